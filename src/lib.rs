@@ -1,0 +1,12 @@
+//! prunelint: `terraform plan` for GitOps deletes.
+//!
+//! Data flows one way, and a module uses only those declared before it. The library exists for the
+//! binary and its tests, and is no stable interface.
+
+pub mod limits;
+
+pub mod snapshot;
+
+pub mod manifest;
+
+pub mod kustomize;

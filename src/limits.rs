@@ -1,0 +1,14 @@
+//! Bounds on the work that a repository can ask for. `docs/limits.md` states each one.
+
+/// Bytes in one file.
+pub const FILE_BYTES: u64 = 32 << 20;
+/// Levels of nesting in one YAML document.
+pub const YAML_DEPTH: usize = 120;
+/// Nodes that aliases may add to one file.
+pub const ALIAS_NODES: usize = 1_000_000;
+/// Objects in one build.
+pub const OWNER_OBJECTS: usize = 50_000;
+/// Owners between a root and its deepest descendant.
+pub const OWNER_DEPTH: usize = 32;
+/// Commits searched for the last revision at which an owner built.
+pub const LOOK_BACK_COMMITS: usize = 50;

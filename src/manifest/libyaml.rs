@@ -1,0 +1,142 @@
+//! The one place that calls serde_yaml: for typed files, and for YAML that yaml-rust2 refuses.
+
+use std::fmt;
+
+use serde::de::{self, DeserializeOwned, DeserializeSeed, Deserializer, VariantAccess, Visitor};
+
+use super::builder::{Builder, NO_ANCHOR, alias_limit};
+use super::{Documents, Fault, Node, Scalar, Span};
+use crate::limits;
+
+/// Reads one document, whose first line is `start`, into `T`.
+pub fn deserialize<T: DeserializeOwned>(text: &str, start: Span) -> Result<T, Fault> {
+    serde_yaml::from_str(text).map_err(|error| fault(&error, start))
+}
+
+pub(super) fn parse(text: &str, start: Span) -> Result<Documents, Fault> {
+    let line_ends = memchr::memchr_iter(b'\n', text.as_bytes()).collect();
+    let mut reader = Reader { text, line_ends, start, span: start, builder: Builder::default(), fault: None };
+    let mut documents = Documents::new();
+    for document in serde_yaml::Deserializer::from_str(text) {
+        if let Err(error) = (&mut reader).deserialize(document) {
+            return Err(reader.fault.unwrap_or_else(|| fault(&error, start)));
+        }
+        if let Some(mut node) = reader.builder.take_document().filter(|node| !node.is_null()) {
+            node.span = node.fields().first().map_or(node.span, |field| field.node.span);
+            documents.push(node);
+        }
+    }
+    Ok(documents)
+}
+
+fn fault(error: &serde_yaml::Error, start: Span) -> Fault {
+    let span = start.at_line(start.line + error.location().map_or(0, |at| at.line() as u32 - 1));
+    let message = error.to_string();
+    // The position is in the span; the one in the text would be wrong for embedded YAML.
+    let cause = message.split(" at line ").next().unwrap_or_default();
+    if cause == "repetition limit exceeded" { alias_limit(span) } else { Fault::new(span, cause) }
+}
+
+/// serde_yaml tells no positions, but lends out the input for text that stands there verbatim,
+/// as keys nearly always do. Everything else takes the line of the last such text.
+struct Reader<'a> {
+    text: &'a str,
+    line_ends: Vec<usize>,
+    start: Span,
+    span: Span,
+    builder: Builder,
+    fault: Option<Fault>,
+}
+
+impl Reader<'_> {
+    fn check<E: de::Error>(&mut self, result: Result<(), Fault>) -> Result<(), E> {
+        result.map_err(|fault| E::custom(&self.fault.insert(fault).message))
+    }
+
+    fn push<E: de::Error>(&mut self, scalar: Scalar) -> Result<(), E> {
+        self.builder.scalar(Node::scalar(scalar, self.span), NO_ANCHOR);
+        // Aliases arrive expanded, and no file has more nodes of its own than bytes.
+        let is_bomb = self.builder.node_count() > self.text.len() + limits::ALIAS_NODES;
+        self.check(if is_bomb { Err(alias_limit(self.span)) } else { Ok(()) })
+    }
+
+    fn collection<E: de::Error>(
+        &mut self,
+        is_map: bool,
+        read: impl FnOnce(&mut Self) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let begun = self.builder.begin(is_map, self.span, NO_ANCHOR);
+        self.check(begun)?;
+        read(self)?;
+        let ended = self.builder.end();
+        self.check(ended)
+    }
+}
+
+impl<'de> DeserializeSeed<'de> for &mut Reader<'de> {
+    type Value = ();
+
+    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<(), D::Error> {
+        deserializer.deserialize_any(self)
+    }
+}
+
+macro_rules! visit_typed {
+    ($($method:ident: $type:ty),*) => {$(
+        fn $method<E: de::Error>(self, value: $type) -> Result<(), E> {
+            self.push(Scalar::plain(format!("{value:?}")))
+        }
+    )*};
+}
+
+impl<'de> Visitor<'de> for &mut Reader<'de> {
+    type Value = ();
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("YAML")
+    }
+
+    visit_typed!(visit_bool: bool, visit_i64: i64, visit_u64: u64, visit_i128: i128, visit_u128: u128, visit_f64: f64);
+
+    fn visit_unit<E: de::Error>(self) -> Result<(), E> {
+        self.push(Scalar::plain(""))
+    }
+
+    fn visit_none<E: de::Error>(self) -> Result<(), E> {
+        self.visit_unit()
+    }
+
+    fn visit_str<E: de::Error>(self, text: &str) -> Result<(), E> {
+        self.push(Scalar::string(text))
+    }
+
+    fn visit_borrowed_str<E: de::Error>(self, text: &'de str) -> Result<(), E> {
+        let offset = text.as_ptr().addr().wrapping_sub(self.text.as_ptr().addr());
+        let Some(before) = self.text.get(..offset) else { return self.visit_str(text) };
+        let line = self.line_ends.partition_point(|end| *end < offset);
+        self.span = self.start.at_line(self.start.line + line as u32);
+        let is_plain = !text.is_empty() && !before.ends_with(['"', '\'']);
+        self.push(if is_plain { Scalar::plain(text) } else { Scalar::string(text) })
+    }
+
+    fn visit_seq<A: de::SeqAccess<'de>>(self, mut items: A) -> Result<(), A::Error> {
+        self.collection(false, |reader| {
+            while items.next_element_seed(&mut *reader)?.is_some() {}
+            Ok(())
+        })
+    }
+
+    fn visit_map<A: de::MapAccess<'de>>(self, mut fields: A) -> Result<(), A::Error> {
+        self.collection(true, |reader| {
+            while fields.next_key_seed(&mut *reader)?.is_some() {
+                fields.next_value_seed(&mut *reader)?;
+            }
+            Ok(())
+        })
+    }
+
+    /// A node with a tag of its own, which Go's parser ignores.
+    fn visit_enum<A: de::EnumAccess<'de>>(self, tagged: A) -> Result<(), A::Error> {
+        tagged.variant::<de::IgnoredAny>()?.1.newtype_variant_seed(self)
+    }
+}

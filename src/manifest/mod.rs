@@ -1,0 +1,23 @@
+//! YAML to objects that remember their file and line.
+
+mod builder;
+mod cache;
+mod emit;
+mod id;
+mod json;
+mod libyaml;
+mod node;
+mod object;
+mod parse;
+mod scalar;
+mod span;
+
+pub use cache::ParseCache;
+pub use emit::{needs_quotes, to_yaml};
+pub use id::ObjectId;
+pub use libyaml::deserialize;
+pub use node::{Field, Map, Node, Value};
+pub use object::{Object, Origin, Provenance, objects};
+pub use parse::{Documents, decode, parse, parse_embedded};
+pub use scalar::{Scalar, ScalarKind, Style};
+pub use span::{Fault, FilePath, Span};

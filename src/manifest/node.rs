@@ -1,0 +1,283 @@
+//! A YAML tree with positions. Clones are cheap and share all that is not then changed.
+
+use std::hash::{Hash, Hasher};
+
+use ecow::{EcoString, EcoVec};
+
+use super::{Scalar, ScalarKind, Span};
+
+/// A mapping's value has the span of its key, and an alias that of its anchor.
+#[derive(Clone, Debug)]
+pub struct Node {
+    pub value: Value,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug)]
+pub enum Value {
+    Scalar(Scalar),
+    Seq(EcoVec<Node>),
+    Map(Map),
+}
+
+/// Fields in the order written. A repeated key is kept, for whoever refuses it to find.
+#[derive(Clone, Debug, Default)]
+pub struct Map(pub EcoVec<Field>);
+
+#[derive(Clone, Debug)]
+pub struct Field {
+    pub key: EcoString,
+    pub key_kind: ScalarKind,
+    pub node: Node,
+}
+
+impl Field {
+    pub fn new(key: impl Into<EcoString>, node: Node) -> Self {
+        Self { key: key.into(), key_kind: ScalarKind::String, node }
+    }
+}
+
+impl Map {
+    pub fn position(&self, key: &str) -> Option<usize> {
+        self.0.iter().position(|field| field.key == key)
+    }
+
+    pub fn get(&self, key: &str) -> Option<&Node> {
+        self.position(key).map(|index| &self.0[index].node)
+    }
+
+    pub fn get_mut(&mut self, key: &str) -> Option<&mut Node> {
+        self.position(key).map(|index| &mut self.0.make_mut()[index].node)
+    }
+
+    pub fn set(&mut self, key: &str, node: Node) {
+        match self.get_mut(key) {
+            Some(old) => *old = node,
+            None => self.0.push(Field::new(key, node)),
+        }
+    }
+
+    pub fn remove(&mut self, key: &str) -> Option<Node> {
+        self.position(key).map(|index| self.0.remove(index).node)
+    }
+}
+
+/// Building.
+impl Node {
+    pub fn scalar(scalar: Scalar, span: Span) -> Self {
+        Self { value: Value::Scalar(scalar), span }
+    }
+
+    pub fn string(text: impl Into<EcoString>, span: Span) -> Self {
+        Self::scalar(Scalar::string(text), span)
+    }
+
+    pub fn null(span: Span) -> Self {
+        Self::scalar(Scalar::plain("null"), span)
+    }
+
+    pub fn seq(items: impl IntoIterator<Item = Self>, span: Span) -> Self {
+        Self { value: Value::Seq(items.into_iter().collect()), span }
+    }
+
+    pub fn map<K: Into<EcoString>>(fields: impl IntoIterator<Item = (K, Self)>, span: Span) -> Self {
+        let fields = fields.into_iter().map(|(key, node)| Field::new(key, node));
+        Self { value: Value::Map(Map(fields.collect())), span }
+    }
+
+    pub fn empty_map(span: Span) -> Self {
+        Self { value: Value::Map(Map::default()), span }
+    }
+}
+
+/// Reading. A `path` is keys joined by dots; what is absent or of another type reads as empty.
+impl Node {
+    pub fn as_scalar(&self) -> Option<&Scalar> {
+        match &self.value {
+            Value::Scalar(scalar) => Some(scalar),
+            _ => None,
+        }
+    }
+
+    pub fn is_null(&self) -> bool {
+        self.as_scalar().is_some_and(|scalar| scalar.kind == ScalarKind::Null)
+    }
+
+    pub fn is_map(&self) -> bool {
+        matches!(self.value, Value::Map(_))
+    }
+
+    pub fn is_seq(&self) -> bool {
+        matches!(self.value, Value::Seq(_))
+    }
+
+    /// The text of any scalar but null.
+    pub fn text(&self) -> &str {
+        self.as_scalar().filter(|scalar| scalar.kind != ScalarKind::Null).map_or("", |scalar| &scalar.text)
+    }
+
+    pub fn as_bool(&self) -> Option<bool> {
+        self.as_scalar()?.as_bool()
+    }
+
+    pub fn items(&self) -> &[Self] {
+        match &self.value {
+            Value::Seq(items) => items,
+            _ => &[],
+        }
+    }
+
+    pub fn fields(&self) -> &[Field] {
+        match &self.value {
+            Value::Map(map) => &map.0,
+            _ => &[],
+        }
+    }
+
+    pub fn get(&self, key: &str) -> Option<&Self> {
+        self.fields().iter().find(|field| field.key == key).map(|field| &field.node)
+    }
+
+    /// The node at `path`, unless it is null.
+    pub fn at(&self, path: &str) -> Option<&Self> {
+        path.split('.').try_fold(self, Self::get).filter(|node| !node.is_null())
+    }
+
+    pub fn text_at(&self, path: &str) -> &str {
+        self.at(path).map_or("", Self::text)
+    }
+
+    /// Whether the value at `path` is the boolean `true`.
+    pub fn flag_at(&self, path: &str) -> bool {
+        self.at(path).and_then(Self::as_bool) == Some(true)
+    }
+
+    pub fn items_at(&self, path: &str) -> &[Self] {
+        self.at(path).map_or(&[], Self::items)
+    }
+
+    pub fn fields_at(&self, path: &str) -> &[Field] {
+        self.at(path).map_or(&[], Self::fields)
+    }
+
+    /// The span of `path`, or of as much of it as exists.
+    pub fn span_at(&self, path: &str) -> Span {
+        let mut node = self;
+        for key in path.split('.') {
+            let Some(child) = node.get(key) else { break };
+            node = child;
+        }
+        node.span
+    }
+
+    /// Visits this node and all below it, parents first.
+    pub fn visit<'a>(&'a self, visit: &mut impl FnMut(&'a Self)) {
+        visit(self);
+        self.items().iter().for_each(|item| item.visit(visit));
+        self.fields().iter().for_each(|field| field.node.visit(visit));
+    }
+}
+
+/// Changing.
+impl Node {
+    pub fn as_map_mut(&mut self) -> Option<&mut Map> {
+        match &mut self.value {
+            Value::Map(map) => Some(map),
+            _ => None,
+        }
+    }
+
+    pub fn get_mut(&mut self, key: &str) -> Option<&mut Self> {
+        self.as_map_mut()?.get_mut(key)
+    }
+
+    pub fn remove(&mut self, key: &str) -> Option<Self> {
+        self.as_map_mut()?.remove(key)
+    }
+
+    /// Sets the value under `keys`, making a mapping of whatever on the way is not one.
+    pub fn set(&mut self, keys: &[&str], node: Self) {
+        let Some((key, rest)) = keys.split_first() else { return *self = node };
+        if !self.is_map() {
+            self.value = Value::Map(Map::default());
+        }
+        let Value::Map(map) = &mut self.value else { return };
+        match map.get_mut(key) {
+            Some(child) => child.set(rest, node),
+            None => {
+                let mut child = Self::empty_map(node.span);
+                child.set(rest, node);
+                map.0.push(Field::new(*key, child));
+            }
+        }
+    }
+
+    /// Changes this node and then all below it.
+    pub fn visit_mut(&mut self, visit: &mut impl FnMut(&mut Self)) {
+        visit(self);
+        match &mut self.value {
+            Value::Scalar(_) => {}
+            Value::Seq(items) => items.make_mut().iter_mut().for_each(|item| item.visit_mut(visit)),
+            Value::Map(map) => map.0.make_mut().iter_mut().for_each(|field| field.node.visit_mut(visit)),
+        }
+    }
+
+    /// The tree as YAML 1.1 reads it; see [`Scalar::as_yaml_1_1`].
+    pub fn into_yaml_1_1(mut self) -> Self {
+        self.visit_mut(&mut |node| {
+            if let Value::Scalar(scalar) = &mut node.value {
+                *scalar = scalar.as_yaml_1_1();
+            }
+        });
+        self
+    }
+
+    /// The tree with every position replaced by `span`.
+    pub fn placed_at(mut self, span: Span) -> Self {
+        self.visit_mut(&mut |node| node.span = span);
+        self
+    }
+}
+
+/// Nodes are equal as data: positions, styles and the order of keys do not count.
+impl PartialEq for Node {
+    fn eq(&self, other: &Self) -> bool {
+        match (&self.value, &other.value) {
+            (Value::Scalar(a), Value::Scalar(b)) => a == b,
+            (Value::Seq(a), Value::Seq(b)) => std::ptr::eq(&**a, &**b) || a == b,
+            (Value::Map(Map(a)), Value::Map(Map(b))) => std::ptr::eq(&**a, &**b) || same_fields(a, b),
+            _ => false,
+        }
+    }
+}
+
+fn same_fields(a: &[Field], b: &[Field]) -> bool {
+    fn sorted(fields: &[Field]) -> impl Iterator<Item = (&str, &Node)> {
+        let mut pairs: Vec<_> = fields.iter().map(|field| (field.key.as_str(), &field.node)).collect();
+        pairs.sort_by_key(|(key, _)| *key);
+        pairs.into_iter()
+    }
+    if a.len() != b.len() {
+        false
+    } else if a.iter().zip(b).all(|(a, b)| a.key == b.key) {
+        a.iter().zip(b).all(|(a, b)| a.node == b.node)
+    } else {
+        sorted(a).eq(sorted(b))
+    }
+}
+
+/// Hashes the tree exactly as written, positions included, for memo keys. This is finer than `==`,
+/// which is why `Node` is not `Eq` and cannot be a map's key by accident.
+impl Hash for Node {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.span.hash(state);
+        match &self.value {
+            Value::Scalar(scalar) => (0u8, &scalar.text, scalar.kind, scalar.style).hash(state),
+            Value::Seq(items) => (1u8, items).hash(state),
+            Value::Map(map) => {
+                (2u8, map.0.len()).hash(state);
+                map.0.iter().for_each(|field| (&field.key, &field.node).hash(state));
+            }
+        }
+    }
+}

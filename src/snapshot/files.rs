@@ -1,0 +1,76 @@
+//! The interface through which every later stage reads files.
+
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use ecow::EcoString;
+
+use super::path;
+
+/// Equal ids mean equal content. For a file it is the Git blob id.
+pub type ContentId = gix::ObjectId;
+
+/// A shared handle on a file tree.
+pub type Snapshot = Arc<dyn Files>;
+
+/// A directory's entries, sorted by name.
+pub type Listing = Arc<[(EcoString, Entry)]>;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum EntryKind {
+    File,
+    Directory,
+    Symlink,
+    Submodule,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Entry {
+    pub kind: EntryKind,
+    pub id: ContentId,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum ReadError {
+    #[error("no such file")]
+    Missing,
+    #[error("the file is larger than the limit of {} MiB", crate::limits::FILE_BYTES >> 20)]
+    TooLarge,
+    /// The storage failed. The repository remembers this too, and the run ends with status 2.
+    #[error("{0}")]
+    Unreadable(String),
+}
+
+/// A read-only file tree. Paths have the form that [`path`] describes, and no link is followed.
+pub trait Files: Send + Sync {
+    fn entry(&self, path: &str) -> Option<Entry>;
+
+    /// `None` unless `directory` is one.
+    fn list(&self, directory: &str) -> Option<Listing>;
+
+    /// A file's bytes, or a symlink's target.
+    fn read(&self, path: &str) -> Result<Arc<[u8]>, ReadError>;
+
+    /// Where `path` is in the repository, for a view that shows files under other names.
+    fn origin<'a>(&self, path: &'a str) -> Cow<'a, str> {
+        Cow::Borrowed(path)
+    }
+
+    fn is_file(&self, path: &str) -> bool {
+        self.entry(path).is_some_and(|entry| entry.kind == EntryKind::File)
+    }
+
+    fn is_directory(&self, path: &str) -> bool {
+        self.entry(path).is_some_and(|entry| entry.kind == EntryKind::Directory)
+    }
+
+    /// Visits all that is below `directory`, depth first. A directory is entered if `visit` says so.
+    fn walk(&self, directory: &str, visit: &mut dyn FnMut(&str, Entry) -> bool) {
+        for (name, entry) in self.list(directory).iter().flat_map(|listing| listing.iter()) {
+            let path = path::child(directory, name);
+            if visit(&path, *entry) && entry.kind == EntryKind::Directory {
+                self.walk(&path, visit);
+            }
+        }
+    }
+}

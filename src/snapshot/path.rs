@@ -1,0 +1,86 @@
+//! Paths inside a snapshot: relative, `/`-separated, with no `.` or `..`. The root is `""`.
+
+/// `relative` as seen from `directory`, or `None` if it is absolute or climbs out of the tree.
+pub fn join(directory: &str, relative: &str) -> Option<String> {
+    let (joined, escaped) = walk(directory, relative);
+    (!escaped && !relative.starts_with('/')).then_some(joined)
+}
+
+/// `path` as a controller reads it: it cannot climb out of its source, so `../x` is `x`.
+pub fn clamp(path: &str) -> String {
+    walk("", path).0
+}
+
+fn walk(directory: &str, relative: &str) -> (String, bool) {
+    let mut path = String::with_capacity(directory.len() + relative.len() + 1);
+    path.push_str(directory);
+    let mut escaped = false;
+    for segment in relative.split('/') {
+        match segment {
+            "" | "." => {}
+            ".." => {
+                escaped |= path.is_empty();
+                path.truncate(parent(&path).len());
+            }
+            name => {
+                if !path.is_empty() {
+                    path.push('/');
+                }
+                path.push_str(name);
+            }
+        }
+    }
+    (path, escaped)
+}
+
+/// The path of `name` in `directory`. Both are already clean, and either may be empty.
+pub fn child(directory: &str, name: &str) -> String {
+    let separator = if directory.is_empty() || name.is_empty() { "" } else { "/" };
+    [directory, separator, name].concat()
+}
+
+pub fn parent(path: &str) -> &str {
+    path.rsplit_once('/').map_or("", |(parent, _)| parent)
+}
+
+pub fn file_name(path: &str) -> &str {
+    path.rsplit_once('/').map_or(path, |(_, name)| name)
+}
+
+/// The rest of `path` if it is `directory` or lies below it.
+pub fn strip<'a>(path: &'a str, directory: &str) -> Option<&'a str> {
+    match path.strip_prefix(directory)? {
+        rest if rest.is_empty() || directory.is_empty() => Some(rest),
+        rest => rest.strip_prefix('/'),
+    }
+}
+
+pub fn is_yaml(path: &str) -> bool {
+    path.ends_with(".yaml") || path.ends_with(".yml")
+}
+
+/// The path as people write it: the root is `.`.
+pub fn display(path: &str) -> &str {
+    if path.is_empty() { "." } else { path }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn joining_stays_inside_the_tree() {
+        assert_eq!(join("a/b", "./../c//d/").as_deref(), Some("a/c/d"));
+        assert_eq!(join("a", "../../c"), None);
+        assert_eq!(join("a", "/etc"), None);
+        assert_eq!(clamp("../x/./y"), "x/y");
+    }
+
+    #[test]
+    fn stripping_respects_segments() {
+        assert_eq!(strip("apps/shop", "apps"), Some("shop"));
+        assert_eq!(strip("apps", "apps"), Some(""));
+        assert_eq!(strip("apps", ""), Some("apps"));
+        assert_eq!(strip("apps2/shop", "apps"), None);
+    }
+}
