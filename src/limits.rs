@@ -2,6 +2,14 @@
 
 /// Bytes in one file.
 pub const FILE_BYTES: u64 = 32 << 20;
+/// Names in one path.
+pub const PATH_DEPTH: usize = 256;
+/// Symlinks followed to resolve one path, as on Linux.
+pub const LINK_HOPS: usize = 40;
+/// Bytes in a symlink's target, as on Linux.
+pub const LINK_BYTES: usize = 4096;
+/// Symlinks to directories that are entered one inside another, since each level can multiply a walk.
+pub const NESTED_DIRECTORY_LINKS: usize = 3;
 /// Levels of nesting in one YAML document.
 pub const YAML_DEPTH: usize = 120;
 /// Nodes that aliases may add to one file.

@@ -16,6 +16,10 @@ pub type Snapshot = Arc<dyn Files>;
 /// A directory's entries, sorted by name.
 pub type Listing = Arc<[(EcoString, Entry)]>;
 
+pub(super) fn look_up(listing: &Listing, name: &str) -> Option<Entry> {
+    listing.binary_search_by(|(other, _)| other.as_str().cmp(name)).ok().map(|index| listing[index].1)
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum EntryKind {
     File,

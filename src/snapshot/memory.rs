@@ -40,7 +40,7 @@ impl MemoryFiles {
     }
 }
 
-fn content_id(bytes: &[u8]) -> ContentId {
+pub(super) fn content_id(bytes: &[u8]) -> ContentId {
     let hash = gix::hash::Kind::Sha1;
     gix::objs::compute_hash(hash, gix::objs::Kind::Blob, bytes).unwrap_or(hash.null())
 }

@@ -39,6 +39,11 @@ pub fn child(directory: &str, name: &str) -> String {
     [directory, separator, name].concat()
 }
 
+/// A stored file name as text. One that is not UTF-8 is escaped, so that different names stay different.
+pub(super) fn name(bytes: &[u8]) -> ecow::EcoString {
+    str::from_utf8(bytes).map_or_else(|_| bytes.escape_ascii().to_string().into(), Into::into)
+}
+
 pub fn parent(path: &str) -> &str {
     path.rsplit_once('/').map_or("", |(parent, _)| parent)
 }

@@ -1,0 +1,139 @@
+//! A directory on disk, looked at only where it is asked about.
+
+use std::fs::{self, File, Metadata};
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use foldhash::HashMap;
+use parking_lot::RwLock;
+
+use super::memory::content_id;
+use super::{Entry, EntryKind, Error, Files, Listing, ReadError, Snapshot, following_links, path};
+use crate::limits;
+
+/// The enclosing Git work tree, or else the whole file system, and the path of `directory` in it.
+pub fn disk_tree(directory: &Path) -> Result<(Snapshot, String), Error> {
+    let real = directory.canonicalize().map_err(|error| Error::unreadable(directory, error))?;
+    if !real.is_dir() {
+        return Err(Error::new(format!("{} is not a directory", directory.display()), "name a directory"));
+    }
+    let is_root = |candidate: &&Path| candidate.join(".git").exists() || candidate.parent().is_none();
+    let root = real.ancestors().find(is_root).unwrap_or(&real);
+
+    let files = DiskFiles { root: root.into(), found: RwLock::default(), listings: RwLock::default() };
+    let (mut inside, mut location) = (String::new(), root.to_path_buf());
+    files.note("", location.clone());
+    for name in real.strip_prefix(root).unwrap_or(Path::new("")) {
+        inside = path::child(&inside, &path::name(name.as_encoded_bytes()));
+        location.push(name);
+        files.note(&inside, location.clone());
+    }
+    Ok((following_links(Arc::new(files)), inside))
+}
+
+/// A regular file's bytes, within the size limit.
+pub(super) fn read_file(location: &Path) -> Result<Vec<u8>, ReadError> {
+    let read = || -> io::Result<Option<Vec<u8>>> {
+        let file = File::open(location)?;
+        let size = file.metadata()?.len();
+        if size > limits::FILE_BYTES {
+            return Ok(None);
+        }
+        let mut bytes = Vec::with_capacity(size as usize);
+        file.take(limits::FILE_BYTES).read_to_end(&mut bytes)?;
+        Ok(Some(bytes))
+    };
+    read().map_err(|error| ReadError::Unreadable(error.to_string()))?.ok_or(ReadError::TooLarge)
+}
+
+/// An id that stands for a file's content without reading it, and equals no blob's.
+pub(super) fn stand_in_id(location: &Path, metadata: &Metadata) -> super::ContentId {
+    content_id(format!("\0{location:?} {} {:?}", metadata.len(), metadata.modified().ok()).as_bytes())
+}
+
+#[derive(Clone)]
+struct Found {
+    entry: Entry,
+    location: Arc<Path>,
+}
+
+struct DiskFiles {
+    root: PathBuf,
+    found: RwLock<HashMap<String, Option<Found>>>,
+    listings: RwLock<HashMap<String, Listing>>,
+}
+
+impl DiskFiles {
+    /// Goes down one name at a time, so that the operating system never follows a link.
+    fn find(&self, path: &str) -> Option<Found> {
+        if let Some(known) = self.found.read().get(path) {
+            return known.clone();
+        }
+        let name = path::file_name(path);
+        if path.matches('/').count() >= limits::PATH_DEPTH || Path::new(name).file_name() != Some(name.as_ref()) {
+            return None;
+        }
+        let parent = self.find(path::parent(path)).filter(|parent| parent.entry.kind == EntryKind::Directory)?;
+        self.note(path, parent.location.join(name))
+    }
+
+    fn note(&self, path: &str, location: PathBuf) -> Option<Found> {
+        let found = fs::symlink_metadata(&location).ok().filter(|_| !location.ends_with(".git")).and_then(|metadata| {
+            let kind = match metadata.file_type() {
+                kind if kind.is_file() => EntryKind::File,
+                kind if kind.is_dir() => EntryKind::Directory,
+                kind if kind.is_symlink() => EntryKind::Symlink,
+                _ => return None,
+            };
+            Some(Found { entry: Entry { kind, id: stand_in_id(&location, &metadata) }, location: location.into() })
+        });
+        self.found.write().insert(path.into(), found.clone());
+        found
+    }
+
+    /// An absolute target that stays inside the root is given as a relative one.
+    fn link_target(&self, path: &str, location: &Path) -> io::Result<Vec<u8>> {
+        let target = fs::read_link(location)?;
+        Ok(match target.strip_prefix(&self.root) {
+            Ok(inside) => {
+                let up = "../".repeat(path.matches('/').count());
+                [b"./", up.as_bytes(), inside.as_os_str().as_encoded_bytes()].concat()
+            }
+            Err(_) => target.into_os_string().into_encoded_bytes(),
+        })
+    }
+}
+
+impl Files for DiskFiles {
+    fn entry(&self, path: &str) -> Option<Entry> {
+        Some(self.find(path)?.entry)
+    }
+
+    fn list(&self, directory: &str) -> Option<Listing> {
+        if let Some(listing) = self.listings.read().get(directory) {
+            return Some(listing.clone());
+        }
+        let found = self.find(directory).filter(|found| found.entry.kind == EntryKind::Directory)?;
+        let mut entries = Vec::new();
+        for child in fs::read_dir(&found.location).ok()? {
+            let child = child.ok()?;
+            let name = path::name(child.file_name().as_encoded_bytes());
+            entries.extend(self.note(&path::child(directory, &name), child.path()).map(|found| (name, found.entry)));
+        }
+        entries.sort_unstable_by(|a, b| a.0.cmp(&b.0));
+        Some(self.listings.write().entry(directory.into()).or_insert(entries.into()).clone())
+    }
+
+    fn read(&self, path: &str) -> Result<Arc<[u8]>, ReadError> {
+        let found = self.find(path).ok_or(ReadError::Missing)?;
+        let bytes = match found.entry.kind {
+            EntryKind::File => read_file(&found.location)?,
+            EntryKind::Symlink => {
+                self.link_target(path, &found.location).map_err(|error| ReadError::Unreadable(error.to_string()))?
+            }
+            EntryKind::Directory | EntryKind::Submodule => return Err(ReadError::Missing),
+        };
+        Ok(bytes.into())
+    }
+}
