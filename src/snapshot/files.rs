@@ -17,7 +17,11 @@ pub type Snapshot = Arc<dyn Files>;
 pub type Listing = Arc<[(EcoString, Entry)]>;
 
 pub(super) fn look_up(listing: &Listing, name: &str) -> Option<Entry> {
-    listing.binary_search_by(|(other, _)| other.as_str().cmp(name)).ok().map(|index| listing[index].1)
+    Some(listing[position(listing, name)?].1)
+}
+
+pub(super) fn position(listing: &Listing, name: &str) -> Option<usize> {
+    listing.binary_search_by(|(other, _)| other.as_str().cmp(name)).ok()
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -1,0 +1,130 @@
+//! What a range compares, and the commits in it.
+
+use super::names::{self, IN_CI, UNSHALLOW};
+use super::{ContentId, Error, Repository, Revision, index, merge};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Range {
+    /// The work tree against its merge base with the default branch.
+    WorkTree,
+    /// The index against HEAD.
+    Staged,
+    /// `A..B`, `A...B` or `A`: A against B merged into it or, if `exact`, against B as it is.
+    Commits { spec: String, exact: bool },
+}
+
+#[derive(Clone)]
+pub struct Comparison {
+    pub base: Revision,
+    pub head: Revision,
+    /// Of the commits in the range.
+    pub messages: Vec<String>,
+}
+
+impl Repository {
+    pub fn compare(&self, range: &Range) -> Result<Comparison, Error> {
+        match range {
+            Range::WorkTree => self.compare_work_tree(),
+            Range::Staged => self.compare_index(),
+            Range::Commits { spec, exact } => self.compare_commits(spec, *exact),
+        }
+    }
+
+    /// The first-parent commits of a range, or of all of HEAD, oldest first.
+    pub fn history(&self, spec: Option<&str>) -> Result<Vec<ContentId>, Error> {
+        let (from, to) = spec.map(ends).unzip();
+        let from = from.map(|from| names::resolve(&self.store, from)).transpose()?;
+        let to = names::resolve(&self.store, to.unwrap_or("HEAD"))?;
+        let mut commits = self.walk(from, &[to], true)?;
+        commits.reverse();
+        Ok(commits)
+    }
+
+    fn compare_commits(&self, spec: &str, exact: bool) -> Result<Comparison, Error> {
+        let (from_name, to_name) = ends(spec);
+        let (from, to) = (names::resolve(&self.store, from_name)?, names::resolve(&self.store, to_name)?);
+        let (mut base, mut head) = (self.commit(from)?.revision, self.commit(to)?.revision);
+        if !exact {
+            let fork = self.merge_base((from_name, from), (to_name, &[to]))?;
+            if fork != from {
+                let action = format!("merge `{to_name}` into `{from_name}`");
+                match merge::write_tree(&self.store, from, to).map_err(self.store.failed_to(&action))? {
+                    Some(tree) => head.files = self.files(tree),
+                    None => base = self.commit(fork)?.revision,
+                }
+            }
+        }
+        Ok(Comparison { base, head, messages: self.messages(Some(from), &[to])? })
+    }
+
+    fn compare_work_tree(&self) -> Result<Comparison, Error> {
+        let head = self.revision(None)?;
+        let Some(tip) = names::head(&self.store)? else {
+            return Ok(Comparison { base: self.commit_or_empty(None)?, head, messages: Vec::new() });
+        };
+        // During a merge the work tree descends from both commits.
+        let tips: Vec<ContentId> = [tip].into_iter().chain(names::merge_head(&self.store)).collect();
+        let default = names::default_branch(&self.store)?;
+        let fork = self.merge_base(default, ("HEAD", &tips))?;
+        Ok(Comparison { base: self.commit(fork)?.revision, head, messages: self.messages(Some(default.1), &tips)? })
+    }
+
+    fn compare_index(&self) -> Result<Comparison, Error> {
+        let index = index::open(&self.store)?.ok_or_else(|| {
+            Error::new(
+                "this repository has no index, because nothing is checked out",
+                "compare commits, as in `prunelint check main..HEAD`",
+            )
+        })?;
+        let tip = names::head(&self.store)?;
+        Ok(Comparison {
+            base: self.commit_or_empty(tip)?,
+            head: self.uncommitted(index::write_tree(&self.store, &index)?, "index"),
+            // A merge stages what its commits did, so what they acknowledged counts.
+            messages: self.messages(tip, names::merge_head(&self.store).as_slice())?,
+        })
+    }
+
+    fn merge_base(&self, from: (&str, ContentId), to: (&str, &[ContentId])) -> Result<ContentId, Error> {
+        let pair = format!("`{}` and `{}`", from.0, to.0);
+        self.store.with_git(|git| {
+            let bases = git.merge_bases_many(from.1, to.1);
+            match bases.map_err(self.store.failed_to(&format!("find the merge base of {pair}")))?.first() {
+                Some(base) => Ok(base.detach()),
+                None if names::is_shallow(git) => Err(Error::new(
+                    format!("this shallow clone lacks the merge base of {pair}"),
+                    format!("run `{UNSHALLOW}`; {IN_CI}"),
+                )),
+                None => Err(Error::new(
+                    format!("{pair} have no commit in common"),
+                    format!("compare them as they are with `prunelint check --exact {}..{}`", from.0, to.0),
+                )),
+            }
+        })
+    }
+
+    fn messages(&self, from: Option<ContentId>, tips: &[ContentId]) -> Result<Vec<String>, Error> {
+        self.walk(from, tips, false)?.into_iter().map(|id| Ok(self.commit(id)?.message)).collect()
+    }
+
+    /// The commits that `tips` reach and `from` does not, starting at the tips.
+    fn walk(&self, from: Option<ContentId>, tips: &[ContentId], first_parent: bool) -> Result<Vec<ContentId>, Error> {
+        if tips.iter().all(|tip| Some(*tip) == from) {
+            return Ok(Vec::new());
+        }
+        let commits = self.store.with_git(|git| {
+            let walk = git.rev_walk(tips.iter().copied()).with_hidden(from);
+            let walk = if first_parent { walk.first_parent_only() } else { walk };
+            walk.all()?.map(|commit| Ok(commit?.id)).collect::<gix::Result<_>>()
+        });
+        commits.map_err(self.store.failed_to("walk the history"))
+    }
+}
+
+/// An end that is left out is HEAD.
+fn ends(spec: &str) -> (&str, &str) {
+    let (from, to) = spec.split_once("...").or_else(|| spec.split_once("..")).unwrap_or((spec, ""));
+    // An empty range is more likely an unset variable than a wish to compare HEAD with itself.
+    let from = if from.is_empty() && !to.is_empty() { "HEAD" } else { from };
+    (from, if to.is_empty() { "HEAD" } else { to })
+}

@@ -1,0 +1,140 @@
+//! A Git repository, and the revisions that it can show.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use foldhash::HashMap;
+use gix::bstr::ByteSlice;
+use parking_lot::Mutex;
+
+use super::store::Store;
+use super::tree::GitTree;
+use super::{ContentId, Error, Pin, Snapshot, index, names, work_tree};
+
+#[derive(Clone)]
+pub struct Revision {
+    pub files: Snapshot,
+    /// For a merge made in memory, the commit that was merged in. The index and the work tree have none.
+    pub commit: Option<ContentId>,
+    /// The full commit id, or `index`, `work tree` or `empty`.
+    pub label: String,
+}
+
+const EMPTY: &str = "empty";
+
+pub struct Commit {
+    pub revision: Revision,
+    /// The first parent, unless a shallow clone lacks it.
+    pub parent: Option<ContentId>,
+    pub subject: String,
+    pub message: String,
+}
+
+/// Only ever reads: nothing is written to `.git`, and no program is run.
+#[derive(Clone)]
+pub struct Repository {
+    pub(super) store: Arc<Store>,
+    pins: Arc<Mutex<HashMap<Pin, Option<Revision>>>>,
+}
+
+impl Repository {
+    /// The repository that holds `directory`, or the one that `GIT_DIR` names.
+    pub fn discover(directory: &Path) -> Result<Self, Error> {
+        Ok(Self { store: Arc::new(Store::discover(directory)?), pins: Arc::default() })
+    }
+
+    /// With no `spec`, the work tree, or HEAD where nothing is checked out.
+    pub fn revision(&self, spec: Option<&str>) -> Result<Revision, Error> {
+        if spec.is_none()
+            && let Some(root) = self.work_directory()
+            && let Some(index) = index::open(&self.store)?
+        {
+            return Ok(self.uncommitted(work_tree::write_tree(&self.store, root, &index)?, "work tree"));
+        }
+        Ok(self.commit(names::resolve(&self.store, spec.unwrap_or("HEAD"))?)?.revision)
+    }
+
+    pub fn pinned(&self, pin: &Pin) -> Option<Revision> {
+        let look_up = || self.noting_fault(self.commit(self.store.with_git(|git| pin.commit(git))?));
+        self.pins.lock().entry(pin.clone()).or_insert_with(|| Some(look_up()?.revision)).clone()
+    }
+
+    pub fn tags(&self) -> Vec<String> {
+        let tags = self.store.with_git(|git| -> gix::Result<Vec<String>> {
+            Ok(git.references()?.tags()?.flatten().map(|tag| tag.name().shorten().to_string()).collect())
+        });
+        self.noting_fault(tags.map_err(self.store.failed_to("list the tags"))).unwrap_or_default()
+    }
+
+    /// Each remote's URLs as they are written, and then what `insteadOf` makes of them.
+    pub fn remote_urls(&self) -> Vec<String> {
+        self.store.with_git(|git| {
+            let (config, mut urls) = (git.config_snapshot(), Vec::new());
+            for name in git.remote_names() {
+                let written = ["url", "pushurl"].map(|key| config.strings(format!("remote.{name}.{key}").as_str()));
+                let remote = git.find_remote(name.as_bstr()).ok();
+                let used = remote.as_ref().and_then(|remote| remote.url(gix::remote::Direction::Fetch));
+                for url in written.into_iter().flatten().flatten().chain(used.map(gix::Url::to_bstring)) {
+                    let url = url.to_string();
+                    if !urls.contains(&url) {
+                        urls.push(url);
+                    }
+                }
+            }
+            urls
+        })
+    }
+
+    /// The first parent, and HEAD for the index and the work tree.
+    pub fn parent(&self, revision: &Revision) -> Option<Revision> {
+        let parent = match revision.commit {
+            Some(id) => self.noting_fault(self.commit(id))?.parent,
+            None if revision.label == EMPTY => None,
+            None => self.noting_fault(names::head(&self.store))?,
+        };
+        Some(self.noting_fault(self.commit(parent?))?.revision)
+    }
+
+    pub fn commit(&self, id: ContentId) -> Result<Commit, Error> {
+        let read = |git: &gix::Repository| -> gix::Result<Commit> {
+            let object = git.find_commit(id)?;
+            let commit = object.decode()?;
+            let is_cut_off = |parent: &ContentId| !git.has_object(parent) && names::is_shallow(git);
+            Ok(Commit {
+                revision: Revision { files: self.files(commit.tree()), commit: Some(id), label: id.to_string() },
+                parent: commit.parents().next().filter(|parent| !is_cut_off(parent)),
+                subject: commit.message_summary().to_string(),
+                message: commit.message.to_string(),
+            })
+        };
+        self.store.with_git(read).map_err(|error| self.store.failed_to(&format!("read commit {id}"))(error))
+    }
+
+    pub fn work_directory(&self) -> Option<&Path> {
+        self.store.work_directory()
+    }
+
+    /// The first storage failure that was answered with `None` or a `ReadError`. Ask before reporting a result.
+    pub fn take_fault(&self) -> Result<(), Error> {
+        self.store.take_fault()
+    }
+
+    pub(super) fn files(&self, tree: ContentId) -> Snapshot {
+        Arc::new(GitTree::new(self.store.clone(), tree))
+    }
+
+    pub(super) fn uncommitted(&self, tree: ContentId, label: &str) -> Revision {
+        Revision { files: self.files(tree), commit: None, label: label.into() }
+    }
+
+    pub(super) fn commit_or_empty(&self, id: Option<ContentId>) -> Result<Revision, Error> {
+        match id {
+            Some(id) => Ok(self.commit(id)?.revision),
+            None => Ok(self.uncommitted(self.store.with_git(|git| git.object_hash().empty_tree()), EMPTY)),
+        }
+    }
+
+    fn noting_fault<T>(&self, result: Result<T, Error>) -> Option<T> {
+        result.map_err(|error| self.store.note_fault(error)).ok()
+    }
+}
