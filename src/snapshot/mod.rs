@@ -18,6 +18,8 @@ mod recent;
 mod repository;
 mod store;
 mod subtree;
+#[cfg(all(test, unix))]
+mod tests;
 mod tree;
 mod work_tree;
 
