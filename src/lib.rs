@@ -10,3 +10,11 @@ pub mod snapshot;
 pub mod manifest;
 
 pub mod kustomize;
+
+pub mod render;
+
+pub mod plan;
+
+pub mod rules;
+
+pub mod report;

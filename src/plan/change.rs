@@ -1,0 +1,164 @@
+//! What becomes of one object, and why.
+
+use std::sync::Arc;
+
+use ecow::EcoString;
+
+use crate::manifest::{ObjectId, Span};
+use crate::render::{Applied, ClusterName, Owner};
+
+/// In order of severity.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Fate {
+    Added,
+    Changed,
+    Rotated,
+    Moved,
+    Orphaned,
+    Deferred,
+    Recreated,
+    Deleted,
+}
+
+impl Fate {
+    pub fn is_lost(self) -> bool {
+        self >= Self::Deferred
+    }
+
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Added => "added",
+            Self::Changed => "changed",
+            Self::Rotated => "rotated",
+            Self::Moved => "moved",
+            Self::Orphaned => "orphaned",
+            Self::Deferred => "deferred",
+            Self::Recreated => "recreated",
+            Self::Deleted => "deleted",
+        }
+    }
+}
+
+#[derive(Clone)]
+pub struct Change {
+    pub cluster: ClusterName,
+    pub id: ObjectId,
+    pub fate: Fate,
+    /// The outcome depends on which controller or worker acts first.
+    pub race: bool,
+    /// The object and its owner at base.
+    pub before: Option<Holding>,
+    /// The object and its owner at head.
+    pub after: Option<Holding>,
+    /// Set for every fate from `Moved` on.
+    pub cause: Option<Cause>,
+    /// From the cause to this object. Empty unless it is orphaned or lost.
+    pub chain: Vec<Step>,
+    /// It is lost in plain sight: its manifest is removed, a delete patch is added, or it is an
+    /// owner that takes nothing with it.
+    pub is_evident: bool,
+    /// It is orphaned on purpose (a protection mark, a hook), or stays in an orphaned owner's care.
+    pub is_kept: bool,
+    /// It is an owner whose unseen contents count as data; see `Conduct::is_stateful_when_unseen`.
+    pub hides_state: bool,
+    /// What its manifest renders at head under another name.
+    pub successor: Option<ObjectId>,
+    /// An immutable field that changes with nothing to force it, so that the owner will stall.
+    pub immutable: Option<ImmutableField>,
+}
+
+#[derive(Clone)]
+pub struct Holding {
+    pub owner: Arc<Owner>,
+    pub applied: Applied,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ImmutableField {
+    pub path: EcoString,
+    pub place: Place,
+}
+
+impl Change {
+    /// The side that describes it: base for what is orphaned, rotated or lost, else head.
+    pub fn holding(&self) -> &Holding {
+        let (first, second) =
+            if self.fate >= Fate::Orphaned { (&self.before, &self.after) } else { (&self.after, &self.before) };
+        first.as_ref().or(second.as_ref()).expect("a change has an object on one side at least")
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Side {
+    Base,
+    Head,
+}
+
+/// A line, and the side that has it: a removed line is only at base.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Place {
+    pub span: Span,
+    pub side: Side,
+}
+
+impl Place {
+    pub fn base(span: Span) -> Self {
+        Self { span, side: Side::Base }
+    }
+
+    pub fn head(span: Span) -> Self {
+        Self { span, side: Side::Head }
+    }
+}
+
+/// The edit behind a change. Changes with equal causes belong in one finding.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Cause {
+    pub place: Place,
+    pub edit: Edit,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Edit {
+    ManifestRemoved,
+    /// The manifest now stands in a file that its owner does not read.
+    ManifestMoved,
+    DeletePatch,
+    /// An entry of `resources` or `components` is gone.
+    Unlisted,
+    /// A name, namespace, prefix or variable gives the object another identity.
+    Renamed,
+    /// One of the owner's deciders, by name: `spec.path`, `the source's ref`.
+    Setting(EcoString),
+    /// A new file changes what a directory renders: a first kustomization, an ignore file.
+    FileAdded,
+    /// A field that cannot be updated in place, by path.
+    Immutable(EcoString),
+    /// Some other edit to the owner's inputs.
+    Other,
+}
+
+/// One link between a cause and a fate.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Step {
+    /// The owner stops rendering it, and prunes it.
+    Pruned(ObjectId),
+    /// The owner stops rendering it, and leaves it.
+    Dropped(ObjectId),
+    /// The owner may build the new revision with its old spec, and prune it then.
+    PrunedByOldSpec(ObjectId),
+    /// The owner is deleted, and deletes what it applied.
+    Cascade(ObjectId),
+    /// The owner is deleted or orphaned, and leaves what it applied.
+    Released(ObjectId),
+    /// The owner removes everything and installs again.
+    Reinstalled(ObjectId),
+    /// The owner now applies to another cluster.
+    Redirected(ObjectId),
+    /// The owner deletes it in order to create it again.
+    Forced(ObjectId),
+    /// This Namespace or CRD is deleted, and Kubernetes deletes what depends on it.
+    Contained(ObjectId),
+    /// The deletion waits, as in `until it is resumed`.
+    Waits(&'static str),
+}

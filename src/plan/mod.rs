@@ -1,0 +1,52 @@
+//! Two fleets to a fate and a cause for every object that differs.
+
+mod change;
+
+use std::sync::Arc;
+
+use ecow::EcoString;
+
+pub use change::{Cause, Change, Edit, Fate, Holding, ImmutableField, Place, Side, Step};
+
+use crate::kustomize::Unseen;
+use crate::manifest::ObjectId;
+use crate::render::{Fleet, Owner};
+
+pub struct Plan {
+    pub base: Fleet,
+    pub head: Fleet,
+    /// Sorted by cluster and id.
+    pub changes: Vec<Change>,
+    /// Head's owners that are new, or whose spec or inputs differ.
+    pub owners: Vec<OwnerChange>,
+    pub blind_spots: Vec<BlindSpot>,
+    /// The files that differ, sorted.
+    pub changed_paths: Vec<String>,
+}
+
+pub struct OwnerChange {
+    pub before: Option<Arc<Owner>>,
+    pub after: Arc<Owner>,
+    /// The edit to blame if it now renders nothing.
+    pub cause: Option<Cause>,
+}
+
+/// A change that reaches into what cannot be read.
+pub struct BlindSpot {
+    pub risk: Risk,
+    pub owner: Arc<Owner>,
+    pub unseen: Unseen,
+    pub place: Place,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Risk {
+    /// The input is new or at another version.
+    Updated,
+    /// An unseen chart's values switch storage off or rename a claim. This says how, in one clause.
+    Storage(EcoString),
+    /// Whatever the input held is deleted.
+    Pruned,
+    /// These objects were known at base, and may or may not be in the input now.
+    OutOfSight(Vec<ObjectId>),
+}

@@ -1,0 +1,86 @@
+//! How an owner behaves, in terms that hold for every controller.
+
+use std::time::Duration;
+
+use ecow::EcoString;
+
+use super::{Guard, Treatment};
+use crate::manifest::{Fault, ObjectId, Span};
+
+#[derive(Clone, Debug, Default)]
+pub struct Conduct {
+    /// What it does with an object that leaves its render.
+    pub prunes: bool,
+    /// Set while it applies and prunes nothing by itself: what it waits for, as in `until it is resumed`.
+    pub waits: Option<&'static str>,
+    /// Deleting it deletes its objects.
+    pub cascades: bool,
+    /// It holds back a prune that would take every object.
+    pub guards_empty: bool,
+    /// Rendering nothing is ordinary for it.
+    pub may_be_empty: bool,
+    /// It keeps no inventory, so its first prune takes all that was ever left behind.
+    pub prunes_leftovers: bool,
+    /// While its contents are unseen it counts as holding data itself.
+    pub is_stateful_when_unseen: bool,
+    /// Its Ready condition covers the health of its objects.
+    pub is_awaited: bool,
+    /// When this changes, everything is removed and then installed again.
+    pub installation: Vec<Setting<EcoString>>,
+    pub depends_on: Vec<Dependency>,
+    /// Owners with the same source see a revision in the order of their dependencies.
+    pub source: EcoString,
+    pub schedule: Schedule,
+    /// Why the API server would reject it.
+    pub invalid: Vec<Fault>,
+    /// The line that makes it apply without ever pruning.
+    pub no_prune: Option<Span>,
+    /// The line that makes its deletion cascade although it does not prune.
+    pub deletes_anyway: Option<Span>,
+    /// The line that lets it prune everything.
+    pub allows_empty: Option<Span>,
+    pub advice: Advice,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Setting<T> {
+    pub value: T,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug)]
+pub struct Dependency {
+    pub id: ObjectId,
+    pub span: Span,
+    /// The dependent waits until this owner has applied the same revision, not for a test of its own.
+    pub awaits_revision: bool,
+}
+
+/// Only the durations that the rules should judge are set.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Schedule {
+    pub interval: Option<Setting<Duration>>,
+    pub retry_interval: Option<Setting<Duration>>,
+    pub timeout: Option<Setting<Duration>>,
+    /// Drift is corrected, and a failure retried, only this often, so a long interval is a risk too.
+    pub corrects_drift: bool,
+}
+
+/// The controller's own words for the remedies that the rules offer.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Advice {
+    /// The annotation, key and value, that protects an object from this owner.
+    pub protection: Option<(&'static str, &'static str)>,
+    /// What makes its deletion leave its objects, as in ``set `spec.deletionPolicy: Orphan` ``.
+    pub release: &'static str,
+    /// What switches its pruning on.
+    pub enable_pruning: &'static str,
+}
+
+impl Conduct {
+    /// Whether this owner has any way of deleting the object.
+    pub fn can_delete(&self, treatment: Treatment) -> bool {
+        let by_pruning = self.prunes && treatment.prune != Guard::Blocked;
+        !treatment.is_hook && (by_pruning || (self.cascades && treatment.cascade != Guard::Blocked))
+    }
+}

@@ -1,0 +1,122 @@
+//! All that a controller may consult while it renders one owner.
+
+use std::hash::{BuildHasher, Hash};
+use std::sync::Arc;
+
+use ecow::EcoString;
+use parking_lot::Mutex;
+
+use super::fleet::Index;
+use super::{Applied, ClusterName, Fleet, Layout, Renderer, Rendering, Root, Sources};
+use crate::manifest::{Object, ObjectId};
+use crate::snapshot::{Files, Reads, Revision, Snapshot};
+
+/// What is the same for every owner of one fleet.
+#[derive(Clone, Copy)]
+pub struct Scene<'a> {
+    pub renderer: &'a Renderer,
+    pub revision: &'a Revision,
+    pub layout: &'a Layout,
+    /// What the clusters hold when this revision arrives. `None` on the base side.
+    pub live: Option<&'a Fleet>,
+    /// Render what will be applied once every pin has caught up with the revision.
+    pub ignores_pins: bool,
+}
+
+pub struct Context<'a> {
+    pub scene: Scene<'a>,
+    pub root: &'a Root,
+    /// The cluster in which the owner's own object lives, and in which look-ups happen.
+    pub home: &'a ClusterName,
+    pub(super) sources: &'a Sources,
+    /// The owners rendered so far, then the last complete attempt at this fleet.
+    pub(super) known: [Option<&'a Index>; 2],
+    pub(super) notes: Mutex<Notes>,
+}
+
+#[derive(Default)]
+pub(super) struct Notes {
+    pub lookups: Vec<Lookup>,
+    pub inputs: Vec<(Snapshot, Arc<Reads>)>,
+}
+
+/// A question that was answered before the fleet was complete.
+pub(super) enum Lookup {
+    One(ObjectId, Option<Object>),
+    All { group: EcoString, kind: EcoString, answer: Vec<Object> },
+}
+
+impl Lookup {
+    /// Whether the complete fleet gives the same answer, positions included.
+    pub fn holds(&self, index: &Index, cluster: &str) -> bool {
+        let same = |a: &Applied, b: &Object| {
+            let hasher = foldhash::fast::FixedState::default();
+            std::ptr::eq(a.object.node.fields(), b.node.fields())
+                || hasher.hash_one(&a.object.node) == hasher.hash_one(&b.node)
+        };
+        match self {
+            Self::One(id, answer) => match (index.find(cluster, id), answer) {
+                (Some(found), Some(answer)) => same(found, answer),
+                (found, answer) => found.is_none() && answer.is_none(),
+            },
+            Self::All { group, kind, answer } => {
+                let found = index.find_all(cluster, group, kind);
+                found.len() == answer.len() && found.iter().zip(answer).all(|(found, answer)| same(found, answer))
+            }
+        }
+    }
+}
+
+impl<'a> Context<'a> {
+    /// An object that some owner applies to the home cluster.
+    pub fn find(&self, id: &ObjectId) -> Option<&'a Object> {
+        let found = self.known.iter().flatten().find_map(|index| index.find(self.home, id));
+        let found = found.map(|applied| &applied.object);
+        self.notes.lock().lookups.push(Lookup::One(id.clone(), found.cloned()));
+        found
+    }
+
+    /// All objects of a kind that are applied to the home cluster, sorted by id.
+    pub fn find_all(&self, group: &str, kind: &str) -> Vec<&'a Object> {
+        let most_complete = self.known.iter().flatten().last();
+        let found = most_complete.map(|index| index.find_all(self.home, group, kind)).unwrap_or_default();
+        let found: Vec<_> = found.into_iter().map(|applied| &applied.object).collect();
+        let answer = found.iter().copied().cloned().collect();
+        self.notes.lock().lookups.push(Lookup::All { group: group.into(), kind: kind.into(), answer });
+        found
+    }
+
+    /// The object as the home cluster has it when this revision arrives.
+    pub fn find_live(&self, id: &ObjectId) -> Option<&'a Object> {
+        match self.scene.live {
+            Some(live) => live.index.find(self.home, id).map(|applied| &applied.object),
+            None => self.find(id),
+        }
+    }
+
+    /// Renders once for each `key` and each state of what `render` reads. Beyond the files that it is
+    /// handed, it must depend on nothing that is not in `key`, and it must not start parallel work.
+    pub fn memoised(
+        &self,
+        key: impl Hash,
+        files: &Snapshot,
+        render: impl FnOnce(&dyn Files) -> Rendering,
+    ) -> Arc<Rendering> {
+        let renderer = self.scene.renderer;
+        let key = renderer.hasher.hash_one(key);
+        let (rendering, reads) = renderer.renderings.get(key, &**files, |files| Arc::new(render(files)));
+        self.notes.lock().inputs.push((files.clone(), reads));
+        rendering
+    }
+
+    /// A view of a tree, made once for each `key` and shared by all owners.
+    pub fn view(&self, key: impl Hash, make: impl FnOnce() -> Snapshot) -> Snapshot {
+        let renderer = self.scene.renderer;
+        let key = renderer.hasher.hash_one(key);
+        let known = renderer.views.lock().get(&key).cloned();
+        known.unwrap_or_else(|| {
+            let view = make();
+            renderer.views.lock().entry(key).or_insert(view).clone()
+        })
+    }
+}

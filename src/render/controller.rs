@@ -1,0 +1,76 @@
+//! What the pipeline asks of a controller, and the list of controllers.
+
+use ecow::EcoString;
+
+use super::{Applying, Context, Treatment};
+use crate::manifest::{Object, ObjectId};
+
+pub const CONTROLLERS: &[&dyn Controller] = &[&super::flux::Flux, &super::implicit::Implicit];
+
+pub trait Controller: Sync {
+    /// Only files that hold one of these texts are parsed in the search for roots.
+    fn markers(&self) -> &'static [&'static str];
+
+    /// What a document, as written in any file, tells that search.
+    fn notice(&self, document: &Object, sightings: &mut Sightings);
+
+    /// Whether such an object is one of this controller's owners.
+    fn owns(&self, id: &ObjectId) -> bool;
+
+    /// How it treats an object going by the object's marks alone, for a root whose spec is not committed.
+    fn treatment(&self, _object: &Object) -> Treatment {
+        Treatment::default()
+    }
+
+    /// The annotation, key and value, that stops it from deleting an object.
+    fn protection(&self) -> Option<(&'static str, &'static str)> {
+        None
+    }
+
+    /// Objects that the owner reads, so that it is best rendered after whichever owner applies them.
+    fn needs(&self, _manifest: &Object) -> Vec<ObjectId> {
+        Vec::new()
+    }
+
+    /// This runs for every owner at every revision: keep all but look-ups inside [`Context::memoised`].
+    fn render(&self, manifest: &Object, context: &Context) -> Applying;
+}
+
+pub fn controller_of(id: &ObjectId) -> Option<&'static dyn Controller> {
+    CONTROLLERS.iter().copied().find(|controller| controller.owns(id))
+}
+
+#[derive(Clone, Default)]
+pub struct Sightings {
+    pub nominees: Vec<Nominee>,
+    pub sources: Vec<SourceSighting>,
+}
+
+/// An owner-shaped document.
+#[derive(Clone)]
+pub struct Nominee {
+    pub manifest: Object,
+    pub standing: Standing,
+    /// Each source that it reads (a [`SourceSighting`]'s name, or a Git URL), and the path in it.
+    /// Of a pattern, give the directory before the first wildcard.
+    pub paths: Vec<(EcoString, String)>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Standing {
+    /// What a bootstrap installs: a root as it stands.
+    Bootstrap,
+    /// It builds a path, so it may be at the top.
+    Ordinary,
+    /// It is an owner, but says nothing of where the roots are unless there is no other.
+    Leaf,
+}
+
+/// A document that gives a source's name a URL.
+#[derive(Clone)]
+pub struct SourceSighting {
+    pub name: EcoString,
+    pub url: EcoString,
+    /// A Git repository, as opposed to an artifact that a pipeline fills.
+    pub is_git: bool,
+}

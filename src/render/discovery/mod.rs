@@ -1,0 +1,268 @@
+//! Finds the roots: the owners that no other owner renders.
+
+mod claims;
+mod graph;
+mod proposal;
+mod scan;
+
+use std::cell::OnceCell;
+use std::sync::Arc;
+
+use claims::Claims;
+use graph::Graph;
+use proposal::{Proposal, is_shelved, propose};
+use scan::Scan;
+pub use scan::Scanner;
+
+use super::traverse::{Held, Traversal};
+use super::{ClusterName, Fleet, Nominee, OwnerKey, Scene, Sources, Standing, scope};
+use crate::manifest::Object;
+use crate::snapshot::path;
+
+#[derive(Clone)]
+pub struct Root {
+    /// Its path when it was first found.
+    pub cluster: ClusterName,
+    /// Its spec until the fleet turns out to apply one.
+    pub manifest: Object,
+    /// The committed owner nearest to the top, if there is any.
+    pub top: Option<Object>,
+}
+
+impl Root {
+    pub fn key(&self) -> OwnerKey {
+        OwnerKey { home: self.cluster.clone(), id: scope::listed_id(&self.manifest) }
+    }
+}
+
+/// A nominee, placed in the repository.
+struct Candidate<'a> {
+    nominee: &'a Nominee,
+    file: &'a str,
+    /// Those of its paths that are directories here.
+    directories: Vec<String>,
+}
+
+impl Candidate<'_> {
+    fn root(&self) -> Option<Root> {
+        let manifest = self.nominee.manifest.clone();
+        Some(Root { cluster: path::display(self.directories.first()?).into(), top: Some(manifest.clone()), manifest })
+    }
+}
+
+struct Search<'a> {
+    traversal: Traversal<'a>,
+    scan: &'a Scan,
+    graph: OnceCell<Graph<'a>>,
+    fleet: Fleet,
+}
+
+pub(super) fn discover(scene: Scene) -> Fleet {
+    let (renderer, files) = (scene.renderer, &*scene.revision.files);
+    let scan = renderer.scanner.scan(files, renderer);
+    let earlier = scene.live.map(|live| &*live.sources);
+    let sources = Arc::new(Sources::guess(&scan.sightings, files, &renderer.remotes, earlier));
+    let candidates: Vec<_> = (scan.sightings.nominees.iter())
+        .map(|nominee| {
+            let here = nominee
+                .paths
+                .iter()
+                .filter_map(|(source, path)| Some(path::child(sources.directory_of(source)?, path)));
+            let directories = here.filter(|directory| files.is_directory(directory)).collect();
+            Candidate { nominee, file: nominee.manifest.provenance.document.file.as_str(), directories }
+        })
+        .collect();
+
+    let traversal = Traversal { scene, sources: &sources, held: &Held::default() };
+    let fleet = traversal.fleet(scene.live.map(|live| live.roots.clone()).unwrap_or_default());
+    let mut search = Search { traversal, scan: &scan, graph: OnceCell::new(), fleet };
+    if scene.layout.roots.is_empty() {
+        search.guess(&candidates);
+    } else {
+        search.follow_config(&candidates);
+    }
+    search.fleet
+}
+
+impl<'a> Search<'a> {
+    fn graph(&self) -> &Graph<'a> {
+        self.graph.get_or_init(|| Graph::new(&self.scan.kustomizations))
+    }
+
+    fn follow_config(&mut self, candidates: &'a [Candidate<'a>]) {
+        let directories: Vec<_> = self.traversal.scene.layout.roots.iter().map(|root| path::clamp(root)).collect();
+        let roots = directories.iter().map(|directory| {
+            let names_it = |it: &&Candidate| it.directories.first() == Some(directory);
+            let is_inside = |it: &&Candidate| path::strip(it.file, directory).is_some();
+            let named = candidates
+                .iter()
+                .filter(names_it)
+                .find(|it| it.nominee.standing == Standing::Bootstrap || is_inside(it));
+            let tops = candidates.iter().filter(is_inside).collect();
+            named.and_then(Candidate::root).unwrap_or_else(|| Proposal { directory, tops }.root(self.graph()))
+        });
+        self.add(roots.collect());
+    }
+
+    fn guess(&mut self, candidates: &'a [Candidate<'a>]) {
+        let live = self.traversal.scene.live;
+        let is_new = |candidate: &&Candidate| live.is_none_or(|live| self.is_new(candidate, live));
+        let mut open: Vec<_> = candidates.iter().filter(is_new).collect();
+        // Examples and archives count only in a repository that holds nothing else.
+        if !self.fleet.roots.is_empty() || open.iter().any(|it| !is_shelved(it.file)) {
+            open.retain(|it| it.nominee.standing == Standing::Bootstrap || !is_shelved(it.file));
+        }
+        let is_bootstrap = |it: &&&Candidate| it.nominee.standing == Standing::Bootstrap;
+        self.add(open.iter().filter(is_bootstrap).filter_map(|it| it.root()).collect());
+
+        let mut owners: Vec<_> = open.iter().copied().filter(|it| it.nominee.standing == Standing::Ordinary).collect();
+        self.drop_claimed(&mut owners);
+        self.add_self_managed(&owners);
+        // A directory that looks like a cluster's goes first, so that what it draws on is not taken for one.
+        for wants_cluster_names in [true, false] {
+            let claims = self.drop_claimed(&mut owners);
+            if owners.is_empty() {
+                break;
+            }
+            let mut proposals = propose(&owners, self.graph());
+            proposals
+                .retain(|it| !wants_cluster_names || it.directory.split('/').any(|name| name.starts_with("cluster")));
+            proposals.retain(|it| self.is_plausible(it, &claims));
+            self.add(proposals.iter().map(|proposal| proposal.root(self.graph())).collect());
+        }
+        if self.fleet.roots.iter().all(|root| root.top.is_none()) {
+            self.add_plain(&open);
+        }
+        self.drop_rendered_roots();
+    }
+
+    /// At head, a root can only come from a file that the change touches or newly includes.
+    fn is_new(&self, candidate: &Candidate, live: &Fleet) -> bool {
+        let (base, head) = (&live.revision.files, &self.fleet.revision.files);
+        let differs = |file: &str| base.entry(file) != head.entry(file);
+        let is_added =
+            |directory: &str| self.graph().kustomization(directory).is_some_and(|it| !base.is_file(it.file.as_str()));
+        let has_new_overlay = || self.graph().includers(candidate.file).into_iter().any(is_added);
+        differs(candidate.file) || (candidate.nominee.standing == Standing::Ordinary && has_new_overlay())
+    }
+
+    /// Leaves the candidates that may still be at the top, or that a further overlay includes.
+    fn drop_claimed(&self, candidates: &mut Vec<&Candidate>) -> Claims {
+        if candidates.is_empty() {
+            return Claims::default();
+        }
+        let claims = Claims::of_fleets(self.traversal.scene.live.into_iter().chain([&self.fleet]));
+        let graph = self.graph();
+        let is_free_overlay = |directory: &str| {
+            graph.is_top(directory) && claims.is_beside_a_root(directory) && !claims.covers(directory)
+        };
+        candidates.retain(|it| {
+            !graph.is_patch(it.file)
+                && (!claims.covers(it.file) || graph.includers(it.file).into_iter().any(is_free_overlay))
+        });
+        claims
+    }
+
+    /// Adds the owners whose path yields the owner itself.
+    fn add_self_managed(&mut self, candidates: &[&Candidate]) {
+        let holds_itself = |it: &&&Candidate| {
+            let reaches = |directory: &String| {
+                path::strip(it.file, directory).is_some()
+                    || self.graph().includers(it.file).contains(directory.as_str())
+            };
+            it.directories.first().is_some_and(reaches)
+        };
+        let mut roots = Vec::new();
+        for root in candidates.iter().filter(holds_itself).filter_map(|it| it.root()) {
+            let (key, trial) = (root.key(), self.traversal.fleet(vec![root.clone()]));
+            let Some(owner) = trial.owner(&key) else { continue };
+            let is_itself = |it: &&super::Applied| it.object.provenance.document == root.manifest.provenance.document;
+            if let Some(built) = owner.rendering.objects.iter().find(is_itself) {
+                roots.push(Root { manifest: built.object.clone(), ..root });
+            }
+        }
+        self.add(roots);
+    }
+
+    fn is_plausible(&self, proposal: &Proposal, claims: &Claims) -> bool {
+        let Proposal { directory, tops } = proposal;
+        if self.fleet.roots.is_empty() {
+            return true;
+        }
+        let reads_here = tops.iter().any(|top| !top.directories.is_empty());
+        // An owner that the change moves out of sight is retired, not a new cluster.
+        let is_retired =
+            self.traversal.scene.live.is_some() && tops.iter().all(|top| claims.has_owner(&top.nominee.manifest.id()));
+        !claims.covers(directory)
+            && (claims.is_beside_a_root(directory) || (reads_here && !is_retired && !claims.is_among_bases(directory)))
+    }
+
+    /// With no owner that builds a path, each top-level kustomization is a root; with none of those
+    /// either, each directory of lesser owners.
+    fn add_plain(&mut self, candidates: &[&'a Candidate<'a>]) {
+        let claims = Claims::of_fleets(self.traversal.scene.live);
+        let graph = self.graph();
+        let tops = self
+            .scan
+            .kustomizations
+            .iter()
+            .filter(|it| graph.is_top(it.directory.as_str()) && !claims.reads(it.file.as_str()));
+        let mut proposals: Vec<_> =
+            tops.map(|it| Proposal { directory: it.directory.as_str(), tops: Vec::new() }).collect();
+        if proposals.iter().any(|it| !is_shelved(it.directory)) {
+            proposals.retain(|it| !is_shelved(it.directory));
+        } else if proposals.is_empty() && self.fleet.roots.is_empty() {
+            proposals = propose(candidates, graph);
+        }
+        self.add(proposals.iter().map(|proposal| proposal.root(graph)).collect());
+    }
+
+    /// Drops each guessed root that turns out to be part of another's tree.
+    fn drop_rendered_roots(&mut self) {
+        let kept_from_live = self.traversal.scene.live.map_or(0, |live| live.roots.len());
+        let mut roots = self.fleet.roots.clone();
+        for root in self.fleet.roots[kept_from_live..].iter().rev() {
+            let Some(top) = &root.top else { continue };
+            let path = self.fleet.owner(&root.key()).and_then(|owner| owner.path.as_ref());
+            let Some(directory) = path.map(|path| path.directory.as_str()) else { continue };
+            let document = top.provenance.document;
+            let is_rendered_elsewhere = self.fleet.owners().iter().any(|owner| {
+                let is_other = owner.root != root.cluster
+                    && owner.parent.is_some()
+                    && owner.manifest.provenance.document == document;
+                // Clusters share bases, so only a tree that takes in this very directory counts.
+                let parent = || owner.parent.as_ref().and_then(|parent| self.fleet.owner(parent));
+                is_other
+                    && roots.iter().any(|kept| kept.cluster == owner.root)
+                    && parent().is_some_and(|parent| {
+                        parent.input_paths().any(|input| path::strip(&input, directory).is_some())
+                    })
+            });
+            if is_rendered_elsewhere {
+                roots.retain(|kept| kept.cluster != root.cluster);
+            }
+        }
+        if roots.len() < self.fleet.roots.len() {
+            self.fleet = self.traversal.fleet(roots);
+        }
+    }
+
+    fn add(&mut self, found: Vec<Root>) {
+        let mut roots = self.fleet.roots.clone();
+        for root in found {
+            // A root that has moved to a new path is still the cluster that it was.
+            let is_at = |known: &Root| {
+                self.fleet
+                    .owner(&known.key())
+                    .and_then(|it| it.path.as_ref())
+                    .is_some_and(|it| it.directory == root.cluster.as_str())
+            };
+            if !roots.iter().any(|known| known.cluster == root.cluster || is_at(known)) {
+                roots.push(root);
+            }
+        }
+        if roots.len() > self.fleet.roots.len() {
+            self.fleet = self.traversal.fleet(roots);
+        }
+    }
+}

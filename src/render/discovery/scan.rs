@@ -1,0 +1,117 @@
+//! Looks through a whole tree for owner-shaped documents and kustomization files.
+
+use std::sync::Arc;
+
+use foldhash::HashMap;
+use parking_lot::Mutex;
+use rayon::prelude::*;
+
+use crate::kustomize::FILE_NAMES;
+use crate::manifest::{self, FilePath, Node};
+use crate::render::controller::CONTROLLERS;
+use crate::render::{Renderer, Sightings};
+use crate::snapshot::{ContentId, Entry, EntryKind, Files, path};
+
+/// What one kustomization file refers to, as paths from the repository's root.
+#[derive(Clone)]
+pub struct Inclusions {
+    pub directory: FilePath,
+    pub file: FilePath,
+    pub is_component: bool,
+    pub resources: Arc<[String]>,
+    pub patches: Arc<[String]>,
+}
+
+#[derive(Default)]
+pub struct Scan {
+    pub sightings: Sightings,
+    pub kustomizations: Vec<Inclusions>,
+}
+
+/// What is in one file or below one directory.
+#[derive(Default)]
+struct Found {
+    own: Scan,
+    below: Vec<Arc<Found>>,
+}
+
+/// Remembers each path by its content, so that a second revision costs only what differs.
+#[derive(Default)]
+pub struct Scanner(Mutex<HashMap<String, (ContentId, Option<Arc<Found>>)>>);
+
+impl Scanner {
+    pub(super) fn scan(&self, files: &dyn Files, renderer: &Renderer) -> Scan {
+        let mut scan = Scan::default();
+        if let Some(found) = files.entry("").and_then(|root| self.visit(files, String::new(), root, renderer)) {
+            found.gather(&mut scan);
+        }
+        scan
+    }
+
+    fn visit(&self, files: &dyn Files, path: String, entry: Entry, renderer: &Renderer) -> Option<Arc<Found>> {
+        if let Some((_, found)) = self.0.lock().get(&path).filter(|(id, _)| *id == entry.id) {
+            return found.clone();
+        }
+        let found = if entry.kind == EntryKind::Directory {
+            let listing = files.list(&path)?;
+            let below: Vec<_> = (listing.par_iter())
+                .filter(|(name, entry)| match entry.kind {
+                    EntryKind::File => path::is_yaml(name) || FILE_NAMES.contains(&name.as_str()),
+                    kind => kind == EntryKind::Directory,
+                })
+                .filter_map(|(name, entry)| self.visit(files, path::child(&path, name), *entry, renderer))
+                .collect();
+            (!below.is_empty()).then(|| Found { below, ..Found::default() })
+        } else {
+            read(files, &path, renderer).map(|own| Found { own, ..Found::default() })
+        };
+        let found = found.map(Arc::new);
+        self.0.lock().insert(path, (entry.id, found.clone()));
+        found
+    }
+}
+
+impl Found {
+    fn gather(&self, scan: &mut Scan) {
+        scan.sightings.nominees.extend_from_slice(&self.own.sightings.nominees);
+        scan.sightings.sources.extend_from_slice(&self.own.sightings.sources);
+        scan.kustomizations.extend_from_slice(&self.own.kustomizations);
+        self.below.iter().for_each(|found| found.gather(scan));
+    }
+}
+
+/// A file that cannot be parsed tells nothing here. If an owner reads it, that owner fails.
+fn read(files: &dyn Files, file: &str, renderer: &Renderer) -> Option<Scan> {
+    let mut scan = Scan::default();
+    let bytes = files.read(file).ok()?;
+    if FILE_NAMES.contains(&path::file_name(file)) {
+        let documents = renderer.parser.documents_in(files, file, &bytes).unwrap_or_default();
+        scan.kustomizations.push(inclusions(file, documents.first()));
+    }
+    let mut markers = CONTROLLERS.iter().flat_map(|controller| controller.markers());
+    if markers.any(|marker| memchr::memmem::find(&bytes, marker.as_bytes()).is_some()) {
+        for document in renderer.parser.documents_in(files, file, &bytes).iter().flatten() {
+            for object in manifest::objects(std::slice::from_ref(document)).iter().flatten() {
+                CONTROLLERS.iter().for_each(|controller| controller.notice(object, &mut scan.sightings));
+            }
+        }
+    }
+    let Sightings { nominees, sources } = &scan.sightings;
+    (nominees.len() + sources.len() + scan.kustomizations.len() > 0).then_some(scan)
+}
+
+fn inclusions(file: &str, kustomization: Option<&Node>) -> Inclusions {
+    let directory = path::parent(file);
+    let paths = |fields: &[&str]| {
+        let entries = fields.iter().flat_map(|field| kustomization.map_or(&[][..], |it| it.items_at(field)));
+        let paths = entries.map(|entry| entry.get("path").unwrap_or(entry).text()).filter(|path| !path.is_empty());
+        paths.filter_map(|path| path::join(directory, path)).collect()
+    };
+    Inclusions {
+        directory: FilePath::new(directory),
+        file: FilePath::new(file),
+        is_component: kustomization.is_some_and(|it| it.text_at("kind") == "Component"),
+        resources: paths(&["resources", "bases", "components"]),
+        patches: paths(&["patches", "patchesStrategicMerge", "transformers", "generators"]),
+    }
+}

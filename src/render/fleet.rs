@@ -1,0 +1,121 @@
+//! All that one revision puts into its clusters.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use foldhash::HashMap;
+
+use super::{Applied, ClusterName, Owner, OwnerKey, Root, Sources};
+use crate::manifest::ObjectId;
+use crate::snapshot::Revision;
+
+#[derive(Clone)]
+pub struct Fleet {
+    pub revision: Revision,
+    pub roots: Vec<Root>,
+    pub(super) sources: Arc<Sources>,
+    pub(super) index: Arc<Index>,
+}
+
+impl Fleet {
+    /// Parents come before their children, in an order that depends only on the revision.
+    pub fn owners(&self) -> &[Arc<Owner>] {
+        &self.index.owners
+    }
+
+    pub fn owner(&self, key: &OwnerKey) -> Option<&Arc<Owner>> {
+        self.index.owner(key)
+    }
+
+    /// The owner that the object `id` of `cluster` is, if it is one.
+    pub fn as_owner(&self, cluster: &ClusterName, id: &ObjectId) -> Option<&Arc<Owner>> {
+        self.owner(&OwnerKey { home: cluster.clone(), id: id.clone() })
+    }
+
+    /// Each owner whose inventory has the object.
+    pub fn holders(&self, cluster: &str, id: &ObjectId) -> impl Iterator<Item = (&Arc<Owner>, &Applied)> + use<'_> {
+        self.index.holders(cluster, id)
+    }
+
+    /// Every object in every inventory.
+    pub fn objects(&self) -> impl Iterator<Item = (&Arc<Owner>, &Applied)> {
+        self.owners().iter().flat_map(|owner| owner.inventory.objects.iter().map(move |applied| (owner, applied)))
+    }
+
+    pub fn clusters(&self) -> BTreeSet<&ClusterName> {
+        self.owners().iter().map(|owner| &owner.cluster).collect()
+    }
+}
+
+/// An owner's position in the index, and an object's in that owner's inventory.
+type Slot = (u32, u32);
+
+#[derive(Default)]
+struct ClusterIndex {
+    owners: Vec<u32>,
+    /// Nearly every object has one holder, so further ones are kept apart.
+    first: HashMap<ObjectId, Slot>,
+    further: HashMap<ObjectId, Vec<Slot>>,
+}
+
+/// Owners by key and objects by id.
+#[derive(Default)]
+pub(super) struct Index {
+    pub owners: Vec<Arc<Owner>>,
+    by_key: HashMap<OwnerKey, u32>,
+    clusters: HashMap<ClusterName, ClusterIndex>,
+}
+
+impl Index {
+    pub fn add(&mut self, owner: Arc<Owner>) {
+        let position = self.owners.len() as u32;
+        self.by_key.insert(owner.key.clone(), position);
+        let cluster = self.clusters.entry(owner.cluster.clone()).or_default();
+        cluster.owners.push(position);
+        for (offset, applied) in owner.inventory.objects.iter().enumerate() {
+            let slot = (position, offset as u32);
+            if *cluster.first.entry(applied.id.clone()).or_insert(slot) != slot {
+                cluster.further.entry(applied.id.clone()).or_default().push(slot);
+            }
+        }
+        self.owners.push(owner);
+    }
+
+    pub fn owner(&self, key: &OwnerKey) -> Option<&Arc<Owner>> {
+        self.by_key.get(key).map(|position| &self.owners[*position as usize])
+    }
+
+    pub fn holders(&self, cluster: &str, id: &ObjectId) -> impl Iterator<Item = (&Arc<Owner>, &Applied)> + use<'_> {
+        let cluster = self.clusters.get(cluster);
+        let first = cluster.and_then(|cluster| cluster.first.get(id));
+        let further = cluster.and_then(|cluster| cluster.further.get(id));
+        first.into_iter().chain(further.into_iter().flatten()).map(|&(position, offset)| {
+            let owner = &self.owners[position as usize];
+            (owner, &owner.inventory.objects[offset as usize])
+        })
+    }
+
+    pub fn find(&self, cluster: &str, id: &ObjectId) -> Option<&Applied> {
+        self.holders(cluster, id).next().map(|(_, applied)| applied)
+    }
+
+    /// The cluster's objects of one kind, sorted by id.
+    pub fn find_all(&self, cluster: &str, group: &str, kind: &str) -> Vec<&Applied> {
+        let owners = self.clusters.get(cluster).into_iter().flat_map(|cluster| &cluster.owners);
+        let mut found: Vec<_> = owners
+            .flat_map(|position| self.owners[*position as usize].inventory.of_kind(kind))
+            .filter(|applied| applied.id.group == group)
+            .collect();
+        found.sort_by_key(|applied| &applied.id);
+        found.dedup_by_key(|applied| &applied.id);
+        found
+    }
+}
+
+impl FromIterator<Arc<Owner>> for Index {
+    fn from_iter<I: IntoIterator<Item = Arc<Owner>>>(owners: I) -> Self {
+        let mut index = Self::default();
+        owners.into_iter().for_each(|owner| index.add(owner));
+        index
+    }
+}

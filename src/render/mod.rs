@@ -1,0 +1,32 @@
+//! Finds the roots and follows owners. All that is particular to a controller is in its own module.
+
+mod conduct;
+mod context;
+mod controller;
+mod discovery;
+mod duration;
+mod fleet;
+mod flux;
+mod implicit;
+mod layout;
+mod listing;
+mod owner;
+mod renderer;
+mod rendering;
+mod scope;
+mod sources;
+mod traverse;
+
+pub use conduct::{Advice, Conduct, Dependency, Schedule, Setting};
+pub use context::{Context, Scene};
+pub use controller::{Controller, Nominee, Sightings, SourceSighting, Standing};
+pub use discovery::Root;
+pub use duration::parse_duration;
+pub use fleet::Fleet;
+pub use layout::{ClusterLayout, Layout};
+pub use owner::{Applying, ClusterName, Decider, Owner, OwnerKey, SourcePath};
+pub use renderer::Renderer;
+pub use rendering::{Applied, Force, ForceMode, Guard, Outcome, Rendering, Secrets, Treatment};
+pub use scope::{Scopes, defined_kind};
+pub use sources::{Reference, Source, SourceRequest, Sources, root_id};
+pub use traverse::Held;

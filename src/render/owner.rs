@@ -1,0 +1,90 @@
+//! An owner: whatever applies a set of objects and prunes it.
+
+use std::sync::Arc;
+
+use ecow::EcoString;
+
+use super::{Conduct, Rendering};
+use crate::manifest::{Node, Object, ObjectId, Span};
+use crate::snapshot::{Reads, Snapshot};
+
+pub type ClusterName = EcoString;
+
+/// The same owner has the same key at every revision.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct OwnerKey {
+    /// The cluster in which the owner's own object lives.
+    pub home: ClusterName,
+    pub id: ObjectId,
+}
+
+#[derive(Clone)]
+pub struct Owner {
+    pub key: OwnerKey,
+    /// `None` for a root.
+    pub parent: Option<OwnerKey>,
+    /// The cluster of the root that it descends from.
+    pub root: ClusterName,
+    /// Its effective spec, as its parent renders it.
+    pub manifest: Object,
+    /// The cluster that its objects go to.
+    pub cluster: ClusterName,
+    pub path: Option<SourcePath>,
+    pub conduct: Conduct,
+    pub is_pinned: bool,
+    pub deciders: Vec<Decider>,
+    /// What this revision gives.
+    pub rendering: Arc<Rendering>,
+    /// What the cluster holds: `rendering`, or that of the last revision that built.
+    pub inventory: Arc<Rendering>,
+    pub(super) inputs: Vec<(Snapshot, Arc<Reads>)>,
+}
+
+/// A controller's answer for one owner.
+#[derive(Default)]
+pub struct Applying {
+    /// The cluster that its objects go to, if that is not its own.
+    pub cluster: Option<ClusterName>,
+    /// The directory that it builds; of several, the one that is missing, else the first.
+    pub path: Option<SourcePath>,
+    pub conduct: Conduct,
+    /// It reads this repository, but not as the revision has it: a tag, another branch, a packaged chart.
+    pub is_pinned: bool,
+    /// Most decisive first.
+    pub deciders: Vec<Decider>,
+    pub rendering: Arc<Rendering>,
+}
+
+#[derive(Clone, Debug)]
+pub struct SourcePath {
+    /// From the repository's root.
+    pub directory: String,
+    pub span: Span,
+}
+
+/// A setting that decides which objects an owner renders. Blame compares these between two sides.
+#[derive(Clone, Debug)]
+pub struct Decider {
+    /// For people, and the same on both sides: `spec.path`, `the source's ref`.
+    pub name: EcoString,
+    pub node: Option<Node>,
+}
+
+impl Decider {
+    /// The fields of `node` at `paths`, named after them.
+    pub fn fields<'a>(node: &'a Node, paths: &'a [&str]) -> impl Iterator<Item = Self> + 'a {
+        paths.iter().map(|path| Self { name: (*path).into(), node: node.at(path).cloned() })
+    }
+}
+
+impl Owner {
+    /// It stands in for a root that the repository does not describe.
+    pub fn is_implicit(&self) -> bool {
+        super::implicit::is_implicit(&self.key.id)
+    }
+
+    /// The repository paths that rendering looked at, whether or not they exist.
+    pub fn input_paths(&self) -> impl Iterator<Item = std::borrow::Cow<'_, str>> {
+        self.inputs.iter().flat_map(|(files, reads)| reads.paths().map(|path| files.origin(path)))
+    }
+}

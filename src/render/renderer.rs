@@ -1,0 +1,79 @@
+//! The entry to this stage: revisions in, fleets out, with the caches that they share.
+
+use std::sync::Arc;
+
+use foldhash::HashMap;
+use parking_lot::Mutex;
+
+use super::discovery::{self, Scanner};
+use super::traverse::{Held, Job, Traversal};
+use super::{Fleet, Layout, Owner, Rendering, Scene, Scopes};
+use crate::kustomize::Kustomize;
+use crate::manifest::ParseCache;
+use crate::snapshot::{Memo, Repository, Revision, Snapshot};
+
+pub struct Renderer {
+    pub repository: Repository,
+    pub parser: Arc<ParseCache>,
+    pub kustomize: Kustomize,
+    pub(super) remotes: Vec<String>,
+    pub(super) scanner: Scanner,
+    /// Seeded anew for each run, so that no repository can be written to collide.
+    pub(super) hasher: foldhash::quality::RandomState,
+    pub(super) renderings: Memo<u64, Arc<Rendering>>,
+    pub(super) views: Mutex<HashMap<u64, Snapshot>>,
+}
+
+impl Renderer {
+    pub fn new(repository: Repository) -> Self {
+        let parser = Arc::<ParseCache>::default();
+        Self {
+            remotes: repository.remote_urls(),
+            repository,
+            kustomize: Kustomize::new(parser.clone(), None),
+            parser,
+            scanner: Scanner::default(),
+            hasher: Default::default(),
+            renderings: Memo::default(),
+            views: Mutex::default(),
+        }
+    }
+
+    /// The fleet of one revision on its own.
+    pub fn fleet(&self, revision: &Revision, layout: &Layout) -> Fleet {
+        let mut fleet = self.scene(revision, layout).discover();
+        Scopes::defined_in([&fleet]).correct(&mut fleet);
+        fleet
+    }
+
+    pub fn scene<'a>(&'a self, revision: &'a Revision, layout: &'a Layout) -> Scene<'a> {
+        Scene { renderer: self, revision, layout, live: None, ignores_pins: false }
+    }
+}
+
+/// These leave ids as the list of cluster-scoped kinds has them; see [`Scopes`].
+impl Scene<'_> {
+    /// Finds the roots, starting from those of the live fleet, and renders them.
+    pub fn discover(self) -> Fleet {
+        discovery::discover(self)
+    }
+
+    /// Renders the roots of `fleet` once more.
+    pub fn repeat(self, fleet: &Fleet, held: &Held) -> Fleet {
+        Traversal { scene: self, sources: &fleet.sources, held }.fleet(fleet.roots.clone())
+    }
+
+    /// One owner, with its spec as it is, on this scene's files and among the objects of `fleet`.
+    pub fn replay(self, owner: &Owner, fleet: &Fleet) -> Option<Owner> {
+        let root = fleet.roots.iter().find(|root| root.cluster == owner.root)?;
+        let job = Job {
+            key: owner.key.clone(),
+            manifest: owner.manifest.clone(),
+            parent: owner.parent.clone(),
+            root,
+            depth: 0,
+        };
+        let traversal = Traversal { scene: self, sources: &fleet.sources, held: &Held::default() };
+        Some(traversal.render(&job, [Some(&fleet.index), None]).0)
+    }
+}

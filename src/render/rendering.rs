@@ -1,0 +1,143 @@
+//! What one owner applies.
+
+use ecow::EcoString;
+
+use super::scope;
+use crate::kustomize::{Build, Unseen};
+use crate::manifest::{Fault, Node, Object, ObjectId, Span};
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum Outcome {
+    /// It built, though some inputs may be unseen.
+    #[default]
+    Rendered,
+    MissingPath,
+    Failed(Fault),
+    /// Its source cannot be read; `unseen` says which.
+    Opaque,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Rendering {
+    pub outcome: Outcome,
+    /// Sorted by id, each id once.
+    pub objects: Vec<Applied>,
+    /// Objects that a `$patch: delete` took out, each with that patch's line.
+    pub deleted: Vec<(Object, Span)>,
+    pub unseen: Vec<Unseen>,
+    /// The values of charts that are unseen, by the name of their entry in `unseen`.
+    pub unseen_values: Vec<(EcoString, Node)>,
+    /// Attempts at protection that the controller ignores.
+    pub typos: Vec<(ObjectId, Fault)>,
+    /// Variables in a name or namespace that certainly have no value.
+    pub unresolved: Vec<(ObjectId, Fault)>,
+    pub secrets: Secrets,
+}
+
+/// What came out of a Secret into other objects, for reports to mask.
+#[derive(Clone, Debug, Default)]
+pub struct Secrets {
+    pub values: Vec<EcoString>,
+    /// The scalars that one was substituted into.
+    pub spans: Vec<Span>,
+}
+
+/// An object as its owner applies it.
+#[derive(Clone, Debug)]
+pub struct Applied {
+    pub id: ObjectId,
+    pub object: Object,
+    pub treatment: Treatment,
+}
+
+/// How the controller treats one object, given the object's own marks and its owner's spec.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Treatment {
+    /// When it leaves the render.
+    pub prune: Guard,
+    /// When its owner is deleted.
+    pub cascade: Guard,
+    pub force: Option<Force>,
+    /// Run and replaced by the controller as a matter of course, so never lost.
+    pub is_hook: bool,
+    /// Once it exists, the controller does not update it.
+    pub is_frozen: bool,
+    /// Marked as fine to delete.
+    pub is_disposable: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Guard {
+    #[default]
+    Open,
+    /// The deletion waits for a person's approval.
+    Confirm,
+    Blocked,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Force {
+    pub mode: ForceMode,
+    pub span: Span,
+    /// The object asks for it, and not its owner's spec.
+    pub is_own: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ForceMode {
+    /// Overwritten whole, but never deleted.
+    InPlace,
+    /// Deleted and created again when the API server refuses the update.
+    OnConflict,
+    /// Deleted and created again on every sync.
+    Always,
+}
+
+impl Rendering {
+    /// Of two objects with one id, the later is kept.
+    pub fn new(build: Build, mut treatment: impl FnMut(&Object) -> Treatment) -> Self {
+        let applied = |object| Applied { id: scope::listed_id(&object), treatment: treatment(&object), object };
+        let mut rendering = Self { deleted: build.deleted, unseen: build.unseen, ..Self::default() };
+        rendering.objects = build.objects.into_iter().map(applied).collect();
+        rendering.sort();
+        rendering
+    }
+
+    pub fn missing_path() -> Self {
+        Self { outcome: Outcome::MissingPath, ..Self::default() }
+    }
+
+    pub fn failed(fault: Fault) -> Self {
+        Self { outcome: Outcome::Failed(fault), ..Self::default() }
+    }
+
+    pub fn opaque(unseen: Unseen) -> Self {
+        Self { outcome: Outcome::Opaque, unseen: vec![unseen], ..Self::default() }
+    }
+
+    /// Restores the order of `objects` after a change to it.
+    pub fn sort(&mut self) {
+        self.objects.reverse();
+        self.objects.sort_by(|a, b| a.id.cmp(&b.id));
+        self.objects.dedup_by(|a, b| a.id == b.id);
+    }
+
+    pub fn get(&self, id: &ObjectId) -> Option<&Applied> {
+        self.objects.binary_search_by(|applied| applied.id.cmp(id)).ok().map(|index| &self.objects[index])
+    }
+
+    /// The objects of a kind, in any group.
+    pub fn of_kind(&self, kind: &str) -> &[Applied] {
+        let rest = &self.objects[self.objects.partition_point(|applied| applied.id.kind.as_str() < kind)..];
+        &rest[..rest.partition_point(|applied| applied.id.kind == kind)]
+    }
+
+    pub fn is_rendered(&self) -> bool {
+        self.outcome == Outcome::Rendered
+    }
+
+    /// It built, to nothing, and nothing unseen could add to that.
+    pub fn is_empty(&self) -> bool {
+        self.is_rendered() && self.objects.is_empty() && self.unseen.is_empty()
+    }
+}

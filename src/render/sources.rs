@@ -1,0 +1,280 @@
+//! Decides which sources are this repository, and finds the tree that each stands for.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use ecow::{EcoString, eco_format};
+use foldhash::HashMap;
+
+use super::{Context, Sightings};
+use crate::snapshot::{self, EntryKind, Files, Pin, Revision, Snapshot, path};
+
+/// Which revision of a source an owner reads.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Reference<'a> {
+    Default,
+    Branch(&'a str),
+    Tag(&'a str),
+    Commit(&'a str),
+    /// The highest tag in a range.
+    Semver(&'a str),
+    /// A branch, a tag, a commit or a range, tried in that order.
+    Any(&'a str),
+}
+
+pub struct SourceRequest<'a> {
+    /// As the config's `sources` would name it, if it is an object: `Kind/namespace/name`.
+    pub id: &'a str,
+    /// As a [`super::SourceSighting`] would name it.
+    pub name: &'a str,
+    /// Empty if the source is not committed.
+    pub url: &'a str,
+    pub reference: Reference<'a>,
+    /// The branch that the root follows, for which the revision being rendered stands.
+    pub followed_branch: &'a str,
+}
+
+pub struct Source {
+    /// An `Err` says why it cannot be read.
+    pub files: Result<Snapshot, EcoString>,
+    /// It is this repository at another revision than the one being rendered.
+    pub is_pinned: bool,
+}
+
+/// The directory here that each source is built from.
+#[derive(Clone, Default)]
+pub struct Sources {
+    by_url: HashMap<String, String>,
+    /// For sources whose URL is not committed, or holds a variable.
+    by_name: HashMap<EcoString, Named>,
+}
+
+#[derive(Clone)]
+struct Named {
+    directory: String,
+    has_variable_url: bool,
+}
+
+/// One source as the search for roots saw it.
+#[derive(Default)]
+struct Usage<'a> {
+    urls: BTreeSet<&'a str>,
+    paths: BTreeSet<&'a str>,
+    is_artifact: bool,
+}
+
+impl Sources {
+    /// What `earlier` decided stands, so that a wrong path cannot turn a source into a stranger.
+    pub(super) fn guess(sightings: &Sightings, files: &dyn Files, remotes: &[String], earlier: Option<&Self>) -> Self {
+        let mut sources = earlier.cloned().unwrap_or_default();
+        sources.by_url.extend(remotes.iter().map(|url| (normal_url(url), String::new())));
+        let usages = usages(sightings);
+        let is_known = |url: &&str| sources.by_url.contains_key(&normal_url(url));
+        let is_recognised = usages.values().any(|usage| usage.urls.iter().any(is_known));
+
+        // Without a matching remote, the source with the most paths here is this repository.
+        let existing = |usage: &Usage| usage.paths.iter().filter(|path| files.is_directory(path)).count();
+        let main = usages.values().filter(|usage| existing(usage) > 0).max_by_key(|usage| existing(usage));
+        let main_names: Vec<_> = main.iter().flat_map(|usage| &usage.urls).map(|url| repository_name(url)).collect();
+
+        let mut directories = None;
+        for (name, usage) in &usages {
+            let has_variable_url = usage.urls.iter().any(|url| url.contains("${"));
+            let is_nameless = usage.urls.is_empty() || has_variable_url;
+            let is_alike =
+                main_names.is_empty() || usage.urls.iter().any(|url| main_names.contains(&repository_name(url)));
+            let known = usage.urls.iter().find_map(|url| sources.by_url.get(&normal_url(url))).cloned();
+            let directory = if known.is_some() || (is_recognised && !is_nameless) {
+                known
+            } else if existing(usage) * 2 > usage.paths.len() || main.is_some_and(|main| std::ptr::eq(main, usage)) {
+                (is_nameless || is_alike || usage.is_artifact).then(String::new)
+            } else if usage.is_artifact || main.is_none() {
+                only_home(&usage.paths, files, directories.get_or_insert_with(|| all_directories(files)))
+            } else {
+                None
+            };
+            let Some(directory) = directory else { continue };
+            if !is_recognised {
+                usage
+                    .urls
+                    .iter()
+                    .for_each(|url| _ = sources.by_url.entry(normal_url(url)).or_insert(directory.clone()));
+            }
+            sources.by_name.entry((*name).into()).or_insert(Named { directory, has_variable_url });
+        }
+        sources
+    }
+
+    /// The directory for a source as a [`super::Nominee`] names it.
+    pub(super) fn directory_of(&self, name: &str) -> Option<&str> {
+        self.by_name.get(name).map(|named| named.directory.as_str())
+    }
+
+    fn directory(&self, request: &SourceRequest) -> Option<&str> {
+        let is_unsure = request.url.is_empty() || request.url.contains("${");
+        let named = self.by_name.get(request.name).filter(|named| is_unsure || named.has_variable_url);
+        self.by_url.get(&normal_url(request.url)).or(named.map(|named| &named.directory)).map(String::as_str)
+    }
+}
+
+fn usages(sightings: &Sightings) -> BTreeMap<&str, Usage<'_>> {
+    let mut usages: BTreeMap<&str, Usage> = BTreeMap::new();
+    for (source, path) in sightings.nominees.iter().flat_map(|nominee| &nominee.paths) {
+        let usage = usages.entry(source).or_default();
+        // Every repository has a root, so that path is no evidence; nor is one that is yet to be filled in.
+        if !path.is_empty() && !path.contains(['$', '{']) {
+            usage.paths.insert(path);
+        }
+        if source.contains(':') {
+            usage.urls.insert(source);
+        }
+    }
+    for source in &sightings.sources {
+        let usage = usages.entry(&source.name).or_default();
+        usage.urls.extend(Some(source.url.as_str()).filter(|url| !url.is_empty()));
+        usage.is_artifact = !source.is_git;
+    }
+    usages
+}
+
+fn all_directories(files: &dyn Files) -> Vec<String> {
+    let mut directories = Vec::new();
+    files.walk("", &mut |path, entry| {
+        directories.extend((entry.kind == EntryKind::Directory).then(|| path.to_owned()));
+        true
+    });
+    directories
+}
+
+/// The one directory under which all of `paths` exist.
+fn only_home(paths: &BTreeSet<&str>, files: &dyn Files, directories: &[String]) -> Option<String> {
+    let first = format!("/{}", paths.first()?);
+    let homes = directories.iter().filter_map(|directory| directory.strip_suffix(&first));
+    let mut homes = homes.filter(|home| paths.iter().all(|path| files.is_directory(&path::child(home, path))));
+    homes.next().filter(|_| homes.next().is_none()).map(str::to_owned)
+}
+
+/// `host/owner/name`, the same for ssh and https, with or without a user, a port or `.git`.
+pub fn normal_url(url: &str) -> String {
+    let url = url.trim().to_ascii_lowercase();
+    let (has_scheme, rest) = url.split_once("://").map_or((false, url.as_str()), |(_, rest)| (true, rest));
+    let (authority, path) = rest.split_once(if has_scheme { '/' } else { ':' }).unwrap_or(("", rest));
+    let host = authority.rsplit('@').next().and_then(|host| host.split(':').next()).unwrap_or_default();
+    let path = path.trim_matches('/');
+    [host.trim_start_matches("ssh.").trim_start_matches("www."), "/", path.strip_suffix(".git").unwrap_or(path)]
+        .concat()
+}
+
+fn repository_name(url: &str) -> String {
+    path::file_name(&normal_url(url)).to_owned()
+}
+
+impl Context<'_> {
+    pub fn source(&self, request: &SourceRequest) -> Source {
+        let mut configured = self.scene.layout.sources.iter();
+        let configured = configured.find(|(key, _)| *key == request.id || normal_url(key) == normal_url(request.url));
+        let configured = configured.map(|(_, directory)| path::clamp(directory));
+        let Some(directory) = configured.as_deref().or_else(|| self.sources.directory(request)) else {
+            return Source { files: Err("it is not this repository".into()), is_pinned: false };
+        };
+        let (revision, is_pinned) = match self.pinned(request) {
+            Some(pinned) if !self.scene.ignores_pins => (pinned, true),
+            _ => (Ok(self.scene.revision.clone()), false),
+        };
+        let files = revision.map(|Revision { files, .. }| match directory {
+            "" => files,
+            _ => self.view(("subtree", root_id(&*files), directory), || snapshot::subtree(files, directory)),
+        });
+        Source { files, is_pinned }
+    }
+
+    /// `None` if the request is for the revision being rendered.
+    fn pinned(&self, request: &SourceRequest) -> Option<Result<Revision, EcoString>> {
+        let repository = &self.scene.renderer.repository;
+        let highest = |range: &str| repository.pinned(&Pin::Tag(highest_tag(range, repository.tags())?));
+        let (name, revision) = match request.reference {
+            Reference::Default => return None,
+            Reference::Branch(name) | Reference::Any(name) if is_followed(name, request.followed_branch) => {
+                return None;
+            }
+            Reference::Branch(name) => (name, repository.pinned(&Pin::Branch(name.into()))),
+            Reference::Tag(name) => (name, repository.pinned(&Pin::Tag(name.into()))),
+            Reference::Commit(name) => (name, repository.pinned(&Pin::Commit(name.into()))),
+            Reference::Semver(range) => (range, highest(range)),
+            Reference::Any(name) => (name, repository.pinned(&Pin::Any(name.into())).or_else(|| highest(name))),
+        };
+        Some(
+            revision
+                .ok_or_else(|| eco_format!("`{name}` is not in this clone; `git fetch --tags origin` may bring it")),
+        )
+    }
+}
+
+/// Identifies a whole tree, for the key of a [`Context::view`] of it.
+pub fn root_id(files: &dyn Files) -> Option<snapshot::ContentId> {
+    files.entry("").map(|entry| entry.id)
+}
+
+fn is_followed(branch: &str, followed: &str) -> bool {
+    let short = |name| str::trim_start_matches(name, "refs/heads/");
+    matches!(short(branch), "" | "HEAD" | "main" | "master")
+        || short(branch) == short(followed)
+        || branch.contains("${")
+}
+
+/// The highest of `tags` in a range as Masterminds/semver, which the controllers use, writes it.
+pub fn highest_tag(range: &str, tags: Vec<String>) -> Option<String> {
+    let alternatives: Vec<_> = range.split("||").filter_map(requirement).collect();
+    let versions = tags.into_iter().filter_map(|tag| Some((lenient_version(&tag)?, tag)));
+    versions.filter(|(version, _)| alternatives.iter().any(|it| it.matches(version))).max().map(|(_, tag)| tag)
+}
+
+fn requirement(range: &str) -> Option<semver::VersionReq> {
+    let range = range.split_once(" - ").map_or(range.to_owned(), |(low, high)| format!(">={low} <={high}"));
+    let mut comparators = Vec::new();
+    let mut operator = "";
+    for word in range.split([' ', ',']).filter(|word| !word.is_empty()) {
+        let (prefix, version) = word.split_at(word.find(|c| !"<>=~^".contains(c)).unwrap_or(word.len()));
+        operator = if prefix.is_empty() { operator } else { prefix };
+        match version.trim_start_matches('v') {
+            "" => continue,
+            "*" | "x" | "X" => comparators.push(">=0.0.0".to_owned()),
+            // Cargo would read a bare version as a caret range.
+            version => comparators.push(format!("{}{version}", if operator.is_empty() { "=" } else { operator })),
+        }
+        operator = "";
+    }
+    comparators.join(",").parse().ok()
+}
+
+fn lenient_version(tag: &str) -> Option<semver::Version> {
+    let version = tag.trim_start_matches('v');
+    ["", ".0", ".0.0"].iter().find_map(|padding| format!("{version}{padding}").parse().ok())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_url_is_the_same_over_ssh_and_https() {
+        for url in [
+            "https://Git.example.com/acme/fleet.git/",
+            "ssh://git@git.example.com:22/acme/fleet",
+            "git@git.example.com:acme/fleet.git",
+        ] {
+            assert_eq!(normal_url(url), "git.example.com/acme/fleet");
+        }
+    }
+
+    #[test]
+    fn a_range_picks_its_highest_tag() {
+        let pick =
+            |range| highest_tag(range, ["v1.0.0", "v1.2", "1.3.0-rc.1", "v2.0.1", "latest"].map(String::from).into());
+        for (range, tag) in
+            [("1.x", "v1.2"), (">= 1.0.0 <2", "v1.2"), ("1.0.0", "v1.0.0"), ("*", "v2.0.1"), ("~1.0 || v3", "v1.0.0")]
+        {
+            assert_eq!(pick(range).as_deref(), Some(tag), "{range}");
+        }
+        assert_eq!(pick("3.x"), None);
+    }
+}

@@ -1,0 +1,150 @@
+//! Follows owners down from the roots, in parallel, until what each has read is what the fleet holds.
+
+use std::sync::Arc;
+
+use ecow::eco_format;
+use foldhash::{HashMap, HashSet};
+use rayon::prelude::*;
+
+use super::context::Lookup;
+use super::controller::controller_of;
+use super::fleet::Index;
+use super::{Applying, Context, Fleet, Outcome, Owner, OwnerKey, Rendering, Root, Scene, Sources};
+use crate::limits;
+use crate::manifest::{Fault, Object};
+
+/// An owner may read what a later one renders, and even its own output. Real fleets settle in two passes.
+const PASSES: usize = 6;
+
+/// The inventories of owners that do not build, from the last revision at which they did.
+pub type Held = HashMap<OwnerKey, Arc<Rendering>>;
+
+pub(super) struct Traversal<'a> {
+    pub scene: Scene<'a>,
+    pub sources: &'a Arc<Sources>,
+    pub held: &'a Held,
+}
+
+/// An owner that is yet to be rendered.
+#[derive(Clone)]
+pub(super) struct Job<'a> {
+    pub key: OwnerKey,
+    pub manifest: Object,
+    pub parent: Option<OwnerKey>,
+    pub root: &'a Root,
+    pub depth: usize,
+}
+
+impl Traversal<'_> {
+    pub fn fleet(&self, roots: Vec<Root>) -> Fleet {
+        let mut attempt = self.scene.live.map(|live| live.index.clone());
+        let mut manifests: Vec<_> = roots.iter().map(|root| self.live_manifest(root)).collect();
+        for _ in 0..PASSES {
+            let jobs = roots.iter().zip(&manifests).map(|(root, manifest)| Job {
+                key: root.key(),
+                manifest: manifest.clone(),
+                parent: None,
+                root,
+                depth: 0,
+            });
+            let (index, lookups) = self.pass(jobs.collect(), attempt.as_deref());
+            let mut is_settled = (index.owners.iter().zip(&lookups))
+                .all(|(owner, lookups)| lookups.iter().all(|lookup| lookup.holds(&index, &owner.key.home)));
+            // A root that the fleet itself applies takes its spec from there.
+            for (root, manifest) in roots.iter().zip(&mut manifests) {
+                let key = root.key();
+                if let Some(built) = index.find(&key.home, &key.id)
+                    && !Lookup::One(key.id, Some(manifest.clone())).holds(&index, &key.home)
+                {
+                    (*manifest, is_settled) = (built.object.clone(), false);
+                }
+            }
+            attempt = Some(Arc::new(index));
+            if is_settled {
+                break;
+            }
+        }
+        let (revision, sources) = (self.scene.revision.clone(), self.sources.clone());
+        Fleet { revision, roots, sources, index: attempt.unwrap_or_default() }
+    }
+
+    fn live_manifest(&self, root: &Root) -> Object {
+        let live = self.scene.live.and_then(|live| live.owner(&root.key()));
+        live.map_or(&root.manifest, |owner| &owner.manifest).clone()
+    }
+
+    fn pass(&self, mut waiting: Vec<Job>, attempt: Option<&Index>) -> (Index, Vec<Vec<Lookup>>) {
+        let (mut index, mut lookups) = (Index::default(), Vec::new());
+        let mut seen: HashSet<_> = waiting.iter().map(|job| job.key.clone()).collect();
+        while !waiting.is_empty() {
+            let (mut ready, rest): (Vec<_>, Vec<_>) =
+                waiting.into_iter().partition(|job| attempt.is_some() || job.is_ready(&index));
+            waiting = rest;
+            // What nobody applies lives only in the cluster.
+            if ready.is_empty() {
+                ready = std::mem::take(&mut waiting);
+            }
+            let rendered: Vec<_> = ready.par_iter().map(|job| self.render(job, [Some(&index), attempt])).collect();
+            for (job, (owner, asked)) in ready.iter().zip(rendered) {
+                for applied in owner.inventory.objects.iter().filter(|applied| controller_of(&applied.id).is_some()) {
+                    let key = OwnerKey { home: owner.cluster.clone(), id: applied.id.clone() };
+                    if seen.insert(key.clone()) {
+                        let (manifest, parent) = (applied.object.clone(), Some(owner.key.clone()));
+                        waiting.push(Job { key, manifest, parent, root: job.root, depth: job.depth + 1 });
+                    }
+                }
+                index.add(Arc::new(owner));
+                lookups.push(asked);
+            }
+        }
+        (index, lookups)
+    }
+
+    pub fn render(&self, job: &Job, known: [Option<&Index>; 2]) -> (Owner, Vec<Lookup>) {
+        let (scene, notes) = (self.scene, Default::default());
+        let context = Context { scene, root: job.root, home: &job.key.home, sources: self.sources, known, notes };
+        let applying = match controller_of(&job.key.id).filter(|_| job.depth <= limits::OWNER_DEPTH) {
+            Some(controller) => controller.render(&job.manifest, &context),
+            None => {
+                let message = eco_format!("owners nest deeper than the limit of {} levels", limits::OWNER_DEPTH);
+                let rendering = Arc::new(Rendering::failed(Fault::new(job.manifest.provenance.document, message)));
+                Applying { rendering, ..Applying::default() }
+            }
+        };
+        let notes = context.notes.into_inner();
+        let owner = Owner {
+            key: job.key.clone(),
+            parent: job.parent.clone(),
+            root: job.root.cluster.clone(),
+            manifest: job.manifest.clone(),
+            cluster: applying.cluster.unwrap_or_else(|| job.key.home.clone()),
+            path: applying.path,
+            conduct: applying.conduct,
+            is_pinned: applying.is_pinned,
+            deciders: applying.deciders,
+            inventory: self.inventory(&job.key, &applying.rendering).clone(),
+            rendering: applying.rendering,
+            inputs: notes.inputs,
+        };
+        (owner, notes.lookups)
+    }
+
+    /// An owner that cannot be built prunes nothing, and the owners that it applied carry on.
+    fn inventory<'a>(&'a self, key: &OwnerKey, rendering: &'a Arc<Rendering>) -> &'a Arc<Rendering> {
+        if rendering.is_rendered() {
+            return rendering;
+        }
+        let live = self.scene.live.and_then(|live| live.owner(key)).map(|owner| &owner.inventory);
+        let is_better = |old: &&Arc<Rendering>| {
+            old.is_rendered() || (old.outcome == Outcome::Opaque && rendering.outcome != Outcome::Opaque)
+        };
+        live.or_else(|| self.held.get(key)).filter(is_better).unwrap_or(rendering)
+    }
+}
+
+impl Job<'_> {
+    fn is_ready(&self, index: &Index) -> bool {
+        let needs = controller_of(&self.key.id).map(|controller| controller.needs(&self.manifest));
+        needs.iter().flatten().all(|id| index.find(&self.key.home, id).is_some())
+    }
+}
