@@ -2,6 +2,8 @@
 
 /// Bytes in one file.
 pub const FILE_BYTES: u64 = 32 << 20;
+/// Files and directories in one revision.
+pub const TREE_PATHS: usize = 1_000_000;
 /// Names in one path.
 pub const PATH_DEPTH: usize = 256;
 /// Symlinks followed to resolve one path, as on Linux.

@@ -114,7 +114,7 @@ impl Repository {
         self.store.work_directory()
     }
 
-    /// The first storage failure that was answered with `None` or a `ReadError`. Ask before reporting a result.
+    /// A storage failure that was answered with `None` or a `ReadError`. Ask before reporting a result.
     pub fn take_fault(&self) -> Result<(), Error> {
         self.store.take_fault()
     }

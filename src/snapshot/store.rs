@@ -149,8 +149,12 @@ impl Store {
         self.note_fault(self.failure(&format!("read {}", super::path::display(path)), reason));
     }
 
+    /// Keeps the fault that sorts first, so that the message does not depend on which thread came first.
     pub fn note_fault(&self, error: Error) {
-        self.fault.lock().get_or_insert(error);
+        let mut fault = self.fault.lock();
+        if fault.as_ref().is_none_or(|known| error.cause < known.cause) {
+            *fault = Some(error);
+        }
     }
 
     pub fn take_fault(&self) -> Result<(), Error> {

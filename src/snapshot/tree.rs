@@ -1,9 +1,13 @@
 //! A Git tree as a file tree. Directories are decoded on first use, and then reached with no lock.
 
+use std::hash::BuildHasher;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 
+use foldhash::HashSet;
 use gix::objs::tree::EntryKind as GitKind;
 use gix::objs::{Kind, TreeRefIter};
+use parking_lot::Mutex;
 
 use super::files::position;
 use super::store::Store;
@@ -44,11 +48,34 @@ pub struct GitTree {
     store: Arc<Store>,
     id: ContentId,
     root: OnceLock<Arc<Directory>>,
+    census: Census,
+}
+
+/// Counts the paths that were listed: a few trees that name each other many times can stand for billions.
+#[derive(Default)]
+struct Census {
+    /// With repeats. Until this is large, no lock is worth taking.
+    listed: AtomicUsize,
+    /// The hashes of the directories listed since then, and the number of their entries.
+    distinct: Mutex<(HashSet<u64>, usize)>,
+}
+
+impl Census {
+    fn admits(&self, directory: &str, entries: usize) -> bool {
+        if self.listed.fetch_add(entries, Ordering::Relaxed) < limits::TREE_PATHS / 4 {
+            return true;
+        }
+        let (directories, paths) = &mut *self.distinct.lock();
+        if directories.insert(directories.hasher().hash_one(directory)) {
+            *paths += entries;
+        }
+        *paths <= limits::TREE_PATHS
+    }
 }
 
 impl GitTree {
     pub fn new(store: Arc<Store>, id: ContentId) -> Self {
-        Self { store, id, root: OnceLock::new() }
+        Self { store, id, root: OnceLock::new(), census: Census::default() }
     }
 
     fn directory(&self, path: &str) -> Option<&Directory> {
@@ -93,7 +120,13 @@ impl Files for GitTree {
     }
 
     fn list(&self, directory: &str) -> Option<Listing> {
-        Some(self.directory(directory)?.listing.clone())
+        let listing = &self.directory(directory)?.listing;
+        if !self.census.admits(directory, listing.len()) {
+            let cause = format!("a revision has more than the limit of {} files and directories", limits::TREE_PATHS);
+            self.store.note_fault(Error::new(cause, "keep the manifests in a smaller repository"));
+            return None;
+        }
+        Some(listing.clone())
     }
 
     fn read(&self, path: &str) -> Result<Arc<[u8]>, ReadError> {

@@ -123,8 +123,12 @@ impl<'a: 'git, 'git> Scan<'a, 'git> {
             return Ok(id.is_none());
         }
         if (kind.is_file() || kind.is_symlink()) && (entry.is_some() || !self.is_ignored(path, Mode::FILE, location)?) {
-            let leaf = self.file(location, path, entry)?;
-            self.leaves.push(leaf);
+            match self.file(location, path, entry) {
+                Ok(leaf) => self.leaves.push(leaf),
+                // An editor's scratch file may be gone by now.
+                Err(_) if entry.is_none() && !location.exists() => {}
+                Err(error) => return Err(error),
+            }
         }
         Ok(false)
     }

@@ -80,6 +80,20 @@ fn directories_nest_only_so_deep() {
 }
 
 #[test]
+fn trees_that_repeat_each_other_cannot_multiply_a_walk() {
+    let repo = Repo::with(&[("a.yaml", "")]);
+    let repeated = repo.shell(
+        r"tree=$(git rev-parse HEAD^{tree})
+          for level in 1 2 3 4; do tree=$(printf '040000 tree '$tree'\t%s\n' $(seq 500) | git mktree); done
+          git commit-tree -m repeated $(printf '040000 tree %s\tall\n' $tree | git mktree)",
+    );
+    let repository = repo.open();
+    let files = repository.revision(Some(&repeated)).unwrap().files;
+    files.walk("", &mut |path, _| path.matches('/').count() < 4);
+    assert_says(&repository.take_fault().unwrap_err(), "more than the limit", "smaller");
+}
+
+#[test]
 fn what_cannot_be_opened_says_why() {
     let repo = Repo::new();
     let refusal = |path: &Path| Repository::discover(path).err().unwrap();
