@@ -9,7 +9,7 @@ use gix::bstr::ByteSlice;
 use gix::index::entry::{Flags, Mode, Stage, Stat, stat};
 use gix::index::fs::Metadata;
 use gix::index::{Entry, State};
-use gix::worktree::stack::state::ignore::Source;
+use gix::worktree::stack::state::{attributes, ignore::Source};
 use walkdir::{DirEntry, WalkDir};
 
 use super::leaves::{self, Leaf};
@@ -20,8 +20,26 @@ use super::{ContentId, Error, ReadError, disk, path};
 
 /// The root's id. The store holds all that Git does not have.
 pub fn write_tree(store: &Store, root: &Path, index: &State) -> Result<ContentId, Error> {
-    let leaves = store.with_git(|git| Scan::new(store, git, index)?.walk(root))?;
+    let mut git = store.with_git(Clone::clone);
+    drop_unreadable_user_files(&mut git).map_err(store.failed_to("read Git's configuration"))?;
+    let leaves = Scan::new(store, &git, index)?.walk(root)?;
     leaves::write_tree(store, leaves, index.object_hash())
+}
+
+/// Git does without the user's own ignore and attribute files if it may not read them, as in a container
+/// whose `HOME` is somebody else's. gix would give up.
+fn drop_unreadable_user_files(git: &mut gix::Repository) -> gix::Result<()> {
+    let (nothing, nowhere) = (State::new(git.object_hash()), git.git_dir().join("no such file"));
+    let unreadable = [
+        ("core.excludesFile", git.excludes(&nothing, None, Source::IdMapping).is_err()),
+        ("core.attributesFile", git.attributes_only(&nothing, attributes::Source::IdMapping).is_err()),
+    ];
+    for (key, _) in unreadable.into_iter().filter(|(_, is_unreadable)| *is_unreadable) {
+        let mut config = git.config_snapshot_mut();
+        config.append_config([format!("{key}={}", nowhere.display()).as_str()], gix::config::Source::Api)?;
+        config.commit()?;
+    }
+    Ok(())
 }
 
 struct Scan<'a, 'git> {

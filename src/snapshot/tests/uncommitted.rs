@@ -51,6 +51,16 @@ fn ignored_files_count_only_if_tracked() {
 }
 
 #[test]
+fn user_files_that_cannot_be_read_are_passed_over() {
+    let repo = Repo::with(&[(".gitignore", "ignored.yaml"), (".gitattributes", "* text"), ("a.yaml", "a\n")]);
+    repo.shell(
+        "ln -s loop ../loop; git config core.excludesFile $PWD/../loop; git config core.attributesFile $PWD/../loop",
+    );
+    repo.write(&[("ignored.yaml", ""), ("new.yaml", ""), ("a.yaml", "a\r\n")]);
+    assert_eq!(repo.changes(Range::WorkTree), ["new.yaml"]);
+}
+
+#[test]
 fn an_edit_that_keeps_size_and_time_is_seen() {
     let repo = Repo::with(&[("a.yaml", "1")]);
     repo.shell(
