@@ -16,6 +16,8 @@ pub const NESTED_DIRECTORY_LINKS: usize = 3;
 pub const YAML_DEPTH: usize = 120;
 /// Nodes that aliases may add to one file.
 pub const ALIAS_NODES: usize = 1_000_000;
+/// Bytes that variables may add to one owner's objects.
+pub const SUBSTITUTED_BYTES: usize = 32 << 20;
 /// Objects in one build.
 pub const OWNER_OBJECTS: usize = 50_000;
 /// Owners between a root and its deepest descendant.

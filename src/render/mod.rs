@@ -26,7 +26,7 @@ pub use fleet::Fleet;
 pub use layout::{ClusterLayout, Layout};
 pub use owner::{Applying, ClusterName, Decider, Owner, OwnerKey, SourcePath};
 pub use renderer::Renderer;
-pub use rendering::{Applied, Force, ForceMode, Guard, Outcome, Rendering, Secrets, Treatment};
+pub use rendering::{Applied, Force, ForceMode, Guard, Outcome, Rendering, Secrets, Treatment, UNSEEN_VARIABLE};
 pub use scope::{Scopes, defined_kind};
 pub use sources::{Reference, Source, SourceRequest, Sources, root_id};
 pub use traverse::Held;

@@ -6,6 +6,9 @@ use super::scope;
 use crate::kustomize::{Build, Unseen};
 use crate::manifest::{Fault, Node, Object, ObjectId, Span};
 
+/// The kind of [`Unseen`] that is a value in a name, and so holds no objects of its own.
+pub const UNSEEN_VARIABLE: &str = "variable";
+
 #[derive(Clone, Debug, Default, PartialEq)]
 pub enum Outcome {
     /// It built, though some inputs may be unseen.

@@ -4,7 +4,7 @@ use foldhash::HashSet;
 
 use crate::manifest::ObjectId;
 use crate::render::{Fleet, Owner};
-use crate::snapshot::path;
+use crate::snapshot::path::{self, upwards};
 
 #[derive(Default)]
 pub struct Claims {
@@ -17,11 +17,6 @@ pub struct Claims {
     /// The directories above roots.
     root_ancestors: HashSet<String>,
     owners: HashSet<ObjectId>,
-}
-
-/// `path` and each directory above it, nearest first, without the repository's root.
-pub fn upwards(path: &str) -> impl Iterator<Item = &str> {
-    std::iter::successors(Some(path), |path| Some(path::parent(path))).take_while(|path| !path.is_empty())
 }
 
 impl Claims {

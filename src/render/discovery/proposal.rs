@@ -4,12 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::HashSet;
 
-use super::claims::upwards;
 use super::graph::Graph;
 use super::{Candidate, Root};
 use crate::manifest::Span;
 use crate::render::implicit::{self, Extent};
-use crate::snapshot::path;
+use crate::snapshot::path::{self, upwards};
 
 /// Directory names under which manifests are kept without being applied.
 const SHELVES: [&str; 14] = [

@@ -1,16 +1,117 @@
 //! Flux and Flux Operator.
-use super::*;
-use crate::manifest::{Object, ObjectId};
+
+mod artifact;
+mod envsubst;
+mod generated_artifact;
+mod instance;
+mod kustomization;
+mod marks;
+mod release;
+mod source;
+mod spec;
+mod substitute;
+mod variables;
+
+use ecow::{EcoString, eco_format};
+
+use super::{Applying, Context, Controller, Nominee, Sightings, SourceSighting, Standing, Treatment};
+use crate::manifest::{Node, Object, ObjectId};
+use crate::snapshot::path;
+
+const KUSTOMIZE_GROUP: &str = "kustomize.toolkit.fluxcd.io";
+const HELM_GROUP: &str = "helm.toolkit.fluxcd.io";
+const SOURCE_GROUP: &str = "source.toolkit.fluxcd.io";
+const OPERATOR_GROUP: &str = "fluxcd.controlplane.io";
+/// What a bootstrap calls its namespace, its source and its Kustomization.
+const BOOTSTRAP_NAME: &str = "flux-system";
+
+type Render = fn(&Object, &Context) -> Applying;
+
+const OWNERS: &[(&str, &str, Render)] = &[
+    (KUSTOMIZE_GROUP, "Kustomization", kustomization::render),
+    (HELM_GROUP, "HelmRelease", release::render),
+    (OPERATOR_GROUP, "FluxInstance", instance::render),
+];
+
 pub struct Flux;
+
 impl Controller for Flux {
     fn markers(&self) -> &'static [&'static str] {
-        &[]
+        &["fluxcd."]
     }
-    fn notice(&self, _: &Object, _: &mut Sightings) {}
-    fn owns(&self, _: &ObjectId) -> bool {
-        false
+
+    fn notice(&self, document: &Object, sightings: &mut Sightings) {
+        let spec = |path| document.node.at(path);
+        match (document.group(), document.kind()) {
+            (KUSTOMIZE_GROUP, "Kustomization") if spec("spec.path").or(spec("spec.sourceRef")).is_some() => {
+                let is_complete =
+                    ["spec.sourceRef", "spec.interval", "spec.prune"].map(spec).iter().all(Option::is_some);
+                nominate(document, is_complete && document.name() == BOOTSTRAP_NAME, sightings);
+            }
+            (SOURCE_GROUP, "GitRepository" | "OCIRepository" | "Bucket") => sightings.sources.push(SourceSighting {
+                name: source_name(document.kind(), document.name()),
+                url: source::url(document),
+                is_git: document.kind() == "GitRepository",
+            }),
+            (OPERATOR_GROUP, "FluxInstance") => {
+                if let Some([source, kustomization]) = instance::sync_objects(document) {
+                    self.notice(&source, sightings);
+                    nominate(&kustomization, true, sightings);
+                }
+            }
+            _ if self.owns(&document.id()) => {
+                instance::from_chart(document).inspect(|instance| self.notice(instance, sightings));
+                sightings.nominees.push(Nominee {
+                    manifest: document.clone(),
+                    standing: Standing::Leaf,
+                    paths: Vec::new(),
+                });
+            }
+            _ => {}
+        }
     }
-    fn render(&self, _: &Object, _: &Context) -> Applying {
-        Applying::default()
+
+    fn owns(&self, id: &ObjectId) -> bool {
+        OWNERS.iter().any(|(group, kind, _)| id.is(group, kind))
     }
+
+    fn treatment(&self, object: &Object) -> Treatment {
+        marks::treatment(object, None)
+    }
+
+    fn protection(&self) -> Option<(&'static str, &'static str)> {
+        Some(marks::PROTECTION)
+    }
+
+    fn needs(&self, manifest: &Object) -> Vec<ObjectId> {
+        let references = ["spec.postBuild.substituteFrom", "spec.valuesFrom"].map(|path| manifest.node.items_at(path));
+        references.into_iter().flatten().map(|reference| variables::source_id(reference, manifest)).collect()
+    }
+
+    fn render(&self, manifest: &Object, context: &Context) -> Applying {
+        let owner = OWNERS.iter().find(|(group, kind, _)| manifest.is(group, kind));
+        owner.map(|(_, _, render)| render(manifest, context)).unwrap_or_default()
+    }
+}
+
+fn nominate(kustomization: &Object, is_bootstrap: bool, sightings: &mut Sightings) {
+    let node = &kustomization.node;
+    // A parent's patch may be what adds the source, and that is nearly always the bootstrap's.
+    let text = |path, default| node.at(path).map_or(default, Node::text);
+    let source = source_name(text("spec.sourceRef.kind", "GitRepository"), text("spec.sourceRef.name", BOOTSTRAP_NAME));
+    sightings.nominees.push(Nominee {
+        manifest: kustomization.clone(),
+        standing: if is_bootstrap { Standing::Bootstrap } else { Standing::Ordinary },
+        paths: vec![(source, path::clamp(node.text_at("spec.path")))],
+    });
+}
+
+/// A source's name in the search for roots. The namespace is left out, since a build may set it.
+fn source_name(kind: &str, name: &str) -> EcoString {
+    eco_format!("{kind}/{name}")
+}
+
+/// Whether a value still holds a variable that only the cluster can fill in.
+fn is_symbolic(text: &str) -> bool {
+    text.contains("${")
 }

@@ -1,0 +1,75 @@
+//! Flux Operator's FluxInstance, whose `sync` makes the root's source and Kustomization.
+
+use ecow::eco_format;
+
+use super::{BOOTSTRAP_NAME, KUSTOMIZE_GROUP, OPERATOR_GROUP, SOURCE_GROUP};
+use crate::kustomize::Build;
+use crate::manifest::{Node, Object, Origin, Scalar};
+use crate::render::{Applying, Conduct, Context, Decider, Rendering, Treatment};
+
+pub fn render(manifest: &Object, context: &Context) -> Applying {
+    let node = &manifest.node;
+    let rendering = context.memoised(("instance", node), &context.scene.revision.files, |_| {
+        let objects: Vec<_> = sync_objects(manifest).into_iter().flatten().collect();
+        // Most patches are for Flux's own controllers, which are not rendered here.
+        let is_for_sync = |patch: &&Node| objects.iter().any(|object| object.kind() == patch.text_at("target.kind"));
+        let patches: Vec<_> = node.items_at("spec.kustomize.patches").iter().filter(is_for_sync).cloned().collect();
+        let built = match patches.is_empty() {
+            true => Ok(Build { objects, ..Build::default() }),
+            false => context
+                .scene
+                .renderer
+                .kustomize
+                .transform(objects, &Node::map([("patches", Node::seq(patches, node.span))], node.span)),
+        };
+        built.map_or_else(Rendering::failed, |build| Rendering::new(build, |_| Treatment::default()))
+    });
+    // Its deletion stops the controllers and strips their finalizers first, so nothing cascades.
+    let conduct = Conduct { prunes: true, may_be_empty: true, ..Conduct::default() };
+    Applying { conduct, deciders: Decider::fields(node, &["spec.sync"]).collect(), rendering, ..Applying::default() }
+}
+
+/// The instance that a HelmRelease of the `flux-instance` chart makes.
+pub fn from_chart(release: &Object) -> Option<Object> {
+    let instance = release.node.at("spec.values.instance").filter(|instance| instance.at("sync.url").is_some())?;
+    let namespace = release.node.at("spec.targetNamespace").map_or(release.namespace(), Node::text);
+    Some(made(OPERATOR_GROUP, "FluxInstance", [namespace, "flux"], instance.clone()))
+}
+
+/// The source, then the Kustomization.
+pub fn sync_objects(instance: &Object) -> Option<[Object; 2]> {
+    let sync = instance.node.at("spec.sync")?;
+    let text = |text: &str| Node::string(text, sync.span);
+    let namespace = if instance.namespace().is_empty() { BOOTSTRAP_NAME } else { instance.namespace() };
+    let name = sync.at("name").map_or(namespace, Node::text);
+    let kind = sync.at("kind").map_or("GitRepository", Node::text);
+
+    let mut source = Node::map(sync.at("url").map(|url| ("url", url.clone())), sync.span);
+    sync.at("ref")
+        .inspect(|it| source.set(&["ref", if kind == "GitRepository" { "name" } else { "tag" }], Node::clone(it)));
+    let kustomization = [
+        ("interval", text("10m")),
+        ("path", sync.at("path").cloned().unwrap_or_else(|| text("."))),
+        ("prune", Node::scalar(Scalar::plain("true"), sync.span)),
+        ("sourceRef", Node::map([("kind", text(kind)), ("name", text(name))], sync.span)),
+    ];
+    Some([
+        made(SOURCE_GROUP, kind, [namespace, name], source),
+        made(KUSTOMIZE_GROUP, "Kustomization", [namespace, name], Node::map(kustomization, sync.span)),
+    ])
+}
+
+fn made(group: &str, kind: &str, [namespace, name]: [&str; 2], spec: Node) -> Object {
+    let span = spec.span;
+    let text = |text: &str| Node::string(text, span);
+    let metadata = Node::map([("name", text(name)), ("namespace", text(namespace))], span);
+    let fields = [
+        ("apiVersion", text(&eco_format!("{group}/v1"))),
+        ("kind", text(kind)),
+        ("metadata", metadata),
+        ("spec", spec),
+    ];
+    let mut object = Object::new(Node::map(fields, span));
+    object.provenance.origin = Origin::Template;
+    object
+}

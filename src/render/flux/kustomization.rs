@@ -1,0 +1,235 @@
+//! A Flux Kustomization: how it behaves, and what it builds.
+
+use std::sync::Arc;
+
+use ecow::{EcoString, eco_format};
+
+use super::source::{self, Artifact};
+use super::spec::{self, Spec};
+use super::substitute::Substitution;
+use super::variables::{Variables, is_encrypted};
+use super::{is_symbolic, marks};
+use crate::kustomize::{Build, Kustomize, Options, Unseen};
+use crate::manifest::{Fault, Node, Object};
+use crate::render::listing::generated_kustomization;
+use crate::render::{Advice, Applying, Conduct, Context, Decider, Outcome, Rendering, Schedule, SourcePath};
+use crate::snapshot::{EntryKind, Files, path};
+
+const DECIDERS: [&str; 9] = [
+    "spec.path",
+    "spec.sourceRef",
+    "spec.targetNamespace",
+    "spec.namePrefix",
+    "spec.nameSuffix",
+    "spec.components",
+    "spec.postBuild",
+    "spec.patches",
+    "spec.kubeConfig",
+];
+
+pub fn render(manifest: &Object, context: &Context) -> Applying {
+    let node = &manifest.node;
+    let mut applying = Applying {
+        cluster: spec::target_cluster(manifest, context.home),
+        conduct: conduct(manifest),
+        deciders: Decider::fields(node, &DECIDERS).collect(),
+        ..Applying::default()
+    };
+    let Some(reference) = node.at("spec.sourceRef") else {
+        applying.rendering = Arc::new(Rendering::failed(Fault::new(node.span_at("spec"), "it names no source")));
+        return applying;
+    };
+    let mut artifact = source::artifact(&source::source_id(reference, manifest), context);
+    applying.deciders.append(&mut artifact.deciders);
+    applying.conduct.source = eco_format!("{}", artifact.origin);
+    applying.is_pinned = artifact.is_pinned;
+
+    let directory = path::clamp(node.text_at("spec.path"));
+    let opaque = |reason: &str| Arc::new(Rendering::opaque(unseen(manifest, &artifact, reason)));
+    applying.rendering = match (&artifact.files, Variables::of(manifest, context, &mut applying.deciders)) {
+        (Err(reason), _) => opaque(reason),
+        _ if is_symbolic(&directory) => opaque("its path holds a value that is only in the cluster"),
+        (Ok(files), variables) => {
+            applying.path =
+                Some(SourcePath { directory: files.origin(&directory).into(), span: node.span_at("spec.path") });
+            let kustomize = &context.scene.renderer.kustomize;
+            let rendering = match variables {
+                Err(fault) => Arc::new(Rendering::failed(fault)),
+                Ok(variables) => {
+                    context.memoised((node.at("spec"), &variables, files.origin(&directory)), files, |files| {
+                        build(node, variables.as_ref(), files, &directory, kustomize).unwrap_or_else(Rendering::failed)
+                    })
+                }
+            };
+            let is_elsewhere = || artifact.is_partial || is_in_submodule(&**files, &directory);
+            let has_symbolic_component = || node.items_at("spec.components").iter().any(|it| is_symbolic(it.text()));
+            match rendering.is_rendered() {
+                false if is_elsewhere() => opaque("it draws on another repository"),
+                false if has_symbolic_component() => {
+                    opaque("a component's path holds a value that is only in the cluster")
+                }
+                _ => rendering,
+            }
+        }
+    };
+    applying
+}
+
+fn is_in_submodule(files: &dyn Files, directory: &str) -> bool {
+    path::upwards(directory).any(|it| files.entry(it).is_some_and(|entry| entry.kind == EntryKind::Submodule))
+}
+
+fn unseen(manifest: &Object, artifact: &Artifact, reason: &str) -> Unseen {
+    let node = &manifest.node;
+    let edits = ["spec.path", "spec.components", "spec.patches"].map(|path| node.at(path).map(Node::to_json));
+    Unseen {
+        kind: "source",
+        name: eco_format!("{}", artifact.origin),
+        version: eco_format!("{} {}", artifact.version, serde_json::json!(edits)),
+        reason: reason.into(),
+        span: node.span_at("spec.sourceRef"),
+        included_by: Vec::new(),
+    }
+}
+
+fn conduct(manifest: &Object) -> Conduct {
+    let mut spec = Spec::new(manifest);
+    ["spec.interval", "spec.prune", "spec.sourceRef"].into_iter().for_each(|path| spec.require(path));
+    spec.strings("spec.postBuild.substitute");
+    spec.flag("spec.force");
+    spec.choice("spec.sourceRef.kind", &["GitRepository", "OCIRepository", "Bucket", "ExternalArtifact"]);
+    // Where the value cannot be known, the worse outcome is assumed.
+    let no_prune = spec.flag("spec.prune").filter(|prune| !prune.value).map(|prune| prune.span);
+    let policy = spec.choice("spec.deletionPolicy", &["MirrorPrune", "Delete", "WaitForTermination", "Orphan"]);
+    let deletes = match policy.map(|policy| policy.value) {
+        Some("Delete" | "WaitForTermination") => true,
+        Some("Orphan") => false,
+        _ => no_prune.is_none(),
+    };
+    let is_suspended = spec.is_on("spec.suspend");
+    Conduct {
+        prunes: no_prune.is_none(),
+        waits: is_suspended.then_some(spec::SUSPENDED),
+        cascades: deletes && !is_suspended,
+        is_awaited: spec.is_on("spec.wait") || !manifest.node.items_at("spec.healthChecks").is_empty(),
+        depends_on: spec::dependencies(manifest),
+        schedule: Schedule {
+            interval: spec.duration("spec.interval"),
+            retry_interval: spec.duration("spec.retryInterval"),
+            timeout: spec.duration("spec.timeout"),
+            corrects_drift: true,
+        },
+        no_prune,
+        deletes_anyway: policy.filter(|_| deletes && no_prune.is_some()).map(|policy| policy.span),
+        advice: Advice {
+            protection: Some(marks::PROTECTION),
+            release: "set `spec.deletionPolicy: Orphan`",
+            enable_pruning: "set `spec.prune: true`",
+        },
+        invalid: spec.invalid,
+        ..Conduct::default()
+    }
+}
+
+fn build(
+    node: &Node,
+    variables: Option<&Variables>,
+    files: &dyn Files,
+    directory: &str,
+    kustomize: &Kustomize,
+) -> Result<Rendering, Fault> {
+    if !files.is_directory(directory) {
+        return Ok(Rendering::missing_path());
+    }
+    let mut kustomization =
+        kustomize.load(files, directory)?.unwrap_or_else(|| generated_kustomization(files, directory, |_, _| true));
+    edit(&mut kustomization, node, files, directory);
+    let mut build = kustomize.build(files, directory, &kustomization, Options::default())?;
+
+    let mut substitution = variables.map(Substitution::new);
+    for object in &mut build.objects {
+        substitution.as_mut().map_or(Ok(()), |substitution| substitution.apply(object))?;
+        set_common_metadata(object, node);
+    }
+    let outcome = refusal(&build, node).map_or(Outcome::Rendered, Outcome::Failed);
+    let forced_by = node.flag_at("spec.force").then(|| node.span_at("spec.force"));
+    let mut rendering = Rendering { outcome, ..Rendering::new(build, |object| marks::treatment(object, forced_by)) };
+    rendering.typos =
+        rendering.objects.iter().filter_map(|it| Some((it.id.clone(), marks::typo(&it.object)?))).collect();
+    if let Some(mut substitution) = substitution {
+        rendering.unseen.append(&mut substitution.unseen);
+        (rendering.unresolved, rendering.secrets) = (substitution.unresolved, substitution.secrets);
+    }
+    Ok(rendering)
+}
+
+/// Writes the spec's own transforms into the kustomization, as the controller does.
+fn edit(kustomization: &mut Node, node: &Node, files: &dyn Files, directory: &str) {
+    for (field, key) in
+        [("spec.targetNamespace", "namespace"), ("spec.namePrefix", "namePrefix"), ("spec.nameSuffix", "nameSuffix")]
+    {
+        node.at(field).inspect(|value| kustomization.set(&[key], Node::string(value.text(), value.span)));
+    }
+    node.at("spec.buildMetadata").inspect(|value| kustomization.set(&["buildMetadata"], Node::clone(value)));
+
+    let exists =
+        |component: &&Node| path::join(directory, component.text()).is_some_and(|it| files.entry(&it).is_some());
+    let components = node
+        .items_at("spec.components")
+        .iter()
+        .filter(|it| !node.flag_at("spec.ignoreMissingComponents") || exists(it));
+    let patches = node.items_at("spec.patches").iter().map(|patch| only(patch, &["patch", "target"]));
+    let mut images = kustomization.items_at("images").to_vec();
+    node.items_at("spec.images").iter().for_each(|image| merge_image(&mut images, image));
+    // The controller also lets a kustomization with nothing in it build, to nothing.
+    for (key, entries) in [
+        ("resources", kustomization.items_at("resources").to_vec()),
+        ("components", kustomization.items_at("components").iter().chain(components).cloned().collect()),
+        ("patches", kustomization.items_at("patches").iter().cloned().chain(patches).collect()),
+        ("images", images),
+    ] {
+        if kustomization.at(key).is_none_or(Node::is_seq) && (key == "resources" || !entries.is_empty()) {
+            kustomization.set(&[key], Node::seq(entries, kustomization.span_at(key)));
+        }
+    }
+}
+
+/// The API server drops the fields that it does not know.
+fn only(node: &Node, keys: &[&str]) -> Node {
+    Node::map(keys.iter().filter_map(|key| Some((*key, node.at(key)?.clone()))), node.span)
+}
+
+fn merge_image(images: &mut Vec<Node>, image: &Node) {
+    let image = only(image, &["name", "newName", "newTag", "digest"]);
+    let Some(known) = images.iter_mut().find(|known| known.text_at("name") == image.text_at("name")) else {
+        return images.push(image);
+    };
+    if image.at("newTag").or(image.at("digest")).is_some() {
+        known.remove("newTag");
+        known.remove("digest");
+    }
+    image.fields().iter().for_each(|field| known.set(&[&field.key], field.node.clone()));
+}
+
+pub fn set_common_metadata(object: &mut Object, owner: &Node) {
+    let Some(common) = owner.at("spec.commonMetadata") else { return };
+    for section in ["labels", "annotations"] {
+        for field in common.fields_at(section) {
+            object.node.set(&["metadata", section, &field.key], field.node.clone());
+        }
+    }
+}
+
+/// Why the controller would apply none of what it has built.
+fn refusal(build: &Build, node: &Node) -> Option<Fault> {
+    build.objects.iter().find_map(|object| {
+        let message: EcoString = if object.name().is_empty() {
+            "this object's name is empty once its variables are substituted".into()
+        } else if object.kind() == "Secret" && is_encrypted(object) && node.at("spec.decryption").is_none() {
+            "this Secret is encrypted with SOPS, and its Kustomization has no `spec.decryption`".into()
+        } else {
+            return None;
+        };
+        Some(Fault::new(object.node.span_at("metadata.name"), message))
+    })
+}

@@ -1,0 +1,67 @@
+//! The labels and annotations that kustomize-controller honours on the objects that it applies.
+
+use ecow::eco_format;
+
+use super::is_symbolic;
+use crate::manifest::{Fault, Node, Object, Span};
+use crate::render::{Force, ForceMode, Guard, Treatment};
+
+const PREFIX: &str = "kustomize.toolkit.fluxcd.io/";
+const PRUNE: &str = "kustomize.toolkit.fluxcd.io/prune";
+pub const PROTECTION: (&str, &str) = (PRUNE, "disabled");
+
+/// Annotations, then labels.
+fn marks(object: &Object) -> impl Iterator<Item = (&str, &Node)> {
+    let fields = ["metadata.annotations", "metadata.labels"].map(|path| object.node.fields_at(path));
+    fields.into_iter().flatten().map(|field| (field.key.as_str(), &field.node))
+}
+
+/// `forced_by` is the line of the owner's `force: true`.
+pub fn treatment(object: &Object, forced_by: Option<Span>) -> Treatment {
+    let force = |span, is_own| Force { mode: ForceMode::OnConflict, span, is_own };
+    let mut treatment = Treatment { force: forced_by.map(|span| force(span, false)), ..Treatment::default() };
+    for (key, value) in marks(object) {
+        let Some(key) = key.strip_prefix(PREFIX) else { continue };
+        match (key, value.text().to_ascii_lowercase().as_str()) {
+            ("prune", "disabled") => treatment.prune = Guard::Blocked,
+            ("prune", "enabled") => treatment.is_disposable = true,
+            ("reconcile", "disabled") | ("ssa", "ignore") => {
+                (treatment.prune, treatment.is_frozen) = (Guard::Blocked, true)
+            }
+            ("ssa", "ifnotpresent") => treatment.is_frozen = true,
+            ("force", "enabled") => treatment.force = Some(force(value.span, true)),
+            _ => {}
+        }
+    }
+    Treatment { cascade: treatment.prune, force: treatment.force.filter(|_| !treatment.is_frozen), ..treatment }
+}
+
+pub fn is_exempt_from_substitution(object: &Object) -> bool {
+    marks(object).any(|(key, value)| key.strip_prefix(PREFIX) == Some("substitute") && value.text() == "disabled")
+}
+
+/// A mark that was meant to stop pruning and does not.
+pub fn typo(object: &Object) -> Option<Fault> {
+    marks(object).find_map(|(key, node)| {
+        let value = node.text();
+        let message = if key == PRUNE {
+            let is_understood =
+                ["disabled", "enabled"].iter().any(|it| value.eq_ignore_ascii_case(it)) || is_symbolic(value);
+            (!is_understood).then(|| eco_format!("Flux ignores the value `{value}`; only `disabled` protects"))?
+        } else {
+            resembles_prune(key).then(|| eco_format!("Flux ignores the key `{key}`; only `{PRUNE}` protects"))?
+        };
+        Some(Fault::new(node.span, message))
+    })
+}
+
+fn resembles_prune(key: &str) -> bool {
+    let (domain, name) = key.rsplit_once('/').unwrap_or(("", key));
+    let is_flux = |text: &str| text.as_bytes().windows(4).any(|part| part.eq_ignore_ascii_case(b"flux"));
+    // Flux Operator has a key of its own, and its objects carry both.
+    if !is_flux(key) || domain == super::OPERATOR_GROUP {
+        return false;
+    }
+    let name = name.to_ascii_lowercase();
+    name.contains("prun") || strsim::damerau_levenshtein(&name, "prune") <= 1
+}

@@ -1,0 +1,109 @@
+//! From a `sourceRef` to the files that the source's artifact holds.
+
+use ecow::{EcoString, eco_format};
+
+use super::{BOOTSTRAP_NAME, SOURCE_GROUP, artifact, generated_artifact, source_name, spec};
+use crate::manifest::{Node, Object, ObjectId};
+use crate::render::{Context, Decider, Reference, SourceRequest, root_id};
+use crate::snapshot::Snapshot;
+
+pub struct Artifact {
+    /// An `Err` says why it cannot be read.
+    pub files: Result<Snapshot, EcoString>,
+    pub is_pinned: bool,
+    /// The source whose revisions it follows.
+    pub origin: ObjectId,
+    /// The source's address and revision, as far as they are committed.
+    pub version: EcoString,
+    /// It also holds other repositories' files.
+    pub is_partial: bool,
+    pub deciders: Vec<Decider>,
+}
+
+pub fn source_id(reference: &Node, referrer: &Object) -> ObjectId {
+    spec::referenced(reference, SOURCE_GROUP, reference.text_at("kind"), referrer)
+}
+
+pub fn url(source: &Object) -> EcoString {
+    match source.node.at("spec.bucketName") {
+        Some(bucket) => eco_format!("s3://{}/{}", source.node.text_at("spec.endpoint"), bucket.text()),
+        None => source.node.text_at("spec.url").into(),
+    }
+}
+
+pub fn artifact(id: &ObjectId, context: &Context) -> Artifact {
+    let generated = (id.kind == "ExternalArtifact").then(|| generated_artifact::artifact(id, context));
+    generated.flatten().unwrap_or_else(|| stored_artifact(id, context))
+}
+
+/// The artifact of a source that is filled from Git, directly or by a pipeline.
+pub fn stored_artifact(id: &ObjectId, context: &Context) -> Artifact {
+    // A source that the change takes away no longer updates, and its owners keep what they have.
+    let source = context.find(id).or_else(|| context.find_live(id));
+    let field = |path: &str| source.and_then(|source| source.node.at(path));
+    let url = source.map(url).unwrap_or_default();
+    let is_git = id.kind == "GitRepository";
+    let root_source = root_source(context);
+    let followed = context.find_live(&root_source).and_then(|source| source.node.at("spec.ref"));
+    let request = SourceRequest {
+        id: &id.to_string(),
+        name: &source_name(&id.kind, &id.name),
+        url: &url,
+        reference: field("spec.ref").filter(|_| is_git).map_or(Reference::Default, reference),
+        followed_branch: match followed.map(reference) {
+            Some(Reference::Branch(branch)) => branch,
+            _ => "",
+        },
+    };
+    let mut resolved = context.source(&request);
+    // The bootstrap's own source is this repository even when it is not committed and every path is wrong.
+    if source.is_none() && is_git && id.name == BOOTSTRAP_NAME && resolved.files.is_err() {
+        resolved.files = Ok(context.scene.revision.files.clone());
+    }
+    let filter = artifact::Filter {
+        ignore: field("spec.ignore").map_or("", Node::text),
+        sparse: field("spec.sparseCheckout").map_or(&[][..], Node::items).iter().map(Node::text).collect(),
+    };
+    let view = |files: Snapshot| {
+        context.view(("artifact", root_id(&*files), files.origin("").into_owned(), &filter), || {
+            filter.apply(files.clone())
+        })
+    };
+    let deciders = [
+        ("the source's `ref`", "spec.ref"),
+        ("the source's `url`", "spec.url"),
+        ("the source's `ignore`", "spec.ignore"),
+        ("the source's `sparseCheckout`", "spec.sparseCheckout"),
+    ];
+    Artifact {
+        files: resolved.files.map(view),
+        is_pinned: resolved.is_pinned,
+        origin: id.clone(),
+        version: field("spec.ref")
+            .map_or(&[][..], Node::fields)
+            .iter()
+            .fold(url.clone(), |text, it| eco_format!("{text} {}", it.node.text())),
+        is_partial: field("spec.include").is_some(),
+        deciders: deciders.map(|(name, path)| Decider { name: name.into(), node: field(path).cloned() }).into(),
+    }
+}
+
+fn root_source(context: &Context) -> ObjectId {
+    let top = context.root.top.as_ref();
+    let named = top.and_then(|top| Some(source_id(top.node.at("spec.sourceRef")?, top)));
+    named
+        .filter(|id| id.kind == "GitRepository")
+        .unwrap_or_else(|| ObjectId::new(SOURCE_GROUP, "GitRepository", BOOTSTRAP_NAME, BOOTSTRAP_NAME))
+}
+
+/// Of several fields, `commit` beats `name`, `semver`, `tag` and `branch`, in that order.
+fn reference(node: &Node) -> Reference<'_> {
+    let field = |key| Some(node.text_at(key)).filter(|text| !text.is_empty());
+    let named = |name| str::strip_prefix(name, "refs/heads/").map_or(Reference::Any(name), Reference::Branch);
+    (field("commit").map(Reference::Commit))
+        .or(field("name").map(named))
+        .or(field("semver").map(Reference::Semver))
+        .or(field("tag").map(Reference::Tag))
+        .or(field("branch").map(Reference::Branch))
+        .unwrap_or(Reference::Default)
+}

@@ -1,0 +1,152 @@
+//! Substitutes variables into built objects.
+
+use ecow::{EcoString, eco_format};
+
+use super::envsubst::{self, Binding};
+use super::marks;
+use super::variables::Variables;
+use crate::kustomize::Unseen;
+use crate::limits;
+use crate::manifest::{self, Fault, Node, Object, ObjectId, ScalarKind, Span, Value};
+use crate::render::{Secrets, UNSEEN_VARIABLE, scope};
+
+pub struct Substitution<'a> {
+    variables: &'a Variables,
+    grown_by: usize,
+    pub unresolved: Vec<(ObjectId, Fault)>,
+    pub unseen: Vec<Unseen>,
+    pub secrets: Secrets,
+}
+
+/// A variable that an expression used, and whether that expression has a default.
+type Use = (EcoString, bool);
+
+impl<'a> Substitution<'a> {
+    pub fn new(variables: &'a Variables) -> Self {
+        Self { variables, grown_by: 0, unresolved: Vec::new(), unseen: Vec::new(), secrets: Secrets::default() }
+    }
+
+    pub fn apply(&mut self, object: &mut Object) -> Result<(), Fault> {
+        if marks::is_exempt_from_substitution(object) {
+            return Ok(());
+        }
+        let Some(node) = self.node(&object.node)? else { return Ok(()) };
+        let written = std::mem::replace(&mut object.node, node);
+        for field in ["metadata.name", "metadata.namespace"].into_iter().filter_map(|path| written.at(path)) {
+            for (name, has_default) in self.text(field.text(), field.span)?.1 {
+                self.note_identity(object, &name, has_default, field.span);
+            }
+        }
+        Ok(())
+    }
+
+    /// Records what a variable in the object's name or namespace rests on.
+    fn note_identity(&mut self, object: &mut Object, name: &EcoString, has_default: bool, span: Span) {
+        let variable = self.variables.values.get(name);
+        object.provenance.named_by.extend(variable.and_then(|variable| variable.span));
+        let unseen = |version: &str, reason: &str, span| Unseen {
+            kind: UNSEEN_VARIABLE,
+            name: name.clone(),
+            version: version.into(),
+            reason: reason.into(),
+            span,
+            included_by: Vec::new(),
+        };
+        match variable {
+            _ if self.unseen.iter().any(|unseen| unseen.name == *name) => {}
+            Some(it) if it.is_encrypted => {
+                self.unseen.push(unseen(&it.value, "it is encrypted", it.span.unwrap_or(span)))
+            }
+            Some(_) => {}
+            None if self.variables.is_incomplete => {
+                self.unseen.push(unseen("", "its value is only in the cluster", span))
+            }
+            None if has_default => {}
+            None => {
+                let fault = Fault::new(span, eco_format!("`{name}` has no value"));
+                self.unresolved.push((scope::listed_id(object), fault));
+            }
+        }
+    }
+
+    /// `None` if nothing in it changes, so that it stays shared with other owners.
+    fn node(&mut self, node: &Node) -> Result<Option<Node>, Fault> {
+        let value = match &node.value {
+            Value::Scalar(scalar) if scalar.text.contains('$') => return self.scalar(&scalar.text, node.span),
+            Value::Scalar(_) => None,
+            Value::Seq(items) => {
+                let mut changed = None;
+                for (index, item) in items.iter().enumerate() {
+                    if let Some(item) = self.node(item)? {
+                        changed.get_or_insert_with(|| items.clone()).make_mut()[index] = item;
+                    }
+                }
+                changed.map(Value::Seq)
+            }
+            Value::Map(map) => {
+                let mut changed = None;
+                for (index, field) in map.0.iter().enumerate() {
+                    if let Some(value) = self.node(&field.node)? {
+                        changed.get_or_insert_with(|| map.clone()).0.make_mut()[index].node = value;
+                    }
+                    if field.key.contains('$') {
+                        let key = self.text(&field.key, field.node.span)?.0.into();
+                        changed.get_or_insert_with(|| map.clone()).0.make_mut()[index].key = key;
+                    }
+                }
+                changed.map(Value::Map)
+            }
+        };
+        Ok(value.map(|value| Node { value, span: node.span }))
+    }
+
+    /// Flux substitutes in serialised YAML and parses that, so a string that needed no quotes may
+    /// come back as any type.
+    fn scalar(&mut self, written: &str, span: Span) -> Result<Option<Node>, Fault> {
+        let (text, _) = self.text(written, span)?;
+        if text == written {
+            return Ok(None);
+        }
+        if manifest::needs_quotes(written) || !manifest::needs_quotes(&text) {
+            return Ok(Some(Node::string(text, span)));
+        }
+        let invalid = |_| Fault::new(span, "this value is not valid YAML once its variables are substituted");
+        let documents = manifest::parse(&format!("key: {text}"), span).map_err(invalid)?;
+        let node = documents.first().and_then(|document| document.get("key")).cloned().map(Node::into_yaml_1_1);
+        Ok(node.map(|node| match node.as_scalar() {
+            Some(scalar) if scalar.kind == ScalarKind::String => Node::string(scalar.text.clone(), span),
+            _ => node.placed_at(span),
+        }))
+    }
+
+    fn text(&mut self, written: &str, span: Span) -> Result<(String, Vec<Use>), Fault> {
+        let (variables, secrets) = (self.variables, &mut self.secrets);
+        let mut uses = Vec::new();
+        let text = envsubst::substitute(written, &mut |name, has_default| {
+            uses.push((name.into(), has_default));
+            match variables.values.get(name) {
+                Some(variable) if variable.is_encrypted => Binding::Hidden,
+                Some(variable) => {
+                    if variable.is_secret {
+                        secrets.spans.push(span);
+                        secrets
+                            .values
+                            .extend((!secrets.values.contains(&variable.value)).then(|| variable.value.clone()));
+                    }
+                    Binding::Known(&variable.value)
+                }
+                None if variables.is_incomplete => Binding::Unknown,
+                None => Binding::Unset,
+            }
+        });
+        let text = text.map_err(|message| Fault::new(span, message))?;
+        self.grown_by += text.len().saturating_sub(written.len());
+        if self.grown_by > limits::SUBSTITUTED_BYTES {
+            return Err(Fault::new(
+                span,
+                eco_format!("variables add more than the limit of {} MiB", limits::SUBSTITUTED_BYTES >> 20),
+            ));
+        }
+        Ok((text, uses))
+    }
+}
