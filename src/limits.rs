@@ -24,3 +24,15 @@ pub const OWNER_OBJECTS: usize = 50_000;
 pub const OWNER_DEPTH: usize = 32;
 /// Commits searched for the last revision at which an owner built.
 pub const LOOK_BACK_COMMITS: usize = 50;
+/// Kustomizations entered in one build, counting one as often as it is included.
+pub const BUILD_KUSTOMIZATIONS: usize = 10_000;
+/// Kustomizations between a build's top and its deepest base or component.
+pub const BUILD_DEPTH: usize = 48;
+/// Bytes of objects in one build, counting all that patches and replacements copy.
+pub const BUILD_BYTES: usize = 256 << 20;
+/// Bytes that the ConfigMap and Secret generators of one build read.
+pub const GENERATED_BYTES: usize = 48 << 20;
+/// Items in a list that a patch merges by key.
+pub const MERGED_ITEMS: usize = 2_000;
+/// Fields reached through the definitions of one `crds` file.
+pub const CRD_FIELDS: usize = 20_000;

@@ -1,5 +1,7 @@
 //! Scalars, typed as Go's YAML libraries type them.
 
+use std::ops::RangeInclusive;
+
 use ecow::EcoString;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -19,6 +21,8 @@ pub enum Style {
     Quoted,
     /// `|` or `>`: the text starts on the line after the node's.
     Block,
+    /// Plain, and made by kustomize with no type of its own: each new text decides the type.
+    Untyped,
 }
 
 /// The text is kept as written, because patches and replacements copy text and not values.
@@ -57,6 +61,11 @@ impl Scalar {
         }
     }
 
+    /// An unquoted date as kustomize prints it: `2020-01-31T00:00:00Z`.
+    pub fn as_rfc_3339(&self) -> Option<String> {
+        (self.kind == ScalarKind::Timestamp).then(|| timestamp(&self.text))?
+    }
+
     /// The scalar as YAML 1.1 reads it (kubectl, Helm, kustomization files): `yes` is a boolean
     /// and a date is a string.
     pub fn as_yaml_1_1(&self) -> Self {
@@ -90,7 +99,7 @@ impl ScalarKind {
             "" | "~" | "null" | "Null" | "NULL" => Self::Null,
             "true" | "True" | "TRUE" | "false" | "False" | "FALSE" => Self::Bool,
             _ if !matches!(text.as_bytes()[0], b'0'..=b'9' | b'+' | b'-' | b'.') => Self::String,
-            _ if is_timestamp(text) => Self::Timestamp,
+            _ if timestamp(text).is_some() => Self::Timestamp,
             _ if integer(text).is_some() => Self::Int,
             _ if float(text).is_some() => Self::Float,
             _ => Self::String,
@@ -129,27 +138,39 @@ fn float(text: &str) -> Option<f64> {
     }
 }
 
-/// `2020-01-31`, alone or followed by a time of day.
-fn is_timestamp(text: &str) -> bool {
+/// `2020-01-31`, alone or followed by a time of day, in the form in which Go prints it.
+fn timestamp(text: &str) -> Option<String> {
     let (date, time) = text.split_once(['T', 't', ' ']).map_or((text, None), |(date, time)| (date, Some(time)));
-    let fields = |text: &str, separator: char, widths: [usize; 3]| -> Option<[u32; 3]> {
-        let mut parts = text.split(separator);
-        let numbers = widths.map(|width| {
-            let part = parts.next().filter(|part| part.len() <= width && !part.starts_with('+'))?;
-            part.parse().ok()
-        });
-        let [Some(a), Some(b), Some(c)] = numbers else { return None };
-        parts.next().is_none().then_some([a, b, c])
+    let [year, month @ 1..=12, day @ 1..=31] = numbers(date, '-', [4..=4, 1..=2, 1..=2])? else { return None };
+    let is_leap = year % 4 == 0 && (year % 100 != 0 || year % 400 == 0);
+    let days = [31, 28 + u32::from(is_leap), 31, 30, 31, 30, 31, 31, 30, 31, 30, 31][month as usize - 1];
+    // Go reads a zone after `T`, and none after a space.
+    let (clock, zone) = match time {
+        None => ("0:0:0", "Z"),
+        Some(time) if text.as_bytes()[date.len()] == b' ' => (time.trim_start_matches(' '), "Z"),
+        Some(time) => time.split_at(time.find(['Z', '+', '-'])?),
     };
-    let is_date = date.find('-') == Some(4) && matches!(fields(date, '-', [4, 2, 2]), Some([_, 1..=12, 1..=31]));
-    is_date
-        && time.is_none_or(|time| {
-            let zone = time.find(['Z', '+', '-']);
-            let clock = time[..zone.unwrap_or(time.len())].split('.').next().unwrap_or_default();
-            // Go reads a zone after `T`, and none after a space.
-            zone.is_some() != (text.as_bytes()[date.len()] == b' ')
-                && matches!(fields(clock, ':', [2, 2, 2]), Some([0..24, 0..60, 0..60]))
-        })
+    let (clock, fraction) = clock.split_once('.').unwrap_or((clock, "0"));
+    let [hour @ 0..24, minute @ 0..60, second @ 0..60] = numbers(clock, ':', [1..=2, 1..=2, 1..=2])? else {
+        return None;
+    };
+    let is_utc = zone == "Z" || numbers(zone.strip_prefix(['+', '-'])?, ':', [2..=2, 2..=2])? == [0, 0];
+    if day > days || fraction.is_empty() || !fraction.bytes().all(|byte| byte.is_ascii_digit()) {
+        return None;
+    }
+    let fraction = fraction[..fraction.len().min(9)].trim_end_matches('0');
+    let (dot, zone) = (if fraction.is_empty() { "" } else { "." }, if is_utc { "Z" } else { zone });
+    Some(format!("{year:04}-{month:02}-{day:02}T{hour:02}:{minute:02}:{second:02}{dot}{fraction}{zone}"))
+}
+
+/// Exactly `N` runs of digits, each of its own width.
+fn numbers<const N: usize>(text: &str, separator: char, widths: [RangeInclusive<usize>; N]) -> Option<[u32; N]> {
+    let mut parts = text.split(separator);
+    let mut numbers = [0; N];
+    for (number, width) in numbers.iter_mut().zip(widths) {
+        *number = parts.next().filter(|part| width.contains(&part.len()) && !part.starts_with('+'))?.parse().ok()?;
+    }
+    parts.next().is_none().then_some(numbers)
 }
 
 #[cfg(test)]

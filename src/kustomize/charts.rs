@@ -1,0 +1,82 @@
+//! `helmCharts`, which whoever knows Helm renders, and which are otherwise unseen.
+
+use sha2::{Digest, Sha256};
+
+use super::build_metadata::Author;
+use super::gathered::Gathered;
+use super::resource::Resource;
+use super::site::{self, Site};
+use super::{Result, generators, json_form, remote, shape};
+use crate::manifest::Node;
+use crate::snapshot::path;
+
+/// The fields of `helmChartInflationGenerator`, and those of `helmCharts` and `helmGlobals` that they became.
+const OLD_CHART_FIELDS: [(&str, &str); 7] = [
+    ("chartName", "name"),
+    ("chartVersion", "version"),
+    ("chartRepoUrl", "repo"),
+    ("values", "valuesFile"),
+    ("valuesLocal", "valuesInline"),
+    ("valuesMerge", "valuesMerge"),
+    ("releaseName", "releaseName"),
+];
+const OLD_GLOBAL_FIELDS: [(&str, &str); 2] = [("chartHome", "chartHome"), ("helmHome", "configHome")];
+
+pub fn run(site: &Site, kustomization: &Node, gathered: &mut Gathered) -> Result {
+    let renamed = |old: &Node, names: &[(&str, &str)]| {
+        Node::map(names.iter().filter_map(|(from, to)| Some((*to, old.get(from)?.clone()))), old.span)
+    };
+    let old = kustomization.items_at("helmChartInflationGenerator");
+    let old_globals = old.iter().map(|old| renamed(old, &OLD_GLOBAL_FIELDS)).rfind(|new| !new.fields().is_empty());
+    let globals = kustomization.at("helmGlobals").or(old_globals.as_ref());
+    let charts = kustomization.items_at("helmCharts").iter().cloned();
+    for mut chart in charts.chain(old.iter().map(|old| renamed(old, &OLD_CHART_FIELDS))) {
+        if chart.text_at("namespace").is_empty() && !site.outer_namespace.is_empty() {
+            let span = kustomization.at("namespace").unwrap_or(&chart).span;
+            chart.set(&["namespace"], Node::string(site.outer_namespace, span));
+        }
+        gathered.has_charts = true;
+        inflate(site, &chart, globals, &Author::field(site, kustomization, "HelmChartInflationGenerator"), gathered)?;
+    }
+    Ok(())
+}
+
+pub fn inflate(site: &Site, chart: &Node, globals: Option<&Node>, author: &Author, gathered: &mut Gathered) -> Result {
+    if !site.options.helm {
+        return Err(fault!(chart.span, "kustomize refuses a Helm chart unless it runs with --enable-helm"));
+    }
+    if chart.text_at("name").is_empty() {
+        return Err(fault!(chart.span, "this chart has no `name`"));
+    }
+    let rendered = match &site.kustomize.outside {
+        Some(outside) => outside.chart(site.files, site.directory, chart, globals)?,
+        None => Err("the chart was not rendered".into()),
+    };
+    match rendered {
+        Ok(objects) => objects.into_iter().try_for_each(|mut object| {
+            object.provenance.included_by.push(chart.span);
+            let mut resource = Resource::new(object);
+            resource.past.is_from_chart = true;
+            author.sign_generated(&mut resource);
+            generators::create(resource, chart.span, gathered)
+        }),
+        Err(reason) => {
+            let name = path::child(
+                &remote::without_credentials(chart.text_at("repo").trim_end_matches('/')),
+                chart.text_at("name"),
+            );
+            gathered.unseen.push(remote::unseen("chart", name, &version(site, chart), reason, chart.span));
+            Ok(())
+        }
+    }
+}
+
+/// The chart's version, and a digest of its entry and its values files.
+fn version(site: &Site, chart: &Node) -> String {
+    let mut digest = Sha256::new_with_prefix(json_form::go_json(chart, false));
+    for entry in shape::text_node(chart, "valuesFile").into_iter().chain(chart.items_at("additionalValuesFiles")) {
+        let file = site::locate(site.files, site.directory, entry.text()).and_then(|(path, _)| site.files.entry(&path));
+        file.inspect(|file| digest.update(file.id.as_bytes()));
+    }
+    format!("{}+{}", chart.text_at("version"), super::transformers::hash::short_hex(digest))
+}

@@ -1,0 +1,106 @@
+//! Small changes to nodes, with the effects on type and quoting that they have in kustomize.
+//!
+//! A function that returns `Option<Node>` gives `None` for no change, so that the tree stays shared.
+
+use ecow::EcoString;
+
+use super::Result;
+use crate::manifest::{Field, Node, Scalar, ScalarKind, Span, Style, Value};
+
+/// The text of a scalar as written, even that of a null.
+pub fn raw_text(node: &Node) -> &str {
+    node.as_scalar().map_or("", |scalar| &scalar.text)
+}
+
+/// A null, `{}` or `[]`.
+pub fn is_blank(node: &Node) -> bool {
+    node.is_null() || (node.as_scalar().is_none() && node.items().is_empty() && node.fields().is_empty())
+}
+
+pub fn is_quoted(node: &Node) -> bool {
+    node.as_scalar().is_some_and(|scalar| matches!(scalar.style, Style::Quoted | Style::Block))
+}
+
+/// A string, in quotes only if it could be taken for something else.
+pub fn string(text: impl Into<EcoString>, span: Span) -> Node {
+    let plain = Scalar::plain(text);
+    let style = match plain.as_yaml_1_1().kind {
+        _ if plain.text.contains('\n') => Style::Block,
+        ScalarKind::String => Style::Plain,
+        _ if plain.text.is_empty() => Style::Plain,
+        _ => Style::Quoted,
+    };
+    Node::scalar(Scalar { kind: ScalarKind::String, style, ..plain }, span)
+}
+
+pub fn untyped(text: impl Into<EcoString>, span: Span) -> Node {
+    Node::scalar(Scalar { style: Style::Untyped, ..Scalar::plain(text) }, span)
+}
+
+/// `new` written in the place of `old`, whose quotes stay and make a string of it.
+pub fn over(old: &Node, mut new: Node) -> Node {
+    if let (Some(old), Value::Scalar(scalar)) = (old.as_scalar(), &mut new.value) {
+        match old.style {
+            Style::Quoted | Style::Block => (scalar.kind, scalar.style) = (ScalarKind::String, old.style),
+            _ if scalar.style != Style::Untyped => scalar.style = Style::Plain,
+            _ => {}
+        }
+    }
+    new
+}
+
+/// Like [`over`], where only a scalar may be written. `what` names the value for an error.
+pub fn set_scalar(old: &Node, new: Node, what: &str) -> Result<Option<Node>> {
+    match old.as_scalar() {
+        Some(_) => Ok(Some(over(old, new))),
+        None => Err(fault!(old.span, "{what} cannot be written here, over a list or a mapping")),
+    }
+}
+
+/// Sets `key` in the mapping `map`.
+pub fn set_entry(map: &mut Node, key: &str, new: Node) {
+    let new = match map.get(key) {
+        Some(old) => over(old, new),
+        None => new,
+    };
+    map.set(&[key], new);
+}
+
+/// `node` with each item or field value that `change` has a replacement for. Items have no key.
+pub fn children(node: &Node, mut change: impl FnMut(&str, &Node) -> Result<Option<Node>>) -> Result<Option<Node>> {
+    let items = node.items().iter().map(|item| ("", item));
+    let fields = node.fields().iter().map(|field| (field.key.as_str(), &field.node));
+    let mut changed = None;
+    for (index, (key, child)) in items.chain(fields).enumerate() {
+        let Some(new) = change(key, child)? else { continue };
+        match &mut changed.get_or_insert_with(|| node.clone()).value {
+            Value::Seq(items) => items.make_mut()[index] = new,
+            Value::Map(map) => map.0.make_mut()[index].node = new,
+            Value::Scalar(_) => {}
+        }
+    }
+    Ok(changed)
+}
+
+/// The fields of `map` with every value made a string, and the last of repeated keys.
+pub fn string_fields<'a>(fields: impl IntoIterator<Item = &'a Field>, text: fn(&Node) -> &str) -> Vec<(&'a str, Node)> {
+    let strings = fields.into_iter().map(|field| (field.key.as_str(), string(text(&field.node), field.node.span)));
+    strings.collect::<std::collections::BTreeMap<_, _>>().into_iter().collect()
+}
+
+/// Makes strings of the labels or annotations that are kept, and removes the field if none is.
+pub fn flatten_metadata(node: &mut Node, field: &str, is_kept: impl Fn(&str) -> bool) {
+    let Some(map) = node.get("metadata").and_then(|metadata| metadata.get(field)) else { return };
+    let is_fine = |field: &Field| {
+        is_kept(&field.key) && field.node.as_scalar().is_some_and(|scalar| scalar.kind == ScalarKind::String)
+    };
+    if !map.fields().is_empty() && map.fields().iter().all(is_fine) && super::json_form::odd_key(map).is_none() {
+        return;
+    }
+    let flat = Node::map(string_fields(map.fields().iter().filter(|field| is_kept(&field.key)), raw_text), map.span);
+    if !flat.fields().is_empty() {
+        node.set(&["metadata", field], flat);
+    } else if let Some(metadata) = node.get_mut("metadata") {
+        metadata.remove(field);
+    }
+}

@@ -1,0 +1,58 @@
+//! What a build takes from its caller, and what it gives back.
+
+use ecow::EcoString;
+
+use crate::manifest::{Fault, Node, Object, Span};
+use crate::snapshot::{Files, Snapshot};
+
+/// What a build gives.
+#[derive(Clone, Debug, Default)]
+pub struct Build {
+    pub objects: Vec<Object>,
+    /// Objects that a `$patch: delete` took out, as they were then, each with that patch's line.
+    /// Their `included_by` goes on with the entries that brought the patch in.
+    pub deleted: Vec<(Object, Span)>,
+    /// Inputs that could not be read. Everything else was still built.
+    pub unseen: Vec<Unseen>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Unseen {
+    /// What sort of input it is, for people: `remote base`, `chart`, `plugin`.
+    pub kind: &'static str,
+    /// Which one, without its version: the same before and after an update.
+    pub name: EcoString,
+    /// Differs whenever its content may: a ref, a chart's version, a digest of its values.
+    pub version: EcoString,
+    /// Why it was not read, or how to have it read.
+    pub reason: EcoString,
+    pub span: Span,
+    /// The entries through which it came into the build, innermost first.
+    pub included_by: Vec<Span>,
+}
+
+/// How the caller's kustomize is set up.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Options {
+    /// Refuse files outside a kustomization's own directory, as kustomize does by default.
+    pub restrict_to_root: bool,
+    /// `--enable-helm`. Without it `helmCharts` is an error.
+    pub helm: bool,
+    /// Plugins may be installed, so one is unseen instead of an error. None is ever run.
+    pub plugins: bool,
+}
+
+/// What lies beyond the files. An `Err` is the reason why it stays unseen.
+pub trait Outside: Send + Sync {
+    /// The tree that holds a remote resource, and the path of the file or directory in it.
+    fn remote(&self, url: &str) -> Result<(Snapshot, String), EcoString>;
+
+    /// The objects of one `helmCharts` entry of the kustomization in `directory`.
+    fn chart(
+        &self,
+        files: &dyn Files,
+        directory: &str,
+        chart: &Node,
+        globals: Option<&Node>,
+    ) -> Result<Result<Vec<Object>, EcoString>, Fault>;
+}

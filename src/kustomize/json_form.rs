@@ -1,0 +1,137 @@
+//! What becomes of YAML when kustomize turns it into JSON, as it does to patch, hash or print it.
+
+use ecow::{EcoString, eco_format};
+use foldhash::HashSet;
+
+use super::{Result, edit};
+use crate::limits;
+use crate::manifest::{self, Field, Node, Scalar, ScalarKind, Span, Style};
+
+/// What one walk over a tree tells.
+#[derive(Clone, Copy, Default)]
+pub struct Survey {
+    /// Roughly its bytes as text.
+    pub size: usize,
+    pub depth: usize,
+    /// Whether [`settle`] would change or refuse it.
+    pub is_unsettled: bool,
+}
+
+impl Survey {
+    pub fn of(node: &Node) -> Self {
+        let mut survey = Self::default();
+        survey.add(node, 0);
+        survey
+    }
+
+    fn add(&mut self, node: &Node, depth: usize) {
+        self.size += 8 + edit::raw_text(node).len();
+        self.depth = self.depth.max(depth);
+        self.is_unsettled |= match node.as_scalar() {
+            Some(scalar) => scalar.kind == ScalarKind::Timestamp || flaw(scalar).is_some(),
+            None => odd_key(node).is_some(),
+        };
+        node.items().iter().for_each(|item| self.add(item, depth + 1));
+        for field in node.fields() {
+            self.size += field.key.len();
+            self.add(&field.node, depth + 1);
+        }
+    }
+
+    /// Refuses to put the tree `levels` deep into an object if that passes the limit on nesting.
+    pub fn check_depth(&self, levels: usize, span: Span) -> Result {
+        if self.depth + levels > limits::YAML_DEPTH {
+            return Err(fault!(span, "this nests an object deeper than the limit of {} levels", limits::YAML_DEPTH));
+        }
+        Ok(())
+    }
+}
+
+/// A field whose key is no string, or is there twice.
+pub fn odd_key(node: &Node) -> Option<&Field> {
+    let fields = node.fields();
+    let mut seen = HashSet::default();
+    let mut is_repeat = |index: usize| match fields.len() {
+        0..16 => fields[..index].iter().any(|earlier| earlier.key == fields[index].key),
+        _ => !seen.insert(&fields[index].key),
+    };
+    (0..fields.len())
+        .find(|index| fields[*index].key_kind != ScalarKind::String || is_repeat(*index))
+        .map(|at| &fields[at])
+}
+
+fn flaw(scalar: &Scalar) -> Option<&'static str> {
+    match scalar.kind {
+        ScalarKind::String => None,
+        ScalarKind::Float if scalar.as_float().is_some_and(f64::is_finite) => None,
+        kind if kind != ScalarKind::of(&scalar.text) => {
+            Some("this value does not fit the type of the field that it is written to; quote that field's own value")
+        }
+        ScalarKind::Float => Some("JSON has no infinity and no NaN"),
+        _ => None,
+    }
+}
+
+/// Spells out dates, and refuses what JSON cannot hold.
+pub fn settle(node: &Node) -> Result<Option<Node>> {
+    match (node.as_scalar(), odd_key(node)) {
+        (Some(scalar), _) => match flaw(scalar) {
+            Some(flaw) => Err(fault!(node.span, "{flaw}")),
+            None => Ok(scalar.as_rfc_3339().map(|time| Node::string(time, node.span))),
+        },
+        (_, Some(field)) if field.key_kind == ScalarKind::String => {
+            Err(fault!(field.node.span, "the key `{}` is there twice", field.key))
+        }
+        (_, Some(field)) => Err(fault!(field.node.span, "the key `{}` must be a string; put it in quotes", field.key)),
+        _ => edit::children(node, |_, child| settle(child)),
+    }
+}
+
+/// The tree as Go would write it anew from JSON.
+pub fn restyle(node: &Node) -> Result<Option<Node>> {
+    let Some(scalar) = node.as_scalar() else { return edit::children(node, |_, child| restyle(child)) };
+    let new = match (scalar.kind, scalar.as_float()) {
+        (ScalarKind::String, _) => {
+            let is_misread = ScalarKind::of(&scalar.text) != ScalarKind::String || manifest::needs_quotes(&scalar.text);
+            Scalar { style: if is_misread { Style::Quoted } else { Style::Plain }, ..scalar.clone() }
+        }
+        (_, Some(number)) => Scalar::plain(go_float(number)),
+        _ => Scalar::plain(canonical_text(scalar)),
+    };
+    Ok((new.style != scalar.style || new.text != scalar.text).then(|| Node::scalar(new, node.span)))
+}
+
+/// Go's shortest form, which has an exponent from a million on.
+pub fn go_float(number: f64) -> EcoString {
+    let scientific = format!("{number:e}");
+    match scientific.split_once('e').and_then(|(digits, power)| Some((digits, power.parse::<i32>().ok()?))) {
+        Some((digits, power)) if !(-4..6).contains(&power) => eco_format!("{digits}e{power:+03}"),
+        _ => eco_format!("{number}"),
+    }
+}
+
+/// The value of a scalar as text: `0x10` is `16`.
+pub fn canonical_text(scalar: &Scalar) -> EcoString {
+    match (scalar.as_bool(), scalar.as_int(), scalar.as_float()) {
+        _ if scalar.kind == ScalarKind::Null => "null".into(),
+        (Some(flag), ..) => eco_format!("{flag}"),
+        (_, Some(int), _) => eco_format!("{int}"),
+        (.., Some(float)) => eco_format!("{float}"),
+        _ => scalar.text.clone(),
+    }
+}
+
+/// A key of a file that is read as YAML 1.1 and then turned into JSON.
+pub fn yaml_1_1_key(field: &Field) -> EcoString {
+    canonical_text(&Scalar { text: field.key.clone(), kind: field.key_kind, style: Style::Plain })
+}
+
+/// The JSON text that Go writes: sorted keys, and HTML's special characters escaped.
+pub fn go_json(node: &Node, is_indented: bool) -> String {
+    let mut json = node.to_json();
+    json.sort_all_objects();
+    let text = if is_indented { format!("{json:#}") } else { json.to_string() };
+    let escapes =
+        [('<', "\\u003c"), ('>', "\\u003e"), ('&', "\\u0026"), ('\u{2028}', "\\u2028"), ('\u{2029}', "\\u2029")];
+    escapes.into_iter().fold(text, |text, (from, to)| if text.contains(from) { text.replace(from, to) } else { text })
+}

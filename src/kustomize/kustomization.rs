@@ -1,0 +1,54 @@
+//! Finds, reads and checks a kustomization file.
+
+use super::shape::Decoder;
+use super::{Result, site};
+use crate::manifest::{Fault, Node, ParseCache, Span};
+use crate::snapshot::{Files, path};
+
+/// The names that a kustomization file may have.
+pub const FILE_NAMES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
+
+pub fn load(parser: &ParseCache, files: &dyn Files, directory: &str) -> Result<Option<Node>> {
+    let mut found = FILE_NAMES.iter().filter_map(|name| site::file_in(files, directory, name));
+    let Some(file) = found.next() else { return Ok(None) };
+    let start = |file: &str| Span::start_of(&files.origin(file));
+    if let Some(second) = found.next() {
+        let first = path::file_name(&file);
+        return Err(fault!(
+            start(&second),
+            "a directory may have one kustomization file, and this one has {first} too"
+        ));
+    }
+    match parser.documents(files, &file)?.first() {
+        Some(document) => Decoder::KUSTOMIZATION.conform(document, "Kustomization").map(Some),
+        None => Ok(Some(Node::empty_map(start(&file)))),
+    }
+}
+
+pub fn missing(directory: &str, span: Span) -> Fault {
+    fault!(span, "the directory {} has no kustomization.yaml", path::display(directory))
+}
+
+pub fn is_component(kustomization: &Node) -> bool {
+    kustomization.text_at("kind") == "Component"
+}
+
+pub fn check(kustomization: &Node) -> Result {
+    let says_something = kustomization.fields().iter().any(|field| match field.key.as_str() {
+        "apiVersion" | "kind" => false,
+        "bases" | "imageTags" | "helmChartInflationGenerator" => !field.node.items().is_empty(),
+        _ => field.node.as_scalar().is_none() || !field.node.text().is_empty(),
+    });
+    if !says_something {
+        return Err(fault!(kustomization.span, "the kustomization is empty; to build nothing, write `resources: []`"));
+    }
+    let (kind, version) = match kustomization.text_at("kind") {
+        "" | "Kustomization" => ("Kustomization", "kustomize.config.k8s.io/v1beta1"),
+        "Component" => ("Component", "kustomize.config.k8s.io/v1alpha1"),
+        _ => return Err(fault!(kustomization.span_at("kind"), "`kind` must be Kustomization or Component")),
+    };
+    if !["", version].contains(&kustomization.text_at("apiVersion")) {
+        return Err(fault!(kustomization.span_at("apiVersion"), "the `apiVersion` of a {kind} must be {version}"));
+    }
+    Ok(())
+}

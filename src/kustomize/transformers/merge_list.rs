@@ -1,0 +1,166 @@
+//! Merges lists by key. The order of the result, and its oddities where keys are missing or
+//! repeated, follow from the steps that kustomize takes, so these are the same steps.
+
+use ecow::EcoString;
+
+use super::merge_patch::{self, DIRECTIVE, Directive};
+use crate::kustomize::schema::{Part, Schema};
+use crate::kustomize::{Result, edit};
+use crate::limits;
+use crate::manifest::Node;
+
+/// An item's value for each key, empty where it has none.
+type Identity = Vec<EcoString>;
+
+pub fn merge(
+    old: Option<&Node>,
+    patch: Option<&Node>,
+    keys: &[&str],
+    part: Option<Part>,
+    schema: &Schema,
+) -> Result<Option<Node>> {
+    let Some(list) = old.or(patch) else { return Ok(None) };
+    let mut is_own_patch = patch.is_some_and(|patch| std::ptr::eq(list, patch));
+    let mut changes = patch.map_or(&[][..], Node::items).to_vec();
+    if list.items().len() + changes.len() > limits::MERGED_ITEMS {
+        return Err(fault!(list.span, "this list is too long to merge: the limit is {} items", limits::MERGED_ITEMS));
+    }
+    let marker = changes.iter().find(|item| item.get(DIRECTIVE).is_some());
+    if let Some(marker) = marker.filter(|marker| old.is_some() && marker.fields().len() == 1).cloned() {
+        match Directive::of(&marker)? {
+            Some(Directive::Delete) => return Ok(None),
+            directive => is_own_patch |= directive == Some(Directive::Replace),
+        }
+        changes.retain(|item| !edit::is_blank(item) && item.get(DIRECTIVE) != marker.get(DIRECTIVE));
+    }
+    let (items, changes) = if is_own_patch { (changes, None) } else { (list.items().to_vec(), Some(changes)) };
+    let merged = if keys.is_empty() {
+        unite(changes.unwrap_or_default(), items)?
+    } else {
+        by_key(items, changes, keys, part, schema)?
+    };
+    let is_unchanged =
+        merged.len() == list.items().len() && merged.iter().zip(list.items()).all(|(a, b)| merge_patch::is_same(a, b));
+    Ok(Some(if is_unchanged { list.clone() } else { Node::seq(merged, list.span) }))
+}
+
+fn unite(changes: Vec<Node>, items: Vec<Node>) -> Result<Vec<Node>> {
+    let mut united: Vec<Node> = Vec::new();
+    for item in changes.into_iter().chain(items).filter(|item| !item.is_null()) {
+        if item.as_scalar().is_none() {
+            return Err(fault!(item.span, "this list merges as a set, so each item must be a single value"));
+        } else if united.iter().all(|known| known.text() != item.text()) {
+            united.push(item);
+        }
+    }
+    Ok(united)
+}
+
+/// Without `changes`, the items are their own patch.
+fn by_key(
+    mut items: Vec<Node>,
+    mut changes: Option<Vec<Node>>,
+    keys: &[&str],
+    part: Option<Part>,
+    schema: &Schema,
+) -> Result<Vec<Node>> {
+    let identities = identities(changes.iter().flatten().chain(&items), keys);
+    let is_used = |index: &usize| identities.iter().any(|identity| !identity[*index].is_empty());
+    let mut used: Vec<usize> = (0..keys.len()).filter(is_used).collect();
+    if used.is_empty() {
+        used = (0..keys.len()).collect();
+    }
+    let mut merged = Vec::new();
+    for identity in &identities {
+        let wanted: Vec<(&str, &str)> = used.iter().map(|index| (keys[*index], identity[*index].as_str())).collect();
+        let (at, patch_at) = (position(&items, &wanted), position(changes.as_ref().unwrap_or(&items), &wanted));
+        let patch = patch_at.map(|at| &changes.as_ref().unwrap_or(&items)[at]);
+        let is_replaced =
+            changes.is_some() && patch.is_some_and(|patch| Directive::of(patch) == Ok(Some(Directive::Replace)));
+        let item =
+            merge_patch::walk(at.map(|at| &items[at]), patch, part, schema)?.filter(|item| !edit::is_blank(item));
+        if let (Some(changes), Some(at)) = (&mut changes, patch_at) {
+            changes[at].remove(DIRECTIVE);
+        }
+        let Some(item) = item else {
+            put(&mut items, &wanted, None)?;
+            continue;
+        };
+        if let Some(at) = at.filter(|_| !is_replaced) {
+            items[at] = item.clone();
+        }
+        put(&mut merged, &wanted, Some(item))?;
+    }
+    // The patch's items have their places. The list's own now take theirs, or follow.
+    for item in items {
+        if !item.is_map() && !item.is_null() {
+            return Err(not_a_mapping(&item));
+        }
+        let values = used.iter().filter_map(|index| item.get(keys[*index])).map(edit::raw_text);
+        let wanted: Vec<(&str, &str)> = used.iter().map(|index| keys[*index]).zip(values).collect();
+        if wanted.is_empty() {
+            merged.clear();
+        } else if used.len() > 1 {
+            put(&mut merged, &wanted, None)?;
+        }
+        put(&mut merged, &wanted, Some(item.clone()).filter(|item| !item.is_null()))?;
+    }
+    Ok(merged)
+}
+
+/// The distinct identities, each completed by those that agree with it and say more.
+fn identities<'a>(items: impl Iterator<Item = &'a Node>, keys: &[&str]) -> Vec<Identity> {
+    let mut all: Vec<Identity> = Vec::new();
+    for item in items {
+        let identity = keys.iter().map(|key| item.get(key).map_or("", Node::text).into()).collect();
+        if !all.contains(&identity) {
+            all.push(identity);
+        }
+    }
+    for first in (0..all.len()).filter(|_| keys.len() > 1) {
+        let own = all[first].clone();
+        for second in 0..all.len() {
+            let pairs = || own.iter().zip(&all[second]);
+            if pairs().any(|(a, b)| a == b) && pairs().all(|(a, b)| a == b || a.is_empty() || b.is_empty()) {
+                let complete: Identity = pairs().map(|(a, b)| a.max(b).clone()).collect();
+                (all[first], all[second]) = (complete.clone(), complete);
+            }
+        }
+    }
+    all
+}
+
+/// The first item with the `wanted` values, of which empty ones count only if all are.
+fn position(items: &[Node], wanted: &[(&str, &str)]) -> Option<usize> {
+    let is_all_empty = wanted.iter().all(|(_, value)| value.is_empty());
+    let counted = || wanted.iter().filter(|(_, value)| is_all_empty || !value.is_empty());
+    items.iter().position(|item| counted().all(|(key, value)| item.get(key).map(edit::raw_text) == Some(value)))
+}
+
+/// Puts `new` in the place of every item with the `wanted` values, or else at the end. An empty
+/// value stands for any.
+fn put(items: &mut Vec<Node>, wanted: &[(&str, &str)], new: Option<Node>) -> Result {
+    items.retain(|item| item.is_seq() || !edit::is_blank(item));
+    if let Some(odd) =
+        items.iter().find(|item| !item.is_map()).filter(|_| wanted.first().is_some_and(|(_, value)| value.is_empty()))
+    {
+        return Err(not_a_mapping(odd));
+    }
+    let is_match = |item: &Node| {
+        wanted
+            .iter()
+            .all(|(key, value)| item.get(key).is_some_and(|own| value.is_empty() || edit::raw_text(own) == *value))
+    };
+    match new {
+        None => items.retain(|item| !is_match(item)),
+        Some(new) if items.iter().any(is_match) => {
+            items.iter_mut().filter(|item| is_match(item)).for_each(|item| *item = new.clone())
+        }
+        Some(new) => items.push(new),
+    }
+    Ok(())
+}
+
+fn not_a_mapping(item: &Node) -> crate::manifest::Fault {
+    fault!(item.span, "this list merges by key, so each item must be a mapping")
+}

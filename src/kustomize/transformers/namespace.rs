@@ -1,0 +1,98 @@
+//! `namespace`.
+
+use crate::kustomize::field_spec::{FieldSpec, Leaf};
+use crate::kustomize::gathered::Gathered;
+use crate::kustomize::resource::Resource;
+use crate::kustomize::{Result, edit};
+use crate::manifest::Node;
+
+pub struct Settings {
+    value: Node,
+    is_unset_only: bool,
+    /// The field and value that mark the subjects of a binding that move along.
+    moved_subjects: Option<(&'static str, &'static str)>,
+}
+
+impl Settings {
+    pub fn new(value: &Node) -> Self {
+        let value = edit::string(value.text(), value.span);
+        Self { value, is_unset_only: false, moved_subjects: Some(("name", "default")) }
+    }
+
+    pub fn from_plugin(config: &Node, value: &Node) -> Result<Self> {
+        let defaults = Self::new(value);
+        let moved_subjects = match config.text_at("setRoleBindingSubjects") {
+            "" | "defaultOnly" => defaults.moved_subjects,
+            "allServiceAccounts" => Some(("kind", "ServiceAccount")),
+            "none" => None,
+            _ => {
+                let span = config.span_at("setRoleBindingSubjects");
+                return Err(fault!(span, "`setRoleBindingSubjects` must be defaultOnly, allServiceAccounts or none"));
+            }
+        };
+        Ok(Self { is_unset_only: config.flag_at("unsetOnly"), moved_subjects, ..defaults })
+    }
+
+    pub fn apply(&self, specs: &[FieldSpec], resource: &mut Resource) -> Result {
+        let leaf = Leaf::Scalar(self.value.span);
+        let mut write = |old: &Node| self.write(old);
+        if !resource.id.is_cluster_scoped {
+            FieldSpec::creating("metadata/namespace").apply(resource, leaf, &mut write)?;
+        }
+        if is_binding(&resource.id.kind) {
+            let subjects = FieldSpec { create: false, ..FieldSpec::creating("subjects") };
+            subjects.apply(resource, leaf, &mut |subjects| self.move_subjects(subjects))?;
+        }
+        for spec in specs {
+            let is_handled = match spec.path.as_str() {
+                "metadata/namespace" => true,
+                "metadata/name" => resource.id.api_version != "v1",
+                "subjects/namespace" => is_binding(&spec.of.kind),
+                _ => false,
+            };
+            if !is_handled {
+                spec.apply(resource, leaf, &mut write)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn write(&self, old: &Node) -> Result<Option<Node>> {
+        if self.is_unset_only && !old.text().is_empty() {
+            return Ok(None);
+        }
+        edit::set_scalar(old, self.value.clone(), "a namespace")
+    }
+
+    fn move_subjects(&self, subjects: &Node) -> Result<Option<Node>> {
+        let Some((key, value)) = self.moved_subjects.filter(|_| !subjects.is_null()) else { return Ok(None) };
+        if !subjects.is_seq() || subjects.items().iter().any(|subject| !subject.is_map() && !subject.is_null()) {
+            return Err(fault!(subjects.span, "`subjects` must be a list of mappings"));
+        }
+        edit::children(subjects, |_, subject| {
+            if subject.text_at(key) != value {
+                return Ok(None);
+            }
+            FieldSpec::creating("namespace").rewrite(subject, Leaf::Scalar(self.value.span), &mut |old| self.write(old))
+        })
+    }
+}
+
+fn is_binding(kind: &str) -> bool {
+    matches!(kind, "RoleBinding" | "ClusterRoleBinding")
+}
+
+pub fn set(settings: &Settings, specs: &[FieldSpec], gathered: &mut Gathered) -> Result {
+    if settings.value.text().is_empty() {
+        return Ok(());
+    }
+    gathered.edit_all(&[settings.value.span], |resource| {
+        // A chart was told the namespace, and has placed its objects itself.
+        if resource.past.is_from_chart {
+            return Ok(());
+        }
+        resource.remember_id();
+        settings.apply(specs, resource)
+    })?;
+    gathered.check_unique(Some(settings.value.span))
+}

@@ -1,0 +1,67 @@
+//! `sortOptions`, and the legacy order that applies without it.
+
+use std::sync::LazyLock;
+
+use ecow::EcoString;
+use foldhash::HashMap;
+
+use crate::kustomize::field_spec::Type;
+use crate::kustomize::resource::Resource;
+use crate::kustomize::{Result, tables};
+use crate::manifest::Node;
+
+/// Kinds that come first rank below 0, and those that come last above.
+#[derive(Default)]
+struct Ranks(HashMap<EcoString, isize>);
+
+static LEGACY: LazyLock<Ranks> = LazyLock::new(|| {
+    let mut ranks = Ranks::default();
+    tables::read(tables::ORDER, |row| ranks.add(&row[1..], row[0] == "first"));
+    ranks
+});
+
+impl Ranks {
+    fn add(&mut self, kinds: &[&str], are_first: bool) {
+        let start = if are_first { -kinds.len().cast_signed() } else { 1 };
+        self.0.extend(kinds.iter().map(|kind| (*kind).into()).zip(start..));
+    }
+
+    fn key(&self, group: &str, version: &str, kind: &str) -> (isize, String) {
+        let rank = self.0.get(kind).copied().unwrap_or(0);
+        // The core Namespace goes before any other of that name.
+        let no_group = if kind == "Namespace" { "" } else { "~G" };
+        (rank, [or(group, no_group), or(version, "~V"), or(kind, "~K")].join("_"))
+    }
+}
+
+fn or<'a>(text: &'a str, stand_in: &'a str) -> &'a str {
+    if text.is_empty() { stand_in } else { text }
+}
+
+pub fn type_key(of: &Type) -> (isize, String) {
+    LEGACY.key(&of.group, &of.version, &of.kind)
+}
+
+pub fn sort(resources: &mut [Resource], options: Option<&Node>) -> Result {
+    let custom = options.and_then(|options| options.at("legacySortOptions"));
+    match (options.map(|options| (options.text_at("order"), options.span)), custom) {
+        (None | Some(("legacy", _)), _) => {}
+        (Some(("fifo", _)), None) => return Ok(()),
+        (Some(("fifo", _)), Some(custom)) => {
+            return Err(fault!(custom.span, "`legacySortOptions` needs `order: legacy`"));
+        }
+        (Some((_, span)), _) => return Err(fault!(span, "`sortOptions.order` must be fifo or legacy")),
+    }
+    let custom = custom.map(|custom| {
+        let mut ranks = Ranks::default();
+        for (field, are_first) in [("orderFirst", true), ("orderLast", false)] {
+            ranks.add(&custom.items_at(field).iter().map(Node::text).collect::<Vec<_>>(), are_first);
+        }
+        ranks
+    });
+    let ranks = custom.as_ref().unwrap_or_else(|| &LEGACY);
+    resources.sort_by_cached_key(|Resource { id, .. }| {
+        (ranks.key(id.group(), id.version(), &id.kind), [or(&id.namespace, "~X"), or(&id.name, "~N")].join("|"))
+    });
+    Ok(())
+}
