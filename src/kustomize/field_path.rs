@@ -51,7 +51,10 @@ impl FieldPath {
             (_, Some(inner)) => match inner.split_once('=') {
                 Some((key, value)) => Step::Item(key, value),
                 None => {
-                    return Err(fault!(self.span, "`{text}` must have the form `[key=value]`; a key needs no brackets"));
+                    return Err(fault!(
+                        self.span,
+                        "`{text}` must have the form `[key=value]`; a key needs no brackets"
+                    ));
                 }
             },
             _ if text == "*" => Step::Every,

@@ -1,8 +1,47 @@
-//! One file per output format.
+//! All that people and tools read: one file per output format, over one masked digest of the verdict.
 
-use crate::plan::Plan;
+mod digest;
+mod excerpt;
+mod github;
+mod gitlab;
+mod human;
+mod json;
+mod junit;
+mod markdown;
+mod mask;
+mod mermaid;
+mod sarif;
+mod story;
+mod summary;
+mod terminal;
+mod text;
+
+pub use mask::Mask;
+pub use terminal::Terminal;
+pub use text::printable;
+
+use crate::plan::{Plan, Side};
 use crate::render::Fleet;
 use crate::rules::Verdict;
+use digest::Digest;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub enum Format {
+    /// For a terminal or a log
+    Human,
+    /// Every change and finding
+    Json,
+    /// For a pull request's comment
+    Markdown,
+    /// GitHub Actions annotations
+    Github,
+    /// SARIF 2.1.0, for code scanning
+    Sarif,
+    /// A GitLab code quality report
+    Gitlab,
+    /// JUnit XML
+    Junit,
+}
 
 /// What a report is made from.
 #[derive(Clone, Copy)]
@@ -11,4 +50,30 @@ pub struct Report<'a> {
     pub plan: Option<&'a Plan>,
     pub head: &'a Fleet,
     pub verdict: &'a Verdict,
+}
+
+impl<'a> Report<'a> {
+    /// The whole text, with its final newline.
+    pub fn write(&self, format: Format, terminal: Terminal) -> String {
+        let digest = Digest::new(*self);
+        match format {
+            Format::Human => human::write(&digest, terminal),
+            Format::Json => json::write(&digest),
+            Format::Markdown => markdown::write(&digest),
+            Format::Github => github::write(&digest),
+            Format::Sarif => sarif::write(&digest),
+            Format::Gitlab => gitlab::write(&digest),
+            Format::Junit => junit::write(&digest),
+        }
+    }
+
+    /// There is nothing to say but the one-line pass.
+    pub fn is_routine(&self) -> bool {
+        let verdict = self.verdict;
+        !verdict.fails && verdict.notes.is_empty() && verdict.findings.iter().all(|finding| finding.is_quiet)
+    }
+
+    fn fleet(&self, side: Side) -> &'a Fleet {
+        self.plan.filter(|_| side == Side::Base).map_or(self.head, |plan| &plan.base)
+    }
 }

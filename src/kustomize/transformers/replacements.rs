@@ -37,7 +37,10 @@ fn replace(replacement: &Node, entry: Span, gathered: &mut Gathered) -> Result {
         }
         (Some(selector), None, Some(_)) => Source::find(selector, gathered)?,
         _ => {
-            return Err(fault!(replacement.span, "a replacement needs `targets`, and either `source` or `sourceValue`"));
+            return Err(fault!(
+                replacement.span,
+                "a replacement needs `targets`, and either `source` or `sourceValue`"
+            ));
         }
     };
     let Some(mut source) = source else { return Ok(()) };

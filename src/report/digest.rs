@@ -1,0 +1,122 @@
+//! The verdict as every format sees it: masked, and counted.
+
+use foldhash::HashMap;
+use sha2::{Digest as _, Sha256};
+
+use super::summary::Summary;
+use super::text::{distinct, sentence, shortened};
+use super::{Mask, Report};
+use crate::plan::{Side, Step};
+use crate::rules::{Finding, Severity, Subject};
+
+pub const TRAILER: &str = "Prune-Allow:";
+
+pub struct Digest<'a> {
+    pub report: Report<'a>,
+    pub mask: Mask,
+    pub findings: Vec<Finding>,
+    pub notes: Vec<String>,
+    pub summary: Summary,
+}
+
+impl<'a> Digest<'a> {
+    pub fn new(report: Report<'a>) -> Self {
+        let mask = Mask::new(report.plan.map(|plan| &plan.base).into_iter().chain([report.head]));
+        let findings: Vec<_> = report.verdict.findings.iter().map(|finding| masked(finding, &mask)).collect();
+        let notes = report.verdict.notes.iter().map(|note| mask.text(note).into_owned()).collect();
+        Self { summary: Summary::new(report, &findings, &mask), report, mask, findings, notes }
+    }
+
+    /// The findings that are not acknowledged.
+    pub fn open_findings(&self) -> impl Iterator<Item = &Finding> {
+        self.findings.iter().filter(|finding| !finding.allowed)
+    }
+
+    /// Whether the finding is one of those that fail the gate.
+    pub fn is_failing(&self, finding: &Finding) -> bool {
+        let fails_on_warnings = self.report.verdict.fails && self.summary.errors == 0;
+        !finding.allowed && (finding.severity == Severity::Error || fails_on_warnings)
+    }
+
+    /// The lines that acknowledge all that fails the gate.
+    pub fn trailers(&self) -> Vec<String> {
+        let patterns = self.findings.iter().filter(|it| self.is_failing(it)).flat_map(|it| &it.acknowledge);
+        distinct(patterns).into_iter().map(|pattern| format!("{TRAILER} {pattern}")).collect()
+    }
+
+    /// An identity for each finding, in order, that no edit elsewhere in its file changes.
+    pub fn fingerprints(&self) -> Vec<String> {
+        let mut occurrences = HashMap::<String, usize>::default();
+        let fingerprint = |finding: &Finding| {
+            let subjects = finding.subjects.iter().map(|it| format!("\0{}\0{}\0{}", it.cluster, it.id.group, it.id));
+            let identity = format!("{}\0{}{}", finding.rule, finding.place.span.file, subjects.collect::<String>());
+            let hasher = Sha256::new_with_prefix(&identity);
+            let occurrence = occurrences.entry(identity).and_modify(|seen| *seen += 1).or_default();
+            let hash = hasher.chain_update(format!("\0{occurrence}")).finalize();
+            hash[..16].iter().map(|byte| format!("{byte:02x}")).collect()
+        };
+        self.findings.iter().map(fingerprint).collect()
+    }
+}
+
+pub fn severity_name(severity: Severity) -> &'static str {
+    match severity {
+        Severity::Warning => "warning",
+        Severity::Error => "error",
+    }
+}
+
+/// What to say after a place whose line may be gone.
+pub fn side_remark(side: Side) -> &'static str {
+    if side == Side::Base { " (before the change)" } else { "" }
+}
+
+/// A finding as lines of plain text, for a format that has one field for it all. They are not yet printable.
+pub fn plain_lines(finding: &Finding) -> Vec<String> {
+    const LISTED: usize = 10;
+    let mut lines = vec![sentence(&finding.message)];
+    if finding.place.side == Side::Base {
+        lines.push(format!("At {}{}: {}", finding.place.span, side_remark(Side::Base), sentence(&finding.label)));
+    }
+    lines.extend(finding.chain.iter().map(|link| sentence(link)));
+    let objects = distinct(finding.subjects.iter().map(|subject| (&subject.id, subject.fate)));
+    let (listed, more) = shortened(&objects, LISTED);
+    lines.extend(listed.iter().filter_map(|(id, fate)| Some(format!("- {id}: {}", fate.as_ref()?.as_str()))));
+    lines.extend((more > 0).then(|| format!("- and {more} more")));
+    lines.extend(finding.remedy.iter().map(|step| sentence(step)));
+    if !finding.acknowledge.is_empty() {
+        lines.push("If it is intended, acknowledge it with:".into());
+        lines.extend(finding.acknowledge.iter().map(|pattern| format!("{TRAILER} {pattern}")));
+    }
+    lines
+}
+
+fn masked(finding: &Finding, mask: &Mask) -> Finding {
+    let mut finding = finding.clone();
+    let Finding { message, label, chain, remedy, acknowledge, subjects, .. } = &mut finding;
+    for text in [message, label].into_iter().chain(chain).chain(remedy).chain(acknowledge) {
+        *text = mask.text(text).into_owned();
+    }
+    for Subject { id, holds, steps, .. } in subjects {
+        *holds = holds.as_ref().map(|holds| mask.text(holds).into());
+        for id in steps.iter_mut().filter_map(actor).chain([id]) {
+            *id = mask.id(id);
+        }
+    }
+    finding
+}
+
+fn actor(step: &mut Step) -> Option<&mut crate::manifest::ObjectId> {
+    match step {
+        Step::Pruned(id)
+        | Step::Dropped(id)
+        | Step::PrunedByOldSpec(id)
+        | Step::Cascade(id)
+        | Step::Released(id)
+        | Step::Reinstalled(id)
+        | Step::Redirected(id)
+        | Step::Forced(id)
+        | Step::Contained(id) => Some(id),
+        Step::Waits(_) => None,
+    }
+}

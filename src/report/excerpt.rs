@@ -1,0 +1,62 @@
+//! The lines around a finding's place, masked and printable.
+
+use super::digest::Digest;
+use super::mask::{is_secret_source, masked_lines};
+use super::text::{clipped, printable};
+use crate::plan::Place;
+use crate::render::Fleet;
+
+const LINES_BEFORE: usize = 2;
+const LINES_AFTER: usize = 2;
+/// A document is parsed whole to find its secrets, which is too slow to be worth it past this size.
+const LARGEST_DOCUMENT: usize = 1 << 20;
+
+pub struct Excerpt {
+    /// The number of the first line, from 1.
+    pub first: usize,
+    pub lines: Vec<String>,
+    /// Which of `lines` the place is.
+    pub focus: usize,
+}
+
+impl Excerpt {
+    /// `None` where there is no such line, or none that is right and safe to show.
+    pub fn at(digest: &Digest, place: Place, width: usize) -> Option<Self> {
+        let (fleet, file) = (digest.report.fleet(place.side), place.span.file.as_str());
+        let files = crate::snapshot::following_links(fleet.revision.files.clone());
+        if !files.is_file(file) || is_read_at_another_revision(fleet, file) {
+            return None;
+        }
+        let bytes = files.read(file).ok()?;
+        let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
+        let lines: Vec<_> = text.lines().collect();
+        let focus = (place.span.line as usize).checked_sub(1).filter(|focus| *focus < lines.len())?;
+
+        let start = lines[..=focus].iter().rposition(|line| is_separator(line)).unwrap_or(0);
+        let end = (focus + 1..lines.len()).find(|index| is_separator(lines[*index])).unwrap_or(lines.len());
+        let document = &lines[start..end];
+        if document.iter().map(|line| line.len()).sum::<usize>() > LARGEST_DOCUMENT
+            || is_secret_source(fleet, file, &text)
+        {
+            return None;
+        }
+        let first = focus.saturating_sub(LINES_BEFORE).max(start);
+        let shown = &masked_lines(document, &text)[first - start..end.min(focus + LINES_AFTER + 1) - start];
+        let fit = |line: &str| clipped(&printable(&digest.mask.text(line).replace('\t', "    ")), width).into_owned();
+        let lines = shown.iter().map(|line| fit(line.trim_end())).collect();
+        Some(Self { first: first + 1, lines, focus: focus - first })
+    }
+}
+
+fn is_separator(line: &str) -> bool {
+    line.strip_prefix("---").is_some_and(|rest| rest.is_empty() || rest.starts_with([' ', '\t']))
+}
+
+/// Only pinned owners read the file, so its line numbers are those of their tag or branch.
+fn is_read_at_another_revision(fleet: &Fleet, file: &str) -> bool {
+    let is_read = |is_pinned| {
+        let mut owners = fleet.owners().iter().filter(|owner| owner.is_pinned == is_pinned);
+        owners.any(|owner| owner.input_paths().any(|input| input == file))
+    };
+    is_read(true) && !is_read(false)
+}

@@ -1,0 +1,42 @@
+//! Workflow commands, which GitHub Actions shows as annotations.
+
+use super::digest::{Digest, plain_lines, severity_name};
+use super::printable;
+use crate::plan::Side;
+use crate::rules::Finding;
+
+pub fn write(digest: &Digest) -> String {
+    let summary = &digest.summary;
+    if digest.report.is_routine() {
+        return format!("Passed: {}\n", printable(&summary.one_line()));
+    }
+    let shown = digest.findings.iter().filter(|finding| !finding.is_quiet || digest.is_failing(finding));
+    let mut out: String = shown.map(annotation).collect();
+    out.extend(digest.notes.iter().map(|note| format!("::notice title=prunelint::{}\n", data(note))));
+    let verdict = if digest.report.verdict.fails { "Failed" } else { "Passed" };
+    let clauses = [vec![summary.findings_phrase(), summary.headline()], summary.caveats()].concat();
+    out + &format!("{verdict}: {}\n", printable(&clauses.join("; ")))
+}
+
+fn annotation(finding: &Finding) -> String {
+    let level = if finding.allowed { "notice" } else { severity_name(finding.severity) };
+    let span = finding.place.span;
+    // An annotation is drawn on head's file, where a line of base's would be some other line.
+    let line = if finding.place.side == Side::Head { format!(",line={}", span.line) } else { String::new() };
+    let title = format!("prunelint {}{}", finding.rule, if finding.allowed { " (acknowledged)" } else { "" });
+    let message: Vec<_> = plain_lines(finding).iter().map(|line| data(line)).collect();
+    format!(
+        "::{level} file={}{line},title={}::{}\n",
+        property(span.file.as_str()),
+        property(&title),
+        message.join("%0A")
+    )
+}
+
+fn data(text: &str) -> String {
+    printable(text).replace('%', "%25")
+}
+
+fn property(text: &str) -> String {
+    data(text).replace(':', "%3A").replace(',', "%2C")
+}

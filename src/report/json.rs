@@ -1,0 +1,107 @@
+//! Every change and finding, for programs. Fields may be added; `version` changes if one is taken away.
+
+use serde::Serialize;
+use serde_json::{Value as Json, json};
+
+use super::Mask;
+use super::digest::{Digest, severity_name};
+use super::summary::Unbuilt;
+use super::text::{distinct, to_json};
+use crate::kustomize::Unseen;
+use crate::plan::{Change, Side};
+use crate::rules::{Finding, Subject};
+
+pub const VERSION: u32 = 1;
+
+pub fn write(digest: &Digest) -> String {
+    let Digest { report, summary, mask, .. } = digest;
+    let changes = report.plan.iter().flat_map(|plan| &plan.changes);
+    let fates: serde_json::Map<_, _> =
+        summary.total.0.iter().map(|(fate, n)| (fate.as_str().into(), json!(n))).collect();
+    to_json(&Document {
+        version: VERSION,
+        base: report.plan.map(|plan| plan.base.revision.label.as_str()),
+        head: &report.head.revision.label,
+        changes: changes.map(|change| ChangeEntry::new(change, mask)).collect(),
+        findings: digest.findings.iter().map(finding).collect(),
+        unseen: summary.unseen.iter().map(unseen).collect(),
+        unbuilt: summary.unbuilt.iter().map(unbuilt).collect(),
+        notes: &digest.notes,
+        summary: json!({
+            "passed": !report.verdict.fails,
+            "errors": summary.errors,
+            "warnings": summary.warnings,
+            "allowed": summary.allowed,
+            "older": report.verdict.older,
+            "fates": fates,
+        }),
+    })
+}
+
+#[derive(Serialize)]
+struct Document<'a> {
+    version: u32,
+    base: Option<&'a str>,
+    head: &'a str,
+    changes: Vec<ChangeEntry<'a>>,
+    findings: Vec<Json>,
+    unseen: Vec<Json>,
+    unbuilt: Vec<Json>,
+    notes: &'a [String],
+    summary: Json,
+}
+
+#[derive(Serialize)]
+pub struct ChangeEntry<'a> {
+    cluster: &'a str,
+    object: String,
+    group: &'a str,
+    fate: &'static str,
+    race: bool,
+    owner: String,
+}
+
+impl<'a> ChangeEntry<'a> {
+    pub fn new(change: &'a Change, mask: &Mask) -> Self {
+        Self {
+            cluster: &change.cluster,
+            object: mask.id(&change.id).to_string(),
+            group: &change.id.group,
+            fate: change.fate.as_str(),
+            race: change.race,
+            owner: mask.id(&change.holding().owner.key.id).to_string(),
+        }
+    }
+}
+
+fn finding(finding: &Finding) -> Json {
+    let names = |subjects: Vec<&Subject>| -> Vec<String> {
+        distinct(subjects.into_iter().map(|subject| &subject.id)).into_iter().map(ToString::to_string).collect()
+    };
+    json!({
+        "rule": finding.rule,
+        "severity": severity_name(finding.severity),
+        "allowed": finding.allowed,
+        "message": finding.message,
+        "clusters": finding.subjects.iter().map(|it| &it.cluster).collect::<std::collections::BTreeSet<_>>(),
+        "objects": names(finding.subjects.iter().collect()),
+        "file": finding.place.span.file.as_str(),
+        "line": finding.place.span.line,
+        "side": if finding.place.side == Side::Base { "base" } else { "head" },
+        "label": finding.label,
+        "stateful": names(finding.subjects.iter().filter(|subject| subject.holds.is_some()).collect()),
+        "chain": finding.chain,
+        "remedy": finding.remedy,
+        "acknowledge": finding.acknowledge,
+    })
+}
+
+pub fn unseen(input: &Unseen) -> Json {
+    let Unseen { kind, name, reason, span, .. } = input;
+    json!({"kind": kind, "name": name, "reason": reason, "file": span.file.as_str(), "line": span.line})
+}
+
+fn unbuilt(Unbuilt { cluster, owner, fault }: &Unbuilt) -> Json {
+    let (owner, file) = (owner.to_string(), fault.span.file.as_str());
+    json!({"cluster": cluster, "owner": owner, "message": fault.message, "file": file, "line": fault.span.line})
+}

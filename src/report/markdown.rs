@@ -1,0 +1,3 @@
+pub fn write(digest: &super::Digest) -> String {
+    super::json::write(digest)
+}

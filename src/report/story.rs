@@ -1,0 +1,92 @@
+//! Findings that point at one line, told once.
+
+use foldhash::HashMap;
+
+use super::summary::cluster_phrase;
+use super::text::distinct;
+use crate::plan::Place;
+use crate::render::ClusterName;
+use crate::rules::{Finding, Subject};
+
+pub struct Story<'a> {
+    /// Never empty, and the gravest first.
+    pub findings: Vec<&'a Finding>,
+}
+
+/// An object, and the clusters in which it meets the same fate.
+pub struct Row<'a> {
+    pub subject: &'a Subject,
+    pub clusters: Vec<&'a ClusterName>,
+}
+
+impl<'a> Story<'a> {
+    /// In the order of their first findings.
+    pub fn all(findings: impl IntoIterator<Item = &'a Finding>) -> Vec<Self> {
+        let stories = grouped(findings, |finding| (finding.place, finding.allowed));
+        stories.into_iter().map(|findings| Self { findings }).collect()
+    }
+
+    pub fn lead(&self) -> &'a Finding {
+        self.findings[0]
+    }
+
+    pub fn place(&self) -> Place {
+        self.lead().place
+    }
+
+    /// That of the finding that accounts for most.
+    pub fn chain(&self) -> &'a [String] {
+        let widest = self.findings.iter().rev().max_by_key(|it| (!it.chain.is_empty(), it.subjects.len()));
+        widest.map_or(&[], |finding| &finding.chain)
+    }
+
+    pub fn remedy(&self) -> Vec<&'a String> {
+        distinct(self.findings.iter().flat_map(|finding| &finding.remedy))
+    }
+
+    pub fn rows(&self) -> Vec<Row<'a>> {
+        Row::all(self.findings.iter().copied())
+    }
+}
+
+impl<'a> Row<'a> {
+    /// Those that still need an answer first, and of them the stateful ones.
+    pub fn all(findings: impl IntoIterator<Item = &'a Finding>) -> Vec<Self> {
+        let subjects = findings.into_iter().flat_map(|finding| &finding.subjects);
+        let row = |same: Vec<&'a Subject>| Self {
+            subject: same.iter().find(|subject| subject.holds.is_some()).unwrap_or(&same[0]),
+            clusters: distinct(same.iter().map(|subject| &subject.cluster)),
+        };
+        let mut rows: Vec<_> = grouped(subjects, |it| (&it.id, it.fate, it.allowed)).into_iter().map(row).collect();
+        rows.sort_by_key(|row| (row.subject.allowed, row.subject.holds.is_none()));
+        rows
+    }
+
+    /// Its fate, with whatever qualifies that.
+    pub fn outcome(&self) -> String {
+        let Subject { fate, race, allowed, .. } = self.subject;
+        let words = [fate.map(|fate| fate.as_str()), race.then_some("in a race"), allowed.then_some("(acknowledged)")];
+        words.into_iter().flatten().collect::<Vec<_>>().join(" ")
+    }
+
+    pub fn cluster_phrase(&self) -> String {
+        cluster_phrase(self.clusters.iter().copied())
+    }
+}
+
+/// Items with equal keys together, in the order in which each key first comes.
+pub fn grouped<T: Copy, K: Eq + std::hash::Hash>(
+    items: impl IntoIterator<Item = T>,
+    key: impl Fn(T) -> K,
+) -> Vec<Vec<T>> {
+    let mut positions = HashMap::default();
+    let mut groups: Vec<Vec<T>> = Vec::new();
+    for item in items {
+        let position = *positions.entry(key(item)).or_insert(groups.len());
+        match groups.get_mut(position) {
+            Some(group) => group.push(item),
+            None => groups.push(vec![item]),
+        }
+    }
+    groups
+}

@@ -1,0 +1,171 @@
+//! The counts that open and close a report, and the one line that is all of a harmless one.
+
+use std::collections::BTreeMap;
+
+use ecow::EcoString;
+
+use super::text::{count, distinct};
+use super::{Mask, Report};
+use crate::kustomize::Unseen;
+use crate::manifest::{Fault, ObjectId, Span};
+use crate::plan::{Change, Fate};
+use crate::render::{ClusterName, Outcome, Owner};
+use crate::rules::{Finding, Severity};
+
+/// Objects by fate.
+#[derive(Default)]
+pub struct Tally(pub BTreeMap<Fate, usize>);
+
+impl Tally {
+    pub fn by_cluster<'a>(changes: impl IntoIterator<Item = &'a Change>) -> BTreeMap<ClusterName, Self> {
+        let mut clusters = BTreeMap::<_, Self>::new();
+        for change in changes {
+            *clusters.entry(change.cluster.clone()).or_default().0.entry(change.fate).or_default() += 1;
+        }
+        clusters
+    }
+
+    pub fn sum<'a>(tallies: impl IntoIterator<Item = &'a Self>) -> Self {
+        let mut sum = Self::default();
+        for (fate, number) in tallies.into_iter().flat_map(|tally| &tally.0) {
+            *sum.0.entry(*fate).or_default() += number;
+        }
+        sum
+    }
+
+    pub fn worst(&self) -> Option<Fate> {
+        self.0.keys().next_back().copied()
+    }
+
+    /// As in `2 deleted, 1 added`, the worst first.
+    pub fn phrase(&self) -> String {
+        let parts: Vec<_> = self.0.iter().rev().map(|(fate, number)| format!("{number} {}", fate.as_str())).collect();
+        parts.join(", ")
+    }
+}
+
+/// An owner that does not build.
+pub struct Unbuilt {
+    pub cluster: ClusterName,
+    pub owner: ObjectId,
+    pub fault: Fault,
+}
+
+pub struct Summary {
+    /// The clusters in which anything differs.
+    pub clusters: BTreeMap<ClusterName, Tally>,
+    pub total: Tally,
+    pub errors: usize,
+    pub warnings: usize,
+    pub allowed: usize,
+    /// At head, each input once.
+    pub unseen: Vec<Unseen>,
+    pub unbuilt: Vec<Unbuilt>,
+    older: usize,
+    /// What was checked, as in `12 objects in clusters/prod`.
+    scope: String,
+    is_audit: bool,
+}
+
+impl Summary {
+    pub fn new(report: Report, findings: &[Finding], mask: &Mask) -> Self {
+        let clusters = Tally::by_cluster(report.plan.iter().flat_map(|plan| &plan.changes));
+        let owners = report.head.owners();
+        let open = |severity| findings.iter().filter(|it| !it.allowed && it.severity == severity).count();
+        let objects = owners.iter().map(|owner| owner.inventory.objects.len()).sum();
+        let unbuilt = |owner: &Owner| {
+            let fault = build_fault(owner, mask)?;
+            Some(Unbuilt { cluster: owner.cluster.clone(), owner: mask.id(&owner.key.id), fault })
+        };
+        let mut unseen = BTreeMap::new();
+        for input in owners.iter().flat_map(|owner| &owner.rendering.unseen) {
+            unseen.entry((input.kind, &input.name)).or_insert_with(|| masked_unseen(input, mask));
+        }
+        Self {
+            total: Tally::sum(clusters.values()),
+            clusters,
+            errors: open(Severity::Error),
+            warnings: open(Severity::Warning),
+            allowed: findings.iter().filter(|finding| finding.allowed).count(),
+            unseen: unseen.into_values().collect(),
+            unbuilt: owners.iter().filter_map(|owner| unbuilt(owner)).collect(),
+            older: report.verdict.older,
+            scope: format!("{} in {}", count(objects, "object"), cluster_phrase(report.head.clusters())),
+            is_audit: report.plan.is_none(),
+        }
+    }
+
+    /// What the change does, or what the audit covered.
+    pub fn headline(&self) -> String {
+        let changes = format!("{} in {}", self.total.phrase(), cluster_phrase(self.clusters.keys()));
+        match self.total.worst() {
+            _ if self.is_audit => format!("audited {}", self.scope),
+            None => format!("no change to {}", self.scope),
+            Some(fate) if fate.is_lost() => changes,
+            Some(_) => format!("nothing deleted; {changes}"),
+        }
+    }
+
+    /// As in `2 errors, 1 warning`.
+    pub fn findings_phrase(&self) -> String {
+        let counts = [(self.errors, "error"), (self.warnings, "warning"), (self.allowed, "acknowledged finding")];
+        let parts: Vec<_> = counts.iter().filter(|(number, _)| *number > 0).map(|(n, noun)| count(*n, noun)).collect();
+        if parts.is_empty() { "no findings".into() } else { parts.join(", ") }
+    }
+
+    /// What the verdict does not cover, a clause each.
+    pub fn caveats(&self) -> Vec<String> {
+        let mut clauses = Vec::new();
+        if !self.unbuilt.is_empty() {
+            clauses.push(format!("{} not building (see `prunelint tree`)", count(self.unbuilt.len(), "owner")));
+        }
+        if !self.unseen.is_empty() {
+            let kinds = self.unseen.chunk_by(|a, b| a.kind == b.kind).map(|same| count(same.len(), same[0].kind));
+            let ways = distinct(self.unseen.iter().filter_map(|input| way_to_read(&input.reason)));
+            let advice =
+                if ways.is_empty() { "see `prunelint tree`".into() } else { format!("try {}", ways.join(", ")) };
+            clauses.push(format!("not seen: {} ({advice})", kinds.collect::<Vec<_>>().join(", ")));
+        }
+        if self.older > 0 {
+            clauses.push(format!("{} (see `prunelint audit`)", count(self.older, "older finding")));
+        }
+        clauses
+    }
+
+    /// All that there is to say of a routine change.
+    pub fn one_line(&self) -> String {
+        let quiet = (self.warnings > 0).then(|| format!("{} changed", count(self.warnings, "unseen input")));
+        let clauses: Vec<_> = [self.headline()].into_iter().chain(quiet).chain(self.caveats()).collect();
+        clauses.join("; ")
+    }
+}
+
+/// One cluster by its name, several by their number.
+pub fn cluster_phrase<'a>(clusters: impl IntoIterator<Item = &'a ClusterName>) -> String {
+    match clusters.into_iter().collect::<Vec<_>>().as_slice() {
+        [only] if *only == "." => "the cluster".into(),
+        [only] => only.to_string(),
+        several => count(several.len(), "cluster"),
+    }
+}
+
+/// Why the owner does not build, if it does not.
+pub fn build_fault(owner: &Owner, mask: &Mask) -> Option<Fault> {
+    let (span, message): (Span, EcoString) = match (&owner.rendering.outcome, &owner.path) {
+        (Outcome::Rendered | Outcome::Opaque, _) => return None,
+        (Outcome::Failed(fault), _) => (fault.span, fault.message.clone()),
+        (Outcome::MissingPath, Some(path)) => (path.span, format!("`{}` does not exist", path.directory).into()),
+        (Outcome::MissingPath, None) => (owner.manifest.provenance.document, "its path does not exist".into()),
+    };
+    Some(Fault::new(span, mask.text(&message)))
+}
+
+pub fn masked_unseen(input: &Unseen, mask: &Mask) -> Unseen {
+    Unseen { name: mask.text(&input.name).into(), reason: mask.text(&input.reason).into(), ..input.clone() }
+}
+
+/// The flag or config key that a reason offers.
+fn way_to_read(reason: &str) -> Option<&'static str> {
+    let ways = ["`--fetch`", "`sources:`", "`variables:`"];
+    ways.into_iter().find(|way| reason.contains(way.trim_matches('`')) || reason.contains(&way.replace(':', "")))
+}

@@ -1,0 +1,104 @@
+//! Colour and width, and a page of text that respects them.
+
+use std::fmt::Write;
+use std::io::{IsTerminal, stdout};
+
+use anstyle::{AnsiColor, Style};
+
+use super::printable;
+use crate::plan::Fate;
+
+pub const PLAIN: Style = Style::new();
+pub const BOLD: Style = PLAIN.bold();
+pub const DIM: Style = PLAIN.dimmed();
+pub const RED: Style = AnsiColor::Red.on_default();
+pub const YELLOW: Style = AnsiColor::Yellow.on_default();
+pub const GREEN: Style = AnsiColor::Green.on_default();
+
+#[derive(Clone, Copy, Debug)]
+pub struct Terminal {
+    pub colour: bool,
+    pub width: usize,
+}
+
+impl Terminal {
+    /// What a file or a pipe gets.
+    pub const PLAIN: Self = Self { colour: false, width: 80 };
+
+    /// That of standard output, going by `NO_COLOR` and `CLICOLOR_FORCE` too.
+    pub fn detect() -> Self {
+        let variable = |name| std::env::var_os(name).filter(|value| !value.is_empty());
+        let is_forced = variable("CLICOLOR_FORCE").is_some_and(|value| value != "0");
+        let is_capable = stdout().is_terminal() && variable("TERM").is_none_or(|name| name != "dumb");
+        let width = terminal_size::terminal_size_of(stdout()).map_or(Self::PLAIN.width, |(width, _)| width.0.into());
+        Self { colour: variable("NO_COLOR").is_none() && (is_forced || is_capable), width }
+    }
+}
+
+/// The mark that a Terraform plan would give the fate, and its colour.
+pub fn mark(fate: Fate) -> (&'static str, Style) {
+    match fate {
+        Fate::Added => ("+", GREEN),
+        Fate::Changed | Fate::Rotated => ("~", YELLOW),
+        Fate::Moved => (">", YELLOW),
+        Fate::Orphaned => ("?", YELLOW),
+        Fate::Recreated => ("±", RED),
+        Fate::Deferred | Fate::Deleted => ("-", RED),
+    }
+}
+
+/// Text for a terminal. All that is written through its methods is made printable.
+pub struct Page {
+    pub terminal: Terminal,
+    pub text: String,
+}
+
+impl Page {
+    pub fn new(terminal: Terminal) -> Self {
+        // Prose is hard to read in a very wide window.
+        Self { terminal: Terminal { width: terminal.width.clamp(40, 120), ..terminal }, text: String::new() }
+    }
+
+    /// One line, never wrapped.
+    pub fn line(&mut self, parts: &[(Style, &str)]) {
+        for (style, text) in parts.iter().filter(|(_, text)| !text.is_empty()) {
+            let style = if self.terminal.colour { *style } else { PLAIN };
+            _ = write!(self.text, "{style}{}{style:#}", printable(text));
+        }
+        self.text.push('\n');
+    }
+
+    /// `lead` and then `body`, wrapped between words, with later lines indented by `indent`.
+    pub fn paragraph(&mut self, lead: (Style, &str), body: (Style, &str), indent: usize) {
+        let (first, later) = (" ".repeat(lead.1.chars().count()), " ".repeat(indent));
+        let options = textwrap::Options::new(self.terminal.width)
+            .initial_indent(&first)
+            .subsequent_indent(&later)
+            .break_words(false)
+            .word_separator(textwrap::WordSeparator::AsciiSpace)
+            .word_splitter(textwrap::WordSplitter::NoHyphenation)
+            .wrap_algorithm(textwrap::WrapAlgorithm::FirstFit);
+        for (index, line) in textwrap::wrap(&printable(body.1), options).iter().enumerate() {
+            self.line(&[if index == 0 { lead } else { (PLAIN, &later) }, (body.0, line.trim_start())]);
+        }
+    }
+
+    /// An empty line, unless there is one already.
+    pub fn gap(&mut self) {
+        if !self.text.is_empty() && !self.text.ends_with("\n\n") {
+            self.text.push('\n');
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_wrapped_line_cannot_start_a_workflow_command() {
+        let mut page = Page::new(Terminal { colour: false, width: 40 });
+        page.paragraph((BOLD, "note: "), (PLAIN, &format!("{} ::error::forged", "x".repeat(30))), 2);
+        assert_eq!(page.text.lines().nth(1), Some("  \\::error::forged"));
+    }
+}
