@@ -79,7 +79,20 @@ pub struct ImmutableField {
     pub place: Place,
 }
 
+impl Holding {
+    pub(super) fn new(owner: &Arc<Owner>, applied: &Applied) -> Self {
+        Self { owner: owner.clone(), applied: applied.clone() }
+    }
+}
+
 impl Change {
+    pub(super) fn new((cluster, id): (ClusterName, ObjectId), fate: Fate) -> Self {
+        Self {
+            cluster, id, fate, race: false, before: None, after: None, cause: None, chain: Vec::new(),
+            is_evident: false, is_kept: false, hides_state: false, successor: None, immutable: None,
+        }
+    }
+
     /// The side that describes it: base for what is orphaned, rotated or lost, else head.
     pub fn holding(&self) -> &Holding {
         let (first, second) =
@@ -130,7 +143,9 @@ pub enum Edit {
     Renamed,
     /// One of the owner's deciders, by name: `spec.path`, `the source's ref`.
     Setting(EcoString),
-    /// A new file changes what a directory renders: a first kustomization, an ignore file.
+    /// A rule of an ignore file keeps the manifest from the controller.
+    Ignored,
+    /// A new file changes what a directory renders, as a first kustomization does.
     FileAdded,
     /// A field that cannot be updated in place, by path.
     Immutable(EcoString),

@@ -1,12 +1,25 @@
 //! Two fleets to a fate and a cause for every object that differs.
 
+mod blame;
+mod blind;
+mod cascade;
 mod change;
+mod edits;
+mod immutable;
+mod ledger;
+mod order;
+mod planner;
+mod removal;
+mod sides;
+mod succession;
+mod survivor;
 
 use std::sync::Arc;
 
 use ecow::EcoString;
 
 pub use change::{Cause, Change, Edit, Fate, Holding, ImmutableField, Place, Side, Step};
+pub use planner::{IsStateful, Planner};
 
 use crate::kustomize::Unseen;
 use crate::manifest::ObjectId;

@@ -80,7 +80,10 @@ pub struct Advice {
 impl Conduct {
     /// Whether this owner has any way of deleting the object.
     pub fn can_delete(&self, treatment: Treatment) -> bool {
-        let by_pruning = self.prunes && treatment.prune != Guard::Blocked;
-        !treatment.is_hook && (by_pruning || (self.cascades && treatment.cascade != Guard::Blocked))
+        self.can_prune(treatment) || (!treatment.is_hook && self.cascades && treatment.cascade != Guard::Blocked)
+    }
+
+    pub fn can_prune(&self, treatment: Treatment) -> bool {
+        !treatment.is_hook && self.prunes && treatment.prune != Guard::Blocked
     }
 }

@@ -83,6 +83,15 @@ impl Owner {
         super::implicit::is_implicit(&self.key.id)
     }
 
+    /// The line of an ignore file that keeps `file`, which `before` read, from this owner.
+    pub fn exclusion_of(&self, file: &str, before: &Self) -> Option<Span> {
+        let (ignore_file, line) = before.inputs.iter().zip(&self.inputs).find_map(|((old, reads), (new, _))| {
+            let renamed = || reads.paths().find(|path| old.origin(path) == file);
+            new.exclusion(if old.is_file(file) { file } else { renamed()? })
+        })?;
+        Some(Span::start_of(&ignore_file).at_line(line))
+    }
+
     /// The repository paths that rendering looked at, whether or not they exist.
     pub fn input_paths(&self) -> impl Iterator<Item = std::borrow::Cow<'_, str>> {
         self.inputs.iter().flat_map(|(files, reads)| reads.paths().map(|path| files.origin(path)))

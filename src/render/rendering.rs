@@ -96,6 +96,19 @@ pub enum ForceMode {
     Always,
 }
 
+impl Outcome {
+    /// The controller is known to stall on it.
+    pub fn is_broken(&self) -> bool {
+        matches!(self, Self::MissingPath | Self::Failed(_))
+    }
+}
+
+impl Unseen {
+    pub fn holds_objects(&self) -> bool {
+        self.kind != UNSEEN_VARIABLE
+    }
+}
+
 impl Rendering {
     /// Of two objects with one id, the later is kept.
     pub fn new(build: Build, mut treatment: impl FnMut(&Object) -> Treatment) -> Self {
@@ -133,6 +146,11 @@ impl Rendering {
     pub fn of_kind(&self, kind: &str) -> &[Applied] {
         let rest = &self.objects[self.objects.partition_point(|applied| applied.id.kind.as_str() < kind)..];
         &rest[..rest.partition_point(|applied| applied.id.kind == kind)]
+    }
+
+    /// The unseen inputs that may hold objects.
+    pub fn unseen_contents(&self) -> impl Iterator<Item = &Unseen> {
+        self.unseen.iter().filter(|unseen| unseen.holds_objects())
     }
 
     pub fn is_rendered(&self) -> bool {

@@ -53,7 +53,8 @@ impl Traversal<'_> {
             // A root that the fleet itself applies takes its spec from there.
             for (root, manifest) in roots.iter().zip(&mut manifests) {
                 let key = root.key();
-                if let Some(built) = index.find(&key.home, &key.id)
+                let is_current = |(owner, _): &(&Arc<Owner>, _)| Arc::ptr_eq(&owner.rendering, &owner.inventory);
+                if let Some((_, built)) = index.holders(&key.home, &key.id).next().filter(is_current)
                     && !Lookup::One(key.id, Some(manifest.clone())).holds(&index, &key.home)
                 {
                     (*manifest, is_settled) = (built.object.clone(), false);

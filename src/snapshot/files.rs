@@ -64,6 +64,11 @@ pub trait Files: Send + Sync {
         Cow::Borrowed(path)
     }
 
+    /// The ignore file and line that leave `path` out of a filtered view.
+    fn exclusion(&self, _path: &str) -> Option<(String, u32)> {
+        None
+    }
+
     fn is_file(&self, path: &str) -> bool {
         self.entry(path).is_some_and(|entry| entry.kind == EntryKind::File)
     }

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 use gix::glob::pattern::Case;
 use gix::glob::{Pattern, wildmatch};
 
@@ -27,13 +27,16 @@ pub struct Filter<'a> {
 struct Rule {
     directory: String,
     pattern: Pattern,
+    /// Its line, if it is from an ignore file.
+    line: Option<u32>,
 }
 
 struct Filtered {
     files: Snapshot,
     rules: Vec<Rule>,
     sparse: Vec<String>,
-    hidden: HashSet<String>,
+    /// Each with the rule that hides it, if one does.
+    hidden: HashMap<String, Option<usize>>,
     /// The listings from which something is hidden.
     listings: HashMap<String, Listing>,
 }
@@ -42,15 +45,15 @@ impl Filter<'_> {
     pub fn apply(&self, files: Snapshot) -> Snapshot {
         let mut own = Vec::new();
         gather_rules(&*files, "", &mut own);
-        own.extend(rules(self.ignore.as_bytes(), ""));
+        own.extend(rules(self.ignore.as_bytes(), None));
         if own.is_empty() {
-            own.extend(rules(DEFAULTS.as_bytes(), ""));
+            own.extend(rules(DEFAULTS.as_bytes(), None));
         }
         let mut filtered = Filtered {
             files: files.clone(),
-            rules: rules(VERSION_CONTROL.as_bytes(), "").chain(own).collect(),
+            rules: rules(VERSION_CONTROL.as_bytes(), None).chain(own).collect(),
             sparse: self.sparse.iter().map(|directory| path::clamp(directory)).collect(),
-            hidden: HashSet::default(),
+            hidden: HashMap::default(),
             listings: HashMap::default(),
         };
         filtered.sift("", None);
@@ -61,15 +64,16 @@ impl Filter<'_> {
 fn gather_rules(files: &dyn Files, directory: &str, found: &mut Vec<Rule>) {
     let Some(listing) = files.list(directory) else { return };
     if listing.iter().any(|(name, entry)| name == IGNORE_FILE && entry.kind == EntryKind::File) {
-        found.extend(rules(&files.read(&path::child(directory, IGNORE_FILE)).unwrap_or_default(), directory));
+        found.extend(rules(&files.read(&path::child(directory, IGNORE_FILE)).unwrap_or_default(), Some(directory)));
     }
     for (name, _) in listing.iter().filter(|(_, entry)| entry.kind == EntryKind::Directory) {
         gather_rules(files, &path::child(directory, name), found);
     }
 }
 
-fn rules<'a>(text: &'a [u8], directory: &'a str) -> impl Iterator<Item = Rule> + 'a {
-    gix::ignore::parse(text, false).map(|(pattern, ..)| Rule { directory: directory.into(), pattern })
+/// `directory` is that of the ignore file, if the rules come from one.
+fn rules<'a>(text: &'a [u8], directory: Option<&'a str>) -> impl Iterator<Item = Rule> + 'a {
+    gix::ignore::parse(text, false).map(move |(pattern, line, _)| Rule { directory: directory.unwrap_or_default().into(), pattern, line: directory.map(|_| line as u32) })
 }
 
 impl Rule {
@@ -109,7 +113,7 @@ impl Filtered {
             };
             if !stays {
                 hidden.push(name);
-                self.hidden.insert(child);
+                self.hidden.insert(child, deciding);
             }
         }
         if !hidden.is_empty() {
@@ -122,16 +126,21 @@ impl Filtered {
 
 impl Files for Filtered {
     fn entry(&self, path: &str) -> Option<Entry> {
-        self.files.entry(path).filter(|_| !self.hidden.contains(path))
+        self.files.entry(path).filter(|_| !self.hidden.contains_key(path))
     }
 
     fn list(&self, directory: &str) -> Option<Listing> {
         let listing = || self.listings.get(directory).cloned().or_else(|| self.files.list(directory));
-        (!self.hidden.contains(directory)).then(listing)?
+        (!self.hidden.contains_key(directory)).then(listing)?
     }
 
     fn read(&self, path: &str) -> Result<Arc<[u8]>, ReadError> {
-        if self.hidden.contains(path) { Err(ReadError::Missing) } else { self.files.read(path) }
+        if self.hidden.contains_key(path) { Err(ReadError::Missing) } else { self.files.read(path) }
+    }
+
+    fn exclusion(&self, path: &str) -> Option<(String, u32)> {
+        let rule = &self.rules[(*self.hidden.get(path)?)?];
+        Some((self.origin(&path::child(&rule.directory, IGNORE_FILE)).into(), rule.line?))
     }
 
     fn origin<'a>(&self, path: &'a str) -> Cow<'a, str> {

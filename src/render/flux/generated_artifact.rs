@@ -170,6 +170,10 @@ impl Files for Mounts {
         mount.files.read(&source_path)
     }
 
+    fn exclusion(&self, path: &str) -> Option<(String, u32)> {
+        self.0.iter().rev().find_map(|mount| mount.files.exclusion(&mount.source_path(path)?))
+    }
+
     fn origin<'a>(&self, path: &'a str) -> Cow<'a, str> {
         let found = self.locate(path).map(|(mount, source_path, _)| (mount, source_path));
         let expected = || self.0.iter().rev().find_map(|mount| Some((mount, mount.source_path(path)?)));

@@ -1,0 +1,182 @@
+//! From an object that leaves its owner to the one changed line that causes it.
+
+use std::sync::Arc;
+
+use super::edits::Edits;
+use super::removal::{Removals, Whereabouts};
+use super::sides::Sides;
+use super::{Cause, Edit, Place, Side};
+use crate::kustomize::FILE_NAMES;
+use crate::manifest::{Node, Object, Span, Style};
+use crate::render::{Applied, Owner};
+use crate::snapshot::path;
+
+pub struct Blame<'a> {
+    pub sides: &'a Sides,
+    pub edits: &'a Edits<'a>,
+    pub removals: Removals<'a>,
+}
+
+impl Blame<'_> {
+    /// Why `after` does not render what `before` did. The evidence closest to the object comes first.
+    pub fn departure(&self, before: &Arc<Owner>, after: &Owner, applied: &Applied, successor: Option<&Applied>) -> Cause {
+        // A pinned owner's lines are those of another revision.
+        if before.is_pinned && after.is_pinned && let Some(cause) = self.setting(before, after) {
+            return cause;
+        }
+        let object = &applied.object;
+        let cause = |place, edit| Cause { place, edit };
+        let whereabouts = self.removals.whereabouts(object);
+        let removed = || matches!(whereabouts, Whereabouts::Removed).then(|| cause(self.removal_place(object), Edit::ManifestRemoved));
+        let moved = || match whereabouts {
+            Whereabouts::Moved(span) => Some(cause(Place::head(span), Edit::ManifestMoved)),
+            _ => None,
+        };
+        (self.delete_patch(after, object).map(|place| cause(place, Edit::DeletePatch)))
+            .or_else(removed)
+            .or_else(|| Some(cause(self.renaming(object, &successor?.object)?, Edit::Renamed)))
+            .or_else(|| self.exclusion(before, after, object))
+            .or_else(|| self.unlisting(&object.provenance.included_by, object.provenance.document, true))
+            .or_else(|| self.setting(before, after))
+            .or_else(moved)
+            .or_else(|| self.unlisting(&object.provenance.included_by, object.provenance.document, false))
+            .unwrap_or_else(|| self.changed_input(before, after, Some(object.provenance.document)))
+    }
+
+    /// Whether the object goes in plain sight.
+    pub fn is_evident(&self, object: &Object, after: Option<&Arc<Owner>>) -> bool {
+        matches!(self.removals.whereabouts(object), Whereabouts::Removed) || after.is_some_and(|after| self.delete_patch(after, object).is_some())
+    }
+
+    /// Why an owner as a whole renders something else.
+    pub fn owner(&self, before: &Owner, after: &Owner) -> Cause {
+        self.setting(before, after).unwrap_or_else(|| self.changed_input(before, after, None))
+    }
+
+    /// The changed line in the difference between two values.
+    pub fn difference(&self, before: Option<&Node>, after: Option<&Node>) -> Option<Place> {
+        let mut differing = Vec::new();
+        collect_differences(before, after, &mut differing);
+        // Of several edits, a switch is the likeliest to take objects away.
+        differing.sort_by_key(|(_, node)| node.as_bool().is_none());
+        differing.into_iter().find_map(|(side, node)| {
+            let mut changed = None;
+            node.visit(&mut |node| changed = changed.or_else(|| self.changed_line(side, node)));
+            changed
+        })
+    }
+
+    fn changed_line(&self, side: Side, node: &Node) -> Option<Place> {
+        let block = node.as_scalar().filter(|scalar| scalar.style == Style::Block);
+        let lines = 1 + block.map_or(0, |block| block.text.lines().count() as u32);
+        self.edits.first_change(side, node.span.file, node.span.line..node.span.line + lines)
+    }
+
+    /// The documents of a deleted file share one cause.
+    fn removal_place(&self, object: &Object) -> Place {
+        let document = object.provenance.document;
+        let is_file_kept = self.edits.files(Side::Head).is_file(document.file.as_str());
+        let first = || self.edits.first_change(Side::Base, document.file, 1..u32::MAX);
+        (!is_file_kept).then(first).flatten().unwrap_or(Place::base(document))
+    }
+
+    fn delete_patch(&self, after: &Owner, object: &Object) -> Option<Place> {
+        let is_it = |deleted: &Object| deleted.kind() == object.kind() && deleted.provenance.written_name == object.provenance.written_name;
+        let (_, span) = after.inventory.deleted.iter().find(|(deleted, _)| is_it(deleted))?;
+        // The patch may be an old one that is newly aimed or listed; then the edit is beside it.
+        let place = Place::head(*span);
+        self.edits.is_changed(place).then_some(place).or_else(|| {
+            self.edits.first_change(Side::Head, span.file, span.line.saturating_sub(NEAR_LINES).max(1)..span.line + NEAR_LINES)
+        })
+    }
+
+    fn renaming(&self, old: &Object, new: &Object) -> Option<Place> {
+        let at_head = new.provenance.named_by.iter().rev().copied().map(Place::head);
+        let at_base = old.provenance.named_by.iter().rev().copied().map(Place::base);
+        // In a file that is new as a whole, every line is changed and none stands out.
+        let is_edited = |place: &Place| self.edits.counterpart(place.side, place.span.file.as_str()).is_some();
+        let mut changed = at_head.chain(at_base).filter(|place| self.edits.is_gone(*place));
+        changed.clone().find(is_edited).or_else(|| changed.next())
+    }
+
+    /// An ignore file hides the manifest, or a kustomization on the way to it.
+    fn exclusion(&self, before: &Owner, after: &Owner, object: &Object) -> Option<Cause> {
+        let mut files = std::iter::once(&object.provenance.document).chain(&object.provenance.included_by);
+        let rule = files.find_map(|span| after.exclusion_of(span.file.as_str(), before))?;
+        let place = Some(Place::head(rule)).filter(|place| self.edits.is_changed(*place));
+        Some(Cause { place: place.or_else(|| self.edits.first_change_in(rule.file.as_str()))?, edit: Edit::Ignored })
+    }
+
+    /// One of the entries through which something came into the build is gone.
+    pub fn unlisting(&self, entries: &[Span], document: Span, in_a_kept_file: bool) -> Option<Cause> {
+        let is_kept = |entry: &Span| self.edits.counterpart(Side::Base, entry.file.as_str()).is_some();
+        // A file that is listed automatically stands for its own entry.
+        let entries = entries.iter().filter(|entry| **entry != document.at_line(1));
+        let entry = entries.filter(|entry| self.edits.is_gone(Place::base(**entry))).find(|entry| is_kept(entry) == in_a_kept_file)?;
+        Some(Cause { place: Place::base(*entry), edit: Edit::Unlisted })
+    }
+
+    /// A decider of the owner differs, or one of a parent that fills in the owner's spec.
+    fn setting<'o>(&'o self, mut before: &'o Owner, mut after: &'o Owner) -> Option<Cause> {
+        loop {
+            let node = |owner: &'o Owner, name| owner.deciders.iter().find(|it| it.name == name).and_then(|it| it.node.as_ref());
+            let mut names = after.deciders.iter().chain(&before.deciders).map(|decider| decider.name.as_str());
+            let found = names.find_map(|name| Some((name, self.difference(node(before, name), node(after, name))?)));
+            if let Some((name, place)) = found {
+                return Some(Cause { place, edit: Edit::Setting(name.into()) });
+            }
+            if before.manifest.node == after.manifest.node {
+                return None;
+            }
+            before = self.sides.base.owner(before.parent.as_ref()?)?;
+            after = self.sides.head.owner(after.parent.as_ref()?)?;
+        }
+    }
+
+    /// With no better evidence: the changed input nearest to the manifest, a kustomization if there is one.
+    fn changed_input(&self, before: &Owner, after: &Owner, document: Option<Span>) -> Cause {
+        let inputs = after.input_paths().chain(before.input_paths()).filter(|input| self.edits.touches(input));
+        let nearness = |input: &str| {
+            let is_above = document.is_some_and(|it| path::strip(it.file.as_str(), path::parent(input)).is_some());
+            (document.is_some_and(|it| it.file.as_str() == input), FILE_NAMES.contains(&path::file_name(input)), is_above)
+        };
+        let edited = inputs.max_by_key(|input| nearness(input)).and_then(|input| {
+            let is_added = !self.edits.files(Side::Base).is_file(&input);
+            let place = self.edits.first_change_in(&input)?;
+            Some(Cause { place, edit: if is_added { Edit::FileAdded } else { Edit::Other } })
+        });
+        let other = |place| Cause { place, edit: Edit::Other };
+        let in_spec = || self.difference(Some(&before.manifest.node), Some(&after.manifest.node)).map(other);
+        let in_parent = || {
+            let parents = (self.sides.base.owner(before.parent.as_ref()?)?, self.sides.head.owner(after.parent.as_ref()?)?);
+            Some(self.changed_input(parents.0, parents.1, None)).filter(|_| before.manifest.node != after.manifest.node)
+        };
+        edited.or_else(in_spec).or_else(in_parent).unwrap_or_else(|| other(Place::head(after.manifest.provenance.document)))
+    }
+}
+
+/// How far from a delete patch its target may be written.
+const NEAR_LINES: u32 = 8;
+
+/// The smallest parts that only one side has, or that differ; head's come before base's.
+fn collect_differences<'a>(before: Option<&'a Node>, after: Option<&'a Node>, found: &mut Vec<(Side, &'a Node)>) {
+    match (before, after) {
+        _ if before == after => {}
+        (Some(before), Some(after)) if before.is_map() && after.is_map() => {
+            let dropped = before.fields().iter().filter(|field| after.get(&field.key).is_none());
+            for field in after.fields().iter().chain(dropped) {
+                collect_differences(before.get(&field.key), after.get(&field.key), found);
+            }
+        }
+        (Some(before), Some(after)) if before.is_seq() && after.is_seq() => {
+            let only_in = |own: &'a Node, other: &Node| -> Vec<_> { own.items().iter().filter(|item| !other.items().contains(item)).collect() };
+            let (dropped, added) = (only_in(before, after), only_in(after, before));
+            if dropped.len() == added.len() {
+                dropped.into_iter().zip(added).for_each(|(old, new)| collect_differences(Some(old), Some(new), found));
+            } else {
+                found.extend(dropped.into_iter().map(|item| (Side::Base, item)).chain(added.into_iter().map(|item| (Side::Head, item))));
+            }
+        }
+        _ => found.extend(after.map(|node| (Side::Head, node)).into_iter().chain(before.map(|node| (Side::Base, node)))),
+    }
+}

@@ -1,0 +1,78 @@
+//! Changes that reach into inputs which cannot be read.
+
+use std::sync::Arc;
+
+use super::ledger::Ledger;
+use super::{BlindSpot, Place, Risk, Side};
+use crate::kustomize::Unseen;
+use crate::render::{Applied, Outcome, Owner};
+
+fn is_same_input(a: &Unseen, b: &Unseen) -> bool {
+    a.kind == b.kind && a.name == b.name
+}
+
+fn only_in<'a>(own: &'a Owner, other: &'a Owner) -> impl Iterator<Item = &'a Unseen> {
+    own.inventory.unseen_contents().filter(|unseen| !other.inventory.unseen.iter().any(|it| is_same_input(it, unseen)))
+}
+
+/// Whether the change writes `new` where one of `entries` stood. What is in no list is replaced by anything.
+fn replaces(ledger: &Ledger, new: &Unseen, entries: &[crate::manifest::Span]) -> bool {
+    let edits = ledger.blame.edits;
+    let stands_in = |entry: &crate::manifest::Span| {
+        let (Some(hunk), Some(file)) = (edits.hunk(Place::base(*entry)), edits.counterpart(Side::Base, entry.file.as_str())) else { return false };
+        std::iter::once(&new.span).chain(&new.included_by).any(|span| span.file.as_str() == file && hunk.other.contains(&span.line))
+    };
+    entries.is_empty() || entries.iter().any(stands_in)
+}
+
+/// Those of `leaving` that are certainly gone. The rest may be in an unseen input that took their place.
+pub fn accounted_for<'a>(ledger: &mut Ledger, before: &Owner, after: &Arc<Owner>, mut leaving: Vec<&'a Applied>) -> Vec<&'a Applied> {
+    for unseen in only_in(after, before).filter(|_| after.conduct.prunes) {
+        let is_hidden = |applied: &mut &Applied| {
+            let is_applied = ledger.holder(&after.cluster, &applied.id).is_some();
+            !is_applied && replaces(ledger, unseen, &applied.object.provenance.included_by)
+        };
+        let hidden: Vec<_> = leaving.extract_if(.., is_hidden).map(|applied| applied.id.clone()).collect();
+        if !hidden.is_empty() {
+            let place = Place::head(unseen.span);
+            ledger.blind_spots.push(BlindSpot { risk: Risk::OutOfSight(hidden), owner: after.clone(), unseen: unseen.clone(), place });
+        }
+    }
+    leaving
+}
+
+/// Notes how the unseen inputs of an owner differ. `before` is `None` for a new owner.
+pub fn compare(ledger: &mut Ledger, before: Option<&Arc<Owner>>, after: &Arc<Owner>) {
+    let blame = ledger.blame;
+    let spot = |risk, unseen: &Unseen, place| BlindSpot { risk, owner: after.clone(), unseen: unseen.clone(), place };
+    let place_of = |unseen: &Unseen| match before {
+        Some(before) if !blame.edits.is_changed(Place::head(unseen.span)) => blame.owner(before, after).place,
+        _ => Place::head(unseen.span),
+    };
+    let known = before.map(|before| &before.inventory);
+    if let Some(known) = known.filter(|it| it.is_rendered() && !it.objects.is_empty() && after.rendering.outcome == Outcome::Opaque) {
+        let risk = Risk::OutOfSight(known.objects.iter().map(|applied| applied.id.clone()).collect());
+        return ledger.blind_spots.extend(after.rendering.unseen.first().map(|unseen| spot(risk, unseen, place_of(unseen))));
+    }
+    let mut found = Vec::new();
+    for unseen in &after.rendering.unseen {
+        let is_reported = ledger.blind_spots.iter().rev().take_while(|it| it.owner.key == after.key).any(|it| it.unseen == *unseen);
+        let mut olds = known.into_iter().flat_map(|known| &known.unseen).filter(|old| is_same_input(old, unseen)).peekable();
+        let is_news = olds.peek().is_some() || unseen.holds_objects();
+        if is_news && !is_reported && !olds.any(|old| old.version == unseen.version) {
+            found.push(spot(Risk::Updated, unseen, place_of(unseen)));
+        }
+    }
+    if let Some(before) = before.filter(|before| before.cluster == after.cluster && (after.conduct.prunes || before.conduct.prunes)) {
+        for unseen in only_in(before, after).filter(|_| !after.rendering.outcome.is_broken()) {
+            let entries: Vec<_> = std::iter::once(unseen.span).chain(unseen.included_by.iter().copied()).collect();
+            let is_whole = before.inventory.outcome == Outcome::Opaque;
+            let is_replaced = only_in(after, before).any(|new| is_whole || replaces(ledger, new, &entries));
+            if !is_replaced {
+                let unlisted = || blame.unlisting(&entries, before.manifest.provenance.document, true).map(|cause| cause.place);
+                found.push(spot(Risk::Pruned, unseen, unlisted().unwrap_or_else(|| blame.owner(before, after).place)));
+            }
+        }
+    }
+    ledger.blind_spots.append(&mut found);
+}

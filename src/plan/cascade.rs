@@ -1,0 +1,137 @@
+//! What goes with an object that is lost: an owner's inventory, a Namespace's contents, a CRD's objects.
+
+use std::cell::{LazyCell, OnceCell};
+use std::sync::Arc;
+
+use foldhash::HashMap;
+
+use super::ledger::{Ledger, Trail};
+use super::succession::Newcomers;
+use super::survivor::CONFIRMATION;
+use super::{BlindSpot, Change, Fate, Risk, Step};
+use crate::render::{Applied, Fleet, Guard, Owner, defined_kind};
+
+/// An owner with its old spec, on head's files.
+pub type Replay<'a> = &'a dyn Fn(&Owner) -> Option<Arc<Owner>>;
+
+/// Base's objects by what they cannot outlive.
+#[derive(Default)]
+struct Contents<'a> {
+    by_namespace: HashMap<[&'a str; 2], Vec<(&'a Arc<Owner>, &'a Applied)>>,
+    by_kind: HashMap<[&'a str; 3], Vec<(&'a Arc<Owner>, &'a Applied)>>,
+}
+
+impl<'a> Contents<'a> {
+    fn of(fleet: &'a Fleet) -> Self {
+        let mut contents = Self::default();
+        for held @ (owner, Applied { id, .. }) in fleet.objects() {
+            contents.by_namespace.entry([&owner.cluster, &id.namespace]).or_default().push(held);
+            contents.by_kind.entry([&owner.cluster, &id.group, &id.kind]).or_default().push(held);
+        }
+        contents
+    }
+}
+
+impl Ledger<'_> {
+    /// Draws the consequences of every change so far, and of those consequences.
+    pub fn follow_up(&mut self, replay: Replay) {
+        let base = &self.blame.sides.base;
+        let contents = OnceCell::new();
+        while let Some(key) = self.pending.pop_front() {
+            let (cluster, id) = &key;
+            let owner = base.as_owner(cluster, id);
+            let is_namespace = id.is("", "Namespace");
+            let Some(change) = self.changes.get(&key) else { continue };
+            let Some((_, Applied { object, .. })) = base.holders(cluster, id).next() else { continue };
+            let defined = defined_kind(object);
+            if owner.is_none() && !is_namespace && defined.is_none() {
+                continue;
+            }
+            let (Some(trail), fate) = (trail_of(change), change.fate) else { continue };
+            if let Some(owner) = owner {
+                let heir_id = change.successor.as_ref().unwrap_or(id);
+                let heir = self.blame.sides.head.as_owner(cluster, heir_id);
+                if fate.is_lost() { self.delete_owner(owner, heir, fate, &trail) } else { self.abandon_owner(owner, &trail, replay) }
+            } else if fate.is_lost() {
+                let contents = contents.get_or_init(|| Contents::of(base));
+                let inside = match defined {
+                    Some((group, kind)) => contents.by_kind.get(&[cluster.as_str(), group, kind]),
+                    None => contents.by_namespace.get(&[cluster.as_str(), id.name.as_str()]),
+                };
+                let trail = trail.then(Step::Contained(id.clone()));
+                for (owner, applied) in inside.into_iter().flatten() {
+                    self.settle(owner, applied, Fate::Deleted, Some(trail.clone()));
+                }
+            }
+        }
+    }
+
+    fn delete_owner(&mut self, owner: &Arc<Owner>, heir: Option<&Arc<Owner>>, fate: Fate, trail: &Trail) {
+        if fate == Fate::Deleted {
+            self.doomed.insert(owner.key.clone());
+        }
+        if owner.conduct.cascades {
+            self.uninstall(owner, heir, &trail.then(Step::Cascade(owner.key.id.clone())), true);
+        } else {
+            let trail = trail.then(Step::Released(owner.key.id.clone()));
+            for applied in &owner.inventory.objects {
+                self.spare(owner, applied, trail.clone(), !owner.conduct.can_delete(applied.treatment) && is_marked(applied));
+            }
+        }
+    }
+
+    /// The owner deletes its inventory. If it `races`, an owner at head may adopt an object first.
+    pub fn uninstall(&mut self, owner: &Arc<Owner>, heir: Option<&Arc<Owner>>, trail: &Trail, races: bool) {
+        let newcomers = LazyCell::new(|| heir.map(|heir| Newcomers::new(owner, heir)));
+        let needs_confirmation = owner.inventory.objects.iter().any(|applied| applied.treatment.cascade == Guard::Confirm);
+        let trail = trail.clone().waiting(needs_confirmation.then_some(CONFIRMATION));
+        for applied in &owner.inventory.objects {
+            if applied.treatment.is_hook || applied.treatment.cascade == Guard::Blocked {
+                self.spare(owner, applied, trail.clone(), true);
+            } else {
+                self.lose(owner, applied, trail.clone(), races);
+            }
+            if self.holder(&owner.cluster, &applied.id).is_none() {
+                self.note_successor(owner, applied, newcomers.as_ref().and_then(|it| it.successor_of(applied)));
+            }
+        }
+        let mut unseen = owner.inventory.unseen_contents().peekable();
+        let own_change = self.changes.get_mut(&(owner.key.home.clone(), owner.key.id.clone())).filter(|it| it.fate.is_lost());
+        match own_change.filter(|_| owner.conduct.is_stateful_when_unseen) {
+            Some(change) => change.hides_state = unseen.peek().is_some(),
+            None => self.blind_spots.extend(unseen.map(|unseen| BlindSpot {
+                risk: Risk::Pruned,
+                owner: owner.clone(),
+                unseen: unseen.clone(),
+                place: trail.cause.place,
+            })),
+        }
+    }
+
+    /// An orphaned owner carries on with its last spec, against each new revision.
+    fn abandon_owner(&mut self, owner: &Arc<Owner>, trail: &Trail, replay: Replay) {
+        if self.blame.sides.head.owner(&owner.key).is_some() {
+            return;
+        }
+        if let Some(lingering) = replay(owner).filter(|it| it.rendering.is_rendered()) {
+            let leaving: Vec<_> = owner.inventory.objects.iter().filter(|it| lingering.inventory.get(&it.id).is_none()).collect();
+            self.prune(owner, &lingering, &leaving, None);
+        }
+        let trail = trail.then(Step::Released(owner.key.id.clone()));
+        for applied in &owner.inventory.objects {
+            if !self.changes.contains_key(&(owner.cluster.clone(), applied.id.clone())) {
+                self.spare(owner, applied, trail.clone(), true);
+            }
+        }
+    }
+}
+
+fn is_marked(applied: &Applied) -> bool {
+    let treatment = applied.treatment;
+    treatment.is_hook || treatment.prune == Guard::Blocked || treatment.cascade == Guard::Blocked
+}
+
+fn trail_of(change: &Change) -> Option<Trail> {
+    let is_deferred = change.fate == Fate::Deferred;
+    Some(Trail { cause: change.cause.clone()?, chain: change.chain.clone(), race: change.race, is_deferred })
+}

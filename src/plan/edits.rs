@@ -1,0 +1,155 @@
+//! The change as text: which files and lines differ.
+
+use std::cell::{OnceCell, RefCell};
+use std::ops::Range;
+use std::rc::Rc;
+
+use foldhash::HashMap;
+use gix::diff::blob::{Algorithm, Diff, InternedInput};
+
+use super::{Place, Side};
+use crate::manifest::{FilePath, Span, decode};
+use crate::snapshot::{Files, path};
+
+pub struct Edits<'a> {
+    base: &'a dyn Files,
+    head: &'a dyn Files,
+    /// Sorted.
+    pub paths: &'a [String],
+    moves: OnceCell<HashMap<(Side, &'a str), &'a str>>,
+    diffs: RefCell<HashMap<(Side, FilePath), Rc<FileDiff>>>,
+}
+
+/// One file, as one side has it, against what it is on the other.
+#[derive(Default)]
+struct FileDiff {
+    own: Vec<String>,
+    other: Vec<String>,
+    hunks: Vec<Hunk>,
+}
+
+/// Lines counted from 1.
+#[derive(Clone)]
+pub struct Hunk {
+    pub own: Range<u32>,
+    pub other: Range<u32>,
+}
+
+impl Side {
+    pub fn other(self) -> Self {
+        match self {
+            Self::Base => Self::Head,
+            Self::Head => Self::Base,
+        }
+    }
+}
+
+impl<'a> Edits<'a> {
+    pub fn new(base: &'a dyn Files, head: &'a dyn Files, paths: &'a [String]) -> Self {
+        Self { base, head, paths, moves: OnceCell::new(), diffs: RefCell::default() }
+    }
+
+    pub fn files(&self, side: Side) -> &'a dyn Files {
+        match side {
+            Side::Base => self.base,
+            Side::Head => self.head,
+        }
+    }
+
+    pub fn touches(&self, file: &str) -> bool {
+        self.paths.binary_search_by(|path| path.as_str().cmp(file)).is_ok()
+    }
+
+    /// The path that `side`'s file has on the other side.
+    pub fn counterpart(&self, side: Side, file: &'a str) -> Option<&'a str> {
+        if self.files(side.other()).is_file(file) {
+            return Some(file);
+        }
+        self.moves.get_or_init(|| self.find_moves()).get(&(side, file)).copied()
+    }
+
+    /// The run of changed lines that `place` is in.
+    pub fn hunk(&self, place: Place) -> Option<Hunk> {
+        let diff = self.diff(place.side, place.span.file);
+        let after = diff.hunks.partition_point(|hunk| hunk.own.end <= place.span.line);
+        diff.hunks.get(after).filter(|hunk| hunk.own.contains(&place.span.line)).cloned()
+    }
+
+    pub fn is_changed(&self, place: Place) -> bool {
+        self.hunk(place).is_some()
+    }
+
+    /// Whether the line is changed, and has not merely moved within its file.
+    pub fn is_gone(&self, place: Place) -> bool {
+        let diff = self.diff(place.side, place.span.file);
+        let text = diff.own.get(place.span.line as usize - 1);
+        let reappears = |hunk: &Hunk| hunk.other.clone().any(|line| diff.other.get(line as usize - 1) == text);
+        self.is_changed(place) && !diff.hunks.iter().any(reappears)
+    }
+
+    /// The first changed line of `side`'s file within `lines` that is more than a comment.
+    pub fn first_change(&self, side: Side, file: FilePath, lines: Range<u32>) -> Option<Place> {
+        let diff = self.diff(side, file);
+        let says_something = |line: &u32| diff.own.get(*line as usize - 1).is_some_and(|text| !text.is_empty() && !text.starts_with('#') && text != "---");
+        let changed = diff.hunks.iter().flat_map(|hunk| hunk.own.start.max(lines.start)..hunk.own.end.min(lines.end));
+        changed.into_iter().find(says_something).map(|line| Place { span: Span { file, line }, side })
+    }
+
+    /// Where the change to a file starts: at head if that has new lines, else at base.
+    pub fn first_change_in(&self, file: &str) -> Option<Place> {
+        [Side::Head, Side::Base].into_iter().find_map(|side| self.first_change(side, FilePath::new(file), 1..u32::MAX))
+    }
+
+    fn diff(&self, side: Side, file: FilePath) -> Rc<FileDiff> {
+        let compute = || {
+            if !self.touches(file.as_str()) {
+                return FileDiff::default();
+            }
+            let lines = |side, path: Option<&str>| -> Vec<String> {
+                let bytes = path.and_then(|path| self.files(side).read(path).ok()).unwrap_or_default();
+                decode(&bytes, file).unwrap_or_default().lines().map(|line| line.trim().to_owned()).collect()
+            };
+            let own = lines(side, Some(file.as_str()));
+            let other = lines(side.other(), self.counterpart(side, file.as_str()));
+            let mut input = InternedInput::default();
+            input.update_before(own.iter());
+            input.update_after(other.iter());
+            let from_one = |lines: Range<u32>| lines.start + 1..lines.end + 1;
+            let diff = Diff::compute(Algorithm::Histogram, &input);
+            let hunks = diff.hunks().map(|hunk| Hunk { own: from_one(hunk.before), other: from_one(hunk.after) }).collect();
+            FileDiff { own, other, hunks }
+        };
+        self.diffs.borrow_mut().entry((side, file)).or_insert_with(|| Rc::new(compute())).clone()
+    }
+
+    /// Pairs a removed file with an added one: by content, then by following its neighbours, then by a name that is unique.
+    fn find_moves(&self) -> HashMap<(Side, &'a str), &'a str> {
+        let only_on = |side: Side| {
+            let paths = self.paths.iter().filter(move |path| !self.files(side.other()).is_file(path));
+            paths.filter_map(move |path| Some((path.as_str(), self.files(side).entry(path)?.id)))
+        };
+        let (mut by_content, mut by_name) = (HashMap::<_, Vec<_>>::default(), HashMap::<_, Vec<_>>::default());
+        for (added, id) in only_on(Side::Head) {
+            by_content.entry(id).or_default().push(added);
+            by_name.entry(path::file_name(added)).or_default().push(added);
+        }
+        let mut directories = HashMap::default();
+        for (removed, id) in only_on(Side::Base) {
+            if let Some([added]) = by_content.get(&id).map(Vec::as_slice) {
+                directories.insert(path::parent(removed), path::parent(added));
+            }
+        }
+        let mut moves = HashMap::default();
+        for (removed, id) in only_on(Side::Base) {
+            let namesakes = by_name.get(path::file_name(removed)).map_or(&[][..], Vec::as_slice);
+            let new_directory = directories.get(path::parent(removed)).copied();
+            let with_neighbours = namesakes.iter().find(|added| Some(path::parent(added)) == new_directory);
+            let in_a_namesake = || namesakes.iter().find(|added| path::file_name(path::parent(added)) == path::file_name(path::parent(removed)));
+            let added = with_neighbours.or(by_content.get(&id).and_then(|same| same.first())).or_else(|| in_a_namesake().filter(|_| namesakes.len() == 1));
+            if let Some(added) = added {
+                moves.extend([((Side::Base, removed), *added), ((Side::Head, *added), removed)]);
+            }
+        }
+        moves
+    }
+}

@@ -1,0 +1,115 @@
+//! The fates settled so far. A worse fate replaces a milder one, and each loss waits to be followed up.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::sync::Arc;
+
+use foldhash::HashSet;
+
+use super::blame::Blame;
+use super::{BlindSpot, Cause, Change, Fate, Holding, Step};
+use crate::manifest::ObjectId;
+use crate::render::{Applied, ClusterName, Owner, OwnerKey};
+
+pub type Key = (ClusterName, ObjectId);
+
+/// How a cause reaches an object.
+#[derive(Clone)]
+pub struct Trail {
+    pub cause: Cause,
+    pub chain: Vec<Step>,
+    pub race: bool,
+    pub is_deferred: bool,
+}
+
+impl Trail {
+    pub fn new(cause: Cause) -> Self {
+        Self { cause, chain: Vec::new(), race: false, is_deferred: false }
+    }
+
+    pub fn then(&self, step: Step) -> Self {
+        let mut trail = self.clone();
+        trail.is_deferred |= matches!(step, Step::Waits(_));
+        trail.chain.push(step);
+        trail
+    }
+
+    pub fn waiting(self, until: Option<&'static str>) -> Self {
+        until.filter(|_| !self.is_deferred).map(|until| self.then(Step::Waits(until))).unwrap_or(self)
+    }
+
+    pub fn racing(self, race: bool) -> Self {
+        Self { race, ..self }
+    }
+}
+
+pub struct Ledger<'a> {
+    pub blame: &'a Blame<'a>,
+    pub changes: BTreeMap<Key, Change>,
+    pub blind_spots: Vec<BlindSpot>,
+    /// Changes whose consequences are still to be drawn.
+    pub pending: VecDeque<Key>,
+    /// Owners that head renders but that are deleted all the same, so that they apply nothing.
+    pub doomed: HashSet<OwnerKey>,
+}
+
+impl<'a> Ledger<'a> {
+    pub fn new(blame: &'a Blame<'a>) -> Self {
+        Self { blame, changes: BTreeMap::new(), blind_spots: Vec::new(), pending: VecDeque::new(), doomed: HashSet::default() }
+    }
+
+    /// Who applies the object at head.
+    pub fn holder(&self, cluster: &str, id: &ObjectId) -> Option<(&'a Arc<Owner>, &'a Applied)> {
+        self.blame.sides.head.holders(cluster, id).find(|(owner, _)| !self.doomed.contains(&owner.key))
+    }
+
+    /// Gives base's object `fate`, unless it already has one as bad. The change is returned if it does.
+    pub fn settle(&mut self, owner: &Arc<Owner>, applied: &Applied, fate: Fate, trail: Option<Trail>) -> Option<&mut Change> {
+        let fate = if fate.is_lost() && trail.as_ref().is_some_and(|trail| trail.is_deferred) { Fate::Deferred } else { fate };
+        let race = trail.as_ref().is_some_and(|trail| trail.race);
+        let key = (owner.cluster.clone(), applied.id.clone());
+        // A sure loss is worse than one that may happen, and a move that may go wrong is worse than a safe one.
+        let rank = |fate: Fate, race: bool| (fate, race != fate.is_lost());
+        let known = self.changes.get(&key);
+        if known.is_some_and(|known| rank(known.fate, known.race) >= rank(fate, race)) {
+            return None;
+        }
+        let after = self.holder(&owner.cluster, &applied.id);
+        let change = Change {
+            race: race && fate != Fate::Orphaned,
+            before: Some(Holding::new(owner, applied)),
+            after: after.map(|(owner, applied)| Holding::new(owner, applied)),
+            is_evident: fate.is_lost() && self.blame.is_evident(&applied.object, self.blame.sides.head.owner(&owner.key)),
+            successor: known.and_then(|known| known.successor.clone()),
+            cause: trail.as_ref().map(|trail| trail.cause.clone()),
+            chain: trail.filter(|_| fate >= Fate::Orphaned).map(|trail| trail.chain).unwrap_or_default(),
+            ..Change::new(key.clone(), fate)
+        };
+        if fate >= Fate::Orphaned {
+            self.pending.push_back(key.clone());
+        }
+        Some(self.changes.entry(key).insert_entry(change).into_mut())
+    }
+
+    /// The object stays in the cluster: with another owner if one applies it, else on its own.
+    pub fn spare(&mut self, owner: &Arc<Owner>, applied: &Applied, trail: Trail, is_kept: bool) {
+        match self.holder(&owner.cluster, &applied.id) {
+            Some((holder, _)) if holder.key == owner.key => {}
+            Some(_) => _ = self.settle(owner, applied, Fate::Moved, Some(trail.racing(false))),
+            None => _ = self.settle(owner, applied, Fate::Orphaned, Some(trail)).map(|change| change.is_kept = is_kept),
+        }
+    }
+
+    /// The object is deleted, and created again if some owner applies it.
+    pub fn lose(&mut self, owner: &Arc<Owner>, applied: &Applied, trail: Trail, races_if_applied: bool) {
+        match self.holder(&owner.cluster, &applied.id) {
+            Some(_) => self.settle(owner, applied, Fate::Recreated, Some(Trail { race: trail.race || races_if_applied, ..trail })),
+            None => self.settle(owner, applied, Fate::Deleted, Some(trail)),
+        };
+    }
+
+    pub fn note_successor(&mut self, owner: &Owner, applied: &Applied, successor: Option<&Applied>) {
+        if let Some(change) = self.changes.get_mut(&(owner.cluster.clone(), applied.id.clone())) {
+            change.successor = successor.map(|successor| successor.id.clone()).or(change.successor.take());
+        }
+    }
+}

@@ -1,0 +1,28 @@
+//! Which of two owners is sure to act on a revision first.
+
+use foldhash::HashSet;
+
+use crate::render::{Fleet, Owner};
+
+/// Whether `owner` applies a revision only after `other` has, through any chain of dependencies.
+/// Its own spec is taken as given; those of the owners between are the fleet's.
+pub fn waits_for(owner: &Owner, other: &Owner, fleet: &Fleet) -> bool {
+    let mut seen = HashSet::default();
+    let mut pending = vec![owner];
+    while let Some(dependent) = pending.pop() {
+        for dependency in dependent.conduct.depends_on.iter().filter(|dependency| dependency.awaits_revision) {
+            let Some(awaited) = fleet.as_owner(&dependent.key.home, &dependency.id) else { continue };
+            // Across sources it waits only for Ready, which the old revision already satisfies.
+            if awaited.conduct.source.is_empty() || awaited.conduct.source != dependent.conduct.source {
+                continue;
+            }
+            if awaited.key == other.key {
+                return true;
+            }
+            if seen.insert(&awaited.key) {
+                pending.push(awaited);
+            }
+        }
+    }
+    false
+}

@@ -1,0 +1,133 @@
+//! Whether the change removes an object's manifest, in plain sight.
+
+use std::cell::{OnceCell, RefCell};
+use std::rc::Rc;
+
+use ecow::EcoString;
+use foldhash::{HashMap, HashSet};
+
+use super::edits::Edits;
+use super::{Place, Side};
+use crate::manifest::{self, Node, Object, Origin, ParseCache, Span};
+
+/// A manifest's kind, name and namespace, as written.
+type Written = [EcoString; 3];
+
+#[derive(Default)]
+struct FileChange {
+    /// Base's manifests by kind and name, each with its line.
+    before: HashMap<[EcoString; 2], Vec<(u32, Written)>>,
+    after: HashSet<Written>,
+    /// Head's manifests that base's file lacks.
+    arrived: Vec<(Span, Written)>,
+    /// Base's manifests for which another of their kind arrived in their place.
+    replaced: HashSet<Written>,
+}
+
+pub enum Whereabouts {
+    /// Still in its file, under this name or another, or never in a file here.
+    Stays,
+    Moved(Span),
+    Removed,
+}
+
+pub struct Removals<'a> {
+    edits: &'a Edits<'a>,
+    parser: &'a ParseCache,
+    files: RefCell<HashMap<&'a str, Rc<FileChange>>>,
+    arrivals: OnceCell<HashMap<[EcoString; 2], Vec<(Span, EcoString)>>>,
+}
+
+impl<'a> Removals<'a> {
+    pub fn new(edits: &'a Edits<'a>, parser: &'a ParseCache) -> Self {
+        Self { edits, parser, files: RefCell::default(), arrivals: OnceCell::new() }
+    }
+
+    pub fn whereabouts(&self, object: &Object) -> Whereabouts {
+        let document = object.provenance.document;
+        if object.provenance.origin == Origin::Template {
+            return if self.is_template_removed(document) { Whereabouts::Removed } else { Whereabouts::Stays };
+        }
+        if !self.edits.touches(document.file.as_str()) {
+            return Whereabouts::Stays;
+        }
+        let file = self.file(document.file.as_str());
+        let key = [object.kind().into(), object.provenance.written_name.clone()];
+        let namesakes = file.before.get(&key).into_iter().flatten();
+        let Some((_, written)) = namesakes.min_by_key(|(line, _)| line.abs_diff(document.line)) else {
+            return Whereabouts::Stays;
+        };
+        if file.after.contains(written) || file.replaced.contains(written) {
+            return Whereabouts::Stays;
+        }
+        let mut arrived = self.arrivals().get(&key).into_iter().flatten();
+        let may_be_it = |namespace: &EcoString| namespace.is_empty() || written[2].is_empty() || *namespace == written[2];
+        let moved = arrived.find(|(span, namespace)| may_be_it(namespace) || self.edits.counterpart(Side::Base, document.file.as_str()) == Some(span.file.as_str()));
+        moved.map_or(Whereabouts::Removed, |(span, _)| Whereabouts::Moved(*span))
+    }
+
+    /// A template is removed with its file or directory, or when its line is deleted outright.
+    fn is_template_removed(&self, document: Span) -> bool {
+        let path = document.file.as_str();
+        match self.edits.files(Side::Head).entry(path) {
+            Some(_) => self.edits.hunk(Place::base(document)).is_some_and(|hunk| hunk.other.is_empty()),
+            None => self.edits.files(Side::Base).entry(path).is_some() && self.edits.counterpart(Side::Base, path).is_none(),
+        }
+    }
+
+    fn arrivals(&self) -> &HashMap<[EcoString; 2], Vec<(Span, EcoString)>> {
+        self.arrivals.get_or_init(|| {
+            let mut arrivals = HashMap::<_, Vec<_>>::default();
+            for path in self.edits.paths {
+                for (span, [kind, name, namespace]) in self.file(path).arrived.iter().cloned() {
+                    arrivals.entry([kind, name]).or_default().push((span, namespace));
+                }
+            }
+            arrivals
+        })
+    }
+
+    fn file(&self, path: &'a str) -> Rc<FileChange> {
+        self.files.borrow_mut().entry(path).or_insert_with(|| Rc::new(self.compare(path))).clone()
+    }
+
+    fn compare(&self, path: &str) -> FileChange {
+        let (before, after) = (self.manifests(Side::Base, path), self.manifests(Side::Head, path));
+        let known: HashSet<_> = before.iter().map(|(_, written)| written).collect();
+        let mut change = FileChange {
+            arrived: after.iter().filter(|(_, written)| !known.contains(written)).cloned().collect(),
+            after: after.into_iter().map(|(_, written)| written).collect(),
+            ..FileChange::default()
+        };
+        let new_kinds: HashSet<_> = change.arrived.iter().map(|(_, [kind, ..])| kind.clone()).collect();
+        for (span, written) in before {
+            if new_kinds.contains(&written[0]) {
+                change.replaced.insert(written.clone());
+            }
+            change.before.entry([written[0].clone(), written[1].clone()]).or_default().push((span.line, written));
+        }
+        change
+    }
+
+    /// The documents of a file whatever its name, and a kustomization's generator entries.
+    fn manifests(&self, side: Side, path: &str) -> Vec<(Span, Written)> {
+        let files = self.edits.files(side);
+        let bytes = files.read(path).unwrap_or_default();
+        let may_hold_any = ["kind", "Generator"].iter().any(|word| memchr::memmem::find(&bytes, word.as_bytes()).is_some());
+        if !may_hold_any && !crate::snapshot::path::is_yaml(path) {
+            return Vec::new();
+        }
+        let mut found = Vec::new();
+        for document in self.parser.documents_in(files, path, &bytes).iter().flatten() {
+            let mut note = |kind: &str, names: &Node, span| found.push((span, [kind, names.text_at("name"), names.text_at("namespace")].map(EcoString::from)));
+            for (field, kind) in [("configMapGenerator", "ConfigMap"), ("secretGenerator", "Secret")] {
+                document.items_at(field).iter().for_each(|entry| note(kind, entry, entry.span));
+            }
+            for object in manifest::objects(std::slice::from_ref(document)).iter().flatten() {
+                let kind = if object.api_version() == "builtin" { object.kind().trim_end_matches("Generator") } else { object.kind() };
+                object.node.get("metadata").inspect(|metadata| note(kind, metadata, object.node.span));
+            }
+        }
+        found
+    }
+}

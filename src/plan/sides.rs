@@ -1,0 +1,102 @@
+//! Renders both sides, with the inventories that stalled owners really have.
+
+use std::cell::OnceCell;
+use std::sync::Arc;
+
+use super::Planner;
+use crate::limits;
+use crate::render::{Fleet, Held, Owner, Rendering, Scene, Scopes};
+use crate::snapshot::Revision;
+
+/// A stalled owner's inventory may hold further stalled owners.
+const NESTED_STALLS: usize = 3;
+
+pub struct Sides {
+    pub base: Fleet,
+    pub head: Fleet,
+    pub scopes: Scopes,
+}
+
+struct Ancestor {
+    revision: Revision,
+    fleet: OnceCell<Fleet>,
+}
+
+impl Sides {
+    fn new(mut base: Fleet, mut head: Fleet) -> Self {
+        let scopes = Scopes::defined_in([&base, &head]);
+        scopes.correct(&mut base);
+        scopes.correct(&mut head);
+        Self { base, head, scopes }
+    }
+}
+
+impl<'a> Planner<'a> {
+    fn base_scene(&self, revision: &'a Revision) -> Scene<'a> {
+        self.renderer.scene(revision, self.base_layout)
+    }
+
+    pub(super) fn head_scene(&self, revision: &'a Revision, base: &'a Fleet) -> Scene<'a> {
+        Scene { live: Some(base), ..self.renderer.scene(revision, self.head_layout) }
+    }
+}
+
+impl Planner<'_> {
+    pub(super) fn sides(&self, base_revision: &Revision, head_revision: &Revision) -> Sides {
+        let mut base = self.base_scene(base_revision).discover();
+        let mut head = self.head_scene(head_revision, &base).discover();
+        let (mut held, mut ancestors) = (Held::default(), Vec::new());
+        for _ in 0..NESTED_STALLS {
+            let stalled = base.owners().iter().filter(|owner| owner.rendering.outcome.is_broken() && !held.contains_key(&owner.key));
+            let found = stalled.filter_map(|it| Some((it.key.clone(), self.last_built(it, &base, &head, &mut ancestors)?)));
+            let found: Vec<_> = found.collect();
+            if found.is_empty() {
+                break;
+            }
+            held.extend(found);
+            base = self.base_scene(base_revision).repeat(&base, &held);
+            head = self.head_scene(head_revision, &base).discover();
+        }
+        Sides::new(base, head)
+    }
+
+    /// Both sides as they will be applied once every pin has caught up.
+    pub(super) fn unpinned(&self, sides: &Sides) -> Sides {
+        let (base, head, held) = (&sides.base, &sides.head, Held::default());
+        let base = Scene { ignores_pins: true, ..self.base_scene(&base.revision) }.repeat(base, &held);
+        let head = Scene { ignores_pins: true, ..self.head_scene(&head.revision, &base) }.repeat(head, &held);
+        Sides::new(base, head)
+    }
+
+    /// What the owner applied at the last of base's ancestors at which it built.
+    fn last_built(&self, owner: &Owner, base: &Fleet, head: &Fleet, ancestors: &mut Vec<Ancestor>) -> Option<Arc<Rendering>> {
+        let is_stalled_at_head = head.owner(&owner.key).is_some_and(|after| !after.rendering.is_rendered());
+        let spec_files = [Some(owner.manifest.provenance.document), owner.path.as_ref().map(|path| path.span)];
+        let mut newer = base.revision.clone();
+        for distance in 0..limits::LOOK_BACK_COMMITS {
+            if distance == ancestors.len() {
+                ancestors.push(Ancestor { revision: self.renderer.repository.parent(&newer)?, fleet: OnceCell::new() });
+            }
+            let Ancestor { revision, fleet } = &ancestors[distance];
+            let differs = |path: &str, other: &Revision| revision.files.entry(path) != other.files.entry(path);
+            let has_other_spec = !owner.is_implicit() && spec_files.iter().flatten().any(|span| differs(span.file.as_str(), &base.revision));
+            let rendering = if has_other_spec {
+                // Whole fleets are costly, and an owner that stays stalled prunes nothing.
+                if is_stalled_at_head {
+                    return None;
+                }
+                Some(fleet.get_or_init(|| self.base_scene(revision).discover()).owner(&owner.key)?.rendering.clone())
+            } else if owner.input_paths().any(|path| differs(&path, &newer)) {
+                self.base_scene(revision).replay(owner, base).map(|owner| owner.rendering)
+            } else {
+                None
+            };
+            if let Some(rendering) = rendering.filter(|rendering| rendering.is_rendered()) {
+                return Some(rendering);
+            }
+            newer = revision.clone();
+        }
+        None
+    }
+}
+

@@ -1,0 +1,65 @@
+//! Finds what an object has become at head, when its id is no longer the same.
+
+use ecow::EcoString;
+use foldhash::{HashMap, HashSet};
+
+use crate::manifest::{FilePath, Origin};
+use crate::render::{Applied, Owner};
+
+/// The objects that an owner has at head and that its forerunner lacked.
+pub struct Newcomers<'a> {
+    by_written_name: HashMap<(&'a str, &'a str), Vec<&'a Applied>>,
+    /// Those whose manifest is new to its file, by line.
+    by_file: HashMap<(&'a str, FilePath), Vec<&'a Applied>>,
+    by_stem: HashMap<[&'a str; 3], &'a Applied>,
+}
+
+/// The kind, the namespace, and the name without a generator's hash.
+fn stem(applied: &Applied) -> [&str; 3] {
+    let name = match &applied.object.provenance.origin {
+        Origin::Generator { hash } if !hash.is_empty() => applied.id.name.strip_suffix(hash.as_str()).and_then(|it| it.strip_suffix('-')),
+        _ => None,
+    };
+    [&applied.id.kind, &applied.id.namespace, name.unwrap_or(&applied.id.name)]
+}
+
+fn manifest_key(applied: &Applied) -> (&EcoString, FilePath, &EcoString) {
+    (&applied.id.kind, applied.object.provenance.document.file, &applied.object.provenance.written_name)
+}
+
+impl<'a> Newcomers<'a> {
+    pub fn new(before: &Owner, after: &'a Owner) -> Self {
+        let known: HashSet<_> = before.inventory.objects.iter().map(manifest_key).collect();
+        let mut newcomers = Self { by_written_name: HashMap::default(), by_file: HashMap::default(), by_stem: HashMap::default() };
+        for applied in after.inventory.objects.iter().filter(|applied| before.inventory.get(&applied.id).is_none()) {
+            let (kind, file, written_name) = manifest_key(applied);
+            newcomers.by_written_name.entry((kind, written_name)).or_default().push(applied);
+            if !known.contains(&(kind, file, written_name)) {
+                newcomers.by_file.entry((kind, file)).or_default().push(applied);
+            }
+            newcomers.by_stem.insert(stem(applied), applied);
+        }
+        newcomers.by_file.values_mut().for_each(|all| all.sort_by_key(|it| it.object.provenance.document.line));
+        newcomers
+    }
+
+    /// The same generated object, with another hash or none.
+    pub fn rotation_of(&self, old: &Applied) -> Option<&'a Applied> {
+        self.by_stem.get(&stem(old)).copied()
+    }
+
+    /// What the same manifest, or the one that took its place, renders now.
+    pub fn successor_of(&self, old: &Applied) -> Option<&'a Applied> {
+        let (kind, file, written_name) = manifest_key(old);
+        let namesakes = self.by_written_name.get(&(kind.as_str(), written_name.as_str())).map_or(&[][..], Vec::as_slice);
+        let line = old.object.provenance.document.line;
+        let in_its_place = || {
+            let all = self.by_file.get(&(kind.as_str(), file))?;
+            let after = all.partition_point(|it| it.object.provenance.document.line < line);
+            all[after.saturating_sub(1)..].iter().take(2).min_by_key(|it| it.object.provenance.document.line.abs_diff(line))
+        };
+        // One base may be included many times, each under its own name.
+        let likeness = |new: &&&Applied| (manifest_key(new).1 == file, new.object.provenance.included_by == old.object.provenance.included_by);
+        namesakes.iter().take(64).max_by_key(likeness).or_else(in_its_place).copied()
+    }
+}
