@@ -18,3 +18,5 @@ pub mod plan;
 pub mod rules;
 
 pub mod report;
+
+pub mod cli;

@@ -13,21 +13,33 @@ use crate::snapshot::path;
 
 pub struct Blame<'a> {
     pub sides: &'a Sides,
-    pub edits: &'a Edits<'a>,
+    pub edits: &'a Edits,
     pub removals: Removals<'a>,
 }
 
 impl Blame<'_> {
     /// Why `after` does not render what `before` did. The evidence closest to the object comes first.
-    pub fn departure(&self, before: &Arc<Owner>, after: &Owner, applied: &Applied, successor: Option<&Applied>) -> Cause {
+    pub fn departure(
+        &self,
+        before: &Arc<Owner>,
+        after: &Owner,
+        applied: &Applied,
+        successor: Option<&Applied>,
+    ) -> Cause {
         // A pinned owner's lines are those of another revision.
-        if before.is_pinned && after.is_pinned && let Some(cause) = self.setting(before, after) {
+        if before.is_pinned
+            && after.is_pinned
+            && let Some(cause) = self.setting(before, after)
+        {
             return cause;
         }
         let object = &applied.object;
         let cause = |place, edit| Cause { place, edit };
         let whereabouts = self.removals.whereabouts(object);
-        let removed = || matches!(whereabouts, Whereabouts::Removed).then(|| cause(self.removal_place(object), Edit::ManifestRemoved));
+        let removed = || {
+            matches!(whereabouts, Whereabouts::Removed)
+                .then(|| cause(self.removal_place(object), Edit::ManifestRemoved))
+        };
         let moved = || match whereabouts {
             Whereabouts::Moved(span) => Some(cause(Place::head(span), Edit::ManifestMoved)),
             _ => None,
@@ -45,7 +57,8 @@ impl Blame<'_> {
 
     /// Whether the object goes in plain sight.
     pub fn is_evident(&self, object: &Object, after: Option<&Arc<Owner>>) -> bool {
-        matches!(self.removals.whereabouts(object), Whereabouts::Removed) || after.is_some_and(|after| self.delete_patch(after, object).is_some())
+        matches!(self.removals.whereabouts(object), Whereabouts::Removed)
+            || after.is_some_and(|after| self.delete_patch(after, object).is_some())
     }
 
     /// Why an owner as a whole renders something else.
@@ -81,12 +94,18 @@ impl Blame<'_> {
     }
 
     fn delete_patch(&self, after: &Owner, object: &Object) -> Option<Place> {
-        let is_it = |deleted: &Object| deleted.kind() == object.kind() && deleted.provenance.written_name == object.provenance.written_name;
+        let is_it = |deleted: &Object| {
+            deleted.kind() == object.kind() && deleted.provenance.written_name == object.provenance.written_name
+        };
         let (_, span) = after.inventory.deleted.iter().find(|(deleted, _)| is_it(deleted))?;
         // The patch may be an old one that is newly aimed or listed; then the edit is beside it.
         let place = Place::head(*span);
         self.edits.is_changed(place).then_some(place).or_else(|| {
-            self.edits.first_change(Side::Head, span.file, span.line.saturating_sub(NEAR_LINES).max(1)..span.line + NEAR_LINES)
+            self.edits.first_change(
+                Side::Head,
+                span.file,
+                span.line.saturating_sub(NEAR_LINES).max(1)..span.line + NEAR_LINES,
+            )
         })
     }
 
@@ -112,14 +131,18 @@ impl Blame<'_> {
         let is_kept = |entry: &Span| self.edits.counterpart(Side::Base, entry.file.as_str()).is_some();
         // A file that is listed automatically stands for its own entry.
         let entries = entries.iter().filter(|entry| **entry != document.at_line(1));
-        let entry = entries.filter(|entry| self.edits.is_gone(Place::base(**entry))).find(|entry| is_kept(entry) == in_a_kept_file)?;
+        let entry = entries
+            .filter(|entry| self.edits.is_gone(Place::base(**entry)))
+            .find(|entry| is_kept(entry) == in_a_kept_file)?;
         Some(Cause { place: Place::base(*entry), edit: Edit::Unlisted })
     }
 
     /// A decider of the owner differs, or one of a parent that fills in the owner's spec.
     fn setting<'o>(&'o self, mut before: &'o Owner, mut after: &'o Owner) -> Option<Cause> {
         loop {
-            let node = |owner: &'o Owner, name| owner.deciders.iter().find(|it| it.name == name).and_then(|it| it.node.as_ref());
+            let node = |owner: &'o Owner, name| {
+                owner.deciders.iter().find(|it| it.name == name).and_then(|it| it.node.as_ref())
+            };
             let mut names = after.deciders.iter().chain(&before.deciders).map(|decider| decider.name.as_str());
             let found = names.find_map(|name| Some((name, self.difference(node(before, name), node(after, name))?)));
             if let Some((name, place)) = found {
@@ -138,7 +161,11 @@ impl Blame<'_> {
         let inputs = after.input_paths().chain(before.input_paths()).filter(|input| self.edits.touches(input));
         let nearness = |input: &str| {
             let is_above = document.is_some_and(|it| path::strip(it.file.as_str(), path::parent(input)).is_some());
-            (document.is_some_and(|it| it.file.as_str() == input), FILE_NAMES.contains(&path::file_name(input)), is_above)
+            (
+                document.is_some_and(|it| it.file.as_str() == input),
+                FILE_NAMES.contains(&path::file_name(input)),
+                is_above,
+            )
         };
         let edited = inputs.max_by_key(|input| nearness(input)).and_then(|input| {
             let is_added = !self.edits.files(Side::Base).is_file(&input);
@@ -148,10 +175,14 @@ impl Blame<'_> {
         let other = |place| Cause { place, edit: Edit::Other };
         let in_spec = || self.difference(Some(&before.manifest.node), Some(&after.manifest.node)).map(other);
         let in_parent = || {
-            let parents = (self.sides.base.owner(before.parent.as_ref()?)?, self.sides.head.owner(after.parent.as_ref()?)?);
+            let parents =
+                (self.sides.base.owner(before.parent.as_ref()?)?, self.sides.head.owner(after.parent.as_ref()?)?);
             Some(self.changed_input(parents.0, parents.1, None)).filter(|_| before.manifest.node != after.manifest.node)
         };
-        edited.or_else(in_spec).or_else(in_parent).unwrap_or_else(|| other(Place::head(after.manifest.provenance.document)))
+        edited
+            .or_else(in_spec)
+            .or_else(in_parent)
+            .unwrap_or_else(|| other(Place::head(after.manifest.provenance.document)))
     }
 }
 
@@ -169,14 +200,23 @@ fn collect_differences<'a>(before: Option<&'a Node>, after: Option<&'a Node>, fo
             }
         }
         (Some(before), Some(after)) if before.is_seq() && after.is_seq() => {
-            let only_in = |own: &'a Node, other: &Node| -> Vec<_> { own.items().iter().filter(|item| !other.items().contains(item)).collect() };
+            let only_in = |own: &'a Node, other: &Node| -> Vec<_> {
+                own.items().iter().filter(|item| !other.items().contains(item)).collect()
+            };
             let (dropped, added) = (only_in(before, after), only_in(after, before));
             if dropped.len() == added.len() {
                 dropped.into_iter().zip(added).for_each(|(old, new)| collect_differences(Some(old), Some(new), found));
             } else {
-                found.extend(dropped.into_iter().map(|item| (Side::Base, item)).chain(added.into_iter().map(|item| (Side::Head, item))));
+                found.extend(
+                    dropped
+                        .into_iter()
+                        .map(|item| (Side::Base, item))
+                        .chain(added.into_iter().map(|item| (Side::Head, item))),
+                );
             }
         }
-        _ => found.extend(after.map(|node| (Side::Head, node)).into_iter().chain(before.map(|node| (Side::Base, node)))),
+        _ => {
+            found.extend(after.map(|node| (Side::Head, node)).into_iter().chain(before.map(|node| (Side::Base, node))))
+        }
     }
 }

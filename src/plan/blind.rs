@@ -19,14 +19,25 @@ fn only_in<'a>(own: &'a Owner, other: &'a Owner) -> impl Iterator<Item = &'a Uns
 fn replaces(ledger: &Ledger, new: &Unseen, entries: &[crate::manifest::Span]) -> bool {
     let edits = ledger.blame.edits;
     let stands_in = |entry: &crate::manifest::Span| {
-        let (Some(hunk), Some(file)) = (edits.hunk(Place::base(*entry)), edits.counterpart(Side::Base, entry.file.as_str())) else { return false };
-        std::iter::once(&new.span).chain(&new.included_by).any(|span| span.file.as_str() == file && hunk.other.contains(&span.line))
+        let (Some(hunk), Some(file)) =
+            (edits.hunk(Place::base(*entry)), edits.counterpart(Side::Base, entry.file.as_str()))
+        else {
+            return false;
+        };
+        std::iter::once(&new.span)
+            .chain(&new.included_by)
+            .any(|span| span.file.as_str() == file && hunk.other.contains(&span.line))
     };
     entries.is_empty() || entries.iter().any(stands_in)
 }
 
 /// Those of `leaving` that are certainly gone. The rest may be in an unseen input that took their place.
-pub fn accounted_for<'a>(ledger: &mut Ledger, before: &Owner, after: &Arc<Owner>, mut leaving: Vec<&'a Applied>) -> Vec<&'a Applied> {
+pub fn accounted_for<'a>(
+    ledger: &mut Ledger,
+    before: &Owner,
+    after: &Arc<Owner>,
+    mut leaving: Vec<&'a Applied>,
+) -> Vec<&'a Applied> {
     for unseen in only_in(after, before).filter(|_| after.conduct.prunes) {
         let is_hidden = |applied: &mut &Applied| {
             let is_applied = ledger.holder(&after.cluster, &applied.id).is_some();
@@ -35,7 +46,12 @@ pub fn accounted_for<'a>(ledger: &mut Ledger, before: &Owner, after: &Arc<Owner>
         let hidden: Vec<_> = leaving.extract_if(.., is_hidden).map(|applied| applied.id.clone()).collect();
         if !hidden.is_empty() {
             let place = Place::head(unseen.span);
-            ledger.blind_spots.push(BlindSpot { risk: Risk::OutOfSight(hidden), owner: after.clone(), unseen: unseen.clone(), place });
+            ledger.blind_spots.push(BlindSpot {
+                risk: Risk::OutOfSight(hidden),
+                owner: after.clone(),
+                unseen: unseen.clone(),
+                place,
+            });
         }
     }
     leaving
@@ -50,26 +66,35 @@ pub fn compare(ledger: &mut Ledger, before: Option<&Arc<Owner>>, after: &Arc<Own
         _ => Place::head(unseen.span),
     };
     let known = before.map(|before| &before.inventory);
-    if let Some(known) = known.filter(|it| it.is_rendered() && !it.objects.is_empty() && after.rendering.outcome == Outcome::Opaque) {
+    if let Some(known) =
+        known.filter(|it| it.is_rendered() && !it.objects.is_empty() && after.rendering.outcome == Outcome::Opaque)
+    {
         let risk = Risk::OutOfSight(known.objects.iter().map(|applied| applied.id.clone()).collect());
-        return ledger.blind_spots.extend(after.rendering.unseen.first().map(|unseen| spot(risk, unseen, place_of(unseen))));
+        return ledger
+            .blind_spots
+            .extend(after.rendering.unseen.first().map(|unseen| spot(risk, unseen, place_of(unseen))));
     }
     let mut found = Vec::new();
     for unseen in &after.rendering.unseen {
-        let is_reported = ledger.blind_spots.iter().rev().take_while(|it| it.owner.key == after.key).any(|it| it.unseen == *unseen);
-        let mut olds = known.into_iter().flat_map(|known| &known.unseen).filter(|old| is_same_input(old, unseen)).peekable();
+        let is_reported =
+            ledger.blind_spots.iter().rev().take_while(|it| it.owner.key == after.key).any(|it| it.unseen == *unseen);
+        let mut olds =
+            known.into_iter().flat_map(|known| &known.unseen).filter(|old| is_same_input(old, unseen)).peekable();
         let is_news = olds.peek().is_some() || unseen.holds_objects();
         if is_news && !is_reported && !olds.any(|old| old.version == unseen.version) {
             found.push(spot(Risk::Updated, unseen, place_of(unseen)));
         }
     }
-    if let Some(before) = before.filter(|before| before.cluster == after.cluster && (after.conduct.prunes || before.conduct.prunes)) {
+    if let Some(before) =
+        before.filter(|before| before.cluster == after.cluster && (after.conduct.prunes || before.conduct.prunes))
+    {
         for unseen in only_in(before, after).filter(|_| !after.rendering.outcome.is_broken()) {
             let entries: Vec<_> = std::iter::once(unseen.span).chain(unseen.included_by.iter().copied()).collect();
             let is_whole = before.inventory.outcome == Outcome::Opaque;
             let is_replaced = only_in(after, before).any(|new| is_whole || replaces(ledger, new, &entries));
             if !is_replaced {
-                let unlisted = || blame.unlisting(&entries, before.manifest.provenance.document, true).map(|cause| cause.place);
+                let unlisted =
+                    || blame.unlisting(&entries, before.manifest.provenance.document, true).map(|cause| cause.place);
                 found.push(spot(Risk::Pruned, unseen, unlisted().unwrap_or_else(|| blame.owner(before, after).place)));
             }
         }

@@ -51,7 +51,11 @@ impl Ledger<'_> {
             if let Some(owner) = owner {
                 let heir_id = change.successor.as_ref().unwrap_or(id);
                 let heir = self.blame.sides.head.as_owner(cluster, heir_id);
-                if fate.is_lost() { self.delete_owner(owner, heir, fate, &trail) } else { self.abandon_owner(owner, &trail, replay) }
+                if fate.is_lost() {
+                    self.delete_owner(owner, heir, fate, &trail)
+                } else {
+                    self.abandon_owner(owner, &trail, replay)
+                }
             } else if fate.is_lost() {
                 let contents = contents.get_or_init(|| Contents::of(base));
                 let inside = match defined {
@@ -75,7 +79,12 @@ impl Ledger<'_> {
         } else {
             let trail = trail.then(Step::Released(owner.key.id.clone()));
             for applied in &owner.inventory.objects {
-                self.spare(owner, applied, trail.clone(), !owner.conduct.can_delete(applied.treatment) && is_marked(applied));
+                self.spare(
+                    owner,
+                    applied,
+                    trail.clone(),
+                    !owner.conduct.can_delete(applied.treatment) && is_marked(applied),
+                );
             }
         }
     }
@@ -83,7 +92,8 @@ impl Ledger<'_> {
     /// The owner deletes its inventory. If it `races`, an owner at head may adopt an object first.
     pub fn uninstall(&mut self, owner: &Arc<Owner>, heir: Option<&Arc<Owner>>, trail: &Trail, races: bool) {
         let newcomers = LazyCell::new(|| heir.map(|heir| Newcomers::new(owner, heir)));
-        let needs_confirmation = owner.inventory.objects.iter().any(|applied| applied.treatment.cascade == Guard::Confirm);
+        let needs_confirmation =
+            owner.inventory.objects.iter().any(|applied| applied.treatment.cascade == Guard::Confirm);
         let trail = trail.clone().waiting(needs_confirmation.then_some(CONFIRMATION));
         for applied in &owner.inventory.objects {
             if applied.treatment.is_hook || applied.treatment.cascade == Guard::Blocked {
@@ -96,7 +106,8 @@ impl Ledger<'_> {
             }
         }
         let mut unseen = owner.inventory.unseen_contents().peekable();
-        let own_change = self.changes.get_mut(&(owner.key.home.clone(), owner.key.id.clone())).filter(|it| it.fate.is_lost());
+        let own_change =
+            self.changes.get_mut(&(owner.key.home.clone(), owner.key.id.clone())).filter(|it| it.fate.is_lost());
         match own_change.filter(|_| owner.conduct.is_stateful_when_unseen) {
             Some(change) => change.hides_state = unseen.peek().is_some(),
             None => self.blind_spots.extend(unseen.map(|unseen| BlindSpot {
@@ -114,7 +125,8 @@ impl Ledger<'_> {
             return;
         }
         if let Some(lingering) = replay(owner).filter(|it| it.rendering.is_rendered()) {
-            let leaving: Vec<_> = owner.inventory.objects.iter().filter(|it| lingering.inventory.get(&it.id).is_none()).collect();
+            let leaving: Vec<_> =
+                owner.inventory.objects.iter().filter(|it| lingering.inventory.get(&it.id).is_none()).collect();
             self.prune(owner, &lingering, &leaving, None);
         }
         let trail = trail.then(Step::Released(owner.key.id.clone()));

@@ -88,8 +88,19 @@ impl Holding {
 impl Change {
     pub(super) fn new((cluster, id): (ClusterName, ObjectId), fate: Fate) -> Self {
         Self {
-            cluster, id, fate, race: false, before: None, after: None, cause: None, chain: Vec::new(),
-            is_evident: false, is_kept: false, hides_state: false, successor: None, immutable: None,
+            cluster,
+            id,
+            fate,
+            race: false,
+            before: None,
+            after: None,
+            cause: None,
+            chain: Vec::new(),
+            is_evident: false,
+            is_kept: false,
+            hides_state: false,
+            successor: None,
+            immutable: None,
         }
     }
 

@@ -9,14 +9,14 @@ use gix::diff::blob::{Algorithm, Diff, InternedInput};
 
 use super::{Place, Side};
 use crate::manifest::{FilePath, Span, decode};
-use crate::snapshot::{Files, path};
+use crate::snapshot::{Files, Snapshot, changed_paths, path};
 
-pub struct Edits<'a> {
-    base: &'a dyn Files,
-    head: &'a dyn Files,
+pub struct Edits {
+    base: Snapshot,
+    head: Snapshot,
     /// Sorted.
-    pub paths: &'a [String],
-    moves: OnceCell<HashMap<(Side, &'a str), &'a str>>,
+    pub paths: Vec<&'static str>,
+    moves: OnceCell<HashMap<(Side, &'static str), &'static str>>,
     diffs: RefCell<HashMap<(Side, FilePath), Rc<FileDiff>>>,
 }
 
@@ -44,24 +44,25 @@ impl Side {
     }
 }
 
-impl<'a> Edits<'a> {
-    pub fn new(base: &'a dyn Files, head: &'a dyn Files, paths: &'a [String]) -> Self {
+impl Edits {
+    pub fn new(base: Snapshot, head: Snapshot) -> Self {
+        let paths = changed_paths(&*base, &*head).iter().map(|path| FilePath::new(path).as_str()).collect();
         Self { base, head, paths, moves: OnceCell::new(), diffs: RefCell::default() }
     }
 
-    pub fn files(&self, side: Side) -> &'a dyn Files {
+    pub fn files(&self, side: Side) -> &dyn Files {
         match side {
-            Side::Base => self.base,
-            Side::Head => self.head,
+            Side::Base => &*self.base,
+            Side::Head => &*self.head,
         }
     }
 
     pub fn touches(&self, file: &str) -> bool {
-        self.paths.binary_search_by(|path| path.as_str().cmp(file)).is_ok()
+        self.paths.binary_search(&file).is_ok()
     }
 
     /// The path that `side`'s file has on the other side.
-    pub fn counterpart(&self, side: Side, file: &'a str) -> Option<&'a str> {
+    pub fn counterpart(&self, side: Side, file: &'static str) -> Option<&'static str> {
         if self.files(side.other()).is_file(file) {
             return Some(file);
         }
@@ -90,7 +91,11 @@ impl<'a> Edits<'a> {
     /// The first changed line of `side`'s file within `lines` that is more than a comment.
     pub fn first_change(&self, side: Side, file: FilePath, lines: Range<u32>) -> Option<Place> {
         let diff = self.diff(side, file);
-        let says_something = |line: &u32| diff.own.get(*line as usize - 1).is_some_and(|text| !text.is_empty() && !text.starts_with('#') && text != "---");
+        let says_something = |line: &u32| {
+            diff.own
+                .get(*line as usize - 1)
+                .is_some_and(|text| !text.is_empty() && !text.starts_with('#') && text != "---")
+        };
         let changed = diff.hunks.iter().flat_map(|hunk| hunk.own.start.max(lines.start)..hunk.own.end.min(lines.end));
         changed.into_iter().find(says_something).map(|line| Place { span: Span { file, line }, side })
     }
@@ -112,21 +117,22 @@ impl<'a> Edits<'a> {
             let own = lines(side, Some(file.as_str()));
             let other = lines(side.other(), self.counterpart(side, file.as_str()));
             let mut input = InternedInput::default();
-            input.update_before(own.iter());
-            input.update_after(other.iter());
+            input.update_before(own.iter().map(String::as_str));
+            input.update_after(other.iter().map(String::as_str));
             let from_one = |lines: Range<u32>| lines.start + 1..lines.end + 1;
             let diff = Diff::compute(Algorithm::Histogram, &input);
-            let hunks = diff.hunks().map(|hunk| Hunk { own: from_one(hunk.before), other: from_one(hunk.after) }).collect();
+            let hunks =
+                diff.hunks().map(|hunk| Hunk { own: from_one(hunk.before), other: from_one(hunk.after) }).collect();
             FileDiff { own, other, hunks }
         };
         self.diffs.borrow_mut().entry((side, file)).or_insert_with(|| Rc::new(compute())).clone()
     }
 
     /// Pairs a removed file with an added one: by content, then by following its neighbours, then by a name that is unique.
-    fn find_moves(&self) -> HashMap<(Side, &'a str), &'a str> {
+    fn find_moves(&self) -> HashMap<(Side, &'static str), &'static str> {
         let only_on = |side: Side| {
             let paths = self.paths.iter().filter(move |path| !self.files(side.other()).is_file(path));
-            paths.filter_map(move |path| Some((path.as_str(), self.files(side).entry(path)?.id)))
+            paths.filter_map(move |path| Some((*path, self.files(side).entry(path)?.id)))
         };
         let (mut by_content, mut by_name) = (HashMap::<_, Vec<_>>::default(), HashMap::<_, Vec<_>>::default());
         for (added, id) in only_on(Side::Head) {
@@ -144,8 +150,14 @@ impl<'a> Edits<'a> {
             let namesakes = by_name.get(path::file_name(removed)).map_or(&[][..], Vec::as_slice);
             let new_directory = directories.get(path::parent(removed)).copied();
             let with_neighbours = namesakes.iter().find(|added| Some(path::parent(added)) == new_directory);
-            let in_a_namesake = || namesakes.iter().find(|added| path::file_name(path::parent(added)) == path::file_name(path::parent(removed)));
-            let added = with_neighbours.or(by_content.get(&id).and_then(|same| same.first())).or_else(|| in_a_namesake().filter(|_| namesakes.len() == 1));
+            let in_a_namesake = || {
+                namesakes
+                    .iter()
+                    .find(|added| path::file_name(path::parent(added)) == path::file_name(path::parent(removed)))
+            };
+            let added = with_neighbours
+                .or(by_content.get(&id).and_then(|same| same.first()))
+                .or_else(|| in_a_namesake().filter(|_| namesakes.len() == 1));
             if let Some(added) = added {
                 moves.extend([((Side::Base, removed), *added), ((Side::Head, *added), removed)]);
             }

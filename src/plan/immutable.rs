@@ -41,7 +41,9 @@ fn fixed_fields(group: &str, kind: &str) -> &'static [(&'static str, Fixed)] {
         ],
         ("", "Service") => &[("spec.clusterIP", IfWritten), ("spec.loadBalancerClass", IfWritten)],
         ("", "ConfigMap") => &[("data", IfSealed), ("binaryData", IfSealed), ("immutable", IfSealed)],
-        ("", "Secret") => &[("type", Default("Opaque")), ("data", IfSealed), ("stringData", IfSealed), ("immutable", IfSealed)],
+        ("", "Secret") => {
+            &[("type", Default("Opaque")), ("data", IfSealed), ("stringData", IfSealed), ("immutable", IfSealed)]
+        }
         ("apps", "Deployment" | "DaemonSet" | "ReplicaSet") => &[("spec.selector", Always)],
         ("apps", "StatefulSet") => &[
             ("spec.selector", Always),
@@ -49,8 +51,12 @@ fn fixed_fields(group: &str, kind: &str) -> &'static [(&'static str, Fixed)] {
             ("spec.serviceName", Always),
             ("spec.podManagementPolicy", Default("OrderedReady")),
         ],
-        ("batch", "Job") => &[("spec.template", Always), ("spec.selector", IfWritten), ("spec.completions", Default("1"))],
-        ("rbac.authorization.k8s.io", "RoleBinding" | "ClusterRoleBinding") => &[("roleRef.kind", Always), ("roleRef.name", Always)],
+        ("batch", "Job") => {
+            &[("spec.template", Always), ("spec.selector", IfWritten), ("spec.completions", Default("1"))]
+        }
+        ("rbac.authorization.k8s.io", "RoleBinding" | "ClusterRoleBinding") => {
+            &[("roleRef.kind", Always), ("roleRef.name", Always)]
+        }
         ("storage.k8s.io", "StorageClass") => &[
             ("provisioner", Always),
             ("parameters", Always),

@@ -54,7 +54,13 @@ pub struct Ledger<'a> {
 
 impl<'a> Ledger<'a> {
     pub fn new(blame: &'a Blame<'a>) -> Self {
-        Self { blame, changes: BTreeMap::new(), blind_spots: Vec::new(), pending: VecDeque::new(), doomed: HashSet::default() }
+        Self {
+            blame,
+            changes: BTreeMap::new(),
+            blind_spots: Vec::new(),
+            pending: VecDeque::new(),
+            doomed: HashSet::default(),
+        }
     }
 
     /// Who applies the object at head.
@@ -63,8 +69,15 @@ impl<'a> Ledger<'a> {
     }
 
     /// Gives base's object `fate`, unless it already has one as bad. The change is returned if it does.
-    pub fn settle(&mut self, owner: &Arc<Owner>, applied: &Applied, fate: Fate, trail: Option<Trail>) -> Option<&mut Change> {
-        let fate = if fate.is_lost() && trail.as_ref().is_some_and(|trail| trail.is_deferred) { Fate::Deferred } else { fate };
+    pub fn settle(
+        &mut self,
+        owner: &Arc<Owner>,
+        applied: &Applied,
+        fate: Fate,
+        trail: Option<Trail>,
+    ) -> Option<&mut Change> {
+        let fate =
+            if fate.is_lost() && trail.as_ref().is_some_and(|trail| trail.is_deferred) { Fate::Deferred } else { fate };
         let race = trail.as_ref().is_some_and(|trail| trail.race);
         let key = (owner.cluster.clone(), applied.id.clone());
         // A sure loss is worse than one that may happen, and a move that may go wrong is worse than a safe one.
@@ -78,7 +91,8 @@ impl<'a> Ledger<'a> {
             race: race && fate != Fate::Orphaned,
             before: Some(Holding::new(owner, applied)),
             after: after.map(|(owner, applied)| Holding::new(owner, applied)),
-            is_evident: fate.is_lost() && self.blame.is_evident(&applied.object, self.blame.sides.head.owner(&owner.key)),
+            is_evident: fate.is_lost()
+                && self.blame.is_evident(&applied.object, self.blame.sides.head.owner(&owner.key)),
             successor: known.and_then(|known| known.successor.clone()),
             cause: trail.as_ref().map(|trail| trail.cause.clone()),
             chain: trail.filter(|_| fate >= Fate::Orphaned).map(|trail| trail.chain).unwrap_or_default(),
@@ -102,7 +116,12 @@ impl<'a> Ledger<'a> {
     /// The object is deleted, and created again if some owner applies it.
     pub fn lose(&mut self, owner: &Arc<Owner>, applied: &Applied, trail: Trail, races_if_applied: bool) {
         match self.holder(&owner.cluster, &applied.id) {
-            Some(_) => self.settle(owner, applied, Fate::Recreated, Some(Trail { race: trail.race || races_if_applied, ..trail })),
+            Some(_) => self.settle(
+                owner,
+                applied,
+                Fate::Recreated,
+                Some(Trail { race: trail.race || races_if_applied, ..trail }),
+            ),
             None => self.settle(owner, applied, Fate::Deleted, Some(trail)),
         };
     }

@@ -14,7 +14,7 @@ use super::sides::Sides;
 use super::{Change, Fate, Holding, OwnerChange, Plan, Step, blind};
 use crate::manifest::Object;
 use crate::render::{Layout, Owner, Renderer, Scene};
-use crate::snapshot::{Revision, changed_paths};
+use crate::snapshot::Revision;
 
 pub type IsStateful<'a> = &'a dyn Fn(&Object) -> bool;
 
@@ -30,15 +30,14 @@ const PIN: &str = "until its pin moves on";
 impl Planner<'_> {
     pub fn plan(&self, base: &Revision, head: &Revision) -> Plan {
         let sides = self.sides(base, head);
-        let paths = changed_paths(&*base.files, &*head.files);
-        let edits = Edits::new(&*base.files, &*head.files, &paths);
-        let is_pinned = sides.head.owners().iter().any(|owner| owner.is_pinned) && !paths.is_empty();
+        let edits = Edits::new(base.files.clone(), head.files.clone());
+        let is_pinned = sides.head.owners().iter().any(|owner| owner.is_pinned) && !edits.paths.is_empty();
         let unpinned = is_pinned.then(|| self.unpinned(&sides));
         let mut plan = self.compare(sides, &edits, false);
         if let Some(unpinned) = unpinned {
             plan.defer(self.compare(unpinned, &edits, true));
         }
-        Plan { changed_paths: paths, ..plan }
+        plan
     }
 
     fn compare(&self, sides: Sides, edits: &Edits, ignores_pins: bool) -> Plan {
@@ -63,7 +62,8 @@ impl Planner<'_> {
         note_additions(&mut ledger, &owners);
         excuse_idle_owners(&mut ledger);
         let (changes, blind_spots) = (ledger.changes.into_values().collect(), ledger.blind_spots);
-        Plan { base: sides.base, head: sides.head, changes, owners, blind_spots, changed_paths: Vec::new() }
+        let changed_paths = edits.paths.iter().map(|path| (*path).to_owned()).collect();
+        Plan { base: base.clone(), head: head.clone(), changes, owners, blind_spots, changed_paths }
     }
 }
 
@@ -73,7 +73,9 @@ fn differs(before: &Owner, after: &Owner, edits: &Edits) -> bool {
     before.manifest.node != after.manifest.node
         || before.cluster != after.cluster
         || match (old.outcome.is_broken(), new.outcome.is_broken()) {
-            (true, true) => std::mem::discriminant(&old.outcome) != std::mem::discriminant(&new.outcome) || has_other_inputs(),
+            (true, true) => {
+                std::mem::discriminant(&old.outcome) != std::mem::discriminant(&new.outcome) || has_other_inputs()
+            }
             _ => !Arc::ptr_eq(old, new),
         }
 }
@@ -90,14 +92,21 @@ fn race_old_spec(ledger: &mut Ledger, before: &Arc<Owner>, replay: Replay) {
     let Sides { base, head, .. } = blame.sides;
     let after = head.owner(&before.key);
     let is_respecified = after.is_none_or(|after| after.manifest.node.get("spec") != before.manifest.node.get("spec"));
-    if !is_respecified || !conduct.prunes || conduct.waits.is_some() || !before.input_paths().any(|path| blame.edits.touches(&path)) {
+    if !is_respecified
+        || !conduct.prunes
+        || conduct.waits.is_some()
+        || !before.input_paths().any(|path| blame.edits.touches(&path))
+    {
         return;
     }
-    let awaits_its_parent = before.parent.as_ref().and_then(|key| base.owner(key)).is_some_and(|parent| waits_for(before, parent, base));
+    let awaits_its_parent =
+        before.parent.as_ref().and_then(|key| base.owner(key)).is_some_and(|parent| waits_for(before, parent, base));
     let Some(stale) = replay(before).filter(|stale| !awaits_its_parent && would_prune(stale)) else { return };
     for applied in before.inventory.objects.iter().filter(|applied| stale.inventory.get(&applied.id).is_none()) {
         let settled = ledger.changes.get(&(before.cluster.clone(), applied.id.clone()));
-        if settled.is_some_and(|change| matches!(change.fate, Fate::Rotated | Fate::Recreated | Fate::Deleted)) || !conduct.can_prune(applied.treatment) {
+        if settled.is_some_and(|change| matches!(change.fate, Fate::Rotated | Fate::Recreated | Fate::Deleted))
+            || !conduct.can_prune(applied.treatment)
+        {
             continue;
         }
         let is_still_applied = after.is_some_and(|after| after.inventory.get(&applied.id).is_some());
@@ -113,14 +122,18 @@ fn race_old_spec(ledger: &mut Ledger, before: &Arc<Owner>, replay: Replay) {
 fn would_prune(stale: &Owner) -> bool {
     let rendering = &stale.rendering;
     let is_refused = |name: &str| name.starts_with(['-', '.']) || name.ends_with(['-', '.']);
-    let has_bad_name = rendering.unresolved.iter().any(|(id, _)| is_refused(&id.name) || is_refused(&id.namespace) || id.namespace.is_empty());
+    let has_bad_name = rendering
+        .unresolved
+        .iter()
+        .any(|(id, _)| is_refused(&id.name) || is_refused(&id.namespace) || id.namespace.is_empty());
     rendering.is_rendered() && !has_bad_name && !(stale.conduct.guards_empty && rendering.is_empty())
 }
 
 fn note_additions(ledger: &mut Ledger, owners: &[OwnerChange]) {
     let base = &ledger.blame.sides.base;
     for OwnerChange { after, .. } in owners.iter().filter(|change| !ledger.doomed.contains(&change.after.key)) {
-        for applied in after.inventory.objects.iter().filter(|it| base.holders(&after.cluster, &it.id).next().is_none()) {
+        for applied in after.inventory.objects.iter().filter(|it| base.holders(&after.cluster, &it.id).next().is_none())
+        {
             let key = (after.cluster.clone(), applied.id.clone());
             let added = Change { after: Some(Holding::new(after, applied)), ..Change::new(key.clone(), Fate::Added) };
             ledger.changes.entry(key).or_insert(added);
@@ -134,9 +147,12 @@ fn excuse_idle_owners(ledger: &mut Ledger) {
     let lost = ledger.changes.values().filter(|change| change.fate.is_lost());
     let cascaded = lost.filter(|change| change.chain.iter().any(|step| matches!(step, Step::Cascade(_))));
     let mut destructive: HashSet<_> = cascaded.map(|change| change.holding().owner.key.clone()).collect();
-    destructive.extend(ledger.blind_spots.iter().filter(|spot| spot.risk == super::Risk::Pruned).map(|spot| spot.owner.key.clone()));
+    destructive.extend(
+        ledger.blind_spots.iter().filter(|spot| spot.risk == super::Risk::Pruned).map(|spot| spot.owner.key.clone()),
+    );
     for change in ledger.changes.values_mut().filter(|change| change.fate.is_lost() && !change.hides_state) {
-        change.is_evident |= base.as_owner(&change.cluster, &change.id).is_some_and(|owner| !destructive.contains(&owner.key));
+        change.is_evident |=
+            base.as_owner(&change.cluster, &change.id).is_some_and(|owner| !destructive.contains(&owner.key));
     }
 }
 
@@ -146,9 +162,13 @@ impl Plan {
         let mut deferred = Vec::new();
         for mut change in later.changes.into_iter().filter(|change| change.fate.is_lost()) {
             let is_held = self.head.holders(&change.cluster, &change.id).next().is_some();
-            let is_out_of_sight = self.head.owner(&change.holding().owner.key).is_none_or(|it| !it.inventory.is_rendered());
-            let position = self.changes.binary_search_by(|it| (&it.cluster, &it.id).cmp(&(&change.cluster, &change.id)));
-            if (is_held || is_out_of_sight) && !position.is_ok_and(|position| self.changes[position].fate >= Fate::Orphaned) {
+            let is_out_of_sight =
+                self.head.owner(&change.holding().owner.key).is_none_or(|it| !it.inventory.is_rendered());
+            let position =
+                self.changes.binary_search_by(|it| (&it.cluster, &it.id).cmp(&(&change.cluster, &change.id)));
+            if (is_held || is_out_of_sight)
+                && !position.is_ok_and(|position| self.changes[position].fate >= Fate::Orphaned)
+            {
                 change.chain.push(Step::Waits(PIN));
                 deferred.push(Change { fate: Fate::Deferred, ..change });
             }
@@ -160,8 +180,11 @@ impl Plan {
 
         // What will stop building is best said now, while the change that breaks it is in view.
         let breaks_later = |change: &OwnerChange| {
-            let builds_now = self.head.owner(&change.after.key).is_some_and(|it| it.is_pinned && !it.rendering.outcome.is_broken());
-            builds_now && change.after.rendering.outcome.is_broken() && change.before.as_ref().is_some_and(|it| it.rendering.is_rendered())
+            let builds_now =
+                self.head.owner(&change.after.key).is_some_and(|it| it.is_pinned && !it.rendering.outcome.is_broken());
+            builds_now
+                && change.after.rendering.outcome.is_broken()
+                && change.before.as_ref().is_some_and(|it| it.rendering.is_rendered())
         };
         let breaking: Vec<_> = later.owners.into_iter().filter(breaks_later).collect();
         self.owners.extend(breaking);

@@ -32,14 +32,14 @@ pub enum Whereabouts {
 }
 
 pub struct Removals<'a> {
-    edits: &'a Edits<'a>,
+    edits: &'a Edits,
     parser: &'a ParseCache,
-    files: RefCell<HashMap<&'a str, Rc<FileChange>>>,
+    files: RefCell<HashMap<&'static str, Rc<FileChange>>>,
     arrivals: OnceCell<HashMap<[EcoString; 2], Vec<(Span, EcoString)>>>,
 }
 
 impl<'a> Removals<'a> {
-    pub fn new(edits: &'a Edits<'a>, parser: &'a ParseCache) -> Self {
+    pub fn new(edits: &'a Edits, parser: &'a ParseCache) -> Self {
         Self { edits, parser, files: RefCell::default(), arrivals: OnceCell::new() }
     }
 
@@ -61,8 +61,12 @@ impl<'a> Removals<'a> {
             return Whereabouts::Stays;
         }
         let mut arrived = self.arrivals().get(&key).into_iter().flatten();
-        let may_be_it = |namespace: &EcoString| namespace.is_empty() || written[2].is_empty() || *namespace == written[2];
-        let moved = arrived.find(|(span, namespace)| may_be_it(namespace) || self.edits.counterpart(Side::Base, document.file.as_str()) == Some(span.file.as_str()));
+        let may_be_it =
+            |namespace: &EcoString| namespace.is_empty() || written[2].is_empty() || *namespace == written[2];
+        let moved = arrived.find(|(span, namespace)| {
+            may_be_it(namespace)
+                || self.edits.counterpart(Side::Base, document.file.as_str()) == Some(span.file.as_str())
+        });
         moved.map_or(Whereabouts::Removed, |(span, _)| Whereabouts::Moved(*span))
     }
 
@@ -71,14 +75,16 @@ impl<'a> Removals<'a> {
         let path = document.file.as_str();
         match self.edits.files(Side::Head).entry(path) {
             Some(_) => self.edits.hunk(Place::base(document)).is_some_and(|hunk| hunk.other.is_empty()),
-            None => self.edits.files(Side::Base).entry(path).is_some() && self.edits.counterpart(Side::Base, path).is_none(),
+            None => {
+                self.edits.files(Side::Base).entry(path).is_some() && self.edits.counterpart(Side::Base, path).is_none()
+            }
         }
     }
 
     fn arrivals(&self) -> &HashMap<[EcoString; 2], Vec<(Span, EcoString)>> {
         self.arrivals.get_or_init(|| {
             let mut arrivals = HashMap::<_, Vec<_>>::default();
-            for path in self.edits.paths {
+            for path in &self.edits.paths {
                 for (span, [kind, name, namespace]) in self.file(path).arrived.iter().cloned() {
                     arrivals.entry([kind, name]).or_default().push((span, namespace));
                 }
@@ -87,7 +93,7 @@ impl<'a> Removals<'a> {
         })
     }
 
-    fn file(&self, path: &'a str) -> Rc<FileChange> {
+    fn file(&self, path: &'static str) -> Rc<FileChange> {
         self.files.borrow_mut().entry(path).or_insert_with(|| Rc::new(self.compare(path))).clone()
     }
 
@@ -113,18 +119,25 @@ impl<'a> Removals<'a> {
     fn manifests(&self, side: Side, path: &str) -> Vec<(Span, Written)> {
         let files = self.edits.files(side);
         let bytes = files.read(path).unwrap_or_default();
-        let may_hold_any = ["kind", "Generator"].iter().any(|word| memchr::memmem::find(&bytes, word.as_bytes()).is_some());
+        let may_hold_any =
+            ["kind", "Generator"].iter().any(|word| memchr::memmem::find(&bytes, word.as_bytes()).is_some());
         if !may_hold_any && !crate::snapshot::path::is_yaml(path) {
             return Vec::new();
         }
         let mut found = Vec::new();
         for document in self.parser.documents_in(files, path, &bytes).iter().flatten() {
-            let mut note = |kind: &str, names: &Node, span| found.push((span, [kind, names.text_at("name"), names.text_at("namespace")].map(EcoString::from)));
+            let mut note = |kind: &str, names: &Node, span| {
+                found.push((span, [kind, names.text_at("name"), names.text_at("namespace")].map(EcoString::from)))
+            };
             for (field, kind) in [("configMapGenerator", "ConfigMap"), ("secretGenerator", "Secret")] {
                 document.items_at(field).iter().for_each(|entry| note(kind, entry, entry.span));
             }
             for object in manifest::objects(std::slice::from_ref(document)).iter().flatten() {
-                let kind = if object.api_version() == "builtin" { object.kind().trim_end_matches("Generator") } else { object.kind() };
+                let kind = if object.api_version() == "builtin" {
+                    object.kind().trim_end_matches("Generator")
+                } else {
+                    object.kind()
+                };
                 object.node.get("metadata").inspect(|metadata| note(kind, metadata, object.node.span));
             }
         }

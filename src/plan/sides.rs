@@ -47,8 +47,12 @@ impl Planner<'_> {
         let mut head = self.head_scene(head_revision, &base).discover();
         let (mut held, mut ancestors) = (Held::default(), Vec::new());
         for _ in 0..NESTED_STALLS {
-            let stalled = base.owners().iter().filter(|owner| owner.rendering.outcome.is_broken() && !held.contains_key(&owner.key));
-            let found = stalled.filter_map(|it| Some((it.key.clone(), self.last_built(it, &base, &head, &mut ancestors)?)));
+            let stalled = base
+                .owners()
+                .iter()
+                .filter(|owner| owner.rendering.outcome.is_broken() && !held.contains_key(&owner.key));
+            let found =
+                stalled.filter_map(|it| Some((it.key.clone(), self.last_built(it, &base, &head, &mut ancestors)?)));
             let found: Vec<_> = found.collect();
             if found.is_empty() {
                 break;
@@ -69,7 +73,13 @@ impl Planner<'_> {
     }
 
     /// What the owner applied at the last of base's ancestors at which it built.
-    fn last_built(&self, owner: &Owner, base: &Fleet, head: &Fleet, ancestors: &mut Vec<Ancestor>) -> Option<Arc<Rendering>> {
+    fn last_built(
+        &self,
+        owner: &Owner,
+        base: &Fleet,
+        head: &Fleet,
+        ancestors: &mut Vec<Ancestor>,
+    ) -> Option<Arc<Rendering>> {
         let is_stalled_at_head = head.owner(&owner.key).is_some_and(|after| !after.rendering.is_rendered());
         let spec_files = [Some(owner.manifest.provenance.document), owner.path.as_ref().map(|path| path.span)];
         let mut newer = base.revision.clone();
@@ -79,7 +89,8 @@ impl Planner<'_> {
             }
             let Ancestor { revision, fleet } = &ancestors[distance];
             let differs = |path: &str, other: &Revision| revision.files.entry(path) != other.files.entry(path);
-            let has_other_spec = !owner.is_implicit() && spec_files.iter().flatten().any(|span| differs(span.file.as_str(), &base.revision));
+            let has_other_spec = !owner.is_implicit()
+                && spec_files.iter().flatten().any(|span| differs(span.file.as_str(), &base.revision));
             let rendering = if has_other_spec {
                 // Whole fleets are costly, and an owner that stays stalled prunes nothing.
                 if is_stalled_at_head {
@@ -99,4 +110,3 @@ impl Planner<'_> {
         None
     }
 }
-

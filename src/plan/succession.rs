@@ -17,7 +17,9 @@ pub struct Newcomers<'a> {
 /// The kind, the namespace, and the name without a generator's hash.
 fn stem(applied: &Applied) -> [&str; 3] {
     let name = match &applied.object.provenance.origin {
-        Origin::Generator { hash } if !hash.is_empty() => applied.id.name.strip_suffix(hash.as_str()).and_then(|it| it.strip_suffix('-')),
+        Origin::Generator { hash } if !hash.is_empty() => {
+            applied.id.name.strip_suffix(hash.as_str()).and_then(|it| it.strip_suffix('-'))
+        }
         _ => None,
     };
     [&applied.id.kind, &applied.id.namespace, name.unwrap_or(&applied.id.name)]
@@ -30,7 +32,8 @@ fn manifest_key(applied: &Applied) -> (&EcoString, FilePath, &EcoString) {
 impl<'a> Newcomers<'a> {
     pub fn new(before: &Owner, after: &'a Owner) -> Self {
         let known: HashSet<_> = before.inventory.objects.iter().map(manifest_key).collect();
-        let mut newcomers = Self { by_written_name: HashMap::default(), by_file: HashMap::default(), by_stem: HashMap::default() };
+        let mut newcomers =
+            Self { by_written_name: HashMap::default(), by_file: HashMap::default(), by_stem: HashMap::default() };
         for applied in after.inventory.objects.iter().filter(|applied| before.inventory.get(&applied.id).is_none()) {
             let (kind, file, written_name) = manifest_key(applied);
             newcomers.by_written_name.entry((kind, written_name)).or_default().push(applied);
@@ -51,15 +54,21 @@ impl<'a> Newcomers<'a> {
     /// What the same manifest, or the one that took its place, renders now.
     pub fn successor_of(&self, old: &Applied) -> Option<&'a Applied> {
         let (kind, file, written_name) = manifest_key(old);
-        let namesakes = self.by_written_name.get(&(kind.as_str(), written_name.as_str())).map_or(&[][..], Vec::as_slice);
+        let namesakes =
+            self.by_written_name.get(&(kind.as_str(), written_name.as_str())).map_or(&[][..], Vec::as_slice);
         let line = old.object.provenance.document.line;
         let in_its_place = || {
             let all = self.by_file.get(&(kind.as_str(), file))?;
             let after = all.partition_point(|it| it.object.provenance.document.line < line);
-            all[after.saturating_sub(1)..].iter().take(2).min_by_key(|it| it.object.provenance.document.line.abs_diff(line))
+            all[after.saturating_sub(1)..]
+                .iter()
+                .take(2)
+                .min_by_key(|it| it.object.provenance.document.line.abs_diff(line))
         };
         // One base may be included many times, each under its own name.
-        let likeness = |new: &&&Applied| (manifest_key(new).1 == file, new.object.provenance.included_by == old.object.provenance.included_by);
+        let likeness = |new: &&&Applied| {
+            (manifest_key(new).1 == file, new.object.provenance.included_by == old.object.provenance.included_by)
+        };
         namesakes.iter().take(64).max_by_key(likeness).or_else(in_its_place).copied()
     }
 }

@@ -18,7 +18,11 @@ impl Ledger<'_> {
     pub fn compare(&mut self, before: &Arc<Owner>, after: &Arc<Owner>, is_stateful: IsStateful) {
         if before.cluster != after.cluster {
             let trail = Trail::new(self.blame.owner(before, after)).then(Step::Redirected(before.key.id.clone()));
-            return before.inventory.objects.iter().for_each(|applied| self.spare(before, applied, trail.clone(), false));
+            return before
+                .inventory
+                .objects
+                .iter()
+                .for_each(|applied| self.spare(before, applied, trail.clone(), false));
         }
         if let Some(cause) = self.reinstallation(before, after) {
             let trail = Trail::new(cause).then(Step::Reinstalled(before.key.id.clone())).waiting(after.conduct.waits);
@@ -37,7 +41,8 @@ impl Ledger<'_> {
             }
             is_synced = true;
         }
-        self.prune(before, after, &blind::accounted_for(self, before, after, leaving), None);
+        let leaving = blind::accounted_for(self, before, after, leaving);
+        self.prune(before, after, &leaving, None);
         if is_synced {
             self.replace_always(before, after, is_stateful);
         }
@@ -45,8 +50,11 @@ impl Ledger<'_> {
 
     fn reinstallation(&self, before: &Owner, after: &Owner) -> Option<Cause> {
         let mut pairs = before.conduct.installation.iter().zip(&after.conduct.installation);
-        let (old, new) = pairs.find(|(old, new)| old.value != new.value).filter(|_| !after.rendering.outcome.is_broken())?;
-        let changed = [Place::head(new.span), Place::base(old.span)].into_iter().find(|place| self.blame.edits.is_changed(*place));
+        let (old, new) =
+            pairs.find(|(old, new)| old.value != new.value).filter(|_| !after.rendering.outcome.is_broken())?;
+        let changed = [Place::head(new.span), Place::base(old.span)]
+            .into_iter()
+            .find(|place| self.blame.edits.is_changed(*place));
         Some(changed.map_or_else(|| self.blame.owner(before, after), |place| Cause { place, edit: Edit::Renamed }))
     }
 
@@ -56,16 +64,20 @@ impl Ledger<'_> {
         let newcomers = LazyCell::new(|| Newcomers::new(before, pruner));
         let needs_confirmation = leaving.iter().any(|applied| applied.treatment.prune == Guard::Confirm);
         let is_held_back = conduct.guards_empty && pruner.inventory.is_empty();
-        let waits = conduct.waits.or(is_held_back.then_some(EMPTY_GUARD)).or(needs_confirmation.then_some(CONFIRMATION));
+        let waits =
+            conduct.waits.or(is_held_back.then_some(EMPTY_GUARD)).or(needs_confirmation.then_some(CONFIRMATION));
         for &applied in leaving {
             let holder = self.holder(&before.cluster, &applied.id).map(|(holder, _)| holder);
-            if holder.is_none() && let Some(rotation) = newcomers.rotation_of(applied) {
+            if holder.is_none()
+                && let Some(rotation) = newcomers.rotation_of(applied)
+            {
                 self.settle(before, applied, Fate::Rotated, None);
                 self.note_successor(before, applied, Some(rotation));
                 continue;
             }
             let successor = holder.is_none().then(|| newcomers.successor_of(applied)).flatten();
-            let trail = stale.cloned().unwrap_or_else(|| Trail::new(self.blame.departure(before, pruner, applied, successor)));
+            let trail =
+                stale.cloned().unwrap_or_else(|| Trail::new(self.blame.departure(before, pruner, applied, successor)));
             let is_kept = applied.treatment.is_hook || applied.treatment.prune == Guard::Blocked;
             if is_kept || !conduct.prunes {
                 self.spare(before, applied, trail.then(Step::Dropped(id.clone())), is_kept);
@@ -87,7 +99,8 @@ impl Ledger<'_> {
         let is_adopted_first = waits_for(pruner, holder, head) || (trail.is_deferred && holder.conduct.waits.is_none());
         let is_pruned_first = waits_for(holder, pruner, head) || (holder.conduct.waits.is_some() && !trail.is_deferred);
         // One that the other owner already had is that owner's as often as not.
-        let was_shared = self.blame.sides.base.holders(&before.cluster, &applied.id).any(|(owner, _)| owner.key == holder.key);
+        let was_shared =
+            self.blame.sides.base.holders(&before.cluster, &applied.id).any(|(owner, _)| owner.key == holder.key);
         match (is_adopted_first, is_pruned_first && !was_shared) {
             (true, _) => self.settle(before, applied, Fate::Moved, Some(trail.racing(false))),
             (false, true) => self.settle(before, applied, Fate::Recreated, Some(trail)),
@@ -99,7 +112,8 @@ impl Ledger<'_> {
         let is_applied = !new.treatment.is_frozen && !new.treatment.is_hook;
         let refused = refused_change(&old.object, &new.object).filter(|_| is_applied).map(|path| {
             let changed = self.blame.difference(old.object.node.at(path), new.object.node.at(path));
-            let place = changed.or_else(|| Some(self.blame.owner(before, after).place).filter(|it| self.blame.edits.is_changed(*it)));
+            let place = changed
+                .or_else(|| Some(self.blame.owner(before, after).place).filter(|it| self.blame.edits.is_changed(*it)));
             ImmutableField { path: path.into(), place: place.unwrap_or(Place::head(new.object.node.span_at(path))) }
         });
         let forces = [new.treatment.force, old.treatment.force.filter(|force| force.is_own)];
@@ -109,13 +123,18 @@ impl Ledger<'_> {
                 // A Job is made to be run again, and is replaced as a matter of course where it asks to be.
                 let is_job = old.id.is("batch", "Job");
                 if !is_stateful(&old.object) && (force.mode == ForceMode::Always || (is_job && force.is_own)) {
-                    return _ = self.settle(before, old, Fate::Changed, None);
+                    self.settle(before, old, Fate::Changed, None);
+                    return;
                 }
-                let trail = Trail::new(Cause { place, edit: Edit::Immutable(path) }).then(Step::Forced(after.key.id.clone()));
+                let trail =
+                    Trail::new(Cause { place, edit: Edit::Immutable(path) }).then(Step::Forced(after.key.id.clone()));
                 let change = self.settle(before, old, Fate::Recreated, Some(trail.waiting(after.conduct.waits)));
                 change.into_iter().for_each(|change| change.is_evident = is_job);
             }
-            (immutable, _) => self.settle(before, old, Fate::Changed, None).into_iter().for_each(|change| change.immutable = immutable.clone()),
+            (immutable, _) => self
+                .settle(before, old, Fate::Changed, None)
+                .into_iter()
+                .for_each(|change| change.immutable = immutable.clone()),
         }
     }
 
@@ -126,14 +145,15 @@ impl Ledger<'_> {
             let forces = [new.treatment.force, old.treatment.force.filter(|force| force.is_own)];
             let force = forces.into_iter().flatten().find(|force| force.mode == ForceMode::Always);
             if let Some(force) = force.filter(|_| !new.treatment.is_hook && is_stateful(&old.object)) {
-                let side = if new.treatment.force.is_some_and(|it| it.span == force.span) { Place::head } else { Place::base };
-                let trail = Trail::new(Cause { place: side(force.span), edit: Edit::Other }).then(Step::Forced(after.key.id.clone()));
+                let side =
+                    if new.treatment.force.is_some_and(|it| it.span == force.span) { Place::head } else { Place::base };
+                let trail = Trail::new(Cause { place: side(force.span), edit: Edit::Other })
+                    .then(Step::Forced(after.key.id.clone()));
                 self.settle(before, old, Fate::Recreated, Some(trail.waiting(after.conduct.waits)));
             }
         }
     }
 }
-
 
 /// The namespace that a build writes into a cluster-scoped object never reaches the cluster.
 fn is_same(old: &Applied, new: &Applied) -> bool {
@@ -142,5 +162,6 @@ fn is_same(old: &Applied, new: &Applied) -> bool {
         node.get_mut("metadata").and_then(|metadata| metadata.remove("namespace"));
         node
     };
-    old.object.node == new.object.node || (old.id.namespace.is_empty() && without_namespace(old) == without_namespace(new))
+    old.object.node == new.object.node
+        || (old.id.namespace.is_empty() && without_namespace(old) == without_namespace(new))
 }

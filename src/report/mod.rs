@@ -4,6 +4,7 @@ mod digest;
 mod excerpt;
 mod github;
 mod gitlab;
+mod history;
 mod human;
 mod json;
 mod junit;
@@ -16,6 +17,7 @@ mod summary;
 mod terminal;
 mod text;
 
+pub use history::{History, Judged};
 pub use mask::Mask;
 pub use terminal::Terminal;
 pub use text::printable;

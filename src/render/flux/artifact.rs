@@ -73,13 +73,17 @@ fn gather_rules(files: &dyn Files, directory: &str, found: &mut Vec<Rule>) {
 
 /// `directory` is that of the ignore file, if the rules come from one.
 fn rules<'a>(text: &'a [u8], directory: Option<&'a str>) -> impl Iterator<Item = Rule> + 'a {
-    gix::ignore::parse(text, false).map(move |(pattern, line, _)| Rule { directory: directory.unwrap_or_default().into(), pattern, line: directory.map(|_| line as u32) })
+    gix::ignore::parse(text, false).map(move |(pattern, line, _)| Rule {
+        directory: directory.unwrap_or_default().into(),
+        pattern,
+        line: directory.map(|_| line as u32),
+    })
 }
 
 impl Rule {
     fn matches(&self, path: &str, name: &str, is_directory: bool) -> bool {
         path::strip(path, &self.directory).filter(|relative| !relative.is_empty()).is_some_and(|relative| {
-            let name_start = Some(relative.len() - name.len());
+            let name_start = Some(relative.len() - name.len()).filter(|start| *start > 0);
             let mode = wildmatch::Mode::NO_MATCH_SLASH_LITERAL;
             self.pattern.matches_repo_relative_path(
                 relative.into(),

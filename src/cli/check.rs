@@ -1,0 +1,51 @@
+//! `prunelint check`: the gate.
+
+use super::{Failure, Options, Outcome, Session};
+use crate::snapshot::Range;
+
+const EXAMPLES: &str = "\
+Examples:
+  prunelint check origin/main..HEAD
+  prunelint check --staged
+  prunelint check origin/main --allow 'Deployment/shop/worker'";
+
+/// Say what a change will delete, and fail if that is a surprise
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Check {
+    #[command(flatten)]
+    change: Change,
+}
+
+/// The two sides to compare.
+#[derive(clap::Args)]
+pub struct Change {
+    /// A..B compares A with B merged into A, and A alone is A..HEAD [default: the work tree against the default branch]
+    range: Option<String>,
+
+    /// Compare the two ends of RANGE as they are, without merging
+    #[arg(long, requires = "range")]
+    exact: bool,
+
+    /// Compare the index with HEAD
+    #[arg(long, conflicts_with = "range")]
+    staged: bool,
+}
+
+impl Change {
+    pub fn range(&self) -> Range {
+        match &self.range {
+            Some(spec) => Range::Commits { spec: spec.clone(), exact: self.exact },
+            None if self.staged => Range::Staged,
+            None => Range::WorkTree,
+        }
+    }
+}
+
+impl Check {
+    pub fn run(&self, options: &Options) -> Result<Outcome, Failure> {
+        let session = Session::open(options)?;
+        let checked = session.check(&session.repository().compare(&self.change.range())?)?;
+        session.print(checked.report())
+    }
+}

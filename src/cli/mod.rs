@@ -1,0 +1,54 @@
+//! The command line: one file per command.
+
+mod audit;
+mod check;
+mod completions;
+mod history;
+mod options;
+mod outcome;
+mod session;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+use options::Options;
+use outcome::{Failure, Outcome};
+use session::Session;
+
+const EXAMPLES: &str = "\
+Examples:
+  prunelint check origin/main..HEAD    what merging this branch will delete
+  prunelint check                      the same for the work tree, committed or not
+  prunelint audit                      risky settings and unprotected data, as they are now
+  prunelint history                    what the gate would have stopped in the past
+
+Exit status: 0 passed, 1 findings fail the gate, 2 could not check.";
+
+/// `terraform plan` for GitOps deletes: what Flux or Argo CD will delete after a merge, and why.
+#[derive(Parser)]
+#[command(name = "prunelint", version, after_help = EXAMPLES, max_term_width = 100)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    options: Options,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Check(check::Check),
+    Audit(audit::Audit),
+    History(history::History),
+    Completions(completions::Completions),
+}
+
+pub fn run() -> ExitCode {
+    outcome::report_panics();
+    let Arguments { command, options } = Arguments::parse();
+    outcome::finish(match command {
+        Command::Check(command) => command.run(&options),
+        Command::Audit(command) => command.run(&options),
+        Command::History(command) => command.run(&options),
+        Command::Completions(command) => Ok(command.run()),
+    })
+}

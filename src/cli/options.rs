@@ -1,0 +1,54 @@
+//! The flags that every command takes.
+
+use std::path::PathBuf;
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+
+use crate::report::Format;
+use crate::rules::Severity;
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Common options")]
+pub struct Options {
+    /// Run as if started in DIR
+    #[arg(short = 'C', value_name = "DIR", default_value = ".", hide_default_value = true, global = true)]
+    pub directory: PathBuf,
+
+    /// How to print the report
+    #[arg(long, value_enum, default_value = "human", global = true)]
+    pub format: Format,
+
+    /// Use this config for both sides, and not the repository's own
+    #[arg(long, value_name = "FILE", global = true)]
+    pub config: Option<PathBuf>,
+
+    /// Acknowledge the loss of what PATTERN matches, such as 'Deployment/shop/*' [also: PRUNELINT_ALLOW]
+    #[arg(long, value_name = "PATTERN", global = true)]
+    allow: Vec<String>,
+
+    /// The lowest severity that fails the gate
+    #[arg(long, value_name = "SEVERITY", default_value = "error", value_parser = severity(), global = true)]
+    pub fail_on: Severity,
+
+    /// Report only on the clusters whose names match
+    #[arg(long, value_name = "GLOB", global = true)]
+    pub cluster: Vec<glob::Pattern>,
+}
+
+fn severity() -> impl TypedValueParser<Value = Severity> {
+    PossibleValuesParser::new(["error", "warning"])
+        .map(|name| if name == "error" { Severity::Error } else { Severity::Warning })
+}
+
+impl Options {
+    /// The acknowledgements from `--allow` and from the environment.
+    pub fn patterns(&self) -> Vec<String> {
+        let variable = std::env::var("PRUNELINT_ALLOW").unwrap_or_default();
+        let lists = self.allow.iter().chain([&variable]).flat_map(|list| list.split([',', '\n']));
+        lists.map(str::trim).filter(|pattern| !pattern.is_empty()).map(str::to_owned).collect()
+    }
+
+    pub fn includes_cluster(&self, name: &str) -> bool {
+        self.cluster.is_empty() || self.cluster.iter().any(|glob| glob.matches(name))
+    }
+}

@@ -1,0 +1,87 @@
+//! How a command ends: what it prints, and its exit status.
+
+use std::io::{ErrorKind, Write};
+use std::process::ExitCode;
+
+use crate::manifest::Fault;
+use crate::report::printable;
+use crate::snapshot;
+
+const FAILS: u8 = 1;
+const COULD_NOT_CHECK: u8 = 2;
+
+pub struct Outcome {
+    /// For stdout.
+    pub text: String,
+    pub fails: bool,
+}
+
+impl Outcome {
+    pub fn passed(text: String) -> Self {
+        Self { text, fails: false }
+    }
+}
+
+/// Why a command could not do its job.
+pub struct Failure {
+    pub cause: String,
+    pub remedy: Option<String>,
+}
+
+impl Failure {
+    pub fn new(cause: impl ToString, remedy: impl Into<String>) -> Self {
+        Self { cause: cause.to_string(), remedy: Some(remedy.into()) }
+    }
+
+    pub fn bad_config(fault: Fault) -> Self {
+        Self::new(fault, "mend the config; docs/config.md lists its keys")
+    }
+}
+
+impl From<snapshot::Error> for Failure {
+    fn from(snapshot::Error { cause, remedy }: snapshot::Error) -> Self {
+        Self { cause, remedy }
+    }
+}
+
+/// One line for stderr. `text` may quote the repository.
+pub fn remark(label: &str, text: &str) {
+    // With stderr gone there is nobody left to tell.
+    _ = writeln!(std::io::stderr(), "{label}: {}", printable(text));
+}
+
+pub fn finish(result: Result<Outcome, Failure>) -> ExitCode {
+    let printed = result.and_then(|outcome| {
+        let mut stdout = std::io::stdout().lock();
+        match stdout.write_all(outcome.text.as_bytes()).and_then(|()| stdout.flush()) {
+            // A reader that has seen enough changes nothing about the verdict.
+            Err(error) if error.kind() != ErrorKind::BrokenPipe => {
+                Err(Failure { cause: format!("cannot write the report: {error}"), remedy: None })
+            }
+            _ => Ok(outcome.fails),
+        }
+    });
+    ExitCode::from(match printed {
+        Ok(fails) => {
+            if fails {
+                FAILS
+            } else {
+                0
+            }
+        }
+        Err(Failure { cause, remedy }) => {
+            remark("error", &cause);
+            remedy.inspect(|remedy| remark("help", remedy));
+            COULD_NOT_CHECK
+        }
+    })
+}
+
+/// A bug must read as "could not check". Its message is left out, since it might quote a Secret.
+pub fn report_panics() {
+    std::panic::set_hook(Box::new(|panic| {
+        let place = panic.location().map(ToString::to_string).unwrap_or_default();
+        remark("error", &format!("nothing was checked, because of a bug in prunelint at {place}"));
+        std::process::exit(COULD_NOT_CHECK.into());
+    }));
+}

@@ -1,0 +1,132 @@
+//! Runs the pipeline on a repository, for the commands to share.
+
+use std::collections::BTreeSet;
+use std::mem::ManuallyDrop;
+
+use super::{Failure, Options, Outcome};
+use crate::plan::{Plan, Planner};
+use crate::render::{Fleet, Renderer};
+use crate::report::{Report, Terminal};
+use crate::rules::{self, Config, Gate, Policy, Settings, Verdict};
+use crate::snapshot::{Comparison, Repository};
+
+pub struct Session<'a> {
+    pub options: &'a Options,
+    /// The process ends soon, and freeing every parsed node first would take as long as parsing it.
+    pub renderer: ManuallyDrop<Renderer>,
+}
+
+/// A change, planned and judged.
+pub struct Checked {
+    pub plan: ManuallyDrop<Plan>,
+    pub verdict: Verdict,
+}
+
+impl Checked {
+    pub fn report(&self) -> Report<'_> {
+        Report { plan: Some(&self.plan), head: &self.plan.head, verdict: &self.verdict }
+    }
+}
+
+impl<'a> Session<'a> {
+    pub fn open(options: &'a Options) -> Result<Self, Failure> {
+        let repository = Repository::discover(&options.directory)?;
+        Ok(Self { options, renderer: ManuallyDrop::new(Renderer::new(repository)) })
+    }
+
+    pub fn repository(&self) -> &Repository {
+        &self.renderer.repository
+    }
+
+    /// One revision's fleet and policy. With no `spec`, the work tree's.
+    pub fn fleet(&self, spec: Option<&str>) -> Result<(ManuallyDrop<Fleet>, Policy), Failure> {
+        let revision = self.repository().revision(spec)?;
+        let config = self.given_config().unwrap_or_else(|| self.readable(Config::load(&*revision.files)))?;
+        let fleet = self.renderer.fleet(&revision, &config.layout);
+        self.require_something(&[&fleet])?;
+        Ok((ManuallyDrop::new(fleet), config.policy))
+    }
+
+    /// The acknowledgements are those in the comparison's messages and in the options.
+    pub fn check(&self, comparison: &Comparison) -> Result<Checked, Failure> {
+        let checked = self.check_even_if_empty(comparison)?;
+        self.require_something(&[&checked.plan.base, &checked.plan.head])?;
+        Ok(checked)
+    }
+
+    pub fn check_even_if_empty(&self, Comparison { base, head, messages }: &Comparison) -> Result<Checked, Failure> {
+        let settings = match self.given_config() {
+            Some(config) => Settings::from(config?),
+            None => self.readable(Settings::for_change(&*base.files, &*head.files))?,
+        };
+        let Settings { base_layout, head_layout, policy, notes } = &settings;
+        let planner = Planner {
+            renderer: &self.renderer,
+            base_layout,
+            head_layout,
+            is_stateful: &|object| policy.is_stateful(object),
+        };
+        let mut plan = planner.plan(base, head);
+
+        let mut patterns = self.options.patterns();
+        patterns.extend(messages.iter().flat_map(|message| rules::acknowledgements(message)));
+        let mut verdict = self.judge(policy, &patterns, |gate| gate.check(&plan));
+        verdict.notes.extend_from_slice(notes);
+        plan.changes.retain(|change| self.options.includes_cluster(&change.cluster));
+        self.repository().take_fault()?;
+        Ok(Checked { plan: ManuallyDrop::new(plan), verdict })
+    }
+
+    pub fn judge(&self, policy: &Policy, patterns: &[String], judge: impl FnOnce(&Gate) -> Verdict) -> Verdict {
+        let options = self.options;
+        judge(&Gate {
+            policy,
+            patterns,
+            fail_on: options.fail_on,
+            includes_cluster: &|name| options.includes_cluster(name),
+        })
+    }
+
+    pub fn print(&self, report: Report) -> Result<Outcome, Failure> {
+        let text = report.write(self.options.format, Terminal::detect());
+        self.repository().take_fault()?;
+        Ok(Outcome { text, fails: report.verdict.fails })
+    }
+
+    fn given_config(&self) -> Option<Result<Config, Failure>> {
+        let path = self.options.config.as_ref()?;
+        let name = path.display().to_string();
+        let unreadable =
+            |error| Failure::new(format!("cannot read {name}: {error}"), "check the path given to --config");
+        let bytes = std::fs::read(self.options.directory.join(path)).map_err(unreadable);
+        Some(bytes.and_then(|bytes| Config::parse(&bytes, &name).map_err(Failure::bad_config)))
+    }
+
+    /// A storage failure explains a config that seems bad.
+    fn readable<T>(&self, config: Result<T, crate::manifest::Fault>) -> Result<T, Failure> {
+        self.repository().take_fault()?;
+        config.map_err(Failure::bad_config)
+    }
+
+    /// Finding nothing to check is not a pass.
+    fn require_something(&self, fleets: &[&Fleet]) -> Result<(), Failure> {
+        self.repository().take_fault()?;
+        let clusters: BTreeSet<_> =
+            fleets.iter().flat_map(|fleet| fleet.clusters()).map(|name| name.as_str()).collect();
+        if clusters.is_empty() {
+            let cause = "nothing to check: found no Flux Kustomization, Argo CD Application or kustomization.yaml";
+            return Err(Failure::new(
+                cause,
+                "run it in a GitOps repository, or name the directories under `roots:` in .prunelint.yaml",
+            ));
+        }
+        if !clusters.iter().any(|name| self.options.includes_cluster(name)) {
+            let names = Vec::from_iter(clusters).join(", ");
+            return Err(Failure::new(
+                "nothing to check: --cluster matches no cluster",
+                format!("the clusters are {names}"),
+            ));
+        }
+        Ok(())
+    }
+}
