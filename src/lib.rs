@@ -17,6 +17,8 @@ pub mod plan;
 
 pub mod rules;
 
+pub mod fix;
+
 pub mod report;
 
 pub mod cli;

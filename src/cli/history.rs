@@ -29,9 +29,7 @@ pub struct History {
 
 impl History {
     pub fn run(&self, options: &Options) -> Result<Outcome, Failure> {
-        if !matches!(options.format, Format::Human | Format::Json) {
-            return Err(Failure::new("`history` has no such format", "use `--format human` or `--format json`"));
-        }
+        options.require_format("history", &[Format::Human, Format::Json])?;
         let commits = Session::open(options)?.repository().history(self.range.as_deref())?;
         let style = ProgressStyle::with_template("{bar:40} {pos}/{len} commits")
             .unwrap_or_else(|_| ProgressStyle::default_bar());

@@ -3,10 +3,13 @@
 mod audit;
 mod check;
 mod completions;
+mod diff;
 mod history;
 mod options;
 mod outcome;
+mod render;
 mod session;
+mod tree;
 
 use std::process::ExitCode;
 
@@ -39,6 +42,9 @@ enum Command {
     Check(check::Check),
     Audit(audit::Audit),
     History(history::History),
+    Diff(diff::Diff),
+    Render(render::Render),
+    Tree(tree::Tree),
     Completions(completions::Completions),
 }
 
@@ -49,6 +55,9 @@ pub fn run() -> ExitCode {
         Command::Check(command) => command.run(&options),
         Command::Audit(command) => command.run(&options),
         Command::History(command) => command.run(&options),
+        Command::Diff(command) => command.run(&options),
+        Command::Render(command) => command.run(&options),
+        Command::Tree(command) => command.run(&options),
         Command::Completions(command) => Ok(command.run()),
     })
 }

@@ -2,8 +2,11 @@
 
 use std::path::PathBuf;
 
+use clap::ValueEnum;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
+use super::Failure;
+use crate::render::{Fleet, Owner};
 use crate::report::Format;
 use crate::rules::Severity;
 
@@ -46,6 +49,24 @@ impl Options {
         let variable = std::env::var("PRUNELINT_ALLOW").unwrap_or_default();
         let lists = self.allow.iter().chain([&variable]).flat_map(|list| list.split([',', '\n']));
         lists.map(str::trim).filter(|pattern| !pattern.is_empty()).map(str::to_owned).collect()
+    }
+
+    /// The fleet's owners in the clusters that are asked for.
+    pub fn owners_in<'a>(&self, fleet: &'a Fleet) -> Vec<&'a Owner> {
+        fleet.owners().iter().map(|owner| &**owner).filter(|owner| self.includes_cluster(&owner.cluster)).collect()
+    }
+
+    /// For a command that has only some of the formats.
+    pub fn require_format(&self, command: &str, formats: &[Format]) -> Result<(), Failure> {
+        if formats.contains(&self.format) {
+            return Ok(());
+        }
+        let names: Vec<_> =
+            formats.iter().filter_map(Format::to_possible_value).map(|it| it.get_name().to_owned()).collect();
+        Err(Failure::new(
+            format!("`{command}` has no such format"),
+            format!("give --format one of {}", names.join(", ")),
+        ))
     }
 
     pub fn includes_cluster(&self, name: &str) -> bool {

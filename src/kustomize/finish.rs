@@ -36,7 +36,7 @@ pub fn finish(kustomization: &Node, mut gathered: Gathered) -> Result<Build> {
         resource.settle()?;
         objects.push(resource.object);
     }
-    Ok(Build { objects, deleted: gathered.deleted, unseen: gathered.unseen })
+    Ok(Build { objects, deleted: gathered.deleted, unseen: gathered.unseen, secrets: gathered.secrets })
 }
 
 /// A patch may have removed the kind or the name.

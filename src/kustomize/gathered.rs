@@ -24,6 +24,7 @@ pub struct Gathered {
     may_have_duplicates: bool,
     pub deleted: Vec<(Object, Span)>,
     pub unseen: Vec<Unseen>,
+    pub secrets: Vec<Node>,
     pub config: Configured,
     pub schema: Schema,
     pub vars: BTreeMap<EcoString, Node>,

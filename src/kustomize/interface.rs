@@ -14,6 +14,8 @@ pub struct Build {
     pub deleted: Vec<(Object, Span)>,
     /// Inputs that could not be read. Everything else was still built.
     pub unseen: Vec<Unseen>,
+    /// Values that a replacement or a var took out of a Secret, for reports to mask.
+    pub secrets: Vec<Node>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

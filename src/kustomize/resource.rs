@@ -103,6 +103,11 @@ impl Resource {
         }
     }
 
+    /// Whether the field at `steps` is a Secret's value.
+    pub fn is_secret_at(&self, steps: &[String]) -> bool {
+        self.object.kind() == "Secret" && steps.first().is_some_and(|field| field == "data" || field == "stringData")
+    }
+
     pub fn node(&self) -> &Node {
         &self.object.node
     }

@@ -5,6 +5,9 @@ use std::fmt::Write;
 use super::scalar::yaml_1_1_bool;
 use super::{Node, Scalar, ScalarKind, Value};
 
+/// CI runners act on these anywhere in a line.
+pub const LOG_COMMANDS: [&str; 2] = ["##[", "##vso["];
+
 /// Appends `node` to `out` as one document, in block style with sorted keys.
 pub fn to_yaml(node: &Node, out: &mut String) {
     write_node(node, 0, out);
@@ -95,7 +98,14 @@ fn fits_a_block(text: &str) -> bool {
     text.contains('\n')
         && !text.starts_with([' ', '\n', '\t'])
         && !text.ends_with("\n\n")
+        && !may_command_a_log(text)
         && !text.contains(|character| needs_escape(character) && !matches!(character, '\n' | '\t'))
+}
+
+/// CI runners act on these, so such text is written on one line, in quotes and with the bracket escaped.
+fn may_command_a_log(text: &str) -> bool {
+    text.contains("##") && LOG_COMMANDS.iter().any(|command| text.contains(command))
+        || text.contains("::") && text.lines().any(|line| line.trim_start().starts_with("::"))
 }
 
 fn write_block(text: &str, indent: usize, out: &mut String) {
@@ -108,7 +118,8 @@ fn write_block(text: &str, indent: usize, out: &mut String) {
 }
 
 fn write_string(text: &str, out: &mut String) {
-    if !needs_quotes(text) {
+    let is_command = may_command_a_log(text);
+    if !is_command && !needs_quotes(text) {
         return out.push_str(text);
     }
     out.push('"');
@@ -116,6 +127,7 @@ fn write_string(text: &str, out: &mut String) {
         match character {
             '"' | '\\' => out.extend(['\\', character]),
             '\n' => out.push_str("\\n"),
+            '[' if is_command => out.push_str("\\u005B"),
             _ if needs_escape(character) => _ = write!(out, "\\u{:04X}", u32::from(character)),
             _ => out.push(character),
         }
@@ -134,8 +146,10 @@ mod tests {
 
     #[test]
     fn any_string_reads_back_the_same_under_yaml_1_1() {
-        let pieces =
-            ["", "a", "yes", "1", "0x", "_", ".", "e", "-", ":", " ", "#", "\n", "\t", "\"", "é", "\u{1b}", "~", "{"];
+        let pieces = [
+            "", "a", "yes", "1", "0x", "_", ".", "e", "-", ":", " ", "#", "\n", "\t", "\"", "é", "\u{1b}", "~", "{",
+            "::", "##[",
+        ];
         let span = Span::start_of("f");
         let mut random = fastrand::Rng::with_seed(1);
         for _ in 0..5000 {
@@ -145,6 +159,7 @@ mod tests {
             let mut yaml = String::new();
             to_yaml(&node, &mut yaml);
             assert_eq!(parse(&yaml, span).unwrap()[0].clone().into_yaml_1_1(), node, "{yaml}");
+            assert!(!may_command_a_log(&yaml), "{yaml}");
         }
     }
 }

@@ -13,11 +13,11 @@ mod scalar;
 mod span;
 
 pub use cache::ParseCache;
-pub use emit::{needs_quotes, to_yaml};
+pub use emit::{LOG_COMMANDS, needs_quotes, to_yaml};
 pub use id::ObjectId;
 pub use libyaml::deserialize;
 pub use node::{Field, Map, Node, Value};
 pub use object::{Object, Origin, Provenance, objects};
-pub use parse::{Documents, decode, parse, parse_embedded};
+pub use parse::{Documents, decode, is_document_start, parse, parse_embedded};
 pub use scalar::{Scalar, ScalarKind, Style};
 pub use span::{Fault, FilePath, Span};

@@ -114,6 +114,12 @@ impl Rendering {
     pub fn new(build: Build, mut treatment: impl FnMut(&Object) -> Treatment) -> Self {
         let applied = |object| Applied { id: scope::listed_id(&object), treatment: treatment(&object), object };
         let mut rendering = Self { deleted: build.deleted, unseen: build.unseen, ..Self::default() };
+        for copied in &build.secrets {
+            copied.visit(&mut |node| {
+                rendering.secrets.values.push(node.text().into());
+                rendering.secrets.spans.push(node.span);
+            });
+        }
         rendering.objects = build.objects.into_iter().map(applied).collect();
         rendering.sort();
         rendering

@@ -27,9 +27,10 @@ impl<'a> Digest<'a> {
         Self { summary: Summary::new(report, &findings, &mask), report, mask, findings, notes }
     }
 
-    /// The findings that are not acknowledged.
-    pub fn open_findings(&self) -> impl Iterator<Item = &Finding> {
-        self.findings.iter().filter(|finding| !finding.allowed)
+    /// Whether there are several clusters, so that an object needs its own named.
+    pub fn names_clusters(&self) -> bool {
+        let owners = self.report.head.owners();
+        self.summary.clusters.len() > 1 || owners.iter().any(|owner| owner.cluster != owners[0].cluster)
     }
 
     /// Whether the finding is one of those that fail the gate.

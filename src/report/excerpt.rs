@@ -3,6 +3,7 @@
 use super::digest::Digest;
 use super::mask::{is_secret_source, masked_lines};
 use super::text::{clipped, printable};
+use crate::manifest::is_document_start;
 use crate::plan::Place;
 use crate::render::Fleet;
 
@@ -32,8 +33,8 @@ impl Excerpt {
         let lines: Vec<_> = text.lines().collect();
         let focus = (place.span.line as usize).checked_sub(1).filter(|focus| *focus < lines.len())?;
 
-        let start = lines[..=focus].iter().rposition(|line| is_separator(line)).unwrap_or(0);
-        let end = (focus + 1..lines.len()).find(|index| is_separator(lines[*index])).unwrap_or(lines.len());
+        let start = lines[..=focus].iter().rposition(|line| is_document_start(line)).unwrap_or(0);
+        let end = (focus + 1..lines.len()).find(|index| is_document_start(lines[*index])).unwrap_or(lines.len());
         let document = &lines[start..end];
         if document.iter().map(|line| line.len()).sum::<usize>() > LARGEST_DOCUMENT
             || is_secret_source(fleet, file, &text)
@@ -46,10 +47,6 @@ impl Excerpt {
         let lines = shown.iter().map(|line| fit(line.trim_end())).collect();
         Some(Self { first: first + 1, lines, focus: focus - first })
     }
-}
-
-fn is_separator(line: &str) -> bool {
-    line.strip_prefix("---").is_some_and(|rest| rest.is_empty() || rest.starts_with([' ', '\t']))
 }
 
 /// Only pinned owners read the file, so its line numbers are those of their tag or branch.

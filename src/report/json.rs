@@ -5,9 +5,8 @@ use serde_json::{Value as Json, json};
 
 use super::Mask;
 use super::digest::{Digest, severity_name};
-use super::summary::Unbuilt;
+use super::gaps::{Unbuilt, Unread};
 use super::text::{distinct, to_json};
-use crate::kustomize::Unseen;
 use crate::plan::{Change, Side};
 use crate::rules::{Finding, Subject};
 
@@ -24,8 +23,8 @@ pub fn write(digest: &Digest) -> String {
         head: &report.head.revision.label,
         changes: changes.map(|change| ChangeEntry::new(change, mask)).collect(),
         findings: digest.findings.iter().map(finding).collect(),
-        unseen: summary.unseen.iter().map(unseen).collect(),
-        unbuilt: summary.unbuilt.iter().map(unbuilt).collect(),
+        unseen: &summary.gaps.unseen,
+        unbuilt: &summary.gaps.unbuilt,
         notes: &digest.notes,
         summary: json!({
             "passed": !report.verdict.fails,
@@ -45,8 +44,8 @@ struct Document<'a> {
     head: &'a str,
     changes: Vec<ChangeEntry<'a>>,
     findings: Vec<Json>,
-    unseen: Vec<Json>,
-    unbuilt: Vec<Json>,
+    unseen: &'a [Unread],
+    unbuilt: &'a [Unbuilt],
     notes: &'a [String],
     summary: Json,
 }
@@ -54,7 +53,7 @@ struct Document<'a> {
 #[derive(Serialize)]
 pub struct ChangeEntry<'a> {
     cluster: &'a str,
-    object: String,
+    pub object: String,
     group: &'a str,
     fate: &'static str,
     race: bool,
@@ -94,14 +93,4 @@ fn finding(finding: &Finding) -> Json {
         "remedy": finding.remedy,
         "acknowledge": finding.acknowledge,
     })
-}
-
-pub fn unseen(input: &Unseen) -> Json {
-    let Unseen { kind, name, reason, span, .. } = input;
-    json!({"kind": kind, "name": name, "reason": reason, "file": span.file.as_str(), "line": span.line})
-}
-
-fn unbuilt(Unbuilt { cluster, owner, fault }: &Unbuilt) -> Json {
-    let (owner, file) = (owner.to_string(), fault.span.file.as_str());
-    json!({"cluster": cluster, "owner": owner, "message": fault.message, "file": file, "line": fault.span.line})
 }

@@ -5,7 +5,7 @@ use super::printable;
 use crate::rules::Finding;
 
 pub fn write(digest: &Digest) -> String {
-    let failures = digest.open_findings().filter(|finding| digest.is_failing(finding)).count();
+    let failures = digest.findings.iter().filter(|finding| digest.is_failing(finding)).count();
     let Digest { summary, notes, .. } = digest;
     // The plan is a test of its own, since some readers take a suite with none for a broken run.
     let counts = format!(r#"name="prunelint" tests="{}" failures="{failures}" errors="0""#, digest.findings.len() + 1);

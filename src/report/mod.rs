@@ -1,7 +1,10 @@
 //! All that people and tools read: one file per output format, over one masked digest of the verdict.
 
+mod cascade;
+mod diff;
 mod digest;
 mod excerpt;
+mod gaps;
 mod github;
 mod gitlab;
 mod history;
@@ -11,16 +14,21 @@ mod junit;
 mod markdown;
 mod mask;
 mod mermaid;
+mod objects;
 mod sarif;
 mod story;
 mod summary;
 mod terminal;
 mod text;
+mod tree;
 
+pub use diff::Diff;
 pub use history::{History, Judged};
 pub use mask::Mask;
+pub use objects::Objects;
 pub use terminal::Terminal;
 pub use text::printable;
+pub use tree::Forest;
 
 use crate::plan::{Plan, Side};
 use crate::render::Fleet;
@@ -43,6 +51,8 @@ pub enum Format {
     Gitlab,
     /// JUnit XML
     Junit,
+    /// A Mermaid flowchart
+    Mermaid,
 }
 
 /// What a report is made from.
@@ -66,6 +76,7 @@ impl<'a> Report<'a> {
             Format::Sarif => sarif::write(&digest),
             Format::Gitlab => gitlab::write(&digest),
             Format::Junit => junit::write(&digest),
+            Format::Mermaid => cascade::write(&digest),
         }
     }
 

@@ -44,6 +44,12 @@ impl<'a> Story<'a> {
         distinct(self.findings.iter().flat_map(|finding| &finding.remedy))
     }
 
+    pub fn remedy_title(&self) -> &'static str {
+        let has_fates =
+            self.findings.iter().flat_map(|finding| &finding.subjects).any(|subject| subject.fate.is_some());
+        if has_fates { "The safe way" } else { "How to fix it" }
+    }
+
     pub fn rows(&self) -> Vec<Row<'a>> {
         Row::all(self.findings.iter().copied())
     }

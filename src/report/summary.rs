@@ -2,14 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use ecow::EcoString;
-
-use super::text::{count, distinct};
+use super::gaps::Gaps;
+use super::text::count;
 use super::{Mask, Report};
-use crate::kustomize::Unseen;
-use crate::manifest::{Fault, ObjectId, Span};
 use crate::plan::{Change, Fate};
-use crate::render::{ClusterName, Outcome, Owner};
+use crate::render::ClusterName;
 use crate::rules::{Finding, Severity};
 
 /// Objects by fate.
@@ -44,13 +41,6 @@ impl Tally {
     }
 }
 
-/// An owner that does not build.
-pub struct Unbuilt {
-    pub cluster: ClusterName,
-    pub owner: ObjectId,
-    pub fault: Fault,
-}
-
 pub struct Summary {
     /// The clusters in which anything differs.
     pub clusters: BTreeMap<ClusterName, Tally>,
@@ -58,9 +48,8 @@ pub struct Summary {
     pub errors: usize,
     pub warnings: usize,
     pub allowed: usize,
-    /// At head, each input once.
-    pub unseen: Vec<Unseen>,
-    pub unbuilt: Vec<Unbuilt>,
+    /// At head.
+    pub gaps: Gaps,
     older: usize,
     /// What was checked, as in `12 objects in clusters/prod`.
     scope: String,
@@ -73,22 +62,13 @@ impl Summary {
         let owners = report.head.owners();
         let open = |severity| findings.iter().filter(|it| !it.allowed && it.severity == severity).count();
         let objects = owners.iter().map(|owner| owner.inventory.objects.len()).sum();
-        let unbuilt = |owner: &Owner| {
-            let fault = build_fault(owner, mask)?;
-            Some(Unbuilt { cluster: owner.cluster.clone(), owner: mask.id(&owner.key.id), fault })
-        };
-        let mut unseen = BTreeMap::new();
-        for input in owners.iter().flat_map(|owner| &owner.rendering.unseen) {
-            unseen.entry((input.kind, &input.name)).or_insert_with(|| masked_unseen(input, mask));
-        }
         Self {
             total: Tally::sum(clusters.values()),
             clusters,
             errors: open(Severity::Error),
             warnings: open(Severity::Warning),
             allowed: findings.iter().filter(|finding| finding.allowed).count(),
-            unseen: unseen.into_values().collect(),
-            unbuilt: owners.iter().filter_map(|owner| unbuilt(owner)).collect(),
+            gaps: Gaps::new(report.head, mask),
             older: report.verdict.older,
             scope: format!("{} in {}", count(objects, "object"), cluster_phrase(report.head.clusters())),
             is_audit: report.plan.is_none(),
@@ -106,6 +86,11 @@ impl Summary {
         }
     }
 
+    /// The first line of a full report.
+    pub fn opening(&self) -> String {
+        if self.is_audit { format!("Audit: {}", self.scope) } else { format!("Plan: {}", self.headline()) }
+    }
+
     /// As in `2 errors, 1 warning`.
     pub fn findings_phrase(&self) -> String {
         let counts = [(self.errors, "error"), (self.warnings, "warning"), (self.allowed, "acknowledged finding")];
@@ -115,17 +100,7 @@ impl Summary {
 
     /// What the verdict does not cover, a clause each.
     pub fn caveats(&self) -> Vec<String> {
-        let mut clauses = Vec::new();
-        if !self.unbuilt.is_empty() {
-            clauses.push(format!("{} not building (see `prunelint tree`)", count(self.unbuilt.len(), "owner")));
-        }
-        if !self.unseen.is_empty() {
-            let kinds = self.unseen.chunk_by(|a, b| a.kind == b.kind).map(|same| count(same.len(), same[0].kind));
-            let ways = distinct(self.unseen.iter().filter_map(|input| way_to_read(&input.reason)));
-            let advice =
-                if ways.is_empty() { "see `prunelint tree`".into() } else { format!("try {}", ways.join(", ")) };
-            clauses.push(format!("not seen: {} ({advice})", kinds.collect::<Vec<_>>().join(", ")));
-        }
+        let mut clauses = self.gaps.clauses();
         if self.older > 0 {
             clauses.push(format!("{} (see `prunelint audit`)", count(self.older, "older finding")));
         }
@@ -147,25 +122,4 @@ pub fn cluster_phrase<'a>(clusters: impl IntoIterator<Item = &'a ClusterName>) -
         [only] => only.to_string(),
         several => count(several.len(), "cluster"),
     }
-}
-
-/// Why the owner does not build, if it does not.
-pub fn build_fault(owner: &Owner, mask: &Mask) -> Option<Fault> {
-    let (span, message): (Span, EcoString) = match (&owner.rendering.outcome, &owner.path) {
-        (Outcome::Rendered | Outcome::Opaque, _) => return None,
-        (Outcome::Failed(fault), _) => (fault.span, fault.message.clone()),
-        (Outcome::MissingPath, Some(path)) => (path.span, format!("`{}` does not exist", path.directory).into()),
-        (Outcome::MissingPath, None) => (owner.manifest.provenance.document, "its path does not exist".into()),
-    };
-    Some(Fault::new(span, mask.text(&message)))
-}
-
-pub fn masked_unseen(input: &Unseen, mask: &Mask) -> Unseen {
-    Unseen { name: mask.text(&input.name).into(), reason: mask.text(&input.reason).into(), ..input.clone() }
-}
-
-/// The flag or config key that a reason offers.
-fn way_to_read(reason: &str) -> Option<&'static str> {
-    let ways = ["`--fetch`", "`sources:`", "`variables:`"];
-    ways.into_iter().find(|way| reason.contains(way.trim_matches('`')) || reason.contains(&way.replace(':', "")))
 }

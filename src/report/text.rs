@@ -3,8 +3,7 @@
 use std::borrow::Cow;
 use std::fmt::Write;
 
-/// CI runners act on these anywhere in a line.
-const LOG_COMMANDS: [&str; 2] = ["##[", "##vso["];
+use crate::manifest::LOG_COMMANDS;
 
 /// Repository text made safe for one line of a terminal or a CI log.
 pub fn printable(text: &str) -> Cow<'_, str> {
@@ -63,6 +62,7 @@ pub fn count(number: usize, noun: &str) -> String {
     match noun.strip_suffix("ry") {
         _ if number == 1 => format!("1 {noun}"),
         Some(stem) => format!("{number} {stem}ries"),
+        None if noun.ends_with('s') => format!("{number} {noun}es"),
         None => format!("{number} {noun}s"),
     }
 }

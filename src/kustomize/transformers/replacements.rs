@@ -32,9 +32,12 @@ pub fn apply(site: &Site, entries: &[Node], gathered: &mut Gathered) -> Result {
 
 fn replace(replacement: &Node, entry: Span, gathered: &mut Gathered) -> Result {
     let source = match (replacement.at("source"), replacement.at("sourceValue"), replacement.at("targets")) {
-        (None, Some(value), Some(_)) => {
-            Some(Source { value: edit::untyped(value.text(), value.span), field: None, lines: Vec::new() })
-        }
+        (None, Some(value), Some(_)) => Some(Source {
+            value: edit::untyped(value.text(), value.span),
+            field: None,
+            is_secret: false,
+            lines: Vec::new(),
+        }),
         (Some(selector), None, Some(_)) => Source::find(selector, gathered)?,
         _ => {
             return Err(fault!(
@@ -44,6 +47,7 @@ fn replace(replacement: &Node, entry: Span, gathered: &mut Gathered) -> Result {
         }
     };
     let Some(mut source) = source else { return Ok(()) };
+    gathered.secrets.extend(source.is_secret.then(|| source.value.clone()));
     for target in replacement.items_at("targets") {
         let default = [Node::string(DEFAULT_PATH, target.span)];
         let written = Some(target.items_at("fieldPaths")).filter(|paths| !paths.is_empty()).unwrap_or(&default);
@@ -65,6 +69,7 @@ struct Source {
     value: Node,
     /// Where the value is, if it is a whole field: a later target sees what an earlier one wrote there.
     field: Option<(usize, FieldPath)>,
+    is_secret: bool,
     /// Further lines that decide the value.
     lines: Vec<Span>,
 }
@@ -97,12 +102,13 @@ impl Source {
         let path = FieldPath::new(written, selector.span_at("fieldPath"))?;
         let value = path.look_up(resource.node(), &path.steps)?.filter(|value| !edit::is_blank(value));
         let mut value = value.ok_or_else(|| fault!(path.span, "{} has no value at `{written}`", resource.id))?.clone();
+        let is_secret = resource.is_secret_at(&path.steps);
         let mut lines = vec![path.span];
         if matches!(written, "metadata.name" | "metadata.namespace") {
             lines.extend(&resource.object.provenance.named_by);
         }
         let Some(options) = selector.at("options").filter(|options| !options.text_at("delimiter").is_empty()) else {
-            return Ok(Some(Self { value, field: Some((position, path)), lines }));
+            return Ok(Some(Self { value, field: Some((position, path)), is_secret, lines }));
         };
         let Value::Scalar(scalar) = &mut value.value else { return Err(needs_scalar(options)) };
         let index = usize::try_from(shape::number_at(options, "index")).ok();
@@ -110,7 +116,7 @@ impl Source {
         scalar.text = part
             .ok_or_else(|| fault!(options.span_at("index"), "the source's value has no part with this `index`"))?
             .into();
-        Ok(Some(Self { value, field: None, lines }))
+        Ok(Some(Self { value, field: None, is_secret, lines }))
     }
 
     fn follow_change(&mut self, changed: usize, gathered: &Gathered) {

@@ -72,10 +72,10 @@ pub fn expand(gathered: &mut Gathered) -> Result {
 }
 
 /// The value of each var that has a scalar for one.
-fn values(gathered: &Gathered) -> Result<HashMap<EcoString, Scalar>> {
+fn values(gathered: &mut Gathered) -> Result<HashMap<EcoString, Scalar>> {
     let sources: HashMap<_, _> =
         gathered.iter().flat_map(|(_, resource)| resource.var_names.iter().map(move |name| (name, resource))).collect();
-    let mut values = HashMap::default();
+    let (mut values, mut secrets) = (HashMap::default(), Vec::new());
     for (name, var) in &gathered.vars {
         let source = match sources.get(name) {
             Some(source) => source,
@@ -88,7 +88,9 @@ fn values(gathered: &Gathered) -> Result<HashMap<EcoString, Scalar>> {
         let value = path.look_up(source.node(), &steps)?;
         let value = value.ok_or_else(|| fault!(path.span, "{} has no field `{written}`", source.id))?;
         values.extend(value.as_scalar().map(|scalar| (name.clone(), typed(scalar))));
+        secrets.extend(source.is_secret_at(&steps).then(|| value.clone()));
     }
+    gathered.secrets.append(&mut secrets);
     Ok(values)
 }
 

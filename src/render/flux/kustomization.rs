@@ -158,7 +158,9 @@ fn build(
         rendering.objects.iter().filter_map(|it| Some((it.id.clone(), marks::typo(&it.object)?))).collect();
     if let Some(mut substitution) = substitution {
         rendering.unseen.append(&mut substitution.unseen);
-        (rendering.unresolved, rendering.secrets) = (substitution.unresolved, substitution.secrets);
+        rendering.unresolved = substitution.unresolved;
+        rendering.secrets.values.append(&mut substitution.secrets.values);
+        rendering.secrets.spans.append(&mut substitution.secrets.spans);
     }
     Ok(rendering)
 }

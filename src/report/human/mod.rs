@@ -20,8 +20,7 @@ const OBJECTS_IN_BRIEF: usize = 3;
 const STATEFUL_OBJECTS: usize = 30;
 
 pub fn write(digest: &Digest, terminal: Terminal) -> String {
-    let mut writer =
-        Writer { digest, page: Page::new(terminal), names_clusters: digest.report.head.clusters().len() > 1 };
+    let mut writer = Writer { digest, page: Page::new(terminal), names_clusters: digest.names_clusters() };
     if digest.report.is_routine() {
         writer.page.line(&[(GREEN.bold(), "Passed: "), (PLAIN, &digest.summary.one_line())]);
     } else {
@@ -41,8 +40,7 @@ struct Writer<'a> {
 impl Writer<'_> {
     fn plan(&mut self) {
         let summary = &self.digest.summary;
-        let lead = if self.digest.report.plan.is_some() { "Plan: " } else { "Audit: " };
-        self.page.paragraph((BOLD, lead), (BOLD, summary.headline().trim_start_matches("audited ")), 2);
+        self.page.paragraph((PLAIN, ""), (BOLD, &summary.opening()), 2);
         if summary.clusters.len() > 1 {
             let mut clusters: Vec<_> = summary.clusters.iter().collect();
             clusters.sort_by_key(|(_, tally)| std::cmp::Reverse(tally.worst()));
@@ -96,8 +94,7 @@ impl Writer<'_> {
             self.page.line(&[(BOLD, "  Objects")]);
             self.objects(&rows, OBJECTS_IN_FULL, "    ");
         }
-        let has_losses = rows.iter().any(|row| row.subject.fate.is_some());
-        self.steps(if has_losses { "The safe way" } else { "How to fix it" }, &story.remedy());
+        self.steps(story.remedy_title(), &story.remedy());
         self.page.gap();
     }
 

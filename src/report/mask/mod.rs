@@ -8,9 +8,10 @@ use std::borrow::Cow;
 use std::collections::BTreeSet;
 
 use ecow::EcoString;
+use foldhash::HashSet;
 
-use crate::manifest::{Node, ObjectId};
-use crate::render::{Fleet, Owner, Rendering};
+use crate::manifest::{Node, ObjectId, Span};
+use crate::render::{Applied, Fleet, Rendering};
 pub(super) use lines::{is_secret_source, masked_lines};
 
 /// Also a wildcard, so a masked name still acknowledges its object.
@@ -49,23 +50,41 @@ impl Mask {
         ObjectId { namespace: self.text(&id.namespace).into(), name: self.text(&id.name).into(), ..id.clone() }
     }
 
-    /// An object of `owner`, in the same shape, with every secret scalar hidden.
-    pub fn object(&self, owner: &Owner, object: &Node) -> Node {
+    /// The mask for the objects of one rendering.
+    pub(super) fn within(&self, rendering: &Rendering) -> ObjectMask<'_> {
+        ObjectMask { mask: self, spans: rendering.secrets.spans.iter().copied().collect() }
+    }
+}
+
+pub(super) struct ObjectMask<'a> {
+    mask: &'a Mask,
+    /// The scalars that a secret went into, in whatever form.
+    spans: HashSet<Span>,
+}
+
+impl ObjectMask<'_> {
+    /// The object in the same shape, with every secret scalar hidden.
+    pub fn apply(&self, object: &Node) -> Node {
         let mut masked = structure::masked_object(object);
-        let spans = &owner.inventory.secrets.spans;
-        if self.values.is_empty() && spans.is_empty() {
+        if self.mask.values.is_empty() && self.spans.is_empty() {
             return masked;
         }
         masked.visit_mut(&mut |node| {
-            if let Cow::Owned(text) = self.text(node.text()) {
-                *node = Node::string(text, node.span);
-            } else if node.as_scalar().is_some() && spans.contains(&node.span) {
+            if node.as_scalar().is_some() && self.spans.contains(&node.span) {
                 *node = Node::string(HIDDEN, node.span);
+            } else if let Cow::Owned(text) = self.mask.text(node.text()) {
+                *node = Node::string(text, node.span);
             }
             for field in node.as_map_mut().into_iter().flat_map(|map| map.0.make_mut()) {
-                field.key = self.text(&field.key).into();
+                field.key = self.mask.text(&field.key).into();
             }
         });
+        // Its identity may share a line with a secret, and should read as it does in reports.
+        for keys in [&["apiVersion"][..], &["kind"], &["metadata", "name"], &["metadata", "namespace"]] {
+            if let Some(node) = object.at(&keys.join(".")) {
+                masked.set(keys, Node::string(self.mask.text(node.text()), node.span));
+            }
+        }
         masked
     }
 }
@@ -73,14 +92,18 @@ impl Mask {
 /// Names that a secret went into in a form that would not be recognised, as by `${DOMAIN/./-}`.
 fn derived_names(rendering: &Rendering) -> impl Iterator<Item = &str> {
     let secrets = &rendering.secrets;
+    let spans: HashSet<_> = secrets.spans.iter().collect();
     let objects = if secrets.spans.is_empty() { &[] } else { rendering.objects.as_slice() };
     let is_recognised =
         |name: &str| secrets.values.iter().any(|it| it.len() >= SHORTEST_SOUGHT && name.contains(&**it));
     objects
         .iter()
-        .flat_map(|applied| ["metadata.name", "metadata.namespace"].map(|path| applied.object.node.at(path)))
+        .flat_map(|Applied { object, .. }| {
+            let name = object.node.at("metadata.name").filter(|name| name.text() != object.provenance.written_name);
+            [name, object.node.at("metadata.namespace")]
+        })
         .flatten()
-        .filter(|name| secrets.spans.contains(&name.span))
+        .filter(move |name| spans.contains(&name.span))
         .map(Node::text)
         .filter(move |name| name.len() >= SHORTEST_SOUGHT && !is_recognised(name))
 }

@@ -1,0 +1,73 @@
+//! `prunelint render`: the objects that the controllers would apply.
+
+use super::outcome::remark;
+use super::{Failure, Options, Outcome, Session};
+use crate::render::Owner;
+use crate::report::{Format, Mask, Objects};
+
+const EXAMPLES: &str = "\
+Examples:
+  prunelint render > all.yaml
+  prunelint render origin/main --owner Kustomization/flux-system/apps
+
+Formats: human (a YAML stream), json. Owners that do not build, and inputs that cannot be read, are named on stderr.";
+
+/// Print the objects that the controllers would apply
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Render {
+    /// [default: the work tree]
+    #[arg(value_name = "REV")]
+    revision: Option<String>,
+
+    /// Only this owner's objects: Kind/namespace/name, namespace/name or name
+    #[arg(long, value_name = "NAME")]
+    owner: Option<String>,
+
+    /// Print Secret values as they are
+    #[arg(long)]
+    show_secrets: bool,
+}
+
+impl Render {
+    pub fn run(&self, options: &Options) -> Result<Outcome, Failure> {
+        options.require_format("render", &[Format::Human, Format::Json])?;
+        let (fleet, _) = Session::open(options)?.fleet(self.revision.as_deref())?;
+        let mask = Mask::new([&*fleet]);
+        let mut owners = options.owners_in(&fleet);
+        if let Some(name) = &self.owner {
+            owners = named(&owners, name, &mask)?;
+        }
+        let objects = Objects { owners: &owners, mask, shows_secrets: self.show_secrets };
+        objects.omissions().iter().for_each(|omission| remark("warning", omission));
+        Ok(Outcome::passed(if options.format == Format::Json { objects.json() } else { objects.yaml() }))
+    }
+}
+
+/// The owner that `wanted` names, in each cluster that has it.
+fn named<'a>(owners: &[&'a Owner], wanted: &str, mask: &Mask) -> Result<Vec<&'a Owner>, Failure> {
+    let names = |owner: &Owner| {
+        let id = &owner.key.id;
+        [
+            id.to_string(),
+            format!("{}/{}", id.namespace, id.name),
+            format!("{}/{}", id.kind, id.name),
+            id.name.to_string(),
+        ]
+    };
+    let found: Vec<_> = owners.iter().copied().filter(|owner| names(owner).iter().any(|name| name == wanted)).collect();
+    let ids: std::collections::BTreeSet<_> = found.iter().map(|owner| mask.id(&owner.key.id).to_string()).collect();
+    match ids.len() {
+        1 => Ok(found),
+        0 => {
+            let distance = |owner: &&&Owner| names(owner).iter().map(|it| strsim::osa_distance(it, wanted)).min();
+            let nearest = owners.iter().min_by_key(distance).filter(|it| distance(it) <= Some(wanted.len() / 3 + 1));
+            let guess = nearest.map(|owner| format!("did you mean {}? ", mask.id(&owner.key.id))).unwrap_or_default();
+            Err(Failure::new(format!("no owner is named {wanted}"), guess + "`prunelint tree` lists them all"))
+        }
+        _ => Err(Failure::new(
+            format!("several owners are named {wanted}"),
+            format!("give one of {}", Vec::from_iter(ids).join(", ")),
+        )),
+    }
+}

@@ -1,0 +1,171 @@
+//! The rendered objects' differences, field by field.
+
+mod fields;
+
+use anstyle::Style;
+use foldhash::HashSet;
+use rayon::prelude::*;
+use serde::Serialize;
+use serde_json::json;
+
+use super::gaps::Gaps;
+use super::json::{ChangeEntry, VERSION};
+use super::markdown::inline::block;
+use super::summary::{Tally, cluster_phrase};
+use super::terminal::{BOLD, DIM, GREEN, PLAIN, Page, RED, mark};
+use super::text::{count, shortened, to_json};
+use super::{Mask, Terminal};
+use crate::manifest::{Node, to_yaml};
+use crate::plan::{Change, Fate, Plan};
+use fields::{Difference, Version, differences};
+
+/// Of a value that is new or gone, as opposed to one that is edited.
+const LINES_SHOWN: usize = 40;
+/// Comparing lines is quadratic at worst, so a text with more of them is shown as replaced.
+const LINES_COMPARED: usize = 10_000;
+
+pub struct Diff<'a> {
+    plan: &'a Plan,
+    entries: Vec<Entry<'a>>,
+    gaps: Gaps,
+}
+
+#[derive(Serialize)]
+struct Entry<'a> {
+    #[serde(skip)]
+    change: &'a Change,
+    #[serde(flatten)]
+    heading: ChangeEntry<'a>,
+    /// The object that takes its place, and that `fields` compares it with.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    successor: Option<String>,
+    fields: Vec<Difference>,
+}
+
+impl<'a> Diff<'a> {
+    pub fn new(plan: &'a Plan) -> Self {
+        let mask = Mask::new([&plan.base, &plan.head]);
+        let successors: HashSet<_> =
+            plan.changes.iter().filter_map(|it| Some((&it.cluster, it.successor.as_ref()?))).collect();
+        let entry = |change| {
+            let entry = Entry::new(change, plan, &mask);
+            let is_told = change.fate == Fate::Added && successors.contains(&(&change.cluster, &change.id));
+            if is_told { Entry { fields: Vec::new(), ..entry } } else { entry }
+        };
+        Self { plan, entries: plan.changes.par_iter().map(entry).collect(), gaps: Gaps::new(&plan.head, &mask) }
+    }
+
+    pub fn human(&self, terminal: Terminal) -> String {
+        let mut page = Page::new(terminal);
+        let tallies = Tally::by_cluster(&self.plan.changes);
+        for cluster in self.entries.chunk_by(|a, b| a.change.cluster == b.change.cluster) {
+            let name = &cluster[0].change.cluster;
+            page.paragraph(
+                (PLAIN, ""),
+                (BOLD, &format!("In {}: {}", cluster_phrase([name]), tallies[name].phrase())),
+                2,
+            );
+            page.gap();
+            cluster.iter().for_each(|entry| entry.write(&mut page));
+            page.gap();
+        }
+        if self.entries.is_empty() {
+            page.line(&[(PLAIN, "No rendered object differs.")]);
+        }
+        self.gaps.clauses().iter().for_each(|clause| page.paragraph((BOLD, "note: "), (PLAIN, clause), 6));
+        page.text.trim_end().to_owned() + "\n"
+    }
+
+    pub fn markdown(&self) -> String {
+        let lines: Vec<_> = self.human(Terminal::PLAIN).lines().map(String::from).collect();
+        block("diff", &lines).trim_end().to_owned() + "\n"
+    }
+
+    pub fn json(&self) -> String {
+        to_json(&json!({
+            "version": VERSION,
+            "base": self.plan.base.revision.label,
+            "head": self.plan.head.revision.label,
+            "changes": self.entries,
+            "unseen": self.gaps.unseen,
+            "unbuilt": self.gaps.unbuilt,
+        }))
+    }
+}
+
+impl<'a> Entry<'a> {
+    fn new(change: &'a Change, plan: &Plan, mask: &Mask) -> Self {
+        let successor = change.successor.as_ref().and_then(|id| plan.head.holders(&change.cluster, id).next());
+        let [before, after] = [&change.before, &change.after].map(|it| it.as_ref().map(|it| (&it.owner, &it.applied)));
+        let [before, after] = [before, after.or(successor)].map(|side| {
+            side.map(|(owner, applied)| {
+                (&applied.object.node, mask.within(&owner.inventory).apply(&applied.object.node))
+            })
+        });
+        let fields = match (&before, &after) {
+            (Some(old), Some(new)) => {
+                differences(Version { real: old.0, shown: &old.1 }, Version { real: new.0, shown: &new.1 })
+            }
+            (None, Some((_, shown))) => {
+                vec![Difference { path: String::new(), before: None, after: Some(shown.clone()) }]
+            }
+            (_, None) => Vec::new(),
+        };
+        let successor = change.successor.as_ref().map(|id| mask.id(id).to_string());
+        Self { change, heading: ChangeEntry::new(change, mask), successor, fields }
+    }
+
+    fn write(&self, page: &mut Page) {
+        let (sign, colour) = mark(self.change.fate);
+        let successor = self.successor.as_ref().map(|id| format!(", now {id}")).unwrap_or_default();
+        let fate = format!("  {}{successor}", self.change.fate.as_str());
+        page.line(&[(colour.bold(), sign), (PLAIN, " "), (BOLD, &self.heading.object), (DIM, &fate)]);
+        self.fields.iter().for_each(|field| write_field(field, page));
+        if !self.fields.is_empty() {
+            page.gap();
+        }
+    }
+}
+
+fn write_field(Difference { path, before, after }: &Difference, page: &mut Page) {
+    let is_hidden = before == after;
+    if !path.is_empty() {
+        page.line(&[(PLAIN, "    "), (PLAIN, path), (DIM, if is_hidden { "  a secret value changes" } else { "" })]);
+    }
+    let [old, new] = [before, after].map(|side| side.as_ref().map(yaml).unwrap_or_default());
+    let [old, new] = [&old, &new].map(|text| text.lines().collect::<Vec<_>>());
+    if old.is_empty() || new.is_empty() || old.len() + new.len() > LINES_COMPARED {
+        for (lines, sign, style) in [(&old, "-", RED), (&new, "+", GREEN)] {
+            let (shown, more) = shortened(lines, LINES_SHOWN);
+            write_lines(shown, sign, style, page);
+            if more > 0 {
+                write_lines(&[&format!("… {}", count(more, "more line"))], sign, DIM, page);
+            }
+        }
+        return;
+    }
+    let operations = similar::capture_diff_slices(similar::Algorithm::Myers, &old, &new);
+    for (index, hunk) in similar::group_diff_ops(operations, 2).iter().enumerate() {
+        write_lines(if index > 0 { &["…"] } else { &[] }, " ", DIM, page);
+        for (tag, removed, added) in hunk.iter().map(similar::DiffOp::as_tag_tuple) {
+            if tag == similar::DiffTag::Equal {
+                write_lines(&old[removed], " ", DIM, page);
+            } else {
+                write_lines(&old[removed], "-", RED, page);
+                write_lines(&new[added], "+", GREEN, page);
+            }
+        }
+    }
+}
+
+fn write_lines(lines: &[&str], sign: &str, style: Style, page: &mut Page) {
+    for line in lines {
+        page.line(&[(style, format!("{sign}     {}", line.replace('\t', "    ")).trim_end())]);
+    }
+}
+
+fn yaml(node: &Node) -> String {
+    let mut text = String::new();
+    to_yaml(node, &mut text);
+    text
+}

@@ -1,3 +1,0 @@
-pub fn write(digest: &super::Digest) -> String {
-    super::json::write(digest)
-}

@@ -1,0 +1,200 @@
+//! A pull request's comment: the verdict and the losses first, and the details folded.
+
+pub mod inline;
+
+use std::fmt::Write;
+
+use inline::{block, code, prose};
+
+use super::cascade;
+use super::digest::{Digest, severity_name, side_remark};
+use super::excerpt::Excerpt;
+use super::story::{Row, Story, grouped};
+use super::text::{count, distinct, sentence, shortened};
+use crate::plan::{Fate, Place, Side};
+use crate::rules::Finding;
+
+/// GitHub takes 65,536 characters, and whoever posts this adds a marker.
+const LONGEST_COMMENT: usize = 65_000;
+const ROWS_IN_SIGHT: usize = 10;
+const STORIES_IN_SIGHT: usize = 5;
+const EXCERPT_WIDTH: usize = 110;
+
+/// How much of each part there is room for. Errors give way last, and even then each is counted.
+#[derive(Clone, Copy)]
+struct Room {
+    /// Folded rows, findings that pass, and lines to paste.
+    extras: usize,
+    /// With `Some`, failing findings are only places, and this many of each rule.
+    places: Option<usize>,
+}
+
+pub fn write(digest: &Digest) -> String {
+    if digest.report.is_routine() {
+        return format!("✅ **prunelint passed:** {}\n", prose(&digest.summary.one_line()));
+    }
+    let (failing, passing) = digest.findings.iter().partition::<Vec<_>, _>(|finding| digest.is_failing(finding));
+    let mut rows = Row::all(&digest.findings);
+    rows.retain(|row| row.subject.fate >= Some(Fate::Moved));
+    let comment = Comment { digest, failing: Story::all(failing), passing, rows };
+    let roomy = [400, 100, 25, 5].map(|extras| Room { extras, places: None });
+    let tight = [2000, 1000, 500, 200, 50, 10].map(|places| Room { extras: 5, places: Some(places) });
+    let mut drafts = roomy.into_iter().chain(tight).map(|room| comment.draft(room));
+    drafts.find(|draft| draft.len() <= LONGEST_COMMENT).unwrap_or_else(|| comment.verdict())
+}
+
+struct Comment<'a> {
+    digest: &'a Digest<'a>,
+    failing: Vec<Story<'a>>,
+    passing: Vec<&'a Finding>,
+    rows: Vec<Row<'a>>,
+}
+
+impl Comment<'_> {
+    fn draft(&self, room: Room) -> String {
+        let failures = match room.places {
+            None => self.stories(room),
+            Some(limit) => self.places(limit),
+        };
+        let diagram = cascade::diagram(&self.failing).map(|lines| block("mermaid", &lines)).unwrap_or_default();
+        let parts = [self.verdict(), self.losses(room), diagram, failures, self.trailers(room), self.remarks(room)];
+        parts.concat().trim_end().to_owned() + "\n"
+    }
+
+    fn verdict(&self) -> String {
+        let Digest { summary, report, .. } = self.digest;
+        let (sign, word) = match report.verdict.fails {
+            true => ("❌", "failed"),
+            false => (if summary.warnings > 0 { "⚠️" } else { "✅" }, "passed"),
+        };
+        format!("### {sign} prunelint {word}: {}\n\n{}.\n\n", summary.findings_phrase(), prose(&summary.opening()))
+    }
+
+    fn losses(&self, room: Room) -> String {
+        let (in_sight, more) = shortened(&self.rows, ROWS_IN_SIGHT.min(room.extras));
+        let (rest, left_out) = shortened(&self.rows[in_sight.len()..], room.extras);
+        let rest = self.table(rest) + &and_more(left_out, "object");
+        self.table(in_sight) + &folded(&count(more, "more object"), &rest)
+    }
+
+    fn table(&self, rows: &[Row]) -> String {
+        type Column<'a> = (&'a str, bool, fn(&Row) -> String);
+        let columns: [Column; 4] = [
+            ("Object", true, |row| code(&row.subject.id.to_string())),
+            ("Fate", true, |row| match row.subject.holds.is_some() && !row.subject.allowed {
+                true => format!("**{}**", row.outcome()),
+                false => row.outcome(),
+            }),
+            ("Cluster", self.digest.names_clusters(), |row| prose(&row.cluster_phrase())),
+            ("At stake", rows.iter().any(|row| row.subject.holds.is_some()), |row| {
+                prose(row.subject.holds.as_deref().unwrap_or_default())
+            }),
+        ];
+        let line = |cell: &dyn Fn(&Column) -> String| {
+            let cells: Vec<_> = columns.iter().filter(|(_, is_shown, _)| *is_shown).map(cell).collect();
+            format!("| {} |\n", cells.join(" | "))
+        };
+        let body: String = rows.iter().map(|row| line(&|(.., cell)| cell(row))).collect();
+        if body.is_empty() {
+            body
+        } else {
+            line(&|(title, ..)| (*title).into()) + &line(&|_| "---".into()) + &body + "\n"
+        }
+    }
+
+    fn stories(&self, room: Room) -> String {
+        let (told, more) = shortened(&self.failing, STORIES_IN_SIGHT.min(room.extras / 5));
+        let rest = self.failing[told.len()..].iter().flat_map(|story| &story.findings);
+        let rest: String = rest.map(|finding| item(finding)).collect();
+        told.iter().map(|story| self.story(story)).collect::<String>()
+            + &folded(&count(more, "more cause"), &(rest + "\n"))
+    }
+
+    fn story(&self, story: &Story) -> String {
+        let label = Some(prose(&story.lead().label)).filter(|label| !label.is_empty());
+        let mut out =
+            format!("**{}**{}\n\n", place(story.place()), label.map(|it| format!(": {it}")).unwrap_or_default());
+        for finding in &story.findings {
+            _ = writeln!(out, "- **{}**: {}", prose(&finding.rule), prose(&sentence(&finding.message)));
+        }
+        let mut details = self.excerpt(story.place()).unwrap_or_default();
+        details += &steps("How it happens", story.chain());
+        details += &steps(story.remedy_title(), story.remedy());
+        out + "\n" + &folded("The line, and what to do", &details)
+    }
+
+    fn excerpt(&self, place: Place) -> Option<String> {
+        let Excerpt { first, lines, focus } = Excerpt::at(self.digest, place, EXCERPT_WIDTH)?;
+        let sign = if place.side == Side::Base { '-' } else { '!' };
+        let digits = (first + lines.len()).to_string().len();
+        let line =
+            |(index, line)| format!("{} {:digits$} │ {line}", if index == focus { sign } else { ' ' }, first + index);
+        Some(block("diff", &lines.iter().enumerate().map(line).collect::<Vec<_>>()))
+    }
+
+    fn places(&self, limit: usize) -> String {
+        let by_rule = grouped(self.failing.iter().flat_map(|story| &story.findings), |finding| &finding.rule);
+        let rule = |findings: &Vec<&&Finding>| {
+            let (listed, more) = shortened(findings, limit);
+            let places: String = listed.iter().map(|it| format!("- {}\n", code(&it.place.span.to_string()))).collect();
+            let first = findings[0];
+            let title = format!("**{}**, {}", prose(&first.rule), count(findings.len(), severity_name(first.severity)));
+            let example = prose(&sentence(&first.message));
+            format!("{title}. The first: {example}\n\n{}", folded("Where", &(places + "\n" + &and_more(more, "place"))))
+        };
+        by_rule.iter().map(rule).collect()
+    }
+
+    fn trailers(&self, room: Room) -> String {
+        let trailers = self.digest.trailers();
+        if trailers.is_empty() {
+            return String::new();
+        }
+        let (listed, more) = shortened(&trailers, room.extras * 4);
+        let advice = "**If this is intended,** say so in the pull request's description or in a commit message:";
+        format!("{advice}\n\n{}{}", block("text", listed), and_more(more, "line"))
+    }
+
+    fn remarks(&self, room: Room) -> String {
+        let Digest { summary, notes, .. } = self.digest;
+        let (listed, more) = shortened(&self.passing, room.extras);
+        let list = listed.iter().map(|finding| item(finding)).collect::<String>() + "\n" + &and_more(more, "finding");
+        let is_all_there_is = self.failing.is_empty() && self.passing.len() <= STORIES_IN_SIGHT;
+        let title = format!("{} not failing the check", count(self.passing.len(), "finding"));
+        let mut out = if is_all_there_is { list } else { folded(&title, &list) };
+        for note in distinct(notes.iter().take(room.extras).chain(&summary.caveats())) {
+            _ = writeln!(out, "<sub>Note: {}</sub>\n", prose(&sentence(note)));
+        }
+        out
+    }
+}
+
+fn place(place: Place) -> String {
+    code(&place.span.to_string()) + side_remark(place.side)
+}
+
+fn item(finding: &Finding) -> String {
+    let standing = if finding.allowed { "acknowledged" } else { severity_name(finding.severity) };
+    let (rule, message) = (prose(&finding.rule), prose(&sentence(&finding.message)));
+    format!("- **{rule}** ({standing}) at {}: {message}\n", code(&finding.place.span.to_string()))
+}
+
+fn steps<'a>(title: &str, steps: impl IntoIterator<Item = &'a String>) -> String {
+    let step = |(index, step): (usize, &String)| format!("{}. {}\n", index + 1, prose(&sentence(step)));
+    let list: String = steps.into_iter().enumerate().map(step).collect();
+    if list.is_empty() { list } else { format!("**{title}**\n\n{list}\n") }
+}
+
+fn folded(title: &str, body: &str) -> String {
+    match body.trim() {
+        "" => String::new(),
+        body => format!("<details><summary>{title}</summary>\n\n{body}\n\n</details>\n\n"),
+    }
+}
+
+fn and_more(number: usize, noun: &str) -> String {
+    match number {
+        0 => String::new(),
+        _ => format!("And {}; `--format json` lists all.\n\n", count(number, &format!("more {noun}"))),
+    }
+}

@@ -1,0 +1,73 @@
+//! The objects that the controllers would apply.
+
+use rayon::prelude::*;
+use serde::Serialize;
+
+use super::gaps::{gap_lines, outcome_name};
+use super::json::VERSION;
+use super::text::to_json;
+use super::{Mask, printable};
+use crate::manifest::{Node, to_yaml};
+use crate::render::Owner;
+
+/// Some of a fleet's owners, to be printed.
+pub struct Objects<'a> {
+    pub owners: &'a [&'a Owner],
+    pub mask: Mask,
+    pub shows_secrets: bool,
+}
+
+#[derive(Serialize)]
+struct Document<'a> {
+    version: u32,
+    owners: Vec<OwnerEntry<'a>>,
+}
+
+#[derive(Serialize)]
+struct OwnerEntry<'a> {
+    cluster: &'a str,
+    owner: String,
+    outcome: &'static str,
+    objects: Vec<Node>,
+}
+
+impl Objects<'_> {
+    /// One stream, with a comment before each owner's objects.
+    pub fn yaml(&self) -> String {
+        let stream = |owner: &&Owner| {
+            let heading = format!("# cluster: {}, owner: {}", owner.cluster, self.mask.id(&owner.key.id));
+            let document = |(index, node)| {
+                let mut text = if index == 0 { format!("---\n{}\n", printable(&heading)) } else { "---\n".into() };
+                to_yaml(&node, &mut text);
+                text
+            };
+            self.nodes(owner).enumerate().map(document).collect::<Vec<_>>()
+        };
+        self.owners.par_iter().flat_map(stream).collect::<Vec<_>>().concat()
+    }
+
+    pub fn json(&self) -> String {
+        let owners = self.owners.par_iter().map(|owner| OwnerEntry {
+            cluster: &owner.cluster,
+            owner: self.mask.id(&owner.key.id).to_string(),
+            outcome: outcome_name(owner),
+            objects: self.nodes(owner).collect(),
+        });
+        to_json(&Document { version: VERSION, owners: owners.collect() })
+    }
+
+    /// A line for all that is missing from the output.
+    pub fn omissions(&self) -> Vec<String> {
+        let lines = |owner: &&Owner| {
+            let name = format!("{} in {}", self.mask.id(&owner.key.id), owner.cluster);
+            gap_lines(owner, &self.mask).into_iter().map(move |gap| format!("{name}: {gap}"))
+        };
+        self.owners.iter().flat_map(lines).collect()
+    }
+
+    fn nodes(&self, owner: &Owner) -> impl IndexedParallelIterator<Item = Node> {
+        let mask = self.mask.within(&owner.rendering);
+        let nodes = owner.rendering.objects.par_iter().map(|applied| &applied.object.node);
+        nodes.map(move |node| if self.shows_secrets { node.clone() } else { mask.apply(node) })
+    }
+}

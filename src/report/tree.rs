@@ -1,0 +1,146 @@
+//! Clusters, their owners, and how many objects each applies.
+
+use std::collections::BTreeMap;
+
+use foldhash::HashMap;
+use serde_json::json;
+
+use super::gaps::{Unbuilt, Unread, gap_lines, outcome_name};
+use super::json::VERSION;
+use super::mermaid::{Chart, Class};
+use super::terminal::{BOLD, DIM, PLAIN, Page, RED};
+use super::text::{count, to_json};
+use super::{Mask, Terminal};
+use crate::render::{ClusterName, Fleet, Outcome, Owner, OwnerKey};
+use crate::snapshot::path;
+
+#[derive(Default)]
+struct Cluster<'a> {
+    owners: Vec<&'a Owner>,
+    /// Those with no parent in this cluster.
+    tops: Vec<&'a Owner>,
+}
+
+impl Cluster<'_> {
+    fn objects(&self) -> usize {
+        self.owners.iter().map(|owner| owner.rendering.objects.len()).sum()
+    }
+}
+
+pub struct Forest<'a> {
+    fleet: &'a Fleet,
+    clusters: BTreeMap<&'a ClusterName, Cluster<'a>>,
+    children: HashMap<&'a OwnerKey, Vec<&'a Owner>>,
+    mask: Mask,
+}
+
+impl<'a> Forest<'a> {
+    /// Of `owners`, which are some or all of the fleet's.
+    pub fn new(fleet: &'a Fleet, owners: &[&'a Owner]) -> Self {
+        let destinations: HashMap<_, _> = owners.iter().map(|owner| (&owner.key, &owner.cluster)).collect();
+        let mut forest =
+            Self { fleet, clusters: BTreeMap::new(), children: HashMap::default(), mask: Mask::new([fleet]) };
+        for &owner in owners {
+            let cluster = forest.clusters.entry(&owner.cluster).or_default();
+            cluster.owners.push(owner);
+            match owner.parent.as_ref().filter(|parent| destinations.get(parent) == Some(&&owner.cluster)) {
+                Some(parent) => forest.children.entry(parent).or_default().push(owner),
+                None => cluster.tops.push(owner),
+            }
+        }
+        forest
+    }
+
+    fn children_of(&self, owner: &Owner) -> &[&'a Owner] {
+        self.children.get(&owner.key).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn human(&self, terminal: Terminal) -> String {
+        let mut page = Page::new(terminal);
+        for (name, cluster) in &self.clusters {
+            page.gap();
+            let size = format!("  {}, {}", count(cluster.owners.len(), "owner"), count(cluster.objects(), "object"));
+            page.line(&[(BOLD, name), (DIM, &size)]);
+            self.branches(&cluster.tops, "", &mut page);
+        }
+        page.text
+    }
+
+    fn branches(&self, owners: &[&Owner], indent: &str, page: &mut Page) {
+        for (index, owner) in owners.iter().enumerate() {
+            let (fork, stem) =
+                if index + 1 == owners.len() { ("└── ", "    ") } else { ("├── ", "│   ") };
+            let (name, remarks) = (self.mask.id(&owner.key.id).to_string(), self.remarks(owner).join(", "));
+            page.line(&[(DIM, indent), (DIM, fork), (PLAIN, &name), (PLAIN, "  "), (DIM, &remarks)]);
+            let (indent, children) = (format!("{indent}{stem}"), self.children_of(owner));
+            let rail = if children.is_empty() { "  " } else { "│ " };
+            for line in gap_lines(owner, &self.mask) {
+                page.line(&[(DIM, &indent), (DIM, rail), (if is_broken(owner) { RED } else { DIM }, &line)]);
+            }
+            self.branches(children, &indent, page);
+        }
+    }
+
+    fn remarks(&self, owner: &Owner) -> Vec<String> {
+        let rendering = &owner.rendering;
+        let mut remarks = vec![match (rendering.is_rendered(), self.directory(owner)) {
+            (false, _) => outcome_name(owner).into(),
+            (true, Some(directory)) => format!("{} from {directory}", count(rendering.objects.len(), "object")),
+            (true, None) => count(rendering.objects.len(), "object"),
+        }];
+        remarks.extend(owner.is_implicit().then(|| "implicit".into()));
+        remarks.extend(owner.is_pinned.then(|| "pinned".into()));
+        remarks.extend((!owner.conduct.prunes).then(|| "no pruning".into()));
+        remarks.extend(owner.conduct.waits.map(|until| format!("waits {until}")));
+        remarks
+    }
+
+    fn directory(&self, owner: &Owner) -> Option<String> {
+        Some(self.mask.text(path::display(&owner.path.as_ref()?.directory)).into())
+    }
+
+    pub fn json(&self) -> String {
+        let owner = |owner: &&Owner| {
+            json!({
+                "owner": self.mask.id(&owner.key.id).to_string(),
+                "parent": owner.parent.as_ref().map(|parent| self.mask.id(&parent.id).to_string()),
+                "path": self.directory(owner),
+                "outcome": outcome_name(owner),
+                "objects": owner.rendering.objects.len(),
+                "prunes": owner.conduct.prunes,
+                "pinned": owner.is_pinned,
+                "implicit": owner.is_implicit(),
+                "fault": Unbuilt::of(owner, &self.mask),
+                "unseen": Unread::of(owner, &self.mask).collect::<Vec<_>>(),
+            })
+        };
+        let cluster = |(name, cluster): (_, &Cluster)| {
+            let owners: Vec<_> = cluster.owners.iter().map(owner).collect();
+            json!({"cluster": name, "objects": cluster.objects(), "owners": owners})
+        };
+        let clusters: Vec<_> = self.clusters.iter().map(cluster).collect();
+        to_json(&json!({"version": VERSION, "revision": self.fleet.revision.label, "clusters": clusters}))
+    }
+
+    pub fn mermaid(&self) -> String {
+        let mut chart = Chart::default();
+        for (name, cluster) in &self.clusters {
+            let node = chart.node(&[name, &count(cluster.objects(), "object")], Class::Cause);
+            self.draw(&cluster.tops, node, &mut chart);
+        }
+        chart.lines().join("\n") + "\n"
+    }
+
+    fn draw(&self, owners: &[&Owner], parent: usize, chart: &mut Chart) {
+        for owner in owners {
+            let class = if is_broken(owner) { Class::Alarm } else { Class::Plain };
+            let node = chart.object(&self.mask.id(&owner.key.id), &[&self.remarks(owner).join(", ")], class);
+            chart.edge(parent, node, "");
+            self.draw(self.children_of(owner), node, chart);
+        }
+    }
+}
+
+fn is_broken(owner: &Owner) -> bool {
+    matches!(owner.rendering.outcome, Outcome::MissingPath | Outcome::Failed(_))
+}
