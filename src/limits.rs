@@ -36,3 +36,11 @@ pub const GENERATED_BYTES: usize = 48 << 20;
 pub const MERGED_ITEMS: usize = 2_000;
 /// Fields reached through the definitions of one `crds` file.
 pub const CRD_FIELDS: usize = 20_000;
+/// Bytes in the condition of a custom rule.
+pub const CEL_BYTES: usize = 2048;
+/// Levels of nesting in that condition.
+pub const CEL_DEPTH: u16 = 24;
+/// Turns of its loops, for one object.
+pub const CEL_ITERATIONS: u64 = 10_000;
+/// Custom rules in the config.
+pub const CUSTOM_RULES: usize = 64;

@@ -1,12 +1,15 @@
 //! What the rules say, as plain data for the reports.
 
 use ecow::EcoString;
+use schemars::JsonSchema;
+use serde::Deserialize;
 
 use crate::manifest::ObjectId;
 use crate::plan::{Fate, Place, Step};
 use crate::render::ClusterName;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
 pub enum Severity {
     Warning,
     Error,

@@ -1,0 +1,4 @@
+resources:
+  - namespace.yaml
+  - uploads.yaml
+  - web.yaml

@@ -1,0 +1,104 @@
+//! Which subjects the patterns cover, and the patterns to offer for the rest.
+
+use std::cell::OnceCell;
+use std::collections::BTreeSet;
+
+use foldhash::{HashMap, HashSet};
+
+use super::pattern::Target;
+use super::{Finding, Policy, Subject};
+use crate::manifest::ObjectId;
+use crate::plan::{Change, Fate};
+
+/// Up to this many objects are acknowledged one by one, and more with a wildcard.
+const SPELT_OUT: usize = 4;
+
+#[derive(Clone, Copy)]
+pub struct Acknowledged<'a> {
+    pub policy: &'a Policy,
+    pub patterns: &'a [String],
+}
+
+impl Acknowledged<'_> {
+    pub fn covers(self, cluster: &str, id: &ObjectId, is_stateful: bool) -> bool {
+        if self.patterns.is_empty() && self.policy.allowances().next().is_none() {
+            return false;
+        }
+        let target = Target::new(cluster, id);
+        let mut patterns = self.patterns.iter().map(|pattern| pattern.trim()).chain(self.policy.allowances());
+        patterns.any(|pattern| if is_stateful { target.is_named_by(pattern) } else { target.is_matched_by(pattern) })
+            && !self.policy.forbids(cluster, id)
+    }
+
+    /// A remark on each of the change's own patterns that does not do what its author expects.
+    pub fn notes(self, findings: &[Finding], changes: &[Change]) -> Vec<String> {
+        if self.patterns.is_empty() {
+            return Vec::new();
+        }
+        let subjects = findings.iter().flat_map(|finding| &finding.subjects);
+        let subjects: Vec<_> = subjects.map(|subject| (Target::new(&subject.cluster, &subject.id), subject)).collect();
+        // These may draw no finding here, as in another cluster's share of the work, and yet be what a pattern means.
+        let leaving = changes.iter().filter(|change| change.fate >= Fate::Rotated);
+        let leaving: Vec<_> = leaving.map(|change| Target::new(&change.cluster, &change.id)).collect();
+        let note = |pattern: &str| {
+            let mut matched = subjects.iter().filter(|(target, _)| target.is_matched_by(pattern)).peekable();
+            if matched.peek().is_none() && !leaving.iter().any(|target| target.is_matched_by(pattern)) {
+                return Some(format!("The pattern `{pattern}` matches nothing"));
+            }
+            let is_passed_over = |subject: &Subject| {
+                subject.holds.is_some() && !subject.allowed && !self.policy.forbids(&subject.cluster, &subject.id)
+            };
+            let (_, Subject { id, .. }) = matched.find(|(_, it)| it.fate.is_some() && is_passed_over(it))?;
+            Some(format!("The pattern `{pattern}` does not cover `{id}`, which is stateful: spell out its kind"))
+        };
+        let patterns: BTreeSet<_> = self.patterns.iter().map(|pattern| pattern.trim()).collect();
+        patterns.into_iter().filter(|pattern| !pattern.is_empty()).filter_map(note).collect()
+    }
+}
+
+/// What one wildcard covers: a cluster, a kind (or every stateless one) and a namespace.
+type Scope<'a> = (&'a str, Option<&'a str>, &'a str);
+
+/// Widest first.
+fn scopes<'a>(cluster: &'a str, id: &'a ObjectId, is_stateful: bool) -> impl Iterator<Item = Scope<'a>> {
+    let any_kind = (!is_stateful && !id.namespace.is_empty()).then_some((cluster, None, id.namespace.as_str()));
+    any_kind.into_iter().chain([(cluster, Some(id.kind.as_str()), id.namespace.as_str())])
+}
+
+fn count<'a>(scopes: impl Iterator<Item = Scope<'a>>) -> HashMap<Scope<'a>, usize> {
+    let mut counts = HashMap::default();
+    scopes.for_each(|scope| *counts.entry(scope).or_default() += 1);
+    counts
+}
+
+/// Fills in the patterns that acknowledge each finding. A wildcard is offered only where it covers
+/// no subject of another of them, so that pasting one finding's lines settles nothing else unseen.
+pub fn suggest(findings: &mut [Finding], policy: &Policy, has_several_clusters: impl Fn() -> bool) {
+    let is_open = |subject: &&Subject| !subject.allowed && !policy.forbids(&subject.cluster, &subject.id);
+    fn scopes_of(subject: &Subject) -> impl Iterator<Item = Scope<'_>> {
+        scopes(&subject.cluster, &subject.id, subject.holds.is_some())
+    }
+    let mut seen = HashSet::default();
+    let everyone = findings.iter().flat_map(|finding| &finding.subjects).filter(is_open);
+    let in_all = count(everyone.filter(|subject| seen.insert((&subject.cluster, &subject.id))).flat_map(scopes_of));
+    let names_cluster = OnceCell::new();
+    let offer = |finding: &Finding| {
+        let open = || finding.subjects.iter().filter(is_open);
+        let here = count(open().flat_map(scopes_of));
+        let patterns = open().map(|subject| {
+            let wildcard = scopes_of(subject).find(|scope| here[scope] > SPELT_OUT && here[scope] >= in_all[scope]);
+            let object = match wildcard {
+                Some((_, kind, namespace)) => ObjectId::new("", kind.unwrap_or("*"), namespace, "*").to_string(),
+                None => subject.id.to_string(),
+            };
+            let is_qualified = *names_cluster.get_or_init(&has_several_clusters);
+            let pattern = if is_qualified { format!("{}:{object}", subject.cluster) } else { object };
+            // These would not survive the way through a `Prune-Allow` line.
+            pattern.replace(|c: char| c.is_control() || matches!(c, ',' | '`' | '"' | '\'' | '<'), "*")
+        });
+        let mut offered = HashSet::default();
+        patterns.filter(|pattern| offered.insert(pattern.clone())).collect()
+    };
+    let offers: Vec<Vec<String>> = findings.iter().map(offer).collect();
+    findings.iter_mut().zip(offers).for_each(|(finding, patterns)| finding.acknowledge = patterns);
+}

@@ -1,0 +1,172 @@
+//! Every built-in rule: its code, and its file in `rules/`, which is parsed only when asked for.
+
+use std::collections::BTreeMap;
+use std::sync::OnceLock;
+
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+
+use super::Severity;
+use super::change::{self, Review};
+use super::state::{self, Problem, Survey};
+use super::wording::{Draft, nearest};
+use crate::manifest::{self, Span};
+use crate::render::Owner;
+
+macro_rules! rule {
+    ($id:literal, $kind:ident, $check:path) => {
+        Rule {
+            id: $id,
+            check: Check::$kind($check),
+            source: include_str!(concat!("../../rules/", $id, ".yaml")),
+            defaults: OnceLock::new(),
+            page: OnceLock::new(),
+        }
+    };
+}
+
+/// In the order in which findings of equal severity are reported.
+pub static RULES: [Rule; 31] = [
+    rule!("stateful-deletion", Change, change::stateful_deletion::check),
+    rule!("unexpected-deletion", Change, change::unexpected_deletion::check),
+    rule!("deletion", Change, change::deletion::check),
+    rule!("mass-deletion", Change, change::mass_deletion::check),
+    rule!("unsafe-move", Change, change::unsafe_move::check),
+    rule!("empty-render", Change, change::empty_render::check),
+    rule!("missing-path", Change, change::missing_path::check),
+    rule!("render-failure", Change, change::render_failure::check),
+    rule!("unverified-deletion", Change, change::unverified_deletion::check),
+    rule!("unverified", Change, change::unverified::check),
+    rule!("immutable-change", Change, change::immutable_change::check),
+    rule!("abandoned-claim", Change, change::abandoned_claim::check),
+    rule!("orphan", Change, change::orphan::check),
+    rule!("first-prune", Change, change::first_prune::check),
+    rule!("unprotected-pvc", State, state::unprotected_pvc::check),
+    rule!("unprotected-namespace", State, state::unprotected_namespace::check),
+    rule!("protection-typo", State, state::protection_typo::check),
+    rule!("invalid-spec", State, state::invalid_spec::check),
+    rule!("short-interval", State, state::short_interval::check),
+    rule!("long-interval", State, state::long_interval::check),
+    rule!("slow-retry", State, state::slow_retry::check),
+    rule!("long-timeout", State, state::long_timeout::check),
+    rule!("no-prune", State, state::no_prune::check),
+    rule!("deletion-policy", State, state::deletion_policy::check),
+    rule!("force-stateful", State, state::force_stateful::check),
+    rule!("allow-empty", State, state::allow_empty::check),
+    rule!("shared-ownership", State, state::shared_ownership::check),
+    rule!("broken-dependency", State, state::broken_dependency::check),
+    rule!("unawaited-dependency", State, state::unawaited_dependency::check),
+    rule!("unresolved-variable", State, state::unresolved_variable::check),
+    rule!("invalid-ignore", Text, state::invalid_ignore::check),
+];
+
+pub struct Rule {
+    pub id: &'static str,
+    pub(super) check: Check,
+    source: &'static str,
+    defaults: OnceLock<Defaults>,
+    page: OnceLock<Page>,
+}
+
+pub(super) type StateCheck = for<'a> fn(&'a Survey<'a>, &'a Owner) -> Vec<Problem<'a>>;
+
+#[derive(Clone, Copy)]
+pub(super) enum Check {
+    /// Judges a plan.
+    Change(fn(&Review) -> Vec<Draft>),
+    /// Judges one owner, and what it applies, at one revision.
+    State(StateCheck),
+    /// Judges the text of files.
+    Text(fn(&Review) -> Vec<Draft>),
+}
+
+/// The keys before `summary`: all that a check needs.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Defaults {
+    pub id: String,
+    pub severity: Severity,
+    #[serde(default)]
+    pub parameters: BTreeMap<String, String>,
+}
+
+/// The keys from `summary` on: what people read.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Page {
+    /// One line, without a full stop.
+    pub summary: String,
+    /// Markdown paragraphs.
+    pub explanation: String,
+    pub example: Example,
+}
+
+/// A small repository, and two changes to it.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Example {
+    /// The directory of `rules/examples/` that the repository starts as.
+    pub from: String,
+    /// What is merged before either change.
+    #[serde(default)]
+    pub base: Vec<Edit>,
+    /// The rule fires on this.
+    pub bad: Attempt,
+    /// It does not on this, and the gate passes.
+    pub good: Attempt,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Attempt {
+    pub about: String,
+    /// A merge of its own that comes first.
+    #[serde(default)]
+    pub first: Vec<Edit>,
+    pub edits: Vec<Edit>,
+    /// The pattern of a `Prune-Allow` line.
+    pub allow: Option<String>,
+}
+
+/// Replaces the lines `old` with the lines `new`. With no `old` it appends, and with neither it removes the file.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Edit {
+    pub file: String,
+    #[serde(default)]
+    pub old: String,
+    #[serde(default)]
+    pub new: String,
+}
+
+impl Rule {
+    pub fn defaults(&self) -> &Defaults {
+        self.defaults.get_or_init(|| self.read(self.halves().0))
+    }
+
+    pub fn page(&self) -> &Page {
+        self.page.get_or_init(|| self.read(self.halves().1))
+    }
+
+    /// Its findings are acknowledged, where those of the other rules are silenced with a comment.
+    pub fn judges_changes(&self) -> bool {
+        matches!(self.check, Check::Change(_))
+    }
+
+    fn halves(&self) -> (&str, &str) {
+        self.source.split_at(self.source.find("\nsummary:").unwrap_or_default())
+    }
+
+    fn read<T: DeserializeOwned>(&self, text: &str) -> T {
+        manifest::deserialize(text, Span::start_of(self.id)).expect("the tests read every embedded rule")
+    }
+}
+
+pub fn find(id: &str) -> Option<&'static Rule> {
+    RULES.iter().find(|rule| rule.id == id)
+}
+
+/// The id that a misspelt one was probably meant to be.
+pub fn near_miss(id: &str) -> Option<&'static str> {
+    nearest(id, RULES.iter().map(|rule| rule.id))
+}

@@ -1,0 +1,99 @@
+//! An owner's path does not exist.
+
+use std::cell::LazyCell;
+use std::collections::BTreeMap;
+
+use foldhash::HashMap;
+
+use super::{Review, grouped, path_place};
+use crate::plan::{OwnerChange, Plan};
+use crate::render::{Outcome, Owner};
+use crate::rules::wording::{Draft, Wording};
+use crate::snapshot::{EntryKind, Files, path};
+
+/// Each search goes through the whole change or tree, so only the first findings get one.
+const SEARCHES: usize = 20;
+
+pub fn check(review: &Review) -> Vec<Draft> {
+    let new = review.owners().filter(|OwnerChange { before, after, .. }| {
+        missing(after).is_some() && before.as_deref().and_then(missing) != missing(after)
+    });
+    let was_there = |directory: &str| review.plan.filter(|plan| plan.base.revision.files.is_directory(directory));
+    // The cause is the directory if the change took it away, and else the line that names it.
+    let groups = grouped(new, |&change| {
+        missing(&change.after).filter(|directory| was_there(directory).is_some()).ok_or(path_place(&change.after))
+    });
+    let directories = LazyCell::new(|| directories(&*review.head.revision.files));
+    let drafts = groups.iter().enumerate().map(|(index, changes)| {
+        let owner = &changes[0].after;
+        let directory = missing(owner).unwrap_or_default();
+        let (plan, searches) = (was_there(directory), index < SEARCHES);
+        let shown = path::display(directory);
+        let remedy = match (plan, plan.filter(|_| searches).and_then(|plan| moved_to(plan, directory))) {
+            (_, Some(new)) if owner.parent.is_none() && !owner.is_implicit() => vec![
+                format!("The files are now in `{new}`, but a root learns its new path only from its old directory"),
+                format!(
+                    "Use two merges: first copy the files and change the path in both places, then remove `{shown}`"
+                ),
+            ],
+            (_, Some(new)) => vec![format!("The files are now in `{new}`: change the path to that")],
+            (Some(_), None) => vec![format!("Put `{shown}` back or, to retire what it held, remove its owner as well")],
+            (None, None) => match searches.then(|| closest(directory, &directories)).flatten() {
+                Some(near) => vec![format!("Did you mean `{near}`?")],
+                None => vec!["Correct the path, or commit the directory: Git keeps none that is empty".into()],
+            },
+        };
+        Draft::new(path_place(owner), review.owner_subjects(changes), |who| {
+            let message = format!("`{shown}` does not exist, so {who} will stall, and neither apply nor prune");
+            let label =
+                if plan.is_some() { "the change takes this directory away" } else { "there is no such directory" };
+            Wording::new(message, label).advise(remedy)
+        })
+    });
+    drafts.collect()
+}
+
+fn missing(owner: &Owner) -> Option<&str> {
+    (owner.rendering.outcome == Outcome::MissingPath).then(|| owner.path.as_ref().map_or("", |path| &path.directory))
+}
+
+/// The directory in which most of the files of `directory` turn up again.
+fn moved_to<'a>(plan: &'a Plan, directory: &str) -> Option<&'a str> {
+    let (base, head) = (&plan.base.revision.files, &plan.head.revision.files);
+    let paths = || plan.changed_paths.iter();
+    let gone: HashMap<_, _> =
+        paths().filter_map(|old| Some((path::strip(old, directory)?, base.entry(old)?))).collect();
+    let mut votes: BTreeMap<&str, usize> = BTreeMap::new();
+    for new in paths().filter(|new| base.entry(new).is_none()) {
+        for (at, _) in new.match_indices('/') {
+            if let Some(old) = gone.get(&new[at + 1..]) {
+                *votes.entry(&new[..at]).or_default() += if head.entry(new) == Some(*old) { 3 } else { 1 };
+            }
+        }
+    }
+    // One name in common, such as `kustomization.yaml`, is no evidence.
+    votes
+        .into_iter()
+        .filter(|(_, votes)| *votes >= gone.len().min(2))
+        .max_by_key(|(_, votes)| *votes)
+        .map(|(new, _)| new)
+}
+
+fn directories(files: &dyn Files) -> Vec<String> {
+    let mut found = Vec::new();
+    files.walk("", &mut |path, entry| {
+        found.extend((entry.kind == EntryKind::Directory).then(|| path.to_owned()));
+        true
+    });
+    found
+}
+
+/// A directory that is a slip of the hand away, or else the likest of those with the same name.
+fn closest<'a>(directory: &str, directories: &'a [String]) -> Option<&'a str> {
+    const SLIPS: usize = 2;
+    let is_namesake = |other: &str| path::file_name(other) == path::file_name(directory);
+    let likely =
+        directories.iter().filter(|other| other.len().abs_diff(directory.len()) <= SLIPS || is_namesake(other));
+    let scored = likely.map(|other| (strsim::osa_distance(directory, other), other.as_str()));
+    scored.filter(|(distance, other)| *distance <= SLIPS || is_namesake(other)).min().map(|(_, other)| other)
+}

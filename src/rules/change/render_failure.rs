@@ -1,0 +1,37 @@
+//! An owner does not build.
+
+use super::{Review, grouped};
+use crate::manifest::Fault;
+use crate::plan::{OwnerChange, Place};
+use crate::render::{Outcome, Owner};
+use crate::rules::wording::{Draft, Wording};
+
+pub fn check(review: &Review) -> Vec<Draft> {
+    let failing = review.owners().filter_map(|change| Some((change, fault(&change.after)?)));
+    let new = failing.filter(|(change, fault)| !is_old(review, change, fault));
+    let drafts = grouped(new, |(_, fault)| (fault.span, &fault.message)).into_iter().map(|group| {
+        let (changes, fault): (Vec<_>, _) = (group.iter().map(|(change, _)| *change).collect(), group[0].1);
+        Draft::new(Place::head(fault.span), review.owner_subjects(&changes), |who| {
+            Wording::new(
+                format!("{who} {} not build: {}", who.pick("does", "do"), fault.message),
+                "the build stops here",
+            )
+            .because(["Until it builds, an owner applies nothing and prunes nothing".into()])
+            .advise(["Mend the build and check again: what the change deletes is unknown until then"])
+        })
+    });
+    drafts.collect()
+}
+
+fn fault(owner: &Owner) -> Option<&Fault> {
+    if let Outcome::Failed(fault) = &owner.rendering.outcome { Some(fault) } else { None }
+}
+
+/// It failed in the same way before, and the change touches neither its spec nor a file that it read.
+fn is_old(review: &Review, change: &OwnerChange, now: &Fault) -> bool {
+    let Some((before, plan)) = change.before.as_ref().zip(review.plan) else { return false };
+    let is_changed = |path: &str| plan.changed_paths.binary_search_by(|changed| changed.as_str().cmp(path)).is_ok();
+    fault(before).is_some_and(|old| old.message == now.message && old.span.file == now.span.file)
+        && before.manifest.node == change.after.manifest.node
+        && !change.after.input_paths().any(|path| is_changed(&path))
+}

@@ -1,0 +1,126 @@
+//! Tells how an edit leads to a fate.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::{Review, cause};
+use crate::manifest::ObjectId;
+use crate::plan::{Cause, Change, Edit, Fate, Step};
+use crate::rules::wording::{Draft, Who, Wording};
+
+/// A finding about changes that share a cause, with its label and chain.
+pub fn draft(review: &Review, changes: &[&Change], message: impl FnOnce(Who) -> String, remedy: Vec<String>) -> Draft {
+    // What is nearest to the edit speaks for the group.
+    let nearest = changes.iter().map(|change| (change.chain.len(), cause(change))).min();
+    let (_, cause) = nearest.expect("no group is empty");
+    Draft::new(cause.place, review.subjects(changes), |who| {
+        Wording::new(message(who), label(&cause.edit))
+            .because([opening(&cause, changes)])
+            .because(links(changes))
+            .advise(remedy)
+    })
+}
+
+/// What happens to the worst hit of `changes`, to follow their names.
+pub fn outcome(changes: &[&Change]) -> &'static str {
+    match changes.iter().map(|change| (change.fate, !change.race)).max() {
+        Some((Fate::Deferred, _)) => "will be deleted later",
+        Some((Fate::Recreated, true)) => "will be deleted and created again",
+        Some((Fate::Recreated, false)) => "may be deleted and created again",
+        Some((_, false)) => "may be deleted",
+        _ => "will be deleted",
+    }
+}
+
+pub fn label(edit: &Edit) -> String {
+    match edit {
+        Edit::ManifestRemoved => "this manifest is removed".into(),
+        Edit::ManifestMoved => "this manifest moves out of its owner's reach".into(),
+        Edit::DeletePatch => "this patch deletes the object".into(),
+        Edit::Unlisted => "this entry is dropped".into(),
+        Edit::Renamed => "this changes a name or a namespace".into(),
+        Edit::Setting(name) => format!("{} changes here", setting(name)),
+        Edit::Ignored => "this hides the manifest from the controller".into(),
+        Edit::FileAdded => "this new file changes what is rendered".into(),
+        Edit::Immutable(field) => format!("`{field}` cannot be updated in place"),
+        Edit::Other => "this edit changes what is rendered".into(),
+    }
+}
+
+/// A decider's name is either a field's path or a phrase.
+pub fn setting(name: &str) -> String {
+    if name.contains(' ') { name.into() } else { format!("`{name}`") }
+}
+
+fn opening(Cause { place, edit }: &Cause, changes: &[&Change]) -> String {
+    let file = place.span.file;
+    match edit {
+        Edit::ManifestRemoved => {
+            let files: BTreeSet<_> = changes.iter().map(|change| cause(change).place.span.file).collect();
+            match files.len() {
+                1 => format!("The change removes what `{file}` described"),
+                count => format!("The change removes manifests from {count} files, `{file}` among them"),
+            }
+        }
+        Edit::ManifestMoved => "The manifest now stands in a file that its owner does not read".into(),
+        Edit::DeletePatch => format!("A patch in `{file}` takes the object out of the build"),
+        Edit::Unlisted => format!("`{file}` no longer lists the entry"),
+        Edit::Renamed => match changes.iter().find_map(|change| Some((&change.id, change.successor.as_ref()?))) {
+            Some((old, new)) => format!("`{old}` becomes `{new}`, which to Kubernetes is another object"),
+            None => "Under another name or namespace, an object is another object to Kubernetes".into(),
+        },
+        Edit::Setting(name) => format!("The change to {} decides what is rendered", setting(name)),
+        Edit::Ignored => format!("A rule in `{file}` keeps the manifest out of what the controller reads"),
+        Edit::FileAdded => format!("`{file}` is new, and decides which files are rendered"),
+        Edit::Immutable(field) => format!("The API server refuses a change to `{field}`"),
+        Edit::Other => format!("The edit to `{file}` changes what is rendered"),
+    }
+}
+
+/// One sentence for each kind of step, however many owners take it.
+fn links(changes: &[&Change]) -> Vec<String> {
+    let mut actors: BTreeMap<[&str; 2], (usize, BTreeSet<&ObjectId>)> = BTreeMap::new();
+    for (depth, step) in changes.iter().flat_map(|change| change.chain.iter().enumerate()) {
+        let (actor, phrases) = phrases(step);
+        let (first_depth, all) = actors.entry(phrases).or_insert((depth, BTreeSet::new()));
+        *first_depth = depth.min(*first_depth);
+        all.extend(actor);
+    }
+    let mut links: Vec<_> = actors.into_iter().collect();
+    links.sort_by_key(|(_, (depth, actors))| (actors.is_empty(), *depth));
+    let sentence = |([one, several], (_, actors)): ([&str; 2], (usize, BTreeSet<&ObjectId>))| match Who::of(actors) {
+        who if who.first.is_none() => format!("The deletion waits {one}"),
+        who => format!("{who} {}", who.pick(one, several)),
+    };
+    links.into_iter().map(sentence).collect()
+}
+
+/// Who acts, and the rest of the sentence for one actor and for several.
+fn phrases(step: &Step) -> (Option<&ObjectId>, [&'static str; 2]) {
+    let (actor, one, several) = match step {
+        Step::Waits(until) => return (None, [until, until]),
+        Step::Pruned(id) => (id, "prunes what it no longer renders", "prune what they no longer render"),
+        Step::Dropped(id) => (id, "leaves behind what it no longer renders", "leave behind what they no longer render"),
+        Step::PrunedByOldSpec(id) => (
+            id,
+            "may build the new files with its old spec, and prune what that lacks",
+            "may build the new files with their old specs, and prune what those lack",
+        ),
+        Step::Cascade(id) => {
+            (id, "is deleted, and deletes what it applied", "are deleted, and delete what they applied")
+        }
+        Step::Released(id) => {
+            (id, "leaves Git, and lets go of what it applied", "leave Git, and let go of what they applied")
+        }
+        Step::Reinstalled(id) => (id, "removes everything and installs again", "remove everything and install again"),
+        Step::Redirected(id) => (id, "now applies to another cluster", "now apply to another cluster"),
+        Step::Forced(id) => {
+            (id, "forces the update: it deletes and creates", "force the update: they delete and create")
+        }
+        Step::Contained(id) => (
+            id,
+            "is deleted, and Kubernetes deletes all that belongs to it, protected or not",
+            "are deleted, and Kubernetes deletes all that belongs to them, protected or not",
+        ),
+    };
+    (Some(actor), [one, several])
+}

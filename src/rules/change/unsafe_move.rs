@@ -1,0 +1,59 @@
+//! An object changes hands, and its old owner may prune it first.
+
+use foldhash::HashSet;
+
+use super::{Review, UNSEEN_STATE, cause, grouped, remedy};
+use crate::manifest::ObjectId;
+use crate::plan::{Change, Fate};
+use crate::render::{ClusterName, Guard, OwnerKey};
+use crate::rules::wording::{Draft, Wording};
+use crate::rules::{Severity, stateful};
+
+pub fn check(review: &Review) -> Vec<Draft> {
+    let racing = review.changes().filter(|change| change.fate == Fate::Moved && change.race);
+    let moves =
+        racing.filter_map(|change| Some((change, &change.before.as_ref()?.owner, &change.after.as_ref()?.owner)));
+    let drafts = grouped(moves, |(_, old, new)| (&old.key.id, &new.key.id)).into_iter().map(|moves| {
+        let (first, old, new) = moves[0];
+        let subjects: Vec<_> =
+            moves.iter().map(|(change, ..)| review.subject(change, at_stake(review, change))).collect();
+        let is_settled = subjects.iter().all(|subject| subject.allowed);
+        let risks_data = subjects.iter().any(|subject| subject.holds.is_some() && (is_settled || !subject.allowed));
+        let draft = Draft::new(cause(first).place, subjects, |who| {
+            let (old_id, new_id) = (&old.key.id, &new.key.id);
+            let harm = if risks_data { ", data and all," } else { "" };
+            let message = format!("{who} may be deleted{harm} before `{new_id}` adopts {}", who.it());
+            Wording::new(message, "this hands the object to another owner")
+                .because([
+                    format!("`{old_id}` stops rendering {0}, and `{new_id}` starts to render {0}", who.it()),
+                    "Nothing makes the new owner apply before the old one prunes".into(),
+                ])
+                .advise(remedy::protect_first("To move safely", who, old))
+        });
+        Draft { severity: risks_data.then_some(Severity::Error), ..draft }
+    });
+    drafts.collect()
+}
+
+/// What the object holds or, if it is an owner, what its deletion would reach.
+fn at_stake(review: &Review, change: &Change) -> Option<&'static str> {
+    review.holds(change).or_else(|| reached(review, &change.cluster, &change.id, &mut HashSet::default()))
+}
+
+fn reached<'a>(
+    review: &Review<'a>,
+    cluster: &ClusterName,
+    id: &ObjectId,
+    seen: &mut HashSet<&'a OwnerKey>,
+) -> Option<&'static str> {
+    let owner =
+        review.plan?.base.as_owner(cluster, id).filter(|owner| owner.conduct.cascades && seen.insert(&owner.key))?;
+    if stateful::hides_state(owner) {
+        return Some(UNSEEN_STATE);
+    }
+    let mut taken =
+        owner.inventory.objects.iter().filter(|it| it.treatment.cascade != Guard::Blocked && !it.treatment.is_hook);
+    taken
+        .any(|it| review.policy.is_stateful(&it.object) || reached(review, &owner.cluster, &it.id, seen).is_some())
+        .then_some("the stateful objects that it applies")
+}

@@ -1,0 +1,44 @@
+//! Contents that cannot be read are pruned, or known objects go out of sight.
+
+use super::{Review, grouped};
+use crate::manifest::ObjectId;
+use crate::plan::{BlindSpot, Risk};
+use crate::rules::wording::{Draft, Who, Wording};
+
+pub fn check(review: &Review) -> Vec<Draft> {
+    let risky = review.blind_spots().filter(|spot| matches!(spot.risk, Risk::Pruned | Risk::OutOfSight(_)));
+    let drafts = grouped(risky, |spot| (spot.place, spot.risk == Risk::Pruned)).into_iter().map(|spots| {
+        let BlindSpot { risk, unseen, place, .. } = spots[0];
+        let input = format!("{} `{}`", unseen.kind, unseen.name);
+        let subjects = spots.iter().map(|spot| {
+            let holds = hides_data(review, spot).then_some("the stateful objects that it applies");
+            review.owner_subject(&spot.owner, holds)
+        });
+        Draft::new(*place, subjects.collect(), |who| {
+            let wording = if *risk == Risk::Pruned {
+                let message =
+                    format!("Whatever {who} applied from the {input} will be deleted, and what that is cannot be seen");
+                Wording::new(message, "this takes unknown objects with it").advise([
+                    "List the owner's objects in the cluster, and acknowledge the loss if none of them is needed",
+                ])
+            } else {
+                let known = Who::of(spots.iter().flat_map(|spot| out_of_sight(spot)));
+                let message =
+                    format!("{who} will prune {known} unless the {input} has {}, which cannot be seen", known.it());
+                Wording::new(message, "what this renders cannot be read")
+                    .advise(["Check that the new source renders the same objects, then acknowledge the change"])
+            };
+            wording.because([format!("The {input} was not read: {}", unseen.reason)])
+        })
+    });
+    drafts.collect()
+}
+
+fn out_of_sight(spot: &BlindSpot) -> &[ObjectId] {
+    if let Risk::OutOfSight(ids) = &spot.risk { ids } else { &[] }
+}
+
+fn hides_data(review: &Review, spot: &BlindSpot) -> bool {
+    let Some(before) = review.plan.and_then(|plan| plan.base.owner(&spot.owner.key)) else { return false };
+    out_of_sight(spot).iter().filter_map(|id| before.inventory.get(id)).any(|it| review.policy.is_stateful(&it.object))
+}

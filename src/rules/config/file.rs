@@ -1,0 +1,147 @@
+//! The config as it is written. The comments on the fields are the descriptions in its JSON Schema.
+
+use std::collections::BTreeMap;
+
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
+use serde::Deserialize;
+use serde_json::{Map, json};
+
+use crate::manifest::{self, Fault, Span};
+use crate::render::{ClusterLayout, Layout, parse_duration};
+use crate::rules::Severity;
+use crate::rules::catalogue::RULES;
+use crate::rules::wording::nearest;
+use crate::snapshot::path;
+
+/// The layout of a GitOps repository, and the policy that prunelint holds it to.
+#[derive(Clone, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields, expecting = "a mapping of settings")]
+#[schemars(title = "prunelint config")]
+pub struct File {
+    /// The directories that clusters are built from. When there are any, no other root is looked for.
+    roots: Vec<String>,
+    /// Values that live only in the cluster.
+    #[schemars(with = "BTreeMap<String, Plain>")]
+    variables: BTreeMap<String, String>,
+    /// What is known of each cluster, by its name.
+    clusters: BTreeMap<String, ClusterLayout>,
+    /// For a source (`Kind/namespace/name`, or a URL), the directory here that it is built from.
+    sources: BTreeMap<String, String>,
+    /// Severities and parameters, by rule.
+    #[schemars(schema_with = "rules_schema")]
+    pub rules: BTreeMap<String, Tuning>,
+    /// More kinds that hold data, as `Kind.group`, or `Kind` for any group.
+    pub stateful: Vec<String>,
+    /// Standing acknowledgements.
+    pub allow: Vec<Allowance>,
+    /// Patterns of the objects that no acknowledgement covers.
+    pub never: Vec<String>,
+    /// The repository's own change rules.
+    pub custom: Vec<Custom>,
+}
+
+#[derive(Clone, Default, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields, expecting = "a mapping such as `{severity: warning}`")]
+pub struct Tuning {
+    pub severity: Option<Level>,
+    min: Option<String>,
+    max: Option<String>,
+}
+
+#[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Level {
+    Off,
+    Warning,
+    Error,
+}
+
+#[derive(Clone, PartialEq, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, expecting = "a mapping with `object` and `reason`")]
+pub struct Allowance {
+    /// A pattern, as in a `Prune-Allow` line.
+    pub object: String,
+    /// Why these objects may go, for whoever reads the config.
+    #[serde(default)]
+    reason: String,
+}
+
+#[derive(Clone, PartialEq, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, expecting = "a mapping with `id`, `message` and `when`")]
+pub struct Custom {
+    /// The name in reports: lower-case letters, digits and hyphens.
+    pub id: String,
+    /// The default is `error`.
+    pub severity: Option<Severity>,
+    /// The finding's one sentence.
+    pub message: String,
+    /// A CEL condition over `change`, `object` and `owner`, tried on every object that the change affects.
+    pub when: String,
+}
+
+/// Any scalar, which is read as text.
+struct Plain;
+
+impl JsonSchema for Plain {
+    fn schema_name() -> std::borrow::Cow<'static, str> {
+        "Plain".into()
+    }
+
+    fn json_schema(_: &mut SchemaGenerator) -> Schema {
+        json_schema!({"type": ["string", "number", "boolean"]})
+    }
+}
+
+fn rules_schema(generator: &mut SchemaGenerator) -> Schema {
+    let severity = generator.subschema_for::<Level>().to_value();
+    let rules = RULES.iter().map(|rule| {
+        let mut properties = Map::from_iter([("severity".into(), severity.clone())]);
+        for (name, default) in &rule.defaults().parameters {
+            let schema = match parse_duration(default) {
+                Some(_) => {
+                    json!({"type": "string", "pattern": r"^([0-9]+(\.[0-9]+)?(ms|s|m|h))+$", "default": default})
+                }
+                None => json!({"type": "integer", "minimum": 0, "default": default.parse::<usize>().ok()}),
+            };
+            properties.insert(name.clone(), schema);
+        }
+        let summary = &rule.page().summary;
+        let schema =
+            json!({"description": summary, "type": "object", "properties": properties, "additionalProperties": false});
+        (rule.id.into(), schema)
+    });
+    json_schema!({"type": "object", "properties": Map::from_iter(rules), "additionalProperties": false})
+}
+
+pub fn read(text: &str, start: Span) -> Result<File, Fault> {
+    manifest::deserialize(text, start).map_err(|fault| {
+        // serde quotes the unknown word first, and then the words that it knows.
+        let mut quoted = fault.message.split('`').skip(1).step_by(2);
+        let near = quoted.next().filter(|_| fault.message.contains("unknown ")).and_then(|word| nearest(word, quoted));
+        let message = match near.zip(fault.message.split_once(", expected")) {
+            Some((near, (complaint, _))) => format!("{complaint}; did you mean `{near}`?"),
+            None => fault.message.to_string(),
+        };
+        Fault::new(
+            fault.span,
+            message.replace("unknown field", "unknown key").replace("unknown variant", "unknown value"),
+        )
+    })
+}
+
+impl File {
+    pub fn layout(&self) -> Layout {
+        Layout {
+            roots: self.roots.iter().map(|root| path::clamp(root)).collect(),
+            variables: self.variables.clone(),
+            clusters: self.clusters.clone(),
+            sources: self.sources.iter().map(|(name, directory)| (name.clone(), path::clamp(directory))).collect(),
+        }
+    }
+}
+
+impl Tuning {
+    pub fn parameters(&self) -> impl Iterator<Item = (&'static str, &str)> {
+        [("min", &self.min), ("max", &self.max)].into_iter().filter_map(|(name, value)| Some((name, value.as_deref()?)))
+    }
+}

@@ -1,0 +1,142 @@
+//! The repository's own say in what fails the gate.
+
+use std::time::Duration;
+
+use super::file::{Custom, File, Level, Tuning};
+use crate::limits;
+use crate::manifest::{Fault, Node, Object, ObjectId};
+use crate::render::parse_duration;
+use crate::rules::custom::CustomRule;
+use crate::rules::pattern::Target;
+use crate::rules::{Severity, catalogue, stateful};
+
+#[derive(Clone, Default)]
+pub struct Policy {
+    file: File,
+    custom: Vec<CustomRule>,
+}
+
+impl Policy {
+    /// `tree` is the same file, for the lines of what is wrong with it.
+    pub(super) fn new(file: File, tree: &Node) -> Result<Self, Fault> {
+        for (id, tuning) in &file.rules {
+            vet_tuning(id, tuning, tree.get("rules").and_then(|rules| rules.get(id)).unwrap_or(tree))?;
+        }
+        let item = |key: &str, index: usize| tree.items_at(key).get(index).unwrap_or(tree);
+        let is_kind = |text: &str| text.starts_with(char::is_alphabetic) && !text.contains(['/', '*', ' ']);
+        if let Some(index) = file.stateful.iter().position(|kind| !is_kind(kind)) {
+            return Err(Fault::new(
+                item("stateful", index).span,
+                "write a kind as `Kind.group`, as in `Feed.example.com`",
+            ));
+        }
+        // Such a pattern would forbid nothing, and nobody would notice.
+        if let Some(index) = file.never.iter().position(|pattern| !pattern.contains(['/', '*'])) {
+            return Err(Fault::new(item("never", index).span, "write a pattern as `Kind/namespace/name` or `Kind/*`"));
+        }
+        if file.custom.len() > limits::CUSTOM_RULES {
+            let message = format!("there are more custom rules than the limit of {}", limits::CUSTOM_RULES);
+            return Err(Fault::new(tree.span_at("custom"), message));
+        }
+        let custom = file
+            .custom
+            .iter()
+            .enumerate()
+            .map(|(index, rule)| compile(rule, &file.custom[..index], item("custom", index)));
+        Ok(Self { custom: custom.collect::<Result<_, _>>()?, file })
+    }
+
+    pub fn is_stateful(&self, object: &Object) -> bool {
+        self.holds(object).is_some()
+    }
+
+    /// What is lost with the object, if it is stateful.
+    pub(in crate::rules) fn holds(&self, object: &Object) -> Option<&'static str> {
+        let names = |entry: &String| match entry.split_once('.') {
+            Some((kind, group)) => object.is(group, kind),
+            None => object.kind() == entry,
+        };
+        stateful::holds(object).or_else(|| self.file.stateful.iter().any(names).then_some("its data"))
+    }
+
+    pub(super) fn is_written_like(&self, other: &Self) -> bool {
+        let (a, b) = (&self.file, &other.file);
+        (&a.rules, &a.stateful, &a.allow, &a.never, &a.custom) == (&b.rules, &b.stateful, &b.allow, &b.never, &b.custom)
+    }
+
+    pub(in crate::rules) fn is_off(&self, rule: &str) -> bool {
+        self.level(rule) == Some(Level::Off)
+    }
+
+    /// The severity of all of a rule's findings, if the config sets one.
+    pub(in crate::rules) fn severity(&self, rule: &str) -> Option<Severity> {
+        self.level(rule).map(|level| if level == Level::Error { Severity::Error } else { Severity::Warning })
+    }
+
+    fn level(&self, rule: &str) -> Option<Level> {
+        self.file.rules.get(rule)?.severity
+    }
+
+    pub(in crate::rules) fn duration(&self, rule: &str, name: &str) -> Duration {
+        self.parameter(rule, name).and_then(parse_duration).unwrap_or_default()
+    }
+
+    pub(in crate::rules) fn count(&self, rule: &str, name: &str) -> usize {
+        self.parameter(rule, name).and_then(|text| text.parse().ok()).unwrap_or_default()
+    }
+
+    fn parameter(&self, rule: &str, name: &str) -> Option<&str> {
+        let own = self.file.rules.get(rule).and_then(|tuning| tuning.parameters().find(|(own, _)| *own == name));
+        own.map(|(_, value)| value)
+            .or_else(|| catalogue::find(rule)?.defaults().parameters.get(name).map(String::as_str))
+    }
+
+    pub(in crate::rules) fn allowances(&self) -> impl Iterator<Item = &str> {
+        self.file.allow.iter().map(|allowance| allowance.object.as_str())
+    }
+
+    pub(in crate::rules) fn forbids(&self, cluster: &str, id: &ObjectId) -> bool {
+        !self.file.never.is_empty() && {
+            let target = Target::new(cluster, id);
+            self.file.never.iter().any(|pattern| target.is_matched_by(pattern))
+        }
+    }
+
+    pub(in crate::rules) fn custom_rules(&self) -> &[CustomRule] {
+        &self.custom
+    }
+}
+
+fn vet_tuning(id: &str, tuning: &Tuning, node: &Node) -> Result<(), Fault> {
+    let Some(rule) = catalogue::find(id) else {
+        let hint = catalogue::near_miss(id).map(|near| format!("did you mean `{near}`?"));
+        let hint = hint.unwrap_or_else(|| "`prunelint explain` lists the rules".into());
+        return Err(Fault::new(node.span, format!("there is no rule `{id}`; {hint}")));
+    };
+    tuning.parameters().try_for_each(|(name, value)| {
+        let complaint = match rule.defaults().parameters.get(name).map(|default| (default, parse_duration(default))) {
+            None => format!("`{id}` has no parameter `{name}`"),
+            Some((default, Some(_))) if parse_duration(value).is_none() => {
+                format!("`{name}` must be a duration in ms, s, m or h, such as `{default}`")
+            }
+            Some((default, None)) if value.parse::<usize>().is_err() => {
+                format!("`{name}` must be a whole number, such as `{default}`")
+            }
+            Some(_) => return Ok(()),
+        };
+        Err(Fault::new(node.span_at(name), complaint))
+    })
+}
+
+fn compile(rule: &Custom, earlier: &[Custom], node: &Node) -> Result<CustomRule, Fault> {
+    let Custom { id, severity, message, when } = rule;
+    let refuse = |key: &str, message: String| Fault::new(node.span_at(key), message);
+    if id.is_empty() || !id.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-')) {
+        return Err(refuse("id", "an id is made of lower-case letters, digits and hyphens".into()));
+    }
+    if catalogue::find(id).is_some() || earlier.iter().any(|other| other.id == *id) {
+        return Err(refuse("id", format!("there already is a rule `{id}`")));
+    }
+    CustomRule::compile(id, severity.unwrap_or(Severity::Error), message, when)
+        .map_err(|cause| refuse("when", format!("the condition of `{id}` is invalid: {cause}")))
+}

@@ -1,0 +1,96 @@
+//! Runs the rules, and applies the policy to what they find.
+
+use super::acknowledge::{self, Acknowledged};
+use super::catalogue::{Check, RULES};
+use super::change::Review;
+use super::state::Inspection;
+use super::wording::{Draft, Who, Wording};
+use super::{Finding, Policy, Severity, Verdict};
+use crate::plan::{OwnerChange, Plan};
+use crate::render::{Fleet, Owner};
+
+pub struct Gate<'a> {
+    pub policy: &'a Policy,
+    /// The change's own acknowledgements.
+    pub patterns: &'a [String],
+    pub fail_on: Severity,
+    pub includes_cluster: &'a (dyn Fn(&str) -> bool + Sync),
+}
+
+impl Gate<'_> {
+    pub fn check(&self, plan: &Plan) -> Verdict {
+        self.judge(&Review::new(self, Some(plan), &plan.head, &plan.owners))
+    }
+
+    pub fn audit(&self, fleet: &Fleet) -> Verdict {
+        // With nothing to compare with, each owner that gives no objects is reported as a new one would be.
+        let barren = fleet.owners().iter().filter(|owner| owner.rendering.objects.is_empty());
+        let owners: Vec<_> =
+            barren.map(|owner| OwnerChange { before: None, after: owner.clone(), cause: None }).collect();
+        self.judge(&Review::new(self, None, fleet, &owners))
+    }
+
+    pub(super) fn acknowledged(&self) -> Acknowledged<'_> {
+        Acknowledged { policy: self.policy, patterns: self.patterns }
+    }
+
+    /// An owner belongs both to the cluster that it lives in and to the one that it applies to.
+    pub(super) fn includes_owner(&self, owner: &Owner) -> bool {
+        (self.includes_cluster)(&owner.key.home) || (self.includes_cluster)(&owner.cluster)
+    }
+
+    fn judge(&self, review: &Review) -> Verdict {
+        let inspection = Inspection::new(self, review.plan, review.head);
+        let (mut of_changes, mut of_state, mut older) = (Vec::new(), Vec::new(), 0);
+        for rule in RULES.iter().filter(|rule| !self.policy.is_off(rule.id)) {
+            let drafts = match rule.check {
+                Check::Change(check) | Check::Text(check) => check(review),
+                Check::State(check) => inspection.run(rule.id, check, &mut older),
+            };
+            let findings = if rule.judges_changes() { &mut of_changes } else { &mut of_state };
+            findings.extend(drafts.into_iter().map(|draft| {
+                let severity = self.policy.severity(rule.id).or(draft.severity);
+                self.finding(rule.id, severity.unwrap_or_else(|| rule.defaults().severity), draft)
+            }));
+        }
+        for rule in self.policy.custom_rules() {
+            of_changes.extend(rule.check(review).into_iter().map(|draft| self.finding(&rule.id, rule.severity, draft)));
+        }
+        of_changes.iter_mut().for_each(|finding| self.mention_what_is_forbidden(finding));
+        acknowledge::suggest(&mut of_changes, self.policy, || review.has_several_clusters());
+        let notes = self.acknowledged().notes(&of_changes, review.plan.map_or(&[], |plan| &plan.changes));
+
+        let mut findings = of_changes;
+        findings.append(&mut of_state);
+        findings.sort_by_key(|finding| (finding.allowed, std::cmp::Reverse(finding.severity), finding.is_quiet));
+        let fails = findings.iter().any(|finding| !finding.allowed && finding.severity >= self.fail_on);
+        Verdict { findings, older, notes, fails }
+    }
+
+    fn finding(&self, rule: &str, severity: Severity, draft: Draft) -> Finding {
+        let Draft { place, subjects, wording: Wording { message, label, chain, remedy }, is_quiet, .. } = draft;
+        Finding {
+            rule: rule.into(),
+            severity,
+            allowed: !subjects.is_empty() && subjects.iter().all(|subject| subject.allowed),
+            message,
+            place,
+            label,
+            subjects,
+            chain,
+            remedy,
+            acknowledge: Vec::new(),
+            is_quiet: is_quiet && severity < self.fail_on,
+        }
+    }
+
+    fn mention_what_is_forbidden(&self, finding: &mut Finding) {
+        let forbidden = finding.subjects.iter().filter(|subject| self.policy.forbids(&subject.cluster, &subject.id));
+        let who = Who::of(forbidden.map(|subject| &subject.id));
+        if who.first.is_some() {
+            let step =
+                format!("No acknowledgement covers {who}: change `never` in the config first, in a merge of its own");
+            finding.remedy.push(step);
+        }
+    }
+}

@@ -1,0 +1,14 @@
+//! An owner that does not prune deletes everything when it is deleted.
+
+use super::{Problem, Survey};
+use crate::render::Owner;
+use crate::rules::wording::{Who, Wording};
+
+pub fn check<'a>(_: &Survey, owner: &'a Owner) -> Vec<Problem<'a>> {
+    let word = |who: Who| {
+        let message = format!("Deleting or renaming {who} deletes {} objects, although pruning is off", who.its());
+        Wording::new(message, "this deletes whatever `prune` says")
+            .advise([format!("If the objects must outlive their owner, {}", owner.conduct.advice.release)])
+    };
+    owner.conduct.deletes_anyway.map(|span| Problem::of_owner(owner, span, word)).into_iter().collect()
+}

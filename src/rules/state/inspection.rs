@@ -1,0 +1,112 @@
+//! Runs a state rule on head, and tells the problems that the change brings in from those that base had.
+
+use foldhash::{HashMap, HashSet};
+
+use super::{Problem, Survey};
+use crate::manifest::{ObjectId, Span};
+use crate::plan::{Place, Plan};
+use crate::render::{ClusterName, Fleet, OwnerKey};
+use crate::rules::catalogue::StateCheck;
+use crate::rules::change::grouped;
+use crate::rules::ignore::Ignores;
+use crate::rules::wording::Draft;
+use crate::rules::{Gate, Severity, Subject};
+
+pub struct Inspection<'a> {
+    gate: &'a Gate<'a>,
+    head: (Survey<'a>, Ignores<'a>),
+    base: Option<(Survey<'a>, Ignores<'a>)>,
+    changed_paths: &'a [String],
+}
+
+/// The base's problems under one rule, found only for the owners that head's problems lead to.
+#[derive(Default)]
+struct Known<'a> {
+    checked: HashSet<&'a OwnerKey>,
+    degrees: HashMap<(&'a ClusterName, &'a ObjectId, &'a str), u128>,
+}
+
+impl<'a> Inspection<'a> {
+    pub fn new(gate: &'a Gate, plan: Option<&'a Plan>, head: &'a Fleet) -> Self {
+        let side = |fleet: &'a Fleet, earlier| {
+            (Survey::new(fleet, earlier, gate.policy), Ignores::new(&*fleet.revision.files))
+        };
+        let base = plan.map(|plan| &plan.base);
+        let changed_paths = plan.map_or(&[][..], |plan| &plan.changed_paths);
+        Self { gate, head: side(head, base), base: base.map(|base| side(base, None)), changed_paths }
+    }
+
+    /// The new findings. The number of the others is added to `older`.
+    pub fn run(&self, rule: &str, check: StateCheck, older: &mut usize) -> Vec<Draft> {
+        let (survey, ignores) = &self.head;
+        let (mut known, mut old, mut new) = (Known::default(), HashSet::default(), Vec::new());
+        for owner in survey.fleet.owners() {
+            for problem in check(survey, owner) {
+                let is_included =
+                    (self.gate.includes_cluster)(problem.cluster) || (self.gate.includes_cluster)(&owner.cluster);
+                if !is_included || ignores.silence(rule, problem.span, problem.documents()) {
+                    continue;
+                }
+                if self.was_known(rule, check, &problem, &mut known) {
+                    old.insert(finding_key(&problem));
+                } else {
+                    new.push(problem);
+                }
+            }
+        }
+        *older += old.len();
+        grouped(new, finding_key).iter().map(|problems| self.draft(problems)).collect()
+    }
+
+    fn was_known<'s>(&'s self, rule: &str, check: StateCheck, problem: &Problem<'s>, known: &mut Known<'s>) -> bool {
+        let Some((survey, ignores)) = &self.base else { return false };
+        let is_known = |known: &Known| {
+            known
+                .degrees
+                .get(&(problem.cluster, problem.id, problem.detail))
+                .is_some_and(|degree| *degree >= problem.degree)
+        };
+        let holders = survey.fleet.holders(problem.cluster, problem.id).map(|(owner, _)| owner);
+        let mut owners = survey.fleet.as_owner(problem.cluster, problem.id).into_iter().chain(holders);
+        while !is_known(known) {
+            let Some(owner) = owners.find(|owner| known.checked.insert(&owner.key)) else { return false };
+            for old in check(survey, owner) {
+                // Taking a comment away brings its problem in, and only a changed file can have lost one.
+                let is_touched = old.documents().chain([old.span]).any(|span| self.is_changed(span));
+                if !(is_touched && ignores.silence(rule, old.span, old.documents())) {
+                    let degree = known.degrees.entry((old.cluster, old.id, old.detail)).or_default();
+                    *degree = old.degree.max(*degree);
+                }
+            }
+        }
+        true
+    }
+
+    fn is_changed(&self, span: Span) -> bool {
+        self.changed_paths.binary_search_by(|path| path.as_str().cmp(span.file.as_str())).is_ok()
+    }
+
+    fn draft(&self, problems: &[Problem]) -> Draft {
+        let subjects = problems.iter().map(|problem| Subject {
+            cluster: problem.cluster.clone(),
+            id: problem.id.clone(),
+            fate: None,
+            race: false,
+            holds: self.gate.policy.holds(problem.object).map(Into::into),
+            steps: Vec::new(),
+            allowed: false,
+        });
+        let shown = problems.iter().find(|problem| self.is_changed(problem.span)).unwrap_or(&problems[0]);
+        // The words must be those of the object that they name.
+        let draft = Draft::new(Place::head(shown.span), subjects.collect(), |who| {
+            let named = [shown].into_iter().chain(problems).find(|problem| Some(problem.id) == who.first);
+            (named.unwrap_or(shown).word)(who)
+        });
+        Draft { severity: shown.severity, ..draft }
+    }
+}
+
+/// Many owners that share one patched line are one finding.
+fn finding_key<'a>(problem: &Problem<'a>) -> (Span, &'a str, Option<Severity>) {
+    (problem.accomplice.unwrap_or(problem.span), problem.detail, problem.severity)
+}

@@ -1,0 +1,36 @@
+//! The rules that judge one revision, one to a file, and the view of it that they share.
+
+pub mod allow_empty;
+pub mod broken_dependency;
+pub mod deletion_policy;
+pub mod force_stateful;
+pub mod invalid_ignore;
+pub mod invalid_spec;
+pub mod long_interval;
+pub mod long_timeout;
+pub mod no_prune;
+pub mod protection_typo;
+pub mod shared_ownership;
+pub mod short_interval;
+pub mod slow_retry;
+pub mod unawaited_dependency;
+pub mod unprotected_namespace;
+pub mod unprotected_pvc;
+pub mod unresolved_variable;
+
+mod inspection;
+mod problem;
+mod survey;
+
+pub use inspection::Inspection;
+pub use problem::Problem;
+pub use survey::Survey;
+
+use crate::render::{Applied, Owner};
+
+/// The owner's objects of a core kind that it can delete, and that nobody has marked as fine to delete.
+fn exposed<'a>(owner: &'a Owner, kind: &str) -> impl Iterator<Item = &'a Applied> + use<'a> {
+    let is_exposed =
+        |it: &&Applied| it.id.group.is_empty() && owner.conduct.can_delete(it.treatment) && !it.treatment.is_disposable;
+    owner.inventory.of_kind(kind).iter().filter(is_exposed)
+}

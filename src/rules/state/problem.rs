@@ -1,0 +1,64 @@
+//! One thing that is wrong with one object.
+
+use crate::manifest::{Fault, Object, ObjectId, Span};
+use crate::render::{Applied, ClusterName, Owner};
+use crate::rules::Severity;
+use crate::rules::wording::{Who, Wording};
+
+/// Most problems are old and only counted, so the words are made on demand.
+pub struct Problem<'a> {
+    pub cluster: &'a ClusterName,
+    pub id: &'a ObjectId,
+    pub object: &'a Object,
+    pub span: Span,
+    /// Tells this problem from another of the same rule and object, in a way that survives a move.
+    pub detail: &'a str,
+    /// A problem that grows in this is a new one.
+    pub degree: u128,
+    /// A manifest that is as much to blame. Problems that share one are one finding, and a comment in it silences them.
+    pub accomplice: Option<Span>,
+    /// For a case that is milder than the rule's default.
+    pub severity: Option<Severity>,
+    pub word: Box<dyn Fn(Who) -> Wording + 'a>,
+}
+
+impl<'a> Problem<'a> {
+    /// A problem with the owner's own spec.
+    pub fn of_owner(owner: &'a Owner, span: Span, word: impl Fn(Who) -> Wording + 'a) -> Self {
+        Self {
+            cluster: &owner.key.home,
+            id: &owner.key.id,
+            object: &owner.manifest,
+            span,
+            detail: "",
+            degree: 0,
+            accomplice: None,
+            severity: None,
+            word: Box::new(word),
+        }
+    }
+
+    /// A problem with an object that the owner applies.
+    pub fn of_object(owner: &'a Owner, applied: &'a Applied, span: Span, word: impl Fn(Who) -> Wording + 'a) -> Self {
+        Self { cluster: &owner.cluster, id: &applied.id, object: &applied.object, ..Self::of_owner(owner, span, word) }
+    }
+
+    /// The problems that the controller's model found while it rendered the owner.
+    pub fn of_faults(owner: &'a Owner, faults: &'a [(ObjectId, Fault)], word: fn(Who, &str) -> Wording) -> Vec<Self> {
+        let problems = faults.iter().map(|(id, Fault { span, message })| {
+            let word = move |who: Who| word(who, message);
+            let problem = match owner.inventory.get(id) {
+                Some(applied) => Self::of_object(owner, applied, *span, word),
+                None if *id == owner.key.id => Self::of_owner(owner, *span, word),
+                None => Self { cluster: &owner.cluster, id, ..Self::of_owner(owner, *span, word) },
+            };
+            Self { detail: message, ..problem }
+        });
+        problems.collect()
+    }
+
+    /// The documents in which a comment silences it.
+    pub fn documents(&self) -> impl Iterator<Item = Span> + use<> {
+        std::iter::once(self.object.provenance.document).chain(self.accomplice)
+    }
+}

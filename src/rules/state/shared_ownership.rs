@@ -1,0 +1,33 @@
+//! Two owners in one cluster apply the same object.
+
+use super::{Problem, Survey};
+use crate::render::Applied;
+use crate::render::Owner;
+use crate::rules::wording::Wording;
+
+pub fn check<'a>(survey: &'a Survey, owner: &'a Owner) -> Vec<Problem<'a>> {
+    // What an implicit root applies is a guess.
+    let contends =
+        |owner: &Owner, it: &Applied| !(owner.is_implicit() || it.treatment.is_hook || it.treatment.is_frozen);
+    let problems = owner.inventory.objects.iter().filter(|applied| contends(owner, applied)).filter_map(|applied| {
+        let mut holders = survey.fleet.holders(&owner.cluster, &applied.id).filter(|(owner, it)| contends(owner, it));
+        // The first holder speaks for all.
+        holders.next().filter(|(first, _)| first.key == owner.key)?;
+        let (rival, copy) = holders.next()?;
+        let is_new =
+            |owner: &Owner| survey.earlier.and_then(|it| it.owner(&owner.key)?.inventory.get(&applied.id)).is_none();
+        let (shown, other) = if is_new(rival) { (copy, applied) } else { (applied, copy) };
+        let problem = Problem::of_object(owner, other, shown.object.provenance.document, move |who| {
+            let (first, second) = (&owner.key.id, &rival.key.id);
+            Wording::new(
+                format!("`{first}` and `{second}` both apply {who}, and either can delete {}", who.it()),
+                "this is applied twice",
+            )
+            .because(["Each pass takes the object from the other owner, and undoes that owner's fields".into()])
+            .advise(["Protect the object, and once the cluster has that, take it out of all owners but one"])
+        });
+        let accomplice = Some(rival.manifest.provenance.document);
+        Some(Problem { degree: holders.count() as u128, accomplice, ..problem })
+    });
+    problems.collect()
+}

@@ -1,0 +1,86 @@
+//! One revision, with the facts about it as a whole that rules ask for. Each is worked out on first use.
+
+use std::cell::OnceCell;
+
+use ecow::EcoString;
+use foldhash::{HashMap, HashSet};
+
+use super::broken_dependency::Cycles;
+use crate::manifest::{Node, ObjectId};
+use crate::render::{Applied, ClusterName, Fleet, Owner};
+use crate::rules::{Policy, stateful};
+
+pub struct Survey<'a> {
+    pub fleet: &'a Fleet,
+    /// The revision before, for a rule that is graver about what the change has taken away.
+    pub earlier: Option<&'a Fleet>,
+    pub policy: &'a Policy,
+    stateful_by_namespace: OnceCell<HashMap<(ClusterName, EcoString), ObjectId>>,
+    retaining_by_default: OnceCell<HashSet<ClusterName>>,
+    partly_unknown: OnceCell<HashSet<ClusterName>>,
+    cycles: OnceCell<Cycles>,
+}
+
+impl<'a> Survey<'a> {
+    pub fn new(fleet: &'a Fleet, earlier: Option<&'a Fleet>, policy: &'a Policy) -> Self {
+        Self {
+            fleet,
+            earlier,
+            policy,
+            stateful_by_namespace: OnceCell::new(),
+            retaining_by_default: OnceCell::new(),
+            partly_unknown: OnceCell::new(),
+            cycles: OnceCell::new(),
+        }
+    }
+
+    pub fn find(&self, cluster: &str, id: &ObjectId) -> Option<&'a Applied> {
+        self.fleet.holders(cluster, id).next().map(|(_, applied)| applied)
+    }
+
+    /// One of the stateful objects in a namespace.
+    pub fn stateful_in(&self, cluster: &ClusterName, namespace: &EcoString) -> Option<&ObjectId> {
+        let all = self.stateful_by_namespace.get_or_init(|| {
+            let objects = self
+                .fleet
+                .objects()
+                .filter(|(_, it)| !it.treatment.is_disposable && self.policy.is_stateful(&it.object));
+            let unseen = self.fleet.owners().iter().filter(|owner| stateful::hides_state(owner));
+            let located =
+                objects.map(|(owner, it)| (&owner.cluster, &it.id)).chain(unseen.map(|it| (&it.key.home, &it.key.id)));
+            let mut first = HashMap::default();
+            located.for_each(|(cluster, id)| {
+                _ = first.entry((cluster.clone(), id.namespace.clone())).or_insert_with(|| id.clone())
+            });
+            first
+        });
+        all.get(&(cluster.clone(), namespace.clone()))
+    }
+
+    /// Whether the cluster's default StorageClass is known, and keeps its volumes.
+    pub fn retains_by_default(&self, cluster: &str) -> bool {
+        let retains = |class: &Applied| {
+            class.object.annotation("storageclass.kubernetes.io/is-default-class").map(Node::text) == Some("true")
+                && class.object.node.text_at("reclaimPolicy") == "Retain"
+        };
+        let clusters = || self.clusters_where(|owner| owner.inventory.of_kind("StorageClass").iter().any(retains));
+        self.retaining_by_default.get_or_init(clusters).contains(cluster)
+    }
+
+    /// Whether the cluster may have owners that the fleet does not show. Charts seldom make any, so they do not count.
+    pub fn is_partly_unknown(&self, cluster: &str) -> bool {
+        let hides_owners = |owner: &Owner| {
+            let is_incomplete = !owner.inventory.is_rendered() || owner.inventory.unseen_contents().next().is_some();
+            owner.is_implicit() || (is_incomplete && !owner.conduct.is_stateful_when_unseen)
+        };
+        self.partly_unknown.get_or_init(|| self.clusters_where(hides_owners)).contains(cluster)
+    }
+
+    pub fn cycles(&self) -> &Cycles {
+        self.cycles.get_or_init(|| Cycles::of(self.fleet))
+    }
+
+    fn clusters_where(&self, test: impl Fn(&Owner) -> bool) -> HashSet<ClusterName> {
+        self.fleet.owners().iter().filter(|owner| test(owner)).map(|owner| owner.cluster.clone()).collect()
+    }
+}

@@ -1,0 +1,22 @@
+//! A Namespace that holds stateful objects, and that its owner can delete.
+
+use super::{Problem, Survey, exposed};
+use crate::render::Owner;
+use crate::rules::wording::{Wording, protection};
+
+pub fn check<'a>(survey: &'a Survey, owner: &'a Owner) -> Vec<Problem<'a>> {
+    let problems = exposed(owner, "Namespace").filter_map(|namespace| {
+        let held = survey.stateful_in(&owner.cluster, &namespace.id.name)?;
+        Some(Problem::of_object(owner, namespace, namespace.object.node.span_at("metadata.name"), move |who| {
+            let message =
+                format!("One slip in Git would make `{}` delete {who}, and `{held}` with {}", owner.key.id, who.it());
+            Wording::new(message, "nothing protects this Namespace")
+                .because(["Kubernetes deletes all that is in a deleted Namespace, protected or not".into()])
+                .advise(
+                    protection(owner)
+                        .map(|annotation| format!("Add {annotation} to the Namespace's `metadata.annotations`")),
+                )
+        }))
+    });
+    problems.collect()
+}

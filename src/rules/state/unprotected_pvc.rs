@@ -1,0 +1,37 @@
+//! A claim that its owner can delete.
+
+use super::{Problem, Survey, exposed};
+use crate::manifest::{Node, ObjectId};
+use crate::render::Owner;
+use crate::rules::Severity;
+use crate::rules::wording::{Wording, protection};
+
+pub fn check<'a>(survey: &'a Survey, owner: &'a Owner) -> Vec<Problem<'a>> {
+    let problems = exposed(owner, "PersistentVolumeClaim").map(|claim| {
+        let is_retained = is_retained(survey, &owner.cluster, &claim.object.node);
+        let problem = Problem::of_object(owner, claim, claim.object.node.span_at("metadata.name"), move |who| {
+            let harm = if is_retained { "leaving the data on a released volume" } else { "and the data with it" };
+            let message = format!("One slip in Git would make `{}` delete {who}, {harm}", owner.key.id);
+            Wording::new(message, "nothing protects this claim").advise(protection(owner).map(|annotation| {
+                format!("Add {annotation} to the claim's `metadata.annotations`, or let `prunelint audit --fix` do so")
+            }))
+        });
+        Problem { degree: (!is_retained).into(), severity: is_retained.then_some(Severity::Warning), ..problem }
+    });
+    problems.collect()
+}
+
+/// Whether the claim's volume is known to outlive it.
+fn is_retained(survey: &Survey, cluster: &str, claim: &Node) -> bool {
+    let find =
+        |group, kind, name| survey.find(cluster, &ObjectId::new(group, kind, "", name)).map(|it| &it.object.node);
+    if let Some(volume) = find("", "PersistentVolume", claim.text_at("spec.volumeName")) {
+        // A volume that is written by hand is retained unless it says otherwise.
+        return matches!(volume.text_at("spec.persistentVolumeReclaimPolicy"), "" | "Retain");
+    }
+    match claim.at("spec.storageClassName") {
+        Some(name) => find("storage.k8s.io", "StorageClass", name.text())
+            .is_some_and(|it| it.text_at("reclaimPolicy") == "Retain"),
+        None => survey.retains_by_default(cluster),
+    }
+}

@@ -1,0 +1,149 @@
+//! What a rule hands to the gate, and the phrases that the rules share.
+
+use std::collections::BTreeSet;
+use std::fmt;
+use std::time::Duration;
+
+use super::{Severity, Subject};
+use crate::manifest::ObjectId;
+use crate::plan::Place;
+use crate::render::Owner;
+
+/// The text of a finding; see [`super::Finding`].
+#[derive(Default)]
+pub struct Wording {
+    pub message: String,
+    pub label: String,
+    pub chain: Vec<String>,
+    pub remedy: Vec<String>,
+}
+
+impl Wording {
+    pub fn new(message: impl Into<String>, label: impl Into<String>) -> Self {
+        Self { message: message.into(), label: label.into(), ..Self::default() }
+    }
+
+    pub fn because(mut self, links: impl IntoIterator<Item = String>) -> Self {
+        self.chain.extend(links);
+        self
+    }
+
+    pub fn advise<S: Into<String>>(mut self, steps: impl IntoIterator<Item = S>) -> Self {
+        self.remedy.extend(steps.into_iter().map(Into::into));
+        self
+    }
+}
+
+/// A finding before the policy has had its say.
+pub struct Draft {
+    pub place: Place,
+    pub subjects: Vec<Subject>,
+    pub wording: Wording,
+    /// For a case that is graver or milder than the rule's default.
+    pub severity: Option<Severity>,
+    pub is_quiet: bool,
+}
+
+impl Draft {
+    pub fn new(place: Place, mut subjects: Vec<Subject>, word: impl FnOnce(Who) -> Wording) -> Self {
+        subjects.sort_by(|a, b| (a.holds.is_none(), &a.id, &a.cluster).cmp(&(b.holds.is_none(), &b.id, &b.cluster)));
+        subjects.dedup_by(|a, b| a.id == b.id && a.cluster == b.cluster);
+        // The message is about what still stands in the way.
+        let is_settled = subjects.iter().all(|subject| subject.allowed);
+        let named = subjects.iter().filter(|subject| is_settled || !subject.allowed);
+        let wording = word(Who::of(named.map(|subject| &subject.id)));
+        Self { place, subjects, wording, severity: None, is_quiet: false }
+    }
+}
+
+/// Some objects as a phrase: the first by name, and a count of the others.
+#[derive(Clone, Copy)]
+pub struct Who<'a> {
+    pub first: Option<&'a ObjectId>,
+    count: usize,
+}
+
+impl<'a> Who<'a> {
+    pub fn of(ids: impl IntoIterator<Item = &'a ObjectId>) -> Self {
+        let mut ids = ids.into_iter().peekable();
+        Self { first: ids.peek().copied(), count: ids.collect::<BTreeSet<_>>().len() }
+    }
+
+    /// The words that agree with it in number.
+    pub fn pick<'w>(self, one: &'w str, several: &'w str) -> &'w str {
+        if self.count > 1 { several } else { one }
+    }
+
+    pub fn it(self) -> &'static str {
+        self.pick("it", "them")
+    }
+
+    pub fn its(self) -> &'static str {
+        self.pick("its", "their")
+    }
+
+    /// The ending of a regular verb that it is the subject of.
+    pub fn s(self) -> &'static str {
+        self.pick("s", "")
+    }
+}
+
+impl fmt::Display for Who<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match (self.first, self.count) {
+            (None, _) => f.write_str("nothing"),
+            (Some(id), 1) => write!(f, "`{id}`"),
+            (Some(id), count) => write!(f, "`{id}` and {} more", count - 1),
+        }
+    }
+}
+
+/// The annotation that protects an object from `owner`, as code.
+pub fn protection(owner: &Owner) -> Option<String> {
+    owner.conduct.advice.protection.map(|(key, value)| format!("`{key}: {value}`"))
+}
+
+/// A duration as a spec would have it.
+pub fn duration(length: Duration) -> String {
+    let seconds = length.as_secs();
+    let parts =
+        [(seconds / 3600, "h"), (seconds / 60 % 60, "m"), (seconds % 60, "s"), (length.subsec_millis().into(), "ms")];
+    let text: String =
+        parts.iter().filter(|(count, _)| *count > 0).map(|(count, unit)| format!("{count}{unit}")).collect();
+    if text.is_empty() { "0s".into() } else { text }
+}
+
+/// The candidate that `word` is most likely a slip for.
+pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let tolerance = (word.len() / 3).clamp(1, 3);
+    let distance = |candidate: &str| {
+        if candidate.len().abs_diff(word.len()) <= tolerance && word.len() <= 256 {
+            Some(strsim::osa_distance(word, candidate)).filter(|distance| *distance <= tolerance)
+        } else {
+            let is_cut_short =
+                word.len().min(candidate.len()) > 3 && (word.starts_with(candidate) || candidate.starts_with(word));
+            is_cut_short.then_some(tolerance + 1)
+        }
+    };
+    candidates.into_iter().filter_map(|candidate| Some((distance(candidate)?, candidate))).min().map(|(_, found)| found)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn durations_read_back_as_themselves() {
+        for text in ["0s", "10s", "1m30s", "24h", "1s500ms"] {
+            assert_eq!(duration(crate::render::parse_duration(text).unwrap()), text);
+        }
+    }
+
+    #[test]
+    fn only_a_slip_is_a_near_miss() {
+        let words = ["roots", "rules", "infra"];
+        assert_eq!(nearest("rulse", words), Some("rules"));
+        assert_eq!(nearest("infrastructure", words), Some("infra"));
+        assert_eq!(nearest("custom", words), None);
+    }
+}
