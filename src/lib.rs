@@ -5,11 +5,15 @@
 
 pub mod limits;
 
+pub mod process;
+
 pub mod snapshot;
 
 pub mod manifest;
 
 pub mod kustomize;
+
+pub mod fetch;
 
 pub mod render;
 

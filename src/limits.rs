@@ -44,3 +44,27 @@ pub const CEL_DEPTH: u16 = 24;
 pub const CEL_ITERATIONS: u64 = 10_000;
 /// Custom rules in the config.
 pub const CUSTOM_RULES: usize = 64;
+/// Resident bytes of one run of `helm` or `git`, on Linux.
+pub const PROGRAM_MEMORY: u64 = 400 << 20;
+/// Seconds for one run of `helm`.
+pub const HELM_SECONDS: u64 = 20;
+/// Bytes in a chart with its dependencies unpacked, and again in what it renders.
+pub const CHART_BYTES: u64 = 64 << 20;
+/// Files in a chart with its dependencies.
+pub const CHART_FILES: usize = 10_000;
+/// Charts between a chart and its deepest dependency.
+pub const CHART_DEPTH: usize = 8;
+/// The highest list index in the key of a Helm parameter, as in Helm.
+pub const HELM_LIST_INDEX: usize = 65_536;
+/// Names and indexes in the key of a Helm parameter.
+pub const HELM_KEY_DEPTH: usize = 30;
+/// Seconds for one request, or one run of `git`.
+pub const DOWNLOAD_SECONDS: u64 = 60;
+/// Bytes in one download, packed or unpacked.
+pub const DOWNLOAD_BYTES: u64 = 128 << 20;
+/// Entries in one downloaded archive.
+pub const ARCHIVE_ENTRIES: usize = 100_000;
+/// Redirects followed for one request.
+pub const REDIRECTS: usize = 5;
+/// Pages of tags read from a registry.
+pub const TAG_PAGES: usize = 50;

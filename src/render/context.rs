@@ -7,7 +7,7 @@ use ecow::EcoString;
 use parking_lot::Mutex;
 
 use super::fleet::Index;
-use super::{Applied, ClusterName, Fleet, Layout, Renderer, Rendering, Root, Sources};
+use super::{Applied, ClusterName, Fleet, Layout, Opened, Reach, Renderer, Rendering, Root, Sources};
 use crate::manifest::{Object, ObjectId};
 use crate::snapshot::{Files, Reads, Revision, Snapshot};
 
@@ -21,6 +21,8 @@ pub struct Scene<'a> {
     pub live: Option<&'a Fleet>,
     /// Render what will be applied once every pin has caught up with the revision.
     pub ignores_pins: bool,
+    /// The only owners for which `helm` is run and downloads are made. `None` stands for all.
+    pub opened: Option<&'a Opened>,
 }
 
 pub struct Context<'a> {
@@ -28,6 +30,7 @@ pub struct Context<'a> {
     pub root: &'a Root,
     /// The cluster in which the owner's own object lives, and in which look-ups happen.
     pub home: &'a ClusterName,
+    pub(super) reach: &'a Reach,
     pub(super) sources: &'a Sources,
     /// The owners rendered so far, then the last complete attempt at this fleet.
     pub(super) known: [Option<&'a Index>; 2],
@@ -103,7 +106,7 @@ impl<'a> Context<'a> {
         render: impl FnOnce(&dyn Files) -> Rendering,
     ) -> Arc<Rendering> {
         let renderer = self.scene.renderer;
-        let key = renderer.hasher.hash_one(key);
+        let key = renderer.hasher.hash_one((key, self.reach));
         let (rendering, reads) = renderer.renderings.get(key, &**files, |files| Arc::new(render(files)));
         self.notes.lock().inputs.push((files.clone(), reads));
         rendering

@@ -103,7 +103,7 @@ fn build(spec: &Node, files: &dyn Files, context: &Context) -> Result<Build, Fau
     };
     let options = Options { helm: true, plugins: true, ..Options::default() };
     if let Some(kustomization) = renderer.kustomize.load(files, directory)? {
-        return renderer.kustomize.build(files, directory, &kustomization, options);
+        return context.kustomize().build(files, directory, &kustomization, options);
     }
     let kustomization = generated_kustomization(files, directory, |path, kind| match kind {
         EntryKind::File => is_manifest(path),
@@ -113,5 +113,5 @@ fn build(spec: &Node, files: &dyn Files, context: &Context) -> Result<Build, Fau
                 && !files.is_file(&path::child(path, "Chart.yaml"))
         }
     });
-    renderer.kustomize.build(files, directory, &kustomization, options)
+    context.kustomize().build(files, directory, &kustomization, options)
 }

@@ -6,8 +6,10 @@ use foldhash::HashMap;
 use parking_lot::Mutex;
 
 use super::discovery::{self, Scanner};
+use super::helm::Helm;
 use super::traverse::{Held, Job, Traversal};
-use super::{Fleet, Layout, Owner, Rendering, Scene, Scopes};
+use super::{Fleet, Layout, Owner, Reach, Rendering, Scene, Scopes};
+use crate::fetch::Fetcher;
 use crate::kustomize::Kustomize;
 use crate::manifest::ParseCache;
 use crate::snapshot::{Memo, Repository, Revision, Snapshot};
@@ -15,7 +17,11 @@ use crate::snapshot::{Memo, Repository, Revision, Snapshot};
 pub struct Renderer {
     pub repository: Repository,
     pub parser: Arc<ParseCache>,
+    /// It reads nothing beyond the files; see [`super::Context::kustomize`].
     pub kustomize: Kustomize,
+    pub(super) kustomizes: Mutex<HashMap<Reach, Arc<Kustomize>>>,
+    pub(super) helm: Arc<Helm>,
+    pub(super) fetcher: Option<Arc<Fetcher>>,
     pub(super) remotes: Vec<String>,
     pub(super) scanner: Scanner,
     /// Seeded anew for each run, so that no repository can be written to collide.
@@ -31,12 +37,20 @@ impl Renderer {
             remotes: repository.remote_urls(),
             repository,
             kustomize: Kustomize::new(parser.clone(), None),
+            kustomizes: Mutex::default(),
+            helm: Arc::default(),
+            fetcher: None,
             parser,
             scanner: Scanner::default(),
             hasher: Default::default(),
             renderings: Memo::default(),
             views: Mutex::default(),
         }
+    }
+
+    /// Lets it download what is not in the repository.
+    pub fn fetching(self, fetcher: Fetcher) -> Self {
+        Self { fetcher: Some(Arc::new(fetcher)), ..self }
     }
 
     /// The fleet of one revision on its own.
@@ -47,7 +61,7 @@ impl Renderer {
     }
 
     pub fn scene<'a>(&'a self, revision: &'a Revision, layout: &'a Layout) -> Scene<'a> {
-        Scene { renderer: self, revision, layout, live: None, ignores_pins: false }
+        Scene { renderer: self, revision, layout, live: None, ignores_pins: false, opened: None }
     }
 }
 

@@ -6,20 +6,8 @@ use ecow::{EcoString, eco_format};
 use foldhash::HashMap;
 
 use super::{Context, Sightings};
+use crate::fetch::{Reference, highest_tag};
 use crate::snapshot::{self, EntryKind, Files, Pin, Revision, Snapshot, path};
-
-/// Which revision of a source an owner reads.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Reference<'a> {
-    Default,
-    Branch(&'a str),
-    Tag(&'a str),
-    Commit(&'a str),
-    /// The highest tag in a range.
-    Semver(&'a str),
-    /// A branch, a tag, a commit or a range, tried in that order.
-    Any(&'a str),
-}
 
 pub struct SourceRequest<'a> {
     /// As the config's `sources` would name it, if it is an object: `Kind/namespace/name`.
@@ -174,7 +162,7 @@ impl Context<'_> {
         let configured = configured.find(|(key, _)| *key == request.id || normal_url(key) == normal_url(request.url));
         let configured = configured.map(|(_, directory)| path::clamp(directory));
         let Some(directory) = configured.as_deref().or_else(|| self.sources.directory(request)) else {
-            return Source { files: Err("it is not this repository".into()), is_pinned: false };
+            return Source { files: self.other_repository(request), is_pinned: false };
         };
         let (revision, is_pinned) = match self.pinned(request) {
             Some(pinned) if !self.scene.ignores_pins => (pinned, true),
@@ -185,6 +173,13 @@ impl Context<'_> {
             _ => self.view(("subtree", root_id(&*files), directory), || snapshot::subtree(files, directory)),
         });
         Source { files, is_pinned }
+    }
+
+    fn other_repository(&self, request: &SourceRequest) -> Result<Snapshot, EcoString> {
+        if !crate::fetch::is_git_url(request.url) {
+            return Err("it is not this repository".into());
+        }
+        self.access().download(|fetcher| fetcher.repository(request.url, request.reference))
     }
 
     /// `None` if the request is for the revision being rendered.
@@ -221,36 +216,6 @@ fn is_followed(branch: &str, followed: &str) -> bool {
         || branch.contains("${")
 }
 
-/// The highest of `tags` in a range as Masterminds/semver, which the controllers use, writes it.
-pub fn highest_tag(range: &str, tags: Vec<String>) -> Option<String> {
-    let alternatives: Vec<_> = range.split("||").filter_map(requirement).collect();
-    let versions = tags.into_iter().filter_map(|tag| Some((lenient_version(&tag)?, tag)));
-    versions.filter(|(version, _)| alternatives.iter().any(|it| it.matches(version))).max().map(|(_, tag)| tag)
-}
-
-fn requirement(range: &str) -> Option<semver::VersionReq> {
-    let range = range.split_once(" - ").map_or(range.to_owned(), |(low, high)| format!(">={low} <={high}"));
-    let mut comparators = Vec::new();
-    let mut operator = "";
-    for word in range.split([' ', ',']).filter(|word| !word.is_empty()) {
-        let (prefix, version) = word.split_at(word.find(|c| !"<>=~^".contains(c)).unwrap_or(word.len()));
-        operator = if prefix.is_empty() { operator } else { prefix };
-        match version.trim_start_matches('v') {
-            "" => continue,
-            "*" | "x" | "X" => comparators.push(">=0.0.0".to_owned()),
-            // Cargo would read a bare version as a caret range.
-            version => comparators.push(format!("{}{version}", if operator.is_empty() { "=" } else { operator })),
-        }
-        operator = "";
-    }
-    comparators.join(",").parse().ok()
-}
-
-fn lenient_version(tag: &str) -> Option<semver::Version> {
-    let version = tag.trim_start_matches('v');
-    ["", ".0", ".0.0"].iter().find_map(|padding| format!("{version}{padding}").parse().ok())
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -264,17 +229,5 @@ mod tests {
         ] {
             assert_eq!(normal_url(url), "git.example.com/acme/fleet");
         }
-    }
-
-    #[test]
-    fn a_range_picks_its_highest_tag() {
-        let pick =
-            |range| highest_tag(range, ["v1.0.0", "v1.2", "1.3.0-rc.1", "v2.0.1", "latest"].map(String::from).into());
-        for (range, tag) in
-            [("1.x", "v1.2"), (">= 1.0.0 <2", "v1.2"), ("1.0.0", "v1.0.0"), ("*", "v2.0.1"), ("~1.0 || v3", "v1.0.0")]
-        {
-            assert_eq!(pick(range).as_deref(), Some(tag), "{range}");
-        }
-        assert_eq!(pick("3.x"), None);
     }
 }

@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use super::context::Lookup;
 use super::controller::controller_of;
 use super::fleet::Index;
-use super::{Applying, Context, Fleet, Outcome, Owner, OwnerKey, Rendering, Root, Scene, Sources};
+use super::{Applying, Context, Fleet, Outcome, Owner, OwnerKey, Reach, Rendering, Root, Scene, Sources};
 use crate::limits;
 use crate::manifest::{Fault, Object};
 
@@ -103,7 +103,9 @@ impl Traversal<'_> {
 
     pub fn render(&self, job: &Job, known: [Option<&Index>; 2]) -> (Owner, Vec<Lookup>) {
         let (scene, notes) = (self.scene, Default::default());
-        let context = Context { scene, root: job.root, home: &job.key.home, sources: self.sources, known, notes };
+        let reach = scene.opened.map_or(&Reach::Full, |opened| opened.reach(&job.key));
+        let context =
+            Context { scene, root: job.root, home: &job.key.home, reach, sources: self.sources, known, notes };
         let applying = match controller_of(&job.key.id).filter(|_| job.depth <= limits::OWNER_DEPTH) {
             Some(controller) => controller.render(&job.manifest, &context),
             None => {

@@ -52,7 +52,7 @@ pub fn render(manifest: &Object, context: &Context) -> Applying {
         (Ok(files), variables) => {
             applying.path =
                 Some(SourcePath { directory: files.origin(&directory).into(), span: node.span_at("spec.path") });
-            let kustomize = &context.scene.renderer.kustomize;
+            let kustomize = &*context.kustomize();
             let rendering = match variables {
                 Err(fault) => Arc::new(Rendering::failed(fault)),
                 Ok(variables) => {

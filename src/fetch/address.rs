@@ -1,0 +1,130 @@
+//! Addresses as repositories write them, the hosts that they name, and which of those are private.
+
+use std::net::{IpAddr, Ipv4Addr};
+
+use foldhash::HashSet;
+use url::{Host, Url};
+
+/// The URL to ask. No key is ever used, so an SSH address stands for the same repository over HTTPS.
+pub fn url(address: &str) -> Option<Url> {
+    let address = address.trim().trim_start_matches("git::");
+    if address.contains("${") || address.starts_with(['@', '.', '/']) || address.starts_with("alias:") {
+        return None;
+    }
+    let secure = |rest: &str| Url::parse(&format!("https://{rest}")).ok();
+    let mut url = match address.split_once("://") {
+        Some(("http" | "https" | "git", _)) => return Url::parse(address).ok().filter(Url::has_host),
+        Some(("oci", rest)) => secure(rest)?,
+        Some(("ssh", rest)) => secure(rest).and_then(|mut url| url.set_port(None).ok().map(|()| url))?,
+        Some(_) => return None,
+        // `host:port/path`, or else `user@host:path`.
+        None => secure(address).or_else(|| secure(&address.replacen(':', "/", 1)))?,
+    };
+    url.set_username("").and(url.set_password(None)).ok()?;
+    // As container tools do, take a registry on this machine to have no certificate.
+    if is_loopback(&url) && !address.starts_with("ssh:") {
+        url.set_scheme("http").ok()?;
+    }
+    Some(url)
+}
+
+pub fn is_git_url(address: &str) -> bool {
+    !address.starts_with("oci://") && address.contains(':') && url(address).is_some()
+}
+
+/// With its port, unless that is the usual one.
+pub fn host(url: &Url) -> String {
+    let name = url.host_str().unwrap_or_default();
+    url.port().map_or_else(|| name.into(), |port| format!("{name}:{port}"))
+}
+
+/// Host and path, which hold no credential.
+pub fn label(url: &Url) -> String {
+    host(url) + url.path().trim_end_matches('/')
+}
+
+#[derive(Default)]
+pub struct Hosts(HashSet<String>);
+
+impl Hosts {
+    pub fn of<'a>(addresses: impl IntoIterator<Item = &'a str>) -> Self {
+        Self(addresses.into_iter().filter_map(url).map(|url| host(&url)).collect())
+    }
+
+    pub fn has(&self, url: &Url) -> bool {
+        self.0.contains(&host(url))
+    }
+}
+
+fn is_loopback(url: &Url) -> bool {
+    literal(url).map_or(url.host_str() == Some("localhost"), |address| address.is_loopback())
+}
+
+fn literal(url: &Url) -> Option<IpAddr> {
+    match url.host()? {
+        Host::Ipv4(address) => Some(address.into()),
+        Host::Ipv6(address) => Some(address.into()),
+        Host::Domain(_) => None,
+    }
+}
+
+/// Whether the URL shows, with no look-up, that it is private.
+pub fn is_plainly_private(url: &Url) -> bool {
+    is_loopback(url) || literal(url).is_some_and(|address| !is_public(address))
+}
+
+pub fn is_public(address: IpAddr) -> bool {
+    match address.to_canonical() {
+        IpAddr::V4(address) => {
+            let is_special = matches!(
+                address.octets(),
+                [0 | 224.., ..] | [100, 64..128, ..] | [192, 0, 0, _] | [198, 18 | 19, ..] | [168, 63, 129, 16]
+            );
+            !(is_special || address.is_private() || address.is_loopback() || address.is_link_local())
+        }
+        IpAddr::V6(address) => match address.segments() {
+            // NAT64 and 6to4 lead to the IPv4 address in them.
+            [0x64, 0xff9b, 0, 0, 0, 0, high, low] | [0x2002, high, low, ..] => {
+                is_public(Ipv4Addr::from_bits(u32::from(high) << 16 | u32::from(low)).into())
+            }
+            [first, ..] => (0x2000..0x4000).contains(&first),
+        },
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn addresses_become_urls() {
+        for (address, expected) in [
+            ("git@git.example.com:acme/fleet.git", "https://git.example.com/acme/fleet.git"),
+            ("ssh://git@git.example.com:22/acme/fleet", "https://git.example.com/acme/fleet"),
+            ("oci://registry.example.com/charts", "https://registry.example.com/charts"),
+            ("localhost:5000/charts", "http://localhost:5000/charts"),
+        ] {
+            assert_eq!(url(address).unwrap().as_str(), expected);
+        }
+        for address in ["file:///charts", "s3://bucket", "@stable", "https://${HOST}/x", "../x", ""] {
+            assert_eq!(url(address), None, "{address}");
+        }
+    }
+
+    #[test]
+    fn a_host_is_trusted_with_its_port() {
+        let hosts = Hosts::of(["https://Charts.example.com/stable", "registry.example.com:5000"]);
+        let has = |address| hosts.has(&url(address).unwrap());
+        assert!(has("oci://charts.example.com/other") && has("oci://registry.example.com:5000/x"));
+        assert!(!has("https://charts.example.com:8443") && !has("https://charts.example.com@other.example.com/"));
+    }
+
+    #[test]
+    fn private_addresses_are_known_in_every_form() {
+        for address in ["10.0.0.1", "127.0.0.2", "169.254.0.1", "100.64.0.1", "::1", "fd00::1", "::ffff:10.0.0.1"] {
+            assert!(!is_public(address.parse().unwrap()), "{address}");
+        }
+        assert!(!is_public("64:ff9b::a00:1".parse().unwrap()));
+        assert!(is_public("203.0.113.7".parse().unwrap()) && is_public("2001:db8::1".parse().unwrap()));
+    }
+}

@@ -1,0 +1,105 @@
+//! Unpacks archives in memory, so that nothing in one can reach the disk.
+
+use std::borrow::Cow;
+use std::io::{self, Read};
+use std::sync::Arc;
+
+use ecow::eco_format;
+
+use super::Result;
+use crate::limits;
+use crate::snapshot::{Entry, Files, Listing, MemoryFiles, ReadError, Snapshot};
+
+/// The regular files of a gzipped tar archive of at most `limit` bytes.
+pub fn unpack(bytes: &[u8], limit: u64) -> Result<MemoryFiles> {
+    let mut archive = tar::Archive::new(flate2::read::GzDecoder::new(bytes).take(limit));
+    let files = regular_files(&mut archive);
+    let mut rest = archive.into_inner();
+    // Reading to the end checks the checksum.
+    let files = files.and_then(|files| io::copy(&mut rest, &mut io::sink()).map(|_| files));
+    match files {
+        _ if rest.limit() == 0 => Err(eco_format!("the archive unpacks to more than the limit of {} MiB", limit >> 20)),
+        Ok(files) if files.len() > limits::ARCHIVE_ENTRIES => {
+            Err(eco_format!("the archive has more than the limit of {} files", limits::ARCHIVE_ENTRIES))
+        }
+        Ok(files) => Ok(MemoryFiles::new(files)),
+        Err(_) => Err("the file is not a whole gzipped tar archive".into()),
+    }
+}
+
+fn regular_files(archive: &mut tar::Archive<impl Read>) -> io::Result<Vec<(String, Vec<u8>)>> {
+    let mut files = Vec::new();
+    for entry in archive.entries()? {
+        let mut entry = entry?;
+        let name = String::from_utf8_lossy(&entry.path_bytes()).into_owned();
+        let is_usable =
+            name.split('/').count() <= limits::PATH_DEPTH && !crate::snapshot::path::clamp(&name).is_empty();
+        if entry.header().entry_type().is_file() && is_usable {
+            let mut bytes = Vec::new();
+            entry.read_to_end(&mut bytes)?;
+            files.push((name, bytes));
+        }
+        if files.len() > limits::ARCHIVE_ENTRIES {
+            break;
+        }
+    }
+    Ok(files)
+}
+
+/// Downloaded files, whose `origin` is `label//path`: no path of the repository looks like that.
+pub fn labelled(files: MemoryFiles, label: String) -> Snapshot {
+    Arc::new(Labelled { files, label })
+}
+
+struct Labelled {
+    files: MemoryFiles,
+    label: String,
+}
+
+impl Files for Labelled {
+    fn entry(&self, path: &str) -> Option<Entry> {
+        self.files.entry(path)
+    }
+
+    fn list(&self, directory: &str) -> Option<Listing> {
+        self.files.list(directory)
+    }
+
+    fn read(&self, path: &str) -> std::result::Result<Arc<[u8]>, ReadError> {
+        let bytes = self.files.read(path)?;
+        if bytes.len() as u64 > limits::FILE_BYTES { Err(ReadError::TooLarge) } else { Ok(bytes) }
+    }
+
+    fn origin<'a>(&self, path: &'a str) -> Cow<'a, str> {
+        format!("{}//{path}", self.label).into()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn packed(size: usize) -> Vec<u8> {
+        let mut builder = tar::Builder::new(flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast()));
+        let mut header = tar::Header::new_gnu();
+        header.set_size(size as u64);
+        builder.append_data(&mut header, "chart/file", &*vec![0; size]).unwrap();
+        header.set_size(0);
+        header.set_entry_type(tar::EntryType::Symlink);
+        builder.append_link(&mut header, "chart/link", "file").unwrap();
+        builder.into_inner().unwrap().finish().unwrap()
+    }
+
+    #[test]
+    fn only_regular_files_are_unpacked() {
+        let files = unpack(&packed(3), 1 << 20).unwrap();
+        assert!(files.is_file("chart/file") && files.entry("chart/link").is_none());
+    }
+
+    #[test]
+    fn an_archive_that_is_cut_short_or_too_large_is_refused() {
+        let whole = packed(3);
+        assert!(unpack(&whole[..whole.len() - 4], 1 << 20).is_err());
+        assert!(unpack(&packed(2 << 20), 1 << 20).is_err_and(|error| error.contains("limit of 1 MiB")));
+    }
+}

@@ -1,0 +1,296 @@
+//! A chart's files with all its dependencies unpacked in place: the whole of what `helm` is shown.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use ecow::{EcoString, eco_format};
+use foldhash::HashMap;
+
+use super::values::{self, Digest};
+use super::{Chart, Obstacle, Release, RemoteChart};
+use crate::manifest::{Fault, Node, Span, decode, parse};
+use crate::render::reach::Access;
+use crate::snapshot::{EntryKind, Files, ReadError, path};
+use crate::{fetch, limits};
+
+const DEFAULTS: &str = "values.yaml";
+
+pub struct File {
+    pub bytes: Arc<[u8]>,
+    /// Its first line if it is a file of the repository, else the line that brings it in.
+    pub span: Span,
+    pub has_lines: bool,
+}
+
+impl File {
+    pub fn line(&self, line: u32) -> Span {
+        if self.has_lines { self.span.at_line(line) } else { self.span }
+    }
+
+    fn values(&self) -> Result<Node, Fault> {
+        let documents = decode(&self.bytes, self.span.file).and_then(|text| parse(&text, self.span.at_line(1)));
+        let values = documents.and_then(|documents| values::from_documents(&documents, self.span));
+        match self.has_lines {
+            true => values,
+            false => values.map(|it| it.placed_at(self.span)).map_err(|fault| Fault { span: self.span, ..fault }),
+        }
+    }
+}
+
+pub struct Package {
+    /// By path from the chart's directory. A dependency is at `charts/NAME`.
+    pub files: BTreeMap<String, File>,
+    /// The line that picks the chart.
+    pub span: Span,
+    /// The names of dependencies, by their aliases.
+    aliases: HashMap<EcoString, EcoString>,
+    bytes: u64,
+}
+
+/// A chart's directory in some tree.
+#[derive(Clone, Copy)]
+struct Place<'a> {
+    files: &'a dyn Files,
+    directory: &'a str,
+    /// The line that stands for all its files, unless they are the repository's own.
+    stand_in: Option<Span>,
+}
+
+impl Place<'_> {
+    fn file(&self, name: &str) -> Result<Option<File>, Fault> {
+        let path = path::child(self.directory, name);
+        let span = self.stand_in.unwrap_or_else(|| Span::start_of(&self.files.origin(&path)));
+        match self.files.read(&path) {
+            Ok(bytes) => Ok(Some(File { bytes, span, has_lines: self.stand_in.is_none() })),
+            Err(ReadError::Missing) => Ok(None),
+            Err(error) => Err(Fault::new(span, error.to_string())),
+        }
+    }
+
+    fn mapping(&self, name: &str) -> Result<Option<Node>, Fault> {
+        self.file(name)?.map(|file| file.values()).transpose()
+    }
+
+    /// The `dependencies` of the first of these files that has any.
+    fn dependencies(&self, names: [&str; 2]) -> Result<Vec<Node>, Fault> {
+        for name in names {
+            if let Some(listed) = self.mapping(name)?.as_ref().and_then(|it| it.at("dependencies")) {
+                return Ok(listed.items().to_vec());
+            }
+        }
+        Ok(Vec::new())
+    }
+}
+
+const DECLARED: [&str; 2] = ["Chart.yaml", "requirements.yaml"];
+const LOCKED: [&str; 2] = ["Chart.lock", "requirements.lock"];
+
+/// The directory that a dependency names with `file://`.
+fn local_dependency(directory: &str, dependency: &Node) -> Option<String> {
+    path::join(directory, dependency.text_at("repository").strip_prefix("file://")?)
+}
+
+/// Differs whenever a file of the local chart at `path`, or of a local dependency, does.
+pub fn fingerprint(files: &dyn Files, path: &str) -> String {
+    let mut digest = Digest::default();
+    let mut charts = vec![path.to_owned()];
+    for index in 0..limits::CHART_FILES {
+        let Some(directory) = charts.get(index).cloned() else { break };
+        files.entry(&directory).filter(|it| it.kind == EntryKind::File).inspect(|it| digest.bytes(it.id.as_bytes()));
+        files.walk(&directory, &mut |found, entry| {
+            // Looking the file up is what makes a memoised caller depend on it.
+            if let Some(file) = files.entry(found).filter(|_| entry.kind == EntryKind::File) {
+                digest.texts(path::strip(found, &directory));
+                digest.bytes(file.id.as_bytes());
+            }
+            true
+        });
+        let place = Place { files, directory: &directory, stand_in: None };
+        for dependency in place.dependencies(DECLARED).unwrap_or_default() {
+            let unknown = local_dependency(&directory, &dependency).filter(|found| !charts.contains(found));
+            charts.extend(unknown);
+        }
+    }
+    digest.finish()
+}
+
+/// The values that the files of a local chart give a release.
+pub fn local_values(files: &dyn Files, directory: &str, release: &Release) -> Result<Node, Fault> {
+    let defaults = Place { files, directory, stand_in: None }.mapping(DEFAULTS)?.filter(|_| !release.replaces_defaults);
+    let mut values = defaults.unwrap_or_else(|| Node::empty_map(release.span));
+    values::merge(&mut values, &values_files(release, &BTreeMap::new())?);
+    Ok(values)
+}
+
+/// The release's `values_files`, merged. Those of a remote chart are among `packaged`.
+fn values_files(release: &Release, packaged: &BTreeMap<String, File>) -> Result<Node, Fault> {
+    let mut merged = Node::empty_map(release.span);
+    for wanted in &release.values_files {
+        let found = match release.chart {
+            Chart::Local { files, path } => {
+                wanted.beside(path).map(|path| Place { files, directory: "", stand_in: None }.mapping(&path))
+            }
+            Chart::Remote(_) => wanted.beside("").map(|path| packaged.get(&path).map(File::values).transpose()),
+        };
+        match found.transpose()?.flatten() {
+            Some(values) => values::merge(&mut merged, &values),
+            None if wanted.is_optional => {}
+            None => return Err(Fault::new(wanted.span, eco_format!("there is no values file `{}`", wanted.path))),
+        }
+    }
+    Ok(merged)
+}
+
+impl Package {
+    pub fn gather(release: &Release, access: Access) -> Result<Self, Obstacle> {
+        let mut package = Self { files: BTreeMap::new(), span: release.span, aliases: HashMap::default(), bytes: 0 };
+        match release.chart {
+            Chart::Local { files, path } => {
+                package.add(Place { files, directory: path, stand_in: None }, None, release.span, access)?
+            }
+            Chart::Remote(remote) => {
+                let archive = access.download(|fetcher| fetcher.chart(remote)).map_err(Obstacle::Unseen)?;
+                package.add_archive(&*archive, None, release.span, access)?
+            }
+        };
+        Ok(package)
+    }
+
+    /// The values to hand to `helm`. The chart's defaults are replaced if the release says so.
+    pub fn values(&mut self, release: &Release) -> Result<Node, Fault> {
+        let mut values = values_files(release, &self.files)?;
+        if release.replaces_defaults && !values.fields().is_empty() {
+            let bytes = std::mem::replace(&mut values, Node::empty_map(self.span)).to_json().to_string().into_bytes();
+            self.files.insert(DEFAULTS.into(), File { bytes: bytes.into(), span: self.span, has_lines: false });
+        }
+        values::merge(&mut values, &release.values);
+        Ok(values)
+    }
+
+    /// The contents of the files that can put text into the objects.
+    pub fn texts(&self) -> impl Iterator<Item = &[u8]> {
+        self.files.iter().filter(|(path, _)| !path.ends_with(".md")).map(|(_, file)| &*file.bytes)
+    }
+
+    /// The file that Helm calls `shown`: its path starts with the chart's name, and has aliases for names.
+    pub fn find(&self, shown: &str) -> Option<&File> {
+        let path = shown.split_once('/')?.1;
+        self.files.get(path).or_else(|| {
+            let names = path.split('/').map(|name| self.aliases.get(name).map_or(name, EcoString::as_str));
+            self.files.get(&names.collect::<Vec<_>>().join("/"))
+        })
+    }
+
+    /// The first syntax error in a file of default values.
+    pub fn broken_defaults(&self) -> Option<Fault> {
+        self.files
+            .iter()
+            .filter(|(path, _)| path::file_name(path) == DEFAULTS)
+            .find_map(|(_, file)| file.values().err())
+    }
+
+    fn add_archive(
+        &mut self,
+        archive: &dyn Files,
+        parent: Option<Parent>,
+        span: Span,
+        access: Access,
+    ) -> Result<EcoString, Obstacle> {
+        let listing = archive.list("").unwrap_or_default();
+        let top = listing.iter().find(|(_, entry)| entry.kind == EntryKind::Directory).map_or("", |(name, _)| name);
+        self.add(Place { files: archive, directory: top, stand_in: Some(span) }, parent, span, access)
+    }
+
+    /// Adds the chart or archive at `place`, which the line `span` asks for, and gives its name.
+    fn add(&mut self, place: Place, parent: Option<Parent>, span: Span, access: Access) -> Result<EcoString, Obstacle> {
+        let depth = parent.map_or(0, |parent| parent.depth + 1);
+        if depth > limits::CHART_DEPTH {
+            let message = eco_format!("charts nest deeper than the limit of {} levels", limits::CHART_DEPTH);
+            return Err(Fault::new(span, message).into());
+        }
+        if place.files.is_file(place.directory)
+            && let Some(file) = place.file("")?
+        {
+            let archive = fetch::unpack(&file.bytes, limits::CHART_BYTES).map_err(|why| Fault::new(file.span, why))?;
+            return self.add_archive(&archive, parent, file.span, access);
+        }
+        let missing = || Fault::new(span, eco_format!("`{}` has no Chart.yaml", path::display(place.directory)));
+        let name = EcoString::from(place.mapping(DECLARED[0])?.ok_or_else(missing)?.text_at("name"));
+        let mut prefix = parent.map_or(String::new(), |it| path::child(it.prefix, &format!("charts/{name}")));
+        // Two versions of one dependency.
+        while parent.is_some() && self.files.contains_key(&path::child(&prefix, DECLARED[0])) {
+            prefix.push('+');
+        }
+        self.add_files(place, &prefix)?;
+        self.add_dependencies(place, Parent { prefix: &prefix, depth }, access)?;
+        Ok(name)
+    }
+
+    fn add_files(&mut self, place: Place, prefix: &str) -> Result<(), Fault> {
+        let mut names = Vec::new();
+        place.files.walk(place.directory, &mut |found, entry| {
+            let name = path::strip(found, place.directory).unwrap_or(found);
+            // Helm has already applied an archive's ignore file.
+            if entry.kind == EntryKind::File && !(name == ".helmignore" && place.stand_in.is_some()) {
+                names.push(name.to_owned());
+            }
+            name != "charts"
+        });
+        for name in names {
+            let Some(file) = place.file(&name)? else { continue };
+            self.bytes += file.bytes.len() as u64;
+            self.files.insert(path::child(prefix, &name), file);
+            if self.bytes > limits::CHART_BYTES || self.files.len() > limits::CHART_FILES {
+                let (size, count) = (limits::CHART_BYTES >> 20, limits::CHART_FILES);
+                let message = eco_format!("the chart is larger than the limit of {size} MiB or {count} files");
+                return Err(Fault::new(self.span, message));
+            }
+        }
+        Ok(())
+    }
+
+    fn add_dependencies(&mut self, place: Place, parent: Parent, access: Access) -> Result<(), Obstacle> {
+        let mut present = Vec::new();
+        let vendor = path::child(place.directory, "charts");
+        for (name, entry) in place.files.list(&vendor).unwrap_or_default().iter() {
+            let directory = &path::child(&vendor, name);
+            let is_chart = name.ends_with(".tgz") || place.files.is_file(&path::child(directory, DECLARED[0]));
+            if is_chart && !name.starts_with(['_', '.']) && entry.kind != EntryKind::Symlink {
+                present.push(self.add(Place { directory, ..place }, Some(parent), self.span, access)?);
+            }
+        }
+        let locked = place.dependencies(LOCKED)?;
+        let mut added = Vec::new();
+        for dependency in &place.dependencies(DECLARED)? {
+            let [name, repository, range] = ["name", "repository", "version"].map(|key| dependency.text_at(key));
+            self.aliases.extend(dependency.at("alias").map(|alias| (alias.text().into(), name.into())));
+            if present.iter().any(|it| it == name) || added.contains(&[name, range].map(EcoString::from)) {
+                continue;
+            }
+            added.push([name, range].map(EcoString::from));
+            if let Some(directory) = &local_dependency(place.directory, dependency) {
+                self.add(Place { directory, ..place }, Some(parent), dependency.span, access)?;
+                continue;
+            }
+            let pins = locked.iter().filter(|it| it.text_at("name") == name).map(|it| it.text_at("version").into());
+            let version = &fetch::highest_tag(range, pins.collect()).unwrap_or_else(|| range.into());
+            let archive = access.download(|fetcher| fetcher.chart(RemoteChart { repository, name, version }));
+            let archive = archive.map_err(|reason| match access.fetcher {
+                None => {
+                    eco_format!("its dependency `{name}` is not in its `charts` directory; `--fetch` downloads it")
+                }
+                _ => reason,
+            });
+            let span = dependency.span_at("version");
+            self.add_archive(&*archive.map_err(Obstacle::Unseen)?, Some(parent), span, access)?;
+        }
+        Ok(())
+    }
+}
+
+/// The chart that a dependency is added to.
+#[derive(Clone, Copy)]
+struct Parent<'a> {
+    prefix: &'a str,
+    depth: usize,
+}

@@ -1,0 +1,65 @@
+//! How far rendering goes for each owner. Running `helm` or downloading costs more than all the rest of a
+//! check, so a comparison first skips both everywhere, and then opens the owners that differ.
+
+use ecow::{EcoString, eco_format};
+use foldhash::HashMap;
+
+use super::{Context, OwnerKey};
+use crate::fetch::Fetcher;
+use crate::kustomize::Unseen;
+
+pub(super) const SKIPPED: &str = "the change does not touch it";
+const NOT_DOWNLOADED: &str = "it was not downloaded: ";
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Reach {
+    /// Downloads, and local charts that hold no owners, are left unseen; see [`is_skipped`].
+    Skipping,
+    /// Nothing is downloaded, for this reason.
+    Offline(EcoString),
+    Full,
+}
+
+/// The owners that are not [`Reach::Skipping`].
+#[derive(Clone, Default)]
+pub struct Opened(pub HashMap<OwnerKey, Reach>);
+
+impl Opened {
+    pub fn reach(&self, owner: &OwnerKey) -> &Reach {
+        self.0.get(owner).unwrap_or(&Reach::Skipping)
+    }
+}
+
+/// It could have been read, and there was no need. Reports do not count it.
+pub fn is_skipped(unseen: &Unseen) -> bool {
+    unseen.reason == SKIPPED
+}
+
+pub fn is_failed_download(unseen: &Unseen) -> bool {
+    unseen.reason.starts_with(NOT_DOWNLOADED)
+}
+
+/// One owner's way to what is not in the repository.
+#[derive(Clone, Copy)]
+pub(super) struct Access<'a> {
+    pub reach: &'a Reach,
+    pub fetcher: Option<&'a Fetcher>,
+}
+
+impl Access<'_> {
+    /// An `Err` is the reason why it stays unseen.
+    pub fn download<T>(self, get: impl FnOnce(&Fetcher) -> Result<T, EcoString>) -> Result<T, EcoString> {
+        match (self.fetcher, self.reach) {
+            (None, _) => Err("it is not in this repository; `--fetch` downloads it".into()),
+            (_, Reach::Skipping) => Err(SKIPPED.into()),
+            (_, Reach::Offline(reason)) => Err(reason.clone()),
+            (Some(fetcher), Reach::Full) => get(fetcher).map_err(|cause| eco_format!("{NOT_DOWNLOADED}{cause}")),
+        }
+    }
+}
+
+impl Context<'_> {
+    pub(super) fn access(&self) -> Access<'_> {
+        Access { reach: self.reach, fetcher: self.scene.renderer.fetcher.as_deref() }
+    }
+}
