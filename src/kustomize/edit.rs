@@ -104,3 +104,15 @@ pub fn flatten_metadata(node: &mut Node, field: &str, is_kept: impl Fn(&str) -> 
         metadata.remove(field);
     }
 }
+
+/// Whether `a` is a mere clone of `b`, so that their parent can stay shared.
+pub fn is_same(a: &Node, b: &Node) -> bool {
+    a.span == b.span
+        && match (a.as_scalar(), b.as_scalar()) {
+            (Some(a), Some(b)) => (a.kind, a.style, &a.text) == (b.kind, b.style, &b.text),
+            (None, None) => {
+                a.is_map() == b.is_map() && std::ptr::eq(a.fields(), b.fields()) && std::ptr::eq(a.items(), b.items())
+            }
+            _ => false,
+        }
+}

@@ -54,8 +54,12 @@ pub enum Leaf {
 type Visit<'a> = &'a mut dyn FnMut(&Node) -> Result<Option<Node>>;
 
 impl FieldSpec {
+    pub fn existing(path: impl Into<EcoString>) -> Self {
+        Self { path: path.into(), ..Self::default() }
+    }
+
     pub fn creating(path: &str) -> Self {
-        Self { path: path.into(), create: true, ..Self::default() }
+        Self { create: true, ..Self::existing(path) }
     }
 
     pub fn list(nodes: &[Node]) -> Vec<Self> {

@@ -143,6 +143,7 @@ impl Gathered {
         let Some(Some(resource)) = self.slots.get_mut(position) else { return Ok(()) };
         let before = naming_lines(resource.node());
         change(resource)?;
+        resource.twins.spread(&mut resource.object.node);
         let (id, after) = (self.schema.scoped(Id::of(resource.node())), naming_lines(resource.node()));
         if id == resource.id && before == after {
             return Ok(());

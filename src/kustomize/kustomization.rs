@@ -1,7 +1,7 @@
 //! Finds, reads and checks a kustomization file.
 
+use super::Result;
 use super::shape::Decoder;
-use super::{Result, site};
 use crate::manifest::{Fault, Node, ParseCache, Span};
 use crate::snapshot::{Files, path};
 
@@ -9,7 +9,7 @@ use crate::snapshot::{Files, path};
 pub const FILE_NAMES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
 
 pub fn load(parser: &ParseCache, files: &dyn Files, directory: &str) -> Result<Option<Node>> {
-    let mut found = FILE_NAMES.iter().filter_map(|name| site::file_in(files, directory, name));
+    let mut found = FILE_NAMES.iter().map(|name| path::child(directory, name)).filter(|file| files.is_file(file));
     let Some(file) = found.next() else { return Ok(None) };
     let start = |file: &str| Span::start_of(&files.origin(file));
     if let Some(second) = found.next() {

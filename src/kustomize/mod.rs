@@ -34,6 +34,7 @@ mod shape;
 mod site;
 mod tables;
 mod transformers;
+mod twins;
 
 pub use engine::Kustomize;
 pub use interface::{Build, Options, Outside, Unseen};

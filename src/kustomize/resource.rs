@@ -4,6 +4,7 @@ use std::fmt;
 
 use ecow::{EcoString, EcoVec};
 
+use super::twins::Twins;
 use super::{Result, json_form, schema};
 use crate::manifest::{Node, Object};
 
@@ -79,6 +80,7 @@ pub struct Resource {
     /// Kept up to date by `Gathered::edit`.
     pub id: Id,
     pub past: Past,
+    pub twins: Twins,
     /// The `vars` that take their value from it.
     pub var_names: EcoVec<EcoString>,
     /// Roughly its bytes when it was read.
@@ -96,6 +98,7 @@ impl Resource {
             id: Id::of(&object.node),
             object,
             past: Past::default(),
+            twins: Twins::default(),
             var_names: EcoVec::new(),
             size: survey.size,
             is_unsettled: survey.is_unsettled,

@@ -8,9 +8,6 @@ use super::{Kustomize, Options, Result, remote};
 use crate::manifest::{Documents, Node, Span};
 use crate::snapshot::{EntryKind, Files, Snapshot, path};
 
-/// Links followed for one path, as on Linux.
-const LINKS: usize = 40;
-
 #[derive(Clone)]
 pub struct Site<'a> {
     pub kustomize: &'a Kustomize,
@@ -113,34 +110,24 @@ impl Place<'_> {
     }
 }
 
-/// The real path of the file `name` in `directory`, if there is one.
-pub fn file_in(files: &dyn Files, directory: &str, name: &str) -> Option<String> {
-    files.entry(&path::child(directory, name))?;
-    locate(files, directory, name).filter(|(_, kind)| *kind == EntryKind::File).map(|(path, _)| path)
-}
-
-/// The real path of `relative`, following links while they stay in the tree. A path that leads into
-/// a submodule ends there.
+/// The path that `relative` leads to, and what is there. A path into a submodule ends at it.
 pub fn locate(files: &dyn Files, directory: &str, relative: &str) -> Option<(String, EntryKind)> {
-    let mut path = path::join(directory, relative)?;
-    for _ in 0..LINKS {
-        let mut existing = path.as_str();
-        let kind = loop {
-            match files.entry(existing) {
-                Some(entry) => break entry.kind,
-                None if existing.is_empty() => return None,
-                None => existing = path::parent(existing),
-            }
-        };
-        let rest = path::strip(&path, existing)?;
-        match kind {
-            EntryKind::Symlink => {
-                let target = path::join(path::parent(existing), str::from_utf8(&files.read(existing).ok()?).ok()?)?;
-                path = path::child(&target, rest);
-            }
-            _ if rest.is_empty() || kind == EntryKind::Submodule => return Some((existing.into(), kind)),
-            _ => return None,
+    let path = path::join(directory, relative)?;
+    match files.entry(&path).map(|entry| entry.kind) {
+        Some(EntryKind::Directory) => Some((real_directory(files, path), EntryKind::Directory)),
+        Some(EntryKind::Symlink) => None,
+        Some(kind) => Some((path, kind)),
+        None => {
+            let mut parents = path.rmatch_indices('/').map(|(end, _)| &path[..end]);
+            let (parent, entry) = parents.find_map(|parent| Some((parent, files.entry(parent)?)))?;
+            (entry.kind == EntryKind::Submodule).then(|| (parent.into(), entry.kind))
         }
     }
-    None
+}
+
+/// Where `directory` really is, if the tree shows it through a link: `..` starts from there.
+fn real_directory(files: &dyn Files, directory: String) -> String {
+    let origin = files.origin(&directory).into_owned();
+    let real = path::strip(&origin, &files.origin("")).filter(|real| *real != directory);
+    real.filter(|real| files.origin(real) == origin && files.is_directory(real)).map_or(directory, String::from)
 }

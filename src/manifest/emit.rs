@@ -15,6 +15,15 @@ pub fn to_yaml(node: &Node, out: &mut String) {
 
 /// Whether a string would be misread, or be no YAML at all, without quotes.
 pub fn needs_quotes(text: &str) -> bool {
+    breaks_plain_syntax(text)
+        || ScalarKind::of(text) != ScalarKind::String
+        || yaml_1_1_bool(text).is_some()
+        || looks_numeric(text)
+        || matches!(text, "<<" | "=")
+}
+
+/// Whether `text` cannot be an unquoted scalar of any type.
+pub fn breaks_plain_syntax(text: &str) -> bool {
     let bytes = text.as_bytes();
     let starts_badly = match bytes {
         []
@@ -28,10 +37,6 @@ pub fn needs_quotes(text: &str) -> bool {
         || text.ends_with([' ', ':'])
         || bytes.windows(2).any(|pair| matches!(pair, b": " | b" #"))
         || text.contains(needs_escape)
-        || ScalarKind::of(text) != ScalarKind::String
-        || yaml_1_1_bool(text).is_some()
-        || looks_numeric(text)
-        || matches!(text, "<<" | "=")
 }
 
 /// Some readers take more for a number than Go does: base 60, or digits past 64 bits.

@@ -4,6 +4,7 @@
 use crate::kustomize::gathered::{Gathered, Usage};
 use crate::kustomize::json_form::{self, Survey};
 use crate::kustomize::resource::Resource;
+use crate::kustomize::twins::Twins;
 use crate::kustomize::{Result, edit};
 use crate::manifest::{Fault, Node, Span, Value};
 
@@ -54,7 +55,7 @@ impl JsonPatch {
                 Operation { node: operation, fail: &fail }.run(node, usage)
             })
         })?;
-        (resource.past, resource.has_stale_styles) = (past, true);
+        (resource.past, resource.twins, resource.has_stale_styles) = (past, Twins::default(), true);
         let node = &mut resource.object.node;
         if let Some(annotations) = node.at("metadata.annotations").map(json_form::restyle).transpose()?.flatten() {
             node.set(&["metadata", "annotations"], annotations);

@@ -31,17 +31,24 @@ pub fn add(pairs: &Node, specs: &[FieldSpec], gathered: &mut Gathered) -> Result
     }
     gathered.usage.add_bytes(Survey::of(pairs).size * gathered.end(), pairs.span)?;
     let values = edit::string_fields(pairs.fields(), Node::text);
-    let mut write = |map: &Node| {
-        if map.is_null() {
-            return Ok(None);
-        } else if !map.is_map() {
-            return Err(fault!(map.span, "labels or annotations go here, so this must be a mapping"));
-        }
-        let mut map = map.clone();
-        values.iter().for_each(|(key, value)| edit::set_entry(&mut map, key, value.clone()));
-        Ok(Some(map))
-    };
     gathered.edit_all(&[pairs.span], |resource| {
-        specs.iter().try_for_each(|spec| spec.apply(resource, Leaf::Map(pairs.span), &mut write))
+        let mut new_places = vec![Vec::new(); values.len()];
+        for spec in specs {
+            spec.apply(resource, Leaf::Map(pairs.span), &mut |map| {
+                if map.is_null() {
+                    return Ok(None);
+                } else if !map.is_map() {
+                    return Err(fault!(map.span, "labels or annotations go here, so this must be a mapping"));
+                }
+                let mut map = map.clone();
+                for ((key, value), places) in values.iter().zip(&mut new_places) {
+                    places.extend(map.get(key).is_none().then(|| (spec.path.clone(), map.span)));
+                    edit::set_entry(&mut map, key, value.clone());
+                }
+                Ok(Some(map))
+            })?;
+        }
+        values.iter().zip(new_places).for_each(|((key, value), places)| resource.twins.add(key, value, places));
+        Ok(())
     })
 }

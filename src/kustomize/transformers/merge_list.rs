@@ -40,7 +40,7 @@ pub fn merge(
         by_key(items, changes, keys, part, schema)?
     };
     let is_unchanged =
-        merged.len() == list.items().len() && merged.iter().zip(list.items()).all(|(a, b)| merge_patch::is_same(a, b));
+        merged.len() == list.items().len() && merged.iter().zip(list.items()).all(|(a, b)| edit::is_same(a, b));
     Ok(Some(if is_unchanged { list.clone() } else { Node::seq(merged, list.span) }))
 }
 

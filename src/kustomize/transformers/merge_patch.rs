@@ -125,22 +125,10 @@ fn mapping(old: Option<&Node>, patch: Option<&Node>, part: Option<Part>, schema:
         pending.remove(&*field.key).map_or(Ok(()), |patch| add(field, None, Some(patch)))?;
     }
     let is_unchanged = fields.len() == base.fields().len()
-        && fields.iter().zip(base.fields()).all(|(new, old)| new.key == old.key && is_same(&new.node, &old.node));
+        && fields.iter().zip(base.fields()).all(|(new, old)| new.key == old.key && edit::is_same(&new.node, &old.node));
     Ok(Some(if is_unchanged {
         base.clone()
     } else {
         Node { value: Value::Map(Map(EcoVec::from(fields))), span: base.span }
     }))
-}
-
-/// Whether `a` is a mere clone of `b`, so that their parent can stay shared.
-pub fn is_same(a: &Node, b: &Node) -> bool {
-    a.span == b.span
-        && match (a.as_scalar(), b.as_scalar()) {
-            (Some(a), Some(b)) => (a.kind, a.style, &a.text) == (b.kind, b.style, &b.text),
-            (None, None) => {
-                a.is_map() == b.is_map() && std::ptr::eq(a.fields(), b.fields()) && std::ptr::eq(a.items(), b.items())
-            }
-            _ => false,
-        }
 }

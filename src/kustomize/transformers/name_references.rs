@@ -7,7 +7,7 @@ use crate::kustomize::field_spec::{FieldSpec, Leaf, Type};
 use crate::kustomize::gathered::Gathered;
 use crate::kustomize::resource::{NO_NAMESPACE, Resource};
 use crate::kustomize::{Result, edit};
-use crate::manifest::Node;
+use crate::manifest::{Node, ScalarKind};
 
 pub fn follow(gathered: &mut Gathered) -> Result {
     let config = gathered.config.clone();
@@ -15,6 +15,7 @@ pub fn follow(gathered: &mut Gathered) -> Result {
     let mut fields_by_type = HashMap::default();
     let mut changed = Vec::new();
     for (position, resource) in gathered.iter() {
+        check_subjects(resource)?;
         let first = resource.first_id();
         let fields = fields_by_type.entry((&first.api_version, &first.kind)).or_insert_with(|| {
             let all =
@@ -32,6 +33,20 @@ pub fn follow(gathered: &mut Gathered) -> Result {
     changed
         .into_iter()
         .try_for_each(|(position, node)| gathered.edit(position, &[], |own| own.rewrite(|_| Ok(Some(node)))))
+}
+
+/// The ServiceAccounts among the subjects of a RoleBinding, which may be in other namespaces.
+fn bound_accounts(binding: &Resource) -> impl Iterator<Item = &Node> {
+    let subjects = if binding.id.kind == "RoleBinding" { binding.node().items_at("subjects") } else { &[] };
+    subjects.iter().filter(|subject| subject.text_at("kind") == "ServiceAccount")
+}
+
+fn check_subjects(resource: &Resource) -> Result {
+    let is_string = |node: &&Node| node.as_scalar().is_some_and(|scalar| scalar.kind == ScalarKind::String);
+    match bound_accounts(resource).filter_map(|account| account.get("namespace")).find(|node| !is_string(node)) {
+        Some(odd) => Err(fault!(odd.span, "a subject's `namespace` must be a string, or be left out")),
+        None => Ok(()),
+    }
 }
 
 struct Index<'a> {
@@ -112,10 +127,8 @@ impl<'a> Reference<'a> {
     /// The namespaces that the referrer can see into, or `None` for all.
     fn reach(&self) -> Option<Vec<&'a str>> {
         let id = &self.referrer.id;
-        let subjects = self.referrer.node().items_at("subjects").iter().filter(|_| id.kind == "RoleBinding");
-        let accounts = subjects.filter(|subject| subject.text_at("kind") == "ServiceAccount");
         let mut reach = vec![id.effective_namespace(), NO_NAMESPACE];
-        reach.extend(accounts.map(|account| account.text_at("namespace")));
+        reach.extend(bound_accounts(self.referrer).map(|account| account.text_at("namespace")));
         reach.sort_unstable();
         reach.dedup();
         (!id.is_cluster_scoped).then_some(reach)

@@ -40,8 +40,7 @@ impl Settings {
             FieldSpec::creating("metadata/namespace").apply(resource, leaf, &mut write)?;
         }
         if is_binding(&resource.id.kind) {
-            let subjects = FieldSpec { create: false, ..FieldSpec::creating("subjects") };
-            subjects.apply(resource, leaf, &mut |subjects| self.move_subjects(subjects))?;
+            FieldSpec::existing("subjects").apply(resource, leaf, &mut |subjects| self.move_subjects(subjects))?;
         }
         for spec in specs {
             let is_handled = match spec.path.as_str() {

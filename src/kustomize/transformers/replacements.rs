@@ -213,11 +213,12 @@ impl<'a> Writer<'a> {
             (holder.as_scalar().is_some() && !holder.is_null()).then(|| (holder.clone(), path.steps.split_at(length)))
         });
         let Some((holder, (outer, inner))) = holder else { return Ok(false) };
-        let mut document = embedded::parse(&holder, path.span)?;
+        let original = embedded::parse(&holder, path.span)?;
+        let mut document = original.clone();
         if path.write(&mut document, inner, blank.as_ref(), &mut |field| self.write_field(field, None))? == 0 {
             return Ok(false);
         }
-        let text = embedded::print(&document, holder.text())?;
+        let text = embedded::print(&document, &original, holder.text())?;
         self.usage.add_bytes(text.len(), path.span)?;
         path.write(node, outer, None, &mut |field| {
             if field.span == holder.span && field.text() == holder.text() {

@@ -1,0 +1,8 @@
+//! The native build against recorded cases, and against kustomize itself where that is installed.
+
+mod cases;
+mod differential;
+mod limits;
+mod provenance;
+mod support;
+mod unseen;
