@@ -5,7 +5,7 @@
 use ecow::EcoString;
 
 use super::Result;
-use crate::manifest::{Field, Node, Scalar, ScalarKind, Span, Style, Value};
+use crate::manifest::{Field, Map, Node, Scalar, ScalarKind, Span, Style, Value};
 
 /// The text of a scalar as written, even that of a null.
 pub fn raw_text(node: &Node) -> &str {
@@ -18,7 +18,7 @@ pub fn is_blank(node: &Node) -> bool {
 }
 
 pub fn is_quoted(node: &Node) -> bool {
-    node.as_scalar().is_some_and(|scalar| matches!(scalar.style, Style::Quoted | Style::Block))
+    node.as_scalar().is_some_and(|scalar| !matches!(scalar.style, Style::Plain | Style::Untyped))
 }
 
 /// A string, in quotes only if it could be taken for something else.
@@ -41,7 +41,9 @@ pub fn untyped(text: impl Into<EcoString>, span: Span) -> Node {
 pub fn over(old: &Node, mut new: Node) -> Node {
     if let (Some(old), Value::Scalar(scalar)) = (old.as_scalar(), &mut new.value) {
         match old.style {
-            Style::Quoted | Style::Block => (scalar.kind, scalar.style) = (ScalarKind::String, old.style),
+            Style::Quoted | Style::Block | Style::Folded => {
+                (scalar.kind, scalar.style) = (ScalarKind::String, old.style)
+            }
             _ if scalar.style != Style::Untyped => scalar.style = Style::Plain,
             _ => {}
         }
@@ -88,16 +90,31 @@ pub fn string_fields<'a>(fields: impl IntoIterator<Item = &'a Field>, text: fn(&
     strings.collect::<std::collections::BTreeMap<_, _>>().into_iter().collect()
 }
 
+/// A mapping whose keys kustomize writes without quotes, so that `9000` is no longer a string.
+pub fn map_with_bare_keys<K: Into<EcoString>>(fields: impl IntoIterator<Item = (K, Node)>, span: Span) -> Node {
+    let bare = |(key, node): (K, Node)| {
+        let key = key.into();
+        Field { key_kind: ScalarKind::of(&key), key, node }
+    };
+    Node { value: Value::Map(Map(fields.into_iter().map(bare).collect())), span }
+}
+
 /// Makes strings of the labels or annotations that are kept, and removes the field if none is.
 pub fn flatten_metadata(node: &mut Node, field: &str, is_kept: impl Fn(&str) -> bool) {
     let Some(map) = node.get("metadata").and_then(|metadata| metadata.get(field)) else { return };
     let is_fine = |field: &Field| {
-        is_kept(&field.key) && field.node.as_scalar().is_some_and(|scalar| scalar.kind == ScalarKind::String)
+        is_kept(&field.key)
+            && ScalarKind::of(&field.key) == ScalarKind::String
+            && field
+                .node
+                .as_scalar()
+                .is_some_and(|scalar| scalar.kind == ScalarKind::String && scalar.style != Style::Folded)
     };
     if !map.fields().is_empty() && map.fields().iter().all(is_fine) && super::json_form::odd_key(map).is_none() {
         return;
     }
-    let flat = Node::map(string_fields(map.fields().iter().filter(|field| is_kept(&field.key)), raw_text), map.span);
+    let flat =
+        map_with_bare_keys(string_fields(map.fields().iter().filter(|field| is_kept(&field.key)), raw_text), map.span);
     if !flat.fields().is_empty() {
         node.set(&["metadata", field], flat);
     } else if let Some(metadata) = node.get_mut("metadata") {
@@ -115,4 +132,14 @@ pub fn is_same(a: &Node, b: &Node) -> bool {
             }
             _ => false,
         }
+}
+
+/// Whenever kustomize sets a field, it puts quotes around strings, and untyped values, that look like something else.
+pub fn requoted(node: &Node) -> Node {
+    match node.as_scalar() {
+        Some(scalar) if !is_quoted(node) && (scalar.kind == ScalarKind::String || scalar.style == Style::Untyped) => {
+            Some(string(scalar.text.clone(), node.span)).filter(is_quoted).unwrap_or_else(|| node.clone())
+        }
+        _ => node.clone(),
+    }
 }

@@ -3,7 +3,7 @@
 use super::gathered::Gathered;
 use super::resource::Resource;
 use super::transformers::{hash, name_references, sort, vars};
-use super::{Build, Result, build_metadata, edit};
+use super::{Build, Result, build_metadata, edit, json_form};
 use crate::manifest::{self, Node};
 
 const LOCAL_CONFIG: &str = "config.kubernetes.io/local-config";
@@ -33,6 +33,7 @@ pub fn finish(kustomization: &Node, mut gathered: Gathered) -> Result<Build> {
         build_metadata::label(requests, &mut resource);
         let is_kept = |key: &str| !is_internal(key) && !build_metadata::is_unwanted(requests, key);
         edit::flatten_metadata(&mut resource.object.node, "annotations", is_kept);
+        resource.is_unsettled |= resource.node().at("metadata.annotations").and_then(json_form::odd_key).is_some();
         resource.settle()?;
         objects.push(resource.object);
     }

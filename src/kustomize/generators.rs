@@ -48,7 +48,7 @@ pub fn generate(
     let data = Data::read(site, kind == "Secret", entry, gathered)?;
     for (field, values) in [("data", data.text), ("binaryData", data.binary)] {
         if !values.is_empty() || (kind, field) == ("Secret", "data") {
-            node.set(&[field], Node::map(values, span));
+            node.set(&[field], edit::map_with_bare_keys(values, span));
         }
     }
     if is_set("immutable") {
@@ -183,7 +183,7 @@ fn update(new: Resource, behavior: &str, span: Span, gathered: &mut Gathered) ->
             if fields.is_empty() {
                 node.remove(path);
             } else {
-                node.set(&path.split('.').collect::<Vec<_>>(), Node::map(fields, new.node().span));
+                node.set(&path.split('.').collect::<Vec<_>>(), edit::map_with_bare_keys(fields, new.node().span));
             }
         };
         ["metadata.labels", "metadata.annotations"].into_iter().for_each(|path| unite(path, edit::raw_text));
@@ -205,7 +205,7 @@ fn update(new: Resource, behavior: &str, span: Span, gathered: &mut Gathered) ->
             old.past.needs_hash = false;
             old.object.provenance.named_by.push(span);
         }
-        (old.object.node, old.has_stale_styles) = (node, false);
+        (old.object.node, old.has_stale_styles, old.is_unsettled) = (node, false, true);
         Ok(())
     })
 }

@@ -28,7 +28,7 @@ impl Survey {
         self.size += 8 + edit::raw_text(node).len();
         self.depth = self.depth.max(depth);
         self.is_unsettled |= match node.as_scalar() {
-            Some(scalar) => scalar.kind == ScalarKind::Timestamp || flaw(scalar).is_some(),
+            Some(scalar) => flaw(scalar).is_some() || rewritten(scalar).is_some(),
             None => odd_key(node).is_some(),
         };
         node.items().iter().for_each(|item| self.add(item, depth + 1));
@@ -72,17 +72,51 @@ fn flaw(scalar: &Scalar) -> Option<&'static str> {
     }
 }
 
-/// Spells out dates, and refuses what JSON cannot hold.
+/// The string that `scalar` turns into on the way, if it is not itself.
+fn rewritten(scalar: &Scalar) -> Option<String> {
+    match (scalar.kind, scalar.style) {
+        (ScalarKind::Timestamp, _) => scalar.as_rfc_3339(),
+        // A key with no value, between braces.
+        (ScalarKind::Null, Style::Quoted) => Some(String::new()),
+        (_, Style::Folded) => refolded(&scalar.text),
+        _ => None,
+    }
+}
+
+/// The other text that a `>` scalar has once Go has written it and read it back. Go decides whether a
+/// line's end needs doubling by the start of the text, where it should go by that of the next line.
+fn refolded(text: &str) -> Option<String> {
+    let is_special = |c: char| (c.is_control() && !matches!(c, '\n' | '\t')) || c == '\u{feff}' || c > '\u{fffd}';
+    let is_written_in_quotes = text.ends_with(' ') || text.contains(" \n") || text.contains(is_special);
+    let is_folded = |line: &str| !line.is_empty() && !line.starts_with([' ', '\t']);
+    let doubles = is_folded(text.trim_start_matches('\n'));
+    let (mut result, mut rest) = (String::new(), text);
+    while let Some((line, after)) = rest.split_once('\n') {
+        let next = after.trim_start_matches('\n');
+        let breaks = 1 + after.len() - next.len();
+        let is_clipped = next.is_empty() && breaks == 1;
+        let added = usize::from(is_folded(line) && doubles && !is_clipped);
+        let count = breaks + added - usize::from(is_folded(line) && is_folded(next));
+        result.extend([line, &if count == 0 { " ".into() } else { "\n".repeat(count) }]);
+        rest = next;
+    }
+    Some(result + rest).filter(|result| result != text && !is_written_in_quotes)
+}
+
+/// Spells out dates, refolds text, and refuses what JSON cannot hold.
 pub fn settle(node: &Node) -> Result<Option<Node>> {
     match (node.as_scalar(), odd_key(node)) {
         (Some(scalar), _) => match flaw(scalar) {
             Some(flaw) => Err(fault!(node.span, "{flaw}")),
-            None => Ok(scalar.as_rfc_3339().map(|time| Node::string(time, node.span))),
+            None => Ok(rewritten(scalar).map(|text| Node::string(text, node.span))),
         },
         (_, Some(field)) if field.key_kind == ScalarKind::String => {
             Err(fault!(field.node.span, "the key `{}` is there twice", field.key))
         }
-        (_, Some(field)) => Err(fault!(field.node.span, "the key `{}` must be a string; put it in quotes", field.key)),
+        (_, Some(field)) => Err(fault!(
+            field.node.span,
+            "kustomize takes this key for a number, a boolean or a date, and needs a string"
+        )),
         _ => edit::children(node, |_, child| settle(child)),
     }
 }

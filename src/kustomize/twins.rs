@@ -10,22 +10,53 @@ use crate::manifest::{Node, Span};
 #[derive(Clone, Debug, Default)]
 pub struct Twins(EcoVec<Group>);
 
+/// One label or annotation, and the mappings that it was added to.
 #[derive(Clone, Debug)]
-struct Group {
+pub struct Group {
     key: EcoString,
     value: Node,
-    /// In the order in which a patch reaches them.
     places: Vec<Place>,
 }
 
 /// A mapping, known by its path and its span, which changes if it is replaced and not just edited.
-pub type Place = (EcoString, Span);
+type Place = (EcoString, Span);
+
+impl Group {
+    pub fn new(key: &str, value: &Node) -> Self {
+        Self { key: key.into(), value: value.clone(), places: Vec::new() }
+    }
+
+    /// Sets the entry in the `map` at `path`. One that was there keeps its own value, but lends its quotes.
+    pub fn write(&mut self, path: &EcoString, map: &mut Node) {
+        match map.get(&self.key) {
+            Some(old) => self.value = edit::over(old, self.value.clone()),
+            None => {
+                self.value = edit::requoted(&self.value);
+                self.places.push((path.clone(), map.span));
+            }
+        }
+        map.set(&[&self.key], self.value.clone());
+    }
+
+    fn write_everywhere(&self, object: &mut Node) {
+        for place in &self.places {
+            rewrite(object, place, |map| {
+                map.get(&self.key).filter(|value| !edit::is_same(value, &self.value))?;
+                let mut map = map.clone();
+                map.set(&[&self.key], self.value.clone());
+                Some(map)
+            });
+        }
+    }
+}
 
 impl Twins {
-    pub fn add(&mut self, key: &str, value: &Node, mut places: Vec<Place>) {
-        if places.len() > 1 {
-            places.sort();
-            self.0.push(Group { key: key.into(), value: value.clone(), places });
+    pub fn add(&mut self, mut group: Group, object: &mut Node) {
+        group.write_everywhere(object);
+        if group.places.len() > 1 {
+            // This is the order in which a patch reaches them, and the last write wins.
+            group.places.sort();
+            self.0.push(group);
         }
     }
 
@@ -36,30 +67,21 @@ impl Twins {
 
     /// Spreads each shared value that has been overwritten in `object`.
     pub fn spread(&mut self, object: &mut Node) {
-        for index in 0..self.0.len() {
-            let group = &self.0[index];
-            let (mut places, mut newest) = (Vec::new(), None);
-            for place in &group.places {
+        for group in self.0.make_mut() {
+            let mut newest = None;
+            group.places.retain(|place| {
                 let mut is_present = false;
                 rewrite(object, place, |map| {
-                    let value = map.get(&group.key)?;
+                    let own = map.get(&group.key)?;
                     is_present = true;
-                    newest = (!edit::is_same(value, &group.value)).then(|| value.clone()).or(newest.take());
+                    newest = (!edit::is_same(own, &group.value)).then(|| own.clone()).or(newest.take());
                     None
                 });
-                places.extend(is_present.then(|| place.clone()));
-            }
-            if newest.is_none() && places.len() == group.places.len() {
-                continue;
-            }
-            let group = &mut self.0.make_mut()[index];
-            (group.places, group.value) = (places, newest.unwrap_or(group.value.clone()));
-            for place in &group.places {
-                rewrite(object, place, |map| {
-                    let mut map = map.clone();
-                    *map.get_mut(&group.key)? = group.value.clone();
-                    Some(map)
-                });
+                is_present
+            });
+            if let Some(newest) = newest {
+                group.value = newest;
+                group.write_everywhere(object);
             }
         }
     }

@@ -82,9 +82,23 @@ impl Builder {
         self.nodes
     }
 
-    /// Ends a document. Anchors do not reach the next one.
-    pub fn take_document(&mut self) -> Option<Node> {
+    /// Counts `nodes` that aliases added before the events arrived.
+    pub fn count_aliased(&mut self, nodes: usize) {
+        self.aliased_nodes += nodes;
+    }
+
+    pub fn alias_allowance(&self) -> usize {
+        limits::ALIAS_NODES.saturating_sub(self.aliased_nodes)
+    }
+
+    /// Forgets all of the last document, finished or not, except what it cost. Anchors do not carry over.
+    pub fn start_document(&mut self) {
+        self.open.clear();
+        self.pending.clear();
         self.anchors.clear();
+    }
+
+    pub fn take_document(&mut self) -> Option<Node> {
         self.pending.pop()
     }
 

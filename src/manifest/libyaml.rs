@@ -5,28 +5,29 @@ use std::fmt;
 use serde::de::{self, DeserializeOwned, DeserializeSeed, Deserializer, VariantAccess, Visitor};
 
 use super::builder::{Builder, NO_ANCHOR, alias_limit};
-use super::{Documents, Fault, Node, Scalar, Span};
-use crate::limits;
+use super::{Fault, Node, Scalar, Span};
 
 /// Reads one document, whose first line is `start`, into `T`.
 pub fn deserialize<T: DeserializeOwned>(text: &str, start: Span) -> Result<T, Fault> {
     serde_yaml::from_str(text).map_err(|error| fault(&error, start))
 }
 
-pub(super) fn parse(text: &str, start: Span) -> Result<Documents, Fault> {
+/// The first document of `text`.
+pub(super) fn parse(text: &str, start: Span, builder: &mut Builder) -> Result<Option<Node>, Fault> {
+    let Some(document) = serde_yaml::Deserializer::from_str(text).next() else { return Ok(None) };
+    builder.start_document();
+    // Aliases arrive expanded, and no text has more nodes of its own than bytes.
+    let own_nodes = builder.node_count() + text.len();
+    let node_limit = own_nodes + builder.alias_allowance();
     let line_ends = memchr::memchr_iter(b'\n', text.as_bytes()).collect();
-    let mut reader = Reader { text, line_ends, start, span: start, builder: Builder::default(), fault: None };
-    let mut documents = Documents::new();
-    for document in serde_yaml::Deserializer::from_str(text) {
-        if let Err(error) = (&mut reader).deserialize(document) {
-            return Err(reader.fault.unwrap_or_else(|| fault(&error, start)));
-        }
-        if let Some(mut node) = reader.builder.take_document().filter(|node| !node.is_null()) {
-            node.span = node.fields().first().map_or(node.span, |field| field.node.span);
-            documents.push(node);
-        }
+    let mut reader = Reader { text, line_ends, start, span: start, builder, node_limit, fault: None };
+    if let Err(error) = (&mut reader).deserialize(document) {
+        return Err(reader.fault.unwrap_or_else(|| fault(&error, start)));
     }
-    Ok(documents)
+    builder.count_aliased(builder.node_count().saturating_sub(own_nodes));
+    Ok(builder
+        .take_document()
+        .map(|node| Node { span: node.fields().first().map_or(node.span, |field| field.node.span), ..node }))
 }
 
 fn fault(error: &serde_yaml::Error, start: Span) -> Fault {
@@ -44,7 +45,8 @@ struct Reader<'a> {
     line_ends: Vec<usize>,
     start: Span,
     span: Span,
-    builder: Builder,
+    builder: &'a mut Builder,
+    node_limit: usize,
     fault: Option<Fault>,
 }
 
@@ -55,8 +57,7 @@ impl Reader<'_> {
 
     fn push<E: de::Error>(&mut self, scalar: Scalar) -> Result<(), E> {
         self.builder.scalar(Node::scalar(scalar, self.span), NO_ANCHOR);
-        // Aliases arrive expanded, and no file has more nodes of its own than bytes.
-        let is_bomb = self.builder.node_count() > self.text.len() + limits::ALIAS_NODES;
+        let is_bomb = self.builder.node_count() > self.node_limit;
         self.check(if is_bomb { Err(alias_limit(self.span)) } else { Ok(()) })
     }
 

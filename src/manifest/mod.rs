@@ -3,12 +3,14 @@
 mod builder;
 mod cache;
 mod emit;
+mod events;
 mod id;
 mod json;
 mod libyaml;
 mod node;
 mod object;
 mod parse;
+mod precheck;
 mod scalar;
 mod span;
 

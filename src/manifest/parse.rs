@@ -1,104 +1,73 @@
-//! Bytes to documents, through yaml-rust2's events.
+//! Bytes to documents, split up and read as kustomize does it.
 
 use std::borrow::Cow;
 
 use ecow::EcoVec;
-use yaml_rust2::parser::{Event, Parser, Tag};
-use yaml_rust2::scanner::{ScanError, TScalarStyle};
 
-use super::builder::{Builder, depth_limit};
-use super::{Fault, FilePath, Node, Scalar, ScalarKind, Span, Style, libyaml};
+use super::builder::Builder;
+use super::events::{self, Refusal};
+use super::{Fault, FilePath, Node, Span, Style, libyaml, precheck};
 
 /// The documents of a file, without the empty ones.
 pub type Documents = EcoVec<Node>;
 
 /// The text of a file. Like Go's parser, this goes by the byte order mark and otherwise wants UTF-8.
 pub fn decode(bytes: &[u8], file: FilePath) -> Result<Cow<'_, str>, Fault> {
-    let (text, _, is_malformed) = encoding_rs::UTF_8.decode(bytes);
+    let (text, encoding, is_malformed) = encoding_rs::UTF_8.decode(bytes);
     if is_malformed {
         let line = text.lines().position(|line| line.contains(char::REPLACEMENT_CHARACTER)).unwrap_or(0);
         return Err(Fault::new(Span { file, line: line as u32 + 1 }, "this line is not UTF-8; save the file as UTF-8"));
     }
-    Ok(text)
+    // kustomize looks for separators before it decodes, so in UTF-16 it finds only the first document.
+    Ok(if encoding == encoding_rs::UTF_8 { text } else { precheck::first_document(&text).to_owned().into() })
 }
 
 /// Parses `text`, whose first line is `start`.
-pub fn parse(text: &str, start: Span) -> Result<Documents, Fault> {
-    match parse_strictly(text, start) {
-        Ok(documents) => Ok(documents),
+pub fn parse(text: &str, mut start: Span) -> Result<Documents, Fault> {
+    let mut builder = Builder::default();
+    let mut documents = Documents::new();
+    let mut rest = Some(text);
+    while let Some(text) = rest {
+        let part;
+        (part, rest) = precheck::split(text, start)?;
+        documents.extend(first_document(part, start, &mut builder)?.filter(|node| !node.is_null()));
+        start.line += 1 + memchr::memchr_iter(b'\n', part.as_bytes()).count() as u32;
+    }
+    Ok(documents)
+}
+
+/// Whatever follows the first document in the text between two separators is not read.
+fn first_document(text: &str, start: Span, builder: &mut Builder) -> Result<Option<Node>, Fault> {
+    let text = text.strip_prefix('\u{feff}').unwrap_or(text);
+    let findings = precheck::scan(text, start)?;
+    match events::parse(text, start, builder) {
+        Ok(read) if !findings.has_odd_breaks => {
+            // yaml-rust2 is laxer about tabs and about the names of anchors.
+            if read.harmless_tabs != findings.tabs || (read.has_anchors && precheck::may_have_odd_anchor(text)) {
+                libyaml::parse(&precheck::without_inner_comments(text), start, builder)?;
+            }
+            Ok(read.document)
+        }
         Err(Refusal::Final(fault)) => Err(fault),
         // The controllers' parser descends from libyaml and accepts more than yaml-rust2.
-        Err(Refusal::Syntax) => libyaml::parse(text, start),
+        _ => libyaml::parse(text, start, builder),
     }
 }
 
 /// Parses the YAML held in a string, such as an inline patch, with positions in the outer file.
 pub fn parse_embedded(holder: &Node) -> Result<Documents, Fault> {
     let span = holder.span;
-    if holder.as_scalar().is_some_and(|scalar| scalar.style == Style::Block) {
+    if holder.as_scalar().is_some_and(|scalar| matches!(scalar.style, Style::Block | Style::Folded)) {
         return parse(holder.text(), span.at_line(span.line + 1));
     }
     let documents = parse(holder.text(), span).map_err(|fault| Fault { span, ..fault })?;
     Ok(documents.into_iter().map(|document| document.placed_at(span)).collect())
 }
 
+
 /// Whether a line begins a document, as it does whatever came before it.
 pub fn is_document_start(line: &str) -> bool {
     line.strip_prefix("---").is_some_and(|rest| rest.chars().next().is_none_or(char::is_whitespace))
-}
-
-enum Refusal {
-    Syntax,
-    Final(Fault),
-}
-
-impl From<Fault> for Refusal {
-    fn from(fault: Fault) -> Self {
-        Self::Final(fault)
-    }
-}
-
-fn parse_strictly(text: &str, start: Span) -> Result<Documents, Refusal> {
-    let place = |line: usize| start.at_line(start.line + line as u32 - 1);
-    let refuse = |error: ScanError| match error.info() {
-        "recursion limit exceeded" => Refusal::Final(depth_limit(place(error.marker().line()))),
-        _ => Refusal::Syntax,
-    };
-    let mut parser = Parser::new_from_str(text);
-    let mut builder = Builder::default();
-    let mut documents = Documents::new();
-    loop {
-        let (event, marker) = parser.next_token().map_err(refuse)?;
-        let span = place(marker.line());
-        match event {
-            Event::Scalar(text, style, anchor, tag) => {
-                // The marker of a block scalar is on its first line of text.
-                let is_block = matches!(style, TScalarStyle::Literal | TScalarStyle::Folded);
-                let span = if is_block { span.at_line(span.line.saturating_sub(1).max(1)) } else { span };
-                builder.scalar(Node::scalar(scalar(&text, style, tag), span), anchor);
-            }
-            Event::MappingStart(anchor, _) => builder.begin(true, span, anchor)?,
-            Event::SequenceStart(anchor, _) => builder.begin(false, span, anchor)?,
-            Event::MappingEnd | Event::SequenceEnd => builder.end()?,
-            Event::Alias(anchor) => builder.alias(anchor, span)?,
-            Event::DocumentEnd => documents.extend(builder.take_document().filter(|node| !node.is_null())),
-            Event::StreamEnd => return Ok(documents),
-            Event::Nothing | Event::StreamStart | Event::DocumentStart => {}
-        }
-    }
-}
-
-fn scalar(text: &str, style: TScalarStyle, tag: Option<Tag>) -> Scalar {
-    let style = match style {
-        TScalarStyle::Plain => Style::Plain,
-        TScalarStyle::SingleQuoted | TScalarStyle::DoubleQuoted => Style::Quoted,
-        TScalarStyle::Literal | TScalarStyle::Folded => Style::Block,
-    };
-    match (tag.as_ref().map(|tag| tag.suffix.as_str()), style) {
-        (None, Style::Plain) | (Some("int" | "float" | "bool" | "null"), _) => Scalar::plain(text),
-        (_, Style::Block) => Scalar { text: text.into(), kind: ScalarKind::String, style },
-        _ => Scalar::string(text),
-    }
 }
 
 #[cfg(test)]
@@ -142,6 +111,34 @@ mod tests {
     fn errors_point_at_the_line() {
         assert_eq!(read("a:\n  b: 1\n\tc: 2\n").unwrap_err().span.line, 3);
         assert_eq!(decode(b"a: 1\nb: \xe9\n", FilePath::new("f")).unwrap_err().span.line, 2);
+    }
+
+    #[test]
+    fn documents_are_split_as_kustomize_splits_them() {
+        let count = |text: &str| read(text).map(|documents| documents.len()).map_err(|fault| fault.span.line);
+        assert_eq!(count("a: 1\n---# c\n\u{feff}b: 1\n---\n---\nc: 1\n---"), Ok(3));
+        assert_eq!(count("a: 1\n...\nb: 1\n"), Ok(1));
+        assert_eq!(count("{}\n{}\n"), Ok(1));
+        assert_eq!(count("a: 1\n---\nb: 1\n----\nc: 1\n"), Err(4));
+        let wide: Vec<u8> = "\u{feff}a: 1\n---\nb: 1\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
+        assert_eq!(decode(&wide, FilePath::new("f")).unwrap(), "a: 1\n");
+    }
+
+    #[test]
+    fn forms_that_only_yaml_rust_reads_are_refused() {
+        for text in ["b: \x1b", "b: &x.y 1", "b: [http://h/?q]", "b: |\n  \tc\n", "b: !!int x", "\t# c"] {
+            assert!(read(&format!("a: \"1\"\n{text}")).is_err(), "{text}");
+        }
+        for text in ["a:\n- [b]\n- c?d\n", "# a\n\t# b\nc: d\t# e\n", "a: &b c\nd: e &f.g\n"] {
+            assert!(read(text).is_ok(), "{text}");
+        }
+    }
+
+    #[test]
+    fn a_block_at_the_end_gains_no_line_break() {
+        for (text, value) in [("a: |\n  b", "b"), ("a: |\n  b\n  ", "b\n"), ("a: |\n  b\n# c", "b\n"), ("a: |\n", "")] {
+            assert_eq!(read(text).unwrap()[0].text_at("a"), value, "{text:?}");
+        }
     }
 
     #[test]

@@ -19,8 +19,10 @@ pub enum ScalarKind {
 pub enum Style {
     Plain,
     Quoted,
-    /// `|` or `>`: the text starts on the line after the node's.
+    /// `|`: the text starts on the line after the node's.
     Block,
+    /// `>`, likewise.
+    Folded,
     /// Plain, and made by kustomize with no type of its own: each new text decides the type.
     Untyped,
 }

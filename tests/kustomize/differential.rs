@@ -48,7 +48,9 @@ fn grammar() -> Grammar {
     for line in text.lines().filter(|line| !line.is_empty() && !line.starts_with('#')) {
         match (line.strip_prefix("    "), line.strip_prefix("  ")) {
             (Some(more), _) => *grammar.get_mut(symbol).unwrap().last_mut().unwrap() += &format!(" {more}"),
-            (_, Some(choice)) => grammar.entry(symbol).or_default().push(choice.replace("\\n", "\n")),
+            (_, Some(choice)) => {
+                grammar.entry(symbol).or_default().push(choice.replace("\\n", "\n").replace("\\t", "  "))
+            }
             _ => {
                 let mut words = line.split(' ');
                 symbol = words.next().unwrap().trim_end_matches(':');

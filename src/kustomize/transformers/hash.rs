@@ -33,7 +33,7 @@ fn suffix(resource: &Resource) -> Result<EcoString> {
     for key in always.iter().chain(node.get(if_mapping).filter(|value| value.is_map()).map(|_| &if_mapping)) {
         let value = match node.get(key) {
             Some(value) if value.is_map() && resource.is_unsettled => {
-                json_form::settle(value)?.unwrap_or(value.clone())
+                edit::children(value, |_, entry| json_form::settle(entry))?.unwrap_or(value.clone())
             }
             Some(value) if value.is_map() => value.clone(),
             Some(value) if value.is_seq() => Node::null(node.span),

@@ -6,7 +6,7 @@ use crate::kustomize::json_form::{self, Survey};
 use crate::kustomize::resource::Resource;
 use crate::kustomize::twins::Twins;
 use crate::kustomize::{Result, edit};
-use crate::manifest::{Fault, Node, Span, Value};
+use crate::manifest::{Fault, Node, Span, Style, Value};
 
 pub struct JsonPatch(Node);
 
@@ -14,6 +14,10 @@ impl JsonPatch {
     pub fn new(operations: &Node) -> Self {
         let mut operations = operations.clone().into_yaml_1_1();
         operations.visit_mut(&mut |node| {
+            // These are read once and never written back, so their style has no effect.
+            if let Value::Scalar(scalar) = &mut node.value {
+                scalar.style = Style::Plain;
+            }
             if json_form::odd_key(node).is_some() {
                 let fields = node.fields().iter().map(|field| (json_form::yaml_1_1_key(field), field.node.clone()));
                 *node = Node::map(fields.collect::<std::collections::BTreeMap<_, _>>(), node.span);

@@ -4,6 +4,7 @@ use crate::kustomize::config::{Configured, Table};
 use crate::kustomize::field_spec::{self, FieldSpec, Leaf};
 use crate::kustomize::gathered::Gathered;
 use crate::kustomize::json_form::Survey;
+use crate::kustomize::twins::Group;
 use crate::kustomize::{Result, edit};
 use crate::manifest::Node;
 
@@ -32,8 +33,11 @@ pub fn add(pairs: &Node, specs: &[FieldSpec], gathered: &mut Gathered) -> Result
     gathered.usage.add_bytes(Survey::of(pairs).size * gathered.end(), pairs.span)?;
     let values = edit::string_fields(pairs.fields(), Node::text);
     gathered.edit_all(&[pairs.span], |resource| {
-        let mut new_places = vec![Vec::new(); values.len()];
+        let mut groups: Vec<_> = values.iter().map(|(key, value)| Group::new(key, value)).collect();
         for spec in specs {
+            if spec.path == "metadata/annotations" {
+                resource.with_past_annotated(|_| Ok(()))?;
+            }
             spec.apply(resource, Leaf::Map(pairs.span), &mut |map| {
                 if map.is_null() {
                     return Ok(None);
@@ -41,14 +45,11 @@ pub fn add(pairs: &Node, specs: &[FieldSpec], gathered: &mut Gathered) -> Result
                     return Err(fault!(map.span, "labels or annotations go here, so this must be a mapping"));
                 }
                 let mut map = map.clone();
-                for ((key, value), places) in values.iter().zip(&mut new_places) {
-                    places.extend(map.get(key).is_none().then(|| (spec.path.clone(), map.span)));
-                    edit::set_entry(&mut map, key, value.clone());
-                }
+                groups.iter_mut().for_each(|group| group.write(&spec.path, &mut map));
                 Ok(Some(map))
             })?;
         }
-        values.iter().zip(new_places).for_each(|((key, value), places)| resource.twins.add(key, value, places));
+        groups.into_iter().for_each(|group| resource.twins.add(group, &mut resource.object.node));
         Ok(())
     })
 }

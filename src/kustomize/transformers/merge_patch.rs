@@ -6,7 +6,7 @@ use foldhash::HashMap;
 use super::merge_list;
 use crate::kustomize::schema::{Part, Schema};
 use crate::kustomize::{Result, edit};
-use crate::manifest::{Field, Map, Node, ScalarKind, Style, Value};
+use crate::manifest::{Field, Map, Node, Value};
 
 pub const DIRECTIVE: &str = "$patch";
 
@@ -32,7 +32,8 @@ impl Directive {
 
 pub fn merge(object: &Node, patch: &Node, schema: &Schema) -> Result<Node> {
     let merged = walk(Some(object), Some(patch), None, schema)?.unwrap_or_else(|| object.clone());
-    Ok(Node { span: object.span, ..merged })
+    // kustomize works out a replacement for a whole object, and then does not use it.
+    Ok(if Directive::of(patch)? == Some(Directive::Replace) { object.clone() } else { merged })
 }
 
 /// What a field becomes, or `None` if it goes. A new value is walked too, as a patch of itself,
@@ -60,7 +61,7 @@ pub fn walk(old: Option<&Node>, patch: Option<&Node>, part: Option<Part>, schema
     match first.value {
         Value::Scalar(_) => Ok(Some(match (old, patch) {
             (Some(old), Some(patch)) if !std::ptr::eq(old, patch) => edit::over(old, patch.clone()),
-            _ => requoted(first),
+            _ => edit::requoted(first),
         })),
         Value::Map(_) => {
             let part = part.or_else(|| present.into_iter().chain(patch).find_map(|node| schema.of(node)));
@@ -78,18 +79,6 @@ fn sort_of(node: &Node) -> &'static str {
         Value::Scalar(_) => "a single value",
         Value::Seq(_) => "a list",
         Value::Map(_) => "a mapping",
-    }
-}
-
-/// In passing, the walk puts quotes around strings, and untyped values, that look like something else.
-fn requoted(node: &Node) -> Node {
-    match node.as_scalar() {
-        Some(scalar)
-            if !edit::is_quoted(node) && (scalar.kind == ScalarKind::String || scalar.style == Style::Untyped) =>
-        {
-            Some(edit::string(scalar.text.clone(), node.span)).filter(edit::is_quoted).unwrap_or_else(|| node.clone())
-        }
-        _ => node.clone(),
     }
 }
 

@@ -1,5 +1,7 @@
 //! `patches`, `patchesStrategicMerge` and `patchesJson6902`: reading patches and finding their targets.
 
+use serde::de::IgnoredAny;
+
 use super::json_patch::JsonPatch;
 use super::merge_patch;
 use crate::kustomize::gathered::Gathered;
@@ -7,11 +9,11 @@ use crate::kustomize::resource::Resource;
 use crate::kustomize::selector::Selector;
 use crate::kustomize::site::Site;
 use crate::kustomize::{Result, edit, gather, plugins, shape};
-use crate::manifest::{self, Documents, Node, Span};
+use crate::manifest::{self, Documents, Node, Span, Style, Value};
 
 /// One entry of `patches`. Its content decides what sort of patch it is.
 pub fn apply(site: &Site, entry: &Node, gathered: &mut Gathered) -> Result {
-    let Some(documents) = read(site, entry, "patch", gathered)? else { return Ok(()) };
+    let Some(documents) = read(site, entry, entry.at("patch").map(trimmed).as_ref(), gathered)? else { return Ok(()) };
     let target = entry.at("target");
     if let Some(operations) = documents.first().filter(|first| !first.items().is_empty()) {
         let target = target.ok_or_else(|| fault!(entry.span, "a JSON patch needs a `target`"))?;
@@ -43,7 +45,7 @@ pub fn apply(site: &Site, entry: &Node, gathered: &mut Gathered) -> Result {
 pub fn apply_json(site: &Site, entry: &Node, inline: &str, gathered: &mut Gathered) -> Result {
     let target = entry.at("target").filter(|target| !target.text_at("name").is_empty());
     let target = target.ok_or_else(|| fault!(entry.span, "this patch needs a `target` with a `name`"))?;
-    let Some(documents) = read(site, entry, inline, gathered)? else { return Ok(()) };
+    let Some(documents) = read(site, entry, entry.at(inline), gathered)? else { return Ok(()) };
     let operations = documents.first().filter(|first| !first.items().is_empty());
     let operations = operations.ok_or_else(|| fault!(entry.span, "a JSON patch must be a list of operations"))?;
     JsonPatch::new(operations).apply(&Selector::new(target)?.select(gathered)?, false, entry.span, gathered)
@@ -69,24 +71,39 @@ pub fn apply_merges(site: &Site, entries: &[Node], more: Option<&Node>, span: Sp
     if is_empty && !gathered.is_partial() { Err(fault!(span, "these patches are all empty")) } else { Ok(()) }
 }
 
-/// The documents of the entry's inline patch or of its `path`.
-fn read(site: &Site, entry: &Node, inline: &str, gathered: &mut Gathered) -> Result<Option<Documents>> {
-    let (documents, text) =
-        match (entry.at(inline).filter(|patch| !patch.text().trim().is_empty()), shape::text_node(entry, "path")) {
-            (Some(patch), None) => (manifest::parse_embedded(patch)?, patch.text().trim().as_bytes().into()),
-            (None, Some(path)) => {
-                let Some(file) = site.file(path.text(), path.span, gathered)? else { return Ok(None) };
-                let documents = file.documents()?;
-                let text = if documents.first().is_some_and(Node::is_seq) { file.bytes()? } else { [].into() };
-                (documents, text)
+/// The documents of the `inline` patch, or of the entry's `path`.
+fn read(site: &Site, entry: &Node, inline: Option<&Node>, gathered: &mut Gathered) -> Result<Option<Documents>> {
+    let check_json = |text: &[u8]| match text.starts_with(b"[") && serde_json::from_slice::<IgnoredAny>(text).is_err() {
+        true => Err(fault!(entry.span, "a patch that starts with `[` must be strict JSON")),
+        false => Ok(()),
+    };
+    match (inline.filter(|patch| !patch.text().is_empty()), shape::text_node(entry, "path")) {
+        (Some(patch), None) => {
+            check_json(patch.text().as_bytes()).and_then(|()| manifest::parse_embedded(patch)).map(Some)
+        }
+        (None, Some(path)) => {
+            let Some(file) = site.file(path.text(), path.span, gathered)? else { return Ok(None) };
+            let documents = file.documents()?;
+            if documents.first().is_some_and(Node::is_seq) {
+                check_json(&file.bytes()?)?;
             }
-            _ => return Err(fault!(entry.span, "a patch needs either `path` or `{inline}`, and not both")),
-        };
-    let text: std::sync::Arc<[u8]> = text;
-    if text.starts_with(b"[") && serde_json::from_slice::<serde::de::IgnoredAny>(&text).is_err() {
-        return Err(fault!(entry.span, "a patch that starts with `[` must be strict JSON"));
+            Ok(Some(documents))
+        }
+        _ => Err(fault!(entry.span, "a patch must be either in place or at a `path`, and not both")),
     }
-    Ok(Some(documents))
+}
+
+/// kustomize trims an inline patch, so a block of text at its end loses its last line break.
+fn trimmed(patch: &Node) -> Node {
+    let mut patch = patch.clone();
+    if let Value::Scalar(scalar) = &mut patch.value {
+        let leading = &scalar.text[..scalar.text.len() - scalar.text.trim_start().len()];
+        if scalar.style != Style::Quoted {
+            patch.span.line += leading.matches('\n').count() as u32;
+        }
+        scalar.text = scalar.text.trim().into();
+    }
+    patch
 }
 
 struct Merge<'a> {
@@ -132,13 +149,17 @@ impl Merge<'_> {
         gathered.check_unique(Some(self.entry))
     }
 
-    fn to(&self, position: usize, patch: Node, gathered: &mut Gathered) -> Result {
+    fn to(&self, position: usize, mut patch: Node, gathered: &mut Gathered) -> Result {
         if let Some(directive) = patch.get("$patch").filter(|directive| directive.text() == "delete") {
             if let Some(Resource { mut object, .. }) = gathered.take(position) {
                 object.provenance.included_by.push(self.entry);
                 gathered.deleted.push((object, directive.span));
             }
             return Ok(());
+        }
+        if self.may_rename || self.may_change_kind {
+            // kustomize notes these options in the patch's annotations.
+            edit::flatten_metadata(&mut patch, "annotations", |_| true);
         }
         gathered.usage.add_bytes(self.patch.size, self.entry)?;
         let schema = gathered.schema.clone();

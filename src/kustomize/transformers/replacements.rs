@@ -240,7 +240,7 @@ impl<'a> Writer<'a> {
         };
         // The field keeps its type. If the text does not fit that, settling the object says so.
         let kind = if old.style == Style::Untyped { ScalarKind::of(&text) } else { old.kind };
-        self.survey.is_unsettled |= kind != ScalarKind::String;
+        self.survey.is_unsettled |= kind != ScalarKind::String || old.style == Style::Folded;
         self.usage.add_bytes(text.len(), self.path.span)?;
         *field = Node::scalar(Scalar { text, kind, style: old.style }, self.value.span);
         Ok(())
