@@ -1,6 +1,7 @@
 //! The command line: one file per command.
 
 mod audit;
+mod build;
 mod check;
 mod completions;
 mod diff;
@@ -45,6 +46,7 @@ enum Command {
     Diff(diff::Diff),
     Render(render::Render),
     Tree(tree::Tree),
+    Build(build::Build),
     Completions(completions::Completions),
 }
 
@@ -58,6 +60,7 @@ pub fn run() -> ExitCode {
         Command::Diff(command) => command.run(&options),
         Command::Render(command) => command.run(&options),
         Command::Tree(command) => command.run(&options),
+        Command::Build(command) => command.run(&options),
         Command::Completions(command) => Ok(command.run()),
     })
 }

@@ -64,7 +64,6 @@ pub fn parse_embedded(holder: &Node) -> Result<Documents, Fault> {
     Ok(documents.into_iter().map(|document| document.placed_at(span)).collect())
 }
 
-
 /// Whether a line begins a document, as it does whatever came before it.
 pub fn is_document_start(line: &str) -> bool {
     line.strip_prefix("---").is_some_and(|rest| rest.chars().next().is_none_or(char::is_whitespace))

@@ -52,14 +52,19 @@ pub fn has_kustomize() -> bool {
     is_there
 }
 
-/// What kustomize prints, or its error.
-pub fn real_build(tree: &Tree, directory: &str) -> Result<Vec<Node>, String> {
+pub fn write(tree: &Tree) -> tempfile::TempDir {
     let root = tempfile::tempdir().unwrap();
     for (path, content) in tree {
         let path = root.path().join(path);
         std::fs::create_dir_all(path.parent().unwrap()).unwrap();
         std::fs::write(path, content).unwrap();
     }
+    root
+}
+
+/// What kustomize prints, or its error.
+pub fn real_build(tree: &Tree, directory: &str) -> Result<Vec<Node>, String> {
+    let root = write(tree);
     let arguments = ["build", "--load-restrictor", "LoadRestrictionsNone"];
     let output = Command::new("kustomize").args(arguments).arg(root.path().join(directory)).output().unwrap();
     if output.status.success() {

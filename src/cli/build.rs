@@ -1,0 +1,54 @@
+//! `prunelint build`: the native `kustomize build`.
+
+use std::path::PathBuf;
+
+use super::outcome::remark;
+use super::{Failure, Options, Outcome};
+use crate::kustomize::{self, Kustomize};
+use crate::manifest::to_yaml;
+use crate::report::Format;
+use crate::snapshot::disk_tree;
+
+const NOTES: &str = "\
+Prints what `kustomize build --load-restrictor LoadRestrictionsNone DIR` prints, Secrets included. Needs no Git.
+
+Exit status: 0 built, 1 does not build or needs a remote base, a chart or a plugin, 2 no such directory.";
+
+/// Build a kustomization, as kustomize does
+#[derive(clap::Args)]
+#[command(after_help = NOTES)]
+pub struct Build {
+    /// The directory that holds the kustomization file
+    #[arg(value_name = "DIR", default_value = ".")]
+    path: PathBuf,
+}
+
+impl Build {
+    pub fn run(&self, options: &Options) -> Result<Outcome, Failure> {
+        options.require_format("build", &[Format::Human])?;
+        let (files, directory) = disk_tree(&options.directory.join(&self.path))?;
+        let setup = kustomize::Options { restrict_to_root: false, helm: true, plugins: true };
+        let problems = match Kustomize::new(Default::default(), None).build_directory(&*files, &directory, setup) {
+            Ok(build) if build.unseen.is_empty() => return Ok(Outcome::passed(stream(&build))),
+            Ok(build) => build.unseen.iter().map(describe).collect(),
+            Err(fault) => vec![fault.to_string()],
+        };
+        // Outside Git the tree is the whole file system, and its paths lack their first slash.
+        let root = if files.entry(".git").is_some() { "" } else { "/" };
+        problems.iter().for_each(|problem| remark("error", &format!("{root}{problem}")));
+        Ok(Outcome { text: String::new(), fails: true })
+    }
+}
+
+fn describe(unseen: &kustomize::Unseen) -> String {
+    format!("{}: cannot see the {} {}: {}", unseen.span, unseen.kind, unseen.name, unseen.reason)
+}
+
+fn stream(build: &kustomize::Build) -> String {
+    let mut text = String::new();
+    for object in &build.objects {
+        text.push_str(if text.is_empty() { "" } else { "---\n" });
+        to_yaml(&object.node, &mut text);
+    }
+    text
+}
