@@ -44,7 +44,7 @@ impl Blame<'_> {
             Whereabouts::Moved(span) => Some(cause(Place::head(span), Edit::ManifestMoved)),
             _ => None,
         };
-        (self.delete_patch(after, object).map(|place| cause(place, Edit::DeletePatch)))
+        (self.delete_patch(after, object).map(|(place, _)| cause(place, Edit::DeletePatch)))
             .or_else(removed)
             .or_else(|| Some(cause(self.renaming(object, &successor?.object)?, Edit::Renamed)))
             .or_else(|| self.exclusion(before, after, object))
@@ -58,7 +58,7 @@ impl Blame<'_> {
     /// Whether the object goes in plain sight.
     pub fn is_evident(&self, object: &Object, after: Option<&Arc<Owner>>) -> bool {
         matches!(self.removals.whereabouts(object), Whereabouts::Removed)
-            || after.is_some_and(|after| self.delete_patch(after, object).is_some())
+            || after.is_some_and(|after| matches!(self.delete_patch(after, object), Some((_, true))))
     }
 
     /// Why an owner as a whole renders something else.
@@ -93,19 +93,22 @@ impl Blame<'_> {
         (!is_file_kept).then(first).flatten().unwrap_or(Place::base(document))
     }
 
-    fn delete_patch(&self, after: &Owner, object: &Object) -> Option<Place> {
+    /// The edit that aims a delete patch at the object, and whether it shows the patch itself.
+    fn delete_patch(&self, after: &Owner, object: &Object) -> Option<(Place, bool)> {
         let is_it = |deleted: &Object| {
             deleted.kind() == object.kind() && deleted.provenance.written_name == object.provenance.written_name
         };
-        let (_, span) = after.inventory.deleted.iter().find(|(deleted, _)| is_it(deleted))?;
-        // The patch may be an old one that is newly aimed or listed; then the edit is beside it.
-        let place = Place::head(*span);
-        self.edits.is_changed(place).then_some(place).or_else(|| {
-            self.edits.first_change(
-                Side::Head,
-                span.file,
-                span.line.saturating_sub(NEAR_LINES).max(1)..span.line + NEAR_LINES,
-            )
+        let patches = after.inventory.deleted.iter().filter(|(deleted, _)| is_it(deleted));
+        patches.into_iter().find_map(|(deleted, patch)| {
+            // A diff may take the directive of a new patch for that of its old neighbour.
+            let around = patch.line.saturating_sub(PATCH_LINES).max(1)..patch.line + PATCH_LINES;
+            let written = Some(Place::head(*patch)).filter(|place| self.edits.is_changed(*place));
+            let written = written.or_else(|| self.edits.first_change(Side::Head, patch.file, around));
+            written.map(|place| (place, true)).or_else(|| {
+                let mut entries = deleted.provenance.included_by.iter().copied().map(Place::head);
+                let listed = entries.find(|entry| self.edits.is_gone(*entry))?;
+                Some((listed, self.edits.line(listed).contains(path::file_name(patch.file.as_str()))))
+            })
         })
     }
 
@@ -186,8 +189,8 @@ impl Blame<'_> {
     }
 }
 
-/// How far from a delete patch its target may be written.
-const NEAR_LINES: u32 = 8;
+/// How far a delete patch and its target reach from the directive.
+const PATCH_LINES: u32 = 8;
 
 /// The smallest parts that only one side has, or that differ; head's come before base's.
 fn collect_differences<'a>(before: Option<&'a Node>, after: Option<&'a Node>, found: &mut Vec<(Side, &'a Node)>) {

@@ -80,6 +80,11 @@ impl Edits {
         self.hunk(place).is_some()
     }
 
+    /// The text of a line of a file that differs, without its indent.
+    pub fn line(&self, place: Place) -> String {
+        self.diff(place.side, place.span.file).own.get(place.span.line as usize - 1).cloned().unwrap_or_default()
+    }
+
     /// Whether the line is changed, and has not merely moved within its file.
     pub fn is_gone(&self, place: Place) -> bool {
         let diff = self.diff(place.side, place.span.file);
