@@ -101,7 +101,7 @@ fn race_old_spec(ledger: &mut Ledger, before: &Arc<Owner>, replay: Replay) {
     }
     let awaits_its_parent =
         before.parent.as_ref().and_then(|key| base.owner(key)).is_some_and(|parent| waits_for(before, parent, base));
-    let Some(stale) = replay(before).filter(|stale| !awaits_its_parent && would_prune(stale)) else { return };
+    let Some(stale) = replay(before).filter(|stale| !awaits_its_parent && would_prune(stale, before)) else { return };
     for applied in before.inventory.objects.iter().filter(|applied| stale.inventory.get(&applied.id).is_none()) {
         let settled = ledger.changes.get(&(before.cluster.clone(), applied.id.clone()));
         if settled.is_some_and(|change| matches!(change.fate, Fate::Rotated | Fate::Recreated | Fate::Deleted))
@@ -118,14 +118,16 @@ fn race_old_spec(ledger: &mut Ledger, before: &Arc<Owner>, replay: Replay) {
     }
 }
 
-/// A name that has lost a variable is likely refused, and a failed apply prunes nothing.
-fn would_prune(stale: &Owner) -> bool {
+/// A name that an old spec cannot fill in is refused, and a failed apply prunes nothing.
+fn would_prune(stale: &Owner, before: &Owner) -> bool {
     let rendering = &stale.rendering;
-    let is_refused = |name: &str| name.starts_with(['-', '.']) || name.ends_with(['-', '.']);
-    let has_bad_name = rendering
-        .unresolved
-        .iter()
-        .any(|(id, _)| is_refused(&id.name) || is_refused(&id.namespace) || id.namespace.is_empty());
+    let is_symbolic = rendering.unseen.iter().any(|unseen| !unseen.holds_objects());
+    let is_refused = |name: &str| {
+        name.starts_with(['-', '.']) || name.ends_with(['-', '.']) || (name.contains("${") && !is_symbolic)
+    };
+    let mut new_ids = rendering.objects.iter().map(|it| &it.id).filter(|id| before.inventory.get(id).is_none());
+    let lacks_namespace = rendering.unresolved.iter().any(|(id, _)| id.namespace.is_empty());
+    let has_bad_name = lacks_namespace || new_ids.any(|id| is_refused(&id.name) || is_refused(&id.namespace));
     rendering.is_rendered() && !has_bad_name && !(stale.conduct.guards_empty && rendering.is_empty())
 }
 

@@ -17,21 +17,31 @@ fn assert_blames(repo: &Repo, place: &str) {
 #[test]
 fn a_line_dropped_from_a_reordered_list() {
     let repo = Repo::flux();
-    repo.branch().edit(LISTING, "  - api.yaml\n  - database.yaml\n  - uploads.yaml\n", "  - uploads.yaml\n  - api.yaml\n");
+    repo.branch().edit(
+        LISTING,
+        "  - api.yaml\n  - database.yaml\n  - uploads.yaml\n",
+        "  - uploads.yaml\n  - api.yaml\n",
+    );
     assert_blames(&repo, "apps/store/kustomization.yaml:6");
 }
 
 #[test]
 fn a_line_dropped_while_the_directory_moves() {
     let repo = Repo::flux();
-    repo.branch().edit(LISTING, "  - api.yaml\n", "").rename("apps/store", "teams/store").edit("clusters/prod/store.yaml", "./apps", "./teams");
+    repo.branch().edit(LISTING, "  - api.yaml\n", "").rename("apps/store", "teams/store").edit(
+        "clusters/prod/store.yaml",
+        "./apps",
+        "./teams",
+    );
     assert_blames(&repo, "apps/store/kustomization.yaml:5");
 }
 
 #[test]
 fn the_rule_of_an_ignore_file_that_matches() {
     let repo = Repo::flux();
-    repo.write("apps/docs/theme.yaml", config_map("docs", "theme")).branch().write("apps/.sourceignore", "*.md\nthe*.yaml\n*.txt\n");
+    repo.write("apps/docs/theme.yaml", config_map("docs", "theme"))
+        .branch()
+        .write("apps/.sourceignore", "*.md\nthe*.yaml\n*.txt\n");
     assert_blames(&repo, "apps/.sourceignore:2");
 }
 
@@ -48,7 +58,10 @@ fn the_source_of_a_replacement() {
 fn a_parents_patch() {
     let repo = Repo::flux();
     let patch = "patches:\n  - target: {name: docs}\n    patch: |\n      - op: add\n        path: /spec/namePrefix\n        value: a-\n";
-    repo.write("clusters/prod/kustomization.yaml", format!("resources: [flux-system/gotk-sync.yaml, docs.yaml]\n{patch}"));
+    repo.write(
+        "clusters/prod/kustomization.yaml",
+        format!("resources: [flux-system/gotk-sync.yaml, docs.yaml]\n{patch}"),
+    );
     repo.branch().edit("clusters/prod/kustomization.yaml", "a-", "b-");
     assert_blames(&repo, "clusters/prod/kustomization.yaml:7");
 }
@@ -56,7 +69,8 @@ fn a_parents_patch() {
 #[test]
 fn a_parents_variable_in_a_childs_path() {
     let repo = Repo::flux();
-    repo.append(DOCS, "  postBuild:\n    substitute:\n      STAGE: blue\n").write("apps/docs/wiki.yaml", kustomization("wiki", "./wiki/${STAGE}"));
+    repo.append(DOCS, "  postBuild:\n    substitute:\n      STAGE: blue\n")
+        .write("apps/docs/wiki.yaml", kustomization("wiki", "./wiki/${STAGE}"));
     repo.write("wiki/blue/a.yaml", config_map("docs", "blue")).write("wiki/green/a.yaml", config_map("docs", "green"));
     repo.branch().edit(DOCS, "blue", "green");
     assert_blames(&repo, "clusters/prod/docs.yaml:15");
@@ -66,10 +80,17 @@ fn a_parents_variable_in_a_childs_path() {
 fn a_component_dropped_from_the_spec() {
     let repo = Repo::flux();
     for name in ["one", "two"] {
-        repo.write(&format!("parts/{name}/kustomization.yaml"), "apiVersion: kustomize.config.k8s.io/v1alpha1\nkind: Component\nresources: [a.yaml]\n");
+        repo.write(
+            &format!("parts/{name}/kustomization.yaml"),
+            "apiVersion: kustomize.config.k8s.io/v1alpha1\nkind: Component\nresources: [a.yaml]\n",
+        );
         repo.write(&format!("parts/{name}/a.yaml"), config_map("docs", name));
     }
-    repo.append(DOCS, "  components:\n    - ../../parts/one\n    - ../../parts/two\n").branch().edit(DOCS, "    - ../../parts/two\n", "");
+    repo.append(DOCS, "  components:\n    - ../../parts/one\n    - ../../parts/two\n").branch().edit(
+        DOCS,
+        "    - ../../parts/two\n",
+        "",
+    );
     assert_blames(&repo, "clusters/prod/docs.yaml:15");
 }
 
@@ -77,7 +98,10 @@ fn a_component_dropped_from_the_spec() {
 fn a_component_that_brings_a_delete_patch_is_no_plain_sight() {
     let repo = Repo::flux();
     let patch = "patches:\n  - patch: '{$patch: delete, apiVersion: v1, kind: Service, metadata: {name: api}}'\n";
-    repo.write("parts/lean/kustomization.yaml", format!("apiVersion: kustomize.config.k8s.io/v1alpha1\nkind: Component\n{patch}"));
+    repo.write(
+        "parts/lean/kustomization.yaml",
+        format!("apiVersion: kustomize.config.k8s.io/v1alpha1\nkind: Component\n{patch}"),
+    );
     repo.branch().append(LISTING, "components: [../../parts/lean]\n");
     assert_blames(&repo, "apps/store/kustomization.yaml:8");
 }
@@ -85,7 +109,10 @@ fn a_component_that_brings_a_delete_patch_is_no_plain_sight() {
 #[test]
 fn an_anchor_that_names_the_object() {
     let repo = Repo::flux();
-    repo.write("apps/docs/theme.yaml", "data: {app: &app theme}\napiVersion: v1\nkind: ConfigMap\nmetadata: {name: *app, namespace: docs}\n");
+    repo.write(
+        "apps/docs/theme.yaml",
+        "data: {app: &app theme}\napiVersion: v1\nkind: ConfigMap\nmetadata: {name: *app, namespace: docs}\n",
+    );
     repo.branch().edit("apps/docs/theme.yaml", "theme", "style");
     assert_blames(&repo, "apps/docs/theme.yaml:1");
 }
@@ -93,6 +120,8 @@ fn an_anchor_that_names_the_object() {
 #[test]
 fn a_manifest_moved_to_where_nothing_reads_it() {
     let repo = Repo::flux();
-    repo.write("apps/docs/theme.yaml", config_map("docs", "theme")).branch().rename("apps/docs/theme.yaml", "apps/theme.yaml");
+    repo.write("apps/docs/theme.yaml", config_map("docs", "theme"))
+        .branch()
+        .rename("apps/docs/theme.yaml", "apps/theme.yaml");
     assert_blames(&repo, "apps/theme.yaml:1");
 }

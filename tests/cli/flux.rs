@@ -51,7 +51,8 @@ fn a_deleted_owner_cascades_by_its_live_spec() {
 #[test]
 fn a_cascade_reaches_grandchildren() {
     let repo = Repo::flux();
-    repo.write("apps/docs/wiki.yaml", kustomization("wiki", "./apps/wiki")).write("apps/wiki/a.yaml", config_map("docs", "wiki"));
+    repo.write("apps/docs/wiki.yaml", kustomization("wiki", "./apps/wiki"))
+        .write("apps/wiki/a.yaml", config_map("docs", "wiki"));
     let run = repo.branch().remove(DOCS).check();
     assert!(run.fates().contains(&"deleted ConfigMap/docs/wiki".into()));
     assert_eq!(run.findings(), ["deletion clusters/prod/docs.yaml:1", "unexpected-deletion clusters/prod/docs.yaml:1"]);
@@ -91,7 +92,10 @@ fn an_orphaned_owner_keeps_pruning() {
     let repo = themed();
     repo.edit(DOCS, "spec:", "  labels:\n    kustomize.toolkit.fluxcd.io/prune: disabled\nspec:");
     let fates = repo.branch().remove(DOCS).remove("apps/docs/theme.yaml").check().fates();
-    assert_eq!(fates[..3], ["deleted ConfigMap/docs/theme", "orphaned Deployment/docs/site", "orphaned Kustomization/flux-system/docs"]);
+    assert_eq!(
+        fates[..3],
+        ["deleted ConfigMap/docs/theme", "orphaned Deployment/docs/site", "orphaned Kustomization/flux-system/docs"]
+    );
 }
 
 #[test]
@@ -103,14 +107,22 @@ fn a_move_is_ordered_by_dependencies() {
     };
     assert_eq!(moved(|_| ()), ["moved? ConfigMap/docs/theme"]);
     assert_eq!(moved(|repo| _ = repo.append(DOCS, "  dependsOn: [{name: store}]\n")), ["moved ConfigMap/docs/theme"]);
-    assert_eq!(moved(|repo| _ = repo.append(DOCS, "  dependsOn: [{name: infrastructure, readyExpr: 'true'}]\n")), ["moved? ConfigMap/docs/theme"]);
-    assert_eq!(moved(|repo| _ = repo.append("clusters/prod/infrastructure.yaml", "  dependsOn: [{name: docs}]\n")), ["recreated ConfigMap/docs/theme"]);
+    assert_eq!(
+        moved(|repo| _ = repo.append(DOCS, "  dependsOn: [{name: infrastructure, readyExpr: 'true'}]\n")),
+        ["moved? ConfigMap/docs/theme"]
+    );
+    assert_eq!(
+        moved(|repo| _ = repo.append("clusters/prod/infrastructure.yaml", "  dependsOn: [{name: docs}]\n")),
+        ["recreated ConfigMap/docs/theme"]
+    );
 }
 
 #[test]
 fn a_dependency_added_with_the_move_may_come_too_late() {
     let repo = themed();
-    repo.branch().rename("apps/docs/theme.yaml", "infrastructure/theme.yaml").append(DOCS, "  dependsOn: [{name: infrastructure}]\n");
+    repo.branch()
+        .rename("apps/docs/theme.yaml", "infrastructure/theme.yaml")
+        .append(DOCS, "  dependsOn: [{name: infrastructure}]\n");
     assert_eq!(repo.check().fates(), ["moved? ConfigMap/docs/theme"]);
 }
 
@@ -123,7 +135,11 @@ fn suspending_in_the_same_change_may_come_too_late() {
 #[test]
 fn a_variable_introduced_with_its_use_is_harmless() {
     let repo = themed();
-    repo.branch().append(DOCS, "  postBuild:\n    substitute: {NAME: theme}\n").edit("apps/docs/theme.yaml", "name: theme", "name: ${NAME}");
+    repo.branch().append(DOCS, "  postBuild:\n    substitute: {NAME: theme}\n").edit(
+        "apps/docs/theme.yaml",
+        "name: theme",
+        "name: ${NAME}",
+    );
     assert_eq!(repo.check().fates(), NOTHING);
 }
 
@@ -133,7 +149,8 @@ fn force_recreates_and_a_job_that_asks_for_it_is_routine() {
                kustomize.toolkit.fluxcd.io/force: enabled\nspec:\n  template: {spec: {containers: [{name: a, image: 'a:1'}]}}\n";
     let repo = Repo::flux();
     repo.write("apps/docs/job.yaml", job).append(DOCS, "  force: true\n").branch();
-    let run = repo.edit("apps/docs/job.yaml", "a:1", "a:2").edit("apps/docs/site.yaml", "app: site", "app: web").check();
+    let run =
+        repo.edit("apps/docs/job.yaml", "a:1", "a:2").edit("apps/docs/site.yaml", "app: site", "app: web").check();
     assert_eq!(run.fates(), ["recreated Deployment/docs/site"]);
     assert_eq!(run.findings(), ["unexpected-deletion apps/docs/site.yaml:9"]);
 }
@@ -171,13 +188,19 @@ fn common_metadata_protects() {
 #[test]
 fn a_missing_component_fails_unless_ignored() {
     let repo = Repo::flux();
-    assert_eq!(repo.branch().append(DOCS, "  components: [../absent]\n").check().findings(), [format!("render-failure {DOCS}:13")]);
+    assert_eq!(
+        repo.branch().append(DOCS, "  components: [../absent]\n").check().findings(),
+        [format!("render-failure {DOCS}:13")]
+    );
     assert_eq!(repo.append(DOCS, "  ignoreMissingComponents: true\n").check().rules(), NOTHING);
 }
 
 #[test]
 fn yes_is_no_boolean() {
-    assert_eq!(Repo::flux().branch().edit(DOCS, "prune: true", "prune: yes").check().findings(), [format!("invalid-spec {DOCS}:9")]);
+    assert_eq!(
+        Repo::flux().branch().edit(DOCS, "prune: true", "prune: yes").check().findings(),
+        [format!("invalid-spec {DOCS}:9")]
+    );
 }
 
 #[cfg(unix)]
@@ -193,18 +216,28 @@ fn a_symlink_never_reaches_the_controller() {
 #[test]
 fn a_kube_config_is_a_cluster_of_its_own() {
     let repo = Repo::flux();
-    repo.write("clusters/prod/edge.yaml", kustomization("edge", "./apps/docs") + "  kubeConfig: {secretRef: {name: edge}}\n");
+    repo.write(
+        "clusters/prod/edge.yaml",
+        kustomization("edge", "./apps/docs") + "  kubeConfig: {secretRef: {name: edge}}\n",
+    );
     let run = repo.branch().remove("clusters/prod/edge.yaml").check();
     let json = run.json();
     let site = json["changes"].as_array().unwrap().iter().find(|it| it["object"] == "Deployment/docs/site").unwrap();
-    assert_eq!((site["cluster"].as_str(), site["fate"].as_str()), (Some("clusters/prod/flux-system/edge"), Some("deleted")));
+    assert_eq!(
+        (site["cluster"].as_str(), site["fate"].as_str()),
+        (Some("clusters/prod/flux-system/edge"), Some("deleted"))
+    );
 }
 
 /// `docs` reads a second GitRepository, which has `reference`.
 fn pinned(reference: &str) -> Repo {
     let repo = themed();
     let source = repo.read(ROOT).split("---").next().unwrap().replace("name: flux-system", "name: release");
-    repo.write("clusters/prod/release.yaml", source.replace("branch: main", reference)).edit(DOCS, "    name: flux-system", "    name: release");
+    repo.write("clusters/prod/release.yaml", source.replace("branch: main", reference)).edit(
+        DOCS,
+        "    name: flux-system",
+        "    name: release",
+    );
     repo
 }
 
@@ -235,7 +268,8 @@ fn a_crd_in_the_fleet_decides_the_scope() {
     let repo = Repo::flux();
     let definition = "{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: zones.example.com}, \
                       spec: {group: example.com, scope: Cluster, names: {kind: Zone}}}";
-    repo.write("apps/docs/zone.yaml", "{apiVersion: example.com/v1, kind: Zone, metadata: {name: a, namespace: docs}}").branch();
+    repo.write("apps/docs/zone.yaml", "{apiVersion: example.com/v1, kind: Zone, metadata: {name: a, namespace: docs}}")
+        .branch();
     let run = repo.write("infrastructure/crd.yaml", definition).edit("apps/docs/zone.yaml", "docs", "store").check();
     assert_eq!((run.status, run.fates()), (0, vec![]));
 }

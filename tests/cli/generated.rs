@@ -19,7 +19,10 @@ pub fn pick<'a, T: ?Sized>(random: &mut Rng, choices: &[&'a T]) -> &'a T {
 }
 
 fn manifest(random: &mut Rng, name: &str) -> String {
-    let (version, kind) = *pick(random, &[&("v1", "ConfigMap"), &("v1", "PersistentVolumeClaim"), &("apps/v1", "Deployment"), &("v1", "Service")]);
+    let (version, kind) = *pick(
+        random,
+        &[&("v1", "ConfigMap"), &("v1", "PersistentVolumeClaim"), &("apps/v1", "Deployment"), &("v1", "Service")],
+    );
     let mark = pick(random, &["", "", "", "  annotations:\n    kustomize.toolkit.fluxcd.io/prune: disabled\n"]);
     format!("apiVersion: {version}\nkind: {kind}\nmetadata:\n  name: {name}\n{mark}")
 }
@@ -27,7 +30,8 @@ fn manifest(random: &mut Rng, name: &str) -> String {
 /// The example fleet, with apps that share a base and differ in all that decides a fate.
 pub fn fleet(random: &mut Rng) -> Repo {
     let repo = Repo::flux();
-    repo.write("base/kustomization.yaml", "resources:\n  - shared.yaml\n").write("base/shared.yaml", manifest(random, "shared-${TIER:=basic}"));
+    repo.write("base/kustomization.yaml", "resources:\n  - shared.yaml\n")
+        .write("base/shared.yaml", manifest(random, "shared-${TIER:=basic}"));
     for app in 0..APPS {
         let mut entries = String::from("  - ../../base\n");
         for index in 0..3 {
@@ -36,9 +40,13 @@ pub fn fleet(random: &mut Rng) -> Repo {
         }
         let generator = pick(random, &["", "configMapGenerator:\n  - name: settings\n    literals: [a=1]\n"]);
         let namespace = pick(random, &["docs", "store"]);
-        repo.write(&listing(app), format!("namespace: {namespace}\nnameSuffix: -{app}\nresources:\n{entries}{generator}"));
+        repo.write(
+            &listing(app),
+            format!("namespace: {namespace}\nnameSuffix: -x{app}\nresources:\n{entries}{generator}"),
+        );
         let prune = pick(random, &["prune: true", "prune: true", "prune: false"]);
-        let more = pick(random, &["", "  suspend: true\n", "  deletionPolicy: Orphan\n", "  dependsOn: [{name: store}]\n"]);
+        let more =
+            pick(random, &["", "  suspend: true\n", "  deletionPolicy: Orphan\n", "  dependsOn: [{name: store}]\n"]);
         let owner = kustomization(&format!("app{app}"), &format!("./apps/app{app}")).replace("prune: true", prune);
         repo.write(&owner_file(app), owner + more + "  postBuild:\n    substitute: {TIER: gold}\n");
     }

@@ -29,7 +29,9 @@ fn its_verdicts_are_those_of_check() {
     for commit in commits {
         let id = commit["commit"].as_str().unwrap();
         let check = repo.run(&["check", &format!("{id}^..{id}"), "--format", "json"]);
-        let messages = |report: &serde_json::Value| -> Vec<_> { report["findings"].as_array().unwrap().iter().map(|it| it["message"].clone()).collect() };
+        let messages = |report: &serde_json::Value| -> Vec<_> {
+            report["findings"].as_array().unwrap().iter().map(|it| it["message"].clone()).collect()
+        };
         assert_eq!((commit["status"].clone(), messages(commit)), (check.status.into(), messages(&check.json())));
     }
 }

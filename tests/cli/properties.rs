@@ -33,7 +33,11 @@ fn render(renderer: &Renderer, revision: &str) -> Fleet {
 fn a_revision_against_itself_has_no_change_and_no_finding() {
     for seed in SEEDS {
         let report = damaged(seed).run(&["check", "change..change", "--format", "json"]).json();
-        assert_eq!((report["changes"].to_string(), report["findings"].to_string()), ("[]".into(), "[]".into()), "seed {seed}");
+        assert_eq!(
+            (report["changes"].to_string(), report["findings"].to_string()),
+            ("[]".into(), "[]".into()),
+            "seed {seed}"
+        );
     }
 }
 
@@ -46,15 +50,33 @@ fn moving_reordering_and_reformatting_change_nothing() {
         for app in 0..APPS {
             let (listing, manifest) = (listing(app), format!("apps/app{app}/m0.yaml"));
             match random.usize(..5) {
-                0 => repo.rename(&manifest, &format!("apps/app{app}/sub/first.yml")).edit(&listing, "m0.yaml", "./sub/first.yml"),
-                1 => repo.edit(&listing, "  - m0.yaml\n", "").edit(&listing, "  - m2.yaml\n", "  - m2.yaml\n  - m0.yaml\n"),
-                2 => repo.write(&manifest, format!("\u{feff}# a note\r\n---\r\n{}", repo.read(&manifest).replace("  ", "    ").replace('\n', "\r\n"))),
-                3 => repo.rename(&format!("apps/app{app}"), &format!("teams/app{app}")).edit(&owner_file(app), "./apps", "./teams"),
+                0 => repo.rename(&manifest, &format!("apps/app{app}/sub/first.yml")).edit(
+                    &listing,
+                    "m0.yaml",
+                    "./sub/first.yml",
+                ),
+                1 => repo.edit(&listing, "  - m0.yaml\n", "").edit(
+                    &listing,
+                    "  - m2.yaml\n",
+                    "  - m2.yaml\n  - m0.yaml\n",
+                ),
+                2 => repo.write(
+                    &manifest,
+                    format!(
+                        "\u{feff}# a note\r\n---\r\n{}",
+                        repo.read(&manifest).replace("  ", "    ").replace('\n', "\r\n")
+                    ),
+                ),
+                3 => repo.rename(&format!("apps/app{app}"), &format!("teams/app{app}")).edit(
+                    &owner_file(app),
+                    "./apps",
+                    "./teams",
+                ),
                 _ => repo.rename(&owner_file(app), &format!("clusters/prod/more/{app}.yml")),
             };
         }
         let run = repo.check();
-        assert_eq!((run.status, run.fates(), run.rules()), (0, vec![], vec![]), "seed {seed}");
+        assert_eq!((run.status, run.fates(), run.rules()), (0, vec![], vec![]), "seed {seed}: {}", run.stdout);
     }
 }
 
@@ -63,7 +85,9 @@ fn every_object_that_leaves_the_render_has_a_fate() {
     for seed in SEEDS {
         let repo = damaged(seed);
         let renderer = renderer(&repo);
-        let ids = |revision| -> BTreeSet<ObjectId> { render(&renderer, revision).objects().map(|(_, it)| it.id.clone()).collect() };
+        let ids = |revision| -> BTreeSet<ObjectId> {
+            render(&renderer, revision).objects().map(|(_, it)| it.id.clone()).collect()
+        };
         let fates = repo.run(&["check", "main..change", "--format", "json"]).fates();
         let left: Vec<_> = ids("main").difference(&ids("change")).map(|id| format!(" {id}")).collect();
         assert!(!left.is_empty(), "seed {seed} damages nothing");

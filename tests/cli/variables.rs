@@ -22,10 +22,22 @@ fn rendered_name(repo: &Repo) -> String {
 
 #[test]
 fn later_sources_win_and_inline_values_beat_them() {
-    let repo = named("${A}-${B}-${C}", "{substitute: {C: inline}, substituteFrom: [{kind: ConfigMap, name: one}, {kind: Secret, name: two}]}");
+    let repo = named(
+        "${A}-${B}-${C}",
+        "{substitute: {C: inline}, substituteFrom: [{kind: ConfigMap, name: one}, {kind: ConfigMap, name: two}]}",
+    );
     repo.write("infrastructure/one.yaml", source("ConfigMap", "one", "{A: \"fir\\nst\", B: first, C: first}"));
-    repo.write("infrastructure/two.yaml", source("Secret", "two", "{B: c2Vjb25k, C: c2Vjb25k}"));
+    repo.write("infrastructure/two.yaml", source("ConfigMap", "two", "{B: second, C: second}"));
     assert_eq!(rendered_name(&repo), "first-second-inline");
+}
+
+#[test]
+fn a_secrets_value_is_substituted_and_never_shown() {
+    let repo = named("a-${A}", "{substituteFrom: [{kind: Secret, name: one}]}");
+    repo.write("infrastructure/one.yaml", source("Secret", "one", "A: c2Vjb25k"));
+    let run = repo.branch().edit("infrastructure/one.yaml", "c2Vjb25k", "YW5vdGhlcg==").check();
+    assert_eq!(run.findings(), ["unexpected-deletion infrastructure/one.yaml:5"]);
+    assert_eq!(run.fates(), ["deleted ConfigMap/docs/a-***"]);
 }
 
 #[test]
@@ -51,15 +63,24 @@ fn an_owner_may_read_what_it_renders_itself() {
 #[test]
 fn deleting_a_required_source_stalls_its_reader() {
     let repo = named("a-${X}", "{substituteFrom: [{kind: ConfigMap, name: one}]}");
-    let run = repo.write("infrastructure/one.yaml", source("ConfigMap", "one", "X: b")).branch().remove("infrastructure/one.yaml").check();
+    let run = repo
+        .write("infrastructure/one.yaml", source("ConfigMap", "one", "X: b"))
+        .branch()
+        .remove("infrastructure/one.yaml")
+        .check();
     assert_eq!(run.fates(), ["deleted ConfigMap/flux-system/one"]);
     assert_eq!(run.rules(), ["deletion", "render-failure"]);
 }
 
 #[test]
 fn deleting_an_optional_source_brings_the_default_back() {
-    let repo = named("${X:=plain}", "{substitute: {Y: y1}, substituteFrom: [{kind: ConfigMap, name: one, optional: true}]}");
-    let run = repo.write("infrastructure/one.yaml", source("ConfigMap", "one", "X: gold")).branch().remove("infrastructure/one.yaml").check();
+    let repo =
+        named("${X:=plain}", "{substitute: {Y: y1}, substituteFrom: [{kind: ConfigMap, name: one, optional: true}]}");
+    let run = repo
+        .write("infrastructure/one.yaml", source("ConfigMap", "one", "X: gold"))
+        .branch()
+        .remove("infrastructure/one.yaml")
+        .check();
     assert_eq!(run.fates(), ["deleted ConfigMap/docs/gold", "deleted ConfigMap/flux-system/one"]);
     assert!(run.findings().contains(&"unexpected-deletion infrastructure/one.yaml:5".into()), "{:?}", run.findings());
 }

@@ -53,6 +53,8 @@ pub fn propose<'a>(candidates: &[&'a Candidate<'a>], graph: &Graph<'a>) -> Vec<P
             named_by.get(directory).is_some_and(|files| files.iter().any(is_outside))
         };
         let places: Vec<&str> = match includers.is_empty() {
+            // Left out of a base that others include, it is parked.
+            true if graph.is_included(path::parent(candidate.file)) => Vec::new(),
             true => vec![path::parent(candidate.file)],
             false => includers.iter().copied().filter(|directory| graph.is_top(directory)).collect(),
         };
