@@ -6,7 +6,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 
 use super::session::Checked;
 use super::{Failure, Options, Outcome, Session};
-use crate::report::{Format, History as Record, Judged};
+use crate::report::{Format, History as Record, Judged, Report};
 use crate::snapshot::{Comparison, ContentId};
 
 /// The caches start afresh this often, which bounds memory however long the history is.
@@ -67,7 +67,7 @@ fn judge(session: &Session, id: ContentId) -> Result<Option<Judged>, Failure> {
             if plan.base.roots.is_empty() && plan.head.roots.is_empty() {
                 return Ok(None);
             }
-            Ok(verdict)
+            Ok(Report { plan: Some(&plan), head: &plan.head, verdict: &verdict }.masked_verdict())
         }
         Err(failure) => Err(failure.cause),
     };

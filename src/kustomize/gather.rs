@@ -187,9 +187,9 @@ fn component(site: &Site, entry: &Node, gathered: &mut Gathered) -> Result {
     kustomization(site, &load(site, entry, true)?, gathered)?;
     gathered.usage.depth = depth.max(gathered.usage.depth + 1);
     gathered.check_unique(Some(entry.span))?;
-// kustomize merges the result into nothing, which may still drop specs or find them in conflict.
-let config = std::mem::take(&mut gathered.config);
-gathered.config.absorb(&config, entry.span)?;
+    // kustomize merges the result into nothing, which may still drop specs or find them in conflict.
+    let config = std::mem::take(&mut gathered.config);
+    gathered.config.absorb(&config, entry.span)?;
     mark.included_by(entry.span, gathered);
     for (position, count) in namings {
         if let Some(named_by) = gathered.named_by(position).filter(|named_by| named_by.len() > count) {

@@ -3,8 +3,9 @@
 use foldhash::HashMap;
 use sha2::{Digest as _, Sha256};
 
+use super::story::grouped;
 use super::summary::Summary;
-use super::text::{distinct, sentence, shortened};
+use super::text::{count, distinct, sentence, shortened};
 use super::{Mask, Report};
 use crate::plan::{Side, Step};
 use crate::rules::{Finding, Severity, Subject};
@@ -17,6 +18,8 @@ pub struct Digest<'a> {
     pub findings: Vec<Finding>,
     pub notes: Vec<String>,
     pub summary: Summary,
+    /// There are several clusters, so an object needs its own named.
+    pub names_clusters: bool,
 }
 
 impl<'a> Digest<'a> {
@@ -24,13 +27,32 @@ impl<'a> Digest<'a> {
         let mask = Mask::new(report.plan.map(|plan| &plan.base).into_iter().chain([report.head]));
         let findings: Vec<_> = report.verdict.findings.iter().map(|finding| masked(finding, &mask)).collect();
         let notes = report.verdict.notes.iter().map(|note| mask.text(note).into_owned()).collect();
-        Self { summary: Summary::new(report, &findings, &mask), report, mask, findings, notes }
+        let summary = Summary::new(report, &findings, &mask);
+        let names_clusters = summary.clusters.len() > 1 || report.head.clusters().len() > 1;
+        Self { report, mask, findings, notes, summary, names_clusters }
     }
 
-    /// Whether there are several clusters, so that an object needs its own named.
-    pub fn names_clusters(&self) -> bool {
-        let owners = self.report.head.owners();
-        self.summary.clusters.len() > 1 || owners.iter().any(|owner| owner.cluster != owners[0].cluster)
+    /// Whether the finding is routine, and so told only as a clause.
+    pub fn is_aside(&self, finding: &Finding) -> bool {
+        finding.is_quiet && !self.is_failing(finding)
+    }
+
+    /// The notes, and a clause for each thing that the verdict does not cover.
+    pub fn remarks(&self) -> Vec<String> {
+        let asides = grouped(self.findings.iter().filter(|finding| self.is_aside(finding)), |finding| &finding.rule);
+        let clause = |findings: &Vec<&Finding>| {
+            let rule = &findings[0].rule;
+            match distinct(findings.iter().flat_map(|finding| &finding.subjects).map(|subject| &subject.id))[..] {
+                [id] => format!("{rule} change to `{id}`"),
+                _ => count(findings.len(), &format!("{rule} change")),
+            }
+        };
+        self.notes.iter().cloned().chain(asides.iter().map(clause)).chain(self.summary.caveats()).collect()
+    }
+
+    /// The headline and the remarks, which is all that there is to say of a routine change.
+    pub fn one_line(&self) -> String {
+        [vec![self.summary.headline()], self.remarks()].concat().join("; ")
     }
 
     /// Whether the finding is one of those that fail the gate.
@@ -39,9 +61,10 @@ impl<'a> Digest<'a> {
         !finding.allowed && (finding.severity == Severity::Error || fails_on_warnings)
     }
 
-    /// The lines that acknowledge all that fails the gate.
+    /// The lines that acknowledge all that fails the gate. An audit has no change to acknowledge.
     pub fn trailers(&self) -> Vec<String> {
-        let patterns = self.findings.iter().filter(|it| self.is_failing(it)).flat_map(|it| &it.acknowledge);
+        let is_offered = |finding: &&Finding| self.report.plan.is_some() && self.is_failing(finding);
+        let patterns = self.findings.iter().filter(is_offered).flat_map(|it| &it.acknowledge);
         distinct(patterns).into_iter().map(|pattern| format!("{TRAILER} {pattern}")).collect()
     }
 

@@ -6,16 +6,14 @@ use crate::plan::Side;
 use crate::rules::Finding;
 
 pub fn write(digest: &Digest) -> String {
-    let summary = &digest.summary;
     if digest.report.is_routine() {
-        return format!("Passed: {}\n", printable(&summary.one_line()));
+        return format!("Passed: {}\n", printable(&digest.one_line()));
     }
-    let shown = digest.findings.iter().filter(|finding| !finding.is_quiet || digest.is_failing(finding));
+    let shown = digest.findings.iter().filter(|finding| !digest.is_aside(finding));
     let mut out: String = shown.map(annotation).collect();
     out.extend(digest.notes.iter().map(|note| format!("::notice title=prunelint::{}\n", data(note))));
     let verdict = if digest.report.verdict.fails { "Failed" } else { "Passed" };
-    let clauses = [vec![summary.findings_phrase(), summary.headline()], summary.caveats()].concat();
-    out + &format!("{verdict}: {}\n", printable(&clauses.join("; ")))
+    out + &format!("{verdict}: {}; {}\n", digest.summary.findings_phrase(), printable(&digest.one_line()))
 }
 
 fn annotation(finding: &Finding) -> String {

@@ -6,10 +6,8 @@ use crate::rules::Finding;
 
 pub fn write(digest: &Digest) -> String {
     let failures = digest.findings.iter().filter(|finding| digest.is_failing(finding)).count();
-    let Digest { summary, notes, .. } = digest;
     // The plan is a test of its own, since some readers take a suite with none for a broken run.
     let counts = format!(r#"name="prunelint" tests="{}" failures="{failures}" errors="0""#, digest.findings.len() + 1);
-    let overview = [vec![summary.headline()], summary.caveats(), notes.clone()].concat();
     let cases: String = digest.findings.iter().map(|finding| case(finding, digest.is_failing(finding))).collect();
     format!(
         r#"<?xml version="1.0" encoding="UTF-8"?>
@@ -21,8 +19,8 @@ pub fn write(digest: &Digest) -> String {
 {cases}  </testsuite>
 </testsuites>
 "#,
-        summary.allowed,
-        body(&overview),
+        digest.summary.allowed,
+        escaped(&digest.one_line()),
     )
 }
 

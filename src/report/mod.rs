@@ -80,6 +80,12 @@ impl<'a> Report<'a> {
         }
     }
 
+    /// The verdict with no secret in it, for keeping after the fleets are gone.
+    pub fn masked_verdict(&self) -> Verdict {
+        let Digest { findings, notes, .. } = Digest::new(*self);
+        Verdict { findings, notes, ..*self.verdict }
+    }
+
     /// There is nothing to say but the one-line pass.
     pub fn is_routine(&self) -> bool {
         let verdict = self.verdict;

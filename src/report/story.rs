@@ -1,9 +1,9 @@
 //! Findings that point at one line, told once.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::summary::cluster_phrase;
-use super::text::distinct;
+use super::text::{distinct, sentence, shortened};
 use crate::plan::Place;
 use crate::render::ClusterName;
 use crate::rules::{Finding, Subject};
@@ -40,8 +40,19 @@ impl<'a> Story<'a> {
         widest.map_or(&[], |finding| &finding.chain)
     }
 
-    pub fn remedy(&self) -> Vec<&'a String> {
-        distinct(self.findings.iter().flat_map(|finding| &finding.remedy))
+    /// A paragraph for each finding that has something to add.
+    pub fn remedies(&self) -> Vec<String> {
+        let mut said = HashSet::default();
+        let news = self.findings.iter().map(|finding| {
+            finding
+                .remedy
+                .iter()
+                .filter(|step| said.insert(*step))
+                .map(|step| sentence(step))
+                .collect::<Vec<_>>()
+                .join(" ")
+        });
+        news.filter(|paragraph| !paragraph.is_empty()).collect()
     }
 
     pub fn remedy_title(&self) -> &'static str {
@@ -78,6 +89,15 @@ impl<'a> Row<'a> {
     pub fn cluster_phrase(&self) -> String {
         cluster_phrase(self.clusters.iter().copied())
     }
+}
+
+/// As in `15 Kustomization, 3 Service`, the commonest kinds first.
+pub fn kinds_phrase<'a>(rows: impl IntoIterator<Item = &'a Row<'a>>) -> String {
+    let mut kinds = grouped(rows, |row| &row.subject.id.kind);
+    kinds.sort_by_key(|rows| std::cmp::Reverse(rows.len()));
+    let (named, more) = shortened(&kinds, 4);
+    let named = named.iter().map(|rows| format!("{} {}", rows.len(), rows[0].subject.id.kind));
+    named.chain((more > 0).then(|| format!("and {more} other kinds"))).collect::<Vec<_>>().join(", ")
 }
 
 /// Items with equal keys together, in the order in which each key first comes.

@@ -106,13 +106,6 @@ impl Summary {
         }
         clauses
     }
-
-    /// All that there is to say of a routine change.
-    pub fn one_line(&self) -> String {
-        let quiet = (self.warnings > 0).then(|| format!("{} changed", count(self.warnings, "unseen input")));
-        let clauses: Vec<_> = [self.headline()].into_iter().chain(quiet).chain(self.caveats()).collect();
-        clauses.join("; ")
-    }
 }
 
 /// One cluster by its name, several by their number.

@@ -67,6 +67,11 @@ pub fn count(number: usize, noun: &str) -> String {
     }
 }
 
+pub fn capitalised(text: &str) -> String {
+    let mut characters = text.chars();
+    characters.next().into_iter().flat_map(char::to_uppercase).chain(characters).collect()
+}
+
 /// `text` with a full stop.
 pub fn sentence(text: &str) -> String {
     format!("{}.", text.trim_end_matches('.'))

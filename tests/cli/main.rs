@@ -2,10 +2,15 @@
 
 mod blame;
 mod check;
+mod diff;
 mod discovery;
+mod fix;
 mod flux;
 mod generated;
 mod history;
+mod masking;
 mod properties;
+mod reports;
 mod support;
+mod tree;
 mod variables;

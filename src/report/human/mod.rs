@@ -1,5 +1,6 @@
 //! The report for a terminal or a log.
 
+mod objects;
 mod snippet;
 
 use anstyle::Style;
@@ -7,22 +8,21 @@ use anstyle::Style;
 use super::digest::{Digest, severity_name, side_remark};
 use super::story::{Row, Story, grouped};
 use super::summary::cluster_phrase;
-use super::terminal::{BOLD, DIM, GREEN, PLAIN, Page, RED, Terminal, YELLOW, mark};
-use super::text::{count, distinct, sentence, shortened};
+use super::terminal::{BOLD, DIM, GREEN, PLAIN, Page, RED, Terminal, YELLOW};
+use super::text::{count, sentence, shortened};
+use crate::plan::Fate;
 use crate::rules::{Finding, Severity};
 
 const CLUSTERS_LISTED: usize = 8;
-/// Of each rule: failing stories told in full, and passing ones that a check mentions.
-const STORIES_TOLD: usize = 4;
-const OBJECTS_IN_FULL: usize = 10;
-const OBJECTS_IN_BRIEF: usize = 3;
-/// Stateful objects are what a reader looks for, so more of them are listed.
-const STATEFUL_OBJECTS: usize = 30;
+/// Of each rule, the stories that are told before the rest are only listed.
+const STORIES_TOLD: usize = 3;
+/// Of each rule, the further places that a check lists. An audit lists them all.
+const PLACES_LISTED: usize = 3;
 
 pub fn write(digest: &Digest, terminal: Terminal) -> String {
-    let mut writer = Writer { digest, page: Page::new(terminal), names_clusters: digest.names_clusters() };
+    let mut writer = Writer { digest, page: Page::new(terminal) };
     if digest.report.is_routine() {
-        writer.page.line(&[(GREEN.bold(), "Passed: "), (PLAIN, &digest.summary.one_line())]);
+        writer.page.line(&[(GREEN.bold(), "Passed: "), (PLAIN, &digest.one_line())]);
     } else {
         writer.plan();
         writer.stories();
@@ -34,7 +34,6 @@ pub fn write(digest: &Digest, terminal: Terminal) -> String {
 struct Writer<'a> {
     digest: &'a Digest<'a>,
     page: Page,
-    names_clusters: bool,
 }
 
 impl Writer<'_> {
@@ -52,33 +51,43 @@ impl Writer<'_> {
                     4,
                 );
             }
-            self.more("  ", more, "cluster");
+            self.more(more, "cluster");
         }
     }
 
     fn stories(&mut self) {
         let digest = self.digest;
-        let stories = Story::all(&digest.findings);
-        for same_rule in
-            grouped(&stories, |story| (&story.lead().rule, digest.is_failing(story.lead()), story.lead().allowed))
-        {
-            let (told, more) = shortened(&same_rule, STORIES_TOLD);
-            let is_failing = digest.is_failing(told[0].lead());
+        let stories = Story::all(digest.findings.iter().filter(|finding| !digest.is_aside(finding)));
+        let sort = |lead: &Finding| (lead.rule.clone(), digest.is_failing(lead), lead.allowed);
+        for same_rule in grouped(&stories, |story| sort(story.lead())) {
             self.page.gap();
-            if is_failing {
+            if digest.is_failing(same_rule[0].lead()) {
+                let (told, _) = shortened(&same_rule, STORIES_TOLD);
                 told.iter().for_each(|story| self.in_full(story));
                 same_rule[told.len()..].iter().for_each(|story| self.in_brief(story));
-            } else if digest.report.plan.is_some() {
-                told.iter().for_each(|story| self.in_brief(story));
-                self.more("", more, &format!("`{}` finding", told[0].lead().rule));
             } else {
-                same_rule.iter().for_each(|story| self.in_brief(story));
+                self.passing(&same_rule);
             }
-            if !is_failing && !told[0].lead().allowed {
-                for step in told[0].remedy() {
-                    self.page.paragraph((BOLD, "  help: "), (PLAIN, step), 8);
-                }
-            }
+        }
+    }
+
+    /// Stories of one rule that do not fail the gate. Where there are many, the first stands for all.
+    fn passing(&mut self, stories: &[&Story]) {
+        let (told, rest) = stories.split_at(if stories.len() > STORIES_TOLD { 1 } else { stories.len() });
+        told.iter().for_each(|story| self.in_brief(story));
+        let mut rows = Row::all(rest.iter().flat_map(|story| &story.findings).copied());
+        rows.retain(|row| row.subject.fate >= Some(Fate::Moved));
+        if rows.is_empty() {
+            let (listed, more) =
+                shortened(rest, if self.digest.report.plan.is_some() { PLACES_LISTED } else { rest.len() });
+            listed.iter().for_each(|story| self.place("  and at ", story, ""));
+            self.more(more, "place");
+        } else {
+            self.page.line(&[(DIM, &format!("  and likewise at {}:", count(rest.len(), "more place")))]);
+            self.objects(&rows);
+        }
+        if let Some(remedy) = told[0].remedies().first().filter(|_| !told[0].lead().allowed) {
+            self.page.paragraph((BOLD, "  help: "), (PLAIN, remedy), 8);
         }
     }
 
@@ -86,25 +95,18 @@ impl Writer<'_> {
         story.findings.iter().for_each(|finding| self.heading(finding, BOLD));
         match snippet::snippet(self.digest, story.lead(), self.page.terminal) {
             Some(snippet) => self.page.text.push_str(&snippet),
-            None => self.place(story, &story.lead().label),
+            None => self.place("  at ", story, &story.lead().label),
         }
-        self.steps("How it happens", &story.chain().iter().collect::<Vec<_>>());
-        let rows = story.rows();
-        if self.is_worth_listing(story, &rows) {
-            self.page.line(&[(BOLD, "  Objects")]);
-            self.objects(&rows, OBJECTS_IN_FULL, "    ");
-        }
-        self.steps(story.remedy_title(), &story.remedy());
+        self.list("How it happens", story.chain(), |index| format!("{}.", index + 1));
+        self.objects_of(story, self.digest.names_clusters);
+        self.list(story.remedy_title(), &story.remedies(), |_| "•".into());
         self.page.gap();
     }
 
     fn in_brief(&mut self, story: &Story) {
         story.findings.iter().for_each(|finding| self.heading(finding, PLAIN));
-        self.place(story, "");
-        let rows = story.rows();
-        if rows.len() > 1 || rows.iter().any(|row| !is_named(story, row)) {
-            self.objects(&rows, OBJECTS_IN_BRIEF, "  ");
-        }
+        self.place("  at ", story, "");
+        self.objects_of(story, false);
     }
 
     fn heading(&mut self, finding: &Finding, style: Style) {
@@ -116,62 +118,46 @@ impl Writer<'_> {
         self.page.paragraph((colour.bold(), &format!("{word}[{}]: ", finding.rule)), (style, &finding.message), 2);
     }
 
-    fn place(&mut self, story: &Story, label: &str) {
+    fn place(&mut self, lead: &str, story: &Story, label: &str) {
         let place = story.place();
         let label = if label.is_empty() { String::new() } else { format!(": {label}") };
-        self.page.paragraph((DIM, "  at "), (DIM, &format!("{}{}{label}", place.span, side_remark(place.side))), 5);
+        self.page.paragraph((DIM, lead), (DIM, &format!("{}{}{label}", place.span, side_remark(place.side))), 5);
     }
 
-    fn steps(&mut self, title: &str, steps: &[&String]) {
-        if !steps.is_empty() {
-            self.page.line(&[(BOLD, "  "), (BOLD, title)]);
+    fn list(&mut self, title: &str, items: &[String], bullet: fn(usize) -> String) {
+        if !items.is_empty() {
+            self.page.line(&[(PLAIN, "  "), (BOLD, title)]);
         }
-        for (index, step) in steps.iter().enumerate() {
-            let lead = if steps.len() == 1 { "    ".into() } else { format!("    {}. ", index + 1) };
-            self.page.paragraph((DIM, &lead), (PLAIN, &sentence(step)), lead.len());
+        for (index, item) in items.iter().enumerate() {
+            let lead = if items.len() == 1 { "    ".into() } else { format!("    {} ", bullet(index)) };
+            self.page.paragraph((DIM, &lead), (PLAIN, &sentence(item)), lead.chars().count());
         }
     }
 
-    /// A list of one that only repeats the message is not.
-    fn is_worth_listing(&self, story: &Story, rows: &[Row]) -> bool {
-        rows.len() > 1
-            || rows.iter().any(|row| self.names_clusters || row.subject.fate.is_some() || !is_named(story, row))
-    }
-
-    fn objects(&mut self, rows: &[Row], limit: usize, indent: &str) {
-        let stateful = rows.iter().take_while(|row| row.subject.holds.is_some() && !row.subject.allowed).count();
-        let (listed, more) = shortened(rows, limit.max(stateful.min(STATEFUL_OBJECTS)));
-        for row in listed {
-            let (sign, colour) = row.subject.fate.map_or(("*", DIM), mark);
-            let cluster = if self.names_clusters { format!("in {}", row.cluster_phrase()) } else { String::new() };
-            let outcome = [row.outcome(), cluster].join(" ");
-            let holds = row.subject.holds.as_deref().unwrap_or_default();
-            let remarks: Vec<_> = [outcome.trim(), holds].into_iter().filter(|it| !it.is_empty()).collect();
-            let (lead, id, remarks) = (format!("{indent}{sign} "), row.subject.id.to_string(), remarks.join(": "));
-            let style = if holds.is_empty() { PLAIN } else { BOLD };
-            if remarks.is_empty() {
-                self.page.line(&[(colour, &lead), (style, &id)]);
-            } else if lead.len() + id.len() + 2 + remarks.len() <= self.page.terminal.width {
-                self.page.line(&[(colour, &lead), (style, &id), (PLAIN, "  "), (DIM, &remarks)]);
-            } else {
-                self.page.line(&[(colour, &lead), (style, &id)]);
-                self.page.paragraph((PLAIN, &format!("{indent}    ")), (DIM, &remarks), indent.len() + 4);
-            }
+    /// A list of one that would only repeat the message is left out.
+    fn objects_of(&mut self, story: &Story, is_wanted: bool) {
+        let rows = story.rows();
+        let is_named = |row: &Row| story.findings.iter().any(|it| it.message.contains(&row.subject.id.to_string()));
+        if is_wanted || rows.len() > 1 || !rows.iter().all(is_named) {
+            self.objects(&rows);
         }
-        self.more(indent, more, "object");
     }
 
-    fn more(&mut self, indent: &str, number: usize, noun: &str) {
+    fn objects(&mut self, rows: &[Row]) {
+        objects::write(rows, self.digest.names_clusters, &mut self.page);
+    }
+
+    fn more(&mut self, number: usize, noun: &str) {
         if number > 0 {
-            let text = format!("and {} (`--format json` lists all)", count(number, &format!("more {noun}")));
-            self.page.line(&[(PLAIN, indent), (DIM, &text)]);
+            let text = format!("  and {} (`--format json` lists all)", count(number, &format!("more {noun}")));
+            self.page.line(&[(DIM, &text)]);
         }
     }
 
     fn verdict(&mut self) {
-        let Digest { summary, notes, report, .. } = self.digest;
+        let Digest { summary, report, .. } = self.digest;
         self.page.gap();
-        for note in distinct(notes.iter().chain(&summary.caveats())) {
+        for note in &self.digest.remarks() {
             self.page.paragraph((BOLD, "note: "), (PLAIN, note), 6);
         }
         let lead = if report.verdict.fails { (RED.bold(), "Failed: ") } else { (GREEN.bold(), "Passed: ") };
@@ -185,9 +171,4 @@ impl Writer<'_> {
             trailers.iter().for_each(|trailer| self.page.line(&[(BOLD, trailer)]));
         }
     }
-}
-
-fn is_named(story: &Story, row: &Row) -> bool {
-    let name = row.subject.id.to_string();
-    story.findings.iter().any(|finding| finding.message.contains(&name))
 }

@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use crate::report::text::{clipped, printable};
 
-const LONGEST_TEXT: usize = 500;
+const LONGEST_TEXT: usize = 800;
 /// A zero-width space. After a sign it keeps a forge from reading a mention, a reference or a link.
 const BREAK: &str = "&#8203;";
 

@@ -9,8 +9,8 @@ use inline::{block, code, prose};
 use super::cascade;
 use super::digest::{Digest, severity_name, side_remark};
 use super::excerpt::Excerpt;
-use super::story::{Row, Story, grouped};
-use super::text::{count, distinct, sentence, shortened};
+use super::story::{Row, Story, grouped, kinds_phrase};
+use super::text::{capitalised, count, sentence, shortened};
 use crate::plan::{Fate, Place, Side};
 use crate::rules::Finding;
 
@@ -31,9 +31,13 @@ struct Room {
 
 pub fn write(digest: &Digest) -> String {
     if digest.report.is_routine() {
-        return format!("✅ **prunelint passed:** {}\n", prose(&digest.summary.one_line()));
+        return format!("✅ **prunelint passed:** {}\n", prose(&digest.one_line()));
     }
-    let (failing, passing) = digest.findings.iter().partition::<Vec<_>, _>(|finding| digest.is_failing(finding));
+    let (failing, passing) = digest
+        .findings
+        .iter()
+        .filter(|it| !digest.is_aside(it))
+        .partition::<Vec<_>, _>(|finding| digest.is_failing(finding));
     let mut rows = Row::all(&digest.findings);
     rows.retain(|row| row.subject.fate >= Some(Fate::Moved));
     let comment = Comment { digest, failing: Story::all(failing), passing, rows };
@@ -74,7 +78,8 @@ impl Comment<'_> {
         let (in_sight, more) = shortened(&self.rows, ROWS_IN_SIGHT.min(room.extras));
         let (rest, left_out) = shortened(&self.rows[in_sight.len()..], room.extras);
         let rest = self.table(rest) + &and_more(left_out, "object");
-        self.table(in_sight) + &folded(&count(more, "more object"), &rest)
+        let title = format!("{more} more: {}", prose(&kinds_phrase(&self.rows[in_sight.len()..])));
+        self.table(in_sight) + &folded(&title, &rest)
     }
 
     fn table(&self, rows: &[Row]) -> String {
@@ -85,7 +90,7 @@ impl Comment<'_> {
                 true => format!("**{}**", row.outcome()),
                 false => row.outcome(),
             }),
-            ("Cluster", self.digest.names_clusters(), |row| prose(&row.cluster_phrase())),
+            ("Cluster", self.digest.names_clusters, |row| prose(&row.cluster_phrase())),
             ("At stake", rows.iter().any(|row| row.subject.holds.is_some()), |row| {
                 prose(row.subject.holds.as_deref().unwrap_or_default())
             }),
@@ -118,8 +123,8 @@ impl Comment<'_> {
             _ = writeln!(out, "- **{}**: {}", prose(&finding.rule), prose(&sentence(&finding.message)));
         }
         let mut details = self.excerpt(story.place()).unwrap_or_default();
-        details += &steps("How it happens", story.chain());
-        details += &steps(story.remedy_title(), story.remedy());
+        details += &list("How it happens", story.chain(), "1.");
+        details += &list(story.remedy_title(), &story.remedies(), "-");
         out + "\n" + &folded("The line, and what to do", &details)
     }
 
@@ -156,14 +161,15 @@ impl Comment<'_> {
     }
 
     fn remarks(&self, room: Room) -> String {
-        let Digest { summary, notes, .. } = self.digest;
         let (listed, more) = shortened(&self.passing, room.extras);
-        let list = listed.iter().map(|finding| item(finding)).collect::<String>() + "\n" + &and_more(more, "finding");
+        let items = listed.iter().map(|finding| item(finding)).collect::<String>() + "\n" + &and_more(more, "finding");
         let is_all_there_is = self.failing.is_empty() && self.passing.len() <= STORIES_IN_SIGHT;
         let title = format!("{} not failing the check", count(self.passing.len(), "finding"));
-        let mut out = if is_all_there_is { list } else { folded(&title, &list) };
-        for note in distinct(notes.iter().take(room.extras).chain(&summary.caveats())) {
-            _ = writeln!(out, "<sub>Note: {}</sub>\n", prose(&sentence(note)));
+        let mut out = if is_all_there_is { items } else { folded(&title, &items) };
+        let remarks = self.digest.remarks();
+        let remarks: Vec<_> = remarks.iter().take(room.extras).map(|it| prose(&sentence(&capitalised(it)))).collect();
+        if !remarks.is_empty() {
+            _ = writeln!(out, "<sub>{}</sub>", remarks.join(" "));
         }
         out
     }
@@ -179,10 +185,9 @@ fn item(finding: &Finding) -> String {
     format!("- **{rule}** ({standing}) at {}: {message}\n", code(&finding.place.span.to_string()))
 }
 
-fn steps<'a>(title: &str, steps: impl IntoIterator<Item = &'a String>) -> String {
-    let step = |(index, step): (usize, &String)| format!("{}. {}\n", index + 1, prose(&sentence(step)));
-    let list: String = steps.into_iter().enumerate().map(step).collect();
-    if list.is_empty() { list } else { format!("**{title}**\n\n{list}\n") }
+fn list(title: &str, items: &[String], bullet: &str) -> String {
+    let body: String = items.iter().map(|item| format!("{bullet} {}\n", prose(&sentence(item)))).collect();
+    if body.is_empty() { body } else { format!("**{title}**\n\n{body}\n") }
 }
 
 fn folded(title: &str, body: &str) -> String {

@@ -1,0 +1,76 @@
+//! `audit --fix`.
+
+use insta::assert_snapshot;
+
+use crate::support::Repo;
+
+const FILE: &str = "apps/docs/claim.yaml";
+const PROTECTION: &str = "\n  annotations:\n    kustomize.toolkit.fluxcd.io/prune: disabled";
+
+fn claim(name: &str, more_metadata: &str) -> String {
+    let metadata = format!("metadata:\n  name: {name} # why\n  namespace: store{more_metadata}");
+    format!("apiVersion: v1\nkind: PersistentVolumeClaim\n{metadata}\nspec: {{accessModes: [ReadWriteOnce]}}")
+}
+
+fn fleet_with(file: &str, text: &str) -> Repo {
+    let repo = Repo::flux();
+    repo.write(file, text).commit("Base");
+    repo
+}
+
+#[test]
+fn each_claim_is_protected_once_and_no_other_byte_changes() {
+    let file =
+        |more| format!("\u{feff}# claims\n---\n{}\n---\n{}", claim("a", more), claim("b", more)).replace('\n', "\r\n");
+    let repo = fleet_with(FILE, &file(""));
+    assert_eq!(repo.run(&["audit"]).status, 1);
+
+    let run = repo.run(&["audit", "--fix"]);
+    assert_eq!((run.status, repo.read(FILE)), (0, file(PROTECTION)));
+    assert_snapshot!(run.stderr);
+    assert_eq!(repo.git(&["status", "--porcelain"]), format!("M {FILE}"));
+
+    let again = repo.run(&["audit", "--fix"]);
+    assert_eq!((again.status, again.stderr, repo.read(FILE)), (0, String::new(), file(PROTECTION)));
+}
+
+#[test]
+fn a_namespace_that_holds_data_is_protected() {
+    let repo = fleet_with(FILE, &claim("a", PROTECTION).replace("store", "docs"));
+    let before = repo.read("infrastructure/namespaces.yaml");
+    repo.run(&["audit", "--fix"]);
+    assert_eq!(repo.read("infrastructure/namespaces.yaml"), format!("{}{PROTECTION}\n", before.trim_end()));
+}
+
+#[test]
+fn what_cannot_be_fixed_is_said_and_still_fails() {
+    let text = claim("a", "\n  labels: &shared {team: docs}\n  annotations: *shared");
+    let repo = fleet_with(FILE, &text);
+    let run = repo.run(&["audit", "--fix"]);
+    assert_eq!((run.status, repo.read(FILE)), (1, text));
+    assert_snapshot!(run.stderr);
+}
+
+#[test]
+fn a_commit_cannot_be_fixed() {
+    let repo = fleet_with(FILE, &claim("a", ""));
+    assert_eq!((repo.run(&["audit", "HEAD", "--fix"]).status, repo.read(FILE)), (2, claim("a", "")));
+}
+
+#[cfg(unix)]
+#[test]
+fn a_link_stays_a_link_and_a_mode_stays() {
+    use std::fs;
+    use std::os::unix::fs::{PermissionsExt, symlink};
+
+    // Flux drops symlinks from its sources, so this is a plain kustomize repository.
+    let repo = Repo::empty();
+    repo.write("shared/claim.yaml", claim("a", "")).write("apps/docs/kustomization.yaml", "resources: [claim.yaml]\n");
+    let (link, target) = (repo.path().join(FILE), repo.path().join("shared/claim.yaml"));
+    symlink("../../shared/claim.yaml", &link).unwrap();
+    fs::set_permissions(&target, fs::Permissions::from_mode(0o750)).unwrap();
+    repo.run(&["audit", "--fix"]);
+    assert_eq!(repo.read("shared/claim.yaml"), claim("a", PROTECTION));
+    assert!(link.is_symlink());
+    assert_eq!(fs::metadata(&target).unwrap().permissions().mode() & 0o777, 0o750);
+}

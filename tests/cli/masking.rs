@@ -1,0 +1,132 @@
+//! No output shows a Secret's value, and none lets the repository's text be more than text.
+
+use crate::support::{Repo, config_map, kustomization};
+
+const FORMATS: [&str; 8] = ["human", "json", "markdown", "github", "sarif", "gitlab", "junit", "mermaid"];
+/// `hunter2`, and how it starts in base64.
+const SECRETS: [&str; 2] = ["hunter2", "aHVudGVyM"];
+
+/// Both streams of every command that prints anything of the repository, in every format.
+fn outputs(repo: &Repo) -> Vec<(String, String)> {
+    repo.commit("Change");
+    let commands: [(&[&str], &[&str]); 6] = [
+        (&["check", "main"], &FORMATS),
+        (&["audit"], &["human", "json"]),
+        (&["history"], &["human", "json"]),
+        (&["diff", "main"], &["human", "json", "markdown"]),
+        (&["render"], &["human", "json"]),
+        (&["tree"], &["human", "json", "mermaid"]),
+    ];
+    let runs = commands
+        .iter()
+        .flat_map(|(command, formats)| formats.iter().map(|it| [command, &["--format", it][..]].concat()));
+    let output = |arguments: Vec<&str>| {
+        let run = repo.run(&arguments);
+        assert!(matches!(run.status, 0 | 1), "{arguments:?}: {}", run.stderr);
+        (arguments.join(" "), run.stdout + &run.stderr)
+    };
+    runs.map(output).collect()
+}
+
+#[track_caller]
+fn assert_no_secret(repo: &Repo) {
+    for (command, output) in outputs(repo) {
+        assert!(!SECRETS.iter().any(|secret| output.contains(secret)), "{command}:\n{output}");
+    }
+}
+
+fn secret(namespace: &str, values: &str) -> String {
+    format!("apiVersion: v1\nkind: Secret\nstringData: {values}\nmetadata: {{name: login, namespace: {namespace}}}\n")
+}
+
+#[test]
+fn a_secret_is_named_and_its_values_are_not() {
+    let repo = Repo::flux();
+    repo.write("apps/docs/login.yaml", secret("docs", "{password: hunter2}")).branch();
+    repo.write("apps/docs/login.yaml", secret("docs", "{password: hunter2b}"));
+    insta::assert_snapshot!(repo.run(&["diff"]).stdout);
+    assert!(repo.run(&["render", "--show-secrets"]).stdout.contains("password: hunter2b"));
+    assert_no_secret(repo.edit("apps/docs/login.yaml", "name: login", "name: signin"));
+}
+
+#[test]
+fn a_secret_that_does_not_parse_stays_hidden() {
+    assert_no_secret(
+        Repo::flux().branch().write("apps/docs/login.yaml", secret("docs", "{a: hunter2,\n\tb: [hunter2")),
+    );
+}
+
+#[test]
+fn a_generators_literals_and_files_stay_hidden() {
+    let generator = "secretGenerator:\n  - name: login\n    literals: [a=hunter2]\n    envs: [login.env]\n";
+    let repo = Repo::flux();
+    repo.append("apps/store/kustomization.yaml", generator).write("apps/store/login.env", "b=hunter2\n").branch();
+    assert_no_secret(repo.edit("apps/store/kustomization.yaml", "name: login", "name: signin"));
+    assert_no_secret(repo.append("apps/store/login.env", "b=hunter2\n"));
+}
+
+#[test]
+fn a_value_copied_by_a_replacement_stays_hidden() {
+    let copying = "secretGenerator:
+  - name: login
+    literals: [a=hunter2]
+    options: {annotations: {config.kubernetes.io/local-config: 'true'}}
+replacements:
+  - source: {kind: Secret, fieldPath: data.a}
+    targets: [{select: {kind: Cluster}, fieldPaths: [spec.password], options: {create: true}}]
+";
+    let repo = Repo::flux();
+    repo.branch().append("apps/store/kustomization.yaml", copying);
+    assert!(repo.run(&["render", "--show-secrets"]).stdout.contains("password: aHVudGVyMg=="));
+    assert_no_secret(&repo);
+}
+
+#[test]
+fn a_patch_to_a_secret_stays_hidden() {
+    let patch = "  patches:\n    - target: {kind: Secret}\n      patch: |\n        - {op: add, path: /stringData/b, value: hunter2}\n";
+    let repo = Repo::flux();
+    repo.write("apps/docs/login.yaml", secret("docs", "{a: b}")).branch();
+    assert_no_secret(repo.append("clusters/prod/docs.yaml", patch));
+    assert_no_secret(repo.edit("clusters/prod/docs.yaml", "op: add", "op: replace"));
+}
+
+#[test]
+fn a_substituted_value_stays_hidden_even_in_a_name() {
+    let repo = Repo::flux();
+    repo.write("clusters/prod/login.yaml", secret("flux-system", "{HOST: hunter2.example}"));
+    repo.append("clusters/prod/docs.yaml", "  postBuild:\n    substituteFrom: [{kind: Secret, name: login}]\n");
+    repo.write("apps/docs/a.yaml", config_map("docs", "a-${HOST}") + "data:\n  url: https://${HOST/./-}/\n");
+    repo.write("apps/docs/b.yaml", config_map("docs", "b-${HOST/./-}")).branch();
+    assert_no_secret(repo.edit("apps/docs/a.yaml", "a-$", "c-$").edit("apps/docs/b.yaml", "b-$", "d-$"));
+
+    // The lines that are offered still acknowledge the objects.
+    let report = repo.run(&["check", "main"]);
+    assert_eq!((report.status, repo.commit(&report.stdout).run(&["check", "main"]).status), (1, 0));
+}
+
+#[test]
+fn names_cannot_inject_anything() {
+    let hostile = r##"x\n::error::a ##[error]b \e[2J\x9b </details><img src=x> `|` @all \"]; click n0"##;
+    let repo = Repo::flux();
+    let claim = config_map("docs", &format!("\"{hostile}\"")).replace("ConfigMap", "PersistentVolumeClaim");
+    repo.write("apps/docs/claim.yaml", &claim).branch().remove("apps/docs/claim.yaml");
+    repo.write(
+        "apps/docs/text.yaml",
+        config_map("docs", "text") + &format!("data:\n  a: \"{hostile}\"\n  b: |\n    ::error::a\n"),
+    );
+    repo.write("clusters/prod/wiki.yaml", kustomization("wiki", &format!("\"./{hostile}\"")));
+    for (command, output) in outputs(&repo) {
+        assert!(
+            !output.contains(|it: char| it.is_control() && it != '\n') && !output.contains("##["),
+            "{command}:\n{output}"
+        );
+        assert!(!output.lines().any(|line| line.trim_start().starts_with("::error::")), "{command}:\n{output}");
+        let (markup, forbidden) = match command.rsplit(' ').next().unwrap() {
+            "markdown" => (output.split("\n```").step_by(2).collect(), "<img"),
+            "junit" => (output, "<img"),
+            "mermaid" => (output, "\"]; click"),
+            _ => continue,
+        };
+        assert!(!markup.contains(forbidden), "{command}:\n{markup}");
+    }
+}
