@@ -57,8 +57,7 @@ impl<'a> Digest<'a> {
 
     /// Whether the finding is one of those that fail the gate.
     pub fn is_failing(&self, finding: &Finding) -> bool {
-        let fails_on_warnings = self.report.verdict.fails && self.summary.errors == 0;
-        !finding.allowed && (finding.severity == Severity::Error || fails_on_warnings)
+        !finding.allowed && (finding.severity == Severity::Error || self.report.verdict.fails_on_warnings)
     }
 
     /// The lines that acknowledge all that fails the gate. An audit has no change to acknowledge.

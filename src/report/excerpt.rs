@@ -11,6 +11,7 @@ const LINES_BEFORE: usize = 2;
 const LINES_AFTER: usize = 2;
 /// A document is parsed whole to find its secrets, which is too slow to be worth it past this size.
 const LARGEST_DOCUMENT: usize = 1 << 20;
+const LARGEST_FILE: usize = 4 << 20;
 
 pub struct Excerpt {
     /// The number of the first line, from 1.
@@ -28,7 +29,7 @@ impl Excerpt {
         if !files.is_file(file) || is_read_at_another_revision(fleet, file) {
             return None;
         }
-        let bytes = files.read(file).ok()?;
+        let bytes = files.read(file).ok().filter(|bytes| bytes.len() <= LARGEST_FILE)?;
         let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
         let lines: Vec<_> = text.lines().collect();
         let focus = (place.span.line as usize).checked_sub(1).filter(|focus| *focus < lines.len())?;

@@ -6,8 +6,10 @@ use std::fmt::Write;
 use ecow::EcoString;
 use serde::Serialize;
 
-use super::printable;
-use crate::rules::{Severity, Verdict};
+use super::digest::severity_name;
+use super::json::VERSION;
+use super::text::{printable, to_json};
+use crate::rules::Verdict;
 
 #[derive(Default)]
 pub struct History {
@@ -52,7 +54,7 @@ impl Judged {
         };
         let findings = findings.into_iter().map(|finding| Brief {
             rule: finding.rule,
-            severity: if finding.severity == Severity::Error { "error" } else { "warning" },
+            severity: severity_name(finding.severity),
             allowed: finding.allowed,
             message: finding.message,
             objects: finding.subjects.iter().map(|subject| subject.id.to_string()).collect(),
@@ -94,7 +96,7 @@ impl History {
 
     pub fn json(&self) -> String {
         let summary = serde_json::json!({"commits": self.commits.len(), "stopped": self.count(1), "unchecked": self.count(2), "rules": self.tallies()});
-        format!("{:#}\n", serde_json::json!({"version": 1, "summary": summary, "commits": self.commits}))
+        to_json(&serde_json::json!({"version": VERSION, "summary": summary, "commits": self.commits}))
     }
 
     fn count(&self, status: u8) -> usize {

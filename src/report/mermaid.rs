@@ -53,7 +53,9 @@ impl Chart {
             "  classDef cause fill:#fff8c5,stroke:#9a6700,color:#1f2328".into(),
             "  classDef alarm fill:#ffebe9,stroke:#cf222e,color:#1f2328".into(),
         ];
-        [vec!["flowchart LR".into()], self.nodes, self.edges, classes.into()].concat()
+        // The default width would break names at their hyphens.
+        let head = [r#"%%{init: {"flowchart": {"wrappingWidth": 400}}}%%"#.into(), "flowchart LR".into()];
+        [head.into(), self.nodes, self.edges, classes.into()].concat()
     }
 }
 

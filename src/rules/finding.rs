@@ -62,4 +62,6 @@ pub struct Verdict {
     /// Remarks that are no finding: a pattern that matches nothing, an edit to the policy.
     pub notes: Vec<String>,
     pub fails: bool,
+    /// A warning is enough to fail it.
+    pub fails_on_warnings: bool,
 }

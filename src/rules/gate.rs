@@ -64,7 +64,7 @@ impl Gate<'_> {
         findings.append(&mut of_state);
         findings.sort_by_key(|finding| (finding.allowed, std::cmp::Reverse(finding.severity), finding.is_quiet));
         let fails = findings.iter().any(|finding| !finding.allowed && finding.severity >= self.fail_on);
-        Verdict { findings, older, notes, fails }
+        Verdict { findings, older, notes, fails, fails_on_warnings: self.fail_on == Severity::Warning }
     }
 
     fn finding(&self, rule: &str, severity: Severity, draft: Draft) -> Finding {

@@ -76,6 +76,16 @@ fn a_warning_is_brief() {
 }
 
 #[test]
+fn a_warning_that_fails_the_gate_gets_its_line_too() {
+    let repo = Repo::flux();
+    repo.write("apps/docs/theme.yaml", config_map("docs", "theme")).branch().remove("apps/docs/theme.yaml");
+    repo.edit("apps/store/kustomization.yaml", "  - database.yaml\n", "");
+    let offers =
+        |level| repo.run(&["check", "--fail-on", level]).stdout.contains("Prune-Allow: ConfigMap/docs/theme\n");
+    assert_eq!(["error", "warning"].map(offers), [false, true]);
+}
+
+#[test]
 fn the_offered_lines_acknowledge_the_loss() {
     let repo = dropped_line();
     let report = report(&repo, "human");
@@ -95,6 +105,8 @@ fn a_cascade_is_one_story_within_80_columns() {
     let text = report(&repo, "human");
     assert!(text.lines().all(|line| line.chars().count() <= 80), "{text}");
     assert_snapshot!("cascade", text);
+    let comment = report(&repo, "markdown");
+    assert_snapshot!("cascade_table", comment.split("<details>").next().unwrap());
 }
 
 #[test]

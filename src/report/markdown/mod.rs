@@ -1,6 +1,7 @@
 //! A pull request's comment: the verdict and the losses first, and the details folded.
 
 pub mod inline;
+mod losses;
 
 use std::fmt::Write;
 
@@ -9,14 +10,13 @@ use inline::{block, code, prose};
 use super::cascade;
 use super::digest::{Digest, severity_name, side_remark};
 use super::excerpt::Excerpt;
-use super::story::{Row, Story, grouped, kinds_phrase};
+use super::story::{Row, Story, grouped};
 use super::text::{capitalised, count, sentence, shortened};
 use crate::plan::{Fate, Place, Side};
 use crate::rules::Finding;
 
 /// GitHub takes 65,536 characters, and whoever posts this adds a marker.
 const LONGEST_COMMENT: usize = 65_000;
-const ROWS_IN_SIGHT: usize = 10;
 const STORIES_IN_SIGHT: usize = 5;
 const EXCERPT_WIDTH: usize = 110;
 
@@ -61,7 +61,8 @@ impl Comment<'_> {
             Some(limit) => self.places(limit),
         };
         let diagram = cascade::diagram(&self.failing).map(|lines| block("mermaid", &lines)).unwrap_or_default();
-        let parts = [self.verdict(), self.losses(room), diagram, failures, self.trailers(room), self.remarks(room)];
+        let losses = losses::losses(&self.rows, room.extras, self.digest.names_clusters);
+        let parts = [self.verdict(), losses, diagram, failures, self.trailers(room), self.remarks(room)];
         parts.concat().trim_end().to_owned() + "\n"
     }
 
@@ -72,39 +73,6 @@ impl Comment<'_> {
             false => (if summary.warnings > 0 { "⚠️" } else { "✅" }, "passed"),
         };
         format!("### {sign} prunelint {word}: {}\n\n{}.\n\n", summary.findings_phrase(), prose(&summary.opening()))
-    }
-
-    fn losses(&self, room: Room) -> String {
-        let (in_sight, more) = shortened(&self.rows, ROWS_IN_SIGHT.min(room.extras));
-        let (rest, left_out) = shortened(&self.rows[in_sight.len()..], room.extras);
-        let rest = self.table(rest) + &and_more(left_out, "object");
-        let title = format!("{more} more: {}", prose(&kinds_phrase(&self.rows[in_sight.len()..])));
-        self.table(in_sight) + &folded(&title, &rest)
-    }
-
-    fn table(&self, rows: &[Row]) -> String {
-        type Column<'a> = (&'a str, bool, fn(&Row) -> String);
-        let columns: [Column; 4] = [
-            ("Object", true, |row| code(&row.subject.id.to_string())),
-            ("Fate", true, |row| match row.subject.holds.is_some() && !row.subject.allowed {
-                true => format!("**{}**", row.outcome()),
-                false => row.outcome(),
-            }),
-            ("Cluster", self.digest.names_clusters, |row| prose(&row.cluster_phrase())),
-            ("At stake", rows.iter().any(|row| row.subject.holds.is_some()), |row| {
-                prose(row.subject.holds.as_deref().unwrap_or_default())
-            }),
-        ];
-        let line = |cell: &dyn Fn(&Column) -> String| {
-            let cells: Vec<_> = columns.iter().filter(|(_, is_shown, _)| *is_shown).map(cell).collect();
-            format!("| {} |\n", cells.join(" | "))
-        };
-        let body: String = rows.iter().map(|row| line(&|(.., cell)| cell(row))).collect();
-        if body.is_empty() {
-            body
-        } else {
-            line(&|(title, ..)| (*title).into()) + &line(&|_| "---".into()) + &body + "\n"
-        }
     }
 
     fn stories(&self, room: Room) -> String {

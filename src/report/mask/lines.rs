@@ -50,8 +50,8 @@ struct Start<'a> {
 /// The lines of one `document` of the text `file`. A line with any secret on it keeps only its key.
 pub fn masked_lines<'a>(document: &[&'a str], file: &str) -> Vec<Cow<'a, str>> {
     let parsed = parse(&document.join("\n"), Span::start_of("")).unwrap_or_default();
-    let is_suspect = mentions_secrets(file);
     let Some(node) = parsed.first().filter(|node| parsed.len() == 1 && node.as_scalar().is_none()) else {
+        let is_suspect = mentions_secrets(file);
         return document
             .iter()
             .map(|&line| if is_suspect { hidden(line, written_key(line)) } else { line.into() })

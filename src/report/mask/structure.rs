@@ -43,21 +43,21 @@ enum Role {
 /// `None` if nothing in it is secret, so that the common case copies nothing.
 fn masked(node: &Node, role: Role) -> Option<Node> {
     let mut copy: Option<Node> = None;
-    let mut replace = |index: usize, child: Node| match &mut copy.get_or_insert_with(|| node.clone()).value {
-        Value::Seq(items) => items.make_mut()[index] = child,
-        Value::Map(map) => map.0.make_mut()[index].node = child,
-        Value::Scalar(_) => {}
+    let mut replace = |index: usize, child: Option<Node>| {
+        let Some(child) = child else { return };
+        match &mut copy.get_or_insert_with(|| node.clone()).value {
+            Value::Seq(items) => items.make_mut()[index] = child,
+            Value::Map(map) => map.0.make_mut()[index].node = child,
+            Value::Scalar(_) => {}
+        }
     };
     match &node.value {
         Value::Scalar(_) => return is_secret_scalar(node, role).then(|| Node::string(HIDDEN, node.span)),
-        Value::Seq(items) => {
-            let children = items.iter().map(|item| masked(item, role));
-            children.enumerate().filter_map(|(index, child)| Some((index, child?))).for_each(|(i, c)| replace(i, c));
-        }
+        Value::Seq(items) => items.iter().enumerate().for_each(|(index, item)| replace(index, masked(item, role))),
         Value::Map(map) => {
             let parent = Parent::new(node, role);
-            let children = map.0.iter().map(|field| masked(&field.node, parent.role_of(field)));
-            children.enumerate().filter_map(|(index, child)| Some((index, child?))).for_each(|(i, c)| replace(i, c));
+            let fields = map.0.iter().enumerate();
+            fields.for_each(|(index, field)| replace(index, masked(&field.node, parent.role_of(field))));
         }
     }
     copy
