@@ -89,7 +89,10 @@ def repository(binary: Path, paths: Path, scratch: Path, runs: int) -> None:
     def variant(work: str, cost: Cost) -> None:
         row(work, cost, f"{cost.seconds / check.seconds:.1f} times `check`")
 
-    variant("the slowest format", max((ours("check", "HEAD~1", "--format", it) for it in FORMATS), key=lambda it: it.seconds))
+    variant(
+        "the slowest format",
+        max((ours("check", "HEAD~1", "--format", it) for it in FORMATS), key=lambda it: it.seconds),
+    )
     for arguments in (["audit"], ["diff", "HEAD~1"], ["tree"]):
         variant(f"`{arguments[0]}`", ours(*arguments))
     history = measure([binary, "history"], repo, 1)
@@ -126,7 +129,9 @@ def generated(binary: Path, scratch: Path, runs: int) -> None:
         ("`render`", ["render", "main"]),
     ):
         small, large = (measure([binary, *arguments], fleet, max(3, runs // 4)) for fleet in fleets)
-        ratios = f"{large.seconds / small.seconds:.1f} times the time, {large.megabytes / small.megabytes:.1f} the memory"
+        ratios = (
+            f"{large.seconds / small.seconds:.1f} times the time, {large.megabytes / small.megabytes:.1f} the memory"
+        )
         row(work, large, f"{ratios} of a tenth ({small})")
 
 
