@@ -33,6 +33,10 @@ pub struct Options {
     #[arg(long, value_name = "SEVERITY", default_value = "error", value_parser = severity(), global = true)]
     pub fail_on: Severity,
 
+    /// Download remote charts, bases and Git sources, from the hosts that the base revision names
+    #[arg(long, global = true)]
+    pub fetch: bool,
+
     /// Report only on the clusters whose names match
     #[arg(long, value_name = "GLOB", global = true)]
     pub cluster: Vec<glob::Pattern>,

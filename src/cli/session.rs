@@ -4,8 +4,9 @@ use std::collections::BTreeSet;
 use std::mem::ManuallyDrop;
 
 use super::{Failure, Options, Outcome};
+use crate::fetch::Fetcher;
 use crate::plan::{Plan, Planner};
-use crate::render::{Fleet, Renderer};
+use crate::render::{Fleet, Opened, Renderer};
 use crate::report::{Report, Terminal};
 use crate::rules::{self, Config, Gate, Policy, Settings, Verdict};
 use crate::snapshot::{Comparison, Repository};
@@ -31,7 +32,9 @@ impl Checked {
 impl<'a> Session<'a> {
     pub fn open(options: &'a Options) -> Result<Self, Failure> {
         let repository = Repository::discover(&options.directory)?;
-        Ok(Self { options, renderer: ManuallyDrop::new(Renderer::new(repository)) })
+        let renderer = Renderer::new(repository);
+        let renderer = if options.fetch { renderer.fetching(Fetcher::default()) } else { renderer };
+        Ok(Self { options, renderer: ManuallyDrop::new(renderer) })
     }
 
     pub fn repository(&self) -> &Repository {
@@ -42,6 +45,7 @@ impl<'a> Session<'a> {
     pub fn fleet(&self, spec: Option<&str>) -> Result<(ManuallyDrop<Fleet>, Policy), Failure> {
         let revision = self.repository().revision(spec)?;
         let config = self.given_config().unwrap_or_else(|| self.readable(Config::load(&*revision.files)))?;
+        self.renderer.trust(&revision, &config.layout, config.policy.hosts());
         let fleet = self.renderer.fleet(&revision, &config.layout);
         self.require_something(&[&fleet])?;
         Ok((ManuallyDrop::new(fleet), config.policy))
@@ -60,11 +64,17 @@ impl<'a> Session<'a> {
             None => self.readable(Settings::for_change(&*base.files, &*head.files))?,
         };
         let Settings { base_layout, head_layout, policy, notes } = &settings;
+        if self.options.fetch {
+            // Not `base_layout`: the change can add variables to that, and so complete an address.
+            let own = self.given_config().and_then(Result::ok).or_else(|| Config::load(&*base.files).ok());
+            self.renderer.trust(base, &own.unwrap_or_default().layout, policy.hosts());
+        }
         let planner = Planner {
             renderer: &self.renderer,
             base_layout,
             head_layout,
             is_stateful: &|object| policy.is_stateful(object),
+            opened: &Opened::default(),
         };
         let mut plan = planner.plan(base, head);
 

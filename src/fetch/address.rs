@@ -43,7 +43,7 @@ pub fn label(url: &Url) -> String {
     host(url) + url.path().trim_end_matches('/')
 }
 
-#[derive(Default)]
+#[derive(Default, PartialEq)]
 pub struct Hosts(HashSet<String>);
 
 impl Hosts {

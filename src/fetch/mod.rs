@@ -81,9 +81,10 @@ impl Default for Fetcher {
 }
 
 impl Fetcher {
-    /// Trusts the hosts of these addresses, and no others.
-    pub fn trust<'a>(&self, addresses: impl IntoIterator<Item = &'a str>) {
-        *self.client.trusted.write() = Hosts::of(addresses);
+    /// Trusts the hosts of these addresses, and no others. Says whether that is a change.
+    pub fn trust<'a>(&self, addresses: impl IntoIterator<Item = &'a str>) -> bool {
+        let (hosts, mut trusted) = (Hosts::of(addresses), self.client.trusted.write());
+        std::mem::replace(&mut *trusted, hosts) != *trusted
     }
 
     /// A chart's archive, unpacked.
@@ -141,7 +142,7 @@ impl Fetcher {
         match self.client.trusted.read().has(&url) {
             true => Ok(url),
             false => Err(eco_format!(
-                "the base revision does not name the host `{}`; `hosts` in its config can",
+                "the base revision does not name the host `{}`; add it to `hosts:` in the config first",
                 address::host(&url)
             )),
         }

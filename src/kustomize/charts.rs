@@ -6,7 +6,7 @@ use super::build_metadata::Author;
 use super::gathered::Gathered;
 use super::resource::Resource;
 use super::site::{self, Site};
-use super::{Result, generators, json_form, remote, shape};
+use super::{Result, Unrendered, generators, json_form, remote, shape};
 use crate::manifest::Node;
 use crate::snapshot::path;
 
@@ -50,7 +50,7 @@ pub fn inflate(site: &Site, chart: &Node, globals: Option<&Node>, author: &Autho
     }
     let rendered = match &site.kustomize.outside {
         Some(outside) => outside.chart(site.files, site.directory, chart, globals)?,
-        None => Err("the chart was not rendered".into()),
+        None => Err(Unrendered { reason: "the chart was not rendered".into(), ..Unrendered::default() }),
     };
     match rendered {
         Ok(objects) => objects.into_iter().try_for_each(|mut object| {
@@ -60,12 +60,13 @@ pub fn inflate(site: &Site, chart: &Node, globals: Option<&Node>, author: &Autho
             author.sign_generated(&mut resource);
             generators::create(resource, chart.span, gathered)
         }),
-        Err(reason) => {
+        Err(Unrendered { reason, digest, values }) => {
             let name = path::child(
                 &remote::without_credentials(chart.text_at("repo").trim_end_matches('/')),
                 chart.text_at("name"),
             );
-            gathered.unseen.push(remote::unseen("chart", name, &version(site, chart), reason, chart.span));
+            gathered.unseen_values.extend(values.map(|values| (name.as_str().into(), values)));
+            gathered.unseen.push(remote::unseen("chart", name, &(version(site, chart) + &digest), reason, chart.span));
             Ok(())
         }
     }

@@ -37,7 +37,8 @@ pub fn finish(kustomization: &Node, mut gathered: Gathered) -> Result<Build> {
         resource.settle()?;
         objects.push(resource.object);
     }
-    Ok(Build { objects, deleted: gathered.deleted, unseen: gathered.unseen, secrets: gathered.secrets })
+    let Gathered { deleted, unseen, secrets, unseen_values, .. } = gathered;
+    Ok(Build { objects, deleted, unseen, secrets, unseen_values })
 }
 
 /// A patch may have removed the kind or the name.

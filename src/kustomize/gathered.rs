@@ -25,6 +25,7 @@ pub struct Gathered {
     pub deleted: Vec<(Object, Span)>,
     pub unseen: Vec<Unseen>,
     pub secrets: Vec<Node>,
+    pub unseen_values: Vec<(EcoString, Node)>,
     pub config: Configured,
     pub schema: Schema,
     pub vars: BTreeMap<EcoString, Node>,

@@ -16,6 +16,8 @@ pub struct Build {
     pub unseen: Vec<Unseen>,
     /// Values that a replacement or a var took out of a Secret, for reports to mask.
     pub secrets: Vec<Node>,
+    /// The values of charts that are unseen, by the name of their entry in `unseen`.
+    pub unseen_values: Vec<(EcoString, Node)>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -56,5 +58,14 @@ pub trait Outside: Send + Sync {
         directory: &str,
         chart: &Node,
         globals: Option<&Node>,
-    ) -> Result<Result<Vec<Object>, EcoString>, Fault>;
+    ) -> Result<Result<Vec<Object>, Unrendered>, Fault>;
+}
+
+/// What is known of a chart that stays unseen.
+#[derive(Default)]
+pub struct Unrendered {
+    pub reason: EcoString,
+    /// Differs whenever the chart's own files do.
+    pub digest: EcoString,
+    pub values: Option<Node>,
 }

@@ -37,7 +37,7 @@ mod transformers;
 mod twins;
 
 pub use engine::Kustomize;
-pub use interface::{Build, Options, Outside, Unseen};
+pub use interface::{Build, Options, Outside, Unrendered, Unseen};
 pub use kustomization::FILE_NAMES;
 pub use remote::is_remote;
 

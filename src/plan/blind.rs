@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::ledger::Ledger;
-use super::{BlindSpot, Place, Risk, Side};
+use super::{BlindSpot, Place, Risk, Side, storage};
 use crate::kustomize::Unseen;
 use crate::render::{Applied, Outcome, Owner};
 
@@ -82,7 +82,11 @@ pub fn compare(ledger: &mut Ledger, before: Option<&Arc<Owner>>, after: &Arc<Own
             known.into_iter().flat_map(|known| &known.unseen).filter(|old| is_same_input(old, unseen)).peekable();
         let is_news = olds.peek().is_some() || unseen.holds_objects();
         if is_news && !is_reported && !olds.any(|old| old.version == unseen.version) {
-            found.push(spot(Risk::Updated, unseen, place_of(unseen)));
+            let loss =
+                known.and_then(|known| storage::loss(known.values_of(unseen)?, after.rendering.values_of(unseen)?));
+            let place = loss.as_ref().and_then(|sign| blame.difference(sign.before, sign.after));
+            let risk = loss.map_or(Risk::Updated, |sign| Risk::Storage(sign.how));
+            found.push(spot(risk, unseen, place.unwrap_or_else(|| place_of(unseen))));
         }
     }
     if let Some(before) =
@@ -92,7 +96,10 @@ pub fn compare(ledger: &mut Ledger, before: Option<&Arc<Owner>>, after: &Arc<Own
             let entries: Vec<_> = std::iter::once(unseen.span).chain(unseen.included_by.iter().copied()).collect();
             let is_whole = before.inventory.outcome == Outcome::Opaque;
             let is_replaced = only_in(after, before).any(|new| is_whole || replaces(ledger, new, &entries));
-            if !is_replaced {
+            if is_whole && after.conduct.is_stateful_when_unseen && after.rendering.is_rendered() {
+                // A release whose chart comes into view is upgraded like any other.
+                found.push(spot(Risk::Updated, unseen, blame.owner(before, after).place));
+            } else if !is_replaced {
                 let unlisted =
                     || blame.unlisting(&entries, before.manifest.provenance.document, true).map(|cause| cause.place);
                 found.push(spot(Risk::Pruned, unseen, unlisted().unwrap_or_else(|| blame.owner(before, after).place)));

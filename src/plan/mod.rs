@@ -7,10 +7,12 @@ mod change;
 mod edits;
 mod immutable;
 mod ledger;
+mod opening;
 mod order;
 mod planner;
 mod removal;
 mod sides;
+mod storage;
 mod succession;
 mod survivor;
 

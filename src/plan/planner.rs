@@ -11,9 +11,9 @@ use super::ledger::{Ledger, Trail};
 use super::order::waits_for;
 use super::removal::Removals;
 use super::sides::Sides;
-use super::{Change, Fate, Holding, OwnerChange, Plan, Step, blind};
+use super::{Change, Fate, Holding, OwnerChange, Plan, Step, blind, opening};
 use crate::manifest::Object;
-use crate::render::{Layout, Owner, Renderer, Scene};
+use crate::render::{Layout, Opened, Owner, Renderer, Scene};
 use crate::snapshot::Revision;
 
 pub type IsStateful<'a> = &'a dyn Fn(&Object) -> bool;
@@ -23,21 +23,34 @@ pub struct Planner<'a> {
     pub base_layout: &'a Layout,
     pub head_layout: &'a Layout,
     pub is_stateful: IsStateful<'a>,
+    /// The owners whose charts and downloads are read from the start. A plan adds those that it needs.
+    pub opened: &'a Opened,
 }
 
 const PIN: &str = "until its pin moves on";
 
 impl Planner<'_> {
     pub fn plan(&self, base: &Revision, head: &Revision) -> Plan {
-        let sides = self.sides(base, head);
         let edits = Edits::new(base.files.clone(), head.files.clone());
-        let is_pinned = sides.head.owners().iter().any(|owner| owner.is_pinned) && !edits.paths.is_empty();
-        let unpinned = is_pinned.then(|| self.unpinned(&sides));
-        let mut plan = self.compare(sides, &edits, false);
-        if let Some(unpinned) = unpinned {
-            plan.defer(self.compare(unpinned, &edits, true));
+        let mut opened = self.opened.clone();
+        // Each round takes some owner a step further, and no owner has more than two steps to take.
+        loop {
+            let planner = Planner { opened: &opened.clone(), ..*self };
+            let sides = planner.sides(base, head);
+            let is_pinned = sides.head.owners().iter().any(|owner| owner.is_pinned) && !edits.paths.is_empty();
+            let unpinned = is_pinned.then(|| planner.unpinned(&sides));
+            let mut revise = |sides| opening::open_differing(sides, self.renderer.fetches(), &mut opened);
+            if revise(&sides) || unpinned.as_ref().is_some_and(revise) {
+                continue;
+            }
+            let mut plan = planner.compare(sides, &edits, false);
+            if let Some(unpinned) = unpinned {
+                plan.defer(planner.compare(unpinned, &edits, true));
+            }
+            if !opening::open_affected(&plan, &mut opened) {
+                return plan;
+            }
         }
-        plan
     }
 
     fn compare(&self, sides: Sides, edits: &Edits, ignores_pins: bool) -> Plan {

@@ -33,11 +33,11 @@ impl Sides {
 
 impl<'a> Planner<'a> {
     fn base_scene(&self, revision: &'a Revision) -> Scene<'a> {
-        self.renderer.scene(revision, self.base_layout)
+        Scene { opened: Some(self.opened), ..self.renderer.scene(revision, self.base_layout) }
     }
 
     pub(super) fn head_scene(&self, revision: &'a Revision, base: &'a Fleet) -> Scene<'a> {
-        Scene { live: Some(base), ..self.renderer.scene(revision, self.head_layout) }
+        Scene { live: Some(base), opened: Some(self.opened), ..self.renderer.scene(revision, self.head_layout) }
     }
 }
 

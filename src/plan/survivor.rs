@@ -35,6 +35,7 @@ impl Ledger<'_> {
         let mut leaving = Vec::new();
         for applied in &before.inventory.objects {
             match after.inventory.get(&applied.id) {
+                Some(now) if now.treatment.is_untracked && !applied.treatment.is_untracked => leaving.push(applied),
                 Some(now) if is_same(applied, now) => continue,
                 Some(now) => self.update(before, after, applied, now, is_stateful),
                 None => leaving.push(applied),
@@ -67,7 +68,7 @@ impl Ledger<'_> {
         let waits =
             conduct.waits.or(is_held_back.then_some(EMPTY_GUARD)).or(needs_confirmation.then_some(CONFIRMATION));
         for &applied in leaving {
-            let holder = self.holder(&before.cluster, &applied.id).map(|(holder, _)| holder);
+            let (holder, held) = self.holder(&before.cluster, &applied.id).unzip();
             if holder.is_none()
                 && let Some(rotation) = newcomers.rotation_of(applied)
             {
@@ -85,6 +86,9 @@ impl Ledger<'_> {
                 let step = if trail.race { Step::PrunedByOldSpec(id.clone()) } else { Step::Pruned(id.clone()) };
                 let trail = trail.then(step).waiting(waits);
                 match holder.filter(|holder| holder.key != before.key) {
+                    _ if held.is_some_and(|held| held.treatment.is_untracked) => {
+                        _ = self.settle(before, applied, Fate::Deleted, Some(trail))
+                    }
                     Some(holder) => self.hand_over(before, pruner, holder, applied, trail),
                     None => self.lose(before, applied, trail, false),
                 }
@@ -108,7 +112,14 @@ impl Ledger<'_> {
         };
     }
 
-    fn update(&mut self, before: &Arc<Owner>, after: &Owner, old: &Applied, new: &Applied, is_stateful: IsStateful) {
+    fn update(
+        &mut self,
+        before: &Arc<Owner>,
+        after: &Arc<Owner>,
+        old: &Applied,
+        new: &Applied,
+        is_stateful: IsStateful,
+    ) {
         let is_applied = !new.treatment.is_frozen && !new.treatment.is_hook;
         let refused = refused_change(&old.object, &new.object).filter(|_| is_applied).map(|path| {
             let changed = self.blame.difference(old.object.node.at(path), new.object.node.at(path));
@@ -130,6 +141,12 @@ impl Ledger<'_> {
                     Trail::new(Cause { place, edit: Edit::Immutable(path) }).then(Step::Forced(after.key.id.clone()));
                 let change = self.settle(before, old, Fate::Recreated, Some(trail.waiting(after.conduct.waits)));
                 change.into_iter().for_each(|change| change.is_evident = is_job);
+            }
+            (Some(ImmutableField { path, place }), None) if after.conduct.reinstalls_on_failure => {
+                let trail = Trail::new(Cause { place, edit: Edit::Immutable(path) });
+                let trail = trail.then(Step::Reinstalled(after.key.id.clone())).waiting(after.conduct.waits);
+                self.settle(before, old, Fate::Changed, None);
+                self.uninstall(before, Some(after), &trail, false);
             }
             (immutable, _) => self
                 .settle(before, old, Fate::Changed, None)

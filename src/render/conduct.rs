@@ -27,6 +27,8 @@ pub struct Conduct {
     pub is_awaited: bool,
     /// When this changes, everything is removed and then installed again.
     pub installation: Vec<Setting<EcoString>>,
+    /// An update that the API server refuses makes it remove everything and install again.
+    pub reinstalls_on_failure: bool,
     pub depends_on: Vec<Dependency>,
     /// Owners with the same source see a revision in the order of their dependencies.
     pub source: EcoString,

@@ -8,6 +8,7 @@ mod duration;
 mod fleet;
 mod flux;
 pub mod helm;
+mod hosts;
 mod implicit;
 mod layout;
 mod listing;

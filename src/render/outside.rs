@@ -8,7 +8,7 @@ use super::helm::{Chart, Helm, Refusal, Release, RemoteChart, values};
 use super::reach::Access;
 use super::{Context, Reach};
 use crate::fetch::Fetcher;
-use crate::kustomize::{Kustomize, Outside};
+use crate::kustomize::{Kustomize, Outside, Unrendered};
 use crate::manifest::{Fault, Node, Object, ParseCache};
 use crate::snapshot::{Files, Snapshot, path};
 
@@ -71,7 +71,7 @@ impl Outside for Beyond {
         directory: &str,
         entry: &Node,
         globals: Option<&Node>,
-    ) -> Result<Result<Vec<Object>, EcoString>, Fault> {
+    ) -> Result<Result<Vec<Object>, Unrendered>, Fault> {
         let [name, repository, version] = ["name", "repo", "version"].map(|key| entry.text_at(key));
         let home = globals.and_then(|globals| globals.at("chartHome")).map_or("charts", Node::text);
         // This is where kustomize keeps a chart that it has pulled, and it does not pull one twice.
@@ -91,7 +91,10 @@ impl Outside for Beyond {
             None => Chart::Remote(RemoteChart { repository, name, version }),
         };
         if entry.text_at("valuesFile").contains("://") {
-            return Ok(Err("its values file is not in this repository".into()));
+            return Ok(Err(Unrendered {
+                reason: "its values file is not in this repository".into(),
+                ..Unrendered::default()
+            }));
         }
         let release = Release {
             values: self.values(files, directory, entry)?,
@@ -106,7 +109,9 @@ impl Outside for Beyond {
         };
         let mut objects = match self.helm.template(&release, self.access()) {
             Ok(templated) => templated.into_build(entry.flag_at("includeCRDs")).objects,
-            Err(Refusal::Unseen(unseen, _)) => return Ok(Err(unseen.reason)),
+            Err(Refusal::Unseen(unseen, values)) => {
+                return Ok(Err(Unrendered { reason: unseen.reason, digest: unseen.version, values: Some(values) }));
+            }
             Err(Refusal::Failed(fault)) => return Err(fault),
         };
         objects.retain(|object| match object.annotation("helm.sh/hook") {

@@ -53,6 +53,10 @@ impl Renderer {
         Self { fetcher: Some(Arc::new(fetcher)), ..self }
     }
 
+    pub fn fetches(&self) -> bool {
+        self.fetcher.is_some()
+    }
+
     /// The fleet of one revision on its own.
     pub fn fleet(&self, revision: &Revision, layout: &Layout) -> Fleet {
         let mut fleet = self.scene(revision, layout).discover();

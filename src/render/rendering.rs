@@ -63,6 +63,8 @@ pub struct Treatment {
     pub force: Option<Force>,
     /// Run and replaced by the controller as a matter of course, so never lost.
     pub is_hook: bool,
+    /// The owner creates it without counting it as its own, so that does not stop anybody from pruning it.
+    pub is_untracked: bool,
     /// Once it exists, the controller does not update it.
     pub is_frozen: bool,
     /// Marked as fine to delete.
@@ -113,7 +115,12 @@ impl Rendering {
     /// Of two objects with one id, the later is kept.
     pub fn new(build: Build, mut treatment: impl FnMut(&Object) -> Treatment) -> Self {
         let applied = |object| Applied { id: scope::listed_id(&object), treatment: treatment(&object), object };
-        let mut rendering = Self { deleted: build.deleted, unseen: build.unseen, ..Self::default() };
+        let mut rendering = Self {
+            deleted: build.deleted,
+            unseen: build.unseen,
+            unseen_values: build.unseen_values,
+            ..Self::default()
+        };
         for copied in &build.secrets {
             copied.visit(&mut |node| {
                 rendering.secrets.values.push(node.text().into());
@@ -157,6 +164,10 @@ impl Rendering {
     /// The unseen inputs that may hold objects.
     pub fn unseen_contents(&self) -> impl Iterator<Item = &Unseen> {
         self.unseen.iter().filter(|unseen| unseen.holds_objects())
+    }
+
+    pub fn values_of(&self, chart: &Unseen) -> Option<&Node> {
+        self.unseen_values.iter().find(|(name, _)| *name == chart.name).map(|(_, values)| values)
     }
 
     pub fn is_rendered(&self) -> bool {

@@ -53,7 +53,7 @@ impl fmt::Display for Unbuilt {
 
 impl Unread {
     pub fn of<'a>(owner: &'a Owner, mask: &'a Mask) -> impl Iterator<Item = Self> + 'a {
-        owner.rendering.unseen.iter().map(|input| Self {
+        owner.rendering.unseen.iter().filter(|input| !crate::render::is_skipped(input)).map(|input| Self {
             kind: input.kind,
             name: mask.text(&input.name).into(),
             reason: mask.text(&input.reason).into(),

@@ -122,6 +122,10 @@ impl<K, V> Default for Memo<K, V> {
 }
 
 impl<K: Hash + Eq, V: Clone> Memo<K, V> {
+    pub fn clear(&self) {
+        self.0.lock().clear();
+    }
+
     /// `compute` must depend only on `key` and on the tree that it is handed. The ids of
     /// directories, and of the entries of a listing, are not tracked: look a file up to depend on it.
     pub fn get(&self, key: K, files: &dyn Files, compute: impl FnOnce(&dyn Files) -> V) -> (V, Arc<Reads>) {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use ecow::EcoString;
-use prunelint::kustomize::{Build, Kustomize, Options, Outside};
+use prunelint::kustomize::{Build, Kustomize, Options, Outside, Unrendered};
 use prunelint::manifest::{self, Fault, Node, Object};
 use prunelint::snapshot::{Files, MemoryFiles, Snapshot};
 
@@ -80,7 +80,7 @@ impl Outside for World {
         _: &str,
         chart: &Node,
         _: Option<&Node>,
-    ) -> Result<Result<Vec<Object>, EcoString>, Fault> {
+    ) -> Result<Result<Vec<Object>, Unrendered>, Fault> {
         let text = format!("{{kind: ConfigMap, metadata: {{name: {}}}}}", chart.text_at("namespace"));
         manifest::objects(&support::parse(&text)).map(Ok)
     }

@@ -13,7 +13,7 @@ use crate::kustomize::{Build, Kustomize, Options, Unseen};
 use crate::manifest::{Fault, Node, Object};
 use crate::render::listing::generated_kustomization;
 use crate::render::{Advice, Applying, Conduct, Context, Decider, Outcome, Rendering, Schedule, SourcePath};
-use crate::snapshot::{EntryKind, Files, path};
+use crate::snapshot::{Files, path};
 
 const DECIDERS: [&str; 9] = [
     "spec.path",
@@ -61,7 +61,7 @@ pub fn render(manifest: &Object, context: &Context) -> Applying {
                     })
                 }
             };
-            let is_elsewhere = || artifact.is_partial || is_in_submodule(&**files, &directory);
+            let is_elsewhere = || artifact.is_partial || source::is_in_submodule(&**files, &directory);
             let has_symbolic_component = || node.items_at("spec.components").iter().any(|it| is_symbolic(it.text()));
             match rendering.is_rendered() {
                 false if is_elsewhere() => opaque("it draws on another repository"),
@@ -73,10 +73,6 @@ pub fn render(manifest: &Object, context: &Context) -> Applying {
         }
     };
     applying
-}
-
-fn is_in_submodule(files: &dyn Files, directory: &str) -> bool {
-    path::upwards(directory).any(|it| files.entry(it).is_some_and(|entry| entry.kind == EntryKind::Submodule))
 }
 
 fn unseen(manifest: &Object, artifact: &Artifact, reason: &str) -> Unseen {

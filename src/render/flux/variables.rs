@@ -55,7 +55,7 @@ pub fn referenced<'a>(reference: &Node, manifest: &Object, context: &Context<'a>
     }
 }
 
-fn is_made_by_an_operator(secret: &ObjectId, context: &Context) -> bool {
+pub fn is_made_by_an_operator(secret: &ObjectId, context: &Context) -> bool {
     const MAKERS: [(&str, &str, &str); 4] = [
         ("external-secrets.io", "ExternalSecret", "spec.target.name"),
         ("bitnami.com", "SealedSecret", "metadata.name"),

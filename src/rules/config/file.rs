@@ -32,6 +32,8 @@ pub struct File {
     pub rules: BTreeMap<String, Tuning>,
     /// More kinds that hold data, as `Kind.group`, or `Kind` for any group.
     pub stateful: Vec<String>,
+    /// More hosts that `--fetch` may contact, as `name` or `name:port`.
+    pub hosts: Vec<String>,
     /// Standing acknowledgements.
     pub allow: Vec<Allowance>,
     /// Patterns of the objects that no acknowledgement covers.

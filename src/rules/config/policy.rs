@@ -46,6 +46,10 @@ impl Policy {
         Ok(Self { custom: custom.collect::<Result<_, _>>()?, file })
     }
 
+    pub fn hosts(&self) -> &[String] {
+        &self.file.hosts
+    }
+
     pub fn is_stateful(&self, object: &Object) -> bool {
         self.holds(object).is_some()
     }
@@ -62,6 +66,7 @@ impl Policy {
     pub(super) fn is_written_like(&self, other: &Self) -> bool {
         let (a, b) = (&self.file, &other.file);
         (&a.rules, &a.stateful, &a.allow, &a.never, &a.custom) == (&b.rules, &b.stateful, &b.allow, &b.never, &b.custom)
+            && a.hosts == b.hosts
     }
 
     pub(in crate::rules) fn is_off(&self, rule: &str) -> bool {

@@ -1,0 +1,91 @@
+//! Decides which owners are worth a run of `helm` or a download.
+
+use std::sync::Arc;
+
+use ecow::{EcoString, eco_format};
+use foldhash::HashSet;
+
+use super::sides::Sides;
+use super::{Change, Plan};
+use crate::manifest::Node;
+use crate::render::{Opened, Outcome, Owner, OwnerKey, Reach, defined_kind, is_failed_download, is_skipped};
+
+fn has_skipped(owner: &Owner) -> bool {
+    owner.rendering.unseen.iter().any(is_skipped)
+}
+
+/// Opens each owner that differs, and closes each whose downloads cannot be compared. Says whether any changed.
+pub fn open_differing(Sides { base, head, .. }: &Sides, fetches: bool, opened: &mut Opened) -> bool {
+    let at_head = head.owners().iter().map(|after| (&after.key, base.owner(&after.key), Some(after)));
+    let removed = base.owners().iter().filter(|before| head.owner(&before.key).is_none());
+    let mut is_revised = false;
+    for (key, before, after) in at_head.chain(removed.map(|before| (&before.key, Some(before), None))) {
+        let is_alike = || before.zip(after).is_some_and(|(before, after)| is_alike(before, after));
+        let reach = match opened.reach(key) {
+            Reach::Skipping if before.into_iter().chain(after).any(|it| has_skipped(it)) && !is_alike() => Reach::Full,
+            Reach::Full if fetches => match why_incomparable(before, after) {
+                Some(reason) => Reach::Offline(reason),
+                None => continue,
+            },
+            _ => continue,
+        };
+        opened.0.insert(key.clone(), reach);
+        is_revised = true;
+    }
+    is_revised
+}
+
+/// Whether what was skipped is the same on both sides, and is treated the same.
+fn is_alike(before: &Owner, after: &Owner) -> bool {
+    fn conduct(owner: &Owner) -> impl PartialEq {
+        let conduct = &owner.conduct;
+        let installation: Vec<_> = conduct.installation.iter().map(|setting| &setting.value).collect();
+        (&owner.cluster, conduct.prunes, conduct.cascades, installation)
+    }
+    fn contents(owner: &Owner) -> impl PartialEq {
+        let inputs: Vec<_> = owner.rendering.unseen.iter().map(|unseen| (&unseen.name, &unseen.version)).collect();
+        let settings: Vec<_> = owner.deciders.iter().map(|decider| &decider.node).collect();
+        (inputs, settings)
+    }
+    let (old, new) = (&before.rendering, &after.rendering);
+    // Where objects were built as well, whatever changed them may change the skipped ones too.
+    let is_whole = old.outcome == Outcome::Opaque && new.outcome == Outcome::Opaque;
+    conduct(before) == conduct(after) && (is_whole || Arc::ptr_eq(old, new)) && contents(before) == contents(after)
+}
+
+/// With only one side in view, downloading would raise alarms that the change does not call for.
+fn why_incomparable(before: Option<&Arc<Owner>>, after: Option<&Arc<Owner>>) -> Option<EcoString> {
+    let renderings = || after.into_iter().chain(before).map(|owner| &owner.rendering);
+    let failed = renderings().flat_map(|rendering| &rendering.unseen).find(|unseen| is_failed_download(unseen));
+    let opaque = || renderings().find(|rendering| rendering.outcome == Outcome::Opaque)?.unseen.first();
+    failed.or_else(opaque).map(|unseen| unseen.reason.clone()).or_else(|| match &before?.rendering.outcome {
+        Outcome::Failed(fault) => Some(eco_format!("it does not build before the change: {}", fault.message)),
+        Outcome::MissingPath => Some("its path does not exist before the change".into()),
+        _ => None,
+    })
+}
+
+/// Opens each unchanged owner whose objects the plan takes all the same. Says whether there was any.
+pub fn open_affected(plan: &Plan, opened: &mut Opened) -> bool {
+    let is_definition = |change: &Change| defined_kind(&change.holding().applied.object).is_some();
+    let (mut owners, mut namespaces, mut clusters) = (HashSet::default(), HashSet::default(), HashSet::default());
+    for change in plan.changes.iter().filter(|change| change.fate.is_lost()) {
+        owners.insert(OwnerKey { home: change.cluster.clone(), id: change.id.clone() });
+        namespaces.extend(change.id.is("", "Namespace").then_some([change.cluster.as_str(), &change.id.name]));
+        clusters.extend(is_definition(change).then_some(&change.cluster));
+    }
+    let count = opened.0.len();
+    for owner in plan.base.owners().iter().filter(|owner| !owners.is_empty() && has_skipped(owner)) {
+        // A chart here can name any namespace; one that must be downloaded has it from its owner.
+        let mut is_inside = false;
+        if !namespaces.is_empty() {
+            let mut note = |node: &Node| is_inside |= namespaces.contains(&[owner.cluster.as_str(), node.text()]);
+            owner.manifest.node.visit(&mut note);
+            is_inside |= owner.input_paths().next().is_some() && namespaces.iter().any(|it| it[0] == owner.cluster);
+        }
+        if is_inside || owners.contains(&owner.key) || clusters.contains(&owner.cluster) {
+            opened.0.entry(owner.key.clone()).or_insert(Reach::Full);
+        }
+    }
+    opened.0.len() > count
+}

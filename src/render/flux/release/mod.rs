@@ -1,0 +1,174 @@
+//! A HelmRelease: how it behaves, and the release that it makes.
+
+mod chart;
+mod finish;
+mod values;
+
+use std::sync::Arc;
+
+use ecow::{EcoString, eco_format};
+use sha2::{Digest as _, Sha256};
+
+use self::chart::{Location, Selection};
+use self::values::Layers;
+use super::spec::{self, Spec};
+use super::{instance, is_symbolic};
+use crate::manifest::{Node, Object, Span};
+use crate::render::helm::values::Digest;
+use crate::render::helm::{Chart, Refusal, Release, RemoteChart, ValuesFile};
+use crate::render::{
+    Advice, Applied, Applying, Conduct, Context, Decider, Outcome, Rendering, Schedule, Setting, Treatment,
+};
+use crate::snapshot::Files;
+
+const NAME_LENGTH: usize = 53;
+const NAME_HASH_LENGTH: usize = 12;
+const FIRST_DECIDERS: [&str; 3] = ["spec.releaseName", "spec.targetNamespace", "spec.values"];
+const LAST_DECIDERS: [&str; 5] =
+    ["spec.valuesFrom", "spec.chart", "spec.chartRef", "spec.postRenderers", "spec.kubeConfig"];
+
+/// What Helm calls the release, and where it puts it.
+#[derive(Hash)]
+struct Identity<'a> {
+    name: EcoString,
+    namespace: &'a str,
+}
+
+pub fn render(manifest: &Object, context: &Context) -> Applying {
+    let node = &manifest.node;
+    let mut deciders: Vec<_> = Decider::fields(node, &FIRST_DECIDERS).collect();
+    let layers = Layers::of(manifest, context, &mut deciders);
+    let selection = Selection::of(manifest, context, &mut deciders);
+    deciders.extend(Decider::fields(node, &LAST_DECIDERS));
+
+    let identity = Identity { name: release_name(manifest), namespace: namespace(manifest, "spec.targetNamespace").0 };
+    let rendering = match &layers {
+        Err(fault) => Arc::new(Rendering::failed(fault.clone())),
+        Ok(layers) => {
+            let key = ("release", node.at("spec"), &identity, layers, &selection);
+            let files = selection.files().unwrap_or(&context.scene.revision.files);
+            context.memoised(key, files, |files| build(manifest, &identity, layers, &selection, files, context))
+        }
+    };
+    // The old chart's name is what counts, whatever the old spec said about changing it.
+    let may_rename =
+        context.scene.live.is_some() && node.text_at("spec.upgrade.chartNameChangeStrategy") == "InPlaceUpdate";
+    let mut installation = installation(manifest, identity.name);
+    installation.extend(selection.name(context).filter(|_| !may_rename));
+    Applying {
+        cluster: spec::target_cluster(manifest, context.home),
+        conduct: Conduct { installation, ..conduct(manifest) },
+        is_pinned: selection.is_pinned,
+        deciders,
+        rendering,
+        ..Applying::default()
+    }
+}
+
+fn release_name(manifest: &Object) -> EcoString {
+    let name = match ["spec.releaseName", "spec.targetNamespace"].map(|path| manifest.node.text_at(path)) {
+        ["", ""] => manifest.name().into(),
+        ["", namespace] => eco_format!("{namespace}-{}", manifest.name()),
+        [name, _] => name.into(),
+    };
+    match name.get(..NAME_LENGTH - NAME_HASH_LENGTH - 1).filter(|_| name.len() > NAME_LENGTH && !is_symbolic(&name)) {
+        Some(start) => {
+            eco_format!("{start}-{}", &crate::fetch::hex(&Sha256::digest(name.as_bytes()))[..NAME_HASH_LENGTH])
+        }
+        None => name,
+    }
+}
+
+/// The namespace at `path`, or else the HelmRelease's own.
+fn namespace<'a>(manifest: &'a Object, path: &str) -> (&'a str, Span) {
+    let given = manifest.node.at(path).filter(|node| !node.text().is_empty());
+    given.map_or((manifest.namespace(), manifest.node.span_at("metadata.namespace")), |node| (node.text(), node.span))
+}
+
+fn installation(manifest: &Object, name: EcoString) -> Vec<Setting<EcoString>> {
+    let naming = ["spec.releaseName", "spec.targetNamespace"].iter().find_map(|path| manifest.node.at(path));
+    let span = naming.map_or(manifest.node.span_at("metadata.name"), |node| node.span);
+    let namespaces = ["spec.targetNamespace", "spec.storageNamespace"].map(|path| namespace(manifest, path));
+    let namespaces = namespaces.map(|(value, span)| Setting { value: value.into(), span });
+    std::iter::once(Setting { value: name, span }).chain(namespaces).collect()
+}
+
+fn conduct(manifest: &Object) -> Conduct {
+    let mut spec = Spec::new(manifest);
+    spec.require("spec.interval");
+    spec.duration("spec.timeout");
+    let is_suspended = spec.is_on("spec.suspend");
+    Conduct {
+        prunes: true,
+        waits: is_suspended.then_some(spec::SUSPENDED),
+        cascades: !is_suspended,
+        is_stateful_when_unseen: true,
+        is_awaited: true,
+        reinstalls_on_failure: manifest.node.at("spec.upgrade.remediation").is_some_and(uninstalls),
+        depends_on: spec::dependencies(manifest),
+        schedule: Schedule { interval: spec.duration("spec.interval"), ..Schedule::default() },
+        advice: Advice {
+            protection: Some(finish::PROTECTION),
+            release: "set `spec.suspend: true`",
+            enable_pruning: "",
+        },
+        invalid: spec.invalid,
+        ..Conduct::default()
+    }
+}
+
+/// A failure is remedied only if a retry is left, or if the last one is to be.
+fn uninstalls(remediation: &Node) -> bool {
+    let retries = !matches!(remediation.text_at("retries"), "" | "0");
+    remediation.text_at("strategy") == "uninstall" && (retries || remediation.flag_at("remediateLastFailure"))
+}
+
+fn build(
+    manifest: &Object,
+    identity: &Identity,
+    layers: &Layers,
+    selection: &Selection,
+    files: &dyn Files,
+    context: &Context,
+) -> Rendering {
+    let chart = match &selection.location {
+        Location::Here { path, .. } => Chart::Local { files, path },
+        Location::Remote { repository, name, version } => Chart::Remote(RemoteChart { repository, name, version }),
+    };
+    let (paths, is_optional) = (selection.values_files(), selection.ignores_missing_files());
+    let release = Release {
+        values_files: paths.iter().map(|(path, span)| ValuesFile { path, span: *span, is_optional }).collect(),
+        replaces_defaults: true,
+        values: layers.merged(manifest.node.span_at("spec.values")),
+        has_secrets: layers.has_secrets(),
+        ..Release::new(chart, selection.span, &identity.name, identity.namespace)
+    };
+    let is_unnamed = is_symbolic(&identity.name) || is_symbolic(identity.namespace);
+    let obstacle = (selection.obstacle.clone().or_else(|| layers.obstacle()))
+        .or_else(|| is_unnamed.then(|| "its name holds a value that is only in the cluster".into()));
+    let templated = obstacle.map_or_else(|| context.helm(&release), |reason| Err(release.unseen(reason)));
+    let finished = templated.and_then(|it| Ok(finish::rendering(it, manifest, identity.namespace, context)?));
+    let mut rendering = finished.unwrap_or_else(|refusal| unrendered(refusal, manifest, layers));
+    rendering.secrets.values.extend(layers.secrets());
+    if rendering.is_rendered() {
+        rendering.unseen.extend(layers.passed_over());
+    }
+    rendering
+}
+
+fn unrendered(refusal: Refusal, manifest: &Object, layers: &Layers) -> Rendering {
+    let mut rendering = Rendering::from(refusal);
+    let edits = ["spec.postRenderers", "spec.commonMetadata"].into_iter().filter_map(|path| manifest.node.at(path));
+    let mut others = edits.chain(layers.unread()).peekable();
+    if let Some(unseen) = rendering.unseen.first_mut().filter(|_| others.peek().is_some()) {
+        let mut digest = Digest::default();
+        others.for_each(|node| digest.node(node));
+        unseen.version.push_str(&digest.finish());
+    }
+    // The values of Flux Operator's own chart say enough to find the root.
+    if let Some(object) = instance::from_chart(manifest).filter(|_| rendering.outcome == Outcome::Opaque) {
+        let id = object.id();
+        rendering.objects.push(Applied { id, object, treatment: Treatment::default() });
+    }
+    rendering
+}
