@@ -122,7 +122,7 @@ fn names_cannot_inject_anything() {
         );
         assert!(!output.lines().any(|line| line.trim_start().starts_with("::error::")), "{command}:\n{output}");
         let (markup, forbidden) = match command.rsplit(' ').next().unwrap() {
-            "markdown" => (output.split("\n```").step_by(2).collect(), "<img"),
+            "markdown" => (format!("\n{output}").split("\n```").step_by(2).collect(), "<img"),
             "junit" => (output, "<img"),
             "mermaid" => (output, "\"]; click"),
             _ => continue,
