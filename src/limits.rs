@@ -42,6 +42,8 @@ pub const CEL_BYTES: usize = 2048;
 pub const CEL_DEPTH: u16 = 24;
 /// Turns of its loops, for one object.
 pub const CEL_ITERATIONS: u64 = 10_000;
+/// Time for those turns.
+pub const CEL_TIME: std::time::Duration = std::time::Duration::from_secs(1);
 /// Custom rules in the config.
 pub const CUSTOM_RULES: usize = 64;
 /// Resident bytes of one run of `helm` or `git`, on Linux.

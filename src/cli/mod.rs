@@ -5,6 +5,7 @@ mod build;
 mod check;
 mod completions;
 mod diff;
+mod explain;
 mod history;
 mod options;
 mod outcome;
@@ -47,6 +48,7 @@ enum Command {
     Render(render::Render),
     Tree(tree::Tree),
     Build(build::Build),
+    Explain(explain::Explain),
     Completions(completions::Completions),
 }
 
@@ -61,6 +63,7 @@ pub fn run() -> ExitCode {
         Command::Render(command) => command.run(&options),
         Command::Tree(command) => command.run(&options),
         Command::Build(command) => command.run(&options),
+        Command::Explain(command) => command.run(&options),
         Command::Completions(command) => Ok(command.run()),
     })
 }

@@ -15,6 +15,7 @@ mod markdown;
 mod mask;
 mod mermaid;
 mod objects;
+pub mod reference;
 mod sarif;
 mod story;
 mod summary;

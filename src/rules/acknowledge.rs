@@ -20,13 +20,14 @@ pub struct Acknowledged<'a> {
 }
 
 impl Acknowledged<'_> {
-    pub fn covers(self, cluster: &str, id: &ObjectId, is_stateful: bool) -> bool {
+    pub fn covers(self, Subject { cluster, id, holds, .. }: &Subject) -> bool {
         if self.patterns.is_empty() && self.policy.allowances().next().is_none() {
             return false;
         }
         let target = Target::new(cluster, id);
         let mut patterns = self.patterns.iter().map(|pattern| pattern.trim()).chain(self.policy.allowances());
-        patterns.any(|pattern| if is_stateful { target.is_named_by(pattern) } else { target.is_matched_by(pattern) })
+        patterns
+            .any(|pattern| if holds.is_some() { target.is_named_by(pattern) } else { target.is_matched_by(pattern) })
             && !self.policy.forbids(cluster, id)
     }
 
@@ -60,9 +61,10 @@ impl Acknowledged<'_> {
 type Scope<'a> = (&'a str, Option<&'a str>, &'a str);
 
 /// Widest first.
-fn scopes<'a>(cluster: &'a str, id: &'a ObjectId, is_stateful: bool) -> impl Iterator<Item = Scope<'a>> {
-    let any_kind = (!is_stateful && !id.namespace.is_empty()).then_some((cluster, None, id.namespace.as_str()));
-    any_kind.into_iter().chain([(cluster, Some(id.kind.as_str()), id.namespace.as_str())])
+fn scopes_of(Subject { cluster, id, holds, .. }: &Subject) -> impl Iterator<Item = Scope<'_>> {
+    let of_kind = |kind| (cluster.as_str(), kind, id.namespace.as_str());
+    let any_kind = (holds.is_none() && !id.namespace.is_empty()).then_some(of_kind(None));
+    any_kind.into_iter().chain([of_kind(Some(id.kind.as_str()))])
 }
 
 fn count<'a>(scopes: impl Iterator<Item = Scope<'a>>) -> HashMap<Scope<'a>, usize> {
@@ -75,9 +77,6 @@ fn count<'a>(scopes: impl Iterator<Item = Scope<'a>>) -> HashMap<Scope<'a>, usiz
 /// no subject of another of them, so that pasting one finding's lines settles nothing else unseen.
 pub fn suggest(findings: &mut [Finding], policy: &Policy, has_several_clusters: impl Fn() -> bool) {
     let is_open = |subject: &&Subject| !subject.allowed && !policy.forbids(&subject.cluster, &subject.id);
-    fn scopes_of(subject: &Subject) -> impl Iterator<Item = Scope<'_>> {
-        scopes(&subject.cluster, &subject.id, subject.holds.is_some())
-    }
     let mut seen = HashSet::default();
     let everyone = findings.iter().flat_map(|finding| &finding.subjects).filter(is_open);
     let in_all = count(everyone.filter(|subject| seen.insert((&subject.cluster, &subject.id))).flat_map(scopes_of));

@@ -7,6 +7,8 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
 use super::Severity;
+pub use super::stateful::{Row as StatefulKinds, rows as stateful_kinds};
+
 use super::change::{self, Review};
 use super::state::{self, Problem, Survey};
 use super::wording::{Draft, nearest};
@@ -166,7 +168,10 @@ pub fn find(id: &str) -> Option<&'static Rule> {
     RULES.iter().find(|rule| rule.id == id)
 }
 
-/// The id that a misspelt one was probably meant to be.
-pub fn near_miss(id: &str) -> Option<&'static str> {
-    nearest(id, RULES.iter().map(|rule| rule.id))
+/// What to tell someone who names a rule that does not exist.
+pub fn hint(id: &str) -> String {
+    match nearest(id, RULES.iter().map(|rule| rule.id)) {
+        Some(near) => format!("did you mean `{near}`?"),
+        None => "`prunelint explain` lists the rules".into(),
+    }
 }

@@ -3,14 +3,15 @@
 use std::sync::Arc;
 
 use cel::common::ast::{EntryExpr, Expr, operators};
-use cel::{Context, Env, ExecutionError, IdedExpr, RuntimeOptions, Value};
+use cel::{Context, Deadline, Env, ExecutionError, IdedExpr, RuntimeOptions, Value};
 use ecow::EcoString;
 use serde_json::json;
 
 use super::Severity;
-use super::change::{Review, grouped};
+use super::change::{Review, grouped, manifest_place};
 use super::wording::{Draft, Wording, nearest};
 use crate::limits;
+use crate::manifest::Node;
 use crate::plan::{Change, Place};
 
 const VARIABLES: [&str; 3] = ["change", "object", "owner"];
@@ -90,7 +91,9 @@ impl CustomRule {
             "fate": change.fate.as_str(), "race": change.race, "owner": holding.owner.key.id.to_string(),
             "stateful": review.holds(change).is_some(), "expected": change.is_evident,
         });
+        let deadline = Deadline::after(limits::CEL_TIME);
         let mut context = Context::with_env(self.env.clone());
+        context.set_interrupt(&deadline);
         let manifests = [("object", &holding.applied.object), ("owner", &holding.owner.manifest)];
         let mut manifests = manifests.into_iter().zip(reads).filter(|(_, is_read)| *is_read);
         (context.add_variable("change", facts))
@@ -102,7 +105,9 @@ impl CustomRule {
             Ok(Value::Bool(holds)) => Ok(holds),
             Ok(_) => Err("it gives neither true nor false"),
             Err(ExecutionError::NoSuchKey(_) | ExecutionError::IndexOutOfBounds(_)) => Ok(false),
-            Err(ExecutionError::IterationBudgetExceeded { .. }) => Err("its loops run past the limit"),
+            Err(ExecutionError::IterationBudgetExceeded { .. } | ExecutionError::Interrupted) => {
+                Err("its loops run past the limit")
+            }
             Err(ExecutionError::UndeclaredReference(_)) => Err("it calls a function that does not exist"),
             Err(_) => Err("it applies an operator or a function to a value that does not suit it"),
         }
@@ -110,7 +115,7 @@ impl CustomRule {
 }
 
 /// A node whose whole numbers are all of CEL's type `int`, as in Kubernetes' own expressions.
-struct Signed<'a>(&'a crate::manifest::Node);
+struct Signed<'a>(&'a Node);
 
 impl serde::Serialize for Signed<'_> {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
@@ -125,7 +130,7 @@ impl serde::Serialize for Signed<'_> {
 }
 
 fn place(change: &Change) -> Place {
-    change.cause.as_ref().map_or_else(|| super::change::manifest_place(change), |cause| cause.place)
+    change.cause.as_ref().map_or_else(|| manifest_place(change), |cause| cause.place)
 }
 
 /// `expression` and all that is in it.

@@ -52,6 +52,14 @@ pub struct Subject {
     pub allowed: bool,
 }
 
+impl Subject {
+    /// With no fate, and not acknowledged.
+    pub(super) fn new(cluster: &ClusterName, id: &ObjectId, holds: Option<&str>) -> Self {
+        let (cluster, id, holds) = (cluster.clone(), id.clone(), holds.map(Into::into));
+        Self { cluster, id, fate: None, race: false, holds, steps: Vec::new(), allowed: false }
+    }
+}
+
 /// The gate's answer.
 #[derive(Clone, Debug, Default)]
 pub struct Verdict {

@@ -18,6 +18,54 @@ pub struct Row {
     condition: &'static str,
 }
 
+impl Row {
+    /// Which of its objects count, for people, if not all do.
+    pub fn proviso(&self) -> Option<&'static str> {
+        Some(self.condition()?.proviso)
+    }
+
+    fn condition(&self) -> Option<&'static Condition> {
+        CONDITIONS.iter().find(|condition| condition.name == self.condition)
+    }
+}
+
+struct Condition {
+    name: &'static str,
+    proviso: &'static str,
+    is_met: fn(&Object) -> bool,
+}
+
+static CONDITIONS: [Condition; 5] = [
+    Condition {
+        name: "load-balancer",
+        proviso: "of type `LoadBalancer`",
+        is_met: |it| it.node.text_at("spec.type") == "LoadBalancer",
+    },
+    Condition {
+        name: "crossplane",
+        proviso: "with Crossplane's `spec.forProvider`, unless its deletion or management policies orphan the resource",
+        is_met: |it| it.node.at("spec.forProvider").is_some() && crossplane_deletes(&it.node),
+    },
+    Condition {
+        name: "ack",
+        proviso: "unless its `deletion-policy` annotation is `retain`",
+        is_met: |it| annotation(it, "services.k8s.aws/deletion-policy") != "retain",
+    },
+    Condition {
+        name: "config-connector",
+        proviso: "unless its `deletion-policy` annotation is `abandon`",
+        is_met: |it| annotation(it, "cnrm.cloud.google.com/deletion-policy") != "abandon",
+    },
+    Condition {
+        name: "azure",
+        proviso: "unless its `reconcile-policy` annotation is `skip` or `detach-on-delete`",
+        is_met: |it| {
+            !matches!(annotation(it, "serviceoperator.azure.com/reconcile-policy"), "skip" | "detach-on-delete")
+        },
+    },
+];
+
+/// The built-in stateful kinds.
 pub fn rows() -> impl Iterator<Item = Row> {
     TABLE.lines().filter(|line| !line.is_empty() && !line.starts_with('#')).map(|line| {
         let mut columns = line.split('|').map(str::trim);
@@ -47,7 +95,7 @@ pub fn holds(object: &Object) -> Option<&'static str> {
     let group = object.group();
     let mut rows = INDEX.by_kind.get(object.kind()).into_iter().flatten().chain(&INDEX.of_any_kind);
     let is_of_group = |row: &Row| row.group.strip_prefix('*').map_or(row.group == group, |end| group.ends_with(end));
-    rows.find(|row| is_of_group(row) && meets(row.condition, object) == Some(true)).map(|row| row.holds)
+    rows.find(|row| is_of_group(row) && row.condition().is_none_or(|it| (it.is_met)(object))).map(|row| row.holds)
 }
 
 /// Whether the owner counts as holding data itself, because what it applies cannot be read.
@@ -55,18 +103,8 @@ pub fn hides_state(owner: &Owner) -> bool {
     owner.conduct.is_stateful_when_unseen && owner.inventory.unseen_contents().next().is_some()
 }
 
-/// `None` for a condition that does not exist.
-fn meets(condition: &str, object: &Object) -> Option<bool> {
-    let annotation = |key| object.annotation(key).map_or("", Node::text);
-    Some(match condition {
-        "" => true,
-        "load-balancer" => object.node.text_at("spec.type") == "LoadBalancer",
-        "crossplane" => object.node.at("spec.forProvider").is_some() && crossplane_deletes(&object.node),
-        "ack" => annotation("services.k8s.aws/deletion-policy") != "retain",
-        "config-connector" => annotation("cnrm.cloud.google.com/deletion-policy") != "abandon",
-        "azure" => !["skip", "detach-on-delete"].contains(&annotation("serviceoperator.azure.com/reconcile-policy")),
-        _ => return None,
-    })
+fn annotation<'a>(object: &'a Object, key: &str) -> &'a str {
+    object.annotation(key).map_or("", Node::text)
 }
 
 /// Management policies that list the actions outrank `deletionPolicy`.
@@ -90,7 +128,7 @@ mod tests {
     #[test]
     fn every_row_is_whole() {
         for row in rows() {
-            assert!(!row.holds.is_empty() && meets(row.condition, &object("v1", "X", "")).is_some(), "{}", row.kinds);
+            assert!(!row.holds.is_empty() && row.condition.is_empty() == row.condition().is_none(), "{}", row.kinds);
         }
     }
 

@@ -77,22 +77,17 @@ impl<'a> Review<'a> {
     }
 
     fn subject(&self, change: &Change, holds: Option<&str>) -> Subject {
-        Subject {
-            cluster: change.cluster.clone(),
-            id: change.id.clone(),
-            fate: Some(change.fate),
-            race: change.race,
-            holds: holds.map(Into::into),
-            steps: change.chain.clone(),
-            allowed: self.gate.acknowledged().covers(&change.cluster, &change.id, holds.is_some()),
-        }
+        let subject = self.judged(Subject::new(&change.cluster, &change.id, holds));
+        Subject { fate: Some(change.fate), race: change.race, steps: change.chain.clone(), ..subject }
     }
 
     /// An owner as a whole.
     fn owner_subject(&self, owner: &Owner, holds: Option<&str>) -> Subject {
-        let (cluster, id) = (owner.key.home.clone(), owner.key.id.clone());
-        let allowed = self.gate.acknowledged().covers(&cluster, &id, holds.is_some());
-        Subject { cluster, id, fate: None, race: false, holds: holds.map(Into::into), steps: Vec::new(), allowed }
+        self.judged(Subject::new(&owner.key.home, &owner.key.id, holds))
+    }
+
+    fn judged(&self, subject: Subject) -> Subject {
+        Subject { allowed: self.gate.acknowledged().covers(&subject), ..subject }
     }
 
     fn owner_subjects(&self, changes: &[&OwnerChange]) -> Vec<Subject> {

@@ -7,39 +7,36 @@ use crate::plan::{Change, Edit, Fate, Step};
 use crate::render::Owner;
 use crate::rules::wording::{Who, protection};
 
-/// How to get what the edit was after without the loss.
+/// How to get what the edit was after without the loss. Each sentence stands alone, as reports merge these lists.
 pub fn for_surprise(review: &Review, changes: &[&Change]) -> Vec<String> {
-    let steps = || changes.iter().flat_map(|change| &change.chain);
+    let has_step = |test: fn(&Step) -> bool| changes.iter().flat_map(|change| &change.chain).any(test);
     let edit = cause(changes[0]).edit;
-    if steps().any(|step| matches!(step, Step::PrunedByOldSpec(_))) {
-        return vec![
-            "Use two merges: first change the owner's spec, with the old files still in place".into(),
-            "Once the cluster has the new spec, remove the old files".into(),
-        ];
+    if has_step(|step| matches!(step, Step::PrunedByOldSpec(_))) {
+        return vec![two_merges("To keep the objects", "change the owner's spec, with the old files still in place")];
     }
-    if steps().any(|step| matches!(step, Step::Forced(_))) {
+    if has_step(|step| matches!(step, Step::Forced(_))) {
         return vec![without_force(&edit)];
     }
-    if steps().any(|step| matches!(step, Step::Reinstalled(_))) {
+    if has_step(|step| matches!(step, Step::Reinstalled(_))) {
         return vec!["Put the setting back: a release cannot be renamed or moved in place".into()];
     }
     let mut remedy: Vec<String> = undo(&edit).into_iter().collect();
-    let cascading = changes.iter().find_map(|change| cascading_owner(review, change));
     let is_handed_over = changes.iter().any(|change| change.fate == Fate::Recreated);
-    match cascading.filter(|owner| !owner.conduct.advice.release.is_empty()) {
+    match changes.iter().find_map(|change| cascading_owner(review, change)) {
         Some(owner) => {
-            let (id, release) = (&owner.key.id, owner.conduct.advice.release);
-            let aim = if is_handed_over { "hand the objects over" } else { "keep the objects running" };
-            remedy.push(format!("To {aim}, use two merges: first {release} on `{id}`"));
-            remedy.push("Once the cluster has that, make this change".into());
+            let aim = if is_handed_over { "To hand the objects over" } else { "To keep the objects running" };
+            remedy.push(two_merges(aim, &format!("{} on `{}`", owner.conduct.advice.release, owner.key.id)));
         }
-        None if edit == Edit::Renamed => {
-            remedy.push("To rename without a gap, use two merges: first add the new object beside the old one".into());
-            remedy.push("Once nothing uses the old one, remove its manifest".into());
+        None if edit == Edit::Renamed && changes.iter().all(|change| review.holds(change).is_none()) => {
+            remedy.push(
+                "To rename without a gap, add the new object first, and remove the old manifest in a second merge"
+                    .into(),
+            );
         }
         None => {}
     }
-    if !is_handed_over && matches!(edit, Edit::Unlisted | Edit::ManifestRemoved) {
+    let is_routine_once_plain = !is_handed_over && changes.iter().all(|change| review.holds(change).is_none());
+    if is_routine_once_plain && matches!(edit, Edit::Unlisted | Edit::ManifestRemoved) {
         remedy.push("To retire the objects, remove their own manifests in the same change".into());
     }
     remedy
@@ -48,31 +45,32 @@ pub fn for_surprise(review: &Review, changes: &[&Change]) -> Vec<String> {
 /// How to make the change and keep the data.
 pub fn for_data(review: &Review, changes: &[&Change]) -> Vec<String> {
     let change = changes.iter().min_by_key(|change| change.chain.len()).unwrap_or(&changes[0]);
-    let way = change.chain.iter().rev().find(|step| !matches!(step, Step::Waits(_)));
-    let mut remedy = match way {
-        Some(Step::Forced(_)) => vec![without_force(&cause(change).edit)],
+    let edit = cause(change).edit;
+    let mut remedy = match change.chain.iter().rev().find(|step| !matches!(step, Step::Waits(_))) {
+        Some(Step::Forced(_)) => vec![without_force(&edit)],
         Some(Step::Contained(container)) => {
             vec![format!("To keep the data, keep `{container}`: no annotation saves an object from its deletion")]
         }
         // No annotation of its own stops a release from reinstalling itself.
-        Some(Step::Reinstalled(_)) | None if change.hides_state => for_surprise(review, changes),
+        Some(Step::Reinstalled(_)) if change.hides_state => for_surprise(review, changes),
         _ => {
             // Protecting a Namespace or a CRD saves what it would have taken.
             let direct = changes.iter().filter(|it| !it.chain.iter().any(|step| matches!(step, Step::Contained(_))));
-            protect_first("To keep the data", Who::of(direct.map(|change| &change.id)), &change.holding().owner)
+            let protect = protect_first("To keep the data", Who::of(direct.map(|it| &it.id)), &change.holding().owner);
+            undo(&edit).into_iter().chain(protect).collect()
         }
     };
-    remedy.push("If the data is meant to go, make sure of a backup and acknowledge the loss".into());
+    remedy.push("To let the data go, make sure of a backup and acknowledge the loss".into());
     remedy
 }
 
 /// Protection is read from the live object, so it has to arrive in a merge of its own.
-pub fn protect_first(aim: &str, who: Who, owner: &Owner) -> Vec<String> {
-    let Some(annotation) = protection(owner) else { return Vec::new() };
-    vec![
-        format!("{aim}, use two merges: first annotate {who} with {annotation}"),
-        "Once the cluster has the annotation, make this change".into(),
-    ]
+pub fn protect_first(aim: &str, who: Who, owner: &Owner) -> Option<String> {
+    Some(two_merges(aim, &format!("annotate {who} with {}", protection(owner)?)))
+}
+
+fn two_merges(aim: &str, first: &str) -> String {
+    format!("{aim}, use two merges: first {first}, and make this change once the cluster has that")
 }
 
 fn without_force(edit: &Edit) -> String {
@@ -92,14 +90,16 @@ fn undo(edit: &Edit) -> Option<String> {
             format!("Put {} back, or make the new value render these objects too", story::setting(name))
         }
         Edit::Other => "If the objects are meant to stay, undo this edit".into(),
-        Edit::Renamed | Edit::ManifestRemoved | Edit::DeletePatch | Edit::Immutable(_) => return None,
+        Edit::Renamed => "If the new name is a side effect, put the old value back".into(),
+        Edit::ManifestRemoved | Edit::DeletePatch | Edit::Immutable(_) => return None,
     })
 }
 
-/// The topmost owner whose deletion takes the object.
+/// The topmost owner whose deletion takes the object, of those that can be told to let go.
 fn cascading_owner<'a>(review: &Review<'a>, change: &'a Change) -> Option<&'a Arc<Owner>> {
-    let id = change.chain.iter().find_map(|step| if let Step::Cascade(id) = step { Some(id) } else { None })?;
     let base = &review.plan?.base;
-    let mut ancestors = std::iter::successors(Some(&change.holding().owner), |it| base.owner(it.parent.as_ref()?));
-    ancestors.find(|owner| owner.key.id == *id)
+    let ancestors = std::iter::successors(Some(&change.holding().owner), |it| base.owner(it.parent.as_ref()?));
+    let cascades =
+        |owner: &Owner| change.chain.iter().any(|step| matches!(step, Step::Cascade(id) if *id == owner.key.id));
+    ancestors.filter(|owner| cascades(owner) && !owner.conduct.advice.release.is_empty()).last()
 }

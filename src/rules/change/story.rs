@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Review, cause};
+use super::{Review, cause, grouped};
 use crate::manifest::ObjectId;
 use crate::plan::{Cause, Change, Edit, Fate, Step};
 use crate::rules::wording::{Draft, Who, Wording};
@@ -20,9 +20,10 @@ pub fn draft(review: &Review, changes: &[&Change], message: impl FnOnce(Who) -> 
     })
 }
 
-/// What happens to the worst hit of `changes`, to follow their names.
+/// What happens to most of `changes`, to follow their names.
 pub fn outcome(changes: &[&Change]) -> &'static str {
-    match changes.iter().map(|change| (change.fate, !change.race)).max() {
+    let alike = grouped(changes.iter().map(|change| (change.fate, !change.race)), |outcome| *outcome);
+    match alike.iter().max_by_key(|same| same.len()).map(|same| same[0]) {
         Some((Fate::Deferred, _)) => "will be deleted later",
         Some((Fate::Recreated, true)) => "will be deleted and created again",
         Some((Fate::Recreated, false)) => "may be deleted and created again",
@@ -68,7 +69,7 @@ fn opening(Cause { place, edit }: &Cause, changes: &[&Change]) -> String {
             Some((old, new)) => format!("`{old}` becomes `{new}`, which to Kubernetes is another object"),
             None => "Under another name or namespace, an object is another object to Kubernetes".into(),
         },
-        Edit::Setting(name) => format!("The change to {} decides what is rendered", setting(name)),
+        Edit::Setting(name) => format!("The change edits {}, which decides what the owner applies", setting(name)),
         Edit::Ignored => format!("A rule in `{file}` keeps the manifest out of what the controller reads"),
         Edit::FileAdded => format!("`{file}` is new, and decides which files are rendered"),
         Edit::Immutable(field) => format!("The API server refuses a change to `{field}`"),

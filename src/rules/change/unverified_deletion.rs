@@ -3,6 +3,7 @@
 use super::{Review, grouped};
 use crate::manifest::ObjectId;
 use crate::plan::{BlindSpot, Risk};
+use crate::rules::Subject;
 use crate::rules::wording::{Draft, Who, Wording};
 
 pub fn check(review: &Review) -> Vec<Draft> {
@@ -14,7 +15,12 @@ pub fn check(review: &Review) -> Vec<Draft> {
             let holds = hides_data(review, spot).then_some("the stateful objects that it applies");
             review.owner_subject(&spot.owner, holds)
         });
-        Draft::new(*place, subjects.collect(), |who| {
+        // The owner's name must not be a way round `never`.
+        let known = spots.iter().flat_map(|spot| out_of_sight(spot).iter().map(|id| (&spot.owner.cluster, id)));
+        let forbidden = known.filter(|(cluster, id)| review.policy.forbids(cluster, id));
+        let forbidden = forbidden.map(|(cluster, id)| Subject::new(cluster, id, None));
+        Draft::new(*place, subjects.chain(forbidden).collect(), |_| {
+            let who = Who::of(spots.iter().map(|spot| &spot.owner.key.id));
             let wording = if *risk == Risk::Pruned {
                 let message =
                     format!("Whatever {who} applied from the {input} will be deleted, and what that is cannot be seen");

@@ -21,7 +21,6 @@ pub struct File {
     /// The directories that clusters are built from. When there are any, no other root is looked for.
     roots: Vec<String>,
     /// Values that live only in the cluster.
-    #[schemars(with = "BTreeMap<String, Plain>")]
     variables: BTreeMap<String, String>,
     /// What is known of each cluster, by its name.
     clusters: BTreeMap<String, ClusterLayout>,
@@ -79,19 +78,6 @@ pub struct Custom {
     pub message: String,
     /// A CEL condition over `change`, `object` and `owner`, tried on every object that the change affects.
     pub when: String,
-}
-
-/// Any scalar, which is read as text.
-struct Plain;
-
-impl JsonSchema for Plain {
-    fn schema_name() -> std::borrow::Cow<'static, str> {
-        "Plain".into()
-    }
-
-    fn json_schema(_: &mut SchemaGenerator) -> Schema {
-        json_schema!({"type": ["string", "number", "boolean"]})
-    }
 }
 
 fn rules_schema(generator: &mut SchemaGenerator) -> Schema {

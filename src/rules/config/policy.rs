@@ -114,9 +114,7 @@ impl Policy {
 
 fn vet_tuning(id: &str, tuning: &Tuning, node: &Node) -> Result<(), Fault> {
     let Some(rule) = catalogue::find(id) else {
-        let hint = catalogue::near_miss(id).map(|near| format!("did you mean `{near}`?"));
-        let hint = hint.unwrap_or_else(|| "`prunelint explain` lists the rules".into());
-        return Err(Fault::new(node.span, format!("there is no rule `{id}`; {hint}")));
+        return Err(Fault::new(node.span, format!("there is no rule `{id}`; {}", catalogue::hint(id))));
     };
     tuning.parameters().try_for_each(|(name, value)| {
         let complaint = match rule.defaults().parameters.get(name).map(|default| (default, parse_duration(default))) {

@@ -1,12 +1,13 @@
 //! A dependency names nothing, or forms a cycle.
 
+use foldhash::HashMap;
+
 use super::{Problem, Survey};
 use crate::manifest::{ObjectId, Span};
 use crate::render::Owner;
 use crate::render::{Dependency, Fleet, OwnerKey};
 use crate::rules::Severity;
 use crate::rules::wording::{Wording, nearest};
-use foldhash::HashMap;
 
 pub fn check<'a>(survey: &'a Survey, owner: &'a Owner) -> Vec<Problem<'a>> {
     if owner.conduct.depends_on.is_empty() {
@@ -38,7 +39,14 @@ fn names_nothing<'a>(survey: &'a Survey, owner: &'a Owner, Dependency { id, span
         Wording::new(message, if was_seen { "the change takes this owner away" } else { "no such owner is rendered" })
             .advise([remedy])
     });
-    Problem { detail: &id.name, degree: was_seen.into(), severity: may_exist.then_some(Severity::Warning), ..problem }
+    // All who wait for one name are one finding.
+    Problem {
+        detail: &id.name,
+        root: None,
+        degree: was_seen.into(),
+        severity: may_exist.then_some(Severity::Warning),
+        ..problem
+    }
 }
 
 fn in_cycle<'a>(survey: &'a Survey, owner: &'a Owner) -> Option<Problem<'a>> {
@@ -56,7 +64,7 @@ fn in_cycle<'a>(survey: &'a Survey, owner: &'a Owner) -> Option<Problem<'a>> {
         .because(links.map(|(from, to)| format!("`{from}` waits for `{to}`")))
         .advise(["Remove one of these dependencies"])
     });
-    Some(Problem { accomplice: Some(*start), ..problem })
+    Some(Problem { root: Some(*start), ..problem })
 }
 
 /// At least one cycle of every knot of dependencies.

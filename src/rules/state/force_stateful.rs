@@ -25,8 +25,7 @@ pub fn check<'a>(survey: &'a Survey, owner: &'a Owner) -> Vec<Problem<'a>> {
             };
             Wording::new(message, "no protection stops this").advise([remedy])
         });
-        let accomplice =
-            (!force.is_own).then_some(owner.manifest.provenance.document).filter(|it| it.file == force.span.file);
+        let accomplice = if force.is_own { problem.accomplice } else { Some(owner.manifest.provenance.document) };
         Some(Problem { degree: force.mode as u128, accomplice, ..problem })
     });
     problems.collect()

@@ -87,15 +87,7 @@ impl<'a> Inspection<'a> {
     }
 
     fn draft(&self, problems: &[Problem]) -> Draft {
-        let subjects = problems.iter().map(|problem| Subject {
-            cluster: problem.cluster.clone(),
-            id: problem.id.clone(),
-            fate: None,
-            race: false,
-            holds: self.gate.policy.holds(problem.object).map(Into::into),
-            steps: Vec::new(),
-            allowed: false,
-        });
+        let subjects = problems.iter().map(|it| Subject::new(it.cluster, it.id, self.gate.policy.holds(it.object)));
         let shown = problems.iter().find(|problem| self.is_changed(problem.span)).unwrap_or(&problems[0]);
         // The words must be those of the object that they name.
         let draft = Draft::new(Place::head(shown.span), subjects.collect(), |who| {
@@ -106,7 +98,6 @@ impl<'a> Inspection<'a> {
     }
 }
 
-/// Many owners that share one patched line are one finding.
-fn finding_key<'a>(problem: &Problem<'a>) -> (Span, &'a str, Option<Severity>) {
-    (problem.accomplice.unwrap_or(problem.span), problem.detail, problem.severity)
+fn finding_key<'a>(problem: &Problem<'a>) -> (Option<Span>, &'a str, Option<Severity>) {
+    (problem.root, problem.detail, problem.severity)
 }

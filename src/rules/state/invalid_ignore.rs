@@ -35,14 +35,12 @@ pub fn check(review: &Review) -> Vec<Draft> {
 
 fn word(review: &Review, rule: &str) -> Wording {
     let is_change_rule = catalogue::find(rule).is_some() || review.policy.custom_rules().iter().any(|it| it.id == rule);
-    let (message, remedy) = match catalogue::near_miss(rule) {
-        _ if is_change_rule => (
-            format!("A comment cannot silence `{rule}`, which judges changes"),
-            "Acknowledge the finding with a `Prune-Allow` line".into(),
-        ),
-        _ if rule.is_empty() => ("The comment names no rule".into(), "Write the rule's id after `ignore`".into()),
-        Some(near) => (format!("There is no rule `{rule}`"), format!("Did you mean `{near}`?")),
-        None => (format!("There is no rule `{rule}`"), "`prunelint explain` lists the rules".into()),
+    let message = if is_change_rule {
+        format!("A comment cannot silence `{rule}`, whose findings are acknowledged with a `Prune-Allow` line")
+    } else if rule.is_empty() {
+        "The comment names no rule after `ignore`".into()
+    } else {
+        format!("There is no rule `{rule}`; {}", catalogue::hint(rule))
     };
-    Wording::new(message, "this silences nothing").advise([remedy])
+    Wording::new(message, "this silences nothing")
 }

@@ -26,6 +26,7 @@ pub use inspection::Inspection;
 pub use problem::Problem;
 pub use survey::Survey;
 
+use crate::manifest::Span;
 use crate::render::{Applied, Owner};
 
 /// The owner's objects of a core kind that it can delete, and that nobody has marked as fine to delete.
@@ -33,4 +34,10 @@ fn exposed<'a>(owner: &'a Owner, kind: &str) -> impl Iterator<Item = &'a Applied
     let is_exposed =
         |it: &&Applied| it.id.group.is_empty() && owner.conduct.can_delete(it.treatment) && !it.treatment.is_disposable;
     owner.inventory.of_kind(kind).iter().filter(is_exposed)
+}
+
+/// The line of the object's name in its own manifest, or that manifest's start if a transformer set the name.
+fn written_at(Applied { object, .. }: &Applied) -> Span {
+    let (name, document) = (object.node.span_at("metadata.name"), object.provenance.document);
+    if name.file == document.file { name } else { document }
 }

@@ -1,6 +1,6 @@
 //! One thing that is wrong with one object.
 
-use crate::manifest::{Fault, Object, ObjectId, Span};
+use crate::manifest::{Fault, Object, ObjectId, Origin, Span};
 use crate::render::{Applied, ClusterName, Owner};
 use crate::rules::Severity;
 use crate::rules::wording::{Who, Wording};
@@ -15,7 +15,9 @@ pub struct Problem<'a> {
     pub detail: &'a str,
     /// A problem that grows in this is a new one.
     pub degree: u128,
-    /// A manifest that is as much to blame. Problems that share one are one finding, and a comment in it silences them.
+    /// Problems with the same root and detail are one finding, as when many owners share a patched line.
+    pub root: Option<Span>,
+    /// Another document in which a comment silences it.
     pub accomplice: Option<Span>,
     /// For a case that is milder than the rule's default.
     pub severity: Option<Severity>,
@@ -32,6 +34,7 @@ impl<'a> Problem<'a> {
             span,
             detail: "",
             degree: 0,
+            root: Some(span),
             accomplice: None,
             severity: None,
             word: Box::new(word),
@@ -40,7 +43,16 @@ impl<'a> Problem<'a> {
 
     /// A problem with an object that the owner applies.
     pub fn of_object(owner: &'a Owner, applied: &'a Applied, span: Span, word: impl Fn(Who) -> Wording + 'a) -> Self {
-        Self { cluster: &owner.cluster, id: &applied.id, object: &applied.object, ..Self::of_owner(owner, span, word) }
+        // A chart's template may be nobody's to edit.
+        let accomplice =
+            (applied.object.provenance.origin == Origin::Template).then_some(owner.manifest.provenance.document);
+        Self {
+            cluster: &owner.cluster,
+            id: &applied.id,
+            object: &applied.object,
+            accomplice,
+            ..Self::of_owner(owner, span, word)
+        }
     }
 
     /// The problems that the controller's model found while it rendered the owner.

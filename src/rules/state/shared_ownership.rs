@@ -27,8 +27,8 @@ pub fn check<'a>(survey: &'a Survey, owner: &'a Owner) -> Vec<Problem<'a>> {
             .because(["Each pass takes the object from the other owner, and undoes that owner's fields".into()])
             .advise(["Protect the object, and once the cluster has that, take it out of all owners but one"])
         });
-        let accomplice = Some(rival.manifest.provenance.document);
-        Some(Problem { degree: holders.count() as u128, accomplice, ..problem })
+        let (root, accomplice) = (Some(rival.manifest.provenance.document), Some(problem.span));
+        Some(Problem { degree: holders.count() as u128, root, accomplice, ..problem })
     });
     problems.collect()
 }

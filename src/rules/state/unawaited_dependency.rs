@@ -14,7 +14,8 @@ pub fn check<'a>(survey: &'a Survey, owner: &'a Owner) -> Vec<Problem<'a>> {
             Wording::new(message, "this owner checks no health")
                 .advise([format!("Give `{id}` `wait: true`, or `healthChecks`")])
         });
-        Some(Problem { detail: &id.name, accomplice: Some(target.manifest.provenance.document), ..problem })
+        let root = Some(target.manifest.provenance.document);
+        Some(Problem { detail: &id.name, root, accomplice: root, ..problem })
     });
     problems.collect()
 }

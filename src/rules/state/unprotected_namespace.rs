@@ -1,13 +1,13 @@
 //! A Namespace that holds stateful objects, and that its owner can delete.
 
-use super::{Problem, Survey, exposed};
+use super::{Problem, Survey, exposed, written_at};
 use crate::render::Owner;
 use crate::rules::wording::{Wording, protection};
 
 pub fn check<'a>(survey: &'a Survey, owner: &'a Owner) -> Vec<Problem<'a>> {
     let problems = exposed(owner, "Namespace").filter_map(|namespace| {
         let held = survey.stateful_in(&owner.cluster, &namespace.id.name)?;
-        Some(Problem::of_object(owner, namespace, namespace.object.node.span_at("metadata.name"), move |who| {
+        Some(Problem::of_object(owner, namespace, written_at(namespace), move |who| {
             let message =
                 format!("One slip in Git would make `{}` delete {who}, and `{held}` with {}", owner.key.id, who.it());
             Wording::new(message, "nothing protects this Namespace")

@@ -1,6 +1,6 @@
 //! A claim that its owner can delete.
 
-use super::{Problem, Survey, exposed};
+use super::{Problem, Survey, exposed, written_at};
 use crate::manifest::{Node, ObjectId};
 use crate::render::Owner;
 use crate::rules::Severity;
@@ -9,7 +9,7 @@ use crate::rules::wording::{Wording, protection};
 pub fn check<'a>(survey: &'a Survey, owner: &'a Owner) -> Vec<Problem<'a>> {
     let problems = exposed(owner, "PersistentVolumeClaim").map(|claim| {
         let is_retained = is_retained(survey, &owner.cluster, &claim.object.node);
-        let problem = Problem::of_object(owner, claim, claim.object.node.span_at("metadata.name"), move |who| {
+        let problem = Problem::of_object(owner, claim, written_at(claim), move |who| {
             let harm = if is_retained { "leaving the data on a released volume" } else { "and the data with it" };
             let message = format!("One slip in Git would make `{}` delete {who}, {harm}", owner.key.id);
             Wording::new(message, "nothing protects this claim").advise(protection(owner).map(|annotation| {

@@ -5,7 +5,7 @@ metadata:
   namespace: argocd
 spec:
   project: default
-  source: {repoURL: "https://git.example.com/acme/fleet", targetRevision: main, path: apps}
+  source: {repoURL: "https://git.example.com/example/fleet", targetRevision: main, path: apps}
   destination: {server: "https://kubernetes.default.svc", namespace: argocd}
   syncPolicy:
     automated:

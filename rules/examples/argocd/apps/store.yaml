@@ -5,7 +5,7 @@ metadata:
   namespace: argocd
 spec:
   project: default
-  source: {repoURL: "https://git.example.com/acme/fleet", targetRevision: main, path: store}
+  source: {repoURL: "https://git.example.com/example/fleet", targetRevision: main, path: store}
   destination: {server: "https://kubernetes.default.svc", namespace: store}
   syncPolicy:
     automated:

@@ -5,7 +5,7 @@ metadata:
   namespace: flux-system
 spec:
   interval: 1m
-  url: https://git.example.com/acme/fleet
+  url: https://git.example.com/example/fleet
   ref: {branch: main}
 ---
 apiVersion: kustomize.toolkit.fluxcd.io/v1
