@@ -70,3 +70,5 @@ pub const ARCHIVE_ENTRIES: usize = 100_000;
 pub const REDIRECTS: usize = 5;
 /// Pages of tags read from a registry.
 pub const TAG_PAGES: usize = 50;
+/// Bytes that one owner's Go templates may read and write, with each step counted as 32.
+pub const TEMPLATE_BYTES: usize = 64 << 20;

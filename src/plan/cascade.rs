@@ -74,7 +74,9 @@ impl Ledger<'_> {
         if fate == Fate::Deleted {
             self.doomed.insert(owner.key.clone());
         }
-        if owner.conduct.cascades {
+        let needed = owner.conduct.needs_to_cascade.clone().map(|id| (owner.key.home.clone(), id));
+        let is_cut_off = needed.and_then(|key| self.changes.get(&key)).is_some_and(|it| it.fate == Fate::Deleted);
+        if owner.conduct.cascades && !is_cut_off {
             self.uninstall(owner, heir, &trail.then(Step::Cascade(owner.key.id.clone())), true);
         } else {
             let trail = trail.then(Step::Released(owner.key.id.clone()));

@@ -63,7 +63,7 @@ impl Ledger<'_> {
     pub fn prune(&mut self, before: &Arc<Owner>, pruner: &Arc<Owner>, leaving: &[&Applied], stale: Option<&Trail>) {
         let (conduct, id) = (&pruner.conduct, &pruner.key.id);
         let newcomers = LazyCell::new(|| Newcomers::new(before, pruner));
-        let needs_confirmation = leaving.iter().any(|applied| applied.treatment.prune == Guard::Confirm);
+        let needs_confirmation = leaving.iter().any(|applied| conduct.prune_guard(applied.treatment) == Guard::Confirm);
         let is_held_back = conduct.guards_empty && pruner.inventory.is_empty();
         let waits =
             conduct.waits.or(is_held_back.then_some(EMPTY_GUARD)).or(needs_confirmation.then_some(CONFIRMATION));
@@ -79,7 +79,7 @@ impl Ledger<'_> {
             let successor = holder.is_none().then(|| newcomers.successor_of(applied)).flatten();
             let trail =
                 stale.cloned().unwrap_or_else(|| Trail::new(self.blame.departure(before, pruner, applied, successor)));
-            let is_kept = applied.treatment.is_hook || applied.treatment.prune == Guard::Blocked;
+            let is_kept = applied.treatment.is_hook || conduct.prune_guard(applied.treatment) == Guard::Blocked;
             if is_kept || !conduct.prunes {
                 self.spare(before, applied, trail.then(Step::Dropped(id.clone())), is_kept);
             } else {

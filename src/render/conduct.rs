@@ -11,10 +11,14 @@ use crate::manifest::{Fault, ObjectId, Span};
 pub struct Conduct {
     /// What it does with an object that leaves its render.
     pub prunes: bool,
+    /// The guard of objects that have none of their own.
+    pub inherited_prune: Guard,
     /// Set while it applies and prunes nothing by itself: what it waits for, as in `until it is resumed`.
     pub waits: Option<&'static str>,
     /// Deleting it deletes its objects.
     pub cascades: bool,
+    /// An object beside it whose loss leaves it no way to reach its objects.
+    pub needs_to_cascade: Option<ObjectId>,
     /// It holds back a prune that would take every object.
     pub guards_empty: bool,
     /// Rendering nothing is ordinary for it.
@@ -86,6 +90,10 @@ impl Conduct {
     }
 
     pub fn can_prune(&self, treatment: Treatment) -> bool {
-        !treatment.is_hook && self.prunes && treatment.prune != Guard::Blocked
+        !treatment.is_hook && self.prunes && self.prune_guard(treatment) != Guard::Blocked
+    }
+
+    pub fn prune_guard(&self, treatment: Treatment) -> Guard {
+        if treatment.inherits_prune { self.inherited_prune } else { treatment.prune }
     }
 }

@@ -3,11 +3,10 @@
 use std::hash::{BuildHasher, Hash};
 use std::sync::Arc;
 
-use ecow::EcoString;
 use parking_lot::Mutex;
 
-use super::fleet::Index;
-use super::{Applied, ClusterName, Fleet, Layout, Opened, Reach, Renderer, Rendering, Root, Sources};
+use super::fleet::{Index, Query};
+use super::{Applied, ClusterName, Fleet, Layout, Opened, Owner, OwnerKey, Reach, Renderer, Rendering, Root, Sources};
 use crate::manifest::{Object, ObjectId};
 use crate::snapshot::{Files, Reads, Revision, Snapshot};
 
@@ -46,7 +45,7 @@ pub(super) struct Notes {
 /// A question that was answered before the fleet was complete.
 pub(super) enum Lookup {
     One(ObjectId, Option<Object>),
-    All { group: EcoString, kind: EcoString, answer: Vec<Object> },
+    All(Query, Vec<Object>),
 }
 
 impl Lookup {
@@ -62,8 +61,8 @@ impl Lookup {
                 (Some(found), Some(answer)) => same(found, answer),
                 (found, answer) => found.is_none() && answer.is_none(),
             },
-            Self::All { group, kind, answer } => {
-                let found = index.find_all(cluster, group, kind);
+            Self::All(query, answer) => {
+                let found = index.find_all(cluster, *query);
                 found.len() == answer.len() && found.iter().zip(answer).all(|(found, answer)| same(found, answer))
             }
         }
@@ -80,12 +79,21 @@ impl<'a> Context<'a> {
     }
 
     /// All objects of a kind that are applied to the home cluster, sorted by id.
-    pub fn find_all(&self, group: &str, kind: &str) -> Vec<&'a Object> {
+    pub fn find_all(&self, group: &'static str, kind: &'static str) -> Vec<&'a Object> {
+        self.answer(Query { group, kind, label: None })
+    }
+
+    /// Those of them that carry a label.
+    pub fn find_labelled(&self, group: &'static str, kind: &'static str, label: &'static str) -> Vec<&'a Object> {
+        self.answer(Query { group, kind, label: Some(label) })
+    }
+
+    fn answer(&self, query: Query) -> Vec<&'a Object> {
         let most_complete = self.known.iter().flatten().last();
-        let found = most_complete.map(|index| index.find_all(self.home, group, kind)).unwrap_or_default();
+        let found = most_complete.map(|index| index.find_all(self.home, query)).unwrap_or_default();
         let found: Vec<_> = found.into_iter().map(|applied| &applied.object).collect();
         let answer = found.iter().copied().cloned().collect();
-        self.notes.lock().lookups.push(Lookup::All { group: group.into(), kind: kind.into(), answer });
+        self.notes.lock().lookups.push(Lookup::All(query, answer));
         found
     }
 
@@ -95,6 +103,11 @@ impl<'a> Context<'a> {
             Some(live) => live.index.find(self.home, id).map(|applied| &applied.object),
             None => self.find(id),
         }
+    }
+
+    /// The owner as it was before this revision. `None` on the base side.
+    pub fn live_owner(&self, manifest: &Object) -> Option<&'a Arc<Owner>> {
+        self.scene.live?.owner(&OwnerKey { home: self.home.clone(), id: manifest.id() })
     }
 
     /// Renders once for each `key` and each state of what `render` reads. Beyond the files that it is

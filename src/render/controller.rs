@@ -5,7 +5,7 @@ use ecow::EcoString;
 use super::{Applying, Context, Treatment};
 use crate::manifest::{Object, ObjectId};
 
-pub const CONTROLLERS: &[&dyn Controller] = &[&super::flux::Flux, &super::implicit::Implicit];
+pub const CONTROLLERS: &[&dyn Controller] = &[&super::flux::Flux, &super::argocd::ArgoCd, &super::implicit::Implicit];
 
 pub trait Controller: Sync {
     /// Only files that hold one of these texts are parsed in the search for roots.

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use foldhash::HashMap;
+use parking_lot::Mutex;
 
 use super::{Applied, ClusterName, Owner, OwnerKey, Root, Sources};
 use crate::manifest::ObjectId;
@@ -58,17 +59,28 @@ struct ClusterIndex {
     further: HashMap<ObjectId, Vec<Slot>>,
 }
 
+/// The objects of a kind, or only those that carry a label.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct Query {
+    pub group: &'static str,
+    pub kind: &'static str,
+    pub label: Option<&'static str>,
+}
+
 /// Owners by key and objects by id.
 #[derive(Default)]
 pub(super) struct Index {
     pub owners: Vec<Arc<Owner>>,
     by_key: HashMap<OwnerKey, u32>,
     clusters: HashMap<ClusterName, ClusterIndex>,
+    /// Thousands of owners may ask the same.
+    answers: Mutex<HashMap<(ClusterName, Query), Arc<[Slot]>>>,
 }
 
 impl Index {
     pub fn add(&mut self, owner: Arc<Owner>) {
         let position = self.owners.len() as u32;
+        self.answers.get_mut().clear();
         self.by_key.insert(owner.key.clone(), position);
         let cluster = self.clusters.entry(owner.cluster.clone()).or_default();
         cluster.owners.push(position);
@@ -99,16 +111,20 @@ impl Index {
         self.holders(cluster, id).next().map(|(_, applied)| applied)
     }
 
-    /// The cluster's objects of one kind, sorted by id.
-    pub fn find_all(&self, cluster: &str, group: &str, kind: &str) -> Vec<&Applied> {
-        let owners = self.clusters.get(cluster).into_iter().flat_map(|cluster| &cluster.owners);
-        let mut found: Vec<_> = owners
-            .flat_map(|position| self.owners[*position as usize].inventory.of_kind(kind))
-            .filter(|applied| applied.id.group == group)
-            .collect();
-        found.sort_by_key(|applied| &applied.id);
-        found.dedup_by_key(|applied| &applied.id);
-        found
+    /// Sorted by id.
+    pub fn find_all(&self, cluster: &str, query: Query) -> Vec<&Applied> {
+        let at = |&(position, offset): &Slot| &self.owners[position as usize].inventory.objects[offset as usize];
+        let search = || {
+            let Some(index) = self.clusters.get(cluster) else { return Arc::default() };
+            let is_wanted = |it: &&Applied| {
+                it.id.group == query.group && query.label.is_none_or(|key| it.object.label(key).is_some())
+            };
+            let of_kind = index.owners.iter().flat_map(|it| self.owners[*it as usize].inventory.of_kind(query.kind));
+            let ids: BTreeSet<_> = of_kind.filter(is_wanted).map(|applied| &applied.id).collect();
+            ids.into_iter().filter_map(|id| index.first.get(id).copied()).collect()
+        };
+        let slots = self.answers.lock().entry((cluster.into(), query)).or_insert_with(search).clone();
+        slots.iter().map(at).collect()
     }
 }
 

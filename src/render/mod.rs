@@ -1,5 +1,6 @@
 //! Finds the roots and follows owners. All that is particular to a controller is in its own module.
 
+mod argocd;
 mod conduct;
 mod context;
 mod controller;
@@ -18,7 +19,10 @@ mod reach;
 mod renderer;
 mod rendering;
 mod scope;
+mod selector;
 mod sources;
+mod spec;
+mod template;
 mod traverse;
 
 pub use crate::fetch::Reference;
@@ -35,4 +39,5 @@ pub use renderer::Renderer;
 pub use rendering::{Applied, Force, ForceMode, Guard, Outcome, Rendering, Secrets, Treatment, UNSEEN_VARIABLE};
 pub use scope::{Scopes, defined_kind};
 pub use sources::{Source, SourceRequest, Sources, root_id};
+use spec::is_symbolic;
 pub use traverse::Held;

@@ -35,6 +35,8 @@ pub struct Rendering {
     /// Variables in a name or namespace that certainly have no value.
     pub unresolved: Vec<(ObjectId, Fault)>,
     pub secrets: Secrets,
+    /// What its controller took for granted, for that controller to hold to at the next revision.
+    pub assumptions: Vec<Node>,
 }
 
 /// What came out of a Secret into other objects, for reports to mask.
@@ -58,6 +60,8 @@ pub struct Applied {
 pub struct Treatment {
     /// When it leaves the render.
     pub prune: Guard,
+    /// That guard is its owner's, so it is whatever the owner has when it prunes.
+    pub inherits_prune: bool,
     /// When its owner is deleted.
     pub cascade: Guard,
     pub force: Option<Force>,

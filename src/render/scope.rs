@@ -29,7 +29,7 @@ static LIST: LazyLock<List> = LazyLock::new(|| {
     list
 });
 
-fn is_listed(group: &str, kind: &str) -> bool {
+pub fn is_listed(group: &str, kind: &str) -> bool {
     let by_ending = || LIST.by_group_ending.iter().find(|(ending, _)| group.ends_with(ending)).map(|(_, kinds)| kinds);
     LIST.by_group.get(group).or_else(by_ending).is_some_and(|kinds| kinds.iter().any(|it| *it == kind || *it == "*"))
 }

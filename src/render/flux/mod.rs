@@ -7,6 +7,7 @@ mod instance;
 mod kustomization;
 mod marks;
 mod release;
+mod resource_set;
 mod source;
 mod spec;
 mod substitute;
@@ -14,7 +15,7 @@ mod variables;
 
 use ecow::{EcoString, eco_format};
 
-use super::{Applying, Context, Controller, Nominee, Sightings, SourceSighting, Standing, Treatment};
+use super::{Applying, Context, Controller, Nominee, Sightings, SourceSighting, Standing, Treatment, is_symbolic};
 use crate::manifest::{Node, Object, ObjectId};
 use crate::snapshot::path;
 
@@ -31,6 +32,7 @@ const OWNERS: &[(&str, &str, Render)] = &[
     (KUSTOMIZE_GROUP, "Kustomization", kustomization::render),
     (HELM_GROUP, "HelmRelease", release::render),
     (OPERATOR_GROUP, "FluxInstance", instance::render),
+    (OPERATOR_GROUP, "ResourceSet", resource_set::render),
 ];
 
 pub struct Flux;
@@ -109,9 +111,4 @@ fn nominate(kustomization: &Object, is_bootstrap: bool, sightings: &mut Sighting
 /// A source's name in the search for roots. The namespace is left out, since a build may set it.
 fn source_name(kind: &str, name: &str) -> EcoString {
     eco_format!("{kind}/{name}")
-}
-
-/// Whether a value still holds a variable that only the cluster can fill in.
-fn is_symbolic(text: &str) -> bool {
-    text.contains("${")
 }

@@ -3,6 +3,7 @@
 use ecow::{EcoString, eco_format};
 use sha2::{Digest as _, Sha256};
 
+use crate::kustomize::Unseen;
 use crate::limits;
 use crate::manifest::{Documents, Fault, Node, Scalar, ScalarKind, Span, Value};
 
@@ -112,10 +113,22 @@ pub fn strings(values: &Node) -> Vec<EcoString> {
 }
 
 /// A digest of data, the same on every run: positions, styles and the order of keys do not count.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Digest(Sha256);
 
 impl Digest {
+    pub fn of<'a>(nodes: impl IntoIterator<Item = &'a Node>) -> Self {
+        let mut digest = Self::default();
+        nodes.into_iter().for_each(|node| digest.node(node));
+        digest
+    }
+
+    /// An input that is not read, with this for its version.
+    pub fn unseen(self, kind: &'static str, name: &str, reason: &str, span: Span) -> Unseen {
+        let version = self.finish()[..12].into();
+        Unseen { kind, name: name.into(), version, reason: reason.into(), span, included_by: Vec::new() }
+    }
+
     pub fn bytes(&mut self, bytes: &[u8]) {
         self.0.update((bytes.len() as u64).to_le_bytes());
         self.0.update(bytes);

@@ -1,0 +1,157 @@
+//! An Application: how it behaves, and what its sources add up to.
+
+use std::sync::Arc;
+
+use super::marks::{self, SyncOptions};
+use super::source::{Builder, Obstacle, Source, entries};
+use super::{FINALIZER, chart, clusters, given};
+use crate::kustomize::{Build, Unseen};
+use crate::manifest::{Fault, Node, Object};
+use crate::render::spec::Spec;
+use crate::render::{
+    Advice, Applying, Conduct, Context, Decider, Outcome, Rendering, SourcePath, is_symbolic, root_id, scope,
+};
+use crate::snapshot::{Files, Snapshot};
+
+const DECIDERS: [&str; 11] = [
+    "spec.source.path",
+    "spec.destination.namespace",
+    "spec.source.kustomize",
+    "spec.source.directory",
+    "spec.source.helm",
+    "spec.source.targetRevision",
+    "spec.source",
+    "spec.sources",
+    "spec.sourceHydrator",
+    "spec.destination",
+    "metadata.name",
+];
+
+pub fn render(manifest: &Object, context: &Context) -> Applying {
+    let node = &manifest.node;
+    let sources: Vec<_> = entries(node).iter().map(|entry| Source::new(entry, context)).collect();
+    let options = SyncOptions::of_spec(node.at("spec"));
+    let destination = clusters::destination(manifest, context);
+
+    let readable = sources.iter().filter_map(|source| Some((source, source.files.as_ref().ok()?)));
+    let paths = readable.clone().filter_map(|(source, files)| Some((source, files, source.directory.as_deref()?)));
+    let path = paths.min_by_key(|(_, files, directory)| files.is_directory(directory));
+    let main = path.map(|(_, files, _)| files).or(readable.clone().next().map(|(_, files)| files));
+    let mut deciders: Vec<_> = Decider::fields(node, &DECIDERS).collect();
+    deciders.extend(chart::deciders(&sources, context));
+    Applying {
+        cluster: destination.cluster,
+        path: path.map(|(source, files, directory)| SourcePath {
+            directory: files.origin(directory).into(),
+            span: source.node.span_at("path"),
+        }),
+        conduct: Conduct { needs_to_cascade: destination.secret, ..conduct(manifest, &options) },
+        is_pinned: sources.iter().any(|source| source.is_pinned),
+        deciders,
+        rendering: match refusal(node, &sources) {
+            Some(fault) => Arc::new(Rendering::failed(fault)),
+            None => memoised(manifest, &sources, &options, main.unwrap_or(&context.scene.revision.files), context),
+        },
+    }
+}
+
+fn refusal(node: &Node, sources: &[Source]) -> Option<Fault> {
+    if sources.is_empty() {
+        return Some(Fault::new(node.span_at("spec"), "it names no source"));
+    }
+    let name = given(node, "spec.destination.server").and(given(node, "spec.destination.name"))?;
+    Some(Fault::new(name.span, "a destination has either a `name` or a `server`, not both"))
+}
+
+/// Many generated Applications differ only in name and cluster, and so share one rendering.
+fn memoised(
+    manifest: &Object,
+    sources: &[Source],
+    options: &SyncOptions,
+    main: &Snapshot,
+    context: &Context,
+) -> Arc<Rendering> {
+    let namespace = given(&manifest.node, "spec.destination.namespace");
+    let name = sources.iter().any(Source::may_use_name).then(|| manifest.name());
+    // Only reads of the main tree are tracked, so any other goes into the key whole.
+    let trees = sources.iter().map(|source| {
+        let tree = source.files.as_ref().map(|it| (it.origin(""), (!Arc::ptr_eq(it, main)).then(|| root_id(&**it))));
+        (source.node, tree)
+    });
+    let key = (trees.collect::<Vec<_>>(), namespace, name, options, is_symbolic(manifest.name()));
+    let render = |allowed| {
+        context.memoised((&key, allowed), main, |files: &dyn Files| {
+            combine(&Builder { manifest, sources, main: (main, files), allowed, context }, namespace, options)
+        })
+    };
+    // Argo CD's settings only ever allow more, so few Applications need to look them up.
+    let strict = render(Default::default());
+    match strict.outcome {
+        Outcome::Failed(_) => render(super::build_options::allowed(manifest, context)),
+        _ => strict,
+    }
+}
+
+fn combine(builder: &Builder, namespace: Option<&Node>, options: &SyncOptions) -> Rendering {
+    let (mut all, mut unseen_values, mut is_seen) = (Build::default(), Vec::new(), false);
+    for source in builder.sources.iter().filter(|source| !source.is_only_a_reference()) {
+        match builder.build(source) {
+            Ok(mut build) => {
+                is_seen = true;
+                all.objects.append(&mut build.objects);
+                all.deleted.append(&mut build.deleted);
+                all.unseen.append(&mut build.unseen);
+            }
+            Err(Obstacle::Unseen(unseen, values)) => {
+                unseen_values.extend(values.map(|values| (unseen.name.clone(), values)));
+                all.unseen.push(Unseen { included_by: vec![source.node.span], ..*unseen });
+            }
+            Err(Obstacle::MissingPath) => return Rendering::missing_path(),
+            Err(Obstacle::Failed(fault)) => return Rendering::failed(fault),
+        }
+    }
+    if let Some(namespace) = namespace {
+        let objects = all.objects.iter_mut().chain(all.deleted.iter_mut().map(|(object, _)| object));
+        for object in objects.filter(|it| it.namespace().is_empty() && !scope::is_listed(it.group(), it.kind())) {
+            object.node.set(&["metadata", "namespace"], namespace.clone());
+            object.provenance.named_by.push(namespace.span);
+        }
+    }
+    let outcome = if is_seen || all.unseen.is_empty() { Outcome::Rendered } else { Outcome::Opaque };
+    let rendering = Rendering::new(all, |object| marks::treatment(object, options));
+    let typos = rendering.objects.iter().filter_map(|it| Some((it.id.clone(), marks::typo(&it.object)?))).collect();
+    Rendering { outcome, typos, unseen_values, ..rendering }
+}
+
+fn conduct(manifest: &Object, options: &SyncOptions) -> Conduct {
+    let node = &manifest.node;
+    let mut spec = Spec::new(manifest);
+    ["spec.project", "spec.destination"].into_iter().for_each(|path| spec.require(path));
+    spec.flag("spec.syncPolicy.automated.selfHeal");
+    spec.flag("spec.source.directory.recurse");
+    let is_disabled = spec.flag("spec.syncPolicy.automated.enabled").is_some_and(|enabled| !enabled.value);
+    let is_automated = node.at("spec.syncPolicy.automated").is_some() && !is_disabled;
+    let prunes_by_itself = spec.is_on("spec.syncPolicy.automated.prune") && is_automated;
+    let allows_empty = spec.flag("spec.syncPolicy.automated.allowEmpty").filter(|it| it.value && prunes_by_itself);
+    let never_prunes = is_automated && !prunes_by_itself;
+    let is_finalizer =
+        |it: &Node| matches!(it.text().strip_prefix(FINALIZER), Some("" | "/foreground" | "/background"));
+    Conduct {
+        // A person who syncs may prune whatever the spec says.
+        prunes: !never_prunes,
+        inherited_prune: options.guard("Prune").unwrap_or_default(),
+        waits: (!is_automated).then_some("until someone syncs it"),
+        cascades: node.items_at("metadata.finalizers").iter().any(is_finalizer),
+        guards_empty: prunes_by_itself && allows_empty.is_none(),
+        prunes_leftovers: true,
+        no_prune: never_prunes.then(|| node.span_at("spec.syncPolicy.automated.prune")),
+        allows_empty: allows_empty.map(|it| it.span),
+        advice: Advice {
+            protection: Some(marks::PROTECTION),
+            release: "remove its `resources-finalizer.argocd.argoproj.io` finalizer",
+            enable_pruning: "set `spec.syncPolicy.automated.prune: true`",
+        },
+        invalid: spec.invalid,
+        ..Conduct::default()
+    }
+}

@@ -1,0 +1,178 @@
+//! An ApplicationSet: an owner whose objects are the Applications that it generates.
+
+use std::sync::Arc;
+
+use ecow::EcoString;
+
+use super::clusters::{self, Cluster};
+use super::generators::{self, Generators};
+use super::parameters::{Gaps, Parameters, Stop, Templater, flattened};
+use super::pattern::fixed_start;
+use super::source::{self, IN_THE_CLUSTER, entries, is_unlocated};
+use super::{generated, given, marks, patch};
+use crate::kustomize::Build;
+use crate::manifest::{Fault, Node, Object};
+use crate::render::helm::values::Digest;
+use crate::render::spec::Spec;
+use crate::render::template::Failure;
+use crate::render::{Advice, Applying, Conduct, Context, Decider, Guard, Outcome, Rendering, Treatment, root_id};
+use crate::snapshot::{Files, path};
+
+const DECIDERS: [&str; 4] = ["spec.generators", "spec.template", "spec.templatePatch", "spec.goTemplate"];
+const POLICY: &str = "spec.syncPolicy.applicationsSync";
+
+pub fn render(manifest: &Object, context: &Context) -> Applying {
+    let node = &manifest.node;
+    let generators = generators::all(node.items_at("spec.generators"));
+    let has = |wanted: &str| generators.iter().any(|(kind, _)| *kind == wanted);
+    let clusters = if has("clusters") { clusters::known(context, node.span) } else { Vec::new() };
+    let tree = &context.scene.revision.files;
+    // A git generator may read other trees than the one whose reads are tracked.
+    let key = (node, &clusters, has("git").then(|| (root_id(&**tree), context.scene.ignores_pins)));
+    let render = |live: Option<&Rendering>| {
+        let memory = live.map(|it| (&it.assumptions, it.objects.iter().map(|it| &it.object.node).collect::<Vec<_>>()));
+        context.memoised((&key, memory), tree, |files| {
+            let set = Set { manifest, templater: Templater::new(node), live, files, context };
+            set.generate(&clusters).unwrap_or_else(|stop| stopped(stop, node))
+        })
+    };
+    let mut rendering = render(None);
+    let live = context.live_owner(manifest).map(|live| &live.inventory).filter(|live| !Arc::ptr_eq(live, &rendering));
+    if let Some(live) = live.filter(|live| !live.assumptions.is_empty() || is_frozen(node)) {
+        rendering = render(Some(live));
+    }
+    let labels = Node::map(clusters.iter().map(|it| (it.name.clone(), it.metadata.clone())), node.span);
+    let consulted = Decider { name: "the clusters' Secrets".into(), node: Some(labels) };
+    let deciders = Decider::fields(node, &DECIDERS).chain([consulted]).collect();
+    Applying { conduct: conduct(manifest), deciders, rendering, ..Applying::default() }
+}
+
+fn is_frozen(node: &Node) -> bool {
+    matches!(node.text_at(POLICY), "create-only" | "create-delete")
+}
+
+fn may_delete(node: &Node) -> bool {
+    !matches!(node.text_at(POLICY), "create-only" | "create-update")
+}
+
+fn conduct(manifest: &Object) -> Conduct {
+    let mut spec = Spec::new(manifest);
+    ["spec.generators", "spec.template"].into_iter().for_each(|path| spec.require(path));
+    spec.choice(POLICY, &["create-only", "create-update", "create-delete", "sync"]);
+    spec.flag("spec.goTemplate");
+    spec.flag("spec.syncPolicy.preserveResourcesOnDeletion");
+    Conduct {
+        prunes: true,
+        inherited_prune: if may_delete(&manifest.node) { Guard::Open } else { Guard::Blocked },
+        cascades: true,
+        may_be_empty: true,
+        advice: Advice { release: "set `spec.syncPolicy.preserveResourcesOnDeletion: true`", ..Advice::default() },
+        invalid: spec.invalid,
+        ..Conduct::default()
+    }
+}
+
+fn stopped(stop: Stop, node: &Node) -> Rendering {
+    match stop.failure {
+        Failure::Invalid(message) => Rendering::failed(Fault::new(stop.span, message)),
+        Failure::Unknown(reason) => {
+            Rendering::opaque(Digest::of(node.at("spec")).unseen("template", "Applications", &reason, stop.span))
+        }
+    }
+}
+
+struct Set<'a> {
+    manifest: &'a Object,
+    templater: Templater,
+    live: Option<&'a Rendering>,
+    files: &'a dyn Files,
+    context: &'a Context<'a>,
+}
+
+impl Set<'_> {
+    fn generate(&self, clusters: &[Cluster]) -> Result<Rendering, Stop> {
+        let Self { manifest, templater, live, files, context } = self;
+        let node = &manifest.node;
+        let recalled = live.map_or(&[][..], |live| &live.assumptions);
+        let generators =
+            Generators { templater, context, files: *files, clusters, recalled, notes: Default::default() };
+        let mut build = Build::default();
+        for entry in node.items_at("spec.generators") {
+            let template = generated::template(node, generators::kind(entry).map(|(_, settings)| settings));
+            for parameters in generators.generate(entry, &[])? {
+                self.add(&template, &parameters, &mut build)?;
+            }
+        }
+        let mut notes = generators.notes.into_inner();
+        build.unseen.append(&mut notes.unseen);
+        // Of two Applications with one name, the first is made.
+        build.objects.reverse();
+        let is_opaque = build.objects.is_empty() && !build.unseen.is_empty();
+        let prune = if may_delete(node) { Guard::Open } else { Guard::Blocked };
+        let treatment = Treatment { prune, inherits_prune: true, is_frozen: is_frozen(node), ..Treatment::default() };
+        let mut rendering = Rendering::new(build, |_| treatment);
+        rendering.typos =
+            rendering.objects.iter().filter_map(|it| Some((it.id.clone(), marks::typo(&it.object)?))).collect();
+        let outcome = if is_opaque { Outcome::Opaque } else { Outcome::Rendered };
+        Ok(Rendering { outcome, assumptions: notes.assumptions, ..rendering })
+    }
+
+    fn add(&self, template: &Node, parameters: &Parameters, build: &mut Build) -> Result<(), Stop> {
+        let is_guess = parameters.gaps != Gaps::None;
+        let mut pass_over = |name: &str, content: &Node| {
+            let unseen = Digest::of(content.at("spec")).unseen("Application", name, IN_THE_CLUSTER, template.span);
+            build.unseen.push(unseen);
+        };
+        let application = match generated::application(self.manifest, template, parameters, &self.templater) {
+            // It may be the symbols that the template cannot work with.
+            Err(_) if is_guess && self.templater.spend(1).is_ok() => {
+                pass_over(self.manifest.name(), &self.manifest.node);
+                return Ok(());
+            }
+            other => other?,
+        };
+        let live = self.live.and_then(|live| live.get(&application.id()));
+        let sources = entries(&application.node);
+        if is_guess && sources.iter().filter(|it| it.at("ref").is_none()).all(is_unlocated) {
+            pass_over(application.name(), &application.node);
+        } else if let Some(live) = live.filter(|_| is_frozen(&self.manifest.node)) {
+            build.objects.push(live.object.clone());
+        } else if !parameters.is_doubtful || live.is_some() || !sources.iter().any(|it| self.is_missing(it)) {
+            build.objects.push(application);
+        }
+        Ok(())
+    }
+
+    /// A cluster whose path has never existed is most likely another Argo CD's.
+    fn is_missing(&self, source: &Node) -> bool {
+        let Some(directory) = given(source, "path").filter(|_| !is_unlocated(source)) else { return false };
+        let tree = source::repository(source.text_at("repoURL"), source.text_at("targetRevision"), self.context).files;
+        tree.is_ok_and(|tree| Arc::ptr_eq(&tree, &self.context.scene.revision.files))
+            && self.files.entry(&path::clamp(directory.text())).is_none()
+    }
+}
+
+/// The repositories that a set names, each with as much of a path in it as the document alone tells.
+pub fn places(set: &Object) -> Vec<(EcoString, Option<String>)> {
+    let (node, mut places) = (&set.node, Vec::new());
+    let templater = Templater::new(node);
+    let mut values = Node::empty_map(node.span);
+    for (_, settings) in generators::all(node.items_at("spec.generators")).into_iter().rev() {
+        settings.items_at("elements").first().inspect(|element| patch(&mut values, element));
+        settings.at("values").inspect(|own| values.set(&["values"], Node::clone(own)));
+        let patterns = settings.items_at("directories").iter().chain(settings.items_at("files"));
+        places.extend(patterns.map(|it| (settings.text_at("repoURL").into(), Some(it.text_at("path").to_owned()))));
+    }
+    let values = if templater.is_flat() { flattened(&values) } else { values };
+    let sample = Parameters { gaps: Gaps::Any, ..Parameters::new(values, node.span) };
+    let template = generated::template(node, None);
+    places.extend(source::places(&templater.fill(&template, &sample).unwrap_or(template)));
+    for (_, path) in &mut places {
+        *path = path.as_deref().map(|path| fixed_start(path).to_owned());
+    }
+    // The repository's root says nothing, unless nothing else is said.
+    places.sort_by_key(|(_, path)| path.as_ref().is_none_or(String::is_empty));
+    let telling = places.iter().filter(|(_, path)| path.as_ref().is_some_and(|it| !it.is_empty())).count();
+    places.truncate(if telling > 0 { telling } else { places.len() });
+    places
+}

@@ -1,0 +1,161 @@
+//! A Helm source. Argo CD only templates the chart, so there is no release to speak of afterwards.
+
+use ecow::{EcoString, eco_format};
+
+use super::pattern::Pattern;
+use super::source::{Builder, IN_THE_CLUSTER, Obstacle, Source};
+use super::{given, spelt_out};
+use crate::kustomize::Build;
+use crate::manifest::{self, Fault, Node, Span};
+use crate::render::helm::{Chart, Refusal, Release, RemoteChart, ValuesFile, values};
+use crate::render::template::dns_name;
+use crate::render::{Context, Decider, is_symbolic};
+use crate::snapshot::{EntryKind, Files, path};
+
+/// Where an entry of `valueFiles` leads.
+enum Location<'a> {
+    Tree(&'a Source<'a>, String),
+    InRemoteChart,
+    Unseen(EcoString),
+}
+
+/// `node` is the source with its override files applied.
+pub fn build<'a>(builder: &Builder<'a>, source: &'a Source, node: &Node) -> Result<Build, Obstacle> {
+    let application = &builder.manifest.node;
+    let mut settings = node.at("helm").cloned().unwrap_or_else(|| Node::empty_map(node.span));
+    for key in ["valueFiles", "parameters"] {
+        settings.get_mut(key).into_iter().for_each(|list| *list = builder.with_environment(list, node));
+    }
+    let (chart, span) = match builder.files(source) {
+        Ok(files) => (Chart::Local { files, path: source.directory.as_deref().unwrap_or("") }, node.span_at("path")),
+        Err(_) => {
+            let [repository, name, version] = ["repoURL", "chart", "targetRevision"].map(|key| node.text_at(key));
+            (Chart::Remote(RemoteChart { repository, name, version }), node.span_at("targetRevision"))
+        }
+    };
+    let name = given(&settings, "releaseName").map_or(builder.manifest.name(), Node::text);
+    // Helm refuses the name of an Application that stands for unknown ones.
+    let name = if is_symbolic(name) { dns_name(&spelt_out(name)).chars().take(53).collect() } else { name.to_owned() };
+    let namespace = given(&settings, "namespace").map_or(application.text_at("spec.destination.namespace"), Node::text);
+    let mut release = Release {
+        kube_version: settings.text_at("kubeVersion"),
+        api_versions: settings.items_at("apiVersions").iter().map(Node::text).collect(),
+        ..Release::new(chart, span, &name, namespace)
+    };
+    let lacking = gather_values(builder, source, &settings, &mut release)?;
+    let refusal = match lacking {
+        Some(reason) => release.unseen(reason),
+        None => match builder.context.helm(&release) {
+            Ok(templated) => return Ok(templated.into_build(!settings.flag_at("skipCrds"))),
+            Err(refusal) => refusal,
+        },
+    };
+    match refusal {
+        Refusal::Failed(_) if is_symbolic(builder.manifest.name()) => Err(release.unseen(IN_THE_CLUSTER).into()),
+        refusal => Err(refusal.into()),
+    }
+}
+
+/// Merges the values, weakest first. The result says why some of them cannot be read.
+fn gather_values<'a: 'b, 'b>(
+    builder: &Builder<'a>,
+    source: &'a Source,
+    settings: &'b Node,
+    release: &mut Release<'b>,
+) -> Result<Option<EcoString>, Fault> {
+    let (mut lacking, is_optional) = (None, settings.flag_at("ignoreMissingValueFiles"));
+    let mut place = |entry: &Node| -> Result<_, Fault> {
+        let (holder, file) = match locate(entry, source, builder.sources)? {
+            Location::Tree(holder, file) => (holder, file),
+            Location::InRemoteChart => return Ok(None),
+            Location::Unseen(reason) => return Ok(Some(Err(_ = lacking.insert(reason)))),
+        };
+        Ok(Some(builder.files(holder).map(|files| (files, file)).map_err(|reason| lacking = Some(reason.clone()))))
+    };
+    let missing = |entry: &Node| Fault::new(entry.span, eco_format!("the file `{}` does not exist", entry.text()));
+    for entry in settings.items_at("valueFiles") {
+        match place(entry)? {
+            None => release.values_files.push(ValuesFile { path: entry.text(), span: entry.span, is_optional }),
+            Some(Ok((files, file))) => {
+                let found = expand(files, &file);
+                if found.is_empty() && !is_optional {
+                    return Err(missing(entry));
+                }
+                for file in found {
+                    values::merge(&mut release.values, &read(files, &file, builder.context)?);
+                }
+            }
+            Some(Err(())) => {}
+        }
+    }
+    match (settings.at("valuesObject"), settings.at("values")) {
+        (Some(object), _) => values::merge(&mut release.values, &object.clone().into_yaml_1_1()),
+        (None, Some(text)) => {
+            values::merge(&mut release.values, &values::from_documents(&manifest::parse_embedded(text)?, text.span)?);
+        }
+        (None, None) => {}
+    }
+    // Helm takes every `--set` before any `--set-string`.
+    for is_string in [false, true] {
+        for parameter in settings.items_at("parameters").iter().filter(|it| it.flag_at("forceString") == is_string) {
+            let value = values::typed(parameter.text_at("value"), is_string, parameter.span_at("value"));
+            values::set(&mut release.values, parameter.text_at("name"), value)?;
+        }
+    }
+    for parameter in settings.items_at("fileParameters") {
+        let Some(entry) = parameter.at("path") else { continue };
+        if let Some(Ok((files, file))) = place(entry)? {
+            let bytes = files.read(&file).map_err(|_| missing(entry))?;
+            let start = Span::start_of(&files.origin(&file));
+            let value = Node::string(manifest::decode(&bytes, start.file)?, start);
+            values::set(&mut release.values, parameter.text_at("name"), value)?;
+        }
+    }
+    Ok(lacking)
+}
+
+fn locate<'a>(entry: &Node, source: &'a Source<'a>, sources: &'a [Source<'a>]) -> Result<Location<'a>, Fault> {
+    let text = entry.text();
+    let refuse = |problem: &str| Fault::new(entry.span, eco_format!("`{text}` {problem}"));
+    if is_symbolic(text) || text.contains("$ARGOCD_") {
+        return Ok(Location::Unseen(IN_THE_CLUSTER.into()));
+    }
+    if text.contains("://") {
+        return Ok(Location::Unseen("some of its values come from a URL".into()));
+    }
+    let (holder, directory, relative) = match (text.strip_prefix('$'), &source.directory) {
+        (Some(rest), _) => {
+            let (name, relative) = rest.split_once('/').unwrap_or((rest, ""));
+            let holder = sources.iter().find(|it| it.node.text_at("ref") == name);
+            (holder.ok_or_else(|| refuse("names no source's `ref`"))?, "", relative)
+        }
+        (None, None) => return Ok(Location::InRemoteChart),
+        (None, Some(directory)) => (source, if text.starts_with('/') { "" } else { directory.as_str() }, text),
+    };
+    let file = path::join(directory, relative.trim_start_matches('/'));
+    Ok(Location::Tree(holder, file.ok_or_else(|| refuse("is outside the repository"))?))
+}
+
+/// The files that a path or a glob names.
+fn expand(files: &dyn Files, file: &str) -> Vec<String> {
+    match files.is_file(file) {
+        false if file.contains(['*', '?', '[']) => Pattern::recursive(file).find(files, EntryKind::File),
+        exists => exists.then(|| file.to_owned()).into_iter().collect(),
+    }
+}
+
+fn read(files: &dyn Files, file: &str, context: &Context) -> Result<Node, Fault> {
+    values::from_documents(&context.scene.renderer.parser.documents(files, file)?, Span::start_of(&files.origin(file)))
+}
+
+/// The contents of the values files, strongest first.
+pub fn deciders(sources: &[Source], context: &Context) -> Vec<Decider> {
+    let entries =
+        sources.iter().flat_map(|it| it.node.items_at("helm.valueFiles").iter().map(move |entry| (it, entry)));
+    let decider = |(source, entry)| {
+        let Location::Tree(holder, file) = locate(entry, source, sources).ok()? else { return None };
+        let documents = context.scene.renderer.parser.documents(&**holder.files.as_ref().ok()?, &file).ok()?;
+        Some(Decider { name: eco_format!("the values in {file}"), node: documents.first().cloned() })
+    };
+    entries.rev().filter_map(decider).collect()
+}

@@ -1,0 +1,124 @@
+//! The clusters that Argo CD knows, and the one that a destination names.
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use ecow::{EcoString, eco_format};
+
+use super::{given, spelt_out, symbol};
+use crate::manifest::{Node, Object, ObjectId, Origin, Span};
+use crate::render::{ClusterName, Context, is_symbolic};
+
+pub const LOCAL_NAME: &str = "in-cluster";
+pub const LOCAL_SERVER: &str = "https://kubernetes.default.svc";
+pub const SECRET_TYPE: &str = "argocd.argoproj.io/secret-type";
+
+#[derive(Clone, Hash)]
+pub struct Cluster {
+    pub name: EcoString,
+    pub server: EcoString,
+    pub project: EcoString,
+    /// Its labels and annotations, and nothing that is secret.
+    pub metadata: Node,
+    /// The Secret that registers it, and where that starts.
+    pub secret: Option<(ObjectId, Span)>,
+}
+
+impl Cluster {
+    pub fn new(name: &str, server: &str, labels: Option<Node>, span: Span) -> Self {
+        let metadata = Node::map(labels.map(|labels| ("labels", labels)), span);
+        Self { name: name.into(), server: server.into(), project: EcoString::new(), metadata, secret: None }
+    }
+
+    pub fn is_local(&self) -> bool {
+        is_local(&self.server)
+    }
+
+    fn of_secret(secret: &Object) -> Option<Self> {
+        secret.label(SECRET_TYPE).filter(|it| it.text() == "cluster")?;
+        let node = &secret.node;
+        let value = |key: &str| -> Option<EcoString> {
+            let encoded = || String::from_utf8(STANDARD.decode(node.at("data")?.at(key)?.text()).ok()?).ok();
+            node.at("stringData")
+                .and_then(|it| it.at(key))
+                .map(|it| it.text().into())
+                .or_else(|| Some(encoded()?.into()))
+        };
+        let sections = ["labels", "annotations"].map(|key| Some((key, given(node.get("metadata")?, key)?.clone())));
+        // An encrypted Secret shows its labels and no more.
+        let is_readable = |text: &EcoString| !text.starts_with("ENC[");
+        let unknown = || symbol(secret.name());
+        Some(Self {
+            name: value("name").filter(is_readable).unwrap_or_else(unknown),
+            server: value("server").filter(is_readable).unwrap_or_else(unknown),
+            project: value("project").filter(is_readable).unwrap_or_default(),
+            metadata: Node::map(sections.into_iter().flatten(), node.span_at("metadata")),
+            secret: Some((secret.id(), secret.provenance.document)),
+        })
+    }
+}
+
+fn is_local(server: &str) -> bool {
+    server.trim_end_matches('/') == LOCAL_SERVER
+}
+
+/// Those that the fleet's Secrets register, then those of the config. `span` stands for the config's lines.
+pub fn known(context: &Context, span: Span) -> Vec<Cluster> {
+    let secrets = context.find_labelled("", "Secret", SECRET_TYPE);
+    let mut clusters: Vec<_> = secrets.into_iter().filter_map(Cluster::of_secret).collect();
+    for (name, layout) in &context.scene.layout.clusters {
+        if let Some(server) = layout.server.as_ref().filter(|_| !clusters.iter().any(|known| known.name == **name)) {
+            let labels = layout.labels.iter().map(|(key, value)| (&**key, &**value)).chain([(SECRET_TYPE, "cluster")]);
+            let labels = Node::map(labels.map(|(key, value)| (key, Node::string(value, span))), span);
+            clusters.push(Cluster::new(name, server, Some(labels), span));
+        }
+    }
+    clusters
+}
+
+#[derive(Default)]
+pub struct Destination {
+    /// `None` for the cluster that Argo CD runs in.
+    pub cluster: Option<ClusterName>,
+    /// The Secret whose loss both deletes a generated Application and makes its cluster unreachable.
+    pub secret: Option<ObjectId>,
+}
+
+pub fn destination(application: &Object, context: &Context) -> Destination {
+    let address =
+        |it: &'_ Object| ["spec.destination.name", "spec.destination.server"].map(|key| given(&it.node, key).cloned());
+    let [name, server] = address(application);
+    let is_by_name = name.is_some();
+    let text = name.as_ref().or(server.as_ref()).map_or(LOCAL_NAME, Node::text);
+    if text == LOCAL_NAME || is_local(text) {
+        return Destination::default();
+    }
+    // Two Argo CDs that each have a cluster of which nothing is known need not have the same one.
+    let guessed = |name: &str| eco_format!("{}/{}", context.home, spelt_out(name));
+    if is_symbolic(text) {
+        return Destination { cluster: Some(guessed(text)), secret: None };
+    }
+    let is_it = |it: &Cluster| {
+        if is_by_name { it.name == text } else { it.server.trim_end_matches('/') == text.trim_end_matches('/') }
+    };
+    let found = known(context, application.node.span).into_iter().find(is_it);
+    let cluster = match &found {
+        Some(cluster) if cluster.is_local() => return Destination::default(),
+        Some(cluster) if !cluster.name.is_empty() => cluster.name.clone(),
+        // A colon would end the cluster's part of an acknowledgement.
+        _ => text
+            .rsplit(['@'])
+            .next()
+            .unwrap_or(text)
+            .trim_start_matches("https://")
+            .trim_end_matches('/')
+            .replace(':', "-")
+            .into(),
+    };
+    // Registering or renaming a cluster moves nothing.
+    let live = context.live_owner(application);
+    let live = live.filter(|live| live.cluster == guessed(&cluster) || address(&live.manifest) == address(application));
+    let secret = found.and_then(|it| it.secret).filter(|(_, span)| {
+        application.provenance.origin == Origin::Template && application.provenance.included_by.contains(span)
+    });
+    Destination { cluster: Some(live.map_or(cluster, |live| live.cluster.clone())), secret: secret.map(|(id, _)| id) }
+}

@@ -1,0 +1,74 @@
+//! From a set's template and one set of parameters to an Application.
+
+use ecow::eco_format;
+
+use super::parameters::{Parameters, Stop, Templater};
+use super::{APPLICATION, FINALIZER, GROUP, given, is_zero, patch, symbol};
+use crate::manifest::{self, Fault, Node, Object, Origin};
+
+/// The set's template under the generator's own, whose empty fields count as absent.
+pub fn template(set: &Node, generator: Option<&Node>) -> Node {
+    fn without_zeros(node: &Node) -> Node {
+        let fields = node.fields().iter().filter(|field| !is_zero(&field.node));
+        let fields = fields.map(|field| (field.key.clone(), without_zeros(&field.node)));
+        if node.is_map() { Node::map(fields, node.span) } else { node.clone() }
+    }
+    let mut template = set.at("spec.template").cloned().unwrap_or_else(|| Node::empty_map(set.span));
+    generator.and_then(|it| it.at("template")).inspect(|own| patch(&mut template, &without_zeros(own)));
+    template
+}
+
+pub fn application(
+    set: &Object,
+    template: &Node,
+    parameters: &Parameters,
+    templater: &Templater,
+) -> Result<Object, Stop> {
+    let mut node = templater.fill(template, parameters)?;
+    let text = |text: &str| Node::string(text, template.span);
+    if node.items_at("metadata.finalizers").is_empty()
+        && !set.node.flag_at("spec.syncPolicy.preserveResourcesOnDeletion")
+    {
+        node.set(&["metadata", "finalizers"], Node::seq([text(FINALIZER)], template.span));
+    }
+    if let Some(holder) = set.node.at("spec.templatePatch") {
+        let filled = Node { span: holder.span, ..templater.fill(holder, parameters)? };
+        manifest::parse_embedded(&filled)?
+            .first()
+            .inspect(|with| apply_patch(&mut node, &Node::clone(with).into_yaml_1_1()));
+    }
+    node.set(&["apiVersion"], text(&eco_format!("{GROUP}/v1alpha1")));
+    node.set(&["kind"], text(APPLICATION));
+    node.set(&["metadata", "namespace"], Node::string(set.namespace(), set.node.span_at("metadata.namespace")));
+    // A listed cluster is the same stand-in whether the template gives its name or its server.
+    if let Some(name) =
+        parameters.listed_cluster.as_ref().filter(|name| **name == node.text_at("spec.destination.name"))
+    {
+        node.set(&["spec", "destination", "name"], Node::string(symbol(name), node.span_at("spec.destination.name")));
+    }
+
+    let mut object = Object::new(node);
+    let name_span = template.span_at("metadata.name");
+    // The API server refuses such a name, and the controller gives up before it deletes anything.
+    if given(&object.node, "metadata.name").is_none() || object.name().contains("{{") || object.name().contains('<') {
+        let message = eco_format!("`{}` is no name for an Application; is a parameter misspelt?", object.name());
+        return Err(Fault::new(name_span, message).into());
+    }
+    let provenance = &mut object.provenance;
+    provenance.origin = Origin::Template;
+    provenance.document = parameters.origins[0];
+    provenance.included_by = parameters.origins.iter().copied().collect();
+    provenance.named_by.push(name_span);
+    Ok(object)
+}
+
+/// A strategic merge, in which only the finalizers are a list that merges. The project cannot be patched.
+fn apply_patch(node: &mut Node, with: &Node) {
+    let (project, finalizers) = (node.at("spec.project").cloned(), node.items_at("metadata.finalizers").to_vec());
+    patch(node, with);
+    if let Some(added) = with.at("metadata.finalizers") {
+        let kept = finalizers.into_iter().filter(|it| !added.items().contains(it));
+        node.set(&["metadata", "finalizers"], Node::seq(added.items().iter().cloned().chain(kept), added.span));
+    }
+    project.into_iter().for_each(|project| node.set(&["spec", "project"], project));
+}

@@ -1,0 +1,129 @@
+//! The annotations and sync options that decide how Argo CD treats an object.
+
+use ecow::eco_format;
+
+use super::{APPLICATION, APPLICATION_SET, GROUP};
+use crate::manifest::{Fault, Node, Object, Span};
+use crate::render::{Force, ForceMode, Guard, Treatment, defined_kind, is_symbolic};
+
+const SYNC_OPTIONS: &str = "argocd.argoproj.io/sync-options";
+const RESOURCE_POLICY: &str = "helm.sh/resource-policy";
+pub const PROTECTION: (&str, &str) = (SYNC_OPTIONS, "Prune=false,Delete=false");
+
+/// Items such as `Prune=false`, each with its line.
+#[derive(Default, Hash)]
+pub struct SyncOptions<'a>(Vec<(&'a str, Span)>);
+
+impl<'a> SyncOptions<'a> {
+    pub fn of_spec(spec: Option<&'a Node>) -> Self {
+        let items = spec.iter().flat_map(|spec| spec.items_at("syncPolicy.syncOptions"));
+        Self(items.map(|item| (item.text(), item.span)).collect())
+    }
+
+    fn of_object(object: &'a Object) -> Self {
+        let annotation = object.annotation(SYNC_OPTIONS).into_iter();
+        Self(annotation.flat_map(|node| items(node).map(|item| (item, node.span))).collect())
+    }
+
+    /// The first item with the key counts.
+    fn get(&self, key: &str) -> Option<(&'a str, Span)> {
+        self.0.iter().find_map(|(item, span)| Some((item.strip_prefix(key)?.strip_prefix('=')?, *span)))
+    }
+
+    pub fn guard(&self, key: &str) -> Option<Guard> {
+        self.get(key).map(|(value, _)| match value {
+            "false" => Guard::Blocked,
+            "confirm" => Guard::Confirm,
+            _ => Guard::Open,
+        })
+    }
+
+    fn typo(&self) -> Option<Fault> {
+        self.0.iter().find_map(|(item, span)| {
+            let key = item.split(|c: char| !c.is_ascii_alphabetic()).find(|word| !word.is_empty())?;
+            let is_near = |meant: &&str| strsim::damerau_levenshtein(&key.to_lowercase(), &meant.to_lowercase()) <= 1;
+            let meant = ["Prune", "Delete"].into_iter().find(is_near)?;
+            let is_understood = matches!(item.strip_prefix(meant), Some("=false" | "=confirm" | "=true"));
+            let message = || eco_format!("Argo CD ignores the sync option `{item}`; only `{meant}=false` protects");
+            (!is_understood && !is_symbolic(item) && !item.contains("{{")).then(|| Fault::new(*span, message()))
+        })
+    }
+}
+
+fn items(annotation: &Node) -> impl Iterator<Item = &str> {
+    annotation.text().split(',').map(str::trim).filter(|item| !item.is_empty())
+}
+
+/// `defaults` are the Application's own options.
+pub fn treatment(object: &Object, defaults: &SyncOptions) -> Treatment {
+    let own = SyncOptions::of_object(object);
+    let guard = |key| own.guard(key).or_else(|| defaults.guard(key)).unwrap_or_default();
+    // A CRD never gets the tracking mark, so nothing finds it again.
+    let is_untracked = defined_kind(object).is_some();
+    let is_kept = object.annotation(RESOURCE_POLICY).is_some_and(|policy| policy.text() == "keep");
+
+    let is_on = |(value, _): &(&str, Span)| *value == "true";
+    let replace = own.get("Replace").or_else(|| defaults.get("Replace")).filter(is_on);
+    let force = match (own.get("Force").filter(is_on), replace) {
+        (Some((_, span)), None) => Some(Force { mode: ForceMode::OnConflict, span, is_own: true }),
+        (Some((_, span)), Some(_)) if !is_untracked && !object.is("", "Namespace") => {
+            Some(Force { mode: ForceMode::Always, span, is_own: true })
+        }
+        _ => replace.map(|(_, span)| Force { mode: ForceMode::InPlace, span, is_own: own.get("Replace").is_some() }),
+    };
+    Treatment {
+        prune: if is_untracked { Guard::Blocked } else { guard("Prune") },
+        inherits_prune: !is_untracked && own.get("Prune").is_none(),
+        cascade: if is_untracked || is_kept { Guard::Blocked } else { guard("Delete") },
+        force,
+        is_hook: is_hook(object),
+        ..Treatment::default()
+    }
+}
+
+fn is_hook(object: &Object) -> bool {
+    match object.annotation("argocd.argoproj.io/hook") {
+        Some(hook) => !items(hook).eq(["Skip"]),
+        None => object.annotation("helm.sh/hook").is_some_and(|hook| hook.text() != "crd-install"),
+    }
+}
+
+/// A mark that was meant to stop a deletion and does not.
+pub fn typo(object: &Object) -> Option<Fault> {
+    let in_key = || {
+        let label = object.node.fields_at("metadata.labels").iter().find(|field| field.key == SYNC_OPTIONS);
+        let mut annotations = object.node.fields_at("metadata.annotations").iter();
+        let field = label.or_else(|| annotations.find(|field| resembles_protection(&field.key, field.node.text())))?;
+        let message =
+            eco_format!("Argo CD ignores this `{}`; only the annotation `{SYNC_OPTIONS}` protects", field.key);
+        Some(Fault::new(field.node.span, message))
+    };
+    let in_policy = || {
+        let policy = object.annotation(RESOURCE_POLICY).filter(|it| it.text() != "keep")?;
+        let message = || eco_format!("Argo CD ignores the value `{}`; only `keep` protects", policy.text());
+        policy.text().trim().eq_ignore_ascii_case("keep").then(|| Fault::new(policy.span, message()))
+    };
+    SyncOptions::of_object(object).typo().or_else(in_key).or_else(in_policy).or_else(|| typo_in_owner(object))
+}
+
+fn resembles_protection(key: &str, value: &str) -> bool {
+    if key == SYNC_OPTIONS || !key.contains("argo") {
+        return false;
+    }
+    let (key, value) = (key.to_ascii_lowercase(), value.to_ascii_lowercase());
+    let is_option = ["prune=false", "delete=false"].iter().any(|option| value.starts_with(option));
+    is_option || ((key.ends_with("/prune") || key.ends_with("/delete")) && matches!(&*value, "false" | "disabled"))
+}
+
+fn typo_in_owner(object: &Object) -> Option<Fault> {
+    let node = &object.node;
+    if object.is(GROUP, APPLICATION) {
+        return SyncOptions::of_spec(node.at("spec")).typo();
+    }
+    let misplaced = node
+        .at("spec.template.spec.syncPolicy.preserveResourcesOnDeletion")
+        .filter(|flag| flag.as_bool() == Some(true) && !node.flag_at("spec.syncPolicy.preserveResourcesOnDeletion"));
+    let message =
+        "Argo CD ignores `preserveResourcesOnDeletion` in a template; it belongs in the set's `spec.syncPolicy`";
+    misplaced.filter(|_| object.is(GROUP, APPLICATION_SET)).map(|flag| Fault::new(flag.span, message))
+}

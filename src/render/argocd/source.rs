@@ -1,0 +1,239 @@
+//! One source of an Application: where its files are, which tool builds them, and what that gives.
+
+use std::sync::Arc;
+
+use ecow::{EcoString, eco_format};
+
+use super::{chart, directory, given, overrides, patch};
+use crate::kustomize::{Build, Options, Unseen};
+use crate::manifest::{Fault, Node, Object};
+use crate::render::helm::Refusal;
+use crate::render::helm::values::Digest;
+use crate::render::listing::has_kustomization;
+use crate::render::sources::normal_url;
+use crate::render::{self, Context, Reference, SourceRequest, is_symbolic, root_id};
+use crate::snapshot::{self, EntryKind, Files, Snapshot, path};
+
+const OVERRIDE_FILE: &str = ".argocd-source";
+const TOOLS: [&str; 4] = ["kustomize", "helm", "directory", "plugin"];
+pub const IN_THE_CLUSTER: &str = "it depends on a value that is only in the cluster";
+
+pub struct Source<'a> {
+    pub node: &'a Node,
+    /// Its repository's root. An `Err` says why that cannot be read.
+    pub files: Result<Snapshot, EcoString>,
+    pub is_pinned: bool,
+    pub directory: Option<String>,
+}
+
+/// Why a source gives no objects.
+pub enum Obstacle {
+    MissingPath,
+    Failed(Fault),
+    /// With a chart's values, if it is one.
+    Unseen(Box<Unseen>, Option<Node>),
+}
+
+impl From<Fault> for Obstacle {
+    fn from(fault: Fault) -> Self {
+        Self::Failed(fault)
+    }
+}
+
+impl From<Refusal> for Obstacle {
+    fn from(refusal: Refusal) -> Self {
+        match refusal {
+            Refusal::Unseen(unseen, values) => Self::Unseen(unseen, Some(values)),
+            Refusal::Failed(fault) => Self::Failed(fault),
+        }
+    }
+}
+
+/// The sources of an Application, or of a template for one.
+pub fn entries(application: &Node) -> &[Node] {
+    let single = || application.at("spec.sourceHydrator.drySource").or(application.at("spec.source"));
+    match application.items_at("spec.sources") {
+        [] => single().map_or(&[], std::slice::from_ref),
+        several => several,
+    }
+}
+
+/// Each source's URL, and its path if it has one.
+pub fn places(application: &Node) -> Vec<(EcoString, Option<String>)> {
+    let place = |entry| Some((given(entry, "repoURL")?.text().into(), given(entry, "path").map(|it| it.text().into())));
+    entries(application).iter().filter_map(place).collect()
+}
+
+/// Whether the way to a source's files holds a value that only the cluster knows.
+pub fn is_unlocated(entry: &Node) -> bool {
+    ["repoURL", "targetRevision", "path", "chart"].iter().any(|key| is_symbolic(entry.text_at(key)))
+}
+
+pub fn repository(url: &str, revision: &str, context: &Context) -> render::Source {
+    let top = context.root.top.as_ref().map(|top| top.node.at("spec.template").unwrap_or(&top.node));
+    let followed = top.and_then(|top| entries(top).iter().find(|entry| entry.at("chart").is_none()));
+    // A root that names a version or a commit is pinned like any other Application.
+    let is_branch = |name: &&str| {
+        let is_commit = name.len() >= 7 && name.bytes().all(|byte| byte.is_ascii_hexdigit());
+        !is_commit && name.trim_start_matches('v').starts_with(char::is_alphabetic) && !name.starts_with("refs/tags/")
+    };
+    let followed_branch = followed.map(|entry| entry.text_at("targetRevision")).filter(is_branch).unwrap_or_default();
+    context.source(&SourceRequest { id: url, name: url, url, reference: Reference::Any(revision), followed_branch })
+}
+
+impl<'a> Source<'a> {
+    pub fn new(node: &'a Node, context: &Context) -> Self {
+        let unread = |reason: &str| Self { node, files: Err(reason.into()), is_pinned: false, directory: None };
+        if is_unlocated(node) {
+            return unread(IN_THE_CLUSTER);
+        }
+        if given(node, "chart").is_some() {
+            return unread("it is a chart repository");
+        }
+        let found = repository(node.text_at("repoURL"), node.text_at("targetRevision"), context);
+        let linked = |tree: Snapshot| {
+            let key = ("linked source", root_id(&*tree), tree.origin("").into_owned());
+            context.view(key, || snapshot::following_links(tree))
+        };
+        let directory = given(node, "path").map(|it| path::clamp(it.text()));
+        Self { node, files: found.files.map(linked), is_pinned: found.is_pinned, directory }
+    }
+
+    pub fn is_only_a_reference(&self) -> bool {
+        given(self.node, "path").or(given(self.node, "chart")).is_none() && self.node.at("ref").is_some()
+    }
+
+    /// Whether two Applications that differ only in name may get different objects from it.
+    pub fn may_use_name(&self) -> bool {
+        let listing = self.files.as_ref().ok().and_then(|files| files.list(self.directory.as_deref().unwrap_or("")));
+        let mut names = listing.iter().flat_map(|listing| listing.iter());
+        ["chart", "helm", "kustomize"].iter().any(|key| self.node.at(key).is_some())
+            || names.any(|(name, _)| name.starts_with(OVERRIDE_FILE) || name.ends_with("Chart.yaml"))
+    }
+}
+
+/// Builds the sources of one Application, inside one memoised call.
+pub struct Builder<'a> {
+    pub manifest: &'a Object,
+    pub sources: &'a [Source<'a>],
+    /// A tree, and the stand-in for it that records what is read.
+    pub main: (&'a Snapshot, &'a dyn Files),
+    pub allowed: Options,
+    pub context: &'a Context<'a>,
+}
+
+impl<'a> Builder<'a> {
+    pub fn files(&self, source: &'a Source) -> Result<&'a dyn Files, &'a EcoString> {
+        source.files.as_ref().map(|files| if Arc::ptr_eq(files, self.main.0) { self.main.1 } else { &**files })
+    }
+
+    pub fn build(&self, source: &'a Source) -> Result<Build, Obstacle> {
+        let node = source.node;
+        if self.manifest.node.at("spec.sourceHydrator").is_some() {
+            return Err(unseen("source", node, "Argo CD hydrates it into another branch", Digest::default()));
+        }
+        if given(node, "chart").is_some() && !is_unlocated(node) {
+            return chart::build(self, source, node);
+        }
+        let files = self.files(source).map_err(|reason| unseen("source", node, reason, Digest::default()))?;
+        let directory = source.directory.as_deref().unwrap_or_default();
+        if !files.is_directory(directory) {
+            let is_submodule = |it| files.entry(it).is_some_and(|entry| entry.kind == EntryKind::Submodule);
+            return Err(match path::upwards(directory).any(is_submodule) {
+                true => unseen("source", node, "it is in a submodule", Digest::default()),
+                false => Obstacle::MissingPath,
+            });
+        }
+        let node = &self.overridden(node, files, directory)?;
+        let mut tools = TOOLS.into_iter().filter(|tool| match *tool {
+            "plugin" => node.at(tool).is_some(),
+            _ => given(node, tool).is_some(),
+        });
+        let tool = tools.next();
+        if let Some((first, second)) = tool.zip(tools.next()) {
+            let message = eco_format!("a source has one type, and this one has both `{first}` and `{second}`");
+            return Err(Fault::new(node.span_at(second), message).into());
+        }
+        let is_chart = || files.list(directory).is_some_and(|it| it.iter().any(|(it, _)| it.ends_with("Chart.yaml")));
+        match (tool, has_kustomization(files, directory)) {
+            (Some("plugin"), true) => {
+                self.kustomize(node, files, directory, Options { helm: true, plugins: true, restrict_to_root: false })
+            }
+            (Some("plugin"), false) => {
+                Err(unseen("plugin", node, "a plugin is a program, and none is run", contents(files, directory)))
+            }
+            (Some("kustomize"), _) | (None, true) => self.kustomize(node, files, directory, self.allowed),
+            (Some("helm"), _) => chart::build(self, source, node),
+            (None, false) if is_chart() => chart::build(self, source, node),
+            _ => Ok(directory::build(node, files, directory, &self.context.scene.renderer.parser)?),
+        }
+    }
+
+    /// The source with the override files of its own path laid over it.
+    fn overridden(&self, node: &Node, files: &dyn Files, directory: &str) -> Result<Node, Fault> {
+        let mut node = node.clone();
+        let names = [format!("{OVERRIDE_FILE}.yaml"), format!("{OVERRIDE_FILE}-{}.yaml", self.manifest.name())];
+        for file in names.iter().map(|name| path::child(directory, name)).filter(|file| files.is_file(file)) {
+            for document in self.context.scene.renderer.parser.documents(files, &file)?.iter().take(1) {
+                let tools = TOOLS.iter().filter_map(|tool| Some((*tool, document.get(tool)?.clone())));
+                patch(&mut node, &Node::map(tools, document.span).into_yaml_1_1());
+            }
+        }
+        Ok(node)
+    }
+
+    fn kustomize(&self, node: &Node, files: &dyn Files, directory: &str, options: Options) -> Result<Build, Obstacle> {
+        let lacking = || Fault::new(node.span_at("kustomize"), "this path has no kustomization file");
+        let mut kustomization = self.context.scene.renderer.kustomize.load(files, directory)?.ok_or_else(lacking)?;
+        if let Some(settings) = node.at("kustomize") {
+            let exists = |entry: &str| path::join(directory, entry).is_some_and(|it| files.entry(&it).is_some());
+            overrides::apply(&mut kustomization, &self.with_environment(settings, node), exists);
+        }
+        Ok(self.context.scene.renderer.kustomize.build(files, directory, &kustomization, options)?)
+    }
+
+    /// `settings` with those of Argo CD's build variables that are the same for every commit.
+    pub fn with_environment(&self, settings: &Node, source: &Node) -> Node {
+        let variables = [
+            ("NAMESPACE", self.manifest.node.text_at("spec.destination.namespace")),
+            ("NAME", self.manifest.name()),
+            ("SOURCE_PATH", source.text_at("path")),
+            ("SOURCE_REPO_URL", source.text_at("repoURL")),
+            ("SOURCE_TARGET_REVISION", source.text_at("targetRevision")),
+        ];
+        let mut settings = settings.clone();
+        settings.visit_mut(&mut |node| {
+            for (name, value) in variables {
+                if node.text().contains("ARGOCD_APP_") && node.text().len() + value.len() < 4096 {
+                    let text = node.text().replace(&format!("${{ARGOCD_APP_{name}}}"), value);
+                    *node = Node::string(text.replace(&format!("$ARGOCD_APP_{name}"), value), node.span);
+                }
+            }
+        });
+        settings
+    }
+}
+
+/// A digest of every file below `directory`, any of which a program may read.
+pub fn contents(files: &dyn Files, directory: &str) -> Digest {
+    let mut digest = Digest::default();
+    files.walk(directory, &mut |file, entry| {
+        if entry.kind != EntryKind::Directory {
+            digest.texts(path::strip(file, directory));
+            files.entry(file).inspect(|entry| digest.bytes(entry.id.as_bytes()));
+        }
+        true
+    });
+    digest
+}
+
+pub fn unseen(kind: &'static str, source: &Node, reason: &str, mut digest: Digest) -> Obstacle {
+    digest.node(source);
+    let (name, span) = match kind {
+        "plugin" => (given(source, "plugin.name").map_or("plugin", Node::text).into(), source.span_at("plugin")),
+        _ => (path::child(&normal_url(source.text_at("repoURL")), &path::clamp(source.text_at("path"))), source.span),
+    };
+    let mut unseen = digest.unseen(kind, &name, reason, span);
+    unseen.version = eco_format!("{} ({})", source.text_at("targetRevision"), unseen.version).trim_start().into();
+    Obstacle::Unseen(Box::new(unseen), None)
+}
