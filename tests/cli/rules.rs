@@ -178,6 +178,22 @@ fn manifests_removed_together_are_one_warning() {
 }
 
 #[test]
+fn a_loss_in_many_namespaces_takes_few_lines_to_acknowledge() {
+    let repo = Repo::flux();
+    let both = |index| {
+        let settings = config_map(&format!("team-{index}"), "own");
+        [settings.replace("ConfigMap", "PersistentVolumeClaim"), settings]
+    };
+    let run = repo
+        .write("apps/docs/teams.yaml", (0..50).flat_map(both).collect::<Vec<_>>().join("---\n"))
+        .branch()
+        .remove("apps/docs/teams.yaml")
+        .check();
+    assert_eq!(only(&run, "mass-deletion")["acknowledge"], serde_json::json!(["PersistentVolumeClaim/*", "*/*"]));
+    assert_eq!(with_offered_patterns(&repo, &run).status, 0);
+}
+
+#[test]
 fn no_wildcard_is_offered_that_would_cover_another_finding() {
     let repo = Repo::flux();
     let pages: Vec<_> = (0..6).map(|index| config_map("docs", &format!("page-{index}"))).collect();

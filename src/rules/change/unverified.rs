@@ -23,7 +23,7 @@ pub fn check(review: &Review) -> Vec<Draft> {
                     )
                     .advise(["Render both versions yourself, and protect any claim that goes in a merge of its own"]),
                     None => Wording::new(
-                        format!("The {input} changes, and what that deletes from {who} is unknown"),
+                        format!("The {input} is new or changed, and what that deletes from {who} is unknown"),
                         "this was not read",
                     ),
                 };
