@@ -88,7 +88,7 @@ fn fires(run: &Run, rule: &Rule) -> bool {
 
 #[test]
 fn bad_examples_fire_and_the_offered_patterns_acknowledge_them() {
-    RULES.par_iter().filter(|rule| rule.page().example.from == "flux").for_each(|rule| {
+    RULES.par_iter().for_each(|rule| {
         let (repo, run) = attempt(rule, &rule.page().example.bad);
         assert!(fires(&run, rule), "{}: {}", rule.id, run.stdout);
         if rule.judges_changes() {
@@ -102,7 +102,7 @@ fn bad_examples_fire_and_the_offered_patterns_acknowledge_them() {
 
 #[test]
 fn good_examples_pass() {
-    RULES.par_iter().filter(|rule| rule.page().example.from == "flux").for_each(|rule| {
+    RULES.par_iter().for_each(|rule| {
         let (_, run) = attempt(rule, &rule.page().example.good);
         assert!(run.status == 0 && !fires(&run, rule), "{}: {}", rule.id, run.stdout);
     });
@@ -110,7 +110,7 @@ fn good_examples_pass() {
 
 #[test]
 fn the_example_repositories_have_no_findings() {
-    for name in ["flux"] {
+    for name in ["flux", "argocd"] {
         let run = Repo::empty().copy(&project("rules/examples").join(name)).commit("Base").run(&[
             "audit",
             "--fail-on",
