@@ -113,8 +113,10 @@ impl Data {
             if source.text().contains('=') && (key.is_empty() || name.is_empty() || name.contains('=')) {
                 return Err(fault!(source.span, "a file must be given as `path` or `key=path`"));
             }
-            if let Some((bytes, _)) = read(name, source.span)? {
+            if let Some((bytes, start)) = read(name, source.span)? {
                 data.add(key, &bytes, source.span)?;
+                // So that a line of the file can be found, unless no report may show it.
+                data.text.get_mut(key).filter(|_| !data.is_secret).into_iter().for_each(|value| value.span = start);
             }
         }
         Ok(data)

@@ -70,8 +70,11 @@ impl Blame<'_> {
     pub fn difference(&self, before: Option<&Node>, after: Option<&Node>) -> Option<Place> {
         let mut differing = Vec::new();
         collect_differences(before, after, &mut differing);
-        // Of several edits, a switch is the likeliest to take objects away.
-        differing.sort_by_key(|(_, node)| node.as_bool().is_none());
+        // Of several edits, a switch is the likeliest to take objects away, and most of all one that is now off.
+        for (_, node) in differing.clone().into_iter().filter(|(side, _)| *side == Side::Head) {
+            node.visit(&mut |node| differing.extend((node.as_bool() == Some(false)).then_some((Side::Head, node))));
+        }
+        differing.sort_by_key(|(side, node)| (node.as_bool().is_none(), node.as_bool() != Some(*side == Side::Base)));
         differing.into_iter().find_map(|(side, node)| {
             let mut changed = None;
             node.visit(&mut |node| changed = changed.or_else(|| self.changed_line(side, node)));

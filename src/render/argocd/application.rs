@@ -101,6 +101,7 @@ fn combine(builder: &Builder, namespace: Option<&Node>, options: &SyncOptions) -
                 all.objects.append(&mut build.objects);
                 all.deleted.append(&mut build.deleted);
                 all.unseen.append(&mut build.unseen);
+                unseen_values.append(&mut build.unseen_values);
             }
             Err(Obstacle::Unseen(unseen, values)) => {
                 unseen_values.extend(values.map(|values| (unseen.name.clone(), values)));

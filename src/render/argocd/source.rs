@@ -189,7 +189,7 @@ impl<'a> Builder<'a> {
             let exists = |entry: &str| path::join(directory, entry).is_some_and(|it| files.entry(&it).is_some());
             overrides::apply(&mut kustomization, &self.with_environment(settings, node), exists);
         }
-        Ok(self.context.scene.renderer.kustomize.build(files, directory, &kustomization, options)?)
+        Ok(self.context.kustomize().build(files, directory, &kustomization, options)?)
     }
 
     /// `settings` with those of Argo CD's build variables that are the same for every commit.

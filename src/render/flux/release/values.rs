@@ -5,7 +5,7 @@ use base64::prelude::BASE64_STANDARD;
 use ecow::{EcoString, eco_format};
 
 use crate::kustomize::Unseen;
-use crate::manifest::{Fault, Node, Object, ObjectId, Span, parse_embedded};
+use crate::manifest::{Fault, Node, Object, ObjectId, Origin, Span, parse, parse_embedded};
 use crate::render::flux::variables::{self, Referenced};
 use crate::render::helm::values;
 use crate::render::{Context, Decider, UNSEEN_VARIABLE};
@@ -175,7 +175,10 @@ impl Layer {
             values::set(&mut Node::empty_map(span), target.text(), Node::null(target.span))?;
             return Ok(Some(Self::Single { key: target.text().into(), value, is_secret }));
         }
-        let values = parse_embedded(&holder).and_then(|documents| values::from_documents(&documents, span));
+        let is_a_file = matches!(source.provenance.origin, Origin::Generator { .. })
+            && span.file != source.provenance.document.file;
+        let documents = if is_a_file && span.line == 1 { parse(holder.text(), span) } else { parse_embedded(&holder) };
+        let values = documents.and_then(|documents| values::from_documents(&documents, span));
         let hushed =
             |fault| if is_secret { Fault::new(span, eco_format!("`{key}` is not a YAML mapping")) } else { fault };
         Ok(Some(Self::Tree { values: values.map_err(hushed)?, is_secret }))

@@ -1,0 +1,106 @@
+//! Charts from repositories and registries.
+
+use std::fs;
+
+use super::server::Server;
+use super::{assert_unverified, command, fetch, versions};
+use crate::helm::fixture::*;
+use crate::support::Repo;
+
+fn updated(server: &Server) -> Repo {
+    let repo = remote(&server.url());
+    repo.branch().edit(RELEASE, "1.0.0", "2.0.0");
+    repo
+}
+
+#[test]
+fn an_update_that_drops_a_claim_fails_with_fetch_and_warns_without() {
+    needs_helm!();
+    let server = Server::charts(&versions());
+    let repo = updated(&server);
+    assert_unverified(&repo.check(), "--fetch");
+    assert!(server.requests().is_empty());
+    let run = fetch(&repo);
+    assert_eq!((run.fates(), run.status), (deleted(CLAIM), 1));
+    assert_eq!(
+        run.findings(),
+        [format!("stateful-deletion {RELEASE}:11"), format!("unexpected-deletion {RELEASE}:11")]
+    );
+}
+
+#[test]
+fn so_does_one_that_moves_its_definitions_out_of_templates() {
+    needs_helm!();
+    let at = |path| packaged(&[(path, DEFINITION)]);
+    let server = Server::charts(&[("1.0.0", at("templates/pages.yaml")), ("2.0.0", at("crds/pages.yaml"))]);
+    let run = fetch(&updated(&server));
+    assert_eq!((run.fates(), run.status), (deleted("CustomResourceDefinition/pages.example.com"), 1));
+}
+
+#[test]
+fn a_harmless_update_is_verified() {
+    needs_helm!();
+    let server = Server::charts(&[("1.0.0", packaged(&[])), ("2.0.0", packaged(&[("README.md", "New")]))]);
+    assert_eq!(fetch(&updated(&server)).rules(), [""; 0]);
+}
+
+#[test]
+fn a_registry_is_read_by_tag_and_by_range() {
+    needs_helm!();
+    let server = Server::registry(&versions(), "/token", "");
+    let repo = referenced(&format!("oci://{}/charts/wiki", server.host));
+    let run = fetch(repo.branch().edit("apps/wiki/source.yaml", "tag: 1.0.0", "semver: '>1'"));
+    assert_eq!(run.fates(), deleted(CLAIM));
+    assert!(run.findings().contains(&"stateful-deletion apps/wiki/source.yaml:7".into()), "{:?}", run.findings());
+    let repo = remote(&format!("oci://{}/charts", server.host));
+    assert_eq!(fetch(repo.branch().edit(RELEASE, "1.0.0", "2.x")).fates(), deleted(CLAIM));
+}
+
+#[test]
+fn a_dependency_is_downloaded() {
+    needs_helm!();
+    let (server, repo, file) = (Server::charts(&versions()), local(), "charts/site/Chart.yaml");
+    let dependency = format!("  - name: wiki\n    version: 1.x\n    repository: {}\n", server.url());
+    repo.write(file, format!("apiVersion: v2\nname: site\nversion: 0.1.0\ndependencies:\n{dependency}"));
+    let run = fetch(repo.edit(RELEASE, "charts/wiki", "charts/site").branch().edit(file, "1.x", "2.x"));
+    assert_eq!(run.findings(), [format!("stateful-deletion {file}:6"), format!("unexpected-deletion {file}:6")]);
+}
+
+#[test]
+fn only_what_differs_is_downloaded() {
+    let server = Server::charts(&versions());
+    let run = fetch(remote(&server.url()).branch().edit(RELEASE, "10m", "20m"));
+    assert_eq!((run.rules(), server.requests()), (vec![], vec![]));
+}
+
+#[test]
+fn a_failure_on_either_side_is_unverified() {
+    let [(_, whole), _] = versions();
+    for (old, new, reason) in [
+        (whole.clone(), Vec::new(), "404"),
+        (Vec::new(), whole.clone(), "404"),
+        (whole.clone(), whole[..40].to_vec(), "not a whole"),
+    ] {
+        assert_unverified(&fetch(&updated(&Server::charts(&[("1.0.0", old), ("2.0.0", new)]))), reason);
+    }
+    assert_unverified(&fetch(&updated(&Server::charts(&[("1.0.0", whole)]))), "does not list wiki 2.0.0");
+}
+
+#[test]
+fn parallel_runs_share_a_cache_that_mends_itself() {
+    needs_helm!();
+    let server = Server::charts(&versions());
+    let repo = updated(&server);
+    repo.commit("Change");
+    let outputs = std::thread::scope(|scope| {
+        [(); 3].map(|()| scope.spawn(|| command(&repo).output().unwrap().stdout)).map(|it| it.join().unwrap())
+    });
+    let asked = server.requests().len();
+    let cached = command(&repo).output().unwrap().stdout;
+    assert!(outputs.iter().all(|output| *output == cached) && server.requests().len() == asked);
+
+    let entries: Vec<_> = fs::read_dir(repo.path().join(".git/downloads")).unwrap().collect();
+    assert_eq!(entries.len(), 2);
+    entries.into_iter().for_each(|entry| fs::write(entry.unwrap().path(), "torn").unwrap());
+    assert_eq!(command(&repo).output().unwrap().stdout, cached);
+}

@@ -1,0 +1,150 @@
+//! What Helm itself deletes, keeps and renders.
+
+use super::fixture::*;
+use crate::support::config_map;
+
+const KEEP: &str = "  values:\n    persistence:\n      annotations: {helm.sh/resource-policy: keep}\n";
+
+#[test]
+fn an_upgrade_deletes_what_the_chart_stops_rendering() {
+    needs_helm!();
+    let run = local().branch().append(RELEASE, NO_PERSISTENCE).check();
+    assert_eq!(run.fates(), deleted(CLAIM));
+    assert_eq!(
+        run.findings(),
+        [format!("stateful-deletion {RELEASE}:15"), format!("unexpected-deletion {RELEASE}:15")]
+    );
+}
+
+#[test]
+fn a_removed_template_or_document_is_in_plain_sight() {
+    needs_helm!();
+    let repo = local();
+    let second = format!("---\n{}", config_map("wiki", "b-{{ .Release.Name }}"));
+    repo.write("charts/wiki/templates/maps.yaml", config_map("wiki", "a-{{ .Release.Name }}") + &second).branch();
+    let run =
+        repo.remove("charts/wiki/templates/service.yaml").edit("charts/wiki/templates/maps.yaml", &second, "").check();
+    assert_eq!(run.fates(), [deleted("ConfigMap/wiki/b-wiki"), deleted(SERVICE)].concat());
+    assert_eq!(run.rules(), ["deletion"]);
+}
+
+#[test]
+fn keep_protects_only_if_it_is_there_at_base() {
+    needs_helm!();
+    let run = local().append(RELEASE, KEEP).branch().append(RELEASE, "      enabled: false\n").check();
+    assert_eq!((run.fates(), run.status), (vec![format!("orphaned {CLAIM}")], 0));
+    let run = local().branch().append(RELEASE, KEEP).append(RELEASE, "      enabled: false\n").check();
+    assert_eq!(run.fates(), deleted(CLAIM));
+}
+
+#[test]
+fn another_spelling_of_keep_stops_an_uninstall_and_no_upgrade() {
+    needs_helm!();
+    let misspelt = KEEP.replace("keep", "Keep");
+    let run = local().append(RELEASE, &misspelt).branch().append(RELEASE, "      enabled: false\n").check();
+    assert_eq!(run.fates(), deleted(CLAIM));
+    let run = local().append(RELEASE, &misspelt).branch().remove(RELEASE).check();
+    assert!(run.fates().contains(&format!("orphaned {CLAIM}")));
+    assert!(local().branch().append(RELEASE, &misspelt).check().rules().contains(&"protection-typo".into()));
+}
+
+#[test]
+fn a_definition_that_moves_to_crds_is_deleted_and_one_that_leaves_it_is_not() {
+    needs_helm!();
+    let (template, plain) = ("charts/wiki/templates/pages.yaml", "charts/wiki/crds/pages.yaml");
+    let run = local().write(template, DEFINITION).branch().rename(template, plain).check();
+    assert_eq!((run.fates(), run.status), (deleted("CustomResourceDefinition/pages.example.com"), 1));
+    let run = local().write(plain, DEFINITION).branch().remove(plain).check();
+    assert_eq!((run.fates(), run.status), (vec!["orphaned CustomResourceDefinition/pages.example.com".into()], 0));
+    assert!(local().write(plain, DEFINITION).branch().rename(plain, template).check().fates().is_empty());
+}
+
+#[test]
+fn a_hook_is_never_lost_but_an_object_that_becomes_one_is() {
+    needs_helm!();
+    let (file, mark) = ("charts/wiki/templates/seed.yaml", "  annotations: {helm.sh/hook: pre-install}\n");
+    let run = local().write(file, config_map("wiki", "seed") + mark).branch().remove(file).check();
+    assert_eq!((run.fates(), run.rules()), (vec!["orphaned ConfigMap/wiki/seed".into()], vec![]));
+    let run = local().write(file, config_map("wiki", "seed")).branch().append(file, mark).check();
+    assert_eq!(run.fates(), deleted("ConfigMap/wiki/seed"));
+}
+
+#[test]
+fn a_false_condition_drops_a_subchart_however_it_is_kept() {
+    needs_helm!();
+    for is_packaged in [false, true] {
+        let repo = local();
+        let dependency = "{name: wiki, alias: main, version: 1.x, repository: 'file://../wiki', condition: main.on}";
+        repo.write(
+            "charts/site/Chart.yaml",
+            format!("apiVersion: v2\nname: site\nversion: 1.0.0\ndependencies: [{dependency}]\n"),
+        );
+        if is_packaged {
+            repo.remove("charts/wiki").write("charts/site/charts/wiki-1.0.0.tgz", packaged(&[]));
+        }
+        repo.edit(RELEASE, "charts/wiki", "charts/site").branch();
+        let run = repo.append(RELEASE, "  values: {main: {'on': false}}\n").check();
+        assert_eq!(run.fates(), [deleted(CLAIM), deleted(SERVICE)].concat());
+    }
+}
+
+#[test]
+fn an_edit_to_a_local_dependency_is_seen() {
+    needs_helm!();
+    let repo = local();
+    let chart = "apiVersion: v2\nname: site\nversion: 1.0.0\ndependencies: [{name: wiki, version: 1.x, repository: 'file://../wiki'}]\n";
+    repo.write("charts/site/Chart.yaml", chart).edit(RELEASE, "charts/wiki", "charts/site").branch();
+    let run = repo.edit("charts/wiki/values.yaml", "service: true", "service: false").check();
+    assert_eq!(run.findings(), ["unexpected-deletion charts/wiki/values.yaml:4"]);
+}
+
+#[test]
+fn chance_changes_nothing() {
+    needs_helm!();
+    let repo = local();
+    let data = "data:\n  a: {{ randAlphaNum 9 }} {{ uuidv4 }} {{ now | unixEpoch }}\n  b: {{ (genCA \"ca\" 1).Cert | quote }}\n";
+    repo.write("charts/wiki/templates/map.yaml", config_map("wiki", "m-{{ randAlpha 5 | lower }}") + data).branch();
+    let json = repo.append(RELEASE, "  values: {unused: 1}\n").check().json();
+    let changed: Vec<_> = json["changes"].as_array().unwrap().iter().map(|it| &it["object"]).collect();
+    assert_eq!(changed, ["HelmRelease/wiki/wiki"]);
+    assert_eq!(repo.run(&["render"]).stdout, repo.run(&["render"]).stdout);
+}
+
+#[test]
+fn a_failure_points_at_its_line() {
+    needs_helm!();
+    let file = "charts/wiki/templates/service.yaml";
+    for (text, line) in [("{{ .Values.a.b }}", 7), ("{{ fail \"no\" }}", 7), ("{{ nothing }}", 7), ("a: b: c", 1)] {
+        let run = local().branch().append(file, text).check();
+        assert_eq!((run.findings(), run.fates()), (vec![format!("render-failure {file}:{line}")], vec![]), "{text}");
+    }
+    let run = local().branch().append("charts/wiki/values.yaml", "a: b: c\n").check();
+    assert_eq!(run.findings(), ["render-failure charts/wiki/values.yaml:5"]);
+    let schema = r#"{"properties": {"service": {"type": "boolean"}}}"#;
+    let run = local()
+        .write("charts/wiki/values.schema.json", schema)
+        .branch()
+        .append(RELEASE, "  values:\n    service: 1\n")
+        .check();
+    assert_eq!(run.findings(), [format!("render-failure {RELEASE}:14")]);
+}
+
+#[test]
+fn a_chart_that_must_ask_the_cluster_is_unseen() {
+    needs_helm!();
+    let repo = local();
+    let guard = "{{ if not (.Capabilities.APIVersions.Has \"example.com/v1\") }}\n{{ fail \"no\" }}\n{{ end }}\n";
+    let run =
+        repo.write("charts/wiki/templates/guard.yaml", guard).branch().append(RELEASE, "  values: {a: 1}\n").check();
+    assert_eq!(run.rules(), ["unverified"]);
+}
+
+#[test]
+fn a_kustomizations_own_chart_is_rendered() {
+    needs_helm!();
+    let repo = crate::support::Repo::empty();
+    CHART.iter().for_each(|(name, text)| _ = repo.write(&format!("app/charts/wiki/{name}"), text));
+    repo.write("app/kustomization.yaml", "helmCharts:\n  - name: wiki\n").branch();
+    let run = repo.append("app/kustomization.yaml", "    valuesInline: {service: false}\n").check();
+    assert_eq!(run.fates(), deleted("Service/wiki"));
+}

@@ -1,0 +1,9 @@
+//! Helm charts under Flux.
+
+mod charts;
+pub mod fixture;
+#[cfg(unix)]
+mod program;
+mod releases;
+mod unseen;
+mod values;
