@@ -11,7 +11,7 @@ pub struct Error {
 }
 
 impl Error {
-    pub(super) fn new(cause: impl fmt::Display, remedy: impl Into<String>) -> Self {
+    pub fn new(cause: impl fmt::Display, remedy: impl Into<String>) -> Self {
         Self { cause: cause.to_string(), remedy: Some(remedy.into()) }
     }
 

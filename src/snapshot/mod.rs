@@ -1,5 +1,6 @@
 //! Read-only file trees: a commit, the index, the work tree, and views of them.
 
+mod ancestry;
 mod changes;
 mod disk;
 mod error;

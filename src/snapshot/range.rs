@@ -9,6 +9,8 @@ pub enum Range {
     WorkTree,
     /// The index against HEAD.
     Staged,
+    /// The index against the point at which it left this commit's history.
+    StagedSince(ContentId),
     /// `A..B`, `A...B` or `A`: A against B merged into it or, if `exact`, against B as it is.
     Commits { spec: String, exact: bool },
 }
@@ -26,6 +28,10 @@ impl Repository {
         match range {
             Range::WorkTree => self.compare_work_tree(),
             Range::Staged => self.compare_index(),
+            Range::StagedSince(target) => match names::head(&self.store)? {
+                Some(tip) => self.compare_since((&target.to_string(), *target), tip, self.compare_index()?.head),
+                None => self.compare_index(),
+            },
             Range::Commits { spec, exact } => self.compare_commits(spec, *exact),
         }
     }
@@ -62,11 +68,15 @@ impl Repository {
         let Some(tip) = names::head(&self.store)? else {
             return Ok(Comparison { base: self.commit_or_empty(None)?, head, messages: Vec::new() });
         };
-        // During a merge the work tree descends from both commits.
+        self.compare_since(names::default_branch(&self.store)?, tip, head)
+    }
+
+    /// What is not yet committed on top of `tip`, against its merge base with `target`.
+    fn compare_since(&self, target: (&str, ContentId), tip: ContentId, head: Revision) -> Result<Comparison, Error> {
+        // During a merge it descends from both commits.
         let tips: Vec<ContentId> = [tip].into_iter().chain(names::merge_head(&self.store)).collect();
-        let default = names::default_branch(&self.store)?;
-        let fork = self.merge_base(default, ("HEAD", &tips))?;
-        Ok(Comparison { base: self.commit(fork)?.revision, head, messages: self.messages(Some(default.1), &tips)? })
+        let fork = self.merge_base(target, ("HEAD", &tips))?;
+        Ok(Comparison { base: self.commit(fork)?.revision, head, messages: self.messages(Some(target.1), &tips)? })
     }
 
     fn compare_index(&self) -> Result<Comparison, Error> {
@@ -108,7 +118,12 @@ impl Repository {
     }
 
     /// The commits that `tips` reach and `from` does not, starting at the tips.
-    fn walk(&self, from: Option<ContentId>, tips: &[ContentId], first_parent: bool) -> Result<Vec<ContentId>, Error> {
+    pub(super) fn walk(
+        &self,
+        from: Option<ContentId>,
+        tips: &[ContentId],
+        first_parent: bool,
+    ) -> Result<Vec<ContentId>, Error> {
         if tips.iter().all(|tip| Some(*tip) == from) {
             return Ok(Vec::new());
         }
