@@ -25,4 +25,6 @@ pub mod fix;
 
 pub mod report;
 
+pub mod forge;
+
 pub mod cli;

@@ -72,3 +72,9 @@ pub const REDIRECTS: usize = 5;
 pub const TAG_PAGES: usize = 50;
 /// Bytes that one owner's Go templates may read and write, with each step counted as 32.
 pub const TEMPLATE_BYTES: usize = 64 << 20;
+/// Commits of one push whose pull requests are looked up, newest first.
+pub const PUSHED_COMMITS: usize = 50;
+/// Pages of 100 items that are read of one list in a forge's API.
+pub const API_PAGES: usize = 30;
+/// Seconds that one request to a forge's API may take.
+pub const API_SECONDS: u64 = 10;

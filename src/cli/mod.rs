@@ -3,10 +3,12 @@
 mod audit;
 mod build;
 mod check;
+mod ci;
 mod completions;
 mod diff;
 mod explain;
 mod history;
+mod hook;
 mod options;
 mod outcome;
 mod render;
@@ -43,6 +45,8 @@ struct Arguments {
 enum Command {
     Check(check::Check),
     Audit(audit::Audit),
+    Ci(ci::Ci),
+    Hook(hook::Hook),
     History(history::History),
     Diff(diff::Diff),
     Render(render::Render),
@@ -58,6 +62,8 @@ pub fn run() -> ExitCode {
     outcome::finish(match command {
         Command::Check(command) => command.run(&options),
         Command::Audit(command) => command.run(&options),
+        Command::Ci(command) => command.run(&options),
+        Command::Hook(command) => command.run(&options),
         Command::History(command) => command.run(&options),
         Command::Diff(command) => command.run(&options),
         Command::Render(command) => command.run(&options),

@@ -11,9 +11,14 @@ pub fn write(digest: &Digest) -> String {
     }
     let shown = digest.findings.iter().filter(|finding| !digest.is_aside(finding));
     let mut out: String = shown.map(annotation).collect();
-    out.extend(digest.notes.iter().map(|note| format!("::notice title=prunelint::{}\n", data(note))));
+    out.extend(digest.notes.iter().map(|note| plain_annotation("notice", note)));
     let verdict = if digest.report.verdict.fails { "Failed" } else { "Passed" };
     out + &format!("{verdict}: {}; {}\n", digest.summary.findings_phrase(), printable(&digest.one_line()))
+}
+
+/// One that belongs to no file. `level` is `notice`, `warning` or `error`.
+pub fn plain_annotation(level: &str, text: &str) -> String {
+    format!("::{level} title=prunelint::{}\n", data(text))
 }
 
 fn annotation(finding: &Finding) -> String {

@@ -24,6 +24,7 @@ mod text;
 mod tree;
 
 pub use diff::Diff;
+pub use github::plain_annotation;
 pub use history::{History, Judged};
 pub use mask::Mask;
 pub use objects::Objects;

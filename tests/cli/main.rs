@@ -2,6 +2,7 @@
 
 mod blame;
 mod check;
+mod ci;
 mod diff;
 mod discovery;
 mod fetch;
@@ -10,6 +11,8 @@ mod flux;
 mod generated;
 mod helm;
 mod history;
+mod hooks;
+mod hub;
 mod masking;
 mod policy;
 mod properties;

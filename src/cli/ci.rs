@@ -1,0 +1,100 @@
+//! `prunelint ci`: the gate, as a job of GitHub Actions or GitLab CI.
+
+use std::path::{Path, PathBuf};
+
+use clap::ValueEnum;
+
+use super::outcome::remark;
+use super::session::Checked;
+use super::{Failure, Options, Outcome, Session};
+use crate::forge::{self, Checkout, Deployed, Forge, Job};
+use crate::report::{Format, Terminal};
+
+const EXAMPLES: &str = "\
+Examples:
+  prunelint ci
+  prunelint ci --cluster clusters/prod --save sarif=prunelint.sarif
+
+On GitHub, GITHUB_TOKEN lets it read the pull request and comment on it.";
+
+/// Check the change that this GitHub or GitLab job is about, and report it there
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Ci {
+    /// Also write the report to FILE
+    #[arg(long, value_name = "FORMAT=FILE", value_parser = format_and_file)]
+    save: Vec<(Format, PathBuf)>,
+
+    /// Do not comment on the pull request
+    #[arg(long)]
+    no_comment: bool,
+
+    /// Keep a comment apart from those of other jobs [default: the job's id]
+    #[arg(long, value_name = "KEY")]
+    comment_key: Option<String>,
+
+    #[command(flatten)]
+    deployed: Deployed,
+}
+
+fn format_and_file(text: &str) -> Result<(Format, PathBuf), String> {
+    let (format, file) = text.split_once('=').ok_or("write it as in `sarif=prunelint.sarif`")?;
+    Ok((Format::from_str(format, false)?, file.into()))
+}
+
+impl Ci {
+    pub fn run(&self, options: &Options) -> Result<Outcome, Failure> {
+        let job = Job {
+            deployed: &self.deployed,
+            comments: !self.no_comment,
+            comment_key: self.comment_key.as_deref(),
+            shard: options.cluster.iter().map(glob::Pattern::as_str).collect(),
+            format: options.format,
+        };
+        let mut forge = forge::detect(&job)?;
+        let result = check(&mut *forge, options);
+        let warnings = match &result {
+            Ok((checked, _)) => [self.save(&*forge, checked, options), forge.publish(Ok(checked.report()))].concat(),
+            Err(Failure { cause, remedy: Some(remedy) }) => forge.publish(Err(&format!("{cause}; {remedy}"))),
+            Err(Failure { cause, remedy: None }) => forge.publish(Err(cause)),
+        };
+        warnings.iter().for_each(|warning| remark("warning", warning));
+        result.map(|(_, outcome)| outcome)
+    }
+
+    /// Returns a warning for each file that could not be written.
+    fn save(&self, forge: &dyn Forge, checked: &Checked, options: &Options) -> Vec<String> {
+        let asked = self.save.iter().map(|(format, file)| (*format, file.as_path()));
+        let usual = forge.artifact().filter(|(usual, _)| self.save.iter().all(|(format, _)| format != usual));
+        let save = |(format, file): (Format, &Path)| {
+            let written = write_file(&options.directory, file, &checked.report().write(format, Terminal::PLAIN));
+            written.err().map(|error| format!("cannot write {}: {error}", file.display()))
+        };
+        asked.chain(usual.map(|(format, file)| (format, Path::new(file)))).filter_map(save).collect()
+    }
+}
+
+fn check(forge: &mut dyn Forge, options: &Options) -> Result<(Checked, Outcome), Failure> {
+    let Checkout { ends, gap } = Checkout::prepare(&options.directory, &forge.proposals()?)?;
+    remark("running", &format!("prunelint check {}{}", if ends.exact { "--exact " } else { "" }, ends.spec()));
+    let session = Session::open(options)?;
+    let mut comparison = session.repository().compare(&ends.range())?;
+    let descriptions = forge.descriptions(session.repository(), ends);
+    comparison.messages.extend(descriptions.texts);
+    let mut checked = session.check(&comparison)?;
+    // A missing acknowledgement can only have made it fail. Otherwise it is no reason for a comment.
+    for gap in gap.into_iter().chain(descriptions.gaps) {
+        if checked.verdict.fails { checked.verdict.notes.push(gap) } else { remark("warning", &gap) }
+    }
+    let outcome = session.print(checked.report())?;
+    Ok((checked, outcome))
+}
+
+fn write_file(directory: &Path, file: &Path, text: &str) -> std::io::Result<()> {
+    let path = directory.join(file);
+    // The change under review may have put a symlink there, to have some other file overwritten.
+    if file.is_relative() && path.is_symlink() {
+        std::fs::remove_file(&path)?;
+    }
+    std::fs::write(path, text)
+}

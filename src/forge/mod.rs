@@ -1,0 +1,87 @@
+//! The CI systems: which change a job is about, what its author acknowledged, and where the report goes.
+
+mod checkout;
+mod github;
+mod gitlab;
+mod proposal;
+
+pub use checkout::Checkout;
+pub use proposal::{Deployed, Ends, Proposal, Push, Tip, commit_id};
+
+use crate::report::{Format, Report};
+use crate::snapshot::{Error, Repository};
+
+/// What the command line adds to the job's environment.
+pub struct Job<'a> {
+    pub deployed: &'a Deployed,
+    pub comments: bool,
+    /// Stands in for the job's own name in telling its comment from those of other jobs.
+    pub comment_key: Option<&'a str>,
+    /// The part of the fleet that this job checks. Empty for all of it.
+    pub shard: Vec<&'a str>,
+    /// Of what the command itself prints.
+    pub format: Format,
+}
+
+/// What people wrote about a change outside its commits.
+#[derive(Default)]
+pub struct Descriptions {
+    pub texts: Vec<String>,
+    /// Why an acknowledgement may be missing from them.
+    pub gaps: Vec<String>,
+}
+
+/// Only `proposals` can fail: what goes wrong after it comes back as warnings, and never costs the verdict.
+pub trait Forge {
+    /// The ways to find the job's change, best first.
+    fn proposals(&self) -> Result<Vec<Proposal>, Error>;
+
+    fn descriptions(&mut self, repository: &Repository, ends: Ends) -> Descriptions;
+
+    /// A report that this forge collects from a file.
+    fn artifact(&self) -> Option<(Format, &'static str)> {
+        None
+    }
+
+    /// Shows the report, or why there is none.
+    fn publish(&self, _result: Result<Report, &str>) -> Vec<String> {
+        Vec::new()
+    }
+}
+
+/// The forge whose job this process is part of.
+pub fn detect<'a>(job: &'a Job) -> Result<Box<dyn Forge + 'a>, Error> {
+    if is_set("GITHUB_ACTIONS") {
+        Ok(Box::new(github::GitHub::new(job)?))
+    } else if is_set("GITLAB_CI") {
+        Ok(Box::new(gitlab::GitLab { job }))
+    } else {
+        Err(Error::new(
+            "this is not a job of GitHub Actions or of GitLab CI",
+            "name the range yourself, as in `prunelint check origin/main..HEAD`",
+        ))
+    }
+}
+
+/// An environment variable, unless it is empty.
+pub fn variable(name: &str) -> Option<String> {
+    std::env::var_os(name).filter(|value| !value.is_empty()).map(|value| value.to_string_lossy().into_owned())
+}
+
+fn is_set(name: &str) -> bool {
+    variable(name).is_some_and(|value| value == "true")
+}
+
+/// For what every job of its kind is told.
+fn required<T>(value: Option<T>, name: &str) -> Result<T, Error> {
+    value.ok_or_else(|| {
+        Error::new(
+            format!("cannot tell what to compare: `{name}` is missing or malformed"),
+            "pass the job's environment on to prunelint, or name the range with `prunelint check A..B`",
+        )
+    })
+}
+
+fn commit_variable(name: &str) -> Result<crate::snapshot::ContentId, Error> {
+    required(variable(name).as_deref().and_then(commit_id), name)
+}
