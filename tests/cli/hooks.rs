@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::process::Command;
 
-use crate::hub::{ALLOW, drop_database, exits, is_installed, script};
+use crate::hub::{ALLOW, drop_database, exits, script};
 use crate::support::{ORIGIN, Repo, Run, isolated};
 
 const CLAIM: &str = "apps/docs/claim.yaml";
@@ -33,7 +33,11 @@ impl Desk {
 
     /// With the project's own `.pre-commit-hooks.yaml`, set to run the binary under test and not to build one.
     fn with_framework(id: &str, stage: &str) -> Option<Self> {
-        let desk = is_installed("pre-commit").then(Self::new)?;
+        if Command::new("pre-commit").arg("--version").output().is_err() {
+            eprintln!("skipped: pre-commit is not on PATH");
+            return None;
+        }
+        let desk = Self::new();
         desk.elsewhere.write(".pre-commit-hooks.yaml", include_str!("../../.pre-commit-hooks.yaml"));
         desk.elsewhere.write(".gitignore", "remote\n").commit("Hooks");
         let (url, rev) = (desk.elsewhere.path().display(), desk.elsewhere.git(&["rev-parse", "HEAD"]));

@@ -259,15 +259,6 @@ pub fn exits(status: i32, run: Run) -> String {
     format!("{} {}", run.stdout, run.stderr).split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
-/// For a test that needs a tool which may not be installed.
-pub fn is_installed(program: &str) -> bool {
-    let is_installed = Command::new(program).arg("--version").output().is_ok();
-    if !is_installed {
-        eprintln!("skipped: {program} is not on PATH");
-    }
-    is_installed
-}
-
 /// Writes a shell script that can be run.
 pub fn script(repo: &Repo, file: &str, body: &str) {
     use std::os::unix::fs::PermissionsExt;

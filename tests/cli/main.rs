@@ -1,5 +1,6 @@
 //! Drives the real binary on real, temporary Git repositories.
 
+mod action;
 mod blame;
 mod check;
 mod ci;
