@@ -237,6 +237,19 @@ fn moving_an_owner_risks_the_data_below_it() {
 }
 
 #[test]
+fn the_remedy_for_a_generated_owner_names_its_generator() {
+    let set = "apiVersion: argoproj.io/v1alpha1\nkind: ApplicationSet\nmetadata: {name: shops, namespace: argocd}\nspec:\n  \
+               generators: [{list: {elements: [{name: east}, {name: west}]}}]\n  template:\n    metadata: {name: '{{name}}'}\n";
+    let repo = Repo::empty();
+    repo.copy(&project("rules/examples/argocd")).edit("store/settings.yaml", "  namespace: store\n", "");
+    let application = repo.read("apps/store.yaml").replace("namespace: store", "namespace: '{{name}}'");
+    let spec = application.lines().skip_while(|line| *line != "spec:").map(|line| format!("    {line}\n"));
+    repo.write("apps/store.yaml", set.to_owned() + &spec.collect::<String>()).branch();
+    let finding = only(&repo.edit("apps/store.yaml", ", {name: west}", "").check(), "unexpected-deletion");
+    assert!(finding.to_string().contains("`ApplicationSet/argocd/shops` and set"), "{finding}");
+}
+
+#[test]
 fn an_old_problem_stays_old_when_it_moves() {
     let repo = Repo::flux();
     repo.edit(UPLOADS, PROTECTION, "").edit(DOCS, "interval: 10m", "interval: 10s").branch();

@@ -7,6 +7,8 @@ use crate::plan::{Change, Edit, Fate, Step};
 use crate::render::Owner;
 use crate::rules::wording::{Who, protection};
 
+const SAME_RELEASE: &str = "Put the setting back: a release cannot be renamed or moved in place";
+
 /// How to get what the edit was after without the loss. Each sentence stands alone, as reports merge these lists.
 pub fn for_surprise(review: &Review, changes: &[&Change]) -> Vec<String> {
     let has_step = |test: fn(&Step) -> bool| changes.iter().flat_map(|change| &change.chain).any(test);
@@ -18,14 +20,14 @@ pub fn for_surprise(review: &Review, changes: &[&Change]) -> Vec<String> {
         return vec![without_force(&edit)];
     }
     if has_step(|step| matches!(step, Step::Reinstalled(_))) {
-        return vec!["Put the setting back: a release cannot be renamed or moved in place".into()];
+        return vec![SAME_RELEASE.into()];
     }
     let mut remedy: Vec<String> = undo(&edit).into_iter().collect();
     let is_handed_over = changes.iter().any(|change| change.fate == Fate::Recreated);
     match changes.iter().find_map(|change| cascading_owner(review, change)) {
         Some(owner) => {
             let aim = if is_handed_over { "To hand the objects over" } else { "To keep the objects running" };
-            remedy.push(two_merges(aim, &format!("{} on `{}`", owner.conduct.advice.release, owner.key.id)));
+            remedy.push(two_merges(aim, &format!("go to `{}` and {}", owner.key.id, owner.conduct.advice.release)));
         }
         None if edit == Edit::Renamed && changes.iter().all(|change| review.holds(change).is_none()) => {
             remedy.push(
@@ -53,11 +55,13 @@ pub fn for_data(review: &Review, changes: &[&Change]) -> Vec<String> {
         }
         // No annotation of its own stops a release from reinstalling itself.
         Some(Step::Reinstalled(_)) if change.hides_state => for_surprise(review, changes),
-        _ => {
+        way => {
             // Protecting a Namespace or a CRD saves what it would have taken.
             let direct = changes.iter().filter(|it| !it.chain.iter().any(|step| matches!(step, Step::Contained(_))));
             let protect = protect_first("To keep the data", Who::of(direct.map(|it| &it.id)), &change.holding().owner);
-            undo(&edit).into_iter().chain(protect).collect()
+            let is_reinstalled = matches!(way, Some(Step::Reinstalled(_)));
+            let undo = if is_reinstalled { Some(SAME_RELEASE.into()) } else { undo(&edit) };
+            undo.into_iter().chain(protect).collect()
         }
     };
     remedy.push("To let the data go, make sure of a backup and acknowledge the loss".into());
@@ -87,7 +91,7 @@ fn undo(edit: &Edit) -> Option<String> {
         Edit::Ignored => "Narrow the ignore rule, so that it lets the manifests through".into(),
         Edit::FileAdded => "Make the new file let through every manifest that was rendered without it".into(),
         Edit::Setting(name) => {
-            format!("Put {} back, or make the new value render these objects too", story::setting(name))
+            format!("If the objects are meant to stay, undo the edit to {}", story::setting(name))
         }
         Edit::Other => "If the objects are meant to stay, undo this edit".into(),
         Edit::Renamed => "If the new name is a side effect, put the old value back".into(),
@@ -101,5 +105,9 @@ fn cascading_owner<'a>(review: &Review<'a>, change: &'a Change) -> Option<&'a Ar
     let ancestors = std::iter::successors(Some(&change.holding().owner), |it| base.owner(it.parent.as_ref()?));
     let cascades =
         |owner: &Owner| change.chain.iter().any(|step| matches!(step, Step::Cascade(id) if *id == owner.key.id));
-    ancestors.filter(|owner| cascades(owner) && !owner.conduct.advice.release.is_empty()).last()
+    let can_let_go = |owner: &&Arc<Owner>| !owner.conduct.advice.release.is_empty();
+    let topmost = ancestors.filter(|owner| cascades(owner)).filter(can_let_go).last()?;
+    // A generator that has no way to protect one of its owners decides for all of them.
+    let parent = topmost.parent.as_ref().and_then(|key| base.owner(key));
+    Some(parent.filter(can_let_go).filter(|parent| parent.conduct.advice.protection.is_none()).unwrap_or(topmost))
 }

@@ -12,11 +12,18 @@ pub fn draft(review: &Review, changes: &[&Change], message: impl FnOnce(Who) -> 
     // What is nearest to the edit speaks for the group.
     let nearest = changes.iter().map(|change| (change.chain.len(), cause(change))).min();
     let (_, cause) = nearest.expect("no group is empty");
+    let all_begin = |test: fn(&Step) -> bool| changes.iter().all(|change| change.chain.first().is_some_and(test));
+    let (label, opening) = match cause.edit {
+        Edit::Other if all_begin(|step| matches!(step, Step::Forced(_))) => {
+            ("this recreates the object on every sync".into(), "Any change to the owner's objects starts a sync".into())
+        }
+        Edit::Renamed if all_begin(|step| matches!(step, Step::Reinstalled(_))) => {
+            ("this makes it another release".into(), "The release gets another name, namespace or chart".into())
+        }
+        _ => (label(&cause.edit), opening(&cause, changes)),
+    };
     Draft::new(cause.place, review.subjects(changes), |who| {
-        Wording::new(message(who), label(&cause.edit))
-            .because([opening(&cause, changes)])
-            .because(links(changes))
-            .advise(remedy)
+        Wording::new(message(who), label).because([opening]).because(links(changes)).advise(remedy)
     })
 }
 

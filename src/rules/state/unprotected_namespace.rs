@@ -10,7 +10,7 @@ pub fn check<'a>(survey: &'a Survey, owner: &'a Owner) -> Vec<Problem<'a>> {
         Some(Problem::of_object(owner, namespace, written_at(namespace), move |who| {
             let message =
                 format!("One slip in Git would make `{}` delete {who}, and `{held}` with {}", owner.key.id, who.it());
-            Wording::new(message, "nothing protects this Namespace")
+            Wording::new(message, "its owner can delete this Namespace")
                 .because(["Kubernetes deletes all that is in a deleted Namespace, protected or not".into()])
                 .advise(
                     protection(owner)

@@ -12,7 +12,7 @@ pub fn check<'a>(survey: &'a Survey, owner: &'a Owner) -> Vec<Problem<'a>> {
         let problem = Problem::of_object(owner, claim, written_at(claim), move |who| {
             let harm = if is_retained { "leaving the data on a released volume" } else { "and the data with it" };
             let message = format!("One slip in Git would make `{}` delete {who}, {harm}", owner.key.id);
-            Wording::new(message, "nothing protects this claim").advise(protection(owner).map(|annotation| {
+            Wording::new(message, "its owner can delete this claim").advise(protection(owner).map(|annotation| {
                 format!("Add {annotation} to the claim's `metadata.annotations`, or let `prunelint audit --fix` do so")
             }))
         });
