@@ -8,7 +8,7 @@ use crate::plan::Place;
 use crate::render::Fleet;
 
 const LINES_BEFORE: usize = 2;
-const LINES_AFTER: usize = 2;
+const LINES: usize = 5;
 /// A document is parsed whole to find its secrets, which is too slow to be worth it past this size.
 const LARGEST_DOCUMENT: usize = 1 << 20;
 const LARGEST_FILE: usize = 4 << 20;
@@ -43,7 +43,7 @@ impl Excerpt {
             return None;
         }
         let first = focus.saturating_sub(LINES_BEFORE).max(start);
-        let shown = &masked_lines(document, &text)[first - start..end.min(focus + LINES_AFTER + 1) - start];
+        let shown = &masked_lines(document, &text)[first - start..end.min(first + LINES) - start];
         let fit = |line: &str| clipped(&printable(&digest.mask.text(line).replace('\t', "    ")), width).into_owned();
         let lines = shown.iter().map(|line| fit(line.trim_end())).collect();
         Some(Self { first: first + 1, lines, focus: focus - first })

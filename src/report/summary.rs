@@ -80,6 +80,7 @@ impl Summary {
         let changes = format!("{} in {}", self.total.phrase(), cluster_phrase(self.clusters.keys()));
         match self.total.worst() {
             _ if self.is_audit => format!("audited {}", self.scope),
+            None if !self.gaps.unbuilt.is_empty() => format!("no known change among {}", self.scope),
             None => format!("nothing changes among {}", self.scope),
             Some(fate) if fate.is_lost() => changes,
             Some(_) => format!("nothing deleted; {changes}"),

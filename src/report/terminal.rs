@@ -78,8 +78,11 @@ impl Page {
             .word_separator(textwrap::WordSeparator::AsciiSpace)
             .word_splitter(textwrap::WordSplitter::NoHyphenation)
             .wrap_algorithm(textwrap::WrapAlgorithm::FirstFit);
-        for (index, line) in textwrap::wrap(&printable(body.1), options).iter().enumerate() {
-            self.line(&[if index == 0 { lead } else { (PLAIN, &later) }, (body.0, line.trim_start())]);
+        for (index, line) in textwrap::wrap(&glued(&printable(body.1)), options).iter().enumerate() {
+            self.line(&[
+                if index == 0 { lead } else { (PLAIN, &later) },
+                (body.0, &line.trim_start().replace(GLUE, " ")),
+            ]);
         }
     }
 
@@ -89,6 +92,18 @@ impl Page {
             self.text.push('\n');
         }
     }
+}
+
+/// Stands for a space at which no line may end. It takes one column, like a space.
+const GLUE: &str = "\u{a0}";
+
+/// Keeps each short piece of code on one line, so that it can be copied.
+fn glued(text: &str) -> String {
+    let glue = |(index, part): (usize, &str)| match index % 2 == 1 && part.len() <= 60 {
+        true => part.replace(' ', GLUE),
+        false => part.into(),
+    };
+    text.split('`').enumerate().map(glue).collect::<Vec<_>>().join("`")
 }
 
 #[cfg(test)]

@@ -59,9 +59,9 @@ pub fn clipped(text: &str, limit: usize) -> Cow<'_, str> {
 
 /// As in `1 chart` and `2 repositories`.
 pub fn count(number: usize, noun: &str) -> String {
-    match noun.strip_suffix("ry") {
+    match noun.strip_suffix('y').filter(|stem| !stem.ends_with(['a', 'e', 'o'])) {
         _ if number == 1 => format!("1 {noun}"),
-        Some(stem) => format!("{number} {stem}ries"),
+        Some(stem) => format!("{number} {stem}ies"),
         None if noun.ends_with('s') => format!("{number} {noun}es"),
         None => format!("{number} {noun}s"),
     }
@@ -72,9 +72,9 @@ pub fn capitalised(text: &str) -> String {
     characters.next().into_iter().flat_map(char::to_uppercase).chain(characters).collect()
 }
 
-/// `text` with a full stop.
+/// `text` with a full stop, unless it is ended already.
 pub fn sentence(text: &str) -> String {
-    format!("{}.", text.trim_end_matches('.'))
+    format!("{text}{}", if text.ends_with(['.', '?']) { "" } else { "." })
 }
 
 /// The first items, and how many are left out. One more item takes no more room than saying so would.

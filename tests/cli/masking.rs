@@ -105,6 +105,19 @@ fn a_substituted_value_stays_hidden_even_in_a_name() {
 }
 
 #[test]
+fn a_value_that_manifests_spell_out_does_not_garble_their_names() {
+    let repo = Repo::flux();
+    repo.write("clusters/prod/login.yaml", secret("flux-system", "{USER: orders}"));
+    repo.append("clusters/prod/docs.yaml", "  postBuild:\n    substituteFrom: [{kind: Secret, name: login}]\n");
+    repo.write("apps/docs/a.yaml", config_map("docs", "a") + "data:\n  user: ${USER}\n").branch();
+    assert_eq!(
+        repo.edit("apps/store/kustomization.yaml", "  - database.yaml\n", "").check().fates(),
+        ["deleted Cluster/store/orders"]
+    );
+    assert!(repo.run(&["render"]).stdout.contains("user: \"***\""));
+}
+
+#[test]
 fn names_cannot_inject_anything() {
     let hostile = r##"x\n::error::a ##[error]b \e[2J\x9b </details><img src=x> `|` @all \"]; click n0"##;
     let repo = Repo::flux();

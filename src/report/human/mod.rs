@@ -86,7 +86,7 @@ impl Writer<'_> {
             self.page.line(&[(DIM, &format!("  and likewise at {}:", count(rest.len(), "more place")))]);
             self.objects(&rows);
         }
-        if let Some(remedy) = told[0].remedies().first().filter(|_| !told[0].lead().allowed) {
+        for remedy in told[0].remedies().iter().filter(|_| !told[0].lead().allowed) {
             self.page.paragraph((BOLD, "  help: "), (PLAIN, remedy), 8);
         }
     }
@@ -136,8 +136,11 @@ impl Writer<'_> {
 
     /// A list of one that would only repeat the message is left out.
     fn objects_of(&mut self, story: &Story, is_wanted: bool) {
-        let rows = story.rows();
+        let mut rows = story.rows();
         let is_named = |row: &Row| story.findings.iter().any(|it| it.message.contains(&row.subject.id.to_string()));
+        if rows.iter().any(|row| row.subject.fate.is_some()) {
+            rows.retain(|row| row.subject.fate.is_some() || !is_named(row));
+        }
         if is_wanted || rows.len() > 1 || !rows.iter().all(is_named) {
             self.objects(&rows);
         }

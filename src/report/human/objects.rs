@@ -2,7 +2,7 @@
 
 use crate::report::story::{Row, grouped, kinds_phrase};
 use crate::report::terminal::{BOLD, DIM, PLAIN, Page, mark};
-use crate::report::text::{capitalised, shortened};
+use crate::report::text::{capitalised, count, shortened};
 
 const GROUPS: usize = 12;
 const OBJECTS: usize = 6;
@@ -36,8 +36,10 @@ fn title(row: &Row, names_clusters: bool) -> String {
 }
 
 fn write_rest(rows: &[&Row], indent: &str, page: &mut Page) {
-    if !rows.is_empty() {
-        let text = format!("and {} more: {}", rows.len(), kinds_phrase(rows.iter().copied()));
-        page.paragraph((PLAIN, indent), (DIM, &text), indent.len() + 2);
-    }
+    let Some(kind) = rows.first().map(|row| &row.subject.id.kind) else { return };
+    let text = match rows.iter().all(|row| row.subject.id.kind == *kind) {
+        true => format!("and {}", count(rows.len(), &format!("more {kind}"))),
+        false => format!("and {} more: {}", rows.len(), kinds_phrase(rows.iter().copied())),
+    };
+    page.paragraph((PLAIN, indent), (DIM, &text), indent.len() + 2);
 }

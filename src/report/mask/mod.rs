@@ -10,7 +10,7 @@ use std::collections::BTreeSet;
 use ecow::EcoString;
 use foldhash::HashSet;
 
-use crate::manifest::{Node, ObjectId, Span};
+use crate::manifest::{Node, ObjectId, Origin, Span};
 use crate::render::{Applied, Fleet, Rendering};
 pub(super) use lines::{is_secret_source, masked_lines};
 
@@ -29,11 +29,20 @@ pub struct Mask {
 impl Mask {
     pub fn new<'a>(fleets: impl IntoIterator<Item = &'a Fleet>) -> Self {
         let owners = fleets.into_iter().flat_map(Fleet::owners);
-        let mut values = BTreeSet::new();
-        for rendering in owners.flat_map(|owner| [&owner.rendering, &owner.inventory]) {
-            let lines = rendering.secrets.values.iter().flat_map(|value| value.lines()).map(str::trim);
-            values.extend(lines.filter(|line| line.len() >= SHORTEST_SOUGHT).chain(derived_names(rendering)));
+        let renderings: Vec<_> = owners.flat_map(|owner| [&*owner.rendering, &*owner.inventory]).collect();
+        let mut values: BTreeSet<_> = renderings.iter().flat_map(|rendering| carried_values(rendering)).collect();
+        if !values.is_empty() {
+            // A user name such as `postgres` is no secret where manifests spell it out, and hiding it there
+            // would both garble the report and give it away.
+            let objects = renderings.iter().flat_map(|rendering| &rendering.objects).map(|it| &it.object.provenance);
+            let written: HashSet<_> =
+                objects.filter(|it| it.origin != Origin::Template).map(|it| &it.written_name).collect();
+            values.retain(|value| !written.iter().any(|name| name.contains(value)));
         }
+        Self::of(values)
+    }
+
+    fn of(values: BTreeSet<&str>) -> Self {
         let mut values: Vec<EcoString> = values.into_iter().map(Into::into).collect();
         values.sort_by_key(|value| std::cmp::Reverse(value.len()));
         Self { values }
@@ -52,12 +61,15 @@ impl Mask {
 
     /// The mask for the objects of one rendering.
     pub(super) fn within(&self, rendering: &Rendering) -> ObjectMask<'_> {
-        ObjectMask { mask: self, spans: rendering.secrets.spans.iter().copied().collect() }
+        let values = Self::of(carried_values(rendering).chain(self.values.iter().map(EcoString::as_str)).collect());
+        ObjectMask { names: self, values, spans: rendering.secrets.spans.iter().copied().collect() }
     }
 }
 
 pub(super) struct ObjectMask<'a> {
-    mask: &'a Mask,
+    names: &'a Mask,
+    /// With those of the rendering's own values that also occur in names.
+    values: Mask,
     /// The scalars that a secret went into, in whatever form.
     spans: HashSet<Span>,
 }
@@ -66,27 +78,33 @@ impl ObjectMask<'_> {
     /// The object in the same shape, with every secret scalar hidden.
     pub fn apply(&self, object: &Node) -> Node {
         let mut masked = structure::masked_object(object);
-        if self.mask.values.is_empty() && self.spans.is_empty() {
+        if self.values.values.is_empty() && self.spans.is_empty() {
             return masked;
         }
         masked.visit_mut(&mut |node| {
             if node.as_scalar().is_some() && self.spans.contains(&node.span) {
                 *node = Node::string(HIDDEN, node.span);
-            } else if let Cow::Owned(text) = self.mask.text(node.text()) {
+            } else if let Cow::Owned(text) = self.values.text(node.text()) {
                 *node = Node::string(text, node.span);
             }
             for field in node.as_map_mut().into_iter().flat_map(|map| map.0.make_mut()) {
-                field.key = self.mask.text(&field.key).into();
+                field.key = self.values.text(&field.key).into();
             }
         });
         // Its identity may share a line with a secret, and should read as it does in reports.
         for keys in [&["apiVersion"][..], &["kind"], &["metadata", "name"], &["metadata", "namespace"]] {
             if let Some(node) = object.at(&keys.join(".")) {
-                masked.set(keys, Node::string(self.mask.text(node.text()), node.span));
+                masked.set(keys, Node::string(self.names.text(node.text()), node.span));
             }
         }
         masked
     }
+}
+
+/// Line by line, since a source line or a message holds no more than one.
+fn carried_values(rendering: &Rendering) -> impl Iterator<Item = &str> {
+    let lines = rendering.secrets.values.iter().flat_map(|value| value.lines()).map(str::trim);
+    lines.filter(|line| line.len() >= SHORTEST_SOUGHT).chain(derived_names(rendering))
 }
 
 /// Names that a secret went into in a form that would not be recognised, as by `${DOMAIN/./-}`.
