@@ -2,7 +2,7 @@
 
 use insta::assert_snapshot;
 
-use crate::support::Repo;
+use crate::support::{ORIGIN, Repo};
 
 const FILE: &str = "apps/docs/claim.yaml";
 const PROTECTION: &str = "\n  annotations:\n    kustomize.toolkit.fluxcd.io/prune: disabled";
@@ -73,4 +73,24 @@ fn a_link_stays_a_link_and_a_mode_stays() {
     assert_eq!(repo.read("shared/claim.yaml"), claim("a", PROTECTION));
     assert!(link.is_symlink());
     assert_eq!(fs::metadata(&target).unwrap().permissions().mode() & 0o777, 0o750);
+}
+
+#[test]
+fn argo_cd_gets_its_own_options_beside_those_that_are_there() {
+    let application = format!(
+        "apiVersion: argoproj.io/v1alpha1
+kind: Application
+metadata: {{name: docs, namespace: argocd}}
+spec:
+  project: default
+  source: {{repoURL: '{ORIGIN}', path: apps/docs}}
+  destination: {{server: 'https://kubernetes.default.svc', namespace: store}}
+  syncPolicy: {{automated: {{prune: true}}}}
+"
+    );
+    let with = |options: &str| claim("a", &format!("\n  annotations:\n    argocd.argoproj.io/sync-options: {options}"));
+    let repo = Repo::empty();
+    repo.write("argocd/docs.yaml", application).write(FILE, with("ServerSideApply=true")).commit("Base");
+    assert_eq!(repo.run(&["audit", "--fix"]).status, 0);
+    assert_eq!(repo.read(FILE), with("ServerSideApply=true,Prune=false,Delete=false"));
 }
