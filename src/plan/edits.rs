@@ -61,6 +61,11 @@ impl Edits {
         self.paths.binary_search(&file).is_ok()
     }
 
+    /// Whether the change takes away a file, or a whole directory.
+    pub fn removes(&self, path: &str) -> bool {
+        self.head.entry(path).is_none() && self.base.entry(path).is_some()
+    }
+
     /// The path that `side`'s file has on the other side.
     pub fn counterpart(&self, side: Side, file: &'static str) -> Option<&'static str> {
         if self.files(side.other()).is_file(file) {

@@ -108,7 +108,7 @@ fn race_old_spec(ledger: &mut Ledger, before: &Arc<Owner>, replay: Replay) {
     if !is_respecified
         || !conduct.prunes
         || conduct.waits.is_some()
-        || !before.input_paths().any(|path| blame.edits.touches(&path))
+        || !before.input_paths().any(|path| blame.edits.touches(&path) || blame.edits.removes(&path))
     {
         return;
     }

@@ -120,7 +120,7 @@ impl<'a> Context<'a> {
     ) -> Arc<Rendering> {
         let renderer = self.scene.renderer;
         let key = renderer.hasher.hash_one((key, self.reach));
-        let (rendering, reads) = renderer.renderings.get(key, &**files, |files| Arc::new(render(files)));
+        let (rendering, reads) = renderer.renderings.get(key, files, |files| Arc::new(render(files)));
         self.notes.lock().inputs.push((files.clone(), reads));
         rendering
     }

@@ -18,6 +18,7 @@ mod owner;
 mod reach;
 mod renderer;
 mod rendering;
+mod renderings;
 mod scope;
 mod selector;
 mod sources;

@@ -7,12 +7,13 @@ use parking_lot::Mutex;
 
 use super::discovery::{self, Scanner};
 use super::helm::Helm;
+use super::renderings::Renderings;
 use super::traverse::{Held, Job, Traversal};
-use super::{Fleet, Layout, Owner, Reach, Rendering, Scene, Scopes};
+use super::{Fleet, Layout, Owner, Reach, Scene, Scopes};
 use crate::fetch::Fetcher;
 use crate::kustomize::Kustomize;
 use crate::manifest::ParseCache;
-use crate::snapshot::{Memo, Repository, Revision, Snapshot};
+use crate::snapshot::{Repository, Revision, Snapshot};
 
 pub struct Renderer {
     pub repository: Repository,
@@ -26,7 +27,7 @@ pub struct Renderer {
     pub(super) scanner: Scanner,
     /// Seeded anew for each run, so that no repository can be written to collide.
     pub(super) hasher: foldhash::quality::RandomState,
-    pub(super) renderings: Memo<u64, Arc<Rendering>>,
+    pub(super) renderings: Renderings,
     pub(super) views: Mutex<HashMap<u64, Snapshot>>,
 }
 
@@ -43,7 +44,7 @@ impl Renderer {
             parser,
             scanner: Scanner::default(),
             hasher: Default::default(),
-            renderings: Memo::default(),
+            renderings: Renderings::default(),
             views: Mutex::default(),
         }
     }

@@ -1,6 +1,8 @@
 //! Drives the real binary on real, temporary Git repositories.
 
 mod action;
+mod application_sets;
+mod argocd;
 mod blame;
 mod check;
 mod ci;
@@ -18,6 +20,7 @@ mod masking;
 mod policy;
 mod properties;
 mod reports;
+mod resource_sets;
 mod rules;
 mod support;
 mod tree;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::marks::{self, SyncOptions};
 use super::source::{Builder, Obstacle, Source, entries};
 use super::{FINALIZER, chart, clusters, given};
-use crate::kustomize::{Build, Unseen};
+use crate::kustomize::{Build, Options, Unseen};
 use crate::manifest::{Fault, Node, Object};
 use crate::render::spec::Spec;
 use crate::render::{
@@ -45,7 +45,12 @@ pub fn render(manifest: &Object, context: &Context) -> Applying {
             directory: files.origin(directory).into(),
             span: source.node.span_at("path"),
         }),
-        conduct: Conduct { needs_to_cascade: destination.secret, ..conduct(manifest, &options) },
+        conduct: Conduct {
+            needs_to_cascade: destination.secret,
+            // A cluster that is newly listed may have had this Application all along.
+            may_be_empty: destination.is_guessed && context.live_owner(manifest).is_none(),
+            ..conduct(manifest, &options)
+        },
         is_pinned: sources.iter().any(|source| source.is_pinned),
         deciders,
         rendering: match refusal(node, &sources) {
@@ -85,7 +90,7 @@ fn memoised(
         })
     };
     // Argo CD's settings only ever allow more, so few Applications need to look them up.
-    let strict = render(Default::default());
+    let strict = render(Options { restrict_to_root: true, ..Options::default() });
     match strict.outcome {
         Outcome::Failed(_) => render(super::build_options::allowed(manifest, context)),
         _ => strict,

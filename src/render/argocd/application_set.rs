@@ -14,7 +14,7 @@ use crate::kustomize::Build;
 use crate::manifest::{Fault, Node, Object};
 use crate::render::helm::values::Digest;
 use crate::render::spec::Spec;
-use crate::render::template::Failure;
+use crate::render::template::{Failure, unknown_result};
 use crate::render::{Advice, Applying, Conduct, Context, Decider, Guard, Outcome, Rendering, Treatment, root_id};
 use crate::snapshot::{Files, path};
 
@@ -75,9 +75,12 @@ fn conduct(manifest: &Object) -> Conduct {
 fn stopped(stop: Stop, node: &Node) -> Rendering {
     match stop.failure {
         Failure::Invalid(message) => Rendering::failed(Fault::new(stop.span, message)),
-        Failure::Unknown(reason) => {
-            Rendering::opaque(Digest::of(node.at("spec")).unseen("template", "Applications", &reason, stop.span))
-        }
+        Failure::Unknown(function) => Rendering::opaque(Digest::of(node.at("spec")).unseen(
+            "template",
+            "Applications",
+            &unknown_result(&function),
+            stop.span,
+        )),
     }
 }
 
@@ -97,8 +100,10 @@ impl Set<'_> {
         let generators =
             Generators { templater, context, files: *files, clusters, recalled, notes: Default::default() };
         let mut build = Build::default();
+        // The API server drops a generator of an unknown type, and the empty entry generates nothing.
         for entry in node.items_at("spec.generators") {
-            let template = generated::template(node, generators::kind(entry).map(|(_, settings)| settings));
+            let Some((_, settings)) = generators::kind(entry) else { continue };
+            let template = generated::template(node, Some(settings));
             for parameters in generators.generate(entry, &[])? {
                 self.add(&template, &parameters, &mut build)?;
             }

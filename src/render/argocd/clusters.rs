@@ -81,6 +81,8 @@ pub struct Destination {
     pub cluster: Option<ClusterName>,
     /// The Secret whose loss both deletes a generated Application and makes its cluster unreachable.
     pub secret: Option<ObjectId>,
+    /// It stands in for clusters that are not known.
+    pub is_guessed: bool,
 }
 
 pub fn destination(application: &Object, context: &Context) -> Destination {
@@ -95,7 +97,7 @@ pub fn destination(application: &Object, context: &Context) -> Destination {
     // Two Argo CDs that each have a cluster of which nothing is known need not have the same one.
     let guessed = |name: &str| eco_format!("{}/{}", context.home, spelt_out(name));
     if is_symbolic(text) {
-        return Destination { cluster: Some(guessed(text)), secret: None };
+        return Destination { cluster: Some(guessed(text)), secret: None, is_guessed: true };
     }
     let is_it = |it: &Cluster| {
         if is_by_name { it.name == text } else { it.server.trim_end_matches('/') == text.trim_end_matches('/') }
@@ -120,5 +122,9 @@ pub fn destination(application: &Object, context: &Context) -> Destination {
     let secret = found.and_then(|it| it.secret).filter(|(_, span)| {
         application.provenance.origin == Origin::Template && application.provenance.included_by.contains(span)
     });
-    Destination { cluster: Some(live.map_or(cluster, |live| live.cluster.clone())), secret: secret.map(|(id, _)| id) }
+    Destination {
+        cluster: Some(live.map_or(cluster, |live| live.cluster.clone())),
+        secret: secret.map(|(id, _)| id),
+        is_guessed: false,
+    }
 }

@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use ecow::EcoString;
+use ecow::{EcoString, eco_format};
 use foldhash::HashMap;
 
 use super::symbol;
@@ -173,9 +173,15 @@ impl Templater {
         let template = known.map_or_else(|| Template::parse(text, dialect).map(Rc::new), Ok)?;
         self.parsed.borrow_mut().entry(text.into()).or_insert_with(|| template.clone());
         let output = match data {
-            Some(data) => template.execute(data, &self.budget)?,
-            None => template.execute(&Data::from(&self.with_symbols(&template, parameters)), &self.budget)?,
+            Some(data) => template.execute(data, &self.budget),
+            None => template.execute(&Data::from(&self.with_symbols(&template, parameters)), &self.budget),
         };
+        let output = output.map_err(|failure| match failure {
+            Failure::Unknown(name) if parameters.values.get(&name).is_some() => {
+                Failure::Invalid(eco_format!("with `goTemplate`, the parameter `{name}` is written `.{name}`"))
+            }
+            failure => failure,
+        })?;
         let mut used = template.references().iter().rev().filter_map(|keys| look_up(&parameters.values, keys));
         Ok((output.text, used.find(|node| node.as_scalar().is_some()).map(|node| node.span)))
     }

@@ -184,7 +184,7 @@ impl<'a> Builder<'a> {
 
     fn kustomize(&self, node: &Node, files: &dyn Files, directory: &str, options: Options) -> Result<Build, Obstacle> {
         let lacking = || Fault::new(node.span_at("kustomize"), "this path has no kustomization file");
-        let mut kustomization = self.context.scene.renderer.kustomize.load(files, directory)?.ok_or_else(lacking)?;
+        let mut kustomization = self.context.kustomize().load(files, directory)?.ok_or_else(lacking)?;
         if let Some(settings) = node.at("kustomize") {
             let exists = |entry: &str| path::join(directory, entry).is_some_and(|it| files.entry(&it).is_some());
             overrides::apply(&mut kustomization, &self.with_environment(settings, node), exists);

@@ -22,8 +22,11 @@ pub struct Claims {
 impl Claims {
     pub fn of<'a>(owners: impl IntoIterator<Item = &'a Owner>) -> Self {
         let mut claims = Self::default();
+        let mut seen = HashSet::default();
         for owner in owners {
-            for input in owner.input_paths() {
+            // Owners that share a rendering share its inputs.
+            let is_first = seen.insert(std::sync::Arc::as_ptr(&owner.rendering));
+            for input in owner.input_paths().take_while(|_| is_first) {
                 if !claims.files.contains(&*input) {
                     let fresh: Vec<_> =
                         upwards(path::parent(&input)).take_while(|it| !claims.ancestors.contains(*it)).collect();

@@ -9,6 +9,7 @@ use std::cell::OnceCell;
 use std::sync::Arc;
 
 use claims::Claims;
+use foldhash::HashSet;
 use graph::Graph;
 use proposal::{Proposal, is_shelved, propose};
 use scan::Scan;
@@ -128,7 +129,13 @@ impl<'a> Search<'a> {
             proposals
                 .retain(|it| !wants_cluster_names || it.directory.split('/').any(|name| name.starts_with("cluster")));
             proposals.retain(|it| self.is_plausible(it, &claims));
-            self.add(proposals.iter().map(|proposal| proposal.root(self.graph())).collect());
+            // A lone owner is likely the entry to others, by a path that only its overlay's patches spell out.
+            let (lone, mut rest): (Vec<_>, Vec<_>) = proposals.into_iter().partition(|it| it.tops.len() == 1);
+            self.add(lone.iter().map(|proposal| proposal.root(self.graph())).collect());
+            let paths: HashSet<_> =
+                self.fleet.owners().iter().filter_map(|it| Some(&*it.path.as_ref()?.directory)).collect();
+            rest.retain(|it| !paths.contains(it.directory));
+            self.add(rest.iter().map(|proposal| proposal.root(self.graph())).collect());
         }
         if self.fleet.roots.iter().all(|root| root.top.is_none()) {
             self.add_plain(&open);

@@ -8,7 +8,7 @@ use crate::kustomize::Build;
 use crate::limits;
 use crate::manifest::{self, Fault, Node, Object, ObjectId, Origin, Span, Style};
 use crate::render::helm::values::Digest;
-use crate::render::template::{Budget, Data, Dialect, Failure, Template};
+use crate::render::template::{Budget, Data, Dialect, Failure, Template, unknown_result};
 use crate::render::{
     Advice, Applying, Conduct, Context, Decider, Force, ForceMode, Guard, Outcome, Rendering, Treatment, selector,
 };
@@ -98,7 +98,9 @@ fn build(manifest: &Object, providers: &[Provider]) -> Rendering {
             match expand(holder, &inputs, &budget) {
                 Ok(mut objects) => build.objects.append(&mut objects),
                 Err(Failure::Invalid(message)) => return Rendering::failed(Fault::new(holder.span, message)),
-                Err(Failure::Unknown(reason)) => return Rendering::opaque(unseen("template", &reason, holder.span)),
+                Err(Failure::Unknown(function)) => {
+                    return Rendering::opaque(unseen("template", &unknown_result(&function), holder.span));
+                }
             }
         }
     }

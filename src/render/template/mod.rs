@@ -36,8 +36,13 @@ pub enum Dialect {
 pub enum Failure {
     /// The controller fails too, with this message.
     Invalid(EcoString),
-    /// The controller may well succeed, with a result that cannot be known here for this reason.
+    /// The controller may well succeed, but the result of this function cannot be known here.
     Unknown(EcoString),
+}
+
+/// Why a template that ends in [`Failure::Unknown`] is unseen.
+pub fn unknown_result(function: &str) -> EcoString {
+    eco_format!("its template calls `{function}`, whose result cannot be known here")
 }
 
 pub struct Template {
@@ -85,9 +90,7 @@ impl Template {
 impl From<TemplateError> for Failure {
     fn from(error: TemplateError) -> Self {
         match error {
-            TemplateError::UndefinedFunction(name) => {
-                Self::Unknown(eco_format!("its template calls `{name}`, whose result cannot be known here"))
-            }
+            TemplateError::UndefinedFunction(name) => Self::Unknown(name.into()),
             TemplateError::Write | TemplateError::RangeIterLimit | TemplateError::RecursionLimit => Budget::exceeded(),
             error => Self::Invalid(eco_format!("the template fails: {error}")),
         }

@@ -124,7 +124,7 @@ fn regex(arguments: Arguments) -> Result<Regex> {
     charge((REGEX_STEPS * STEP + arguments.text(1)?.len()).saturating_mul(pattern.len().div_ceil(8)))?;
     // Go's syntax differs in corners, so a pattern that is refused here may be fine there.
     let built = RegexBuilder::new(pattern).size_limit(REGEX_BYTES).build();
-    built.map_err(|_| TemplateError::UndefinedFunction("a regular expression".into()))
+    built.map_err(|_| TemplateError::UndefinedFunction("regexMatch".into()))
 }
 
 /// How many matches are asked for. A negative number is all.

@@ -40,7 +40,9 @@ pub struct Notes {
 
 /// An entry's type and settings.
 pub fn kind(entry: &Node) -> Option<(&str, &Node)> {
-    let field = entry.fields().iter().find(|field| field.key != "selector" && !field.node.is_null())?;
+    let is_type =
+        |key: &str| ["list", "git", "clusters", "matrix", "merge"].contains(&key) || NEEDS_A_SERVICE.contains(&key);
+    let field = entry.fields().iter().find(|field| is_type(&field.key) && !field.node.is_null())?;
     Some((&field.key, &field.node))
 }
 
@@ -58,10 +60,8 @@ impl Generators<'_> {
             Some(("clusters", settings)) => self.clusters(settings, listed)?,
             Some(("matrix", settings)) => self.matrix(settings)?,
             Some(("merge", settings)) => self.merge(settings)?,
-            Some((kind, settings)) if NEEDS_A_SERVICE.contains(&kind) => {
-                self.unknown(kind, settings, "it asks a service, which is not done offline")?
-            }
-            _ => return Err(Fault::new(entry.span, "this is no generator that Argo CD knows").into()),
+            Some((kind, settings)) => self.unknown(kind, settings, "it asks a service, which is not done offline")?,
+            None => return Err(Fault::new(entry.span, "this is no generator that Argo CD knows").into()),
         };
         if let Some(selector) = entry.at("selector") {
             sets.retain(|set| {
