@@ -39,7 +39,7 @@ pub fn check(review: &Review) -> Vec<Draft> {
             (_, Some(new)) => vec![format!("The files are now in `{new}`: change the path to that")],
             (Some(_), None) => vec![format!("Put `{shown}` back or, to retire what it held, remove its owner as well")],
             (None, None) => match searches.then(|| closest(directory, &directories)).flatten() {
-                Some(near) => vec![format!("Did you mean `{near}`?")],
+                Some(near) => vec![format!("Correct the path: the closest directory is `{near}`")],
                 None => vec!["Correct the path, or commit the directory: Git keeps none that is empty".into()],
             },
         };

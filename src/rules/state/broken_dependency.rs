@@ -33,7 +33,7 @@ fn names_nothing<'a>(survey: &'a Survey, owner: &'a Owner, Dependency { id, span
             || survey.fleet.owners().iter().filter(|it| it.key.home == owner.key.home && it.key.id.kind == id.kind);
         let near = nearest(&id.name, peers().filter(|it| it.key != owner.key).map(|it| it.key.id.name.as_str()));
         let remedy = match peers().find(|it| Some(it.key.id.name.as_str()) == near) {
-            Some(near) => format!("Did you mean `{}`?", near.key.id),
+            Some(near) => format!("Correct the name: the closest owner is `{}`", near.key.id),
             None => "Remove the dependency, or add the owner that it names".into(),
         };
         Wording::new(message, if was_seen { "the change takes this owner away" } else { "no such owner is rendered" })
