@@ -28,7 +28,7 @@ pub fn download(client: &Client, repository: &Url, chart: RemoteChart) -> Result
     let place = address::label(repository);
     let version = match versions::is_exact(chart.version) {
         true => chart.version.into(),
-        false => versions::pick(chart.version, registry.tags()?)
+        false => versions::pick(&chart.version.replace('_', "+"), registry.tags()?)
             .ok_or_else(|| eco_format!("`{place}` has no version {} of {}", chart.version, chart.short_name()))?,
     };
     // A tag cannot hold the `+` of a version.

@@ -32,6 +32,14 @@ pub enum Origin {
     Generator { hash: EcoString },
     /// A template, which may stand for any number of objects.
     Template,
+    /// A template inside an archive or a download. Its `document` is whatever brings that in.
+    Packaged,
+}
+
+impl Origin {
+    pub fn is_templated(&self) -> bool {
+        matches!(self, Self::Template | Self::Packaged)
+    }
 }
 
 impl Object {

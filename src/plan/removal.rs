@@ -45,8 +45,9 @@ impl<'a> Removals<'a> {
 
     pub fn whereabouts(&self, object: &Object) -> Whereabouts {
         let document = object.provenance.document;
-        if object.provenance.origin == Origin::Template {
-            return if self.is_template_removed(document) { Whereabouts::Removed } else { Whereabouts::Stays };
+        if object.provenance.origin.is_templated() {
+            let is_removed = object.provenance.origin == Origin::Template && self.is_template_removed(document);
+            return if is_removed { Whereabouts::Removed } else { Whereabouts::Stays };
         }
         if !self.edits.touches(document.file.as_str()) {
             return Whereabouts::Stays;

@@ -89,7 +89,7 @@ fn gather_values<'a: 'b, 'b>(
         }
     }
     match (settings.at("valuesObject"), settings.at("values")) {
-        (Some(object), _) => values::merge(&mut release.values, &object.clone().into_yaml_1_1()),
+        (Some(object), _) => values::merge(&mut release.values, &values::as_helm_reads(object)),
         (None, Some(text)) => {
             values::merge(&mut release.values, &values::from_documents(&manifest::parse_embedded(text)?, text.span)?);
         }

@@ -227,11 +227,17 @@ impl Helm {
         let known = self.plain_charts.lock().get(&fingerprint).copied();
         let is_plain = known.unwrap_or_else(|| {
             let is_plain =
-                Package::gather(release, access).is_ok_and(|package| !package.texts().any(names_an_api_of_owners));
+                Package::gather(release, access).is_ok_and(|package| !package.texts().any(may_hold_an_owner));
             *self.plain_charts.lock().entry(fingerprint).or_insert(is_plain)
         });
         is_plain && !values::strings(&release.values).iter().any(|text| names_an_api_of_owners(text.as_bytes()))
     }
+}
+
+/// Charts also use these APIs for much that is no owner, such as a Rollout or an Alert.
+fn may_hold_an_owner(text: &[u8]) -> bool {
+    let words = ["Application", "Kustomization", "HelmRelease", "Repository", "ResourceSet", "FluxInstance"];
+    names_an_api_of_owners(text) && words.iter().any(|word| memchr::memmem::find(text, word.as_bytes()).is_some())
 }
 
 fn names_an_api_of_owners(text: &[u8]) -> bool {

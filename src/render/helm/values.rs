@@ -14,9 +14,16 @@ pub fn from_documents(documents: &Documents, start: Span) -> Result<Node, Fault>
         if !document.is_map() {
             return Err(Fault::new(document.span, "Helm values must be a mapping"));
         }
-        merge(&mut values, &document.clone().into_yaml_1_1());
+        merge(&mut values, &as_helm_reads(document));
     }
     Ok(values)
+}
+
+/// Helm reads YAML 1.1, in which `off` is a boolean. Few values need the copy that this takes.
+pub fn as_helm_reads(values: &Node) -> Node {
+    let mut differs = false;
+    values.visit(&mut |node| differs |= node.as_scalar().is_some_and(|it| it.as_yaml_1_1().kind != it.kind));
+    if differs { values.clone().into_yaml_1_1() } else { values.clone() }
 }
 
 /// Lays `stronger` over `values`: mappings key by key, all else whole. A null stays, to remove a chart's default.

@@ -10,7 +10,7 @@ use std::collections::BTreeSet;
 use ecow::EcoString;
 use foldhash::HashSet;
 
-use crate::manifest::{Node, ObjectId, Origin, Span};
+use crate::manifest::{Node, ObjectId, Span};
 use crate::render::{Applied, Fleet, Rendering};
 pub(super) use lines::{is_secret_source, masked_lines};
 
@@ -36,7 +36,7 @@ impl Mask {
             // would both garble the report and give it away.
             let objects = renderings.iter().flat_map(|rendering| &rendering.objects).map(|it| &it.object.provenance);
             let written: HashSet<_> =
-                objects.filter(|it| it.origin != Origin::Template).map(|it| &it.written_name).collect();
+                objects.filter(|it| !it.origin.is_templated()).map(|it| &it.written_name).collect();
             values.retain(|value| !written.iter().any(|name| name.contains(value)));
         }
         Self::of(values)

@@ -1,6 +1,6 @@
 //! One thing that is wrong with one object.
 
-use crate::manifest::{Fault, Object, ObjectId, Origin, Span};
+use crate::manifest::{Fault, Object, ObjectId, Span};
 use crate::render::{Applied, ClusterName, Owner};
 use crate::rules::Severity;
 use crate::rules::wording::{Who, Wording};
@@ -44,8 +44,7 @@ impl<'a> Problem<'a> {
     /// A problem with an object that the owner applies.
     pub fn of_object(owner: &'a Owner, applied: &'a Applied, span: Span, word: impl Fn(Who) -> Wording + 'a) -> Self {
         // A chart's template may be nobody's to edit.
-        let accomplice =
-            (applied.object.provenance.origin == Origin::Template).then_some(owner.manifest.provenance.document);
+        let accomplice = applied.object.provenance.origin.is_templated().then_some(owner.manifest.provenance.document);
         Self {
             cluster: &owner.cluster,
             id: &applied.id,

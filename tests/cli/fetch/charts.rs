@@ -104,3 +104,25 @@ fn parallel_runs_share_a_cache_that_mends_itself() {
     entries.into_iter().for_each(|entry| fs::write(entry.unwrap().path(), "torn").unwrap());
     assert_eq!(command(&repo).output().unwrap().stdout, cached);
 }
+
+#[test]
+fn argo_cd_downloads_for_a_helm_source_and_for_a_kustomizations_chart() {
+    needs_helm!();
+    let server = Server::charts(&versions());
+    let application = |source: &str| {
+        let start = "apiVersion: argoproj.io/v1alpha1\nkind: Application\nmetadata: {name: wiki, namespace: argocd}";
+        let rest = "  destination: {name: in-cluster, namespace: wiki}\n  syncPolicy: {automated: {prune: true}}";
+        format!("{start}\nspec:\n  project: default\n  source: {{{source}}}\n{rest}\n")
+    };
+    let repo = Repo::empty();
+    repo.write(
+        "apps/wiki.yaml",
+        application(&format!("repoURL: '{}', chart: wiki, targetRevision: 1.0.0", server.url())),
+    );
+    assert_eq!(fetch(repo.branch().edit("apps/wiki.yaml", "1.0.0", "2.0.0")).fates(), deleted(CLAIM));
+
+    let (repo, file) = (Repo::empty(), "wiki/kustomization.yaml");
+    repo.write("apps/wiki.yaml", application(&format!("repoURL: '{}', path: wiki", crate::support::ORIGIN)));
+    repo.write(file, format!("helmCharts: [{{name: wiki, repo: '{}', version: 1.0.0}}]\n", server.url()));
+    assert_eq!(fetch(repo.branch().edit(file, "1.0.0", "2.0.0")).fates(), deleted(CLAIM));
+}

@@ -148,3 +148,41 @@ fn a_kustomizations_own_chart_is_rendered() {
     let run = repo.append("app/kustomization.yaml", "    valuesInline: {service: false}\n").check();
     assert_eq!(run.fates(), deleted("Service/wiki"));
 }
+
+#[test]
+fn a_definition_in_crds_stays_there_whatever_its_comments_say() {
+    needs_helm!();
+    let (file, text) =
+        ("charts/wiki/crds/pages.yaml", format!("---\n# Source: wiki/templates/service.yaml\n{DEFINITION}"));
+    let run = local().write(file, text).branch().remove(file).check();
+    assert_eq!(run.fates(), ["orphaned CustomResourceDefinition/pages.example.com"]);
+}
+
+#[test]
+fn what_a_new_archive_lacks_is_not_in_plain_sight() {
+    needs_helm!();
+    let repo = local();
+    repo.write("charts/site/Chart.yaml", "apiVersion: v2\nname: site\nversion: 1.0.0\n").edit(
+        RELEASE,
+        "charts/wiki",
+        "charts/site",
+    );
+    repo.write("charts/site/charts/wiki-1.tgz", packaged(&[])).branch().remove("charts/site/charts/wiki-1.tgz");
+    let run = repo.write("charts/site/charts/wiki-2.tgz", packaged(&[("templates/service.yaml", "")])).check();
+    assert_eq!((run.fates(), run.rules()), (deleted(SERVICE), vec!["unexpected-deletion".into()]));
+}
+
+#[test]
+fn a_chart_that_is_gone_loses_nothing() {
+    needs_helm!();
+    let run = local().branch().remove("charts/wiki").check();
+    assert_eq!((run.findings(), run.fates()), (vec![format!("missing-path {RELEASE}:10")], vec![]));
+}
+
+#[test]
+fn charts_that_include_each_other_are_refused() {
+    let repo = local();
+    repo.branch().append("charts/wiki/Chart.yaml", "dependencies: [{name: a, repository: 'file://.'}]\n");
+    let run = repo.check();
+    assert!(run.stdout.contains("charts nest deeper than the limit") && run.status == 1);
+}

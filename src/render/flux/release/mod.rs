@@ -13,11 +13,11 @@ use self::chart::{Location, Selection};
 use self::values::Layers;
 use super::spec::{self, Spec};
 use super::{instance, is_symbolic};
-use crate::manifest::{Node, Object, Span};
+use crate::manifest::{Fault, Node, Object, Span};
 use crate::render::helm::values::Digest;
 use crate::render::helm::{Chart, Refusal, Release, RemoteChart, ValuesFile};
 use crate::render::{
-    Advice, Applied, Applying, Conduct, Context, Decider, Outcome, Rendering, Schedule, Setting, Treatment,
+    Advice, Applied, Applying, Conduct, Context, Decider, Outcome, Rendering, Schedule, Setting, SourcePath, Treatment,
 };
 use crate::snapshot::Files;
 
@@ -55,7 +55,12 @@ pub fn render(manifest: &Object, context: &Context) -> Applying {
         context.scene.live.is_some() && node.text_at("spec.upgrade.chartNameChangeStrategy") == "InPlaceUpdate";
     let mut installation = installation(manifest, identity.name);
     installation.extend(selection.name(context).filter(|_| !may_rename));
+    let missing = match &selection.location {
+        Location::Here { files, path } if rendering.outcome == Outcome::MissingPath => Some(files.origin(path)),
+        _ => None,
+    };
     Applying {
+        path: missing.map(|directory| SourcePath { directory: directory.into(), span: selection.span }),
         cluster: spec::target_cluster(manifest, context.home),
         conduct: Conduct { installation, ..conduct(manifest) },
         is_pinned: selection.is_pinned,
@@ -97,6 +102,10 @@ fn conduct(manifest: &Object) -> Conduct {
     let mut spec = Spec::new(manifest);
     spec.require("spec.interval");
     spec.duration("spec.timeout");
+    if manifest.node.at("spec.chart").is_some() && manifest.node.at("spec.chartRef").is_some() {
+        let message = "a HelmRelease has either `spec.chart` or `spec.chartRef`, not both";
+        spec.invalid.push(Fault::new(manifest.node.span_at("spec.chartRef"), message));
+    }
     let is_suspended = spec.is_on("spec.suspend");
     Conduct {
         prunes: true,
@@ -132,6 +141,7 @@ fn build(
     context: &Context,
 ) -> Rendering {
     let chart = match &selection.location {
+        Location::Here { path, .. } if files.entry(path).is_none() => return Rendering::missing_path(),
         Location::Here { path, .. } => Chart::Local { files, path },
         Location::Remote { repository, name, version } => Chart::Remote(RemoteChart { repository, name, version }),
     };

@@ -72,7 +72,7 @@ impl Layers {
         let mut merged = Node::empty_map(span);
         for layer in &self.0 {
             match layer {
-                Layer::Tree { values, .. } => values::merge(&mut merged, &values.clone().into_yaml_1_1()),
+                Layer::Tree { values, .. } => values::merge(&mut merged, &values::as_helm_reads(values)),
                 // The key was tried when the layer was made.
                 Layer::Single { key, value, .. } => _ = values::set(&mut merged, key, value.clone()),
                 Layer::Unread { .. } | Layer::PassedOver(..) => {}
