@@ -186,7 +186,7 @@ impl<'a> Spot<'a> {
         if self.after.is_none() {
             // Without a switch, a section may only have tuned a claim that the chart makes anyway.
             let is_tuning =
-                self.role == Role::Section && switch(self.before).is_none() && text(self.before, "size") != "";
+                self.role == Role::Section && switch(self.before).is_none() && !text(self.before, "size").is_empty();
             (!is_tuning).then(|| self.sign("", "is dropped"))
         } else if is_no_claim(self.after) {
             Some(self.sign(self.changed(&BORROWINGS).unwrap_or("type"), "replaces the chart's own claim"))

@@ -66,7 +66,6 @@ pub fn render(manifest: &Object, context: &Context) -> Applying {
         is_pinned: selection.is_pinned,
         deciders,
         rendering,
-        ..Applying::default()
     }
 }
 
