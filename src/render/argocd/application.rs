@@ -61,8 +61,8 @@ pub fn render(manifest: &Object, context: &Context) -> Applying {
 }
 
 fn refusal(node: &Node, sources: &[Source]) -> Option<Fault> {
-    if sources.is_empty() {
-        return Some(Fault::new(node.span_at("spec"), "it names no source"));
+    if node.items_at("spec.sources").is_empty() && sources.iter().all(Source::is_only_a_reference) {
+        return Some(Fault::new(node.span_at("spec.source"), "it names no source with a `path` or a `chart`"));
     }
     let name = given(node, "spec.destination.server").and(given(node, "spec.destination.name"))?;
     Some(Fault::new(name.span, "a destination has either a `name` or a `server`, not both"))

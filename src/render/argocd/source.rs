@@ -100,7 +100,7 @@ impl<'a> Source<'a> {
     }
 
     pub fn is_only_a_reference(&self) -> bool {
-        given(self.node, "path").or(given(self.node, "chart")).is_none() && self.node.at("ref").is_some()
+        given(self.node, "path").or(given(self.node, "chart")).is_none()
     }
 
     /// Whether two Applications that differ only in name may get different objects from it.

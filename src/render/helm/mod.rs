@@ -241,8 +241,14 @@ fn may_hold_an_owner(text: &[u8]) -> bool {
 }
 
 fn names_an_api_of_owners(text: &[u8]) -> bool {
+    const PROSE_BYTES: usize = 1000;
     let apis = ["toolkit.fluxcd.io/v", "fluxcd.controlplane.io/v", "argoproj.io/v1alpha1"];
-    apis.iter().any(|api| memchr::memmem::find(text, api.as_bytes()).is_some())
+    // A CRD's documentation may give one as an example.
+    let is_prose = |at: usize| {
+        let line = text[at.saturating_sub(PROSE_BYTES)..at].rsplit(|byte| *byte == b'\n').next();
+        line.is_some_and(|line| line.trim_ascii_start().starts_with(b"description:"))
+    };
+    apis.iter().any(|api| memchr::memmem::find_iter(text, api.as_bytes()).any(|at| !is_prose(at)))
 }
 
 impl Context<'_> {
