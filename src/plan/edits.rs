@@ -102,9 +102,9 @@ impl Edits {
     pub fn first_change(&self, side: Side, file: FilePath, lines: Range<u32>) -> Option<Place> {
         let diff = self.diff(side, file);
         let says_something = |line: &u32| {
-            diff.own
-                .get(*line as usize - 1)
-                .is_some_and(|text| !text.is_empty() && !text.starts_with('#') && text != "---")
+            diff.own.get(*line as usize - 1).is_some_and(|text| {
+                !text.is_empty() && (!text.starts_with('#') || text.contains("+argocd:")) && text != "---"
+            })
         };
         let changed = diff.hunks.iter().flat_map(|hunk| hunk.own.start.max(lines.start)..hunk.own.end.min(lines.end));
         changed.into_iter().find(says_something).map(|line| Place { span: Span { file, line }, side })

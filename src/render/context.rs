@@ -6,7 +6,7 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 
 use super::fleet::{Index, Query};
-use super::{Applied, ClusterName, Fleet, Layout, Opened, Owner, OwnerKey, Reach, Renderer, Rendering, Root, Sources};
+use super::{ClusterName, Fleet, Layout, Opened, Owner, OwnerKey, Reach, Renderer, Rendering, Root, Sources};
 use crate::manifest::{Object, ObjectId};
 use crate::snapshot::{Files, Reads, Revision, Snapshot};
 
@@ -45,25 +45,24 @@ pub(super) struct Notes {
 /// A question that was answered before the fleet was complete.
 pub(super) enum Lookup {
     One(ObjectId, Option<Object>),
-    All(Query, Vec<Object>),
+    All(Query, Arc<[Object]>),
 }
 
 impl Lookup {
     /// Whether the complete fleet gives the same answer, positions included.
     pub fn holds(&self, index: &Index, cluster: &str) -> bool {
-        let same = |a: &Applied, b: &Object| {
+        let same = |a: &Object, b: &Object| {
             let hasher = foldhash::fast::FixedState::default();
-            std::ptr::eq(a.object.node.fields(), b.node.fields())
-                || hasher.hash_one(&a.object.node) == hasher.hash_one(&b.node)
+            std::ptr::eq(a.node.fields(), b.node.fields()) || hasher.hash_one(&a.node) == hasher.hash_one(&b.node)
         };
         match self {
             Self::One(id, answer) => match (index.find(cluster, id), answer) {
-                (Some(found), Some(answer)) => same(found, answer),
+                (Some(found), Some(answer)) => same(&found.object, answer),
                 (found, answer) => found.is_none() && answer.is_none(),
             },
             Self::All(query, answer) => {
                 let found = index.find_all(cluster, *query);
-                found.len() == answer.len() && found.iter().zip(answer).all(|(found, answer)| same(found, answer))
+                found.len() == answer.len() && found.iter().zip(&**answer).all(|(found, answer)| same(found, answer))
             }
         }
     }
@@ -79,21 +78,19 @@ impl<'a> Context<'a> {
     }
 
     /// All objects of a kind that are applied to the home cluster, sorted by id.
-    pub fn find_all(&self, group: &'static str, kind: &'static str) -> Vec<&'a Object> {
+    pub fn find_all(&self, group: &'static str, kind: &'static str) -> Arc<[Object]> {
         self.answer(Query { group, kind, label: None })
     }
 
     /// Those of them that carry a label.
-    pub fn find_labelled(&self, group: &'static str, kind: &'static str, label: &'static str) -> Vec<&'a Object> {
+    pub fn find_labelled(&self, group: &'static str, kind: &'static str, label: &'static str) -> Arc<[Object]> {
         self.answer(Query { group, kind, label: Some(label) })
     }
 
-    fn answer(&self, query: Query) -> Vec<&'a Object> {
+    fn answer(&self, query: Query) -> Arc<[Object]> {
         let most_complete = self.known.iter().flatten().last();
         let found = most_complete.map(|index| index.find_all(self.home, query)).unwrap_or_default();
-        let found: Vec<_> = found.into_iter().map(|applied| &applied.object).collect();
-        let answer = found.iter().copied().cloned().collect();
-        self.notes.lock().lookups.push(Lookup::All(query, answer));
+        self.notes.lock().lookups.push(Lookup::All(query, found.clone()));
         found
     }
 

@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use parking_lot::Mutex;
 
 use super::{Applied, ClusterName, Owner, OwnerKey, Root, Sources};
-use crate::manifest::ObjectId;
+use crate::manifest::{Object, ObjectId};
 use crate::snapshot::Revision;
 
 #[derive(Clone)]
@@ -67,6 +67,8 @@ pub(super) struct Query {
     pub label: Option<&'static str>,
 }
 
+type Answers = HashMap<(ClusterName, Query), Arc<[Object]>>;
+
 /// Owners by key and objects by id.
 #[derive(Default)]
 pub(super) struct Index {
@@ -74,7 +76,7 @@ pub(super) struct Index {
     by_key: HashMap<OwnerKey, u32>,
     clusters: HashMap<ClusterName, ClusterIndex>,
     /// Thousands of owners may ask the same.
-    answers: Mutex<HashMap<(ClusterName, Query), Arc<[Slot]>>>,
+    answers: Mutex<Answers>,
 }
 
 impl Index {
@@ -112,8 +114,7 @@ impl Index {
     }
 
     /// Sorted by id.
-    pub fn find_all(&self, cluster: &str, query: Query) -> Vec<&Applied> {
-        let at = |&(position, offset): &Slot| &self.owners[position as usize].inventory.objects[offset as usize];
+    pub fn find_all(&self, cluster: &str, query: Query) -> Arc<[Object]> {
         let search = || {
             let Some(index) = self.clusters.get(cluster) else { return Arc::default() };
             let is_wanted = |it: &&Applied| {
@@ -121,10 +122,9 @@ impl Index {
             };
             let of_kind = index.owners.iter().flat_map(|it| self.owners[*it as usize].inventory.of_kind(query.kind));
             let ids: BTreeSet<_> = of_kind.filter(is_wanted).map(|applied| &applied.id).collect();
-            ids.into_iter().filter_map(|id| index.first.get(id).copied()).collect()
+            ids.into_iter().filter_map(|id| Some(self.find(cluster, id)?.object.clone())).collect()
         };
-        let slots = self.answers.lock().entry((cluster.into(), query)).or_insert_with(search).clone();
-        slots.iter().map(at).collect()
+        self.answers.lock().entry((cluster.into(), query)).or_insert_with(search).clone()
     }
 }
 

@@ -12,13 +12,14 @@ use crate::snapshot::{Files, Memo, Reads, Snapshot};
 const TREES: usize = 64;
 
 type Answer = (Arc<Rendering>, Arc<Reads>);
+type Answers = HashMap<u64, Answer>;
 
 #[derive(Default)]
 pub struct Renderings {
     by_reads: Memo<u64, Arc<Rendering>>,
     /// A fleet is followed several times over, and many owners share a key, so checking the reads
     /// each time would cost as much as rendering. Holding a tree keeps its address from being reused.
-    by_tree: Mutex<HashMap<usize, (Snapshot, HashMap<u64, Answer>)>>,
+    by_tree: Mutex<HashMap<usize, (Snapshot, Answers)>>,
 }
 
 impl Renderings {

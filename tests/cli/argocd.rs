@@ -338,3 +338,21 @@ fn applications_that_are_applied_by_hand_are_found() {
     assert_eq!(repo.branch().append(THEME, "data: {}\n").check().rules(), NOTHING);
     assert_eq!(fate_of_theme(&repo.remove(BLOG).check()), "deleted");
 }
+
+#[test]
+fn an_unseen_chart_is_pruned_when_its_namespace_or_name_changes() {
+    for (old, new, rule) in [
+        ("namespace: web", "namespace: www", "unverified-deletion"),
+        ("chart: db", "chart: db\n    helm: {releaseName: other}", "unverified-deletion"),
+        ("chart: db", "chart: db\n    helm: {releaseName: blog, valuesObject: {size: 2}}", "unverified"),
+    ] {
+        let rules = blog().edit(BLOG, "path: blog", "chart: db").branch().edit(BLOG, old, new).check().rules();
+        assert_eq!(rules.last().unwrap(), rule, "{new}");
+    }
+}
+
+#[test]
+fn the_comment_that_hides_a_file_is_blamed() {
+    let run = blog().branch().append(THEME, "# +argocd:skip-file-rendering\n").check();
+    assert_eq!(run.findings(), ["unexpected-deletion blog/theme.yaml:5"]);
+}

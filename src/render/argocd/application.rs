@@ -39,6 +39,11 @@ pub fn render(manifest: &Object, context: &Context) -> Applying {
     let main = path.map(|(_, files, _)| files).or(readable.clone().next().map(|(_, files)| files));
     let mut deciders: Vec<_> = Decider::fields(node, &DECIDERS).collect();
     deciders.extend(chart::deciders(&sources, context));
+    let rendering = match refusal(node, &sources) {
+        Some(fault) => Arc::new(Rendering::failed(fault)),
+        None => memoised(manifest, &sources, &options, main.unwrap_or(&context.scene.revision.files), context),
+    };
+    let conduct = conduct(manifest, &options);
     Applying {
         cluster: destination.cluster,
         path: path.map(|(source, files, directory)| SourcePath {
@@ -49,14 +54,12 @@ pub fn render(manifest: &Object, context: &Context) -> Applying {
             needs_to_cascade: destination.secret,
             // A cluster that is newly listed may have had this Application all along.
             may_be_empty: destination.is_guessed && context.live_owner(manifest).is_none(),
-            ..conduct(manifest, &options)
+            installation: if conduct.prunes { chart::unseen_release(manifest, &rendering) } else { Vec::new() },
+            ..conduct
         },
         is_pinned: sources.iter().any(|source| source.is_pinned),
         deciders,
-        rendering: match refusal(node, &sources) {
-            Some(fault) => Arc::new(Rendering::failed(fault)),
-            None => memoised(manifest, &sources, &options, main.unwrap_or(&context.scene.revision.files), context),
-        },
+        rendering,
     }
 }
 

@@ -3,18 +3,18 @@
 use ecow::{EcoString, eco_format};
 
 use super::pattern::Pattern;
-use super::source::{Builder, IN_THE_CLUSTER, Obstacle, Source};
+use super::source::{Builder, IN_THE_CLUSTER, Obstacle, Source, entries};
 use super::{given, spelt_out};
 use crate::kustomize::Build;
-use crate::manifest::{self, Fault, Node, Span};
+use crate::manifest::{self, Fault, Node, Object, Span};
 use crate::render::helm::{Chart, Refusal, Release, RemoteChart, ValuesFile, values};
 use crate::render::template::dns_name;
-use crate::render::{Context, Decider, is_symbolic};
-use crate::snapshot::{EntryKind, Files, path};
+use crate::render::{Context, Decider, Outcome, Rendering, Setting, is_symbolic};
+use crate::snapshot::{EntryKind, Files, Snapshot, path};
 
 /// Where an entry of `valueFiles` leads.
 enum Location<'a> {
-    Tree(&'a Source<'a>, String),
+    Tree(&'a Snapshot, String),
     InRemoteChart,
     Unseen(EcoString),
 }
@@ -26,7 +26,7 @@ pub fn build<'a>(builder: &Builder<'a>, source: &'a Source, node: &Node) -> Resu
     for key in ["valueFiles", "parameters"] {
         settings.get_mut(key).into_iter().for_each(|list| *list = builder.with_environment(list, node));
     }
-    let (chart, span) = match builder.files(source) {
+    let (chart, span) = match source.files.as_ref().map(|tree| builder.files(tree)) {
         Ok(files) => (Chart::Local { files, path: source.directory.as_deref().unwrap_or("") }, node.span_at("path")),
         Err(_) => {
             let [repository, name, version] = ["repoURL", "chart", "targetRevision"].map(|key| node.text_at(key));
@@ -64,19 +64,14 @@ fn gather_values<'a: 'b, 'b>(
     release: &mut Release<'b>,
 ) -> Result<Option<EcoString>, Fault> {
     let (mut lacking, is_optional) = (None, settings.flag_at("ignoreMissingValueFiles"));
-    let mut place = |entry: &Node| -> Result<_, Fault> {
-        let (holder, file) = match locate(entry, source, builder.sources)? {
-            Location::Tree(holder, file) => (holder, file),
-            Location::InRemoteChart => return Ok(None),
-            Location::Unseen(reason) => return Ok(Some(Err(_ = lacking.insert(reason)))),
-        };
-        Ok(Some(builder.files(holder).map(|files| (files, file)).map_err(|reason| lacking = Some(reason.clone()))))
-    };
     let missing = |entry: &Node| Fault::new(entry.span, eco_format!("the file `{}` does not exist", entry.text()));
     for entry in settings.items_at("valueFiles") {
-        match place(entry)? {
-            None => release.values_files.push(ValuesFile { path: entry.text(), span: entry.span, is_optional }),
-            Some(Ok((files, file))) => {
+        match locate(entry, source, builder.sources)? {
+            Location::InRemoteChart => {
+                release.values_files.push(ValuesFile { path: entry.text(), span: entry.span, is_optional })
+            }
+            Location::Tree(tree, file) => {
+                let files = builder.files(tree);
                 let found = expand(files, &file);
                 if found.is_empty() && !is_optional {
                     return Err(missing(entry));
@@ -85,7 +80,7 @@ fn gather_values<'a: 'b, 'b>(
                     values::merge(&mut release.values, &read(files, &file, builder.context)?);
                 }
             }
-            Some(Err(())) => {}
+            Location::Unseen(reason) => lacking = Some(reason),
         }
     }
     match (settings.at("valuesObject"), settings.at("values")) {
@@ -104,11 +99,15 @@ fn gather_values<'a: 'b, 'b>(
     }
     for parameter in settings.items_at("fileParameters") {
         let Some(entry) = parameter.at("path") else { continue };
-        if let Some(Ok((files, file))) = place(entry)? {
-            let bytes = files.read(&file).map_err(|_| missing(entry))?;
-            let start = Span::start_of(&files.origin(&file));
-            let value = Node::string(manifest::decode(&bytes, start.file)?, start);
-            values::set(&mut release.values, parameter.text_at("name"), value)?;
+        match locate(entry, source, builder.sources)? {
+            Location::Tree(tree, file) => {
+                let bytes = builder.files(tree).read(&file).map_err(|_| missing(entry))?;
+                let start = Span::start_of(&tree.origin(&file));
+                let value = Node::string(manifest::decode(&bytes, start.file)?, start);
+                values::set(&mut release.values, parameter.text_at("name"), value)?;
+            }
+            Location::InRemoteChart => lacking = Some("a parameter is read from a file of the chart".into()),
+            Location::Unseen(reason) => lacking = Some(reason),
         }
     }
     Ok(lacking)
@@ -133,7 +132,8 @@ fn locate<'a>(entry: &Node, source: &'a Source<'a>, sources: &'a [Source<'a>]) -
         (None, Some(directory)) => (source, if text.starts_with('/') { "" } else { directory.as_str() }, text),
     };
     let file = path::join(directory, relative.trim_start_matches('/'));
-    Ok(Location::Tree(holder, file.ok_or_else(|| refuse("is outside the repository"))?))
+    let file = file.ok_or_else(|| refuse("is outside the repository"))?;
+    Ok(holder.files.as_ref().map_or_else(|reason| Location::Unseen(reason.clone()), |tree| Location::Tree(tree, file)))
 }
 
 /// The files that a path or a glob names.
@@ -153,9 +153,25 @@ pub fn deciders(sources: &[Source], context: &Context) -> Vec<Decider> {
     let entries =
         sources.iter().flat_map(|it| it.node.items_at("helm.valueFiles").iter().map(move |entry| (it, entry)));
     let decider = |(source, entry)| {
-        let Location::Tree(holder, file) = locate(entry, source, sources).ok()? else { return None };
-        let documents = context.scene.renderer.parser.documents(&**holder.files.as_ref().ok()?, &file).ok()?;
+        let Location::Tree(tree, file) = locate(entry, source, sources).ok()? else { return None };
+        let documents = context.scene.renderer.parser.documents(&**tree, &file).ok()?;
         Some(Decider { name: eco_format!("the values in {file}"), node: documents.first().cloned() })
     };
     entries.rev().filter_map(decider).collect()
+}
+
+/// The namespace and name of a release that cannot be seen. Nearly every object of a chart has them in its
+/// identity, so a change to either prunes the lot.
+pub fn unseen_release(application: &Object, rendering: &Rendering) -> Vec<Setting<EcoString>> {
+    let mut charts = entries(&application.node).iter().filter(|source| source.at("chart").is_some());
+    let (Outcome::Opaque, Some(source), None) = (&rendering.outcome, charts.next(), charts.next()) else {
+        return Vec::new();
+    };
+    let setting = |own, default| {
+        let node = given(source, own).or(application.node.at(default))?;
+        Some(Setting { value: node.text().into(), span: node.span })
+    };
+    let has_fixed_names = rendering.unseen_values.iter().any(|(_, values)| values.at("fullnameOverride").is_some());
+    let name = setting("helm.releaseName", "metadata.name").filter(|_| !has_fixed_names);
+    [setting("helm.namespace", "spec.destination.namespace"), name].into_iter().map_while(|it| it).collect()
 }

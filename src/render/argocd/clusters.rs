@@ -36,25 +36,23 @@ impl Cluster {
     fn of_secret(secret: &Object) -> Option<Self> {
         secret.label(SECRET_TYPE).filter(|it| it.text() == "cluster")?;
         let node = &secret.node;
-        let value = |key: &str| -> Option<EcoString> {
-            let encoded = || String::from_utf8(STANDARD.decode(node.at("data")?.at(key)?.text()).ok()?).ok();
-            node.at("stringData")
-                .and_then(|it| it.at(key))
-                .map(|it| it.text().into())
-                .or_else(|| Some(encoded()?.into()))
-        };
         let sections = ["labels", "annotations"].map(|key| Some((key, given(node.get("metadata")?, key)?.clone())));
-        // An encrypted Secret shows its labels and no more.
-        let is_readable = |text: &EcoString| !text.starts_with("ENC[");
         let unknown = || symbol(secret.name());
         Some(Self {
-            name: value("name").filter(is_readable).unwrap_or_else(unknown),
-            server: value("server").filter(is_readable).unwrap_or_else(unknown),
-            project: value("project").filter(is_readable).unwrap_or_default(),
+            name: value(secret, "name").unwrap_or_else(unknown),
+            server: value(secret, "server").unwrap_or_else(unknown),
+            project: value(secret, "project").unwrap_or_default(),
             metadata: Node::map(sections.into_iter().flatten(), node.span_at("metadata")),
             secret: Some((secret.id(), secret.provenance.document)),
         })
     }
+}
+
+/// An encrypted Secret shows its labels and no more.
+fn value(secret: &Object, key: &str) -> Option<EcoString> {
+    let field = |section| Some(secret.node.get(section)?.get(key)?.text());
+    let encoded = || Some(String::from_utf8(STANDARD.decode(field("data")?).ok()?).ok()?.into());
+    field("stringData").map(EcoString::from).or_else(encoded).filter(|text| !text.starts_with("ENC["))
 }
 
 fn is_local(server: &str) -> bool {
@@ -64,15 +62,19 @@ fn is_local(server: &str) -> bool {
 /// Those that the fleet's Secrets register, then those of the config. `span` stands for the config's lines.
 pub fn known(context: &Context, span: Span) -> Vec<Cluster> {
     let secrets = context.find_labelled("", "Secret", SECRET_TYPE);
-    let mut clusters: Vec<_> = secrets.into_iter().filter_map(Cluster::of_secret).collect();
-    for (name, layout) in &context.scene.layout.clusters {
-        if let Some(server) = layout.server.as_ref().filter(|_| !clusters.iter().any(|known| known.name == **name)) {
-            let labels = layout.labels.iter().map(|(key, value)| (&**key, &**value)).chain([(SECRET_TYPE, "cluster")]);
-            let labels = Node::map(labels.map(|(key, value)| (key, Node::string(value, span))), span);
-            clusters.push(Cluster::new(name, server, Some(labels), span));
-        }
-    }
+    let mut clusters: Vec<_> = secrets.iter().filter_map(Cluster::of_secret).collect();
+    let configured: Vec<_> =
+        configured(context, span).filter(|it| !clusters.iter().any(|known| known.name == it.name)).collect();
+    clusters.extend(configured);
     clusters
+}
+
+fn configured<'a>(context: &Context<'a>, span: Span) -> impl Iterator<Item = Cluster> + use<'a> {
+    context.scene.layout.clusters.iter().filter_map(move |(name, layout)| {
+        let labels = layout.labels.iter().map(|(key, value)| (&**key, &**value)).chain([(SECRET_TYPE, "cluster")]);
+        let labels = Node::map(labels.map(|(key, value)| (key, Node::string(value, span))), span);
+        Some(Cluster::new(name, layout.server.as_ref()?, Some(labels), span))
+    })
 }
 
 #[derive(Default)]
@@ -99,22 +101,17 @@ pub fn destination(application: &Object, context: &Context) -> Destination {
     if is_symbolic(text) {
         return Destination { cluster: Some(guessed(text)), secret: None, is_guessed: true };
     }
-    let is_it = |it: &Cluster| {
-        if is_by_name { it.name == text } else { it.server.trim_end_matches('/') == text.trim_end_matches('/') }
-    };
-    let found = known(context, application.node.span).into_iter().find(is_it);
+    let is_it = |address: &str| address.trim_end_matches('/') == text.trim_end_matches('/');
+    let secrets = context.find_labelled("", "Secret", SECRET_TYPE);
+    let registers = |it: &&Object| value(it, if is_by_name { "name" } else { "server" }).is_some_and(|it| is_it(&it));
+    let found = secrets.iter().filter(registers).find_map(Cluster::of_secret).or_else(|| {
+        configured(context, application.node.span).find(|it| is_it(if is_by_name { &it.name } else { &it.server }))
+    });
     let cluster = match &found {
         Some(cluster) if cluster.is_local() => return Destination::default(),
         Some(cluster) if !cluster.name.is_empty() => cluster.name.clone(),
         // A colon would end the cluster's part of an acknowledgement.
-        _ => text
-            .rsplit(['@'])
-            .next()
-            .unwrap_or(text)
-            .trim_start_matches("https://")
-            .trim_end_matches('/')
-            .replace(':', "-")
-            .into(),
+        _ => text.trim_start_matches("https://").trim_end_matches('/').replace(':', "-").into(),
     };
     // Registering or renaming a cluster moves nothing.
     let live = context.live_owner(application);

@@ -123,8 +123,9 @@ pub struct Builder<'a> {
 }
 
 impl<'a> Builder<'a> {
-    pub fn files(&self, source: &'a Source) -> Result<&'a dyn Files, &'a EcoString> {
-        source.files.as_ref().map(|files| if Arc::ptr_eq(files, self.main.0) { self.main.1 } else { &**files })
+    /// The way to read `tree`.
+    pub fn files(&self, tree: &'a Snapshot) -> &'a dyn Files {
+        if Arc::ptr_eq(tree, self.main.0) { self.main.1 } else { &**tree }
     }
 
     pub fn build(&self, source: &'a Source) -> Result<Build, Obstacle> {
@@ -135,7 +136,8 @@ impl<'a> Builder<'a> {
         if given(node, "chart").is_some() && !is_unlocated(node) {
             return chart::build(self, source, node);
         }
-        let files = self.files(source).map_err(|reason| unseen("source", node, reason, Digest::default()))?;
+        let tree = source.files.as_ref().map_err(|reason| unseen("source", node, reason, Digest::default()))?;
+        let files = self.files(tree);
         let directory = source.directory.as_deref().unwrap_or_default();
         if !files.is_directory(directory) {
             let is_submodule = |it| files.entry(it).is_some_and(|entry| entry.kind == EntryKind::Submodule);

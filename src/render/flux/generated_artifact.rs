@@ -15,13 +15,9 @@ use crate::snapshot::{Entry, EntryKind, Files, Listing, ReadError, Snapshot, pat
 /// `None` if no generator in the cluster makes `id`.
 pub fn artifact(id: &ObjectId, context: &Context) -> Option<Artifact> {
     let generators = context.find_all("source.extensions.fluxcd.io", "ArtifactGenerator");
-    let (generator, recipe) =
-        generators.into_iter().filter(|it| it.namespace() == id.namespace).find_map(|generator| {
-            Some((
-                generator,
-                generator.node.items_at("spec.artifacts").iter().find(|it| it.text_at("name") == id.name)?,
-            ))
-        })?;
+    let (generator, recipe) = generators.iter().filter(|it| it.namespace() == id.namespace).find_map(|generator| {
+        Some((generator, generator.node.items_at("spec.artifacts").iter().find(|it| it.text_at("name") == id.name)?))
+    })?;
     let mut artifact = Artifact {
         files: Err("it copies nothing".into()),
         is_pinned: false,

@@ -1,6 +1,6 @@
 //! Flux Operator's ResourceSet: templates, rendered once for each input.
 
-use ecow::eco_format;
+use ecow::{EcoString, eco_format};
 
 use super::OPERATOR_GROUP;
 use super::kustomization::set_common_metadata;
@@ -21,9 +21,9 @@ const DECIDERS: [&str; 6] =
 
 /// An object that gives inputs, or the reference to one that the fleet lacks.
 #[derive(Hash)]
-struct Provider<'a> {
-    name: &'a str,
-    node: &'a Node,
+struct Provider {
+    name: EcoString,
+    node: Node,
 }
 
 pub fn render(manifest: &Object, context: &Context) -> Applying {
@@ -51,38 +51,40 @@ pub fn render(manifest: &Object, context: &Context) -> Applying {
     Applying { conduct, deciders, rendering, ..Applying::default() }
 }
 
-fn providers<'a>(manifest: &'a Object, context: &Context<'a>) -> Vec<Provider<'a>> {
+fn providers(manifest: &Object, context: &Context) -> Vec<Provider> {
     let mut providers = Vec::new();
     for reference in manifest.node.items_at("spec.inputsFrom") {
         let name = reference.text_at("name");
         let mut found = match reference.at("selector") {
             Some(by) => {
-                let all = context.find_all(OPERATOR_GROUP, PROVIDER).into_iter();
-                all.filter(|it| selector::matches(by, it.node.at("metadata.labels"))).collect()
+                let all = context.find_all(OPERATOR_GROUP, PROVIDER);
+                all.iter().filter(|it| selector::matches(by, it.node.at("metadata.labels"))).cloned().collect()
             }
-            None => Vec::from_iter(context.find(&ObjectId::new(OPERATOR_GROUP, PROVIDER, manifest.namespace(), name))),
+            None => Vec::from_iter(
+                context.find(&ObjectId::new(OPERATOR_GROUP, PROVIDER, manifest.namespace(), name)).cloned(),
+            ),
         };
         found.retain(|it| it.namespace() == manifest.namespace());
         // Where the change takes away all that a selector found, there is nothing left to find.
         let was_known = || context.live_owner(manifest).is_some_and(|it| it.inventory.unseen.is_empty());
         let is_elsewhere = found.is_empty() && !(name.is_empty() && was_known());
-        providers.extend(is_elsewhere.then_some(Provider { name, node: reference }));
-        providers.extend(found.into_iter().map(|it| Provider { name: it.name(), node: &it.node }));
+        providers.extend(is_elsewhere.then_some(Provider { name: name.into(), node: reference.clone() }));
+        providers.extend(found.into_iter().map(|it| Provider { name: it.name().into(), node: it.node }));
     }
-    providers.sort_by_key(|provider| provider.name);
-    providers.dedup_by_key(|provider| provider.name);
+    providers.sort_by_key(|provider| provider.name.clone());
+    providers.dedup_by_key(|provider| provider.name.clone());
     providers
 }
 
 fn build(manifest: &Object, providers: &[Provider]) -> Rendering {
     let node = &manifest.node;
     let unseen = |name: &str, reason: &str, span| {
-        let specs = providers.iter().map(|it| it.node).chain([node]).filter_map(|it| it.at("spec"));
+        let specs = providers.iter().map(|it| &it.node).chain([node]).filter_map(|it| it.at("spec"));
         Digest::of(specs).unseen("input", name, reason, span)
     };
     let (known, unknown): (Vec<_>, Vec<_>) = providers.iter().partition(|it| it.node.text_at("spec.type") == "Static");
     let mut build = Build::default();
-    build.unseen.extend(unknown.iter().map(|it| unseen(it.name, "only the cluster knows its values", it.node.span)));
+    build.unseen.extend(unknown.iter().map(|it| unseen(&it.name, "only the cluster knows its values", it.node.span)));
     let mut inputs = match inputs(manifest, &known) {
         Ok(inputs) if unknown.is_empty() || !(inputs.is_empty() || permutes(node)) => inputs,
         Ok(_) => return Rendering { outcome: Outcome::Opaque, unseen: build.unseen, ..Rendering::default() },

@@ -63,7 +63,7 @@ pub fn is_made_by_an_operator(secret: &ObjectId, context: &Context) -> bool {
         ("secrets.hashicorp.com", "VaultStaticSecret", "spec.destination.name"),
     ];
     MAKERS.iter().any(|(group, kind, name)| {
-        let makes_it = |it: &&Object| {
+        let makes_it = |it: &Object| {
             it.namespace() == secret.namespace && it.node.at(name).map_or(it.name(), Node::text) == secret.name
         };
         context.find_all(group, kind).iter().any(makes_it)
