@@ -99,6 +99,7 @@ impl Author {
         let Some(text) = &self.0 else { return };
         let item = format!("- {}\n", text.trim_end().replace('\n', "\n  "));
         for resource in gathered.since(0) {
+            edit::flatten_metadata(&mut resource.object.node, "annotations", |_| true);
             resource.twins.release("metadata/annotations");
             if resource.object.annotation(ORIGIN).is_some() {
                 let earlier = resource.object.annotation(TRANSFORMATIONS).map_or("", Node::text);

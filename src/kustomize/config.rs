@@ -65,7 +65,7 @@ static BUILT_IN: LazyLock<Config> = LazyLock::new(|| {
             config.name_references[open_references..].iter_mut().for_each(|(_, specs)| specs.push(spec.clone()));
         }
     });
-    config.name_references.sort_by_cached_key(|(of, _)| sort::type_key(of));
+    config.sort();
     config
 });
 

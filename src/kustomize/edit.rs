@@ -37,15 +37,15 @@ pub fn untyped(text: impl Into<EcoString>, span: Span) -> Node {
     Node::scalar(Scalar { style: Style::Untyped, ..Scalar::plain(text) }, span)
 }
 
-/// `new` written in the place of `old`, whose quotes stay and make a string of it.
+/// `new` written in the place of `old`, whose quotes stay. A number keeps its type under them until
+/// the object is settled, and is then a string.
 pub fn over(old: &Node, mut new: Node) -> Node {
-    if let (Some(old), Value::Scalar(scalar)) = (old.as_scalar(), &mut new.value) {
-        match old.style {
-            Style::Quoted | Style::Block | Style::Folded => {
-                (scalar.kind, scalar.style) = (ScalarKind::String, old.style)
-            }
-            _ if scalar.style != Style::Untyped => scalar.style = Style::Plain,
-            _ => {}
+    if let (Some(before), Value::Scalar(scalar)) = (old.as_scalar(), &mut new.value) {
+        match (is_quoted(old), scalar.style) {
+            (true, Style::Untyped) => (scalar.kind, scalar.style) = (ScalarKind::String, before.style),
+            (true, _) => scalar.style = before.style,
+            (false, Style::Untyped) => {}
+            (false, _) => scalar.style = Style::Plain,
         }
     }
     new

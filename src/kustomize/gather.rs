@@ -65,7 +65,7 @@ pub fn resources<'a>(site: &Site, entries: impl Iterator<Item = &'a Node>, gathe
             let base = base(&enter(site, &place, entry)?, entry, &gathered.schema)?;
             absorb(&place, &base.gathered, entry.span, gathered)?;
         }
-        mark.included_by(entry.span, gathered);
+        mark.included_by(entry.span, gathered)?;
     }
     gathered.check_unique(None)
 }
@@ -191,7 +191,7 @@ fn component(site: &Site, entry: &Node, gathered: &mut Gathered) -> Result {
     // kustomize merges the result into nothing, which may still drop specs or find them in conflict.
     let config = std::mem::take(&mut gathered.config);
     gathered.config.absorb(&config, entry.span)?;
-    mark.included_by(entry.span, gathered);
+    mark.included_by(entry.span, gathered)?;
     for (position, count) in namings {
         if let Some(named_by) = gathered.named_by(position).filter(|named_by| named_by.len() > count) {
             named_by.insert(count, entry.span);
@@ -216,9 +216,17 @@ impl Mark {
         Self { resources: gathered.end(), deleted: gathered.deleted.len(), unseen: gathered.unseen.len() }
     }
 
-    fn included_by(&self, entry: Span, gathered: &mut Gathered) {
+    fn included_by(&self, entry: Span, gathered: &mut Gathered) -> Result {
+        if gathered.deleted.len() + gathered.unseen.len() > limits::OWNER_OBJECTS {
+            return Err(fault!(
+                entry,
+                "the build passes the limit of {} deleted or unseen objects",
+                limits::OWNER_OBJECTS
+            ));
+        }
         gathered.since(self.resources).for_each(|resource| resource.object.provenance.included_by.push(entry));
         gathered.deleted[self.deleted..].iter_mut().for_each(|(object, _)| object.provenance.included_by.push(entry));
         gathered.unseen[self.unseen..].iter_mut().for_each(|unseen| unseen.included_by.push(entry));
+        Ok(())
     }
 }

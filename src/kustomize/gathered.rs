@@ -14,6 +14,8 @@ use crate::manifest::{Node, Object, Span};
 
 /// Up to this many objects, looking through them beats an index.
 const FEW: usize = 32;
+/// Roughly the bytes that one more copy of a resource, or one more id in its past, takes up.
+const BOOKKEEPING: usize = 256;
 
 #[derive(Clone, Default)]
 pub struct Gathered {
@@ -103,7 +105,7 @@ impl Gathered {
         if self.slots.len() == limits::OWNER_OBJECTS {
             return Err(fault!(span, "the build grows past the limit of {} objects", limits::OWNER_OBJECTS));
         }
-        self.usage.add_bytes(resource.size, span)?;
+        self.usage.add_bytes(resource.size + BOOKKEEPING, span)?;
         resource.id = self.schema.scoped(resource.id);
         if let Some(by_name) = &mut self.by_name {
             index(by_name, &resource, self.slots.len());
@@ -142,8 +144,11 @@ impl Gathered {
     /// and of the lines that the new values come from.
     pub fn edit(&mut self, position: usize, causes: &[Span], change: impl FnOnce(&mut Resource) -> Result) -> Result {
         let Some(Some(resource)) = self.slots.get_mut(position) else { return Ok(()) };
-        let before = naming_lines(resource.node());
+        let (before, past_ids) = (naming_lines(resource.node()), resource.past.ids.len());
         change(resource)?;
+        if let Some(cause) = causes.first().filter(|_| resource.past.ids.len() > past_ids) {
+            self.usage.add_bytes(BOOKKEEPING + 2 * resource.id.name.len(), *cause)?;
+        }
         resource.twins.spread(&mut resource.object.node);
         let (id, after) = (self.schema.scoped(Id::of(resource.node())), naming_lines(resource.node()));
         if id == resource.id && before == after {

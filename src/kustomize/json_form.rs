@@ -15,11 +15,12 @@ pub struct Survey {
     pub depth: usize,
     /// Whether [`settle`] would change or refuse it.
     pub is_unsettled: bool,
+    pub has_only_strings: bool,
 }
 
 impl Survey {
     pub fn of(node: &Node) -> Self {
-        let mut survey = Self::default();
+        let mut survey = Self { has_only_strings: true, ..Self::default() };
         survey.add(node, 0);
         survey
     }
@@ -27,6 +28,7 @@ impl Survey {
     fn add(&mut self, node: &Node, depth: usize) {
         self.size += 8 + edit::raw_text(node).len();
         self.depth = self.depth.max(depth);
+        self.has_only_strings &= node.as_scalar().is_none_or(|scalar| scalar.kind == ScalarKind::String);
         self.is_unsettled |= match node.as_scalar() {
             Some(scalar) => flaw(scalar).is_some() || rewritten(scalar).is_some(),
             None => odd_key(node).is_some(),
@@ -75,11 +77,11 @@ fn flaw(scalar: &Scalar) -> Option<&'static str> {
 /// The string that `scalar` turns into on the way, if it is not itself.
 fn rewritten(scalar: &Scalar) -> Option<String> {
     match (scalar.kind, scalar.style) {
-        (ScalarKind::Timestamp, _) => scalar.as_rfc_3339(),
-        // A key with no value, between braces.
-        (ScalarKind::Null, Style::Quoted) => Some(String::new()),
-        (_, Style::Folded) => refolded(&scalar.text),
-        _ => None,
+        (ScalarKind::String, Style::Folded) => refolded(&scalar.text),
+        (ScalarKind::String, _) => None,
+        (_, Style::Plain | Style::Untyped) => scalar.as_rfc_3339(),
+        // A value that was written over a quoted one, or a key with no value between braces.
+        _ => Some(scalar.text.to_string()),
     }
 }
 

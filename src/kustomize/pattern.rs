@@ -47,7 +47,10 @@ pub fn is_plain(pattern: &str) -> bool {
 /// The rest of `text`, if it starts with the plain `pattern`.
 pub fn strip_plain<'a>(text: &'a str, pattern: &str) -> Option<&'a str> {
     let mut rest = text.chars();
-    pattern.chars().all(|wanted| rest.next().is_some_and(|next| wanted == '.' || wanted == next)).then(|| rest.as_str())
+    pattern
+        .chars()
+        .all(|wanted| rest.next().is_some_and(|next| wanted == '.' || wanted == next))
+        .then_some(rest.as_str())
 }
 
 /// Compiles a pattern in Go's syntax, where a brace that starts no repetition is itself, as in `${APP}`.

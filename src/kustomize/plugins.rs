@@ -1,6 +1,9 @@
 //! `generators`, `transformers` and `validators`. The built-in ones are run; no other ever is.
 
+use std::hash::BuildHasher;
+
 use ecow::eco_format;
+use foldhash::quality::FixedState;
 use sha2::{Digest, Sha256};
 
 use super::build_metadata::{self, Author, Trail};
@@ -41,7 +44,8 @@ pub fn validate(site: &Site, kustomization: &Node, gathered: &mut Gathered) -> R
         let unlabelled = |(_, resource): (usize, &Resource)| {
             let mut node = resource.node().clone();
             edit::flatten_metadata(&mut node, "labels", |key| key != "validated-by");
-            (node, resource.past.clone())
+            // Hashing covers positions, and kustomize too counts writing the same value as a change.
+            (FixedState::default().hash_one(node), resource.past.clone())
         };
         gathered.iter().map(unlabelled).collect()
     };

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::build_metadata::Trail;
 use super::gathered::Gathered;
-use super::{Kustomize, Options, Result, remote};
+use super::{FILE_NAMES, Kustomize, Options, Result, remote};
 use crate::manifest::{Documents, Node, Span};
 use crate::snapshot::{EntryKind, Files, Snapshot, path};
 
@@ -129,5 +129,10 @@ pub fn locate(files: &dyn Files, directory: &str, relative: &str) -> Option<(Str
 fn real_directory(files: &dyn Files, directory: String) -> String {
     let origin = files.origin(&directory).into_owned();
     let real = path::strip(&origin, &files.origin("")).filter(|real| *real != directory);
-    real.filter(|real| files.origin(real) == origin && files.is_directory(real)).map_or(directory, String::from)
+    let Some(real) = real.filter(|real| files.origin(real) == origin && files.is_directory(real)) else {
+        return directory;
+    };
+    // A memo notices that the link has changed only by a file that was looked up through it.
+    FILE_NAMES.iter().for_each(|name| _ = files.entry(&path::child(&directory, name)));
+    real.into()
 }

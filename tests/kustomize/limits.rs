@@ -31,8 +31,11 @@ fn single(kustomization: String, content: &str) -> Tree {
 fn doubling_kustomizations_are_refused() {
     assert_refused(&doubling("resources", "", ""), "20", "kustomizations");
     assert_refused(&doubling("components", "kind: Component\n", ""), "20", "kustomizations");
+    let mut remotes = doubling("resources", "", "");
+    remotes.insert("0/kustomization.yaml".into(), format!("resources: [{}]", "github.com/o/r,".repeat(4000)));
+    assert_refused(&remotes, "20", "unseen");
     let many: String = (0..4000).map(|index| format!("---\n{{kind: A, metadata: {{name: n{index}}}}}\n")).collect();
-    assert_refused(&doubling("resources", "", &many), "20", "objects");
+    assert_refused(&doubling("resources", "", &many), "20", "50000 objects");
 }
 
 #[test]

@@ -32,13 +32,14 @@ impl JsonPatch {
         }
         for position in targets {
             let mut usage = gathered.usage;
+            let used = usage.bytes;
             gathered.edit(*position, &[entry], |resource| {
                 if remembers_id {
                     resource.remember_id();
                 }
                 self.apply_to(resource, &mut usage)
             })?;
-            gathered.usage = usage;
+            gathered.usage.add_bytes(usage.bytes - used, entry)?;
         }
         Ok(())
     }
@@ -82,7 +83,10 @@ impl Operation<'_> {
         let given = self.node.get("value").cloned().unwrap_or(Node::null(span));
         let (operation, path) = (self.node.text_at("op"), pointer("path")?);
         let value = match (operation, path) {
-            ("replace", "") if given.is_map() => return Ok(*root = Node { span: root.span, ..given }),
+            ("replace", "") if given.is_map() => {
+                root.value = given.value;
+                return Ok(());
+            }
             ("add" | "replace", _) => given,
             ("remove", _) => return self.remove(root, path).map(drop),
             ("move", _) => self.remove(root, pointer("from")?)?,

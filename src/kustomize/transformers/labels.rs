@@ -30,7 +30,9 @@ pub fn add(pairs: &Node, specs: &[FieldSpec], gathered: &mut Gathered) -> Result
     if pairs.fields().is_empty() {
         return Ok(());
     }
-    gathered.usage.add_bytes(Survey::of(pairs).size * gathered.end(), pairs.span)?;
+    // Each key is looked for among those before it.
+    let cost = Survey::of(pairs).size + pairs.fields().len().pow(2);
+    gathered.usage.add_bytes(cost.saturating_mul(gathered.end()), pairs.span)?;
     let values = edit::string_fields(pairs.fields(), Node::text);
     gathered.edit_all(&[pairs.span], |resource| {
         let mut groups: Vec<_> = values.iter().map(|(key, value)| Group::new(key, value)).collect();

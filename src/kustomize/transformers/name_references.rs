@@ -49,9 +49,19 @@ fn check_subjects(resource: &Resource) -> Result {
     }
 }
 
+/// Narrows the objects that once had some name, so that copies of one base stay apart.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Branch<'a> {
+    Any,
+    LastPrefix(&'a str),
+    LastSuffix(&'a str),
+}
+
+/// An earlier name, the present namespace or any, and a branch.
+type Key<'a> = (&'a str, Option<&'a str>, Branch<'a>);
+
 struct Index<'a> {
-    /// By an earlier name, and by that together with the present namespace.
-    renamed: HashMap<(&'a str, Option<&'a str>), Vec<(usize, &'a Resource)>>,
+    renamed: HashMap<Key<'a>, Vec<(usize, &'a Resource)>>,
     /// Each namespace that some object started in, with the namespaces that those objects are in now.
     moves: HashMap<&'a str, HashSet<&'a str>>,
 }
@@ -60,12 +70,19 @@ impl<'a> Index<'a> {
     fn new(gathered: &'a Gathered) -> Self {
         let mut index = Self { renamed: HashMap::default(), moves: HashMap::default() };
         for (position, resource) in gathered.iter() {
-            let namespace = resource.id.effective_namespace();
+            let (namespace, past) = (resource.id.effective_namespace(), &resource.past);
             index.moves.entry(resource.first_id().effective_namespace()).or_default().insert(namespace);
-            for key in resource.past.ids.iter().flat_map(|id| [(&*id.name, None), (&*id.name, Some(namespace))]) {
-                let resources = index.renamed.entry(key).or_default();
-                if resources.last().is_none_or(|(last, _)| *last != position) {
-                    resources.push((position, resource));
+            let last = |affixes: &'a [EcoString]| affixes.last().map_or("", EcoString::as_str);
+            for branch in
+                [Branch::Any, Branch::LastPrefix(last(&past.prefixes)), Branch::LastSuffix(last(&past.suffixes))]
+            {
+                for key in
+                    past.ids.iter().flat_map(|id| [None, Some(namespace)].map(|place| (&*id.name, place, branch)))
+                {
+                    let resources = index.renamed.entry(key).or_default();
+                    if resources.last().is_none_or(|(last, _)| *last != position) {
+                        resources.push((position, resource));
+                    }
                 }
             }
         }
@@ -90,7 +107,7 @@ impl<'a> Reference<'a> {
         if node.is_null() {
             Ok(None)
         } else if node.as_scalar().is_some() {
-            let referred = self.choose(node, self.candidates(node.text()), false)?;
+            let referred = self.choose(node, None)?;
             let renamed = referred.filter(|referred| referred.id.name != node.text());
             Ok(renamed.map(|referred| edit::over(node, edit::untyped(referred.id.name.clone(), node.span))))
         } else {
@@ -102,17 +119,7 @@ impl<'a> Reference<'a> {
         let name = node
             .get("name")
             .ok_or_else(|| fault!(node.span, "this reference to a {} has no `name`", self.target.kind))?;
-        let mut candidates = self.candidates(name.text());
-        if let Some(namespace) = node.get("namespace").map(edit::raw_text).filter(|_| !candidates.is_empty()) {
-            let reach = self.reach();
-            let is_original = self.index.moves.get(namespace).is_some_and(|now| {
-                reach.as_ref().is_none_or(|reach| reach.iter().any(|reachable| now.contains(reachable)))
-            });
-            candidates.retain(|other| {
-                if is_original { other.first_id() } else { &other.id }.effective_namespace() == namespace
-            });
-        }
-        let Some(referred) = self.choose(name, candidates, true)? else { return Ok(None) };
+        let Some(referred) = self.choose(name, Some(node))? else { return Ok(None) };
         let mut node = node.clone();
         for (key, value) in [("name", &referred.id.name), ("namespace", &referred.id.namespace)] {
             if !value.is_empty() {
@@ -134,27 +141,37 @@ impl<'a> Reference<'a> {
         (!id.is_cluster_scoped).then_some(reach)
     }
 
-    /// The objects that once had `name` and the right kind, in the order of the build.
-    fn candidates(&self, name: &str) -> Vec<&'a Resource> {
-        let Some(((name, _), anywhere)) = self.index.renamed.get_key_value(&(name, None)) else { return Vec::new() };
-        let mut found = match self.reach() {
-            None => anywhere.clone(),
-            Some(reach) => {
-                let own = self.referrer.id.effective_namespace();
-                let within =
-                    reach.into_iter().filter_map(|namespace| self.index.renamed.get(&(*name, Some(namespace))));
-                let is_visible = |Resource { id, .. }: &Resource| {
-                    id.is_cluster_scoped
-                        || id.effective_namespace() == own
-                        || (id.kind == "ServiceAccount" && !id.namespace.is_empty())
-                };
-                within.flatten().filter(|(_, other)| is_visible(other)).copied().collect()
-            }
-        };
+    /// The objects in `branches` that once had `name` and the right kind, in the order of the build.
+    fn candidates<'s>(
+        &'s self,
+        name: &'s str,
+        written_namespace: Option<&str>,
+        branches: &[Branch<'s>],
+    ) -> Vec<&'s Resource> {
+        let (reach, role) = (self.reach(), self.role());
+        let places = reach.as_ref().map_or(vec![None], |reach| reach.iter().copied().map(Some).collect());
+        let keys = places.iter().flat_map(|place| branches.iter().map(|branch| (name, *place, *branch)));
+        let mut found: Vec<_> = keys.filter_map(|key| self.index.renamed.get(&key)).flatten().copied().collect();
         found.sort_by_key(|(position, _)| *position);
-        let role = self.role();
+
+        let is_visible = |Resource { id, .. }: &Resource| {
+            reach.is_none()
+                || id.is_cluster_scoped
+                || id.effective_namespace() == self.referrer.id.effective_namespace()
+                || (id.kind == "ServiceAccount" && !id.namespace.is_empty())
+        };
+        // A written namespace means the one that an object started in, if any within reach did.
+        let moves = written_namespace.and_then(|namespace| self.index.moves.get(namespace));
+        let is_original =
+            moves.is_some_and(|now| reach.as_ref().is_none_or(|reach| reach.iter().any(|one| now.contains(one))));
+        let is_placed = |other: &Resource| {
+            let id = if is_original { other.first_id() } else { &other.id };
+            written_namespace.is_none_or(|namespace| id.effective_namespace() == namespace)
+        };
         let had = |other: &Resource, of: &Type| other.past.ids.iter().any(|id| of.selects(id));
-        found.into_iter().map(|(_, other)| other).filter(|other| had(other, self.target) && had(other, &role)).collect()
+        let fits =
+            |other: &&Resource| is_visible(other) && is_placed(other) && had(other, self.target) && had(other, &role);
+        found.into_iter().map(|(_, other)| other).filter(fits).collect()
     }
 
     /// A `roleRef` says itself what kind it means.
@@ -168,25 +185,35 @@ impl<'a> Reference<'a> {
         })
     }
 
-    /// Of several candidates, the one that was given the same prefixes and suffixes as the referrer.
-    fn choose(
-        &self,
-        name: &Node,
-        mut candidates: Vec<&'a Resource>,
-        needs_namespace: bool,
-    ) -> Result<Option<&'a Resource>> {
+    /// The object that `name` means, which may be a field of `mapping`. Of several, it is the one
+    /// that was given the same prefixes and suffixes as the referrer.
+    fn choose<'s>(&'s self, name: &'s Node, mapping: Option<&Node>) -> Result<Option<&'s Resource>> {
+        let text = name.text();
+        if !self.index.renamed.contains_key(&(text, None, Branch::Any)) {
+            return Ok(None);
+        }
+        let namespace = mapping.and_then(|mapping| mapping.get("namespace")).map(edit::raw_text);
         let own = &self.referrer.past;
-        for is_strict in [false, true] {
-            if candidates.len() > 1 {
-                candidates.retain(|Resource { past, .. }| {
-                    end_alike(&past.prefixes, &own.prefixes, is_strict)
-                        && end_alike(&past.suffixes, &own.suffixes, is_strict)
-                });
-            }
+        let is_alike = |Resource { past, .. }: &Resource, is_strict| {
+            end_alike(&past.prefixes, &own.prefixes, is_strict) && end_alike(&past.suffixes, &own.suffixes, is_strict)
+        };
+        let branches: &[Branch] = match (own.prefixes.last(), own.suffixes.last()) {
+            (Some(prefix), _) => &[Branch::LastPrefix(prefix), Branch::LastPrefix("")],
+            (_, Some(suffix)) => &[Branch::LastSuffix(suffix), Branch::LastSuffix("")],
+            _ => &[Branch::Any],
+        };
+        let mut candidates = self.candidates(text, namespace, branches);
+        candidates.retain(|other| is_alike(other, false));
+        if candidates.is_empty() {
+            // An only candidate is taken, however it was renamed.
+            let all = self.candidates(text, namespace, &[Branch::Any]);
+            return Ok(all.first().filter(|_| all.len() == 1).copied());
+        } else if candidates.len() > 1 {
+            candidates.retain(|other| is_alike(other, true));
         }
         let Some(first) = candidates.first() else { return Ok(None) };
         let differs = |other: &&&Resource| {
-            other.id.name != first.id.name || (needs_namespace && other.id.namespace != first.id.namespace)
+            other.id.name != first.id.name || (mapping.is_some() && other.id.namespace != first.id.namespace)
         };
         match candidates.iter().find(differs) {
             Some(second) => {

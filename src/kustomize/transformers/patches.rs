@@ -5,6 +5,7 @@ use serde::de::IgnoredAny;
 use super::json_patch::JsonPatch;
 use super::merge_patch;
 use crate::kustomize::gathered::Gathered;
+use crate::kustomize::json_form::Survey;
 use crate::kustomize::resource::Resource;
 use crate::kustomize::selector::Selector;
 use crate::kustomize::site::Site;
@@ -161,11 +162,12 @@ impl Merge<'_> {
             // kustomize notes these options in the patch's annotations.
             edit::flatten_metadata(&mut patch, "annotations", |_| true);
         }
-        gathered.usage.add_bytes(self.patch.size, self.entry)?;
+        let survey = Survey::of(&patch);
+        gathered.usage.add_bytes(survey.size, self.entry)?;
         let schema = gathered.schema.clone();
         gathered.edit(position, &[self.entry], |resource| {
             resource.refresh_styles()?;
-            resource.is_unsettled |= self.patch.is_unsettled;
+            resource.is_unsettled |= survey.is_unsettled || !survey.has_only_strings;
             if self.may_rename || self.may_change_kind {
                 resource.remember_id();
             }

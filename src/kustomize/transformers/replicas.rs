@@ -16,6 +16,7 @@ pub fn set(entry: &Node, specs: &[FieldSpec], gathered: &mut Gathered) -> Result
             is_found = true;
             gathered.edit(position, &[entry.span], |resource| {
                 resource.refresh_styles()?;
+                resource.is_unsettled = true;
                 spec.apply(resource, Leaf::Scalar(count.span), &mut |old| {
                     edit::set_scalar(old, count.clone(), "a count")
                 })

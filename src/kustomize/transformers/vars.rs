@@ -129,7 +129,7 @@ impl Expander {
     }
 
     fn scalar(&mut self, node: &Node) -> Result<Option<Node>> {
-        let Some(Scalar { text, kind, .. }) = string(node) else { return Ok(None) };
+        let Some(Scalar { text, kind, style }) = string(node) else { return Ok(None) };
         let whole =
             text.strip_prefix("$(").and_then(|rest| rest.strip_suffix(')')).and_then(|name| self.values.get(name));
         if let Some(value) = whole {
@@ -150,7 +150,8 @@ impl Expander {
             rest = next;
         }
         expanded.push_str(rest);
-        Ok((expanded != **text || *kind != ScalarKind::String).then(|| Node::string(expanded, node.span)))
+        let is_changed = expanded != **text || *kind != ScalarKind::String || *style == Style::Folded;
+        Ok(is_changed.then(|| Node::string(expanded, node.span)))
     }
 }
 
