@@ -8,7 +8,6 @@ use super::resource::Resource;
 use super::site::{self, Site};
 use super::{Result, Unrendered, generators, json_form, remote, shape};
 use crate::manifest::Node;
-use crate::snapshot::path;
 
 /// The fields of `helmChartInflationGenerator`, and those of `helmCharts` and `helmGlobals` that they became.
 const OLD_CHART_FIELDS: [(&str, &str); 7] = [
@@ -61,11 +60,9 @@ pub fn inflate(site: &Site, chart: &Node, globals: Option<&Node>, author: &Autho
             generators::create(resource, chart.span, gathered)
         }),
         Err(Unrendered { reason, digest, values }) => {
-            let name = path::child(
-                &remote::without_credentials(chart.text_at("repo").trim_end_matches('/')),
-                chart.text_at("name"),
-            );
-            gathered.unseen_values.extend(values.map(|values| (name.as_str().into(), values)));
+            // A chart is the same one in every mirror.
+            let name = chart.text_at("name");
+            gathered.unseen_values.extend(values.map(|values| (name.into(), values)));
             gathered.unseen.push(remote::unseen("chart", name, &(version(site, chart) + &digest), reason, chart.span));
             Ok(())
         }

@@ -39,7 +39,7 @@ pub fn unseen(kind: &'static str, name: impl Into<EcoString>, version: &str, rea
 }
 
 /// A token in a URL must not reach a report.
-pub fn without_credentials(url: &str) -> String {
+fn without_credentials(url: &str) -> String {
     let Some((scheme, rest)) = url.split_once("://").filter(|(scheme, _)| !scheme.ends_with("ssh")) else {
         return url.into();
     };

@@ -99,7 +99,7 @@ pub fn compare(ledger: &mut Ledger, before: Option<&Arc<Owner>>, after: &Arc<Own
             if is_whole && after.conduct.is_stateful_when_unseen && after.rendering.is_rendered() {
                 // A release whose chart comes into view is upgraded like any other.
                 found.push(spot(Risk::Updated, unseen, blame.owner(before, after).place));
-            } else if !is_replaced {
+            } else if !is_replaced && !before.conduct.is_idle_when_unseen {
                 let unlisted =
                     || blame.unlisting(&entries, before.manifest.provenance.document, true).map(|cause| cause.place);
                 found.push(spot(Risk::Pruned, unseen, unlisted().unwrap_or_else(|| blame.owner(before, after).place)));

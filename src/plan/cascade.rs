@@ -107,7 +107,7 @@ impl Ledger<'_> {
                 self.note_successor(owner, applied, newcomers.as_ref().and_then(|it| it.successor_of(applied)));
             }
         }
-        let mut unseen = owner.inventory.unseen_contents().peekable();
+        let mut unseen = owner.inventory.unseen_contents().filter(|_| !owner.conduct.is_idle_when_unseen).peekable();
         let own_change =
             self.changes.get_mut(&(owner.key.home.clone(), owner.key.id.clone())).filter(|it| it.fate.is_lost());
         match own_change.filter(|_| owner.conduct.is_stateful_when_unseen) {

@@ -27,6 +27,8 @@ pub struct Conduct {
     pub prunes_leftovers: bool,
     /// While its contents are unseen it counts as holding data itself.
     pub is_stateful_when_unseen: bool,
+    /// Its unseen objects are all owners whose loss takes nothing with them.
+    pub is_idle_when_unseen: bool,
     /// Its Ready condition covers the health of its objects.
     pub is_awaited: bool,
     /// When this changes, everything is removed and then installed again.

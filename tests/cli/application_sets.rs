@@ -228,3 +228,10 @@ fn a_template_that_cannot_be_known_makes_the_set_opaque() {
     let run = repo.branch().edit(SET, "{{.path.basename}}", "{{randAlpha 5}}").check();
     assert_eq!((run.rules(), run.fates()), (vec!["unverified-deletion".into()], vec![]));
 }
+
+#[test]
+fn unknown_applications_that_preserve_their_resources_go_quietly() {
+    let repo = members();
+    repo.append(SET, "  syncPolicy: {preserveResourcesOnDeletion: true}\n").branch();
+    assert_eq!(repo.remove(SET).check().rules(), ["deletion", "orphan"]);
+}

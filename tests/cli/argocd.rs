@@ -356,3 +356,10 @@ fn the_comment_that_hides_a_file_is_blamed() {
     let run = blog().branch().append(THEME, "# +argocd:skip-file-rendering\n").check();
     assert_eq!(run.findings(), ["unexpected-deletion blog/theme.yaml:5"]);
 }
+
+#[test]
+fn an_inflated_chart_is_the_same_in_another_mirror() {
+    let repo = blog();
+    repo.write("blog/kustomization.yaml", "helmCharts:\n- name: db\n  repo: https://a.example.com\n").branch();
+    assert_eq!(repo.edit("blog/kustomization.yaml", "//a.", "//b.").check().rules(), ["unverified"]);
+}

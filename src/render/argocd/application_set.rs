@@ -9,7 +9,7 @@ use super::generators::{self, Generators};
 use super::parameters::{Gaps, Parameters, Stop, Templater, flattened};
 use super::pattern::fixed_start;
 use super::source::{self, IN_THE_CLUSTER, entries, is_unlocated};
-use super::{generated, given, marks, patch};
+use super::{FINALIZER, generated, given, marks, patch};
 use crate::kustomize::Build;
 use crate::manifest::{Fault, Node, Object};
 use crate::render::helm::values::Digest;
@@ -60,12 +60,15 @@ fn conduct(manifest: &Object) -> Conduct {
     ["spec.generators", "spec.template"].into_iter().for_each(|path| spec.require(path));
     spec.choice(POLICY, &["create-only", "create-update", "create-delete", "sync"]);
     spec.flag("spec.goTemplate");
-    spec.flag("spec.syncPolicy.preserveResourcesOnDeletion");
+    let preserves = spec.is_on("spec.syncPolicy.preserveResourcesOnDeletion");
+    let mut names_a_finalizer = false;
+    manifest.node.visit(&mut |node| names_a_finalizer |= preserves && node.text().contains(FINALIZER));
     Conduct {
         prunes: true,
         inherited_prune: if may_delete(&manifest.node) { Guard::Open } else { Guard::Blocked },
         cascades: true,
         may_be_empty: true,
+        is_idle_when_unseen: preserves && !names_a_finalizer,
         advice: Advice { release: "set `spec.syncPolicy.preserveResourcesOnDeletion: true`", ..Advice::default() },
         invalid: spec.invalid,
         ..Conduct::default()
