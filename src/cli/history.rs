@@ -1,8 +1,10 @@
 //! `prunelint history`: what the gate would have stopped.
 
+use std::collections::BTreeMap;
 use std::mem::ManuallyDrop;
 
 use indicatif::{ProgressBar, ProgressStyle};
+use parking_lot::Mutex;
 
 use super::session::Checked;
 use super::{Failure, Options, Outcome, Session};
@@ -11,6 +13,8 @@ use crate::snapshot::{Comparison, ContentId};
 
 /// The caches start afresh this often, which bounds memory however long the history is.
 const COMMITS_PER_SESSION: usize = 256;
+/// The most sets of caches that are alive at once.
+const SESSIONS: usize = 4;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -34,15 +38,8 @@ impl History {
         let style = ProgressStyle::with_template("{bar:40} {pos}/{len} commits")
             .unwrap_or_else(|_| ProgressStyle::default_bar());
         let progress = ProgressBar::new(commits.len() as u64).with_style(style);
-        let mut record = Record::default();
-        for chunk in commits.chunks(COMMITS_PER_SESSION) {
-            let session = Session::open(options)?;
-            for commit in chunk {
-                record.commits.extend(judge(&session, *commit)?);
-                progress.inc(1);
-            }
-            drop(ManuallyDrop::into_inner(session.renderer));
-        }
+        let commits = judge_all(options, &commits, &progress)?;
+        let record = Record { commits };
         progress.finish_and_clear();
         if record.commits.is_empty() {
             return Err(Failure::new(
@@ -52,6 +49,27 @@ impl History {
         }
         Ok(Outcome::passed(if options.format == Format::Json { record.json() } else { record.human() }))
     }
+}
+
+/// Runs of neighbouring commits share their caches, and are judged side by side.
+fn judge_all(options: &Options, commits: &[ContentId], progress: &ProgressBar) -> Result<Vec<Judged>, Failure> {
+    let workers = rayon::current_num_threads().min(SESSIONS);
+    let run_count = commits.len().div_ceil(COMMITS_PER_SESSION).next_multiple_of(workers).max(1);
+    let runs = Mutex::new(commits.chunks(commits.len().div_ceil(run_count).max(1)).enumerate());
+    let judge_run = |run: &[ContentId]| -> Result<Vec<Judged>, Failure> {
+        let session = Session::open(options)?;
+        let judged =
+            run.iter().inspect(|_| progress.inc(1)).filter_map(|id| judge(&session, *id).transpose()).collect();
+        drop(ManuallyDrop::into_inner(session.renderer));
+        judged
+    };
+    // A parallel iterator would start a further run wherever a thread waits, and so bound nothing.
+    let work = |thread: rayon::BroadcastContext| -> Vec<_> {
+        let taken = std::iter::from_fn(|| (thread.index() < workers).then(|| runs.lock().next())?);
+        taken.map(|(position, run)| (position, judge_run(run))).collect()
+    };
+    let done: BTreeMap<_, _> = rayon::broadcast(work).into_iter().flatten().collect();
+    Ok(done.into_values().collect::<Result<Vec<_>, _>>()?.into_iter().flatten().collect())
 }
 
 /// `None` for a commit with no parent, or from before the repository held any manifests.

@@ -59,6 +59,8 @@ enum Command {
 pub fn run() -> ExitCode {
     outcome::report_panics();
     let Arguments { command, options } = Arguments::parse();
+    // Handing each parallel step over to other threads and sleeping would cost a tenth of a small check.
+    _ = rayon::ThreadPoolBuilder::new().use_current_thread().build_global();
     outcome::finish(match command {
         Command::Check(command) => command.run(&options),
         Command::Audit(command) => command.run(&options),

@@ -1,56 +1,102 @@
-//! Parses each version of a file once.
+//! Parses each distinct file, and each YAML text inside a file, once.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, OnceLock, Weak};
 
+use ecow::EcoString;
 use foldhash::HashMap;
 use parking_lot::Mutex;
 
-use super::{Documents, Fault, FilePath, Span, decode, parse};
+use super::{Documents, Fault, FilePath, Node, Span, Style, decode, parse, parse_embedded};
 use crate::snapshot::{ContentId, Files, ReadError};
 
 /// Versions kept of one file, so that a walk through history stays bounded.
 const VERSIONS: usize = 4;
 
-type Slot = Arc<OnceLock<Result<Documents, Fault>>>;
+type Parsed = Result<Documents, Fault>;
+type Slot = OnceLock<Parsed>;
 
 #[derive(Default)]
-pub struct ParseCache(Mutex<HashMap<FilePath, Vec<(ContentId, Slot)>>>);
+pub struct ParseCache {
+    files: Mutex<Slots>,
+    embedded: Mutex<HashMap<Span, (EcoString, Style, Parsed)>>,
+}
+
+#[derive(Default)]
+struct Slots {
+    by_path: HashMap<FilePath, Vec<(ContentId, Arc<Slot>)>>,
+    /// The first path at which each content was met. Copies of it only get their own positions.
+    by_content: HashMap<ContentId, (FilePath, Weak<Slot>)>,
+}
 
 impl ParseCache {
     /// The documents of the file at `path`. Their spans name its place in the repository.
-    pub fn documents(&self, files: &dyn Files, path: &str) -> Result<Documents, Fault> {
-        self.load(files, path, || files.read(path))
+    pub fn documents(&self, files: &dyn Files, path: &str) -> Parsed {
+        let file = FilePath::new(&files.origin(path));
+        let unreadable = |file, error: ReadError| Fault::new(Span { file, line: 1 }, error.to_string());
+        let entry = files.entry(path).ok_or_else(|| unreadable(file, ReadError::Missing))?;
+        let parse_as = |file| {
+            let bytes = files.read(path).map_err(|error| unreadable(file, error))?;
+            parse(&decode(&bytes, file)?, Span { file, line: 1 })
+        };
+        let (slot, original) = self.files.lock().slot(file, entry.id);
+        let copy = |(first, slot): (FilePath, Arc<Slot>)| moved_to(file, slot.get_or_init(|| parse_as(first)));
+        slot.get_or_init(|| original.map_or_else(|| parse_as(file), copy)).clone()
     }
 
-    /// The same, for a caller that has already read the file.
-    pub fn documents_in(&self, files: &dyn Files, path: &str, bytes: &Arc<[u8]>) -> Result<Documents, Fault> {
-        self.load(files, path, || Ok(bytes.clone()))
+    /// As [`parse_embedded`]. One inline patch often serves every owner of a fleet.
+    pub fn embedded(&self, holder: &Node) -> Parsed {
+        let Some(scalar) = holder.as_scalar() else { return parse_embedded(holder) };
+        if let Some((text, style, parsed)) = self.embedded.lock().get(&holder.span)
+            && (text, *style) == (&scalar.text, scalar.style)
+        {
+            return parsed.clone();
+        }
+        let parsed = parse_embedded(holder);
+        self.embedded.lock().insert(holder.span, (scalar.text.clone(), scalar.style, parsed.clone()));
+        parsed
     }
+}
 
-    fn load(
-        &self,
-        files: &dyn Files,
-        path: &str,
-        read: impl FnOnce() -> Result<Arc<[u8]>, ReadError>,
-    ) -> Result<Documents, Fault> {
-        let start = Span::start_of(&files.origin(path));
-        let unreadable = |error: ReadError| Fault::new(start, error.to_string());
-        let entry = files.entry(path).ok_or_else(|| unreadable(ReadError::Missing))?;
-        let read = || parse(&decode(&read().map_err(unreadable)?, start.file)?, start);
-        self.slot(start.file, entry.id).get_or_init(read).clone()
-    }
-
-    fn slot(&self, file: FilePath, id: ContentId) -> Slot {
-        let mut all = self.0.lock();
-        let versions = all.entry(file).or_default();
+impl Slots {
+    /// The slot for this version of `file`, and that of an equal file elsewhere.
+    fn slot(&mut self, file: FilePath, id: ContentId) -> (Arc<Slot>, Option<(FilePath, Arc<Slot>)>) {
+        let versions = self.by_path.entry(file).or_default();
         if let Some((_, slot)) = versions.iter().find(|(known, _)| *known == id) {
-            return slot.clone();
+            return (slot.clone(), None);
         }
         if versions.len() == VERSIONS {
             versions.remove(0);
         }
-        let slot = Slot::default();
+        let slot = Arc::<Slot>::default();
         versions.push((id, slot.clone()));
-        slot
+        let original = self.by_content.get(&id).and_then(|(first, slot)| Some((*first, slot.upgrade()?)));
+        if original.is_none() {
+            self.by_content.insert(id, (file, Arc::downgrade(&slot)));
+        }
+        (slot, original)
+    }
+}
+
+fn moved_to(file: FilePath, parsed: &Parsed) -> Parsed {
+    let mut documents = parsed.clone().map_err(|fault| Fault { span: Span { file, ..fault.span }, ..fault })?;
+    documents.make_mut().iter_mut().for_each(|document| document.visit_mut(&mut |node| node.span.file = file));
+    Ok(documents)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::snapshot::MemoryFiles;
+
+    #[test]
+    fn equal_files_keep_their_own_positions() {
+        let files = MemoryFiles::new([("a", "\nk: {j: 1}"), ("b", "\nk: {j: 1}"), ("c", "\n["), ("d", "\n[")]);
+        let cache = ParseCache::default();
+        for path in ["a", "b"] {
+            assert_eq!(cache.documents(&files, path).unwrap()[0].span_at("k.j").to_string(), format!("{path}:2"));
+        }
+        for path in ["c", "d"] {
+            assert_eq!(cache.documents(&files, path).unwrap_err().span.file.as_str(), path);
+        }
     }
 }

@@ -140,7 +140,16 @@ impl Node {
 
     /// The node at `path`, unless it is null.
     pub fn at(&self, path: &str) -> Option<&Self> {
-        path.split('.').try_fold(self, Self::get).filter(|node| !node.is_null())
+        // This is the hottest call of all, and `str::split` costs several times the look-up.
+        let (mut node, mut rest) = (self, path.as_bytes());
+        loop {
+            let (key, tail) = rest.split_at(rest.iter().position(|byte| *byte == b'.').unwrap_or(rest.len()));
+            node = &node.fields().iter().find(|field| field.key.as_bytes() == key)?.node;
+            match tail.split_first() {
+                Some((_, more)) => rest = more,
+                None => return Some(node).filter(|node| !node.is_null()),
+            }
+        }
     }
 
     pub fn text_at(&self, path: &str) -> &str {

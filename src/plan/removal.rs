@@ -13,6 +13,9 @@ use crate::manifest::{self, Node, Object, Origin, ParseCache, Span};
 /// A manifest's kind, name and namespace, as written.
 type Written = [EcoString; 3];
 
+/// The manifests that are new to their file, by kind and name, each with its namespace.
+type Arrivals = HashMap<[EcoString; 2], Vec<(Span, EcoString)>>;
+
 #[derive(Default)]
 struct FileChange {
     /// Base's manifests by kind and name, each with its line.
@@ -35,7 +38,7 @@ pub struct Removals<'a> {
     edits: &'a Edits,
     parser: &'a ParseCache,
     files: RefCell<HashMap<&'static str, Rc<FileChange>>>,
-    arrivals: OnceCell<HashMap<[EcoString; 2], Vec<(Span, EcoString)>>>,
+    arrivals: OnceCell<Arrivals>,
 }
 
 impl<'a> Removals<'a> {
@@ -82,7 +85,7 @@ impl<'a> Removals<'a> {
         }
     }
 
-    fn arrivals(&self) -> &HashMap<[EcoString; 2], Vec<(Span, EcoString)>> {
+    fn arrivals(&self) -> &Arrivals {
         self.arrivals.get_or_init(|| {
             let mut arrivals = HashMap::<_, Vec<_>>::default();
             for path in &self.edits.paths {
@@ -126,7 +129,7 @@ impl<'a> Removals<'a> {
             return Vec::new();
         }
         let mut found = Vec::new();
-        for document in self.parser.documents_in(files, path, &bytes).iter().flatten() {
+        for document in self.parser.documents(files, path).iter().flatten() {
             let mut note = |kind: &str, names: &Node, span| {
                 found.push((span, [kind, names.text_at("name"), names.text_at("namespace")].map(EcoString::from)))
             };

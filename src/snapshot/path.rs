@@ -45,7 +45,7 @@ pub(super) fn name(bytes: &[u8]) -> ecow::EcoString {
 }
 
 pub fn parent(path: &str) -> &str {
-    path.rsplit_once('/').map_or("", |(parent, _)| parent)
+    last_slash(path).map_or("", |slash| &path[..slash])
 }
 
 /// `path` and each directory above it, nearest first, without the root.
@@ -54,7 +54,11 @@ pub fn upwards(path: &str) -> impl Iterator<Item = &str> {
 }
 
 pub fn file_name(path: &str) -> &str {
-    path.rsplit_once('/').map_or(path, |(_, name)| name)
+    last_slash(path).map_or(path, |slash| &path[slash + 1..])
+}
+
+fn last_slash(path: &str) -> Option<usize> {
+    path.bytes().rposition(|byte| byte == b'/')
 }
 
 /// The rest of `path` if it is `directory` or lies below it.

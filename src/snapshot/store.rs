@@ -16,6 +16,8 @@ use crate::limits;
 const HANDLES: usize = 64;
 /// Of each thread's cache of delta bases.
 const DELTA_BYTES: usize = 4 << 20;
+/// Of the blobs read lately: the search for roots, the parser and the rules each ask for the same file.
+const BLOB_BYTES: usize = 8 << 20;
 /// Entries of decoded trees that outlive their revisions.
 const TREE_ENTRIES: usize = 100_000;
 
@@ -32,6 +34,7 @@ pub struct Store {
     handles: [Mutex<Option<Box<gix::Repository>>>; HANDLES],
     held: RwLock<HashMap<ContentId, Held>>,
     directories: Mutex<Recent<ContentId, Arc<Directory>>>,
+    blobs: Mutex<Recent<ContentId, Arc<[u8]>>>,
     fault: Mutex<Option<Error>>,
 }
 
@@ -59,6 +62,7 @@ impl Store {
             handles: std::array::from_fn(|_| Mutex::default()),
             held: RwLock::default(),
             directories: Mutex::new(Recent::new(TREE_ENTRIES)),
+            blobs: Mutex::new(Recent::new(BLOB_BYTES)),
             fault: Mutex::default(),
         })
     }
@@ -94,6 +98,17 @@ impl Store {
 
     /// The bytes of a blob or tree. `path` is for the message.
     pub fn read(&self, id: ContentId, kind: Kind, path: &str) -> Result<Arc<[u8]>, ReadError> {
+        if kind != Kind::Blob {
+            return self.load(id, kind, path);
+        }
+        if let Some(bytes) = self.blobs.lock().get(id) {
+            return Ok(bytes.clone());
+        }
+        let bytes = self.load(id, kind, path)?;
+        Ok(self.blobs.lock().keep(id, bytes.clone(), bytes.len()).clone())
+    }
+
+    fn load(&self, id: ContentId, kind: Kind, path: &str) -> Result<Arc<[u8]>, ReadError> {
         let held = self.held.read().get(&id).cloned();
         match held {
             Some(Held::Bytes(bytes)) => Ok(bytes),

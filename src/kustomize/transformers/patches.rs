@@ -80,7 +80,7 @@ fn read(site: &Site, entry: &Node, inline: Option<&Node>, gathered: &mut Gathere
     };
     match (inline.filter(|patch| !patch.text().is_empty()), shape::text_node(entry, "path")) {
         (Some(patch), None) => {
-            check_json(patch.text().as_bytes()).and_then(|()| manifest::parse_embedded(patch)).map(Some)
+            check_json(patch.text().as_bytes()).and_then(|()| site.kustomize.parser.embedded(patch)).map(Some)
         }
         (None, Some(path)) => {
             let Some(file) = site.file(path.text(), path.span, gathered)? else { return Ok(None) };

@@ -60,7 +60,7 @@ fn read(files: &dyn Files, file: &str, parser: &ParseCache, objects: &mut Vec<Ob
         return Ok(());
     }
     let before = objects.len();
-    let documents = parser.documents_in(files, file, &bytes);
+    let documents = parser.documents(files, file);
     let outcome = documents.and_then(|documents| documents.iter().try_for_each(|it| collect(it, objects)));
     // YAML that does not even look like a manifest is somebody else's.
     let looks_like_one = || ["apiVersion:", "kind:", "metadata:"].into_iter().all(holds);

@@ -37,7 +37,9 @@ struct Found {
 
 /// Remembers each path by its content, so that a second revision costs only what differs.
 #[derive(Default)]
-pub struct Scanner(Mutex<HashMap<String, (ContentId, Option<Arc<Found>>)>>);
+pub struct Scanner(Mutex<HashMap<String, (ContentId, Finds)>>);
+
+type Finds = Option<Arc<Found>>;
 
 impl Scanner {
     pub(super) fn scan(&self, files: &dyn Files, renderer: &Renderer) -> Scan {
@@ -48,7 +50,7 @@ impl Scanner {
         scan
     }
 
-    fn visit(&self, files: &dyn Files, path: String, entry: Entry, renderer: &Renderer) -> Option<Arc<Found>> {
+    fn visit(&self, files: &dyn Files, path: String, entry: Entry, renderer: &Renderer) -> Finds {
         if let Some((_, found)) = self.0.lock().get(&path).filter(|(id, _)| *id == entry.id) {
             return found.clone();
         }
@@ -85,12 +87,12 @@ fn read(files: &dyn Files, file: &str, renderer: &Renderer) -> Option<Scan> {
     let mut scan = Scan::default();
     let bytes = files.read(file).ok()?;
     if FILE_NAMES.contains(&path::file_name(file)) {
-        let documents = renderer.parser.documents_in(files, file, &bytes).unwrap_or_default();
+        let documents = renderer.parser.documents(files, file).unwrap_or_default();
         scan.kustomizations.push(inclusions(file, documents.first()));
     }
     let mut markers = CONTROLLERS.iter().flat_map(|controller| controller.markers());
     if markers.any(|marker| memchr::memmem::find(&bytes, marker.as_bytes()).is_some()) {
-        for document in renderer.parser.documents_in(files, file, &bytes).iter().flatten() {
+        for document in renderer.parser.documents(files, file).iter().flatten() {
             for object in manifest::objects(std::slice::from_ref(document)).iter().flatten() {
                 CONTROLLERS.iter().for_each(|controller| controller.notice(object, &mut scan.sightings));
             }
