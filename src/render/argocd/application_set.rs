@@ -18,7 +18,15 @@ use crate::render::template::{Failure, unknown_result};
 use crate::render::{Advice, Applying, Conduct, Context, Decider, Guard, Outcome, Rendering, Treatment, root_id};
 use crate::snapshot::{Files, path};
 
-const DECIDERS: [&str; 4] = ["spec.generators", "spec.template", "spec.templatePatch", "spec.goTemplate"];
+const DECIDERS: [&str; 7] = [
+    "spec.generators",
+    "spec.template.metadata.name",
+    "spec.template.spec.source",
+    "spec.template.spec.sources",
+    "spec.template.spec.destination",
+    "spec.templatePatch",
+    "spec.goTemplate",
+];
 const POLICY: &str = "spec.syncPolicy.applicationsSync";
 
 pub fn render(manifest: &Object, context: &Context) -> Applying {
