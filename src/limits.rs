@@ -1,5 +1,9 @@
 //! Bounds on the work that a repository can ask for. `docs/limits.md` states each one.
 
+/// Resident memory of a run, on Linux. `PRUNELINT_MAX_MEMORY` gives another number of MiB.
+pub const RUN_MEMORY: u64 = 2048 << 20;
+/// Seconds of processor time for any run but `history`, on Linux. `PRUNELINT_MAX_SECONDS` gives another number.
+pub const RUN_SECONDS: u64 = 60;
 /// Bytes in one file.
 pub const FILE_BYTES: u64 = 32 << 20;
 /// Files and directories in one revision.
@@ -14,6 +18,10 @@ pub const LINK_BYTES: usize = 4096;
 pub const NESTED_DIRECTORY_LINKS: usize = 3;
 /// Levels of nesting in one YAML document.
 pub const YAML_DEPTH: usize = 120;
+/// Lines and punctuation marks in one YAML file, which bound its nodes before any is made.
+pub const FILE_MARKS: usize = 3_000_000;
+/// Lines and punctuation marks in one YAML document, all of which a parser may hold at once.
+pub const DOCUMENT_MARKS: usize = 1_000_000;
 /// Nodes that aliases may add to one file.
 pub const ALIAS_NODES: usize = 1_000_000;
 /// Bytes that variables may add to one owner's objects.
@@ -22,6 +30,14 @@ pub const SUBSTITUTED_BYTES: usize = 32 << 20;
 pub const OWNER_OBJECTS: usize = 50_000;
 /// Owners between a root and its deepest descendant.
 pub const OWNER_DEPTH: usize = 32;
+/// Owners in one revision.
+pub const FLEET_OWNERS: usize = 50_000;
+/// Objects in one revision, counting one as often as it is applied.
+pub const FLEET_OBJECTS: usize = 500_000;
+/// Ignore rules of one Flux source.
+pub const IGNORE_RULES: usize = 2_000;
+/// Bytes in one of Argo CD's globs. A longer one matches nothing, like any that is malformed.
+pub const GLOB_BYTES: usize = 4096;
 /// Commits searched for the last revision at which an owner built.
 pub const LOOK_BACK_COMMITS: usize = 50;
 /// Kustomizations entered in one build, counting one as often as it is included.

@@ -104,7 +104,7 @@ impl Sandbox {
                 _ if self.size() > self.bytes => return Err(Error::TooLarge(self.bytes)),
                 Some(status) => return Ok(status),
                 None if start.elapsed() > self.time => return Err(Error::TooSlow(self.time)),
-                None if resident_bytes(child) > Some(limits::PROGRAM_MEMORY) => return Err(Error::TooHungry),
+                None if resident_bytes(child.id()) > Some(limits::PROGRAM_MEMORY) => return Err(Error::TooHungry),
                 None => {}
             }
         }
@@ -117,8 +117,8 @@ impl Sandbox {
 }
 
 /// Known on Linux only.
-fn resident_bytes(child: &Child) -> Option<u64> {
-    let status = fs::read_to_string(format!("/proc/{}/status", child.id())).ok()?;
+pub fn resident_bytes(process: impl std::fmt::Display) -> Option<u64> {
+    let status = fs::read_to_string(format!("/proc/{process}/status")).ok()?;
     let line = status.lines().find_map(|line| line.strip_prefix("VmRSS:"))?;
     Some(line.split_whitespace().next()?.parse::<u64>().ok()? << 10)
 }

@@ -14,6 +14,7 @@ mod outcome;
 mod render;
 mod session;
 mod tree;
+mod watchdog;
 
 use std::process::ExitCode;
 
@@ -61,6 +62,7 @@ pub fn run() -> ExitCode {
     let Arguments { command, options } = Arguments::parse();
     // Handing each parallel step over to other threads and sleeping would cost a tenth of a small check.
     _ = rayon::ThreadPoolBuilder::new().use_current_thread().build_global();
+    watchdog::start(!matches!(command, Command::History(_)));
     outcome::finish(match command {
         Command::Check(command) => command.run(&options),
         Command::Audit(command) => command.run(&options),

@@ -77,11 +77,19 @@ pub fn finish(result: Result<Outcome, Failure>) -> ExitCode {
     })
 }
 
+/// Ends the run from any thread.
+pub fn give_up(failure: Failure) -> ! {
+    finish(Err(failure));
+    std::process::exit(COULD_NOT_CHECK.into())
+}
+
 /// A bug must read as "could not check". Its message is left out, since it might quote a Secret.
 pub fn report_panics() {
     std::panic::set_hook(Box::new(|panic| {
         let place = panic.location().map(ToString::to_string).unwrap_or_default();
-        remark("error", &format!("nothing was checked, because of a bug in prunelint at {place}"));
-        std::process::exit(COULD_NOT_CHECK.into());
+        give_up(Failure {
+            cause: format!("nothing was checked, because of a bug in prunelint at {place}"),
+            remedy: None,
+        })
     }));
 }

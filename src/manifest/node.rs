@@ -138,6 +138,11 @@ impl Node {
         self.fields().iter().find(|field| field.key == key).map(|field| &field.node)
     }
 
+    /// [`Self::get`] for a caller that asks for every key of a mapping, which may be wide.
+    pub fn index(&self) -> foldhash::HashMap<&str, &Self> {
+        self.fields().iter().rev().map(|field| (field.key.as_str(), &field.node)).collect()
+    }
+
     /// The node at `path`, unless it is null.
     pub fn at(&self, path: &str) -> Option<&Self> {
         // This is the hottest call of all, and `str::split` costs several times the look-up.

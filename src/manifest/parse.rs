@@ -7,6 +7,7 @@ use ecow::EcoVec;
 use super::builder::Builder;
 use super::events::{self, Refusal};
 use super::{Fault, FilePath, Node, Span, Style, libyaml, precheck};
+use crate::limits;
 
 /// The documents of a file, without the empty ones.
 pub type Documents = EcoVec<Node>;
@@ -22,8 +23,16 @@ pub fn decode(bytes: &[u8], file: FilePath) -> Result<Cow<'_, str>, Fault> {
     Ok(if encoding == encoding_rs::UTF_8 { text } else { precheck::first_document(&text).to_owned().into() })
 }
 
+/// Whether a file's text holds one of `words`, which is far quicker to tell than what it parses to.
+pub fn mentions<'a>(bytes: &[u8], words: impl IntoIterator<Item = &'a str>) -> bool {
+    let decoded = encoding_rs::Encoding::for_bom(bytes).map(|(encoding, _)| encoding.decode(bytes).0);
+    let bytes = decoded.as_deref().map_or(bytes, str::as_bytes);
+    words.into_iter().any(|word| memchr::memmem::find(bytes, word.as_bytes()).is_some())
+}
+
 /// Parses `text`, whose first line is `start`.
 pub fn parse(text: &str, mut start: Span) -> Result<Documents, Fault> {
+    precheck::bound(text, limits::FILE_MARKS, "file", start)?;
     let mut builder = Builder::default();
     let mut documents = Documents::new();
     let mut rest = Some(text);
@@ -39,6 +48,7 @@ pub fn parse(text: &str, mut start: Span) -> Result<Documents, Fault> {
 /// Whatever follows the first document in the text between two separators is not read.
 fn first_document(text: &str, start: Span, builder: &mut Builder) -> Result<Option<Node>, Fault> {
     let text = text.strip_prefix('\u{feff}').unwrap_or(text);
+    precheck::bound(text, limits::DOCUMENT_MARKS, "document", start)?;
     let findings = precheck::scan(text, start)?;
     match events::parse(text, start, builder) {
         Ok(read) if !findings.has_odd_breaks => {

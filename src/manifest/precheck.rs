@@ -10,6 +10,18 @@ pub(super) struct Findings {
     pub has_odd_breaks: bool,
 }
 
+/// Refuses a text that could hold too many tokens. Both parsers may gather them all before they yield a node.
+pub(super) fn bound(text: &str, limit: usize, what: &str, start: Span) -> Result<(), Fault> {
+    let is_mark = |byte: &u8| {
+        matches!(byte, b'\n' | b'\r' | b',' | b':' | b'-' | b'?' | b'[' | b']' | b'{' | b'}' | b'&' | b'*' | b'!')
+    };
+    if text.len() > limit && text.bytes().filter(is_mark).count() > limit {
+        let message = format!("this {what} has more than the limit of {limit} lines and punctuation marks");
+        return Err(Fault::new(start, message));
+    }
+    Ok(())
+}
+
 pub(super) fn scan(text: &str, start: Span) -> Result<Findings, Fault> {
     let mut findings = Findings { tabs: 0, has_odd_breaks: false };
     // Without an early exit, the test of a whole block compiles to a few vector instructions.

@@ -195,19 +195,28 @@ impl Blame<'_> {
 /// How far a delete patch and its target reach from the directive.
 const PATCH_LINES: u32 = 8;
 
+/// The same text for nodes that are equal.
+fn as_data(node: &Node) -> String {
+    let mut text = String::new();
+    crate::manifest::to_yaml(node, &mut text);
+    text
+}
+
 /// The smallest parts that only one side has, or that differ; head's come before base's.
 fn collect_differences<'a>(before: Option<&'a Node>, after: Option<&'a Node>, found: &mut Vec<(Side, &'a Node)>) {
     match (before, after) {
         _ if before == after => {}
         (Some(before), Some(after)) if before.is_map() && after.is_map() => {
-            let dropped = before.fields().iter().filter(|field| after.get(&field.key).is_none());
+            let (old, new) = (before.index(), after.index());
+            let dropped = before.fields().iter().filter(|field| !new.contains_key(&*field.key));
             for field in after.fields().iter().chain(dropped) {
-                collect_differences(before.get(&field.key), after.get(&field.key), found);
+                collect_differences(old.get(&*field.key).copied(), new.get(&*field.key).copied(), found);
             }
         }
         (Some(before), Some(after)) if before.is_seq() && after.is_seq() => {
             let only_in = |own: &'a Node, other: &Node| -> Vec<_> {
-                own.items().iter().filter(|item| !other.items().contains(item)).collect()
+                let others: foldhash::HashSet<_> = other.items().iter().map(as_data).collect();
+                own.items().iter().filter(|item| !others.contains(&as_data(item))).collect()
             };
             let (dropped, added) = (only_in(before, after), only_in(after, before));
             if dropped.len() == added.len() {

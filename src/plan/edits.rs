@@ -4,10 +4,11 @@ use std::cell::{OnceCell, RefCell};
 use std::ops::Range;
 use std::rc::Rc;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use gix::diff::blob::{Algorithm, Diff, InternedInput};
 
 use super::{Place, Side};
+use crate::limits;
 use crate::manifest::{FilePath, Span, decode};
 use crate::snapshot::{Files, Snapshot, changed_paths, path};
 
@@ -24,7 +25,8 @@ pub struct Edits {
 #[derive(Default)]
 struct FileDiff {
     own: Vec<String>,
-    other: Vec<String>,
+    /// The text of the other side's changed lines.
+    changed_on_other: HashSet<String>,
     hunks: Vec<Hunk>,
 }
 
@@ -94,8 +96,7 @@ impl Edits {
     pub fn is_gone(&self, place: Place) -> bool {
         let diff = self.diff(place.side, place.span.file);
         let text = diff.own.get(place.span.line as usize - 1);
-        let reappears = |hunk: &Hunk| hunk.other.clone().any(|line| diff.other.get(line as usize - 1) == text);
-        self.is_changed(place) && !diff.hunks.iter().any(reappears)
+        self.is_changed(place) && !text.is_some_and(|text| diff.changed_on_other.contains(text))
     }
 
     /// The first changed line of `side`'s file within `lines` that is more than a comment.
@@ -106,7 +107,9 @@ impl Edits {
                 !text.is_empty() && (!text.starts_with('#') || text.contains("+argocd:")) && text != "---"
             })
         };
-        let changed = diff.hunks.iter().flat_map(|hunk| hunk.own.start.max(lines.start)..hunk.own.end.min(lines.end));
+        let hunks = &diff.hunks[diff.hunks.partition_point(|hunk| hunk.own.end <= lines.start)..];
+        let hunks = hunks.iter().take_while(|hunk| hunk.own.start < lines.end);
+        let changed = hunks.flat_map(|hunk| hunk.own.start.max(lines.start)..hunk.own.end.min(lines.end));
         changed.into_iter().find(says_something).map(|line| Place { span: Span { file, line }, side })
     }
 
@@ -122,7 +125,8 @@ impl Edits {
             }
             let lines = |side, path: Option<&str>| -> Vec<String> {
                 let bytes = path.and_then(|path| self.files(side).read(path).ok()).unwrap_or_default();
-                decode(&bytes, file).unwrap_or_default().lines().map(|line| line.trim().to_owned()).collect()
+                let text = decode(&bytes, file).unwrap_or_default();
+                text.lines().take(limits::FILE_MARKS).map(|line| line.trim().to_owned()).collect()
             };
             let own = lines(side, Some(file.as_str()));
             let other = lines(side.other(), self.counterpart(side, file.as_str()));
@@ -133,7 +137,8 @@ impl Edits {
             let diff = Diff::compute(Algorithm::Histogram, &input);
             let hunks =
                 diff.hunks().map(|hunk| Hunk { own: from_one(hunk.before), other: from_one(hunk.after) }).collect();
-            FileDiff { own, other, hunks }
+            let changed = diff.hunks().flat_map(|hunk| hunk.after).map(|line| other[line as usize].clone());
+            FileDiff { changed_on_other: changed.collect(), own, hunks }
         };
         self.diffs.borrow_mut().entry((side, file)).or_insert_with(|| Rc::new(compute())).clone()
     }

@@ -123,8 +123,7 @@ impl<'a> Removals<'a> {
     fn manifests(&self, side: Side, path: &str) -> Vec<(Span, Written)> {
         let files = self.edits.files(side);
         let bytes = files.read(path).unwrap_or_default();
-        let may_hold_any =
-            ["kind", "Generator"].iter().any(|word| memchr::memmem::find(&bytes, word.as_bytes()).is_some());
+        let may_hold_any = manifest::mentions(&bytes, ["kind", "Generator"]);
         if !may_hold_any && !crate::snapshot::path::is_yaml(path) {
             return Vec::new();
         }

@@ -98,22 +98,25 @@ impl<'a> Spot<'a> {
             .map_or(&[][..], Node::fields)
             .iter()
             .filter(|field| field.node.is_map() || is_off(Some(&field.node)));
-        let added = added.filter(|field| self.before.is_none_or(|before| before.get(&field.key).is_none()));
-        let mut children: Vec<_> = fields.chain(added).map(|field| self.field(&field.key)).collect();
+        let indexes = [self.before, self.after].map(|side| side.map(Node::index).unwrap_or_default());
+        let added = added.filter(|field| !indexes[0].contains_key(&*field.key));
+        let child = |key: &str| self.field(key, indexes.each_ref().map(|index| index.get(key).copied()));
+        let mut children: Vec<_> = fields.chain(added).map(|field| child(&field.key)).collect();
         if self.role == Role::Section && sides().all(Node::is_seq) {
             let name = |item: &'a Node| item.at("name").or(item.at("metadata.name")).map(Node::text);
             let [old, new] = [self.before, self.after].map(|side| side.map_or(&[][..], Node::items));
+            let by_name: foldhash::HashMap<_, _> = new.iter().rev().map(|item| (name(item), item)).collect();
             children.extend(old.iter().enumerate().map(|(index, item)| Self {
                 path: eco_format!("{}[{index}]", self.path),
                 role: Role::Entry,
                 before: Some(item),
-                after: new.iter().find(|it| name(it) == name(item)),
+                after: by_name.get(&name(item)).copied(),
             }));
         }
         children
     }
 
-    fn field(&self, key: &str) -> Self {
+    fn field(&self, key: &str, sides: [Option<&'a Node>; 2]) -> Self {
         let lower = key.to_ascii_lowercase();
         let role = match self.role {
             _ if lower.ends_with("persistence") || SECTIONS.contains(&lower.as_str()) => Role::Section,
@@ -122,7 +125,7 @@ impl<'a> Spot<'a> {
             _ => Role::Other,
         };
         let path = if self.path.is_empty() { key.into() } else { eco_format!("{}.{key}", self.path) };
-        let [before, after] = [self.before, self.after].map(|side| side?.get(key).filter(|node| !node.is_null()));
+        let [before, after] = sides.map(|side| side.filter(|node| !node.is_null()));
         Self { path, role, before, after }
     }
 

@@ -85,7 +85,7 @@ fn build(spec: &Node, files: &dyn Files, context: &Context) -> Result<Build, Fau
         Ok(documents) => documents.iter().any(|document| {
             document.at("kind").is_some() && document.at("metadata").is_some() || document.at("items").is_some()
         }),
-        Err(_) => files.read(path).is_ok_and(|bytes| memchr::memmem::find(&bytes, b"apiVersion").is_some()),
+        Err(_) => files.read(path).is_ok_and(|bytes| manifest::mentions(&bytes, ["apiVersion"])),
     };
     let Some(skipped) = spec.at("allBut") else {
         let mut objects = Vec::new();

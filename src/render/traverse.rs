@@ -1,6 +1,7 @@
 //! Follows owners down from the roots, in parallel, until what each has read is what the fleet holds.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use ecow::eco_format;
 use foldhash::{HashMap, HashSet};
@@ -12,6 +13,7 @@ use super::fleet::Index;
 use super::{Applying, Context, Fleet, Outcome, Owner, OwnerKey, Reach, Rendering, Root, Scene, Sources};
 use crate::limits;
 use crate::manifest::{Fault, Object};
+use crate::snapshot::Error;
 
 /// An owner may read what a later one renders, and even its own output. Real fleets settle in two passes.
 const PASSES: usize = 6;
@@ -39,6 +41,7 @@ impl Traversal<'_> {
     pub fn fleet(&self, roots: Vec<Root>) -> Fleet {
         let mut attempt = self.scene.live.map(|live| live.index.clone());
         let mut manifests: Vec<_> = roots.iter().map(|root| self.live_manifest(root)).collect();
+        let repository = &self.scene.renderer.repository;
         for _ in 0..PASSES {
             let jobs = roots.iter().zip(&manifests).map(|(root, manifest)| Job {
                 key: root.key(),
@@ -47,7 +50,9 @@ impl Traversal<'_> {
                 root,
                 depth: 0,
             });
-            let (index, lookups) = self.pass(jobs.collect(), attempt.as_deref());
+            let pass = || self.pass(jobs.collect(), attempt.as_deref()).map_err(|it| repository.note_fault(it)).ok();
+            // After a fault no result is reported, so the quickest one will do.
+            let (index, lookups) = (!repository.has_fault()).then(pass).flatten().unwrap_or_default();
             let mut is_settled = (index.owners.iter().zip(&lookups))
                 .all(|(owner, lookups)| lookups.iter().all(|lookup| lookup.holds(&index, &owner.key.home)));
             // A root that the fleet itself applies takes its spec from there.
@@ -74,10 +79,12 @@ impl Traversal<'_> {
         live.map_or(&root.manifest, |owner| &owner.manifest).clone()
     }
 
-    fn pass(&self, mut waiting: Vec<Job>, attempt: Option<&Index>) -> (Index, Vec<Vec<Lookup>>) {
+    fn pass(&self, mut waiting: Vec<Job>, attempt: Option<&Index>) -> Result<(Index, Vec<Vec<Lookup>>), Error> {
         let (mut index, mut lookups) = (Index::default(), Vec::new());
         let mut seen: HashSet<_> = waiting.iter().map(|job| job.key.clone()).collect();
+        let objects = AtomicUsize::new(0);
         while !waiting.is_empty() {
+            bound(seen.len(), limits::FLEET_OWNERS, "owners")?;
             let (mut ready, rest): (Vec<_>, Vec<_>) =
                 waiting.into_iter().partition(|job| attempt.is_some() || job.is_ready(&index));
             waiting = rest;
@@ -85,7 +92,13 @@ impl Traversal<'_> {
             if ready.is_empty() {
                 ready = std::mem::take(&mut waiting);
             }
-            let rendered: Vec<_> = ready.par_iter().map(|job| self.render(job, [Some(&index), attempt])).collect();
+            let render = |job| {
+                let (owner, asked) = self.render(job, [Some(&index), attempt]);
+                let count = owner.inventory.objects.len();
+                bound(objects.fetch_add(count, Ordering::Relaxed) + count, limits::FLEET_OBJECTS, "objects")?;
+                Ok((owner, asked))
+            };
+            let rendered = ready.par_iter().map(render).collect::<Result<Vec<_>, Error>>()?;
             for (job, (owner, asked)) in ready.iter().zip(rendered) {
                 for applied in owner.inventory.objects.iter().filter(|applied| controller_of(&applied.id).is_some()) {
                     let key = OwnerKey { home: owner.cluster.clone(), id: applied.id.clone() };
@@ -98,7 +111,7 @@ impl Traversal<'_> {
                 lookups.push(asked);
             }
         }
-        (index, lookups)
+        Ok((index, lookups))
     }
 
     pub fn render(&self, job: &Job, known: [Option<&Index>; 2]) -> (Owner, Vec<Lookup>) {
@@ -143,6 +156,18 @@ impl Traversal<'_> {
         };
         live.or_else(|| self.held.get(key)).filter(is_better).unwrap_or(rendering)
     }
+}
+
+/// Owners can multiply at each level, and many can each stay just under their own limits.
+fn bound(count: usize, limit: usize, things: &str) -> Result<(), Error> {
+    if count > limit {
+        let cause = format!("a revision renders more than the limit of {limit} {things}");
+        return Err(Error::new(
+            cause,
+            "look for an owner that renders copies of itself, or name fewer `roots:` in the config",
+        ));
+    }
+    Ok(())
 }
 
 impl Job<'_> {

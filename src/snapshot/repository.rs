@@ -114,6 +114,16 @@ impl Repository {
         self.store.work_directory()
     }
 
+    /// Ends the run with `error` at the next [`Self::take_fault`], for a stage that has no result to fail with.
+    pub fn note_fault(&self, error: Error) {
+        self.store.note_fault(error);
+    }
+
+    /// Whether all further work is in vain.
+    pub fn has_fault(&self) -> bool {
+        self.store.has_fault()
+    }
+
     /// A storage failure that was answered with `None` or a `ReadError`. Ask before reporting a result.
     pub fn take_fault(&self) -> Result<(), Error> {
         self.store.take_fault()

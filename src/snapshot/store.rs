@@ -172,6 +172,10 @@ impl Store {
         }
     }
 
+    pub fn has_fault(&self) -> bool {
+        self.fault.lock().is_some()
+    }
+
     pub fn take_fault(&self) -> Result<(), Error> {
         self.fault.lock().take().map_or(Ok(()), Err)
     }

@@ -2,6 +2,7 @@
 
 use glob::MatchOptions;
 
+use crate::limits;
 use crate::snapshot::{Entry, EntryKind, Files, path};
 
 /// Alternatives that the braces of one pattern may spell.
@@ -20,7 +21,7 @@ impl Pattern {
 
     /// The same, but `**/` is any number of directories.
     pub fn recursive(text: &str) -> Self {
-        Self { alternatives: glob::Pattern::new(text).into_iter().collect(), stops_at_slash: true }
+        Self { alternatives: bounded(text).into_iter().collect(), stops_at_slash: true }
     }
 
     /// Git's: `*` crosses `/`, and a directory stands for all that is in it.
@@ -33,7 +34,8 @@ impl Pattern {
 
     /// `*` crosses `/`, and `{a,b}` is a choice.
     pub fn choice(text: &str) -> Self {
-        let (mut pending, mut alternatives) = (vec![text.to_owned()], Vec::new());
+        let mut pending = Vec::from_iter((text.len() <= limits::GLOB_BYTES).then(|| text.to_owned()));
+        let mut alternatives = Vec::new();
         for _ in 0..2 * ALTERNATIVES {
             let Some(text) = pending.pop() else { break };
             match text.split_once('}').and_then(|(before, after)| Some((before.rsplit_once('{')?, after))) {
@@ -85,7 +87,11 @@ pub fn fixed_start(text: &str) -> &str {
 fn compile(text: &str) -> Option<glob::Pattern> {
     let mut characters: Vec<_> = text.replace("[^", "[!").chars().collect();
     characters.dedup_by(|a, b| (*a, *b) == ('*', '*'));
-    glob::Pattern::new(&String::from_iter(characters)).ok()
+    bounded(&String::from_iter(characters))
+}
+
+fn bounded(text: &str) -> Option<glob::Pattern> {
+    (text.len() <= limits::GLOB_BYTES).then(|| glob::Pattern::new(text).ok())?
 }
 
 #[cfg(test)]

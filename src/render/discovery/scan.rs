@@ -90,8 +90,7 @@ fn read(files: &dyn Files, file: &str, renderer: &Renderer) -> Option<Scan> {
         let documents = renderer.parser.documents(files, file).unwrap_or_default();
         scan.kustomizations.push(inclusions(file, documents.first()));
     }
-    let mut markers = CONTROLLERS.iter().flat_map(|controller| controller.markers());
-    if markers.any(|marker| memchr::memmem::find(&bytes, marker.as_bytes()).is_some()) {
+    if manifest::mentions(&bytes, CONTROLLERS.iter().flat_map(|controller| controller.markers()).copied()) {
         for document in renderer.parser.documents(files, file).iter().flatten() {
             for object in manifest::objects(std::slice::from_ref(document)).iter().flatten() {
                 CONTROLLERS.iter().for_each(|controller| controller.notice(object, &mut scan.sightings));

@@ -7,7 +7,8 @@ use foldhash::HashMap;
 use gix::glob::pattern::Case;
 use gix::glob::{Pattern, wildmatch};
 
-use crate::snapshot::{Entry, EntryKind, Files, Listing, ReadError, Snapshot, path};
+use crate::limits;
+use crate::snapshot::{Entry, EntryKind, Error, Files, Listing, ReadError, Snapshot, path};
 
 const IGNORE_FILE: &str = ".sourceignore";
 const VERSION_CONTROL: &str = ".git/\n.gitignore\n.gitmodules\n.gitattributes";
@@ -42,10 +43,10 @@ struct Filtered {
 }
 
 impl Filter<'_> {
-    pub fn apply(&self, files: Snapshot) -> Snapshot {
+    pub fn apply(&self, files: Snapshot) -> Result<Snapshot, Error> {
         let mut own = Vec::new();
-        gather_rules(&*files, "", &mut own);
-        own.extend(rules(self.ignore.as_bytes(), None));
+        gather_rules(&*files, "", &mut own)?;
+        add_rules(rules(self.ignore.as_bytes(), None), "its `spec.ignore`", &mut own)?;
         if own.is_empty() {
             own.extend(rules(DEFAULTS.as_bytes(), None));
         }
@@ -57,18 +58,30 @@ impl Filter<'_> {
             listings: HashMap::default(),
         };
         filtered.sift("", None);
-        if filtered.hidden.is_empty() { files } else { Arc::new(filtered) }
+        Ok(if filtered.hidden.is_empty() { files } else { Arc::new(filtered) })
     }
 }
 
-fn gather_rules(files: &dyn Files, directory: &str, found: &mut Vec<Rule>) {
-    let Some(listing) = files.list(directory) else { return };
+fn gather_rules(files: &dyn Files, directory: &str, found: &mut Vec<Rule>) -> Result<(), Error> {
+    let Some(listing) = files.list(directory) else { return Ok(()) };
     if listing.iter().any(|(name, entry)| name == IGNORE_FILE && entry.kind == EntryKind::File) {
-        found.extend(rules(&files.read(&path::child(directory, IGNORE_FILE)).unwrap_or_default(), Some(directory)));
+        let file = path::child(directory, IGNORE_FILE);
+        let unreadable = |error| Error::new(format!("cannot read {}: {error}", files.origin(&file)), "shorten it");
+        add_rules(rules(&files.read(&file).map_err(unreadable)?, Some(directory)), &files.origin(&file), found)?;
     }
     for (name, _) in listing.iter().filter(|(_, entry)| entry.kind == EntryKind::Directory) {
-        gather_rules(files, &path::child(directory, name), found);
+        gather_rules(files, &path::child(directory, name), found)?;
     }
+    Ok(())
+}
+
+fn add_rules(more: impl Iterator<Item = Rule>, holder: &str, found: &mut Vec<Rule>) -> Result<(), Error> {
+    found.extend(more.take(limits::IGNORE_RULES + 1));
+    if found.len() > limits::IGNORE_RULES {
+        let cause = format!("with {holder}, a source has more than the limit of {} ignore rules", limits::IGNORE_RULES);
+        return Err(Error::new(cause, "ignore whole directories"));
+    }
+    Ok(())
 }
 
 /// `directory` is that of the ignore file, if the rules come from one.

@@ -66,7 +66,8 @@ pub fn stored_artifact(id: &ObjectId, context: &Context) -> Artifact {
     };
     let view = |files: Snapshot| {
         context.view(("artifact", root_id(&*files), files.origin("").into_owned(), &filter), || {
-            filter.apply(files.clone())
+            let filtered = filter.apply(files.clone());
+            filtered.map_err(|error| context.scene.renderer.repository.note_fault(error)).unwrap_or(files.clone())
         })
     };
     let deciders = [
