@@ -68,9 +68,8 @@ impl Repo {
     }
 
     pub fn copy(&self, directory: &Path) -> &Self {
-        for entry in
-            walkdir::WalkDir::new(directory).into_iter().map(Result::unwrap).filter(|it| it.file_type().is_file())
-        {
+        let entries = walkdir::WalkDir::new(directory).into_iter().filter_entry(|it| it.file_name() != ".git");
+        for entry in entries.map(Result::unwrap).filter(|it| it.file_type().is_file()) {
             self.write(
                 entry.path().strip_prefix(directory).unwrap().to_str().unwrap(),
                 fs::read(entry.path()).unwrap(),
@@ -157,6 +156,12 @@ impl Run {
         let output = command.output().unwrap();
         let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
         Self { status: output.status.code().unwrap_or(-1), stdout: text(&output.stdout), stderr: text(&output.stderr) }
+    }
+
+    /// It could not check, and says why in words that include `cause`.
+    #[track_caller]
+    pub fn assert_gives_up(&self, cause: &str) {
+        assert!(self.status == 2 && self.stderr.contains(cause), "{}: {}{}", self.status, self.stdout, self.stderr);
     }
 
     #[track_caller]

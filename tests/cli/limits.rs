@@ -1,0 +1,108 @@
+//! Small changes that ask for unbounded work are refused, and large ordinary ones are not.
+
+use std::collections::BTreeSet;
+
+use prunelint::limits;
+
+use crate::support::{Repo, Run, config_map, kustomization};
+
+fn repeated(count: usize, text: impl Fn(usize) -> String) -> String {
+    (0..count).map(text).collect()
+}
+
+/// The work tree's change fails the gate, with a message about the limit that names `what`.
+#[track_caller]
+fn assert_refused(repo: &Repo, what: &str) {
+    let run = repo.run(&["check", "--format", "json"]);
+    assert_eq!(run.status, 1, "{}", run.stderr);
+    assert!(run.rules().contains(&"render-failure".into()) && run.stdout.contains("limit"), "{}", run.stdout);
+    assert!(run.stdout.contains(what), "{}", run.stdout);
+}
+
+#[test]
+fn the_manual_states_every_limit() {
+    let digits = |text: &str| text.replace(|it: char| !it.is_ascii_digit(), "");
+    let constants = include_str!("../../src/limits.rs").lines().filter_map(|line| {
+        let (name, value) = (line.strip_prefix("pub const ")?.split_once(':')?.0, line.split_once(" = ")?.1);
+        Some((name, digits(value.split("<<").next()?), value.contains("<< 20")))
+    });
+    let rows = include_str!("../../docs/limits.md").lines().filter_map(|line| {
+        let (name, rest) = line.strip_prefix("| `")?.split_once("` | ")?;
+        let value = rest.split_once(" | ")?.0;
+        Some((name, digits(value), value.ends_with(" MiB")))
+    });
+    let (constants, rows) = (BTreeSet::from_iter(constants), BTreeSet::from_iter(rows));
+    assert!(!rows.is_empty() && constants == rows, "{:?}", Vec::from_iter(constants.symmetric_difference(&rows)));
+}
+
+#[test]
+fn a_flat_file_is_refused_before_it_is_parsed() {
+    let repo = Repo::flux();
+    assert_refused(repo.branch().write("apps/docs/a.yaml", "[a,".repeat(limits::DOCUMENT_MARKS)), "document has more");
+    assert_refused(repo.write("apps/docs/a.yaml", "---\n".repeat(limits::FILE_MARKS / 3)), "file has more");
+}
+
+#[test]
+fn a_definition_of_several_megabytes_is_ordinary() {
+    let fields =
+        repeated(20_000, |n| format!("    f{n}:\n      type: string\n      description: {}\n", "word ".repeat(40)));
+    let definition = "apiVersion: apiextensions.k8s.io/v1\nkind: CustomResourceDefinition\nmetadata: {name: a.b.c}\n";
+    let repo = Repo::flux();
+    let run = repo.branch().write("apps/docs/a.yaml", format!("{definition}spec:\n  properties:\n{fields}")).check();
+    assert_eq!((run.status, run.rules()), (0, vec![]));
+}
+
+#[test]
+fn owners_that_multiply_are_refused() {
+    let copy = |n| {
+        format!("---\n{}  kubeConfig: {{secretRef: {{name: c{n}}}}}\n", kustomization(&format!("k{n}"), "./copies"))
+    };
+    let repo = Repo::flux();
+    repo.branch().write("clusters/prod/a.yaml", copy(0)).write("copies/a.yaml", repeated(250, copy));
+    for command in ["check", "audit", "tree"] {
+        repo.run(&[command]).assert_gives_up("limit of 50000 owners");
+    }
+}
+
+#[test]
+fn owners_that_never_end_are_refused() {
+    let owner = kustomization("a", "./copies") + "  kubeConfig: {secretRef: {name: a}}\n";
+    assert_refused(
+        Repo::flux().branch().write("clusters/prod/a.yaml", &owner).write("copies/a.yaml", &owner),
+        "levels",
+    );
+}
+
+#[test]
+fn many_owners_under_their_own_limit_are_refused_together() {
+    let owners =
+        repeated(limits::FLEET_OBJECTS / 1000, |n| format!("---\n{}", kustomization(&format!("k{n}"), "./many")));
+    let objects = repeated(1000, |n| format!("---\n{}", config_map("docs", &format!("c{n}"))));
+    let repo = Repo::flux();
+    repo.branch().write("clusters/prod/a.yaml", owners).write("many/a.yaml", objects);
+    repo.run(&["check"]).assert_gives_up("limit of 500000 objects");
+}
+
+#[test]
+fn ignore_rules_that_cannot_all_be_read_are_not_passed_over() {
+    let repo = Repo::flux();
+    repo.branch().write(".sourceignore", "a\n".repeat(limits::IGNORE_RULES + 1));
+    repo.run(&["check"]).assert_gives_up("ignore rules");
+    repo.write(".sourceignore", format!("apps/store/\n{}", "#".repeat(limits::FILE_BYTES as usize)));
+    repo.run(&["check"]).assert_gives_up("cannot read .sourceignore");
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_run_is_stopped_at_its_own_limits() {
+    let repo = Repo::flux();
+    repo.branch();
+    for (variable, unit) in
+        [("PRUNELINT_MAX_MEMORY", "MiB of memory"), ("PRUNELINT_MAX_SECONDS", "s of processor time")]
+    {
+        // It waits for a config that never comes.
+        let (reader, _writer) = std::io::pipe().unwrap();
+        Run::of(repo.command(&["check", "--config", "/dev/stdin"]).stdin(reader).env(variable, "0"))
+            .assert_gives_up(unit);
+    }
+}
