@@ -46,6 +46,10 @@ pub const BUILD_KUSTOMIZATIONS: usize = 10_000;
 pub const BUILD_DEPTH: usize = 48;
 /// Bytes of objects in one build, counting all that patches and replacements copy.
 pub const BUILD_BYTES: usize = 256 << 20;
+/// Steps of work for one kustomization and its components. A look at an object is 2, and an edit 64.
+pub const BUILD_STEPS: usize = 100_000_000;
+/// Bytes in one compiled regular expression.
+pub const REGEX_BYTES: usize = 262_144;
 /// Bytes that the ConfigMap and Secret generators of one build read.
 pub const GENERATED_BYTES: usize = 48 << 20;
 /// Items in a list that a patch merges by key.
@@ -88,6 +92,8 @@ pub const REDIRECTS: usize = 5;
 pub const TAG_PAGES: usize = 50;
 /// Bytes that one owner's Go templates may read and write, with each step counted as 32.
 pub const TEMPLATE_BYTES: usize = 64 << 20;
+/// Branches that start with `else if` or `else with` in one Go template, since each nests in the last.
+pub const TEMPLATE_BRANCHES: usize = 128;
 /// Commits of one push whose pull requests are looked up, newest first.
 pub const PUSHED_COMMITS: usize = 50;
 /// Pages of 100 items that are read of one list in a forge's API.

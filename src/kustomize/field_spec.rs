@@ -6,6 +6,7 @@ use ecow::EcoString;
 
 use super::resource::{Id, Resource};
 use super::{Result, edit};
+use crate::limits;
 use crate::manifest::{Node, Span};
 
 /// A group, version and kind. An empty part stands for any.
@@ -77,6 +78,9 @@ impl FieldSpec {
     }
 
     pub fn rewrite(&self, node: &Node, leaf: Leaf, visit: Visit) -> Result<Option<Node>> {
+        if self.create && self.path.len() > limits::YAML_DEPTH && self.path.matches('/').count() > limits::YAML_DEPTH {
+            return Err(fault!(node.span, "a field spec is longer than the limit of {} steps", limits::YAML_DEPTH));
+        }
         let path = self.path.strip_prefix('/').unwrap_or(&self.path);
         self.walk(node, Some(path), if self.create { leaf } else { Leaf::Existing }, visit)
     }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use ecow::{EcoString, EcoVec};
 
 use super::build_metadata::{self, Trail};
-use super::gathered::{Gathered, Usage};
+use super::gathered::{Gathered, Usage, cost};
 use super::resource::Resource;
 use super::schema::{self, Schema};
 use super::site::{Place, Site};
@@ -180,6 +180,7 @@ fn component(site: &Site, entry: &Node, gathered: &mut Gathered) -> Result {
     if place.kind == EntryKind::File {
         return Err(fault!(entry.span, "`{}` is a file, and a component must be a directory", entry.text()));
     }
+    gathered.spend(cost::EDIT * gathered.end(), entry.span)?;
     let site = &enter(site, &place, entry)?;
     let (mark, entered) = (Mark::of(gathered), gathered.directories.len());
     let namings: Vec<_> =

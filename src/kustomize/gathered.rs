@@ -17,6 +17,18 @@ const FEW: usize = 32;
 /// Roughly the bytes that one more copy of a resource, or one more id in its past, takes up.
 const BOOKKEEPING: usize = 256;
 
+/// What work costs, in steps of some ten nanoseconds.
+pub mod cost {
+    pub const LOOK: usize = 2;
+    pub const EDIT: usize = 64;
+    pub const REGEX: usize = 50_000;
+
+    /// Of a walk through a whole object of this size.
+    pub const fn walk(bytes: usize) -> usize {
+        bytes / 16
+    }
+}
+
 #[derive(Clone, Default)]
 pub struct Gathered {
     /// A deleted resource leaves a hole, so that positions stay valid.
@@ -32,6 +44,8 @@ pub struct Gathered {
     pub schema: Schema,
     pub vars: BTreeMap<EcoString, Node>,
     pub usage: Usage,
+    /// A base's steps do not count for those who include it, since it is built once.
+    pub steps: usize,
     /// The directories that were entered, for finding cycles.
     pub directories: Vec<EcoString>,
     pub has_charts: bool,
@@ -71,6 +85,15 @@ impl Gathered {
     /// Whether a missing target may be among the things that could not be read.
     pub fn is_partial(&self) -> bool {
         !self.unseen.is_empty()
+    }
+
+    /// Refuses to go on with the line `span` once the steps are used up.
+    pub fn spend(&mut self, steps: usize, span: Span) -> Result {
+        self.steps += steps;
+        if self.steps > limits::BUILD_STEPS {
+            return Err(fault!(span, "the build takes more than the limit of {} steps", limits::BUILD_STEPS));
+        }
+        Ok(())
     }
 
     /// The position that the next resource will take.
@@ -123,6 +146,7 @@ impl Gathered {
     /// spares looking at the others.
     pub fn find(&mut self, name: Option<&str>, mut test: impl FnMut(&Resource) -> bool) -> Vec<usize> {
         let Some(name) = name.filter(|_| self.slots.len() > FEW) else {
+            self.steps += cost::LOOK * self.slots.len();
             return self.iter().filter(|(_, resource)| test(resource)).map(|(position, _)| position).collect();
         };
         if self.by_name.is_none() {
@@ -143,6 +167,7 @@ impl Gathered {
     /// Changes one resource. If that writes its kind, name or namespace, blame learns of `causes`
     /// and of the lines that the new values come from.
     pub fn edit(&mut self, position: usize, causes: &[Span], change: impl FnOnce(&mut Resource) -> Result) -> Result {
+        causes.first().map_or(Ok(()), |cause| self.spend(cost::EDIT, *cause))?;
         let Some(Some(resource)) = self.slots.get_mut(position) else { return Ok(()) };
         let (before, past_ids) = (naming_lines(resource.node()), resource.past.ids.len());
         change(resource)?;

@@ -1,9 +1,10 @@
 //! The regular expressions in selectors. Nearly all are plain names, which need no compiling.
 
 use ecow::EcoString;
-use regex::Regex;
+use regex::{Regex, RegexBuilder};
 
 use super::Result;
+use crate::limits;
 use crate::manifest::Span;
 
 pub enum Pattern {
@@ -62,10 +63,17 @@ pub fn compile(pattern: &str, span: Span) -> Result<Regex> {
         if character == '{' && !is_escaped && !takes_braces && !starts_with_count(&pattern[at + 1..]) {
             translated.push('\\');
         }
-        translated.push(character);
+        // Go's classes are ASCII, and so far smaller.
+        match [('w', "word"), ('d', "digit"), ('s', "space")].iter().find(|it| is_escaped && it.0 == character) {
+            Some((_, class)) => translated.replace_range(translated.len() - 1.., &format!("[[:{class}:]]")),
+            None => translated.push(character),
+        }
         is_escaped = character == '\\' && !is_escaped;
     }
-    Regex::new(&translated).map_err(|error| {
+    RegexBuilder::new(&translated).size_limit(limits::REGEX_BYTES).build().map_err(|error| {
+        if let regex::Error::CompiledTooBig(limit) = error {
+            return fault!(span, "this regular expression is larger than the limit of {limit} bytes once compiled");
+        }
         let error = error.to_string();
         let cause = error.lines().last().unwrap_or_default().trim_start_matches("error: ");
         fault!(span, "kustomize reads this as a regular expression, and it is not a valid one: {cause}")

@@ -1,7 +1,7 @@
 //! The `target` of a patch, and the `select` and `reject` of a replacement.
 
 use super::Result;
-use super::gathered::Gathered;
+use super::gathered::{Gathered, cost};
 use super::label_selector::LabelSelector;
 use super::pattern::Pattern;
 use super::resource::{Id, Resource};
@@ -53,6 +53,8 @@ impl Selector {
 
     /// The positions of a patch's targets. Name and namespace may each be the first or the present one.
     pub fn select(&self, gathered: &mut Gathered) -> Result<Vec<usize>> {
+        let patterns = [&self.group, &self.version, &self.kind, &self.name, &self.namespace];
+        gathered.steps += cost::REGEX * patterns.iter().filter(|it| matches!(it, Pattern::Regex(_))).count();
         let mut fault = None;
         let found = gathered.find(self.name.literal(), |resource| {
             let ids = [&resource.id, resource.first_id()];

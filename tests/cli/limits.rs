@@ -106,3 +106,36 @@ fn a_run_is_stopped_at_its_own_limits() {
             .assert_gives_up(unit);
     }
 }
+
+#[test]
+fn transformers_cannot_multiply_work_or_depth() {
+    let patch = |target: &str| format!("{{target: {{{target}}}, patch: '- {{op: add, path: /a, value: b}}'}},");
+    let repo = Repo::flux();
+    repo.branch();
+    for (text, what) in [
+        (format!("patches: [{}]", patch("name: a+, kind: a+, group: a+, version: a+").repeat(600)), "steps"),
+        (format!("patches: [{}]", patch(r"name: '\pL{100}'")), "regular expression"),
+        (
+            format!("labels: [{{pairs: {{a: b}}, fields: [{{create: true, path: {}a}}]}}]", "a/".repeat(100_000)),
+            "field spec",
+        ),
+    ] {
+        assert_refused(repo.write("apps/docs/kustomization.yaml", format!("resources: [site.yaml]\n{text}")), what);
+    }
+}
+
+#[test]
+fn templates_cannot_overflow_the_stack() {
+    let chain = |length, last: &str| format!("<< if 0 >>{}<< else >>{last}<< end >>", "<< else if 0 >>".repeat(length));
+    let recursion = r#"<< template "a" >>"#;
+    let nested = format!("{}{recursion}{}", "<< if 1 >>".repeat(90), "<< end >>".repeat(90));
+    let repo = Repo::flux();
+    repo.branch();
+    for template in [chain(50_000, ""), format!(r#"<< define "a" >>{}<< end >>{recursion}"#, chain(100, &nested))] {
+        let set = "apiVersion: fluxcd.controlplane.io/v1\nkind: ResourceSet\nmetadata: {name: a, namespace: docs}\n";
+        assert_refused(
+            repo.write("apps/docs/a.yaml", format!("{set}spec: {{resourcesTemplate: '{template}'}}")),
+            "template",
+        );
+    }
+}

@@ -3,7 +3,7 @@
 use regex::Regex;
 
 use crate::kustomize::field_spec::{FieldSpec, Leaf};
-use crate::kustomize::gathered::Gathered;
+use crate::kustomize::gathered::{Gathered, cost};
 use crate::kustomize::{Result, edit, pattern};
 use crate::manifest::Node;
 
@@ -21,11 +21,13 @@ pub fn update(entry: &Node, specs: &[FieldSpec], gathered: &mut Gathered) -> Res
     let name = entry.text_at("name");
     let compile = || pattern::compile(&format!("^{name}{TAG_AND_DIGEST}"), entry.span_at("name"));
     let update = Update { entry, name, regex: (!pattern::is_plain(name)).then(compile) };
+    let mut steps = if update.regex.is_some() { cost::REGEX } else { 0 };
     for resource in gathered.since(0).filter(|resource| resource.id.kind != "CustomResourceDefinition") {
+        steps += cost::walk(resource.size) + cost::LOOK * specs.len();
         resource.rewrite(|node| update.containers_below(node))?;
         specs.iter().try_for_each(|spec| spec.apply(resource, Leaf::Existing, &mut |image| update.image(image)))?;
     }
-    Ok(())
+    gathered.spend(steps, entry.span)
 }
 
 impl Update<'_> {

@@ -1,7 +1,7 @@
 //! JSON patches. They work on nodes, to keep positions and sharing, and are as lenient as Go's
 //! library: negative indexes, `replace` of a missing key, a path with no leading slash.
 
-use crate::kustomize::gathered::{Gathered, Usage};
+use crate::kustomize::gathered::{Gathered, Usage, cost};
 use crate::kustomize::json_form::{self, Survey};
 use crate::kustomize::resource::Resource;
 use crate::kustomize::twins::Twins;
@@ -31,6 +31,7 @@ impl JsonPatch {
             return Err(fault!(odd.span, "each operation of a JSON patch must be a mapping"));
         }
         for position in targets {
+            gathered.spend(cost::EDIT * self.0.items().len(), entry)?;
             let mut usage = gathered.usage;
             let used = usage.bytes;
             gathered.edit(*position, &[entry], |resource| {

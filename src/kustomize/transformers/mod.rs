@@ -30,7 +30,7 @@ pub fn run(site: &Site, kustomization: &Node, gathered: &mut Gathered) -> Result
     let mut run = |kind: &str, transform: &dyn Fn(&mut Gathered) -> Result| -> Result {
         transform(gathered)?;
         Author::field(site, kustomization, kind).sign_transformed(gathered);
-        Ok(())
+        gathered.spend(0, kustomization.span)
     };
     let text = |field| shape::text_node(kustomization, field);
     let list = |field| kustomization.at(field).filter(|list| !list.items().is_empty());

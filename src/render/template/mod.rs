@@ -16,6 +16,7 @@ use foldhash::HashMap;
 use gotmpl::parse::Parser;
 use gotmpl::{MissingKey, TemplateError};
 
+use crate::limits;
 pub use budget::Budget;
 use instrument::Survey;
 pub use text::dns_name;
@@ -60,6 +61,11 @@ pub struct Output {
 impl Template {
     pub fn parse(source: &str, dialect: Dialect) -> Result<Self, Failure> {
         let (left, right) = if dialect == Dialect::ResourceSet { ("<<", ">>") } else { ("{{", "}}") };
+        let is_chained = |rest: &&str| ["if", "with"].iter().any(|word| rest.trim_start().starts_with(word));
+        if source.split("else").skip(1).filter(is_chained).count() > limits::TEMPLATE_BRANCHES {
+            let limit = limits::TEMPLATE_BRANCHES;
+            return Err(Failure::Invalid(eco_format!("the template has more than the limit of {limit} `else if`")));
+        }
         let (mut main, definitions) = Parser::new(source, left, right)?.parse()?;
         let is_strict = dialect != Dialect::ApplicationSet { is_strict: false };
         let mut program = functions::library(dialect);
