@@ -82,7 +82,7 @@ impl Planner<'_> {
 
 fn differs(before: &Owner, after: &Owner, edits: &Edits) -> bool {
     let (old, new) = (&before.rendering, &after.rendering);
-    let has_other_inputs = || after.input_paths().any(|path| edits.touches(&path));
+    let has_other_inputs = || after.input_paths().chain(before.input_paths()).any(|path| edits.touches(&path));
     before.manifest.node != after.manifest.node
         || before.cluster != after.cluster
         || match (old.outcome.is_broken(), new.outcome.is_broken()) {

@@ -47,3 +47,10 @@ fn the_work_tree_is_checked_without_a_range() {
     assert_eq!(repo.run(&["check", "--format", "json"]).findings(), ["render-failure apps/store/kustomization.yaml:7"]);
     assert_eq!(repo.run(&["check", "--staged"]).status, 0);
 }
+
+#[test]
+fn a_file_taken_from_an_owner_that_does_not_build_is_no_pass() {
+    let repo = Repo::flux();
+    repo.write("apps/docs/z.yaml", "[").branch();
+    assert_eq!(repo.remove("apps/docs/site.yaml").check().rules(), ["render-failure"]);
+}

@@ -33,5 +33,5 @@ fn is_old(review: &Review, change: &OwnerChange, now: &Fault) -> bool {
     let is_changed = |path: &str| plan.changed_paths.binary_search_by(|changed| changed.as_str().cmp(path)).is_ok();
     fault(before).is_some_and(|old| old.message == now.message && old.span.file == now.span.file)
         && before.manifest.node == change.after.manifest.node
-        && !change.after.input_paths().any(|path| is_changed(&path))
+        && !change.after.input_paths().chain(before.input_paths()).any(|path| is_changed(&path))
 }
