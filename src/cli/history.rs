@@ -87,7 +87,8 @@ fn judge(session: &Session, id: ContentId) -> Result<Option<Judged>, Failure> {
             }
             Ok(Report { plan: Some(&plan), head: &plan.head, verdict: &verdict }.masked_verdict())
         }
-        Err(failure) => Err(failure.cause),
+        Err(failure) if failure.is_bad_config() => Err(failure.cause),
+        Err(failure) => return Err(failure),
     };
     Ok(Some(Judged::new(id.to_string(), commit.subject, verdict)))
 }

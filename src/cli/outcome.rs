@@ -9,6 +9,7 @@ use crate::snapshot;
 
 const FAILS: u8 = 1;
 const COULD_NOT_CHECK: u8 = 2;
+const MEND_THE_CONFIG: &str = "mend the config; docs/config.md lists its keys";
 
 pub struct Outcome {
     /// For stdout.
@@ -34,7 +35,11 @@ impl Failure {
     }
 
     pub fn bad_config(fault: Fault) -> Self {
-        Self::new(fault, "mend the config; docs/config.md lists its keys")
+        Self::new(fault, MEND_THE_CONFIG)
+    }
+
+    pub fn is_bad_config(&self) -> bool {
+        self.remedy.as_deref() == Some(MEND_THE_CONFIG)
     }
 }
 

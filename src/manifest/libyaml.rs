@@ -2,14 +2,18 @@
 
 use std::fmt;
 
+use serde::Deserialize;
 use serde::de::{self, DeserializeOwned, DeserializeSeed, Deserializer, VariantAccess, Visitor};
 
 use super::builder::{Builder, NO_ANCHOR, alias_limit};
 use super::{Fault, Node, Scalar, Span};
 
-/// Reads one document, whose first line is `start`, into `T`.
+/// Reads the one document that is not empty into `T`. The first line of `text` is `start`.
 pub fn deserialize<T: DeserializeOwned>(text: &str, start: Span) -> Result<T, Fault> {
-    serde_yaml::from_str(text).map_err(|error| fault(&error, start))
+    let mut documents = serde_yaml::Deserializer::from_str(text).filter_map(|it| Option::deserialize(it).transpose());
+    let first =
+        documents.next().ok_or_else(|| Fault::new(start, "this is empty"))?.map_err(|error| fault(&error, start))?;
+    documents.next().map_or(Ok(first), |_| Err(Fault::new(start, "this must be a single YAML document")))
 }
 
 /// The first document of `text`.
