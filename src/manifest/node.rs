@@ -57,6 +57,18 @@ impl Map {
         }
     }
 
+    /// Lets `combine` work each of `fields` into the value under its key, or adds it if there is none.
+    pub fn update(&mut self, fields: &[Field], combine: impl Fn(&mut Node, &Node)) {
+        let keys = self.0.iter().map(|field| field.key.clone());
+        let mut positions: foldhash::HashMap<_, _> = keys.zip(0..self.0.len()).rev().collect();
+        for Field { key, node, .. } in fields {
+            match *positions.entry(key.clone()).or_insert(self.0.len()) {
+                known if known < self.0.len() => combine(&mut self.0.make_mut()[known].node, node),
+                _ => self.0.push(Field::new(key.clone(), node.clone())),
+            }
+        }
+    }
+
     pub fn remove(&mut self, key: &str) -> Option<Node> {
         self.position(key).map(|index| self.0.remove(index).node)
     }

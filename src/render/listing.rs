@@ -10,13 +10,14 @@ pub fn has_kustomization(files: &dyn Files, directory: &str) -> bool {
     entries.any(|(name, entry)| entry.kind == EntryKind::File && FILE_NAMES.contains(&name.as_str()))
 }
 
-/// Lists every YAML file below `directory` that `keep` accepts. A directory with a kustomization is
+/// Lists every YAML file and submodule below `directory` that `keep` accepts. A directory with a kustomization is
 /// listed whole, and not entered.
 pub fn generated_kustomization(files: &dyn Files, directory: &str, keep: impl Fn(&str, EntryKind) -> bool) -> Node {
     let mut resources = Vec::new();
     files.walk(directory, &mut |found, entry| {
         let is_directory = entry.kind == EntryKind::Directory;
-        if !(is_directory || (entry.kind == EntryKind::File && path::is_yaml(found))) || !keep(found, entry.kind) {
+        let is_listed = entry.kind == EntryKind::Submodule || (entry.kind == EntryKind::File && path::is_yaml(found));
+        if !(is_directory || is_listed) || !keep(found, entry.kind) {
             return false;
         }
         if is_directory && !has_kustomization(files, found) {

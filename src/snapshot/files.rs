@@ -77,6 +77,12 @@ pub trait Files: Send + Sync {
         self.entry(path).is_some_and(|entry| entry.kind == EntryKind::Directory)
     }
 
+    /// The commit of the submodule that `path` is, or lies in.
+    fn submodule_at(&self, path: &str) -> Option<ContentId> {
+        let nearest = path::upwards(path).find_map(|path| self.entry(path))?;
+        (nearest.kind == EntryKind::Submodule).then_some(nearest.id)
+    }
+
     /// Visits all that is below `directory`, depth first. A directory is entered if `visit` says so.
     fn walk(&self, directory: &str, visit: &mut dyn FnMut(&str, Entry) -> bool) {
         for (name, entry) in self.list(directory).iter().flat_map(|listing| listing.iter()) {

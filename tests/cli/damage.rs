@@ -8,7 +8,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::ExitStatusExt;
 use std::process::Command;
 
-use crate::support::{Repo, Run, config_map, kustomization};
+use crate::support::{Repo, Run, application, config_map, kustomization};
 
 const LISTING: &str = "apps/store/kustomization.yaml";
 
@@ -80,11 +80,12 @@ fn commit_submodule(repo: &Repo, path: &str, digit: &str) {
 
 #[test]
 fn a_submodule_is_unseen_and_no_failure() {
-    let uses: [(&str, fn(&Repo) -> &Repo); 4] = [
+    let uses: [(&str, fn(&Repo) -> &Repo); 5] = [
         ("vendor", |repo| repo.append(LISTING, "  - ../../vendor\n")),
         ("vendor", |repo| repo.append(LISTING, "  - ../../vendor/deploy/a.yaml\n")),
         ("vendor", |repo| repo.write("clusters/prod/vendor.yaml", kustomization("vendor", "./vendor/deploy"))),
         ("apps/docs/vendor", |repo| repo),
+        ("vendor", |repo| repo.write("clusters/prod/vendor.yaml", application("vendor", "path: vendor/deploy"))),
     ];
     for (number, (path, refer)) in uses.into_iter().enumerate() {
         let repo = Repo::flux();

@@ -56,7 +56,7 @@ mod outside {
     use std::os::unix::fs::{PermissionsExt, symlink};
 
     use super::*;
-    use crate::support::ORIGIN;
+    use crate::support::application;
 
     const CLAIM: &str = "apiVersion: v1\nkind: PersistentVolumeClaim\nmetadata:\n  name: stolen\n";
 
@@ -78,14 +78,14 @@ mod outside {
         fs::write(outside.path().join("claim.yaml"), CLAIM).unwrap();
         fs::write(outside.path().join("kustomization.yaml"), "resources: [claim.yaml]").unwrap();
         let (absolute, name) = (outside.path().display(), outside.path().file_name().unwrap().display());
-        for directory in [absolute.to_string(), format!("../../../{name}"), "link".into()] {
+        // Each way as a kustomization spells it, and as an owner does.
+        let ways = [
+            [absolute.to_string(), absolute.to_string()],
+            [format!("../../../{name}"), format!("../{name}")],
+            ["link".into(), "apps/store/link".into()],
+        ];
+        for [directory, path] in ways {
             let file = format!("{directory}/claim.yaml");
-            let application = |name: &str, source: &str| {
-                format!(
-                    "---\napiVersion: argoproj.io/v1alpha1\nkind: Application\nmetadata: {{name: {name}, namespace: argocd}}\n\
-                     spec: {{destination: {{name: in-cluster}}, source: {{repoURL: '{ORIGIN}', {source}}}}}\n"
-                )
-            };
             let repo = Repo::flux();
             repo.branch();
             let uses = [
@@ -102,8 +102,6 @@ mod outside {
                     .write(&format!("clusters/prod/a{number}.yaml"), owners);
                 symlink(outside.path(), repo.path().join(path).join("link")).unwrap();
             }
-            let path = if directory == "link" { "apps/store/link" } else { directory.trim_start_matches("../../") };
-            let path = if path.starts_with(['a', '/']) { path.into() } else { format!("../{name}") };
             let owners = kustomization("b", &path) + &application("b", &format!("path: {path}"));
             repo.write(
                 "clusters/prod/b.yaml",

@@ -43,6 +43,16 @@ pub fn kustomization(name: &str, path: &str) -> String {
         .replace("name: docs", &format!("name: {name}"))
 }
 
+/// An Argo CD Application that prunes and cascades, as a document to append. `source` is the rest of its source's fields.
+pub fn application(name: &str, source: &str) -> String {
+    format!(
+        "---\napiVersion: argoproj.io/v1alpha1\nkind: Application\n\
+         metadata: {{name: {name}, namespace: argocd, finalizers: [resources-finalizer.argocd.argoproj.io]}}\nspec:\n  \
+         project: default\n  destination: {{name: in-cluster}}\n  syncPolicy: {{automated: {{prune: true}}}}\n  \
+         source: {{repoURL: '{ORIGIN}', {source}}}\n"
+    )
+}
+
 pub fn config_map(namespace: &str, name: &str) -> String {
     format!("apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: {name}\n  namespace: {namespace}\n")
 }

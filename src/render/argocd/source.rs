@@ -140,11 +140,10 @@ impl<'a> Builder<'a> {
         let files = self.files(tree);
         let directory = source.directory.as_deref().unwrap_or_default();
         if !files.is_directory(directory) {
-            let is_submodule = |it| files.entry(it).is_some_and(|entry| entry.kind == EntryKind::Submodule);
-            return Err(match path::upwards(directory).any(is_submodule) {
-                true => unseen("source", node, "it is in a submodule", Digest::default()),
-                false => Obstacle::MissingPath,
-            });
+            let commit = files.submodule_at(directory).ok_or(Obstacle::MissingPath)?;
+            let mut digest = Digest::default();
+            digest.bytes(commit.as_bytes());
+            return Err(unseen("source", node, "it is in a submodule", digest));
         }
         let node = &self.overridden(node, files, directory)?;
         let mut tools = TOOLS.into_iter().filter(|tool| match *tool {

@@ -228,18 +228,18 @@ impl<'a> Search<'a> {
     fn drop_rendered_roots(&mut self) {
         let kept_from_live = self.traversal.scene.live.map_or(0, |live| live.roots.len());
         let mut roots = self.fleet.roots.clone();
+        let mut by_document = foldhash::HashMap::<_, Vec<_>>::default();
+        for owner in self.fleet.owners().iter().filter(|owner| owner.parent.is_some()) {
+            by_document.entry(owner.manifest.provenance.document).or_default().push(owner);
+        }
         for root in self.fleet.roots[kept_from_live..].iter().rev() {
             let Some(top) = &root.top else { continue };
             let path = self.fleet.owner(&root.key()).and_then(|owner| owner.path.as_ref());
             let Some(directory) = path.map(|path| path.directory.as_str()) else { continue };
-            let document = top.provenance.document;
-            let is_rendered_elsewhere = self.fleet.owners().iter().any(|owner| {
-                let is_other = owner.root != root.cluster
-                    && owner.parent.is_some()
-                    && owner.manifest.provenance.document == document;
+            let is_rendered_elsewhere = by_document.get(&top.provenance.document).into_iter().flatten().any(|owner| {
                 // Clusters share bases, so only a tree that takes in this very directory counts.
                 let parent = || owner.parent.as_ref().and_then(|parent| self.fleet.owner(parent));
-                is_other
+                owner.root != root.cluster
                     && roots.iter().any(|kept| kept.cluster == owner.root)
                     && parent().is_some_and(|parent| {
                         parent.input_paths().any(|input| path::strip(&input, directory).is_some())
@@ -256,18 +256,11 @@ impl<'a> Search<'a> {
 
     fn add(&mut self, found: Vec<Root>) {
         let mut roots = self.fleet.roots.clone();
-        for root in found {
-            // A root that has moved to a new path is still the cluster that it was.
-            let is_at = |known: &Root| {
-                self.fleet
-                    .owner(&known.key())
-                    .and_then(|it| it.path.as_ref())
-                    .is_some_and(|it| it.directory == root.cluster.as_str())
-            };
-            if !roots.iter().any(|known| known.cluster == root.cluster || is_at(known)) {
-                roots.push(root);
-            }
-        }
+        // A root that has moved to a new path is still the cluster that it was.
+        let paths = roots.iter().filter_map(|known| self.fleet.owner(&known.key())?.path.as_ref());
+        let mut taken: HashSet<ClusterName> = paths.map(|path| path.directory.as_str().into()).collect();
+        taken.extend(roots.iter().map(|known| known.cluster.clone()));
+        roots.extend(found.into_iter().filter(|root| taken.insert(root.cluster.clone())));
         if roots.len() > self.fleet.roots.len() {
             self.fleet = self.traversal.fleet(roots);
         }

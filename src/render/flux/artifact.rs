@@ -182,7 +182,7 @@ mod tests {
     fn kept(files: &[(&str, &str)], ignore: &str) -> Vec<String> {
         let artifact = Filter { ignore, sparse: Vec::new() }.apply(Arc::new(MemoryFiles::new(files.iter().copied())));
         let mut paths = Vec::new();
-        artifact.walk("", &mut |path, _| {
+        artifact.unwrap().walk("", &mut |path, _| {
             paths.push(path.to_owned());
             true
         });

@@ -45,6 +45,8 @@ pub fn render(manifest: &Object, context: &Context) -> Applying {
     applying.is_pinned = artifact.is_pinned;
 
     let directory = path::clamp(node.text_at("spec.path"));
+    let submodule = artifact.files.as_ref().ok().and_then(|files| files.submodule_at(&directory));
+    artifact.version.extend(submodule.map(|commit| commit.to_string()).as_deref());
     let opaque = |reason: &str| Arc::new(Rendering::opaque(unseen(manifest, &artifact, reason)));
     applying.rendering = match (&artifact.files, Variables::of(manifest, context, &mut applying.deciders)) {
         (Err(reason), _) => opaque(reason),
@@ -61,7 +63,7 @@ pub fn render(manifest: &Object, context: &Context) -> Applying {
                     })
                 }
             };
-            let is_elsewhere = || artifact.is_partial || source::is_in_submodule(&**files, &directory);
+            let is_elsewhere = || artifact.is_partial || submodule.is_some();
             let has_symbolic_component = || node.items_at("spec.components").iter().any(|it| is_symbolic(it.text()));
             match rendering.is_rendered() {
                 false if is_elsewhere() => opaque("it draws on another repository"),
@@ -212,9 +214,11 @@ fn merge_image(images: &mut Vec<Node>, image: &Node) {
 pub fn set_common_metadata(object: &mut Object, owner: &Node) {
     let Some(common) = owner.at("spec.commonMetadata") else { return };
     for section in ["labels", "annotations"] {
-        for field in common.fields_at(section) {
-            object.node.set(&["metadata", section, &field.key], field.node.clone());
-        }
+        let added @ [first, ..] = common.fields_at(section) else { continue };
+        let own = object.node.get("metadata").and_then(|metadata| metadata.get(section));
+        let mut merged = own.filter(|own| own.is_map()).cloned().unwrap_or_else(|| Node::empty_map(first.node.span));
+        merged.as_map_mut().into_iter().for_each(|map| map.update(added, Node::clone_from));
+        object.node.set(&["metadata", section], merged);
     }
 }
 

@@ -5,7 +5,7 @@ use ecow::{EcoString, eco_format};
 use super::{BOOTSTRAP_NAME, SOURCE_GROUP, artifact, generated_artifact, source_name, spec};
 use crate::manifest::{Node, Object, ObjectId};
 use crate::render::{Context, Decider, Reference, SourceRequest, root_id};
-use crate::snapshot::{EntryKind, Files, Snapshot, path};
+use crate::snapshot::Snapshot;
 
 pub struct Artifact {
     /// An `Err` says why it cannot be read.
@@ -87,10 +87,6 @@ pub fn stored_artifact(id: &ObjectId, context: &Context) -> Artifact {
         is_partial: field("spec.include").is_some(),
         deciders: deciders.map(|(name, path)| Decider { name: name.into(), node: field(path).cloned() }).into(),
     }
-}
-
-pub fn is_in_submodule(files: &dyn Files, directory: &str) -> bool {
-    path::upwards(directory).any(|it| files.entry(it).is_some_and(|entry| entry.kind == EntryKind::Submodule))
 }
 
 fn root_source(context: &Context) -> ObjectId {

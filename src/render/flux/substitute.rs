@@ -13,6 +13,7 @@ use crate::render::{Secrets, UNSEEN_VARIABLE, scope};
 pub struct Substitution<'a> {
     variables: &'a Variables,
     grown_by: usize,
+    noted_secrets: foldhash::HashSet<&'a EcoString>,
     pub unresolved: Vec<(ObjectId, Fault)>,
     pub unseen: Vec<Unseen>,
     pub secrets: Secrets,
@@ -23,7 +24,14 @@ type Use = (EcoString, bool);
 
 impl<'a> Substitution<'a> {
     pub fn new(variables: &'a Variables) -> Self {
-        Self { variables, grown_by: 0, unresolved: Vec::new(), unseen: Vec::new(), secrets: Secrets::default() }
+        Self {
+            variables,
+            grown_by: 0,
+            noted_secrets: Default::default(),
+            unresolved: Vec::new(),
+            unseen: Vec::new(),
+            secrets: Secrets::default(),
+        }
     }
 
     pub fn apply(&mut self, object: &mut Object) -> Result<(), Fault> {
@@ -120,7 +128,7 @@ impl<'a> Substitution<'a> {
     }
 
     fn text(&mut self, written: &str, span: Span) -> Result<(String, Vec<Use>), Fault> {
-        let (variables, secrets) = (self.variables, &mut self.secrets);
+        let (variables, secrets, noted) = (self.variables, &mut self.secrets, &mut self.noted_secrets);
         let mut uses = Vec::new();
         let text = envsubst::substitute(written, &mut |name, has_default| {
             uses.push((name.into(), has_default));
@@ -129,9 +137,7 @@ impl<'a> Substitution<'a> {
                 Some(variable) => {
                     if variable.is_secret {
                         secrets.spans.push(span);
-                        secrets
-                            .values
-                            .extend((!secrets.values.contains(&variable.value)).then(|| variable.value.clone()));
+                        secrets.values.extend(noted.insert(&variable.value).then(|| variable.value.clone()));
                     }
                     Binding::Known(&variable.value)
                 }

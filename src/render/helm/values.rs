@@ -31,11 +31,11 @@ pub fn merge(values: &mut Node, stronger: &Node) {
     if values.fields().is_empty() && stronger.is_map() {
         return values.clone_from(stronger);
     }
-    for field in stronger.fields() {
-        match values.get_mut(&field.key) {
-            Some(old) if old.is_map() && field.node.is_map() => merge(old, &field.node),
-            _ => values.set(&[&field.key], field.node.clone()),
-        }
+    if let Some(map) = values.as_map_mut() {
+        map.update(
+            stronger.fields(),
+            |old, new| if old.is_map() && new.is_map() { merge(old, new) } else { old.clone_from(new) },
+        );
     }
 }
 

@@ -9,6 +9,9 @@ use crate::render::{Dependency, Fleet, OwnerKey};
 use crate::rules::Severity;
 use crate::rules::wording::{Wording, nearest};
 
+/// Owners among which a misspelt name is sought, so that thousands of such names are not quadratic.
+const COMPARED: usize = 500;
+
 pub fn check<'a>(survey: &'a Survey, owner: &'a Owner) -> Vec<Problem<'a>> {
     if owner.conduct.depends_on.is_empty() {
         return Vec::new();
@@ -29,8 +32,14 @@ fn names_nothing<'a>(survey: &'a Survey, owner: &'a Owner, Dependency { id, span
             true => format!("{who} will wait for ever unless `{id}` is made outside this repository"),
             false => format!("{who} will wait for ever for `{id}`"),
         };
-        let peers =
-            || survey.fleet.owners().iter().filter(|it| it.key.home == owner.key.home && it.key.id.kind == id.kind);
+        let peers = || {
+            survey
+                .fleet
+                .owners()
+                .iter()
+                .filter(|it| it.key.home == owner.key.home && it.key.id.kind == id.kind)
+                .take(COMPARED)
+        };
         let near = nearest(&id.name, peers().filter(|it| it.key != owner.key).map(|it| it.key.id.name.as_str()));
         let remedy = match peers().find(|it| Some(it.key.id.name.as_str()) == near) {
             Some(near) => format!("Correct the name: the closest owner is `{}`", near.key.id),

@@ -134,9 +134,7 @@ impl Selection {
         let selection = match &artifact.files {
             Err(reason) => unknown(reason.clone()),
             Ok(_) if is_symbolic(&path) => unknown("its path holds a value that is only in the cluster".into()),
-            Ok(files)
-                if files.entry(&path).is_none() && artifact.is_partial || source::is_in_submodule(&**files, &path) =>
-            {
+            Ok(files) if files.entry(&path).is_none() && artifact.is_partial || files.submodule_at(&path).is_some() => {
                 unknown("it is in another repository".into())
             }
             Ok(files) => Self::at(Location::Here { files: files.clone(), path: path.clone() }, span),
