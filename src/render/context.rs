@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 use super::fleet::{Index, Query};
 use super::{ClusterName, Fleet, Layout, Opened, Owner, OwnerKey, Reach, Renderer, Rendering, Root, Sources};
 use crate::manifest::{Object, ObjectId};
-use crate::snapshot::{Files, Reads, Revision, Snapshot};
+use crate::snapshot::{self, EntryKind, Files, Reads, Revision, Snapshot, path};
 
 /// What is the same for every owner of one fleet.
 #[derive(Clone, Copy)]
@@ -43,6 +43,7 @@ pub(super) struct Notes {
 }
 
 /// A question that was answered before the fleet was complete.
+#[derive(Clone)]
 pub(super) enum Lookup {
     One(ObjectId, Option<Object>),
     All(Query, Arc<[Object]>),
@@ -120,6 +121,20 @@ impl<'a> Context<'a> {
         let (rendering, reads) = renderer.renderings.get(key, files, |files| Arc::new(render(files)));
         self.notes.lock().inputs.push((files.clone(), reads));
         rendering
+    }
+
+    /// The tree with its symlinks followed. Most have none, and are spared a second look-up of each path.
+    pub fn following_links(&self, files: &Snapshot) -> Snapshot {
+        fn has_links(files: &dyn Files, directory: &str) -> bool {
+            files.list(directory).unwrap_or_default().iter().any(|(name, entry)| match entry.kind {
+                EntryKind::Directory => has_links(files, &path::child(directory, name)),
+                kind => kind == EntryKind::Symlink,
+            })
+        }
+        self.view(("links", super::root_id(&**files), files.origin("")), || match has_links(&**files, "") {
+            true => snapshot::following_links(files.clone()),
+            false => files.clone(),
+        })
     }
 
     /// A view of a tree, made once for each `key` and shared by all owners.

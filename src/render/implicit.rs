@@ -5,7 +5,7 @@ use super::listing::generated_kustomization;
 use super::{Advice, Applying, Conduct, Context, Controller, Guard, Rendering, Sightings, SourcePath, Treatment};
 use crate::kustomize::{Build, Options};
 use crate::manifest::{self, Fault, Node, Object, ObjectId, Span};
-use crate::snapshot::{self, EntryKind, Files, path};
+use crate::snapshot::{EntryKind, Files, path};
 
 const GROUP: &str = "prunelint";
 const KIND: &str = "Root";
@@ -50,8 +50,7 @@ impl Controller for Implicit {
 
     fn render(&self, manifest: &Object, context: &Context) -> Applying {
         let directory = manifest.node.text_at("path");
-        let tree = &context.scene.revision.files;
-        let files = context.view(("links", super::root_id(&**tree)), || snapshot::following_links(tree.clone()));
+        let files = context.following_links(&context.scene.revision.files);
         // Whatever applies the root is taken to be of the same make as the owners in it.
         let top = context.root.top.as_ref().and_then(|top| controller_of(&top.id()));
         let controllers = top.as_ref().map_or(super::controller::CONTROLLERS, std::slice::from_ref);

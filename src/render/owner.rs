@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use ecow::EcoString;
 
+use super::context::Lookup;
 use super::{Conduct, Rendering};
 use crate::manifest::{Node, Object, ObjectId, Span};
 use crate::snapshot::{Reads, Snapshot};
@@ -38,6 +39,7 @@ pub struct Owner {
     /// What the cluster holds: `rendering`, or that of the last revision that built.
     pub inventory: Arc<Rendering>,
     pub(super) inputs: Vec<(Snapshot, Arc<Reads>)>,
+    pub(super) lookups: Vec<Lookup>,
 }
 
 /// A controller's answer for one owner.

@@ -79,7 +79,7 @@ impl Scene<'_> {
 
     /// Renders the roots of `fleet` once more.
     pub fn repeat(self, fleet: &Fleet, held: &Held) -> Fleet {
-        Traversal { scene: self, sources: &fleet.sources, held }.fleet(fleet.roots.clone())
+        Traversal { scene: self, sources: &fleet.sources, held }.fleet(fleet.roots.clone(), None)
     }
 
     /// One owner, with its spec as it is, on this scene's files and among the objects of `fleet`.
@@ -93,6 +93,6 @@ impl Scene<'_> {
             depth: 0,
         };
         let traversal = Traversal { scene: self, sources: &fleet.sources, held: &Held::default() };
-        Some(traversal.render(&job, [Some(&fleet.index), None]).0)
+        Some(traversal.render(&job, [Some(&fleet.index), None]))
     }
 }

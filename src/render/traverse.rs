@@ -16,7 +16,7 @@ use crate::manifest::{Fault, Object};
 use crate::snapshot::Error;
 
 /// An owner may read what a later one renders, and even its own output. Real fleets settle in two passes.
-const PASSES: usize = 6;
+const PASSES: usize = 12;
 
 /// The inventories of owners that do not build, from the last revision at which they did.
 pub type Held = HashMap<OwnerKey, Arc<Rendering>>;
@@ -38,8 +38,10 @@ pub(super) struct Job<'a> {
 }
 
 impl Traversal<'_> {
-    pub fn fleet(&self, roots: Vec<Root>) -> Fleet {
+    /// `earlier` is a fleet that this same traversal made, from other roots.
+    pub fn fleet(&self, roots: Vec<Root>, earlier: Option<&Fleet>) -> Fleet {
         let mut attempt = self.scene.live.map(|live| live.index.clone());
+        let mut done = earlier.map(|fleet| fleet.index.clone());
         let mut manifests: Vec<_> = roots.iter().map(|root| self.live_manifest(root)).collect();
         let repository = &self.scene.renderer.repository;
         for _ in 0..PASSES {
@@ -50,11 +52,14 @@ impl Traversal<'_> {
                 root,
                 depth: 0,
             });
-            let pass = || self.pass(jobs.collect(), attempt.as_deref()).map_err(|it| repository.note_fault(it)).ok();
+            let pass = || self.pass(jobs.collect(), attempt.as_deref(), done.as_deref());
             // After a fault no result is reported, so the quickest one will do.
-            let (index, lookups) = (!repository.has_fault()).then(pass).flatten().unwrap_or_default();
-            let mut is_settled = (index.owners.iter().zip(&lookups))
-                .all(|(owner, lookups)| lookups.iter().all(|lookup| lookup.holds(&index, &owner.key.home)));
+            let index = (!repository.has_fault())
+                .then(pass)
+                .and_then(|it| it.map_err(|it| repository.note_fault(it)).ok())
+                .unwrap_or_default();
+            let mut is_settled =
+                index.owners.iter().all(|owner| owner.lookups.iter().all(|it| it.holds(&index, &owner.key.home)));
             // A root that the fleet itself applies takes its spec from there.
             for (root, manifest) in roots.iter().zip(&mut manifests) {
                 let key = root.key();
@@ -66,6 +71,7 @@ impl Traversal<'_> {
                 }
             }
             attempt = Some(Arc::new(index));
+            done.clone_from(&attempt);
             if is_settled {
                 break;
             }
@@ -79,8 +85,9 @@ impl Traversal<'_> {
         live.map_or(&root.manifest, |owner| &owner.manifest).clone()
     }
 
-    fn pass(&self, mut waiting: Vec<Job>, attempt: Option<&Index>) -> Result<(Index, Vec<Vec<Lookup>>), Error> {
-        let (mut index, mut lookups) = (Index::default(), Vec::new());
+    /// Look-ups fall back on `attempt`, and the owners in `done` are kept where nothing has changed for them.
+    fn pass(&self, mut waiting: Vec<Job>, attempt: Option<&Index>, done: Option<&Index>) -> Result<Index, Error> {
+        let mut index = Index::default();
         let mut seen: HashSet<_> = waiting.iter().map(|job| job.key.clone()).collect();
         let objects = AtomicUsize::new(0);
         while !waiting.is_empty() {
@@ -92,14 +99,17 @@ impl Traversal<'_> {
             if ready.is_empty() {
                 ready = std::mem::take(&mut waiting);
             }
-            let render = |job| {
-                let (owner, asked) = self.render(job, [Some(&index), attempt]);
+            let render = |job: &Job| {
+                let kept = done.and_then(|done| job.result_in(done, &index)).cloned();
+                let owner = kept.unwrap_or_else(|| Arc::new(self.render(job, [Some(&index), attempt])));
                 let count = owner.inventory.objects.len();
                 bound(objects.fetch_add(count, Ordering::Relaxed) + count, limits::FLEET_OBJECTS, "objects")?;
-                Ok((owner, asked))
+                Ok(owner)
             };
-            let rendered = ready.par_iter().map(render).collect::<Result<Vec<_>, Error>>()?;
-            for (job, (owner, asked)) in ready.iter().zip(rendered) {
+            // Owners differ in cost a thousandfold, so no thread may set a run of them aside for itself.
+            let jobs = ready.par_iter().with_max_len(1 + ready.len() / 256);
+            let rendered = jobs.map(render).collect::<Result<Vec<_>, Error>>()?;
+            for (job, owner) in ready.iter().zip(rendered) {
                 for applied in owner.inventory.objects.iter().filter(|applied| controller_of(&applied.id).is_some()) {
                     let key = OwnerKey { home: owner.cluster.clone(), id: applied.id.clone() };
                     if seen.insert(key.clone()) {
@@ -107,14 +117,13 @@ impl Traversal<'_> {
                         waiting.push(Job { key, manifest, parent, root: job.root, depth: job.depth + 1 });
                     }
                 }
-                index.add(Arc::new(owner));
-                lookups.push(asked);
+                index.add(owner);
             }
         }
-        Ok((index, lookups))
+        Ok(index)
     }
 
-    pub fn render(&self, job: &Job, known: [Option<&Index>; 2]) -> (Owner, Vec<Lookup>) {
+    pub fn render(&self, job: &Job, known: [Option<&Index>; 2]) -> Owner {
         let (scene, notes) = (self.scene, Default::default());
         let reach = scene.opened.map_or(&Reach::Full, |opened| opened.reach(&job.key));
         let context =
@@ -128,7 +137,7 @@ impl Traversal<'_> {
             }
         };
         let notes = context.notes.into_inner();
-        let owner = Owner {
+        Owner {
             key: job.key.clone(),
             parent: job.parent.clone(),
             root: job.root.cluster.clone(),
@@ -141,8 +150,8 @@ impl Traversal<'_> {
             inventory: self.inventory(&job.key, &applying.rendering).clone(),
             rendering: applying.rendering,
             inputs: notes.inputs,
-        };
-        (owner, notes.lookups)
+            lookups: notes.lookups,
+        }
     }
 
     /// An owner that cannot be built prunes nothing, and the owners that it applied carry on.
@@ -171,6 +180,21 @@ fn bound(count: usize, limit: usize, things: &str) -> Result<(), Error> {
 }
 
 impl Job<'_> {
+    /// The owner from an earlier pass, if neither its spec nor what it looked up has changed, `so_far`.
+    fn result_in<'a>(&self, done: &'a Index, so_far: &Index) -> Option<&'a Arc<Owner>> {
+        let home = &self.key.home;
+        let holds = |lookup: &Lookup| match lookup {
+            Lookup::One(id, _) if so_far.find(home, id).is_some() => lookup.holds(so_far, home),
+            _ => lookup.holds(done, home),
+        };
+        done.owner(&self.key).filter(|owner| {
+            std::ptr::eq(owner.manifest.node.fields(), self.manifest.node.fields())
+                && (&owner.parent, &owner.root) == (&self.parent, &self.root.cluster)
+                && owner.manifest.provenance.included_by == self.manifest.provenance.included_by
+                && owner.lookups.iter().all(holds)
+        })
+    }
+
     fn is_ready(&self, index: &Index) -> bool {
         let needs = controller_of(&self.key.id).map(|controller| controller.needs(&self.manifest));
         needs.iter().flatten().all(|id| index.find(&self.key.home, id).is_some())

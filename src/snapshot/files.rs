@@ -21,7 +21,11 @@ pub(super) fn look_up(listing: &Listing, name: &str) -> Option<Entry> {
 }
 
 pub(super) fn position(listing: &Listing, name: &str) -> Option<usize> {
-    listing.binary_search_by(|(other, _)| other.as_str().cmp(name)).ok()
+    // In a short listing, most names are told apart by their length alone.
+    if listing.len() <= 24 {
+        return listing.iter().position(|(other, _)| other == name);
+    }
+    listing.binary_search_by(|(other, _)| other.bytes().cmp(name.bytes())).ok()
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

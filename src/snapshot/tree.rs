@@ -81,7 +81,7 @@ impl GitTree {
     fn directory(&self, path: &str) -> Option<&Directory> {
         let mut directory = self.open(&self.root, self.id, "")?;
         let mut end = 0;
-        for (depth, name) in path.split_terminator('/').enumerate() {
+        for (depth, name) in path.split_terminator(['/']).enumerate() {
             let index = position(&directory.listing, name)?;
             let entry = directory.listing[index].1;
             if entry.kind != EntryKind::Directory {

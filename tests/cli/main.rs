@@ -20,6 +20,7 @@ mod hooks;
 mod hub;
 mod input;
 mod limits;
+mod manual;
 mod masking;
 mod policy;
 mod properties;

@@ -41,7 +41,10 @@ impl<'a> SyncOptions<'a> {
     fn typo(&self) -> Option<Fault> {
         self.0.iter().find_map(|(item, span)| {
             let key = item.split(|c: char| !c.is_ascii_alphabetic()).find(|word| !word.is_empty())?;
-            let is_near = |meant: &&str| strsim::damerau_levenshtein(&key.to_lowercase(), &meant.to_lowercase()) <= 1;
+            let is_near = |meant: &&str| {
+                key.len().abs_diff(meant.len()) <= 1
+                    && strsim::osa_distance(&key.to_lowercase(), &meant.to_lowercase()) <= 1
+            };
             let meant = ["Prune", "Delete"].into_iter().find(is_near)?;
             let is_understood = matches!(item.strip_prefix(meant), Some("=false" | "=confirm" | "=true"));
             let message = || eco_format!("Argo CD ignores the sync option `{item}`; only `{meant}=false` protects");

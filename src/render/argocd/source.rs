@@ -11,8 +11,8 @@ use crate::render::helm::Refusal;
 use crate::render::helm::values::Digest;
 use crate::render::listing::has_kustomization;
 use crate::render::sources::normal_url;
-use crate::render::{self, Context, Reference, SourceRequest, is_symbolic, root_id};
-use crate::snapshot::{self, EntryKind, Files, Snapshot, path};
+use crate::render::{self, Context, Reference, SourceRequest, is_symbolic};
+use crate::snapshot::{EntryKind, Files, Snapshot, path};
 
 const OVERRIDE_FILE: &str = ".argocd-source";
 const TOOLS: [&str; 4] = ["kustomize", "helm", "directory", "plugin"];
@@ -91,12 +91,13 @@ impl<'a> Source<'a> {
             return unread("it is a chart repository");
         }
         let found = repository(node.text_at("repoURL"), node.text_at("targetRevision"), context);
-        let linked = |tree: Snapshot| {
-            let key = ("linked source", root_id(&*tree), tree.origin("").into_owned());
-            context.view(key, || snapshot::following_links(tree))
-        };
         let directory = given(node, "path").map(|it| path::clamp(it.text()));
-        Self { node, files: found.files.map(linked), is_pinned: found.is_pinned, directory }
+        Self {
+            node,
+            files: found.files.map(|tree| context.following_links(&tree)),
+            is_pinned: found.is_pinned,
+            directory,
+        }
     }
 
     pub fn is_only_a_reference(&self) -> bool {

@@ -75,7 +75,7 @@ pub(super) fn discover(scene: Scene) -> Fleet {
         .collect();
 
     let traversal = Traversal { scene, sources: &sources, held: &Held::default() };
-    let fleet = traversal.fleet(scene.live.map(|live| live.roots.clone()).unwrap_or_default());
+    let fleet = traversal.fleet(scene.live.map(|live| live.roots.clone()).unwrap_or_default(), None);
     let mut search = Search { traversal, scan: &scan, graph: OnceCell::new(), fleet };
     if scene.layout.roots.is_empty() {
         search.guess(&candidates);
@@ -181,7 +181,7 @@ impl<'a> Search<'a> {
         };
         let mut roots = Vec::new();
         for root in candidates.iter().filter(holds_itself).filter_map(|it| it.root()) {
-            let (key, trial) = (root.key(), self.traversal.fleet(vec![root.clone()]));
+            let (key, trial) = (root.key(), self.traversal.fleet(vec![root.clone()], None));
             let Some(owner) = trial.owner(&key) else { continue };
             let is_itself = |it: &&super::Applied| it.object.provenance.document == root.manifest.provenance.document;
             if let Some(built) = owner.rendering.objects.iter().find(is_itself) {
@@ -250,7 +250,7 @@ impl<'a> Search<'a> {
             }
         }
         if roots.len() < self.fleet.roots.len() {
-            self.fleet = self.traversal.fleet(roots);
+            self.fleet = self.traversal.fleet(roots, Some(&self.fleet));
         }
     }
 
@@ -262,7 +262,7 @@ impl<'a> Search<'a> {
         taken.extend(roots.iter().map(|known| known.cluster.clone()));
         roots.extend(found.into_iter().filter(|root| taken.insert(root.cluster.clone())));
         if roots.len() > self.fleet.roots.len() {
-            self.fleet = self.traversal.fleet(roots);
+            self.fleet = self.traversal.fleet(roots, Some(&self.fleet));
         }
     }
 }

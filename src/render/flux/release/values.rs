@@ -5,7 +5,7 @@ use base64::prelude::BASE64_STANDARD;
 use ecow::{EcoString, eco_format};
 
 use crate::kustomize::Unseen;
-use crate::manifest::{Fault, Node, Object, ObjectId, Origin, Span, parse, parse_embedded};
+use crate::manifest::{Fault, Node, Object, ObjectId, Origin, Scalar, Span, Style};
 use crate::render::flux::variables::{self, Referenced};
 use crate::render::helm::values;
 use crate::render::{Context, Decider, UNSEEN_VARIABLE};
@@ -46,7 +46,7 @@ impl Layers {
             let id = variables::source_id(reference, manifest);
             let layer = match variables::referenced(reference, manifest, context)? {
                 Referenced::Found(source) => {
-                    let layer = Layer::of(reference, source)?;
+                    let layer = Layer::of(reference, source, context)?;
                     let name = eco_format!("{} in {} `{}`", key(reference), id.kind, source.provenance.written_name);
                     deciders.push(Decider { name, node: layer.as_ref().and_then(Layer::node).cloned() });
                     layer
@@ -147,12 +147,13 @@ fn inline(manifest: &Object) -> Option<Layer> {
 
 /// The values of the release as it is installed.
 fn preserved(live: &Object, context: &Context) -> Vec<Layer> {
-    let from = |reference| Layer::of(reference, context.find_live(&variables::source_id(reference, live))?).ok()?;
+    let from =
+        |reference| Layer::of(reference, context.find_live(&variables::source_id(reference, live))?, context).ok()?;
     live.node.items_at("spec.valuesFrom").iter().filter_map(from).chain(inline(live)).collect()
 }
 
 impl Layer {
-    fn of(reference: &Node, source: &Object) -> Result<Option<Self>, Fault> {
+    fn of(reference: &Node, source: &Object, context: &Context) -> Result<Option<Self>, Fault> {
         let key = key(reference);
         let Some((_, entry)) = variables::entries(source).filter(|(name, _)| name == key).last() else {
             let missing = Fault::new(reference.span, eco_format!("{} has no key `{key}`", source.id()));
@@ -177,7 +178,11 @@ impl Layer {
         }
         let is_a_file = matches!(source.provenance.origin, Origin::Generator { .. })
             && span.file != source.provenance.document.file;
-        let documents = if is_a_file && span.line == 1 { parse(holder.text(), span) } else { parse_embedded(&holder) };
+        // A whole file reads as a block that starts on its first line.
+        let as_block =
+            || Node::scalar(Scalar { style: Style::Block, ..Scalar::string(entry.value.clone()) }, span.at_line(0));
+        let holder = if is_a_file && span.line == 1 { as_block() } else { holder };
+        let documents = context.scene.renderer.parser.embedded(&holder);
         let values = documents.and_then(|documents| values::from_documents(&documents, span));
         let hushed =
             |fault| if is_secret { Fault::new(span, eco_format!("`{key}` is not a YAML mapping")) } else { fault };
