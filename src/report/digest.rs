@@ -120,7 +120,8 @@ fn masked(finding: &Finding, mask: &Mask) -> Finding {
     for text in [message, label].into_iter().chain(chain).chain(remedy).chain(acknowledge) {
         *text = mask.text(text).into_owned();
     }
-    for Subject { id, holds, steps, .. } in subjects {
+    for Subject { cluster, id, holds, steps, .. } in subjects {
+        *cluster = mask.cluster(cluster);
         *holds = holds.as_ref().map(|holds| mask.text(holds).into());
         for id in steps.iter_mut().filter_map(actor).chain([id]) {
             *id = mask.id(id);

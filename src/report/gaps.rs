@@ -36,7 +36,7 @@ impl Unbuilt {
             (Outcome::MissingPath, None) => (owner.manifest.provenance.document, "its path does not exist".into()),
         };
         Some(Self {
-            cluster: owner.cluster.clone(),
+            cluster: mask.cluster(&owner.cluster),
             owner: mask.id(&owner.key.id).to_string(),
             message: mask.text(&message).into(),
             file: span.file.as_str(),

@@ -8,6 +8,7 @@ use super::digest::{Digest, severity_name};
 use super::gaps::{Unbuilt, Unread};
 use super::text::{distinct, to_json};
 use crate::plan::{Change, Side};
+use crate::render::ClusterName;
 use crate::rules::{Finding, Subject};
 
 pub const VERSION: u32 = 1;
@@ -52,7 +53,7 @@ struct Document<'a> {
 
 #[derive(Serialize)]
 pub struct ChangeEntry<'a> {
-    cluster: &'a str,
+    pub cluster: ClusterName,
     pub object: String,
     group: &'a str,
     fate: &'static str,
@@ -63,7 +64,7 @@ pub struct ChangeEntry<'a> {
 impl<'a> ChangeEntry<'a> {
     pub fn new(change: &'a Change, mask: &Mask) -> Self {
         Self {
-            cluster: &change.cluster,
+            cluster: mask.cluster(&change.cluster),
             object: mask.id(&change.id).to_string(),
             group: &change.id.group,
             fate: change.fate.as_str(),

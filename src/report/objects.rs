@@ -18,14 +18,14 @@ pub struct Objects<'a> {
 }
 
 #[derive(Serialize)]
-struct Document<'a> {
+struct Document {
     version: u32,
-    owners: Vec<OwnerEntry<'a>>,
+    owners: Vec<OwnerEntry>,
 }
 
 #[derive(Serialize)]
-struct OwnerEntry<'a> {
-    cluster: &'a str,
+struct OwnerEntry {
+    cluster: crate::render::ClusterName,
     owner: String,
     outcome: &'static str,
     objects: Vec<Node>,
@@ -35,7 +35,8 @@ impl Objects<'_> {
     /// One stream, with a comment before each owner's objects.
     pub fn yaml(&self) -> String {
         let stream = |owner: &&Owner| {
-            let heading = format!("# cluster: {}, owner: {}", owner.cluster, self.mask.id(&owner.key.id));
+            let heading =
+                format!("# cluster: {}, owner: {}", self.mask.cluster(&owner.cluster), self.mask.id(&owner.key.id));
             let document = |(index, node)| {
                 let mut text = if index == 0 { format!("---\n{}\n", printable(&heading)) } else { "---\n".into() };
                 to_yaml(&node, &mut text);
@@ -48,7 +49,7 @@ impl Objects<'_> {
 
     pub fn json(&self) -> String {
         let owners = self.owners.par_iter().map(|owner| OwnerEntry {
-            cluster: &owner.cluster,
+            cluster: self.mask.cluster(&owner.cluster),
             owner: self.mask.id(&owner.key.id).to_string(),
             outcome: outcome_name(owner),
             objects: self.nodes(owner).collect(),
@@ -59,7 +60,7 @@ impl Objects<'_> {
     /// A line for all that is missing from the output.
     pub fn omissions(&self) -> Vec<String> {
         let lines = |owner: &&Owner| {
-            let name = format!("{} in {}", self.mask.id(&owner.key.id), owner.cluster);
+            let name = format!("{} in {}", self.mask.id(&owner.key.id), self.mask.cluster(&owner.cluster));
             gap_lines(owner, &self.mask).into_iter().map(move |gap| format!("{name}: {gap}"))
         };
         self.owners.iter().flat_map(lines).collect()

@@ -14,10 +14,16 @@ use crate::rules::{Finding, Severity};
 pub struct Tally(pub BTreeMap<Fate, usize>);
 
 impl Tally {
-    pub fn by_cluster<'a>(changes: impl IntoIterator<Item = &'a Change>) -> BTreeMap<ClusterName, Self> {
+    pub fn of<'a>(changes: impl IntoIterator<Item = &'a Change>) -> Self {
+        let mut tally = Self::default();
+        changes.into_iter().for_each(|change| *tally.0.entry(change.fate).or_default() += 1);
+        tally
+    }
+
+    fn by_cluster<'a>(changes: impl IntoIterator<Item = &'a Change>, mask: &Mask) -> BTreeMap<ClusterName, Self> {
         let mut clusters = BTreeMap::<_, Self>::new();
         for change in changes {
-            *clusters.entry(change.cluster.clone()).or_default().0.entry(change.fate).or_default() += 1;
+            *clusters.entry(mask.cluster(&change.cluster)).or_default().0.entry(change.fate).or_default() += 1;
         }
         clusters
     }
@@ -58,7 +64,7 @@ pub struct Summary {
 
 impl Summary {
     pub fn new(report: Report, findings: &[Finding], mask: &Mask) -> Self {
-        let clusters = Tally::by_cluster(report.plan.iter().flat_map(|plan| &plan.changes));
+        let clusters = Tally::by_cluster(report.plan.iter().flat_map(|plan| &plan.changes), mask);
         let owners = report.head.owners();
         let open = |severity| findings.iter().filter(|it| !it.allowed && it.severity == severity).count();
         let objects = owners.iter().map(|owner| owner.inventory.objects.len()).sum();
@@ -70,7 +76,7 @@ impl Summary {
             allowed: findings.iter().filter(|finding| finding.allowed).count(),
             gaps: Gaps::new(report.head, mask),
             older: report.verdict.older,
-            scope: format!("{} in {}", count(objects, "object"), cluster_phrase(report.head.clusters())),
+            scope: format!("{} in {}", count(objects, "object"), mask.text(&cluster_phrase(report.head.clusters()))),
             is_audit: report.plan.is_none(),
         }
     }

@@ -60,7 +60,7 @@ impl<'a> Forest<'a> {
         for (name, cluster) in &self.clusters {
             page.gap();
             let size = format!("  {}, {}", count(cluster.owners.len(), "owner"), count(cluster.objects(), "object"));
-            page.line(&[(BOLD, name), (DIM, &size)]);
+            page.line(&[(BOLD, &self.mask.cluster(name)), (DIM, &size)]);
             self.branches(&cluster.tops, "", &mut page);
         }
         page.text
@@ -114,9 +114,9 @@ impl<'a> Forest<'a> {
                 "unseen": Unread::of(owner, &self.mask).collect::<Vec<_>>(),
             })
         };
-        let cluster = |(name, cluster): (_, &Cluster)| {
+        let cluster = |(name, cluster): (&&ClusterName, &Cluster)| {
             let owners: Vec<_> = cluster.owners.iter().map(owner).collect();
-            json!({"cluster": name, "objects": cluster.objects(), "owners": owners})
+            json!({"cluster": self.mask.cluster(name), "objects": cluster.objects(), "owners": owners})
         };
         let clusters: Vec<_> = self.clusters.iter().map(cluster).collect();
         to_json(&json!({"version": VERSION, "revision": self.fleet.revision.label, "clusters": clusters}))
@@ -125,7 +125,7 @@ impl<'a> Forest<'a> {
     pub fn mermaid(&self) -> String {
         let mut chart = Chart::default();
         for (name, cluster) in &self.clusters {
-            let node = chart.node(&[name, &count(cluster.objects(), "object")], Class::Cause);
+            let node = chart.node(&[&self.mask.cluster(name), &count(cluster.objects(), "object")], Class::Cause);
             self.draw(&cluster.tops, node, &mut chart);
         }
         chart.lines().join("\n") + "\n"

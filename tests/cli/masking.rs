@@ -105,6 +105,18 @@ fn a_substituted_value_stays_hidden_even_in_a_name() {
 }
 
 #[test]
+fn a_substituted_value_stays_hidden_in_a_cluster_s_name() {
+    let repo = Repo::flux();
+    repo.write("clusters/prod/login.yaml", secret("flux-system", "{HOST: hunter2, STAGE: prod}"));
+    repo.append("clusters/prod/docs.yaml", "  postBuild:\n    substituteFrom: [{kind: Secret, name: login}]\n");
+    let remote = |name| kustomization(name, name) + "  kubeConfig: {secretRef: {name: '${STAGE}-${HOST}'}}\n";
+    repo.write("apps/docs/a.yaml", remote("edge")).write("apps/docs/b.yaml", remote("absent"));
+    repo.write("edge/a.yaml", config_map("a", "a")).branch();
+    assert_no_secret(repo.write("edge/a.yaml", config_map("a", "b")));
+    assert!(repo.run(&["tree"]).stdout.contains("clusters/prod/flux-system/prod-***"));
+}
+
+#[test]
 fn a_value_that_manifests_spell_out_does_not_garble_their_names() {
     let repo = Repo::flux();
     repo.write("clusters/prod/login.yaml", secret("flux-system", "{USER: orders}"));

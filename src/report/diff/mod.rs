@@ -57,14 +57,10 @@ impl<'a> Diff<'a> {
 
     pub fn human(&self, terminal: Terminal) -> String {
         let mut page = Page::new(terminal);
-        let tallies = Tally::by_cluster(&self.plan.changes);
         for cluster in self.entries.chunk_by(|a, b| a.change.cluster == b.change.cluster) {
-            let name = &cluster[0].change.cluster;
-            page.paragraph(
-                (PLAIN, ""),
-                (BOLD, &format!("In {}: {}", cluster_phrase([name]), tallies[name].phrase())),
-                2,
-            );
+            let name = &cluster[0].heading.cluster;
+            let tally = Tally::of(cluster.iter().map(|entry| entry.change));
+            page.paragraph((PLAIN, ""), (BOLD, &format!("In {}: {}", cluster_phrase([name]), tally.phrase())), 2);
             page.gap();
             cluster.iter().for_each(|entry| entry.write(&mut page));
             page.gap();

@@ -11,7 +11,7 @@ use ecow::EcoString;
 use foldhash::HashSet;
 
 use crate::manifest::{Node, ObjectId, Span};
-use crate::render::{Applied, Fleet, Rendering};
+use crate::render::{Applied, ClusterName, Fleet, Rendering};
 pub(super) use lines::{is_secret_source, masked_lines};
 
 /// Also a wildcard, so a masked name still acknowledges its object.
@@ -28,15 +28,16 @@ pub struct Mask {
 
 impl Mask {
     pub fn new<'a>(fleets: impl IntoIterator<Item = &'a Fleet>) -> Self {
-        let owners = fleets.into_iter().flat_map(Fleet::owners);
-        let renderings: Vec<_> = owners.flat_map(|owner| [&*owner.rendering, &*owner.inventory]).collect();
+        let owners: Vec<_> = fleets.into_iter().flat_map(Fleet::owners).collect();
+        let renderings: Vec<_> = owners.iter().flat_map(|owner| [&*owner.rendering, &*owner.inventory]).collect();
         let mut values: BTreeSet<_> = renderings.iter().flat_map(|rendering| carried_values(rendering)).collect();
         if !values.is_empty() {
             // A user name such as `postgres` is no secret where manifests spell it out, and hiding it there
             // would both garble the report and give it away.
             let objects = renderings.iter().flat_map(|rendering| &rendering.objects).map(|it| &it.object.provenance);
-            let written: HashSet<_> =
+            let mut written: HashSet<_> =
                 objects.filter(|it| !it.origin.is_templated()).map(|it| &it.written_name).collect();
+            written.extend(owners.iter().map(|owner| &owner.root));
             values.retain(|value| !written.iter().any(|name| name.contains(value)));
         }
         Self::of(values)
@@ -53,6 +54,11 @@ impl Mask {
             true => text.replace(value.as_str(), HIDDEN).into(),
             false => text,
         })
+    }
+
+    /// A destination is named after its address, which a variable may have filled in.
+    pub fn cluster(&self, name: &str) -> ClusterName {
+        self.text(name).into()
     }
 
     pub fn id(&self, id: &ObjectId) -> ObjectId {
