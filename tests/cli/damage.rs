@@ -80,7 +80,8 @@ fn commit_submodule(repo: &Repo, path: &str, digit: &str) {
 
 #[test]
 fn a_submodule_is_unseen_and_no_failure() {
-    let uses: [(&str, fn(&Repo) -> &Repo); 5] = [
+    type Refer = fn(&Repo) -> &Repo;
+    let uses: [(&str, Refer); 5] = [
         ("vendor", |repo| repo.append(LISTING, "  - ../../vendor\n")),
         ("vendor", |repo| repo.append(LISTING, "  - ../../vendor/deploy/a.yaml\n")),
         ("vendor", |repo| repo.write("clusters/prod/vendor.yaml", kustomization("vendor", "./vendor/deploy"))),

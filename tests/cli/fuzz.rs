@@ -11,7 +11,7 @@ use fastrand::Rng;
 use prunelint::manifest::{Span, parse, to_yaml};
 use prunelint::snapshot::{Range, Repository};
 
-use crate::support::{ORIGIN, Repo, Run, config_map, kustomization};
+use crate::support::{ORIGIN, Repo, Run, config_map, isolated, kustomization};
 
 /// Pieces that mean something to one parser or another, split at `¦`.
 const TOKENS: &str = "${¦}¦$$¦{¦[¦]¦(¦)¦{{¦}}¦*¦**¦?¦\\¦/¦//¦.¦..¦../¦,¦:¦: ¦=¦!=¦!¦#¦%¦^¦~¦@¦|¦&a ¦*a¦<<: ¦-¦- ¦'¦\"¦ ¦\t¦\n¦\r¦\
@@ -83,7 +83,9 @@ fn quoted(text: &str) -> String {
 
 #[track_caller]
 fn assert_sound(repo: &Repo, arguments: &[&str]) {
-    let run = Run::of(repo.command(arguments).env("PRUNELINT_MAX_SECONDS", "20").env("PRUNELINT_MAX_MEMORY", "500"));
+    let mut command = isolated(env::var_os("PRUNELINT_FUZZ_BINARY").unwrap_or(env!("CARGO_BIN_EXE_prunelint").into()));
+    command.current_dir(repo.path()).args(arguments);
+    let run = Run::of(command.env("PRUNELINT_MAX_SECONDS", "20").env("PRUNELINT_MAX_MEMORY", "500"));
     let is_sound = match run.status {
         0 | 1 if arguments.iter().any(|it| matches!(*it, "json" | "sarif" | "gitlab")) => !run.json().is_null(),
         0 | 1 => !run.stdout.contains(|it: char| it.is_control() && !matches!(it, '\n' | '\t')),
@@ -210,14 +212,10 @@ fn what_is_printed_reads_back_the_same() {
     fuzz(2000, |random| {
         let text = mutated(sample, random);
         for document in parse(&text, start).iter().flatten().filter(|document| document.is_map()) {
-            let print = |node| {
-                let mut printed = String::new();
-                to_yaml(node, &mut printed);
-                printed
-            };
-            let printed = print(document);
+            let mut printed = String::new();
+            to_yaml(document, &mut printed);
             let again = parse(&printed, start).unwrap_or_else(|fault| panic!("{text:?} as {printed:?}: {fault}"));
-            assert_eq!(again[0].to_json().to_string().len(), document.to_json().to_string().len(), "{text:?}");
+            assert!(again[0] == *document, "{text:?} as {printed:?}");
         }
     });
 }
@@ -251,6 +249,8 @@ fn mutated_repositories_go_through_the_whole_pipeline() {
         match random.usize(..8) {
             0 => assert_sound(repo, &["diff"]),
             1 => assert_sound(repo, &["audit"]),
+            // The other way round, so that the base is the damaged side.
+            3 | 4 => assert_sound(repo, &["check", "--exact", &format!("{}..HEAD", repo.git(&["stash", "create"]))]),
             2 => assert_sound(repo, &[pick("render¦tree", random)]),
             _ => assert_sound(repo, &["check", "--format", random.choice(FORMATS).unwrap()]),
         }
