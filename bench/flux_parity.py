@@ -13,16 +13,10 @@ from pathlib import Path
 from typing import Any
 
 import yaml
+from clone import Loader
 
 Object = dict[str, Any]
 OWNER_LABELS = ("kustomize.toolkit.fluxcd.io/name", "kustomize.toolkit.fluxcd.io/namespace")
-
-
-class Loader(yaml.CSafeLoader):
-    """Reads `=` as the string that Kubernetes takes it for."""
-
-
-Loader.add_constructor("tag:yaml.org,2002:value", lambda _, node: "=")
 
 
 def name_of(manifest: Object) -> str:
