@@ -3,8 +3,9 @@ severity: error
 summary: Objects that cannot be read are deleted, or known objects go out of sight
 explanation: |
   Some inputs cannot be read offline: a remote base, another repository, a plugin. When one is dropped, or its owner
-  is deleted, all that it held is pruned, and nothing in the repository says what that is. When an owner switches to
-  one, the objects that it had survive only if the new source holds them too.
+  is deleted, all that it held is pruned, and nothing in the repository says what that is. The same happens when its
+  objects get another namespace, prefix, suffix or release name. When an owner switches to one, the objects that it had
+  survive only if the new source holds them too.
 
   Look at the owner's objects in the cluster, then acknowledge the change by the owner's name. `--fetch` reads remote
   inputs, and `sources` in the config maps a source to a directory here.

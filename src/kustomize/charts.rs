@@ -6,8 +6,11 @@ use super::build_metadata::Author;
 use super::gathered::Gathered;
 use super::resource::Resource;
 use super::site::{self, Site};
-use super::{Result, Unrendered, generators, json_form, remote, shape};
+use super::{Naming, Result, Unrendered, Unseen, generators, json_form, remote, shape};
 use crate::manifest::Node;
+
+/// The kind of [`Unseen`] that a chart is.
+pub const UNSEEN_CHART: &str = "chart";
 
 /// The fields of `helmChartInflationGenerator`, and those of `helmCharts` and `helmGlobals` that they became.
 const OLD_CHART_FIELDS: [(&str, &str); 7] = [
@@ -62,11 +65,23 @@ pub fn inflate(site: &Site, chart: &Node, globals: Option<&Node>, author: &Autho
         Err(Unrendered { reason, digest, values }) => {
             // A chart is the same one in every mirror.
             let name = chart.text_at("name");
+            let unseen = remote::unseen(UNSEEN_CHART, name, &(version(site, chart) + &digest), reason, chart.span);
+            gathered.unseen.push(Unseen { naming: naming(chart, values.as_ref()), ..unseen });
             gathered.unseen_values.extend(values.map(|values| (name.into(), values)));
-            gathered.unseen.push(remote::unseen("chart", name, &(version(site, chart) + &digest), reason, chart.span));
             Ok(())
         }
     }
+}
+
+fn naming(chart: &Node, values: Option<&Node>) -> Naming {
+    let mut naming = Naming::default();
+    chart.at("namespace").inspect(|value| naming.set_namespace(value));
+    let has_fixed_names = values.is_some_and(|values| values.at("fullnameOverride").is_some());
+    if let Some(release) = chart.at("releaseName").filter(|_| !has_fixed_names) {
+        naming.release = release.text().into();
+        naming.set_by.push(release.span);
+    }
+    naming
 }
 
 /// The chart's version, and a digest of its entry and its values files.

@@ -1,6 +1,6 @@
 //! What a build takes from its caller, and what it gives back.
 
-use ecow::EcoString;
+use ecow::{EcoString, eco_format};
 
 use crate::manifest::{Fault, Node, Object, Span};
 use crate::snapshot::{Files, Snapshot};
@@ -33,6 +33,42 @@ pub struct Unseen {
     pub span: Span,
     /// The entries through which it came into the build, innermost first.
     pub included_by: Vec<Span>,
+    pub naming: Naming,
+}
+
+/// What is done to the names of an unseen input's objects. When this changes, they become other objects.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Naming {
+    pub namespace: EcoString,
+    pub prefix: EcoString,
+    pub suffix: EcoString,
+    /// The release that a chart names its objects after, if it does.
+    pub release: EcoString,
+    /// The lines that all this comes from, innermost first.
+    pub set_by: Vec<Span>,
+}
+
+impl Naming {
+    pub fn set_namespace(&mut self, value: &Node) {
+        self.namespace = value.text().into();
+        self.set_by.push(value.span);
+    }
+
+    pub fn add_prefix(&mut self, value: &Node) {
+        self.prefix = eco_format!("{}{}", value.text(), self.prefix);
+        self.set_by.push(value.span);
+    }
+
+    pub fn add_suffix(&mut self, value: &Node) {
+        self.suffix.push_str(value.text());
+        self.set_by.push(value.span);
+    }
+
+    pub fn gives_the_same_ids(&self, other: &Self) -> bool {
+        let is_same_release = self.release == other.release || self.release.is_empty() || other.release.is_empty();
+        is_same_release
+            && (&self.namespace, &self.prefix, &self.suffix) == (&other.namespace, &other.prefix, &other.suffix)
+    }
 }
 
 /// How the caller's kustomize is set up.

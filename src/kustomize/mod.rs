@@ -36,8 +36,9 @@ mod tables;
 mod transformers;
 mod twins;
 
+pub use charts::UNSEEN_CHART;
 pub use engine::Kustomize;
-pub use interface::{Build, Options, Outside, Unrendered, Unseen};
+pub use interface::{Build, Naming, Options, Outside, Unrendered, Unseen};
 pub use kustomization::FILE_NAMES;
 pub use remote::is_remote;
 

@@ -35,7 +35,15 @@ pub fn note_submodule(files: &dyn Files, path: &str, span: Span, gathered: &mut 
 }
 
 pub fn unseen(kind: &'static str, name: impl Into<EcoString>, version: &str, reason: EcoString, span: Span) -> Unseen {
-    Unseen { kind, name: name.into(), version: version.into(), reason, span, included_by: Vec::new() }
+    Unseen {
+        kind,
+        name: name.into(),
+        version: version.into(),
+        reason,
+        span,
+        included_by: Vec::new(),
+        naming: Default::default(),
+    }
 }
 
 /// A token in a URL must not reach a report.

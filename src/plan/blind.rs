@@ -2,6 +2,9 @@
 
 use std::sync::Arc;
 
+use foldhash::HashMap;
+
+use super::blame::Blame;
 use super::ledger::Ledger;
 use super::{BlindSpot, Place, Risk, Side, storage};
 use crate::kustomize::Unseen;
@@ -105,6 +108,26 @@ pub fn compare(ledger: &mut Ledger, before: Option<&Arc<Owner>>, after: &Arc<Own
                 found.push(spot(Risk::Pruned, unseen, unlisted().unwrap_or_else(|| blame.owner(before, after).place)));
             }
         }
+        found.extend(displaced(blame, before, after).map(|(unseen, place)| spot(Risk::Pruned, unseen, place)));
     }
     ledger.blind_spots.append(&mut found);
+}
+
+/// The inputs that are still there, but whose objects get another namespace or name, each with the line that does it.
+fn displaced<'a>(blame: &'a Blame, before: &'a Owner, after: &'a Owner) -> impl Iterator<Item = (&'a Unseen, Place)> {
+    let mut at_head = HashMap::<_, Vec<_>>::default();
+    for new in after.inventory.unseen_contents() {
+        at_head.entry((new.kind, &new.name)).or_default().push(&new.naming);
+    }
+    before.inventory.unseen_contents().filter_map(move |old| {
+        let namings = at_head.get(&(old.kind, &old.name))?;
+        if namings.iter().any(|new| new.gives_the_same_ids(&old.naming)) {
+            return None;
+        }
+        let written = namings.iter().flat_map(|new| new.set_by.iter().rev().copied().map(Place::head));
+        let mut lines = written.chain(old.naming.set_by.iter().rev().copied().map(Place::base));
+        let unlisted = || Some(blame.unlisting(&old.included_by, before.manifest.provenance.document, true)?.place);
+        let place = unlisted().or_else(|| lines.find(|place| blame.edits.is_gone(*place)));
+        Some((old, place.unwrap_or_else(|| blame.owner(before, after).place)))
+    })
 }

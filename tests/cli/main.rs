@@ -24,6 +24,7 @@ mod manual;
 mod masking;
 mod policy;
 mod properties;
+mod regressions;
 mod reports;
 mod resource_sets;
 mod rules;

@@ -16,7 +16,13 @@ pub enum Affix {
 
 pub fn add(affix: Affix, value: &Node, specs: &[FieldSpec], gathered: &mut Gathered) -> Result {
     let text = EcoString::from(value.text());
-    gathered.usage.add_bytes(text.len() * specs.len() * gathered.end(), value.span)?;
+    gathered.usage.add_bytes(text.len() * specs.len() * (gathered.end() + gathered.unseen.len()), value.span)?;
+    for unseen in &mut gathered.unseen {
+        match affix {
+            Affix::Prefix => unseen.naming.add_prefix(value),
+            Affix::Suffix => unseen.naming.add_suffix(value),
+        }
+    }
     let mut extend = |old: &Node| {
         let new = match affix {
             Affix::Prefix => eco_format!("{text}{}", edit::raw_text(old)),

@@ -3,7 +3,7 @@
 use crate::kustomize::field_spec::{FieldSpec, Leaf};
 use crate::kustomize::gathered::Gathered;
 use crate::kustomize::resource::Resource;
-use crate::kustomize::{Result, edit};
+use crate::kustomize::{Result, UNSEEN_CHART, edit};
 use crate::manifest::Node;
 
 pub struct Settings {
@@ -84,6 +84,11 @@ fn is_binding(kind: &str) -> bool {
 pub fn set(settings: &Settings, specs: &[FieldSpec], gathered: &mut Gathered) -> Result {
     if settings.value.text().is_empty() {
         return Ok(());
+    }
+    for unseen in gathered.unseen.iter_mut().filter(|unseen| unseen.kind != UNSEEN_CHART) {
+        if !settings.is_unset_only || unseen.naming.namespace.is_empty() {
+            unseen.naming.set_namespace(&settings.value);
+        }
     }
     gathered.edit_all(&[settings.value.span], |resource| {
         // A chart was told the namespace, and has placed its objects itself.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::marks::{self, SyncOptions};
 use super::source::{Builder, Obstacle, Source, entries};
 use super::{FINALIZER, chart, clusters, given};
-use crate::kustomize::{Build, Options, Unseen};
+use crate::kustomize::{Build, Options, UNSEEN_CHART, Unseen};
 use crate::manifest::{Fault, Node, Object};
 use crate::render::spec::Spec;
 use crate::render::{
@@ -124,6 +124,11 @@ fn combine(builder: &Builder, namespace: Option<&Node>, options: &SyncOptions) -
         for object in objects.filter(|it| it.namespace().is_empty() && !scope::is_listed(it.group(), it.kind())) {
             object.node.set(&["metadata", "namespace"], namespace.clone());
             object.provenance.named_by.push(namespace.span);
+        }
+        // A release that is the whole Application is reinstalled instead; see `chart::unseen_release`.
+        let is_release = |unseen: &Unseen| !is_seen && unseen.kind == UNSEEN_CHART;
+        for unseen in all.unseen.iter_mut().filter(|it| it.naming.namespace.is_empty() && !is_release(it)) {
+            unseen.naming.set_namespace(namespace);
         }
     }
     let outcome = if is_seen || all.unseen.is_empty() { Outcome::Rendered } else { Outcome::Opaque };

@@ -9,7 +9,7 @@ use super::spec::{self, Spec};
 use super::substitute::Substitution;
 use super::variables::{Variables, is_encrypted};
 use super::{is_symbolic, marks};
-use crate::kustomize::{Build, Kustomize, Options, Unseen};
+use crate::kustomize::{Build, Kustomize, Naming, Options, Unseen};
 use crate::manifest::{Fault, Node, Object};
 use crate::render::listing::generated_kustomization;
 use crate::render::{Advice, Applying, Conduct, Context, Decider, Outcome, Rendering, Schedule, SourcePath};
@@ -80,6 +80,10 @@ pub fn render(manifest: &Object, context: &Context) -> Applying {
 fn unseen(manifest: &Object, artifact: &Artifact, reason: &str) -> Unseen {
     let node = &manifest.node;
     let edits = ["spec.path", "spec.components", "spec.patches"].map(|path| node.at(path).map(Node::to_json));
+    let mut naming = Naming::default();
+    node.at("spec.targetNamespace").inspect(|value| naming.set_namespace(value));
+    node.at("spec.namePrefix").inspect(|value| naming.add_prefix(value));
+    node.at("spec.nameSuffix").inspect(|value| naming.add_suffix(value));
     Unseen {
         kind: "source",
         name: eco_format!("{}", artifact.origin),
@@ -87,6 +91,7 @@ fn unseen(manifest: &Object, artifact: &Artifact, reason: &str) -> Unseen {
         reason: reason.into(),
         span: node.span_at("spec.sourceRef"),
         included_by: Vec::new(),
+        naming,
     }
 }
 

@@ -59,6 +59,7 @@ impl<'a> Substitution<'a> {
             reason: reason.into(),
             span,
             included_by: Vec::new(),
+            naming: Default::default(),
         };
         match variable {
             _ if self.unseen.iter().any(|unseen| unseen.name == *name) => {}

@@ -17,13 +17,10 @@ use self::package::Package;
 use super::reach::{Access, Reach, SKIPPED};
 use super::{Context, Rendering};
 pub use crate::fetch::RemoteChart;
-use crate::kustomize::{Build, Unseen};
+use crate::kustomize::{Build, UNSEEN_CHART, Unseen};
 use crate::manifest::{Fault, Node, Object, Span};
 use crate::process;
 use crate::snapshot::{Files, path};
-
-/// The kind of [`Unseen`] that is a chart.
-pub const UNSEEN_CHART: &str = "chart";
 
 #[derive(Clone, Copy)]
 pub enum Chart<'a> {
@@ -174,6 +171,7 @@ impl<'a> Release<'a> {
             reason,
             span: self.span,
             included_by: Vec::new(),
+            naming: Default::default(),
         };
         Refusal::Unseen(Box::new(unseen), known)
     }

@@ -133,7 +133,15 @@ impl Digest {
     /// An input that is not read, with this for its version.
     pub fn unseen(self, kind: &'static str, name: &str, reason: &str, span: Span) -> Unseen {
         let version = self.finish()[..12].into();
-        Unseen { kind, name: name.into(), version, reason: reason.into(), span, included_by: Vec::new() }
+        Unseen {
+            kind,
+            name: name.into(),
+            version,
+            reason: reason.into(),
+            span,
+            included_by: Vec::new(),
+            naming: Default::default(),
+        }
     }
 
     pub fn bytes(&mut self, bytes: &[u8]) {

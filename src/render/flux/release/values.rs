@@ -107,6 +107,7 @@ impl Layers {
                 reason: "no owner applies these optional values, so they are taken to be absent".into(),
                 span: *span,
                 included_by: Vec::new(),
+                naming: Default::default(),
             }),
             _ => None,
         })

@@ -1,0 +1,67 @@
+//! One test for each kind of false alarm or miss that real repositories have shown.
+
+use crate::argocd::{NOTHING, object, rooted};
+use crate::support::{ORIGIN, Repo, config_map, kustomization};
+
+const DOCS: &str = "clusters/prod/docs.yaml";
+const LIST: &str = "apps/docs/kustomization.yaml";
+const SET: &str = "argo/set.yaml";
+const REMOTE: &str = "resources:\n  - https://example.com/operator.yaml\n";
+
+#[test]
+fn another_namespace_or_affix_prunes_a_remote_base() {
+    for (before, after) in
+        [("namespace: a\n", "namespace: b\n"), ("", "namePrefix: b-\n"), ("nameSuffix: -a\n", "# none\n")]
+    {
+        let repo = Repo::flux();
+        repo.write(LIST, format!("{REMOTE}{before}")).branch().write(LIST, format!("{REMOTE}{after}"));
+        assert_eq!(repo.check().findings(), [format!("unverified-deletion {LIST}:3")], "{after}");
+    }
+}
+
+#[test]
+fn the_same_namespace_from_another_line_leaves_a_remote_base_alone() {
+    let repo = Repo::flux();
+    repo.write(LIST, format!("{REMOTE}namespace: a\n")).branch();
+    repo.write(LIST, REMOTE).append(DOCS, "  targetNamespace: a\n");
+    assert_eq!(repo.check().findings(), NOTHING);
+}
+
+#[test]
+fn another_target_namespace_prunes_an_unseen_source() {
+    let repo = Repo::flux();
+    let source = "apiVersion: source.toolkit.fluxcd.io/v1\nkind: GitRepository\n\
+                  metadata: {name: theirs, namespace: flux-system}\nspec: {url: 'https://example.com/theirs'}\n";
+    repo.write("clusters/prod/theirs.yaml", source);
+    repo.edit(DOCS, "    name: flux-system", "    name: theirs").edit(DOCS, "./apps/docs", "./deploy");
+    repo.append(DOCS, "  targetNamespace: a\n").branch().edit(DOCS, "Namespace: a", "Namespace: b");
+    assert_eq!(repo.check().findings(), [format!("unverified-deletion {DOCS}:13")]);
+}
+
+/// A set that makes an Application for `teams/ELEMENT`.
+fn teams() -> Repo {
+    let repo = rooted();
+    let set = format!(
+        "apiVersion: argoproj.io/v1alpha1\nkind: ApplicationSet\nmetadata: {{name: teams, namespace: argocd}}\nspec:\n  \
+         template:\n    metadata: {{name: '{{{{team}}}}'}}\n    spec:\n      project: default\n      \
+         source: {{repoURL: '{ORIGIN}', path: 'teams/{{{{team}}}}'}}\n      \
+         destination: {{name: in-cluster, namespace: web}}\n      syncPolicy: {{automated: {{prune: true}}}}\n  \
+         generators:\n  - list:\n      elements:\n      - team: red\n"
+    );
+    repo.write(SET, set).write("teams/red/map.yaml", object("ConfigMap", "red"));
+    repo
+}
+
+#[test]
+fn another_destination_or_release_prunes_what_argo_cd_does_not_show() {
+    let list = "teams/red/kustomization.yaml";
+    let repo = teams();
+    repo.write(list, REMOTE).branch().edit(SET, "namespace: web", "namespace: www");
+    assert_eq!(repo.check().findings(), [format!("unverified-deletion {SET}:10")]);
+
+    let repo = teams();
+    repo.edit(SET, "source: {", "source: {plugin: {name: kustomize}, ");
+    repo.write(list, "helmCharts:\n- name: db\n  repo: https://example.com\n  releaseName: a\n").branch();
+    let findings = repo.edit(list, "releaseName: a", "releaseName: b").check().findings();
+    assert!(findings.contains(&format!("unverified-deletion {list}:4")), "{findings:?}");
+}
