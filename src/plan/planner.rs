@@ -156,7 +156,8 @@ fn note_additions(ledger: &mut Ledger, owners: &[OwnerChange]) {
     }
 }
 
-/// An owner whose loss takes nothing with it is no surprise, however it comes about.
+/// An owner whose loss takes nothing with it is no surprise, however it comes about. Nor is a generated one that
+/// goes with the manifest of what generates it.
 fn excuse_idle_owners(ledger: &mut Ledger) {
     let base = &ledger.blame.sides.base;
     let lost = ledger.changes.values().filter(|change| change.fate.is_lost());
@@ -166,8 +167,10 @@ fn excuse_idle_owners(ledger: &mut Ledger) {
         ledger.blind_spots.iter().filter(|spot| spot.risk == super::Risk::Pruned).map(|spot| spot.owner.key.clone()),
     );
     for change in ledger.changes.values_mut().filter(|change| change.fate.is_lost() && !change.hides_state) {
-        change.is_evident |=
-            base.as_owner(&change.cluster, &change.id).is_some_and(|owner| !destructive.contains(&owner.key));
+        let Some(owner) = base.as_owner(&change.cluster, &change.id) else { continue };
+        let is_generated = owner.manifest.provenance.origin.is_templated();
+        change.is_evident |= !destructive.contains(&owner.key)
+            || (is_generated && ledger.blame.is_evident(&change.holding().owner.manifest, None));
     }
 }
 

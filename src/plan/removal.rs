@@ -119,7 +119,7 @@ impl<'a> Removals<'a> {
         change
     }
 
-    /// The documents of a file whatever its name, and a kustomization's generator entries.
+    /// The documents of a file whatever its name, and a kustomization's generator entries. A `$patch` is no manifest.
     fn manifests(&self, side: Side, path: &str) -> Vec<(Span, Written)> {
         let files = self.edits.files(side);
         let bytes = files.read(path).unwrap_or_default();
@@ -134,6 +134,9 @@ impl<'a> Removals<'a> {
             };
             for (field, kind) in [("configMapGenerator", "ConfigMap"), ("secretGenerator", "Secret")] {
                 document.items_at(field).iter().for_each(|entry| note(kind, entry, entry.span));
+            }
+            if document.get("$patch").is_some() {
+                continue;
             }
             for object in manifest::objects(std::slice::from_ref(document)).iter().flatten() {
                 let kind = if object.api_version() == "builtin" {

@@ -65,3 +65,24 @@ fn another_destination_or_release_prunes_what_argo_cd_does_not_show() {
     let findings = repo.edit(list, "releaseName: a", "releaseName: b").check().findings();
     assert!(findings.contains(&format!("unverified-deletion {list}:4")), "{findings:?}");
 }
+
+#[test]
+fn a_new_delete_patch_is_not_where_a_removed_manifest_went() {
+    let repo = Repo::flux();
+    repo.write("apps/docs/map.yaml", config_map("docs", "old")).branch().remove("apps/docs/map.yaml");
+    repo.write("sources/drop.yaml", format!("$patch: delete\n{}", config_map("docs", "old")));
+    assert_eq!(repo.check().rules(), ["deletion"]);
+}
+
+#[test]
+fn an_application_goes_in_plain_sight_with_its_set() {
+    let repo = teams();
+    repo.edit(
+        SET,
+        "list:\n      elements:\n      - team: red",
+        &format!("git: {{repoURL: '{ORIGIN}', directories: [{{path: teams/*}}]}}"),
+    );
+    repo.edit(SET, "{{team}}", "{{path.basename}}").edit(SET, "{{team}}", "{{path.basename}}");
+    repo.write("teams/red/notes.txt", "stays").branch().remove(SET).remove("teams/red/map.yaml");
+    assert_eq!(repo.check().rules(), ["deletion"]);
+}
