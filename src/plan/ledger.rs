@@ -83,7 +83,8 @@ impl<'a> Ledger<'a> {
         // A sure loss is worse than one that may happen, and a move that may go wrong is worse than a safe one.
         let rank = |fate: Fate, race: bool| (fate, race != fate.is_lost());
         let known = self.changes.get(&key);
-        if known.is_some_and(|known| rank(known.fate, known.race) >= rank(fate, race)) {
+        let was_never_there = applied.treatment.is_refused && fate >= Fate::Moved;
+        if was_never_there || known.is_some_and(|known| rank(known.fate, known.race) >= rank(fate, race)) {
             return None;
         }
         let after = self.holder(&owner.cluster, &applied.id);

@@ -71,6 +71,8 @@ pub struct Treatment {
     pub is_untracked: bool,
     /// Once it exists, the controller does not update it.
     pub is_frozen: bool,
+    /// The API server refuses its name, so there is nothing to lose.
+    pub is_refused: bool,
     /// Marked as fine to delete.
     pub is_disposable: bool,
 }

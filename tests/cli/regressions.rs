@@ -86,3 +86,15 @@ fn an_application_goes_in_plain_sight_with_its_set() {
     repo.write("teams/red/notes.txt", "stays").branch().remove(SET).remove("teams/red/map.yaml");
     assert_eq!(repo.check().rules(), ["deletion"]);
 }
+
+#[test]
+fn a_name_that_was_never_substituted_is_stopped_when_it_comes_and_not_when_it_is_mended() {
+    let map = config_map("docs", "${APP}");
+    let repo = Repo::flux();
+    repo.branch().write("apps/docs/map.yaml", &map);
+    assert_eq!(repo.check().findings(), ["unresolved-variable apps/docs/map.yaml:4"]);
+
+    let repo = Repo::flux();
+    repo.write("apps/docs/map.yaml", &map).branch().append(DOCS, "  postBuild: {substitute: {APP: docs}}\n");
+    assert_eq!(repo.check().findings(), NOTHING);
+}

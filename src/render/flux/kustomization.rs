@@ -12,7 +12,7 @@ use super::{is_symbolic, marks};
 use crate::kustomize::{Build, Kustomize, Naming, Options, Unseen};
 use crate::manifest::{Fault, Node, Object};
 use crate::render::listing::generated_kustomization;
-use crate::render::{Advice, Applying, Conduct, Context, Decider, Outcome, Rendering, Schedule, SourcePath};
+use crate::render::{Advice, Applied, Applying, Conduct, Context, Decider, Outcome, Rendering, Schedule, SourcePath};
 use crate::snapshot::{Files, path};
 
 const DECIDERS: [&str; 9] = [
@@ -164,8 +164,24 @@ fn build(
         rendering.unresolved = substitution.unresolved;
         rendering.secrets.values.append(&mut substitution.secrets.values);
         rendering.secrets.spans.append(&mut substitution.secrets.spans);
+    } else {
+        note_unsubstituted(&mut rendering);
     }
     Ok(rendering)
+}
+
+/// With no variable at all, nothing is substituted, and only RBAC takes `${NAME}` in a name.
+fn note_unsubstituted(rendering: &mut Rendering) {
+    for Applied { id, object, treatment } in &mut rendering.objects {
+        let field = match (is_symbolic(&id.namespace), is_symbolic(&id.name)) {
+            (true, _) => "metadata.namespace",
+            (_, true) if id.group != "rbac.authorization.k8s.io" => "metadata.name",
+            _ => continue,
+        };
+        treatment.is_refused = true;
+        let fault = Fault::new(object.node.span_at(field), "its Kustomization has no variables in `spec.postBuild`");
+        rendering.unresolved.push((id.clone(), fault));
+    }
 }
 
 /// Writes the spec's own transforms into the kustomization, as the controller does.
