@@ -98,3 +98,13 @@ fn a_name_that_was_never_substituted_is_stopped_when_it_comes_and_not_when_it_is
     repo.write("apps/docs/map.yaml", &map).branch().append(DOCS, "  postBuild: {substitute: {APP: docs}}\n");
     assert_eq!(repo.check().findings(), NOTHING);
 }
+
+#[test]
+fn an_object_that_two_owners_shared_is_said_to_be_that() {
+    let (repo, map) = (Repo::flux(), config_map("docs", "both"));
+    repo.write("clusters/prod/wiki.yaml", kustomization("wiki", "./apps/wiki")).write("apps/wiki/map.yaml", &map);
+    repo.write("apps/docs/map.yaml", &map).branch().remove("apps/docs/map.yaml");
+    assert_eq!(repo.check().rules(), ["unsafe-move"]);
+    let report = repo.run(&["check", "main..change", "--fail-on", "warning"]).stdout;
+    assert!(report.split_whitespace().collect::<Vec<_>>().join(" ").contains("both apply it"), "{report}");
+}

@@ -19,15 +19,19 @@ pub fn check(review: &Review) -> Vec<Draft> {
             moves.iter().map(|(change, ..)| review.subject(change, at_stake(review, change))).collect();
         let is_settled = subjects.iter().all(|subject| subject.allowed);
         let risks_data = subjects.iter().any(|subject| subject.holds.is_some() && (is_settled || !subject.allowed));
+        let mut holders = review.plan.into_iter().flat_map(|plan| plan.base.holders(&first.cluster, &first.id));
+        let was_shared = holders.any(|(owner, _)| owner.key == new.key);
         let draft = Draft::new(cause(first).place, subjects, |who| {
             let (old_id, new_id) = (&old.key.id, &new.key.id);
             let harm = if risks_data { ", data and all," } else { "" };
             let message = format!("{who} may be deleted{harm} before `{new_id}` adopts {}", who.it());
+            let handover = if was_shared {
+                format!("`{old_id}` and `{new_id}` both apply {0}, and the last to have done so owns {0}", who.it())
+            } else {
+                format!("`{old_id}` stops rendering {0}, and `{new_id}` starts to render {0}", who.it())
+            };
             Wording::new(message, "this hands the object to another owner")
-                .because([
-                    format!("`{old_id}` stops rendering {0}, and `{new_id}` starts to render {0}", who.it()),
-                    "Nothing makes the new owner apply before the old one prunes".into(),
-                ])
+                .because([handover, "Nothing makes the new owner apply before the old one prunes".into()])
                 .advise(remedy::protect_first("To move safely", who, old))
         });
         Draft { severity: risks_data.then_some(Severity::Error), ..draft }
