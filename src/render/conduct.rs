@@ -23,6 +23,8 @@ pub struct Conduct {
     pub guards_empty: bool,
     /// Rendering nothing is ordinary for it.
     pub may_be_empty: bool,
+    /// It is new to the fleet, but may have been in the cluster all along, like the others from its parent.
+    pub may_predate: bool,
     /// It keeps no inventory, so its first prune takes all that was ever left behind.
     pub prunes_leftovers: bool,
     /// While its contents are unseen it counts as holding data itself.

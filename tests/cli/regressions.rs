@@ -108,3 +108,33 @@ fn an_object_that_two_owners_shared_is_said_to_be_that() {
     let report = repo.run(&["check", "main..change", "--fail-on", "warning"]).stdout;
     assert!(report.split_whitespace().collect::<Vec<_>>().join(" ").contains("both apply it"), "{report}");
 }
+
+#[test]
+fn a_renamed_owner_keeps_its_old_settings_to_itself() {
+    let repo = Repo::flux();
+    repo.edit(DOCS, "10m", "30m").branch().edit(DOCS, "name: docs", "name: manual");
+    assert_eq!(repo.check().rules(), ["unexpected-deletion"]);
+}
+
+#[test]
+fn a_cluster_that_is_newly_listed_brings_in_no_old_problem() {
+    let repo = teams();
+    let merge = "merge:\n      mergeKeys: [name]\n      generators:\n      - clusters: {selector: {matchLabels: {a: b}}}\n      \
+                 - list:\n          elements:\n          - {name: east}";
+    repo.edit(SET, "list:\n      elements:\n      - team: red", merge);
+    repo.edit(SET, "{{team}}", "app-{{name}}").edit(SET, "{{team}}", "red");
+    repo.edit(SET, "name: in-cluster", "server: '{{server}}'");
+    repo.write("teams/red/claim.yaml", object("PersistentVolumeClaim", "data")).branch();
+    let run = repo.append(SET, "          - {name: west}\n").check();
+    assert!(run.stdout.contains("app-west"), "{}", run.stdout);
+    assert_eq!(run.status, 0, "{:?}", run.findings());
+}
+
+#[test]
+fn a_generated_application_may_start_out_empty_but_not_become_so() {
+    let repo = teams();
+    repo.branch().append(SET, "      - team: idle\n").write("teams/idle/kustomization.yaml", "resources: []\n");
+    assert_eq!(repo.check().findings(), NOTHING);
+    repo.write("teams/red/kustomization.yaml", "resources: []\n");
+    assert!(repo.check().rules().contains(&"empty-render".into()));
+}

@@ -7,6 +7,7 @@ use super::source::{Builder, Obstacle, Source, entries};
 use super::{FINALIZER, chart, clusters, given};
 use crate::kustomize::{Build, Options, UNSEEN_CHART, Unseen};
 use crate::manifest::{Fault, Node, Object};
+use crate::render::listing::has_kustomization;
 use crate::render::spec::Spec;
 use crate::render::{
     Advice, Applying, Conduct, Context, Decider, Outcome, Rendering, SourcePath, is_symbolic, root_id, scope,
@@ -44,6 +45,14 @@ pub fn render(manifest: &Object, context: &Context) -> Applying {
         None => memoised(manifest, &sources, &options, main.unwrap_or(&context.scene.revision.files), context),
     };
     let conduct = conduct(manifest, &options);
+    let is_new = context.live_owner(manifest).is_none();
+    // A cluster that is newly listed may have had this Application all along.
+    let may_predate = is_new && destination.is_guessed;
+    // A set cannot leave a cluster out as easily as it can give it a kustomization that lists nothing.
+    let is_placeholder = || {
+        manifest.provenance.origin.is_templated()
+            && path.is_some_and(|(_, files, directory)| has_kustomization(&**files, directory))
+    };
     Applying {
         cluster: destination.cluster,
         path: path.map(|(source, files, directory)| SourcePath {
@@ -52,8 +61,8 @@ pub fn render(manifest: &Object, context: &Context) -> Applying {
         }),
         conduct: Conduct {
             needs_to_cascade: destination.secret,
-            // A cluster that is newly listed may have had this Application all along.
-            may_be_empty: destination.is_guessed && context.live_owner(manifest).is_none(),
+            may_predate,
+            may_be_empty: may_predate || (is_new && is_placeholder()),
             installation: if conduct.prunes { chart::unseen_release(manifest, &rendering) } else { Vec::new() },
             ..conduct
         },

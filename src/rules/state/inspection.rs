@@ -5,18 +5,25 @@ use foldhash::{HashMap, HashSet};
 use super::{Problem, Survey};
 use crate::manifest::{ObjectId, Span};
 use crate::plan::{Place, Plan};
-use crate::render::{ClusterName, Fleet, OwnerKey};
+use crate::render::{ClusterName, Fleet, Owner, OwnerKey};
 use crate::rules::catalogue::StateCheck;
 use crate::rules::change::grouped;
 use crate::rules::ignore::Ignores;
 use crate::rules::wording::Draft;
 use crate::rules::{Gate, Severity, Subject};
 
+/// How many of an owner's siblings are searched for its problems.
+const SIBLINGS: usize = 64;
+
+type Located<'a> = (&'a ClusterName, &'a ObjectId);
+
 pub struct Inspection<'a> {
     gate: &'a Gate<'a>,
     head: (Survey<'a>, Ignores<'a>),
     base: Option<(Survey<'a>, Ignores<'a>)>,
     changed_paths: &'a [String],
+    /// What each renamed owner was called at base.
+    former_ids: HashMap<Located<'a>, &'a ObjectId>,
 }
 
 /// The base's problems under one rule, found only for the owners that head's problems lead to.
@@ -33,7 +40,12 @@ impl<'a> Inspection<'a> {
         };
         let base = plan.map(|plan| &plan.base);
         let changed_paths = plan.map_or(&[][..], |plan| &plan.changed_paths);
-        Self { gate, head: side(head, base), base: base.map(|base| side(base, None)), changed_paths }
+        let renamed = plan.iter().flat_map(|plan| &plan.changes).filter_map(|change| {
+            let successor = change.successor.as_ref()?;
+            head.as_owner(&change.cluster, successor).map(|_| ((&change.cluster, successor), &change.id))
+        });
+        let former_ids = renamed.collect();
+        Self { gate, head: side(head, base), base: base.map(|base| side(base, None)), changed_paths, former_ids }
     }
 
     /// The new findings. The number of the others is added to `older`.
@@ -47,7 +59,7 @@ impl<'a> Inspection<'a> {
                 if !is_included || ignores.silence(rule, problem.span, problem.documents()) {
                     continue;
                 }
-                if self.was_known(rule, check, &problem, &mut known) {
+                if self.former_selves(owner, &problem).any(|it| self.was_known(rule, check, &problem, it, &mut known)) {
                     old.insert(finding_key(&problem));
                 } else {
                     new.push(problem);
@@ -58,16 +70,37 @@ impl<'a> Inspection<'a> {
         grouped(new, finding_key).iter().map(|problems| self.draft(problems)).collect()
     }
 
-    fn was_known<'s>(&'s self, rule: &str, check: StateCheck, problem: &Problem<'s>, known: &mut Known<'s>) -> bool {
+    /// Where base may have the problem's object: as it is, under its old name, or in the clusters of its owner's like.
+    fn former_selves<'s>(
+        &'s self,
+        owner: &'s Owner,
+        problem: &Problem<'s>,
+    ) -> impl Iterator<Item = Located<'s>> + use<'s> {
+        let (cluster, id) = (problem.cluster, problem.id);
+        let renamed = self.former_ids.get(&(cluster, id)).map(|former| (cluster, *former));
+        let base = self.base.as_ref().map(|(survey, _)| survey.fleet).filter(|_| owner.conduct.may_predate);
+        let siblings = base.zip(owner.parent.as_ref()).and_then(|(base, parent)| {
+            let parent = base.owner(parent)?;
+            let objects = parent.inventory.objects.iter().take(SIBLINGS);
+            Some(objects.filter_map(move |it| Some((&base.as_owner(&parent.cluster, &it.id)?.cluster, id))))
+        });
+        std::iter::once((cluster, id)).chain(renamed).chain(siblings.into_iter().flatten())
+    }
+
+    fn was_known<'s>(
+        &'s self,
+        rule: &str,
+        check: StateCheck,
+        problem: &Problem<'s>,
+        (cluster, id): Located<'s>,
+        known: &mut Known<'s>,
+    ) -> bool {
         let Some((survey, ignores)) = &self.base else { return false };
         let is_known = |known: &Known| {
-            known
-                .degrees
-                .get(&(problem.cluster, problem.id, problem.detail))
-                .is_some_and(|degree| *degree >= problem.degree)
+            known.degrees.get(&(cluster, id, problem.detail)).is_some_and(|degree| *degree >= problem.degree)
         };
-        let holders = survey.fleet.holders(problem.cluster, problem.id).map(|(owner, _)| owner);
-        let mut owners = survey.fleet.as_owner(problem.cluster, problem.id).into_iter().chain(holders);
+        let holders = survey.fleet.holders(cluster, id).map(|(owner, _)| owner);
+        let mut owners = survey.fleet.as_owner(cluster, id).into_iter().chain(holders);
         while !is_known(known) {
             let Some(owner) = owners.find(|owner| known.checked.insert(&owner.key)) else { return false };
             for old in check(survey, owner) {
