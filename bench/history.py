@@ -29,7 +29,7 @@ def unconfirmed(report: Object, found: Difference) -> Iterator[str]:
             if rule in LOSSES:
                 is_confirmed = any(it.id.may_be(Id.parse(name)) for _, it in left)
             elif rule == "unverified-deletion":
-                is_confirmed = any(key[1] == name and it.id.kind == "Unseen" for key, it in left)
+                is_confirmed = any(key[1] == name for key, _ in left)
             else:
                 owners = found.broken if rule in BREAKAGES else found.empty if rule == "empty-render" else []
                 is_confirmed = any(key[1] == name for key in owners)
@@ -52,11 +52,10 @@ def misses(report: Object, found: Difference, base: Fleet, head: Fleet) -> Itera
             yield f"unreported breakage of {key[1]}"
     for key, built in found.gone:
         fate = fate_of(report, key[0], built.id)
-        if built.id.kind == "Unseen":
-            if not is_named(report, ("unverified-deletion",), key):
+        if fate is None:
+            is_left = built.id.kind == "Unseen" and not base.owners[key]["prunes"]
+            if not is_left and not is_named(report, ("unverified-deletion",), key):
                 yield f"unreported {built.id} of {key[1]}"
-        elif fate is None:
-            yield f"unreported {built.id} of {key[1]}"
         elif passes and fate == "orphaned" and not built.is_protected and base.owners[key]["prunes"]:
             yield f"passed as orphaned: the objects of {key[1]}"
         elif passes and fate == "deleted":
