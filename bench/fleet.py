@@ -5,11 +5,11 @@ from pathlib import Path
 
 APPS = 100
 SERVICES_PER_APP = 5
-IDENTITY = ("-c", "user.name=bench", "-c", "user.email=bench@example.com")
+SETTINGS = ("-c", "user.name=bench", "-c", "user.email=bench@example.com", "-c", "gc.auto=0")
 
 
 def git(repo: Path, *arguments: str) -> str:
-    done = subprocess.run(["git", *IDENTITY, *arguments], cwd=repo, check=True, capture_output=True, text=True)
+    done = subprocess.run(["git", *SETTINGS, *arguments], cwd=repo, check=True, capture_output=True, text=True)
     return done.stdout.strip()
 
 

@@ -9,12 +9,19 @@ use crate::manifest::{Fault, Node, Object, ScalarKind};
 
 pub struct Spec<'a> {
     manifest: &'a Object,
+    /// Whether an unquoted `yes` reaches the API server as a boolean. Through kustomize it is a string.
+    is_yaml_1_1: bool,
     pub invalid: Vec<Fault>,
 }
 
 impl<'a> Spec<'a> {
     pub fn new(manifest: &'a Object) -> Self {
-        Self { manifest, invalid: Vec::new() }
+        Self { manifest, is_yaml_1_1: false, invalid: Vec::new() }
+    }
+
+    /// For an owner that may be applied straight from its file.
+    pub fn applied_directly(manifest: &'a Object) -> Self {
+        Self { is_yaml_1_1: true, ..Self::new(manifest) }
     }
 
     pub fn require(&mut self, path: &str) {
@@ -41,7 +48,10 @@ impl<'a> Spec<'a> {
     }
 
     pub fn flag(&mut self, path: &str) -> Option<Setting<bool>> {
-        self.typed(path, "`true` or `false`", |node| node.as_scalar()?.as_yaml_1_1().as_bool())
+        let is_yaml_1_1 = self.is_yaml_1_1;
+        self.typed(path, "`true` or `false`", |node| {
+            if is_yaml_1_1 { node.as_scalar()?.as_yaml_1_1().as_bool() } else { node.as_bool() }
+        })
     }
 
     pub fn is_on(&mut self, path: &str) -> bool {

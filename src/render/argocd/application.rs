@@ -148,7 +148,7 @@ fn combine(builder: &Builder, namespace: Option<&Node>, options: &SyncOptions) -
 
 fn conduct(manifest: &Object, options: &SyncOptions) -> Conduct {
     let node = &manifest.node;
-    let mut spec = Spec::new(manifest);
+    let mut spec = Spec::applied_directly(manifest);
     ["spec.project", "spec.destination"].into_iter().for_each(|path| spec.require(path));
     spec.flag("spec.syncPolicy.automated.selfHeal");
     spec.flag("spec.source.directory.recurse");

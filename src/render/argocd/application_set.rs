@@ -64,7 +64,7 @@ fn may_delete(node: &Node) -> bool {
 }
 
 fn conduct(manifest: &Object) -> Conduct {
-    let mut spec = Spec::new(manifest);
+    let mut spec = Spec::applied_directly(manifest);
     ["spec.generators", "spec.template"].into_iter().for_each(|path| spec.require(path));
     spec.choice(POLICY, &["create-only", "create-update", "create-delete", "sync"]);
     spec.flag("spec.goTemplate");
