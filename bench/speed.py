@@ -15,6 +15,9 @@ from pathlib import Path
 from fleet import git, write_fleet
 
 Command = Sequence[str | Path]
+Environment = dict[str, str] | None
+# The peers template no chart either.
+WITHOUT_HELM = os.environ | {"PATH": ""}
 FORMATS = ("json", "markdown", "github", "sarif", "gitlab", "junit")
 FLUX_LOCAL = {"onedr0p-home-ops": "kubernetes/flux/cluster"}
 
@@ -28,25 +31,30 @@ class Cost:
         return f"{self.seconds * 1000:,.1f} ms"
 
 
-def run_once(commands: Sequence[Command], directory: Path) -> float:
+def run_once(commands: Sequence[Command], directory: Path, env: Environment = None) -> float:
     start = time.perf_counter()
     for command in commands:
-        done = subprocess.run(command, cwd=directory, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, check=False)
+        done = subprocess.run(
+            command, cwd=directory, env=env, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, check=False
+        )
         if done.returncode not in (0, 1):
             raise SystemExit(f"{command} failed: {done.stderr.decode()}")
     return time.perf_counter() - start
 
 
-def peak_megabytes(command: Command, directory: Path) -> float:
-    """Through GNU time, because a child of this process would inherit its own peak."""
-    timed = ["time", "--format=%M", *command]
-    done = subprocess.run(timed, cwd=directory, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, check=False)
-    return int(done.stderr.split()[-1]) / 1024
+def timed(command: Command, directory: Path, env: Environment) -> tuple[float, float]:
+    """Seconds and peak megabytes. Through GNU time, because a child of this process would inherit its own peak."""
+    wrapped = [shutil.which("time") or "time", "--format=%e %M", *command]
+    done = subprocess.run(
+        wrapped, cwd=directory, env=env, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, check=False
+    )
+    *_, seconds, kilobytes = done.stderr.split()
+    return float(seconds), int(kilobytes) / 1024
 
 
-def measure(command: Command, directory: Path, runs: int) -> Cost:
-    megabytes = peak_megabytes(command, directory)
-    return Cost(statistics.median(run_once([command], directory) for _ in range(runs)), megabytes)
+def measure(command: Command, directory: Path, runs: int, env: Environment = None) -> Cost:
+    _, megabytes = timed(command, directory, env)
+    return Cost(statistics.median(run_once([command], directory, env) for _ in range(runs)), megabytes)
 
 
 def kustomize_loop(paths: Path, repo: Path, revision: str) -> float:
@@ -76,7 +84,7 @@ def repository(binary: Path, paths: Path, scratch: Path, runs: int) -> None:
     print(f"\n{name}\n\n| work | time | memory | against |\n| --- | --- | --- | --- |")
 
     def ours(*arguments: str) -> Cost:
-        return measure([binary, *arguments], repo, runs)
+        return measure([binary, *arguments], repo, runs, WITHOUT_HELM)
 
     check = ours("check", "HEAD~1")
     row("`check` of the last commit", check, against(check, base + head, "the loop over both sides"))
@@ -95,7 +103,9 @@ def repository(binary: Path, paths: Path, scratch: Path, runs: int) -> None:
     )
     for arguments in (["audit"], ["diff", "HEAD~1"], ["tree"]):
         variant(f"`{arguments[0]}`", ours(*arguments))
-    history = measure([binary, "history"], repo, 1)
+    for arguments in (["check", "HEAD~1"], ["render", "HEAD"]):
+        variant(f"`{arguments[0]}`, with `helm` on `PATH`", measure([binary, *arguments], repo, 3))
+    history = Cost(*timed([binary, "history"], repo, WITHOUT_HELM))
     commits = git(repo, "rev-list", "--count", "HEAD")
     row(f"`history`, {commits} commits", history, f"{history.seconds / head:.1f} passes of the loop")
 

@@ -47,7 +47,7 @@ pub struct Config {
     pub name_references: Vec<(Type, Vec<FieldSpec>)>,
 }
 
-static BUILT_IN: LazyLock<Config> = LazyLock::new(|| {
+pub(super) static BUILT_IN: LazyLock<Config> = LazyLock::new(|| {
     let mut config = Config::default();
     let (mut open_tables, mut open_references) = (Vec::new(), 0);
     tables::read(tables::FIELD_SPECS, |row| match row {

@@ -1,12 +1,12 @@
 //! The entry points, and the caches that they share.
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use super::gather::{self, DirectoryMemo, FileMemo};
 use super::gathered::Gathered;
 use super::resource::Resource;
 use super::site::Site;
-use super::{Build, Options, Outside, Result, finish, kustomization};
+use super::{Build, Options, Outside, Result, config, finish, kustomization, schema, shape};
 use crate::manifest::{Node, Object, ParseCache, Span};
 use crate::snapshot::{Files, MemoryFiles};
 
@@ -47,6 +47,14 @@ impl Kustomize {
         let no_files = MemoryFiles::default();
         run(&Site::top(self, &no_files, "", kustomization, Options::default()), kustomization, gathered)
     }
+}
+
+/// Reads the built-in tables now, on a thread that has nothing else to do, and not in the first build.
+pub fn load_tables() {
+    LazyLock::force(&config::BUILT_IN);
+    LazyLock::force(&shape::SHAPES);
+    LazyLock::force(&schema::KINDS);
+    LazyLock::force(&schema::TYPES);
 }
 
 fn run(site: &Site, kustomization: &Node, mut gathered: Gathered) -> Result<Build> {

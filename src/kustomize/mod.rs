@@ -37,7 +37,7 @@ mod transformers;
 mod twins;
 
 pub use charts::UNSEEN_CHART;
-pub use engine::Kustomize;
+pub use engine::{Kustomize, load_tables};
 pub use interface::{Build, Naming, Options, Outside, Unrendered, Unseen};
 pub use kustomization::FILE_NAMES;
 pub use remote::is_remote;

@@ -16,7 +16,7 @@ use crate::snapshot::ContentId;
 const BUILT_IN_VERSION: &str = "v1.21.2";
 const TYPE_EXTENSION: &str = "x-kubernetes-group-version-kind";
 
-struct Kind {
+pub struct Kind {
     api_version: EcoString,
     type_name: EcoString,
     is_cluster_scoped: bool,
@@ -28,7 +28,7 @@ pub struct BuiltInField {
     keys: Option<Vec<EcoString>>,
 }
 
-static KINDS: LazyLock<HashMap<EcoString, Vec<Kind>>> = LazyLock::new(|| {
+pub(super) static KINDS: LazyLock<HashMap<EcoString, Vec<Kind>>> = LazyLock::new(|| {
     let mut kinds: HashMap<EcoString, Vec<Kind>> = HashMap::default();
     tables::read(tables::KINDS, |row| {
         let kind = Kind { api_version: row[0].into(), type_name: row[2].into(), is_cluster_scoped: row.len() > 3 };
@@ -37,7 +37,7 @@ static KINDS: LazyLock<HashMap<EcoString, Vec<Kind>>> = LazyLock::new(|| {
     kinds
 });
 
-static TYPES: LazyLock<HashMap<EcoString, Vec<BuiltInField>>> = LazyLock::new(|| {
+pub(super) static TYPES: LazyLock<HashMap<EcoString, Vec<BuiltInField>>> = LazyLock::new(|| {
     let mut types: HashMap<EcoString, Vec<BuiltInField>> = HashMap::default();
     tables::read(tables::MERGE_KEYS, |row| {
         let keys = row.get(4..).map(|keys| keys.iter().map(|key| (*key).into()).collect());

@@ -9,7 +9,7 @@ use super::{Result, json_form, tables};
 use crate::manifest::{Map, Node, Scalar, ScalarKind, Value};
 
 /// Each shape's fields, with their types.
-static SHAPES: LazyLock<HashMap<EcoString, Vec<(EcoString, EcoString)>>> = LazyLock::new(|| {
+pub(super) static SHAPES: LazyLock<HashMap<EcoString, Vec<(EcoString, EcoString)>>> = LazyLock::new(|| {
     let mut shapes: HashMap<EcoString, Vec<_>> = HashMap::default();
     tables::read(tables::SHAPES, |row| {
         let fields = row[1..].iter().map(|field| field.split_once(':').unwrap_or((field, "text")));

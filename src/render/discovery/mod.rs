@@ -7,6 +7,7 @@ mod scan;
 
 use std::cell::OnceCell;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use claims::Claims;
 use foldhash::HashSet;
@@ -60,7 +61,23 @@ struct Search<'a> {
 
 pub(super) fn discover(scene: Scene) -> Fleet {
     let (renderer, files) = (scene.renderer, &*scene.revision.files);
+    let is_warm = renderer.scanner.has_scanned();
     let scan = renderer.scanner.scan(files, renderer);
+    if is_warm {
+        return search(scene, &scan);
+    }
+    // The top of a fleet is one owner at a time, which would leave the other threads idle.
+    let is_done = AtomicBool::new(false);
+    rayon::in_place_scope(|scope| {
+        scope.spawn(|_| scan.read_ahead(files, renderer, &is_done));
+        let fleet = search(scene, &scan);
+        is_done.store(true, Ordering::Relaxed);
+        fleet
+    })
+}
+
+fn search(scene: Scene, scan: &Scan) -> Fleet {
+    let (renderer, files) = (scene.renderer, &*scene.revision.files);
     let earlier = scene.live.map(|live| &*live.sources);
     let sources = Arc::new(Sources::guess(&scan.sightings, files, &renderer.remotes, earlier));
     let candidates: Vec<_> = (scan.sightings.nominees.iter())
@@ -76,7 +93,7 @@ pub(super) fn discover(scene: Scene) -> Fleet {
 
     let traversal = Traversal { scene, sources: &sources, held: &Held::default() };
     let fleet = traversal.fleet(scene.live.map(|live| live.roots.clone()).unwrap_or_default(), None);
-    let mut search = Search { traversal, scan: &scan, graph: OnceCell::new(), fleet };
+    let mut search = Search { traversal, scan, graph: OnceCell::new(), fleet };
     if scene.layout.roots.is_empty() {
         search.guess(&candidates);
     } else {

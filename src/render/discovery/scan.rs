@@ -1,16 +1,20 @@
 //! Looks through a whole tree for owner-shaped documents and kustomization files.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use foldhash::HashMap;
 use parking_lot::Mutex;
 use rayon::prelude::*;
 
-use crate::kustomize::FILE_NAMES;
+use crate::kustomize::{self, FILE_NAMES};
 use crate::manifest::{self, FilePath, Node};
 use crate::render::controller::CONTROLLERS;
 use crate::render::{Renderer, Sightings};
 use crate::snapshot::{ContentId, Entry, EntryKind, Files, path};
+
+/// Files parsed ahead of need. Some may never be needed, so this is about what fills the idle time.
+const READ_AHEAD: usize = 256;
 
 /// What one kustomization file refers to, as paths from the repository's root.
 #[derive(Clone)]
@@ -41,7 +45,22 @@ pub struct Scanner(Mutex<HashMap<String, (ContentId, Finds)>>);
 
 type Finds = Option<Arc<Found>>;
 
+impl Scan {
+    /// Parses some of the files that the builds are likely to ask for.
+    pub fn read_ahead(&self, files: &dyn Files, renderer: &Renderer, is_done: &AtomicBool) {
+        kustomize::load_tables();
+        let listed = self.kustomizations.iter().rev().flat_map(|it| it.resources.iter()).filter(|it| path::is_yaml(it));
+        for file in listed.take(READ_AHEAD).take_while(|_| !is_done.load(Ordering::Relaxed)) {
+            _ = renderer.parser.documents(files, file);
+        }
+    }
+}
+
 impl Scanner {
+    pub(super) fn has_scanned(&self) -> bool {
+        !self.0.lock().is_empty()
+    }
+
     pub(super) fn scan(&self, files: &dyn Files, renderer: &Renderer) -> Scan {
         let mut scan = Scan::default();
         if let Some(found) = files.entry("").and_then(|root| self.visit(files, String::new(), root, renderer)) {
