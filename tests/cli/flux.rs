@@ -273,3 +273,14 @@ fn a_crd_in_the_fleet_decides_the_scope() {
     let run = repo.write("infrastructure/crd.yaml", definition).edit("apps/docs/zone.yaml", "docs", "store").check();
     assert_eq!((run.status, run.fates()), (0, vec![]));
 }
+
+#[test]
+fn the_remedy_names_every_owner_that_must_let_go() {
+    let repo = Repo::flux();
+    let listing = "clusters/prod/kustomization.yaml";
+    repo.write("clusters/prod/apps/kustomization.yaml", "resources: [../docs.yaml, ../store.yaml]\n");
+    repo.write(listing, "resources: [flux-system/gotk-sync.yaml, infrastructure.yaml, apps]\n").branch();
+    let run = repo.edit(listing, ", apps]", "]").check();
+    assert!(run.stdout.contains("go to `Kustomization/flux-system/docs` and "), "{}", run.stdout);
+    assert!(!run.stdout.contains("`Kustomization/flux-system/docs` and set"), "{}", run.stdout);
+}

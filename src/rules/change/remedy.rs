@@ -1,5 +1,6 @@
 //! The safe way to make a change that loses objects.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::{Review, cause, story};
@@ -24,10 +25,17 @@ pub fn for_surprise(review: &Review, changes: &[&Change]) -> Vec<String> {
     }
     let mut remedy: Vec<String> = undo(&edit).into_iter().collect();
     let is_handed_over = changes.iter().any(|change| change.fate == Fate::Recreated);
-    match changes.iter().find_map(|change| cascading_owner(review, change)) {
-        Some(owner) => {
+    let owners: BTreeMap<_, _> = changes
+        .iter()
+        .filter_map(|change| cascading_owner(review, change))
+        .map(|owner| (&owner.key.id, owner))
+        .collect();
+    match owners.values().next() {
+        Some(first) => {
+            let release = first.conduct.advice.release;
+            let who = Who::of(owners.iter().filter(|(_, it)| it.conduct.advice.release == release).map(|(id, _)| *id));
             let aim = if is_handed_over { "To hand the objects over" } else { "To keep the objects running" };
-            remedy.push(two_merges(aim, &format!("go to `{}` and {}", owner.key.id, owner.conduct.advice.release)));
+            remedy.push(two_merges(aim, &format!("go to {who} and {release}")));
         }
         None if edit == Edit::Renamed && changes.iter().all(|change| review.holds(change).is_none()) => {
             remedy.push(
