@@ -26,6 +26,8 @@ pub const DOCUMENT_MARKS: usize = 1_000_000;
 pub const ALIAS_NODES: usize = 1_000_000;
 /// Bytes that variables may add to one owner's objects.
 pub const SUBSTITUTED_BYTES: usize = 32 << 20;
+/// Different values that one owner substitutes from Secrets, each of which is sought in all output.
+pub const SECRET_VALUES: usize = 1_000;
 /// Objects in one build.
 pub const OWNER_OBJECTS: usize = 50_000;
 /// Owners between a root and its deepest descendant.
@@ -34,6 +36,8 @@ pub const OWNER_DEPTH: usize = 32;
 pub const FLEET_OWNERS: usize = 50_000;
 /// Objects in one revision, counting one as often as it is applied.
 pub const FLEET_OBJECTS: usize = 500_000;
+/// Bytes that variables may add to all the objects of one revision.
+pub const FLEET_SUBSTITUTED_BYTES: usize = 128 << 20;
 /// Ignore rules of one Flux source.
 pub const IGNORE_RULES: usize = 2_000;
 /// Bytes in one of Argo CD's globs. A longer one matches nothing, like any that is malformed.

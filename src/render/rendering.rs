@@ -35,6 +35,8 @@ pub struct Rendering {
     /// Variables in a name or namespace that certainly have no value.
     pub unresolved: Vec<(ObjectId, Fault)>,
     pub secrets: Secrets,
+    /// What variables added to its objects.
+    pub substituted_bytes: usize,
     /// What its controller took for granted, for that controller to hold to at the next revision.
     pub assumptions: Vec<Node>,
 }

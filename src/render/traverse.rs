@@ -89,9 +89,11 @@ impl Traversal<'_> {
     fn pass(&self, mut waiting: Vec<Job>, attempt: Option<&Index>, done: Option<&Index>) -> Result<Index, Error> {
         let mut index = Index::default();
         let mut seen: HashSet<_> = waiting.iter().map(|job| job.key.clone()).collect();
-        let objects = AtomicUsize::new(0);
+        let [objects, bytes] = [0, 0].map(AtomicUsize::new);
         while !waiting.is_empty() {
-            bound(seen.len(), limits::FLEET_OWNERS, "owners")?;
+            if seen.len() > limits::FLEET_OWNERS {
+                return Err(too_much(&format!("{} owners", limits::FLEET_OWNERS)));
+            }
             let (mut ready, rest): (Vec<_>, Vec<_>) =
                 waiting.into_iter().partition(|job| attempt.is_some() || job.is_ready(&index));
             waiting = rest;
@@ -102,13 +104,19 @@ impl Traversal<'_> {
             let render = |job: &Job| {
                 let kept = done.and_then(|done| job.result_in(done, &index)).cloned();
                 let owner = kept.unwrap_or_else(|| Arc::new(self.render(job, [Some(&index), attempt])));
-                let count = owner.inventory.objects.len();
-                bound(objects.fetch_add(count, Ordering::Relaxed) + count, limits::FLEET_OBJECTS, "objects")?;
-                Ok(owner)
+                let add = |total: &AtomicUsize, more: usize| total.fetch_add(more, Ordering::Relaxed) + more;
+                let counts =
+                    [add(&objects, owner.inventory.objects.len()), add(&bytes, owner.inventory.substituted_bytes)];
+                (counts[0] <= limits::FLEET_OBJECTS && counts[1] <= limits::FLEET_SUBSTITUTED_BYTES).then_some(owner)
             };
             // Owners differ in cost a thousandfold, so no thread may set a run of them aside for itself.
             let jobs = ready.par_iter().with_max_len(1 + ready.len() / 256);
-            let rendered = jobs.map(render).collect::<Result<Vec<_>, Error>>()?;
+            let rendered = jobs.map(render).collect::<Option<Vec<_>>>();
+            // Which total gives out first depends on the threads, so one message names both.
+            let rendered = rendered.ok_or_else(|| {
+                let (objects, size) = (limits::FLEET_OBJECTS, limits::FLEET_SUBSTITUTED_BYTES >> 20);
+                too_much(&format!("{objects} objects, or of {size} MiB from variables"))
+            })?;
             for (job, owner) in ready.iter().zip(rendered) {
                 for applied in owner.inventory.objects.iter().filter(|applied| controller_of(&applied.id).is_some()) {
                     let key = OwnerKey { home: owner.cluster.clone(), id: applied.id.clone() };
@@ -168,15 +176,9 @@ impl Traversal<'_> {
 }
 
 /// Owners can multiply at each level, and many can each stay just under their own limits.
-fn bound(count: usize, limit: usize, things: &str) -> Result<(), Error> {
-    if count > limit {
-        let cause = format!("a revision renders more than the limit of {limit} {things}");
-        return Err(Error::new(
-            cause,
-            "look for an owner that renders copies of itself, or name fewer `roots:` in the config",
-        ));
-    }
-    Ok(())
+fn too_much(limit: &str) -> Error {
+    let remedy = "look for an owner that renders copies of itself, or name fewer `roots:` in the config";
+    Error::new(format!("a revision renders more than the limit of {limit}"), remedy)
 }
 
 impl Job<'_> {

@@ -139,3 +139,39 @@ fn templates_cannot_overflow_the_stack() {
         );
     }
 }
+
+#[test]
+fn yaml_within_yaml_is_searched_for_secrets_only_so_deep() {
+    let levels = repeated(1000, |level| format!("{} stringDataOfSecret: |\n", " ".repeat(level)));
+    let repo = Repo::flux();
+    let run = repo.write("apps/docs/a.yaml", config_map("docs", "a") + "data:\n" + &levels).run(&["render"]);
+    assert!(run.stdout.contains("stringDataOfSecret: \"***\""), "{}", run.stderr);
+}
+
+#[test]
+fn variables_that_grow_at_each_level_are_refused() {
+    let owner = |name: &str, value: &str| {
+        let variables = format!("  postBuild: {{substitute: {{NAME: '{name}', VALUE: '{value}'}}}}\n");
+        format!("---\n{}{variables}", kustomization(name, "./copies"))
+    };
+    let repo = Repo::flux();
+    repo.branch().write("clusters/prod/a.yaml", owner("a", "b"));
+    repo.write("copies/a.yaml", repeated(2, |n| owner(&format!("${{NAME}}{n}"), &"${VALUE}".repeat(4))));
+    repo.run(&["check"]).assert_gives_up("MiB from variables");
+}
+
+#[test]
+fn an_owner_s_own_settings_cannot_multiply_work() {
+    let keys = |count| repeated(count, |n| format!("k{n}: value{n}, "));
+    let objects = repeated(2000, |n| format!("---\n{}data:\n  a: ${{k{n}}}\n", config_map("docs", &format!("c{n}"))));
+    let secret =
+        config_map("flux-system", "a").replace("ConfigMap", "Secret") + &format!("stringData: {{{}}}", keys(2000));
+    let repo = Repo::flux();
+    repo.branch().write("apps/docs/a.yaml", objects).write("clusters/prod/a.yaml", secret);
+    for (spec, what) in [
+        ("  postBuild: {substituteFrom: [{kind: Secret, name: a}]}\n".into(), "values from Secrets"),
+        (format!("  commonMetadata: {{labels: {{{}}}}}\n", keys(5000)), "grows its objects"),
+    ] {
+        assert_refused(repo.write("clusters/prod/docs.yaml", kustomization("docs", "./apps/docs") + &spec), what);
+    }
+}

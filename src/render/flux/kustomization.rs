@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use ecow::{EcoString, eco_format};
+use foldhash::HashMap;
 
 use super::source::{self, Artifact};
 use super::spec::{self, Spec};
@@ -10,7 +11,8 @@ use super::substitute::Substitution;
 use super::variables::{Variables, is_encrypted};
 use super::{is_symbolic, marks};
 use crate::kustomize::{Build, Kustomize, Naming, Options, Unseen};
-use crate::manifest::{Fault, Node, Object};
+use crate::limits;
+use crate::manifest::{Fault, Field, Node, Object};
 use crate::render::listing::generated_kustomization;
 use crate::render::{Advice, Applied, Applying, Conduct, Context, Decider, Outcome, Rendering, Schedule, SourcePath};
 use crate::snapshot::{Files, path};
@@ -149,6 +151,11 @@ fn build(
     edit(&mut kustomization, node, files, directory);
     let mut build = kustomize.build(files, directory, &kustomization, Options::default())?;
 
+    let marks = node.fields_at("spec.commonMetadata").iter().map(|section| section.node.fields().len()).sum::<usize>();
+    if marks * size_of::<Field>() * build.objects.len() > limits::BUILD_BYTES {
+        let message = eco_format!("this grows its objects past the limit of {} MiB", limits::BUILD_BYTES >> 20);
+        return Err(Fault::new(node.span_at("spec.commonMetadata"), message));
+    }
     let mut substitution = variables.map(Substitution::new);
     for object in &mut build.objects {
         substitution.as_mut().map_or(Ok(()), |substitution| substitution.apply(object))?;
@@ -161,6 +168,7 @@ fn build(
         rendering.objects.iter().filter_map(|it| Some((it.id.clone(), marks::typo(&it.object)?))).collect();
     if let Some(mut substitution) = substitution {
         rendering.unseen.append(&mut substitution.unseen);
+        rendering.substituted_bytes = substitution.grown_by;
         rendering.unresolved = substitution.unresolved;
         rendering.secrets.values.append(&mut substitution.secrets.values);
         rendering.secrets.spans.append(&mut substitution.secrets.spans);
@@ -200,8 +208,7 @@ fn edit(kustomization: &mut Node, node: &Node, files: &dyn Files, directory: &st
         .iter()
         .filter(|it| !node.flag_at("spec.ignoreMissingComponents") || exists(it));
     let patches = node.items_at("spec.patches").iter().map(|patch| only(patch, &["patch", "target"]));
-    let mut images = kustomization.items_at("images").to_vec();
-    node.items_at("spec.images").iter().for_each(|image| merge_image(&mut images, image));
+    let images = merged_images(kustomization.items_at("images"), node.items_at("spec.images"));
     // The controller also lets a kustomization with nothing in it build, to nothing.
     for (key, entries) in [
         ("resources", kustomization.items_at("resources").to_vec()),
@@ -220,16 +227,23 @@ fn only(node: &Node, keys: &[&str]) -> Node {
     Node::map(keys.iter().filter_map(|key| Some((*key, node.at(key)?.clone()))), node.span)
 }
 
-fn merge_image(images: &mut Vec<Node>, image: &Node) {
-    let image = only(image, &["name", "newName", "newTag", "digest"]);
-    let Some(known) = images.iter_mut().find(|known| known.text_at("name") == image.text_at("name")) else {
-        return images.push(image);
-    };
-    if image.at("newTag").or(image.at("digest")).is_some() {
-        known.remove("newTag");
-        known.remove("digest");
+fn merged_images(own: &[Node], overrides: &[Node]) -> Vec<Node> {
+    let mut images = own.to_vec();
+    let mut positions: HashMap<_, _> = own.iter().enumerate().rev().map(|(at, it)| (it.text_at("name"), at)).collect();
+    for written in overrides {
+        let image = only(written, &["name", "newName", "newTag", "digest"]);
+        let position = *positions.entry(written.text_at("name")).or_insert(images.len());
+        let Some(known) = images.get_mut(position) else {
+            images.push(image);
+            continue;
+        };
+        if image.at("newTag").or(image.at("digest")).is_some() {
+            known.remove("newTag");
+            known.remove("digest");
+        }
+        image.fields().iter().for_each(|field| known.set(&[&field.key], field.node.clone()));
     }
-    image.fields().iter().for_each(|field| known.set(&[&field.key], field.node.clone()));
+    images
 }
 
 pub fn set_common_metadata(object: &mut Object, owner: &Node) {

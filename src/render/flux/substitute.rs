@@ -12,7 +12,7 @@ use crate::render::{Secrets, UNSEEN_VARIABLE, scope};
 
 pub struct Substitution<'a> {
     variables: &'a Variables,
-    grown_by: usize,
+    pub grown_by: usize,
     noted_secrets: foldhash::HashSet<&'a EcoString>,
     pub unresolved: Vec<(ObjectId, Fault)>,
     pub unseen: Vec<Unseen>,
@@ -152,6 +152,13 @@ impl<'a> Substitution<'a> {
             return Err(Fault::new(
                 span,
                 eco_format!("variables add more than the limit of {} MiB", limits::SUBSTITUTED_BYTES >> 20),
+            ));
+        }
+        if self.secrets.values.len() > limits::SECRET_VALUES {
+            let limit = limits::SECRET_VALUES;
+            return Err(Fault::new(
+                span,
+                eco_format!("it substitutes more than the limit of {limit} values from Secrets"),
             ));
         }
         Ok((text, uses))

@@ -3,6 +3,8 @@
 use super::HIDDEN;
 use crate::manifest::{Field, Node, Value, parse_embedded};
 
+/// YAML within a string within YAML is looked into this deep, and below that taken to be secret.
+const EMBEDDINGS: usize = 4;
 const LAST_APPLIED: &str = "last-applied-configuration";
 const PUBLIC_FIELDS: [&str; 6] = ["apiVersion", "kind", "metadata", "type", "immutable", "$patch"];
 const PATCH_FIELDS: [&str; 6] =
@@ -10,12 +12,12 @@ const PATCH_FIELDS: [&str; 6] =
 
 /// A rendered object with its secret scalars hidden, those of embedded manifests and patches included.
 pub fn masked_object(object: &Node) -> Node {
-    masked(object, Role::Other).unwrap_or_else(|| object.clone())
+    masked(object, Role::Other, 0).unwrap_or_else(|| object.clone())
 }
 
 /// The same for a document of a file, which may be a patch to a Secret. `None` if it has no secret.
 pub fn masked_document(document: &Node) -> Option<Node> {
-    masked(document, Role::Document)
+    masked(document, Role::Document, 0)
 }
 
 /// Whether text that cannot be parsed may hold a secret.
@@ -41,7 +43,7 @@ enum Role {
 }
 
 /// `None` if nothing in it is secret, so that the common case copies nothing.
-fn masked(node: &Node, role: Role) -> Option<Node> {
+fn masked(node: &Node, role: Role, embeddings: usize) -> Option<Node> {
     let mut copy: Option<Node> = None;
     let mut replace = |index: usize, child: Option<Node>| {
         let Some(child) = child else { return };
@@ -52,21 +54,26 @@ fn masked(node: &Node, role: Role) -> Option<Node> {
         }
     };
     match &node.value {
-        Value::Scalar(_) => return is_secret_scalar(node, role).then(|| Node::string(HIDDEN, node.span)),
-        Value::Seq(items) => items.iter().enumerate().for_each(|(index, item)| replace(index, masked(item, role))),
+        Value::Scalar(_) => return is_secret_scalar(node, role, embeddings).then(|| Node::string(HIDDEN, node.span)),
+        Value::Seq(items) => {
+            items.iter().enumerate().for_each(|(index, item)| replace(index, masked(item, role, embeddings)))
+        }
         Value::Map(map) => {
             let parent = Parent::new(node, role);
             let fields = map.0.iter().enumerate();
-            fields.for_each(|(index, field)| replace(index, masked(&field.node, parent.role_of(field))));
+            fields.for_each(|(index, field)| replace(index, masked(&field.node, parent.role_of(field), embeddings)));
         }
     }
     copy
 }
 
-fn is_secret_scalar(node: &Node, role: Role) -> bool {
+fn is_secret_scalar(node: &Node, role: Role, embeddings: usize) -> bool {
     let text = node.text();
     let embeds_secret = |role| match parse_embedded(node) {
-        Ok(documents) => documents.iter().any(|it| it.as_scalar().is_none() && masked(it, role).is_some()),
+        Ok(_) if embeddings == EMBEDDINGS => true,
+        Ok(documents) => {
+            documents.iter().any(|it| it.as_scalar().is_none() && masked(it, role, embeddings + 1).is_some())
+        }
         Err(_) => true,
     };
     match role {
