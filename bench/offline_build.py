@@ -55,6 +55,11 @@ def references(value: Any, key: str = "") -> Iterator[str]:
             yield value
 
 
+def is_blank(kustomization: Object) -> bool:
+    """kustomize refuses these, unless Flux has added to them."""
+    return all(value is None or key in ("apiVersion", "kind") for key, value in kustomization.items())
+
+
 def stand_in(name: str) -> Object:
     unversioned = re.sub(r"\?.*|[0-9a-f]{40}|v?\d+(\.\d+)+", "", name)
     metadata = {"name": re.sub(r"[^a-z0-9]+", "-", unversioned.lower()).strip("-")}
@@ -86,15 +91,20 @@ class Builder:
     def of_owner(self, directory: str, spec: Object) -> Inputs:
         """With the edits that Flux makes to the kustomization."""
         kustomization = self.written(directory)
+        if not spec and is_blank(kustomization):
+            return self.gather(directory, kustomization)
         kustomization |= {key: spec[name] for name, key in FLUX_FIELDS.items() if spec.get(name)}
         for key in ("components", "patches"):
             kustomization[key] = (kustomization.get(key) or []) + (spec.get(key) or [])
         return self.gather(directory, kustomization)
 
     def gather(self, directory: str, kustomization: Object) -> Inputs:
+        if is_blank(kustomization):
+            return Inputs(kustomizations={directory: kustomization})
         inputs = Inputs()
         charts = kustomization.pop("helmCharts", None) or []
-        unseen = [stand_in(f"chart {chart['name']} {chart.get('releaseName', '')}") for chart in charts]
+        charts = [{"namespace": kustomization.get("namespace"), "releaseName": ""} | chart for chart in charts]
+        unseen = [stand_in("chart {name} {releaseName} {namespace}".format_map(chart)) for chart in charts]
         for key in LISTS:
             entries = [str(entry) for entry in kustomization.get(key) or [] if entry]
             unseen += [stand_in(entry) for entry in entries if REMOTE.match(entry)]
@@ -103,7 +113,6 @@ class Builder:
         for index, manifest in enumerate({json.dumps(it): it for it in unseen}.values()):
             inputs.stand_ins[f"{directory}/unseen-{index}.json"] = manifest
             kustomization["resources"].append(f"unseen-{index}.json")
-        # Without some field, kustomize refuses an empty kustomization that the controllers accept.
         inputs.kustomizations[directory] = {"buildMetadata": ["originAnnotations"]} | kustomization
         return inputs
 

@@ -12,6 +12,8 @@ from clone import Clone, Loader, Tree
 from offline_build import Builder, Inputs, Object
 
 Key = tuple[str, str]
+#: Custom kinds that kustomize writes a namespace into, and that the API server takes it out of.
+CLUSTER_SCOPED = re.compile(r"Cluster\w+|\w+Class|DeploymentRuntimeConfig|Cilium(L2|BGP|LoadBalancer|Clusterwide)\w+")
 PROTECTION = re.compile(r"fluxcd\.io/(prune|reconcile): disabled|(Prune|Delete)=false|resource-policy: keep")
 
 
@@ -61,6 +63,8 @@ def split(stream: str) -> dict[Id, Built]:
         metadata = "".join(re.findall(r"(?m)^metadata:\n(?: .*\n?|\n)*", text))
         fields = [("kind", text), ("  namespace", metadata), ("  name", metadata)]
         name = Id(*("".join(re.findall(rf"(?m)^{key}: (.*)", part)).strip("'\"") for key, part in fields))
+        if CLUSTER_SCOPED.fullmatch(name.kind) or (name.kind == "Unseen" and "chart-" in name.name):
+            name = name._replace(namespace="")
         found[name] = Built(name, metadata, text)
     return found
 
@@ -146,6 +150,8 @@ def difference(base: Fleet, head: Fleet) -> Difference:
     affected = {key for key in base.owners | head.owners if state(base, key) != state(head, key)}
     found = Difference()
     for key in sorted(affected):
+        if key in head.owners and any(head.objects(it) is None for it in head.ancestors(key)):
+            continue
         after = head.objects(key) if key in head.owners else {}
         if after is None:
             found.broken.append(key)
