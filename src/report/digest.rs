@@ -39,6 +39,10 @@ impl<'a> Digest<'a> {
 
     /// The notes, and a clause for each thing that the verdict does not cover.
     pub fn remarks(&self) -> Vec<String> {
+        [self.notes_and_asides(), self.summary.caveats()].concat()
+    }
+
+    fn notes_and_asides(&self) -> Vec<String> {
         let asides = grouped(self.findings.iter().filter(|finding| self.is_aside(finding)), |finding| &finding.rule);
         let clause = |findings: &Vec<&Finding>| {
             let rule = &findings[0].rule;
@@ -47,12 +51,12 @@ impl<'a> Digest<'a> {
                 _ => count(findings.len(), &format!("{rule} change")),
             }
         };
-        self.notes.iter().cloned().chain(asides.iter().map(clause)).chain(self.summary.caveats()).collect()
+        self.notes.iter().cloned().chain(asides.iter().map(clause)).collect()
     }
 
-    /// The headline and the remarks, which is all that there is to say of a routine change.
+    /// The headline and the remarks in brief, which is all that there is to say of a routine change.
     pub fn one_line(&self) -> String {
-        [vec![self.summary.headline()], self.remarks()].concat().join("; ")
+        [vec![self.summary.headline()], self.notes_and_asides(), self.summary.standing_counts()].concat().join("; ")
     }
 
     /// Whether the finding is one of those that fail the gate.

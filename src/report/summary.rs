@@ -113,6 +113,20 @@ impl Summary {
         }
         clauses
     }
+
+    /// The caveats as bare counts. They are the same for change after change, so advice would only be noise.
+    pub fn standing_counts(&self) -> Vec<String> {
+        let counts = [
+            (self.gaps.unbuilt.len(), "owner", " not building"),
+            (self.gaps.unseen.len(), "input", " not seen"),
+            (self.older, "older finding", ""),
+        ];
+        counts
+            .iter()
+            .filter(|(number, ..)| *number > 0)
+            .map(|(number, noun, rest)| count(*number, noun) + rest)
+            .collect()
+    }
 }
 
 /// One cluster by its name, several by their number.
