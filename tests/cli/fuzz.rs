@@ -250,7 +250,11 @@ fn mutated_repositories_go_through_the_whole_pipeline() {
             0 => assert_sound(repo, &["diff"]),
             1 => assert_sound(repo, &["audit"]),
             // The other way round, so that the base is the damaged side.
-            3 | 4 => assert_sound(repo, &["check", "--exact", &format!("{}..HEAD", repo.git(&["stash", "create"]))]),
+            3 | 4 => {
+                // `stash` fails on a file that is touched and not changed, unless the index is refreshed.
+                repo.git(&["status"]);
+                assert_sound(repo, &["check", "--exact", &format!("{}..HEAD", repo.git(&["stash", "create"]))]);
+            }
             2 => assert_sound(repo, &[pick("render¦tree", random)]),
             _ => assert_sound(repo, &["check", "--format", random.choice(FORMATS).unwrap()]),
         }
