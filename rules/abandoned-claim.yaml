@@ -1,6 +1,6 @@
 id: abandoned-claim
 severity: error
-summary: A protected claim is renamed, so its app starts on an empty volume
+summary: A claim that is not pruned is renamed, so its app starts on an empty volume
 explanation: |
   Protection keeps the old claim, so nothing is deleted. But the new name is a new claim with a new, empty volume, and
   the app comes up without its data. A new prefix, namespace or release name has this effect as well.

@@ -63,15 +63,13 @@ impl<'a> Session<'a> {
             Some(config) => Settings::from(config?),
             None => self.readable(Settings::for_change(&*base.files, &*head.files))?,
         };
-        let Settings { base_layout, head_layout, policy, notes } = &settings;
-        if self.options.fetch {
-            // Not `base_layout`: the change can add variables to that, and so complete an address.
-            let own = self.given_config().and_then(Result::ok).or_else(|| Config::load(&*base.files).ok());
-            self.renderer.trust(base, &own.unwrap_or_default().layout, policy.hosts());
-        }
+        let Settings { base_layout, own_base_layout, head_layout, policy, notes } = &settings;
+        // Not `base_layout`: the change can add variables to that, and so complete an address.
+        self.renderer.trust(base, own_base_layout, policy.hosts());
         let planner = Planner {
             renderer: &self.renderer,
             base_layout,
+            own_base_layout,
             head_layout,
             is_stateful: &|object| policy.is_stateful(object),
             opened: &Opened::default(),

@@ -144,7 +144,7 @@ impl Blame<'_> {
     }
 
     /// A decider of the owner differs, or one of a parent that fills in the owner's spec.
-    fn setting<'o>(&'o self, mut before: &'o Owner, mut after: &'o Owner) -> Option<Cause> {
+    pub fn setting<'o>(&'o self, mut before: &'o Owner, mut after: &'o Owner) -> Option<Cause> {
         loop {
             let node = |owner: &'o Owner, name| {
                 owner.deciders.iter().find(|it| it.name == name).and_then(|it| it.node.as_ref())

@@ -104,7 +104,11 @@ impl Ledger<'_> {
                 self.lose(owner, applied, trail.clone(), races);
             }
             if self.holder(&owner.cluster, &applied.id).is_none() {
-                self.note_successor(owner, applied, newcomers.as_ref().and_then(|it| it.successor_of(applied)));
+                self.note_successor(
+                    owner,
+                    applied,
+                    newcomers.as_ref().and_then(|it| it.successor_of(applied, self.blame.edits)),
+                );
             }
         }
         let mut unseen = owner.inventory.unseen_contents().filter(|_| !owner.conduct.is_idle_when_unseen).peekable();

@@ -14,9 +14,11 @@ enum Fixed {
     NoSmaller,
     /// While the object says `immutable: true`.
     IfSealed,
+    /// A list of claims, none of which may change or grow.
+    Claims,
 }
 
-use Fixed::{Always, Default, IfSealed, IfWritten, NoSmaller};
+use Fixed::{Always, Claims, Default, IfSealed, IfWritten, NoSmaller};
 
 fn fixed_fields(group: &str, kind: &str) -> &'static [(&'static str, Fixed)] {
     match (group, kind) {
@@ -47,7 +49,7 @@ fn fixed_fields(group: &str, kind: &str) -> &'static [(&'static str, Fixed)] {
         ("apps", "Deployment" | "DaemonSet" | "ReplicaSet") => &[("spec.selector", Always)],
         ("apps", "StatefulSet") => &[
             ("spec.selector", Always),
-            ("spec.volumeClaimTemplates", Always),
+            ("spec.volumeClaimTemplates", Claims),
             ("spec.serviceName", Always),
             ("spec.podManagementPolicy", Default("OrderedReady")),
         ],
@@ -72,18 +74,30 @@ fn fixed_fields(group: &str, kind: &str) -> &'static [(&'static str, Fixed)] {
 
 /// The path of a field whose change from `before` to `after` is refused.
 pub fn refused_change(before: &Object, after: &Object) -> Option<&'static str> {
+    first_refused(fixed_fields(after.group(), after.kind()), &before.node, &after.node)
+}
+
+fn first_refused(fields: &[(&'static str, Fixed)], before: &Node, after: &Node) -> Option<&'static str> {
     let is_refused = |(path, fixed): &&(&str, Fixed)| {
-        let (old, new) = (before.node.at(path), after.node.at(path));
+        let (old, new) = (before.at(path), after.at(path));
         old != new
             && match fixed {
                 Always => true,
                 Default(value) => old.map_or(*value, Node::text) != new.map_or(*value, Node::text),
                 IfWritten => old.is_some() && new.is_some(),
                 NoSmaller => matches!((quantity(old), quantity(new)), (Some(old), Some(new)) if new < old),
-                IfSealed => before.node.flag_at("immutable"),
+                IfSealed => before.flag_at("immutable"),
+                Claims => !are_same_claims(before.items_at(path), after.items_at(path)),
             }
     };
-    fixed_fields(after.group(), after.kind()).iter().find(is_refused).map(|(path, _)| *path)
+    fields.iter().find(is_refused).map(|(path, _)| *path)
+}
+
+fn are_same_claims(before: &[Node], after: &[Node]) -> bool {
+    let allows = |old, new| first_refused(fixed_fields("", "PersistentVolumeClaim"), old, new).is_none();
+    let is_same = |(old, new): (&Node, &Node)| old.at("metadata") == new.at("metadata");
+    before.len() == after.len()
+        && before.iter().zip(after).all(|pair @ (old, new)| is_same(pair) && allows(old, new) && allows(new, old))
 }
 
 fn quantity(node: Option<&Node>) -> Option<f64> {

@@ -42,7 +42,7 @@ pub struct Plan {
 pub struct OwnerChange {
     pub before: Option<Arc<Owner>>,
     pub after: Arc<Owner>,
-    /// The edit to blame if it now renders nothing.
+    /// The edit to blame if it now renders nothing, or stops at a line that the change does not touch.
     pub cause: Option<Cause>,
 }
 

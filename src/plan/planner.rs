@@ -11,9 +11,9 @@ use super::ledger::{Ledger, Trail};
 use super::order::waits_for;
 use super::removal::Removals;
 use super::sides::Sides;
-use super::{Change, Fate, Holding, OwnerChange, Plan, Step, blind, opening};
-use crate::manifest::Object;
-use crate::render::{Layout, Opened, Owner, Renderer, Scene};
+use super::{Change, Fate, Holding, OwnerChange, Plan, Side, Step, blind, opening};
+use crate::manifest::{Object, ObjectId};
+use crate::render::{Layout, Opened, Outcome, Owner, Renderer, Scene};
 use crate::snapshot::Revision;
 
 pub type IsStateful<'a> = &'a dyn Fn(&Object) -> bool;
@@ -21,6 +21,8 @@ pub type IsStateful<'a> = &'a dyn Fn(&Object) -> bool;
 pub struct Planner<'a> {
     pub renderer: &'a Renderer,
     pub base_layout: &'a Layout,
+    /// Base's layout without the keys that only head has.
+    pub own_base_layout: &'a Layout,
     pub head_layout: &'a Layout,
     pub is_stateful: IsStateful<'a>,
     /// The owners whose charts and downloads are read from the start. A plan adds those that it needs.
@@ -31,6 +33,9 @@ const PIN: &str = "until its pin moves on";
 
 impl Planner<'_> {
     pub fn plan(&self, base: &Revision, head: &Revision) -> Plan {
+        if self.is_blinded(base) {
+            return Planner { base_layout: self.own_base_layout, ..*self }.plan(base, head);
+        }
         let edits = Edits::new(base.files.clone(), head.files.clone());
         let mut opened = self.opened.clone();
         // Each round takes some owner a step further, and no owner has more than two steps to take.
@@ -65,7 +70,7 @@ impl Planner<'_> {
             if before.is_none_or(|before| differs(before, after, edits)) {
                 before.inspect(|before| ledger.compare(before, after, self.is_stateful));
                 blind::compare(&mut ledger, before, after);
-                let cause = before.filter(|_| after.rendering.is_empty()).map(|before| emptying(&blame, before, after));
+                let cause = before.and_then(|before| barrenness(&blame, before, after));
                 owners.push(OwnerChange { before: before.cloned(), after: after.clone(), cause });
             }
         }
@@ -93,10 +98,25 @@ fn differs(before: &Owner, after: &Owner, edits: &Edits) -> bool {
         }
 }
 
-/// The edit that empties an owner is the one that takes its objects away.
-fn emptying(blame: &Blame, before: &Arc<Owner>, after: &Owner) -> super::Cause {
-    let first = before.inventory.objects.first();
-    first.map_or_else(|| blame.owner(before, after), |applied| blame.departure(before, after, applied, None))
+/// The edit that leaves an owner with nothing to apply, unless its own failure points at that.
+fn barrenness(blame: &Blame, before: &Arc<Owner>, after: &Owner) -> Option<super::Cause> {
+    let stops_at = match &after.rendering.outcome {
+        Outcome::Failed(fault) => fault.span,
+        Outcome::MissingPath => after.path.as_ref()?.span,
+        _ if !after.rendering.is_empty() => return None,
+        // The edit that empties an owner is the one that takes its objects away.
+        _ => {
+            let departure = before.inventory.objects.first().map(|it| blame.departure(before, after, it, None));
+            return Some(departure.unwrap_or_else(|| blame.owner(before, after)));
+        }
+    };
+    let is_plain =
+        blame.edits.touches(stops_at.file.as_str()) || after.input_paths().any(|it| blame.edits.touches(&it));
+    let is_moved = after.path.as_ref().is_some_and(|it| {
+        blame.edits.files(Side::Head).entry(&it.directory).is_none()
+            && blame.edits.files(Side::Base).entry(&it.directory).is_some()
+    });
+    (!is_plain && !is_moved).then(|| blame.setting(before, after))?
 }
 
 /// An owner may build the new revision before its parent has updated or deleted it.
@@ -139,8 +159,10 @@ fn would_prune(stale: &Owner, before: &Owner) -> bool {
         name.starts_with(['-', '.']) || name.ends_with(['-', '.']) || (name.contains("${") && !is_symbolic)
     };
     let mut new_ids = rendering.objects.iter().map(|it| &it.id).filter(|id| before.inventory.get(id).is_none());
-    let lacks_namespace = rendering.unresolved.iter().any(|(id, _)| id.namespace.is_empty());
-    let has_bad_name = lacks_namespace || new_ids.any(|id| is_refused(&id.name) || is_refused(&id.namespace));
+    let is_namespaced =
+        |id: &ObjectId| before.inventory.of_kind(&id.kind).first().is_some_and(|it| !it.id.namespace.is_empty());
+    let has_bad_name = new_ids
+        .any(|id| is_refused(&id.name) || is_refused(&id.namespace) || (id.namespace.is_empty() && is_namespaced(id)));
     rendering.is_rendered() && !has_bad_name && !(stale.conduct.guards_empty && rendering.is_empty())
 }
 

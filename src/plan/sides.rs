@@ -42,15 +42,27 @@ impl<'a> Planner<'a> {
 }
 
 impl Planner<'_> {
+    /// Whether the keys that head adds to the layout would hide from view what base is known to hold.
+    pub(super) fn is_blinded(&self, base: &Revision) -> bool {
+        self.base_layout != self.own_base_layout && {
+            let own = Scene { layout: self.own_base_layout, ..self.base_scene(base) }.discover();
+            let completed = self.base_scene(base).discover();
+            let mut known = own.owners().iter().filter(|owner| owner.rendering.is_rendered());
+            known.any(|owner| completed.owner(&owner.key).is_some_and(|it| !it.rendering.is_rendered()))
+        }
+    }
+
     pub(super) fn sides(&self, base_revision: &Revision, head_revision: &Revision) -> Sides {
         let mut base = self.base_scene(base_revision).discover();
         let mut head = self.head_scene(head_revision, &base).discover();
         let (mut held, mut ancestors) = (Held::default(), Vec::new());
         for _ in 0..NESTED_STALLS {
-            let stalled = base
-                .owners()
-                .iter()
-                .filter(|owner| owner.rendering.outcome.is_broken() && !held.contains_key(&owner.key));
+            let is_resumed = |owner: &Owner| {
+                owner.conduct.suspension.is_some()
+                    && head.owner(&owner.key).is_some_and(|it| it.conduct.suspension.is_none())
+            };
+            let stalled = base.owners().iter().filter(|owner| owner.rendering.outcome.is_broken() || is_resumed(owner));
+            let stalled = stalled.filter(|owner| !held.contains_key(&owner.key));
             let found =
                 stalled.filter_map(|it| Some((it.key.clone(), self.last_built(it, &base, &head, &mut ancestors)?)));
             let found: Vec<_> = found.collect();
@@ -72,7 +84,7 @@ impl Planner<'_> {
         Sides::new(base, head)
     }
 
-    /// What the owner applied at the last of base's ancestors at which it built.
+    /// What the owner applied at the last of base's ancestors at which it built and was not suspended.
     fn last_built(
         &self,
         owner: &Owner,
@@ -81,7 +93,11 @@ impl Planner<'_> {
         ancestors: &mut Vec<Ancestor>,
     ) -> Option<Arc<Rendering>> {
         let is_stalled_at_head = head.owner(&owner.key).is_some_and(|after| !after.rendering.is_rendered());
-        let spec_files = [Some(owner.manifest.provenance.document), owner.path.as_ref().map(|path| path.span)];
+        let spec_files = [
+            Some(owner.manifest.provenance.document),
+            owner.path.as_ref().map(|path| path.span),
+            owner.conduct.suspension,
+        ];
         let mut newer = base.revision.clone();
         for distance in 0..limits::LOOK_BACK_COMMITS {
             if distance == ancestors.len() {
@@ -96,8 +112,9 @@ impl Planner<'_> {
                 if is_stalled_at_head {
                     return None;
                 }
-                Some(fleet.get_or_init(|| self.base_scene(revision).discover()).owner(&owner.key)?.rendering.clone())
-            } else if owner.input_paths().any(|path| differs(&path, &newer)) {
+                let earlier = fleet.get_or_init(|| self.base_scene(revision).discover()).owner(&owner.key)?;
+                earlier.conduct.suspension.is_none().then(|| earlier.rendering.clone())
+            } else if owner.conduct.suspension.is_none() && owner.input_paths().any(|path| differs(&path, &newer)) {
                 self.base_scene(revision).replay(owner, base).map(|owner| owner.rendering)
             } else {
                 None

@@ -3,26 +3,32 @@
 use ecow::EcoString;
 use foldhash::{HashMap, HashSet};
 
+use super::Side;
+use super::edits::Edits;
 use crate::manifest::{FilePath, Origin};
 use crate::render::{Applied, Owner};
+use crate::snapshot::path;
 
 /// The objects that an owner has at head and that its forerunner lacked.
+#[derive(Default)]
 pub struct Newcomers<'a> {
     by_written_name: HashMap<(&'a str, &'a str), Vec<&'a Applied>>,
     /// Those whose manifest is new to its file, by line.
     by_file: HashMap<(&'a str, FilePath), Vec<&'a Applied>>,
-    by_stem: HashMap<[&'a str; 3], &'a Applied>,
+    /// The same, by kind and namespace.
+    by_place: HashMap<[&'a str; 2], Vec<&'a Applied>>,
+    by_stem: HashMap<[&'a str; 4], &'a Applied>,
 }
 
-/// The kind, the namespace, and the name without a generator's hash.
-fn stem(applied: &Applied) -> [&str; 3] {
+/// The group, the kind, the namespace, and the name without a generator's hash.
+fn stem(applied: &Applied) -> [&str; 4] {
     let name = match &applied.object.provenance.origin {
         Origin::Generator { hash } if !hash.is_empty() => {
             applied.id.name.strip_suffix(hash.as_str()).and_then(|it| it.strip_suffix('-'))
         }
         _ => None,
     };
-    [&applied.id.kind, &applied.id.namespace, name.unwrap_or(&applied.id.name)]
+    [&applied.id.group, &applied.id.kind, &applied.id.namespace, name.unwrap_or(&applied.id.name)]
 }
 
 fn manifest_key(applied: &Applied) -> (&EcoString, FilePath, &EcoString) {
@@ -32,13 +38,13 @@ fn manifest_key(applied: &Applied) -> (&EcoString, FilePath, &EcoString) {
 impl<'a> Newcomers<'a> {
     pub fn new(before: &Owner, after: &'a Owner) -> Self {
         let known: HashSet<_> = before.inventory.objects.iter().map(manifest_key).collect();
-        let mut newcomers =
-            Self { by_written_name: HashMap::default(), by_file: HashMap::default(), by_stem: HashMap::default() };
+        let mut newcomers = Self::default();
         for applied in after.inventory.objects.iter().filter(|applied| before.inventory.get(&applied.id).is_none()) {
             let (kind, file, written_name) = manifest_key(applied);
             newcomers.by_written_name.entry((kind, written_name)).or_default().push(applied);
             if !known.contains(&(kind, file, written_name)) {
                 newcomers.by_file.entry((kind, file)).or_default().push(applied);
+                newcomers.by_place.entry([kind, &applied.id.namespace]).or_default().push(applied);
             }
             newcomers.by_stem.insert(stem(applied), applied);
         }
@@ -52,7 +58,7 @@ impl<'a> Newcomers<'a> {
     }
 
     /// What the same manifest, or the one that took its place, renders now.
-    pub fn successor_of(&self, old: &Applied) -> Option<&'a Applied> {
+    pub fn successor_of(&self, old: &Applied, edits: &Edits) -> Option<&'a Applied> {
         let (kind, file, written_name) = manifest_key(old);
         let namesakes =
             self.by_written_name.get(&(kind.as_str(), written_name.as_str())).map_or(&[][..], Vec::as_slice);
@@ -65,10 +71,20 @@ impl<'a> Newcomers<'a> {
                 .take(2)
                 .min_by_key(|it| it.object.provenance.document.line.abs_diff(line))
         };
+        // Its file or its directory may be renamed along with it.
+        let nearby = || {
+            let [only] = self.by_place.get(&[kind.as_str(), old.id.namespace.as_str()])?.as_slice() else {
+                return None;
+            };
+            let (from, to) = (file.as_str(), manifest_key(only).1.as_str());
+            let has_moved_whole =
+                path::file_name(from) == path::file_name(to) && edits.counterpart(Side::Base, from) == Some(to);
+            (path::parent(from) == path::parent(to) || has_moved_whole).then_some(only)
+        };
         // One base may be included many times, each under its own name.
         let likeness = |new: &&&Applied| {
             (manifest_key(new).1 == file, new.object.provenance.included_by == old.object.provenance.included_by)
         };
-        namesakes.iter().take(64).max_by_key(likeness).or_else(in_its_place).copied()
+        namesakes.iter().take(64).max_by_key(likeness).or_else(in_its_place).or_else(nearby).copied()
     }
 }

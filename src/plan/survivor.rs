@@ -9,7 +9,7 @@ use super::order::waits_for;
 use super::succession::Newcomers;
 use super::{Cause, Edit, Fate, ImmutableField, IsStateful, Place, Step, blind};
 use crate::manifest::Node;
-use crate::render::{Applied, ForceMode, Guard, Owner};
+use crate::render::{Applied, Force, ForceMode, Guard, Owner};
 
 pub const CONFIRMATION: &str = "until someone confirms it";
 const EMPTY_GUARD: &str = "until the next manual sync, or until it renders anything again";
@@ -76,7 +76,7 @@ impl Ledger<'_> {
                 self.note_successor(before, applied, Some(rotation));
                 continue;
             }
-            let successor = holder.is_none().then(|| newcomers.successor_of(applied)).flatten();
+            let successor = holder.is_none().then(|| newcomers.successor_of(applied, self.blame.edits)).flatten();
             let trail =
                 stale.cloned().unwrap_or_else(|| Trail::new(self.blame.departure(before, pruner, applied, successor)));
             let is_kept = applied.treatment.is_hook || conduct.prune_guard(applied.treatment) == Guard::Blocked;
@@ -128,7 +128,12 @@ impl Ledger<'_> {
             ImmutableField { path: path.into(), place: place.unwrap_or(Place::head(new.object.node.span_at(path))) }
         });
         let forces = [new.treatment.force, old.treatment.force.filter(|force| force.is_own)];
-        let force = forces.into_iter().flatten().find(|force| force.mode != ForceMode::InPlace);
+        let deletes = |force: &Force| force.mode != ForceMode::InPlace;
+        let force = forces.into_iter().flatten().find(deletes);
+        // An owner that stops forcing may still meet the new object with its old spec.
+        let stale_force =
+            old.treatment.force.filter(|it| force.is_none() && deletes(it) && before.conduct.waits.is_none());
+        let force = force.or(stale_force);
         match (refused, force) {
             (Some(ImmutableField { path, place }), Some(force)) => {
                 // A Job is made to be run again, and is replaced as a matter of course where it asks to be.
@@ -139,7 +144,8 @@ impl Ledger<'_> {
                 }
                 let trail =
                     Trail::new(Cause { place, edit: Edit::Immutable(path) }).then(Step::Forced(after.key.id.clone()));
-                let change = self.settle(before, old, Fate::Recreated, Some(trail.waiting(after.conduct.waits)));
+                let trail = trail.racing(stale_force.is_some()).waiting(after.conduct.waits);
+                let change = self.settle(before, old, Fate::Recreated, Some(trail));
                 change.into_iter().for_each(|change| change.is_evident = is_job);
             }
             (Some(ImmutableField { path, place }), None) if after.conduct.reinstalls_on_failure => {

@@ -15,6 +15,8 @@ pub struct Conduct {
     pub inherited_prune: Guard,
     /// Set while it applies and prunes nothing by itself: what it waits for, as in `until it is resumed`.
     pub waits: Option<&'static str>,
+    /// The line that keeps it from applying anything at all, so that the cluster holds an earlier revision.
+    pub suspension: Option<Span>,
     /// Deleting it deletes its objects.
     pub cascades: bool,
     /// An object beside it whose loss leaves it no way to reach its objects.

@@ -33,8 +33,12 @@ pub struct Context<'a> {
     pub(super) sources: &'a Sources,
     /// The owners rendered so far, then the last complete attempt at this fleet.
     pub(super) known: [Option<&'a Index>; 2],
+    pub(super) anchors: &'a Anchors,
     pub(super) notes: Mutex<Notes>,
 }
+
+/// Answers that stand whatever the fleet goes on to render.
+pub(super) type Anchors = foldhash::HashMap<(ClusterName, ObjectId), Object>;
 
 #[derive(Default)]
 pub(super) struct Notes {
@@ -72,6 +76,11 @@ impl Lookup {
 impl<'a> Context<'a> {
     /// An object that some owner applies to the home cluster.
     pub fn find(&self, id: &ObjectId) -> Option<&'a Object> {
+        if !self.anchors.is_empty()
+            && let Some(anchored) = self.anchors.get(&(self.home.clone(), id.clone()))
+        {
+            return Some(anchored);
+        }
         let found = self.known.iter().flatten().find_map(|index| index.find(self.home, id));
         let found = found.map(|applied| &applied.object);
         self.notes.lock().lookups.push(Lookup::One(id.clone(), found.cloned()));

@@ -93,6 +93,6 @@ impl Scene<'_> {
             depth: 0,
         };
         let traversal = Traversal { scene: self, sources: &fleet.sources, held: &Held::default() };
-        Some(traversal.render(&job, [Some(&fleet.index), None]))
+        Some(traversal.render(&job, [Some(&fleet.index), None], &Default::default()))
     }
 }

@@ -7,7 +7,7 @@ use foldhash::HashMap;
 
 use super::{Context, Sightings};
 use crate::fetch::{Reference, highest_tag};
-use crate::snapshot::{self, EntryKind, Files, Pin, Revision, Snapshot, path};
+use crate::snapshot::{self, EntryKind, Files, Pin, Repository, Revision, Snapshot, path};
 
 pub struct SourceRequest<'a> {
     /// As the config's `sources` would name it, if it is an object: `Kind/namespace/name`.
@@ -39,6 +39,7 @@ pub struct Sources {
 #[derive(Clone)]
 struct Named {
     directory: String,
+    has_url: bool,
     has_variable_url: bool,
 }
 
@@ -57,7 +58,13 @@ impl Sources {
         sources.by_url.extend(remotes.iter().map(|url| (normal_url(url), String::new())));
         let usages = usages(sightings);
         let is_known = |url: &&str| sources.by_url.contains_key(&normal_url(url));
-        let is_recognised = usages.values().any(|usage| usage.urls.iter().any(is_known));
+        // Once base has told which sources are ours, only a move to another host or owner keeps a new URL so.
+        let is_settled = earlier.is_some_and(|earlier| !earlier.by_name.is_empty());
+        let names: BTreeSet<_> = sources.by_url.keys().map(|url| path::file_name(url)).collect();
+        let urls = || usages.values().flat_map(|usage| &usage.urls);
+        let is_relocated = urls().any(|url| names.contains(repository_name(url).as_str()));
+        let had_urls = earlier.is_some_and(|earlier| earlier.by_name.values().any(|named| named.has_url));
+        let is_recognised = urls().any(is_known) || (had_urls && !is_relocated);
 
         // Without a matching remote, the source with the most paths here is this repository.
         let existing = |usage: &Usage| usage.paths.iter().filter(|path| files.is_directory(path)).count();
@@ -71,15 +78,18 @@ impl Sources {
             let is_alike =
                 main_names.is_empty() || usage.urls.iter().any(|url| main_names.contains(&repository_name(url)));
             let known = usage.urls.iter().find_map(|url| sources.by_url.get(&normal_url(url))).cloned();
-            let directory = if known.is_some() || (is_recognised && !is_nameless) {
-                known
-            } else if existing(usage) * 2 > usage.paths.len() || main.is_some_and(|main| std::ptr::eq(main, usage)) {
-                (is_nameless || is_alike || usage.is_artifact).then(String::new)
-            } else if usage.is_artifact || main.is_none() {
-                only_home(&usage.paths, files, directories.get_or_insert_with(|| all_directories(files)))
-            } else {
-                None
-            };
+            // A name that no document defines and base never used is as likely a slip as a new source.
+            let directory =
+                if known.is_some() || (is_recognised && !is_nameless) || (is_settled && usage.urls.is_empty()) {
+                    known
+                } else if existing(usage) * 2 > usage.paths.len() || main.is_some_and(|main| std::ptr::eq(main, usage))
+                {
+                    (is_nameless || is_alike || usage.is_artifact).then(String::new)
+                } else if usage.is_artifact || main.is_none() {
+                    only_home(&usage.paths, files, directories.get_or_insert_with(|| all_directories(files)))
+                } else {
+                    None
+                };
             let Some(directory) = directory else { continue };
             if !is_recognised {
                 usage
@@ -87,7 +97,11 @@ impl Sources {
                     .iter()
                     .for_each(|url| _ = sources.by_url.entry(normal_url(url)).or_insert(directory.clone()));
             }
-            sources.by_name.entry((*name).into()).or_insert(Named { directory, has_variable_url });
+            sources.by_name.entry((*name).into()).or_insert(Named {
+                directory,
+                has_url: !is_nameless,
+                has_variable_url,
+            });
         }
         sources
     }
@@ -188,7 +202,9 @@ impl Context<'_> {
         let highest = |range: &str| repository.pinned(&Pin::Tag(highest_tag(range, repository.tags())?));
         let (name, revision) = match request.reference {
             Reference::Default => return None,
-            Reference::Branch(name) | Reference::Any(name) if is_followed(name, request.followed_branch) => {
+            Reference::Branch(name) | Reference::Any(name)
+                if is_followed(name, request.followed_branch, repository) =>
+            {
                 return None;
             }
             Reference::Branch(name) => (name, repository.pinned(&Pin::Branch(name.into()))),
@@ -209,11 +225,16 @@ pub fn root_id(files: &dyn Files) -> Option<snapshot::ContentId> {
     files.entry("").map(|entry| entry.id)
 }
 
-fn is_followed(branch: &str, followed: &str) -> bool {
-    let short = |name| str::trim_start_matches(name, "refs/heads/");
-    matches!(short(branch), "" | "HEAD" | "main" | "master")
-        || short(branch) == short(followed)
+fn is_followed(branch: &str, followed: &str, repository: &Repository) -> bool {
+    let [branch, followed] = [branch, followed].map(|name| name.trim_start_matches("refs/heads/"));
+    let is_usual = |name| matches!(name, "main" | "master");
+    // These two are often names for one branch, before and after a rename, unless the clone has both.
+    let are_distinct =
+        || [branch, followed].iter().all(|it| is_usual(it) && repository.pinned(&Pin::Branch((*it).into())).is_some());
+    matches!(branch, "" | "HEAD")
+        || branch == followed
         || branch.contains("${")
+        || (is_usual(branch) && !are_distinct())
 }
 
 #[cfg(test)]

@@ -7,7 +7,7 @@ use ecow::eco_format;
 use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 
-use super::context::Lookup;
+use super::context::{Anchors, Lookup};
 use super::controller::controller_of;
 use super::fleet::Index;
 use super::{Applying, Context, Fleet, Outcome, Owner, OwnerKey, Reach, Rendering, Root, Scene, Sources};
@@ -18,7 +18,7 @@ use crate::snapshot::Error;
 /// An owner may read what a later one renders, and even its own output. Real fleets settle in two passes.
 const PASSES: usize = 12;
 
-/// The inventories of owners that do not build, from the last revision at which they did.
+/// The inventories of owners that do not build or are suspended, from the last revision that they applied.
 pub type Held = HashMap<OwnerKey, Arc<Rendering>>;
 
 pub(super) struct Traversal<'a> {
@@ -44,6 +44,7 @@ impl Traversal<'_> {
         let mut done = earlier.map(|fleet| fleet.index.clone());
         let mut manifests: Vec<_> = roots.iter().map(|root| self.live_manifest(root)).collect();
         let repository = &self.scene.renderer.repository;
+        let mut anchors = Anchors::default();
         for _ in 0..PASSES {
             let jobs = roots.iter().zip(&manifests).map(|(root, manifest)| Job {
                 key: root.key(),
@@ -52,7 +53,7 @@ impl Traversal<'_> {
                 root,
                 depth: 0,
             });
-            let pass = || self.pass(jobs.collect(), attempt.as_deref(), done.as_deref());
+            let pass = || self.pass(jobs.collect(), attempt.as_deref(), done.as_deref(), &anchors);
             // After a fault no result is reported, so the quickest one will do.
             let index = (!repository.has_fault())
                 .then(pass)
@@ -70,8 +71,10 @@ impl Traversal<'_> {
                     (*manifest, is_settled) = (built.object.clone(), false);
                 }
             }
+            let is_anchored = anchor(&index, &mut anchors);
             attempt = Some(Arc::new(index));
-            done.clone_from(&attempt);
+            done = attempt.clone().filter(|_| !is_anchored);
+            is_settled &= !is_anchored;
             if is_settled {
                 break;
             }
@@ -86,7 +89,13 @@ impl Traversal<'_> {
     }
 
     /// Look-ups fall back on `attempt`, and the owners in `done` are kept where nothing has changed for them.
-    fn pass(&self, mut waiting: Vec<Job>, attempt: Option<&Index>, done: Option<&Index>) -> Result<Index, Error> {
+    fn pass(
+        &self,
+        mut waiting: Vec<Job>,
+        attempt: Option<&Index>,
+        done: Option<&Index>,
+        anchors: &Anchors,
+    ) -> Result<Index, Error> {
         let mut index = Index::default();
         let mut seen: HashSet<_> = waiting.iter().map(|job| job.key.clone()).collect();
         let [objects, bytes] = [0, 0].map(AtomicUsize::new);
@@ -103,7 +112,7 @@ impl Traversal<'_> {
             }
             let render = |job: &Job| {
                 let kept = done.and_then(|done| job.result_in(done, &index)).cloned();
-                let owner = kept.unwrap_or_else(|| Arc::new(self.render(job, [Some(&index), attempt])));
+                let owner = kept.unwrap_or_else(|| Arc::new(self.render(job, [Some(&index), attempt], anchors)));
                 let add = |total: &AtomicUsize, more: usize| total.fetch_add(more, Ordering::Relaxed) + more;
                 let counts =
                     [add(&objects, owner.inventory.objects.len()), add(&bytes, owner.inventory.substituted_bytes)];
@@ -131,11 +140,11 @@ impl Traversal<'_> {
         Ok(index)
     }
 
-    pub fn render(&self, job: &Job, known: [Option<&Index>; 2]) -> Owner {
+    pub fn render(&self, job: &Job, known: [Option<&Index>; 2], anchors: &Anchors) -> Owner {
         let (scene, notes) = (self.scene, Default::default());
         let reach = scene.opened.map_or(&Reach::Full, |opened| opened.reach(&job.key));
         let context =
-            Context { scene, root: job.root, home: &job.key.home, reach, sources: self.sources, known, notes };
+            Context { scene, root: job.root, home: &job.key.home, reach, sources: self.sources, known, anchors, notes };
         let applying = match controller_of(&job.key.id).filter(|_| job.depth <= limits::OWNER_DEPTH) {
             Some(controller) => controller.render(&job.manifest, &context),
             None => {
@@ -165,7 +174,7 @@ impl Traversal<'_> {
     /// An owner that cannot be built prunes nothing, and the owners that it applied carry on.
     fn inventory<'a>(&'a self, key: &OwnerKey, rendering: &'a Arc<Rendering>) -> &'a Arc<Rendering> {
         if rendering.is_rendered() {
-            return rendering;
+            return self.held.get(key).unwrap_or(rendering);
         }
         let live = self.scene.live.and_then(|live| live.owner(key)).map(|owner| &owner.inventory);
         let is_better = |old: &&Arc<Rendering>| {
@@ -179,6 +188,21 @@ impl Traversal<'_> {
 fn too_much(limit: &str) -> Error {
     let remedy = "look for an owner that renders copies of itself, or name fewer `roots:` in the config";
     Error::new(format!("a revision renders more than the limit of {limit}"), remedy)
+}
+
+/// A root that its own source sends to another revision or repository finds that source's old self there, which
+/// would send it back. What sent it away is fixed for the passes that follow. Says whether anything was.
+fn anchor(index: &Index, anchors: &mut Anchors) -> bool {
+    let count = anchors.len();
+    let roots = index.owners.iter().filter(|owner| owner.parent.is_none());
+    for root in roots.filter(|root| root.is_pinned || root.rendering.outcome == Outcome::Opaque) {
+        for lookup in &root.lookups {
+            if let Lookup::One(id, Some(answer)) = lookup {
+                anchors.insert((root.key.home.clone(), id.clone()), answer.clone());
+            }
+        }
+    }
+    anchors.len() > count
 }
 
 impl Job<'_> {

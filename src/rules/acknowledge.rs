@@ -10,7 +10,7 @@ use crate::manifest::ObjectId;
 use crate::plan::{Change, Fate};
 
 /// Up to this many objects are acknowledged one by one, and more with a wildcard.
-const SPELT_OUT: usize = 4;
+const SPELT_OUT: usize = 12;
 /// Past this many patterns for one finding, wildcards may span namespaces.
 const PASTEABLE: usize = 40;
 

@@ -35,7 +35,7 @@ struct Condition {
     is_met: fn(&Object) -> bool,
 }
 
-static CONDITIONS: [Condition; 5] = [
+static CONDITIONS: [Condition; 6] = [
     Condition {
         name: "load-balancer",
         proviso: "of type `LoadBalancer`",
@@ -45,6 +45,16 @@ static CONDITIONS: [Condition; 5] = [
         name: "crossplane",
         proviso: "with Crossplane's `spec.forProvider`, unless its deletion or management policies orphan the resource",
         is_met: |it| it.node.at("spec.forProvider").is_some() && crossplane_deletes(&it.node),
+    },
+    Condition {
+        name: "composite",
+        proviso: "that is a Crossplane composite or claim, going by its fields",
+        is_met: |it| {
+            let mut fields = it.node.fields_at("spec").iter().map(|field| field.key.as_str());
+            let is_own =
+                |key| matches!(key, "crossplane" | "compositionRef" | "compositionSelector" | "compositeDeletePolicy");
+            fields.any(is_own) && crossplane_deletes(&it.node)
+        },
     },
     Condition {
         name: "ack",

@@ -125,3 +125,10 @@ fn a_manifest_moved_to_where_nothing_reads_it() {
         .rename("apps/docs/theme.yaml", "apps/theme.yaml");
     assert_blames(&repo, "apps/theme.yaml:1");
 }
+
+#[test]
+fn a_setting_that_takes_the_path_out_of_the_artifact() {
+    let root = "clusters/prod/flux-system/gotk-sync.yaml";
+    let run = Repo::flux().branch().edit(root, "  ref:", "  ignore: /apps/docs\n  ref:").check();
+    assert_eq!(run.findings(), [format!("missing-path {root}:9")]);
+}

@@ -284,3 +284,94 @@ fn the_remedy_names_every_owner_that_must_let_go() {
     assert!(run.stdout.contains("go to `Kustomization/flux-system/docs` and "), "{}", run.stdout);
     assert!(!run.stdout.contains("`Kustomization/flux-system/docs` and set"), "{}", run.stdout);
 }
+
+#[test]
+fn another_api_group_is_another_object() {
+    let run = Repo::flux().branch().edit("apps/store/database.yaml", "postgresql.cnpg.io", "example.com").check();
+    assert_eq!((run.status, run.fates()), (1, vec!["deleted Cluster/store/orders".into()]));
+}
+
+#[test]
+fn a_layout_that_the_change_adds_cannot_blind_the_gate() {
+    let repo = Repo::flux();
+    repo.branch().write(".prunelint.yaml", "sources: {GitRepository/flux-system/flux-system: apps}\n");
+    assert!(repo.check().rules().contains(&"missing-path".into()));
+}
+
+#[test]
+fn rolling_the_root_back_to_a_tag_prunes_what_came_since() {
+    let repo = Repo::flux();
+    repo.commit("One").git(&["tag", "v1"]);
+    let run = repo
+        .write("apps/docs/theme.yaml", config_map("docs", "theme"))
+        .branch()
+        .edit(ROOT, "branch: main", "tag: v1")
+        .check();
+    assert_eq!(run.fates(), ["deleted ConfigMap/docs/theme"]);
+    assert_eq!(run.findings(), [format!("unexpected-deletion {ROOT}:10")]);
+}
+
+#[test]
+fn pointing_the_root_at_another_repository_is_unverified() {
+    let run = Repo::flux().branch().edit(ROOT, "example/fleet", "someone/else").check();
+    assert_eq!(run.rules(), ["unverified-deletion"]);
+}
+
+#[test]
+fn a_repository_that_moves_to_another_owner_is_still_this_one() {
+    assert_eq!(Repo::flux().branch().edit(ROOT, "example/fleet", "platform/fleet").check().rules(), NOTHING);
+}
+
+#[test]
+fn a_source_that_is_misspelt_or_removed_is_reported() {
+    let run = Repo::flux().branch().edit(DOCS, "    name: flux-system", "    name: flux-sytem").check();
+    assert_eq!(run.rules(), ["unverified-deletion"]);
+    let run = pinned("branch: main").branch().remove("clusters/prod/release.yaml").check();
+    assert_eq!(run.rules(), ["deletion", "render-failure"]);
+}
+
+#[test]
+fn protection_added_while_suspended_never_reached_the_cluster() {
+    let repo = themed();
+    repo.commit("Start").append(DOCS, "  suspend: true\n").commit("Suspend");
+    repo.append("apps/docs/theme.yaml", "  labels: {kustomize.toolkit.fluxcd.io/prune: disabled}\n").branch();
+    let run = repo.edit(DOCS, "  suspend: true\n", "").remove("apps/docs/theme.yaml").check();
+    assert_eq!(run.fates(), ["deleted ConfigMap/docs/theme"]);
+}
+
+#[test]
+fn a_claim_renamed_with_its_file_is_abandoned() {
+    let repo = Repo::flux();
+    repo.branch().rename("apps/store/uploads.yaml", "apps/store/media.yaml").edit(LISTING, "uploads", "media");
+    assert_eq!(repo.edit("apps/store/media.yaml", "uploads", "media").check().rules(), ["abandoned-claim"]);
+}
+
+#[test]
+fn taking_force_away_in_the_same_change_may_come_too_late() {
+    let repo = Repo::flux();
+    repo.append(STORE, "  force: true\n").branch().edit(STORE, "  force: true\n", "").edit(
+        "apps/store/uploads.yaml",
+        "5Gi",
+        "1Gi",
+    );
+    assert_eq!(repo.check().fates(), ["recreated? PersistentVolumeClaim/store/uploads"]);
+}
+
+#[test]
+fn claim_templates_are_compared_as_claims() {
+    let set = "apiVersion: apps/v1\nkind: StatefulSet\nmetadata: {name: db, namespace: docs}\nspec:\n  volumeClaimTemplates:\n    \
+               - {metadata: {name: data}, spec: {resources: {requests: {storage: 1Gi}}}}\n";
+    let repo = Repo::flux();
+    assert_eq!(
+        repo.write("apps/docs/db.yaml", set).branch().edit("apps/docs/db.yaml", "1Gi", "1024Mi").check().rules(),
+        NOTHING
+    );
+    assert_eq!(repo.edit("apps/docs/db.yaml", "1024Mi", "2Gi").check().rules(), ["immutable-change"]);
+}
+
+#[test]
+fn moving_the_namespace_into_the_spec_is_harmless() {
+    let repo = Repo::flux();
+    repo.branch().edit(LISTING, "namespace: store\n", "").append(STORE, "  targetNamespace: store\n");
+    assert_eq!(repo.check().fates(), NOTHING);
+}

@@ -169,11 +169,11 @@ fn one_cause_is_one_finding_across_clusters() {
 #[test]
 fn manifests_removed_together_are_one_warning() {
     let repo = Repo::flux();
-    (0..6).for_each(|index| {
+    (0..12).for_each(|index| {
         _ = repo.write(&format!("apps/docs/pages/{index}.yaml"), config_map("docs", &format!("page-{index}")))
     });
     let finding = only(&repo.branch().remove("apps/docs").remove(DOCS).check(), "deletion");
-    assert_eq!(finding["objects"].as_array().unwrap().len(), 9);
+    assert_eq!(finding["objects"].as_array().unwrap().len(), 15);
     assert_eq!(finding["acknowledge"], serde_json::json!(["*/docs/*", "Kustomization/flux-system/docs"]));
 }
 

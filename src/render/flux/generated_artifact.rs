@@ -21,6 +21,7 @@ pub fn artifact(id: &ObjectId, context: &Context) -> Option<Artifact> {
     let mut artifact = Artifact {
         files: Err("it copies nothing".into()),
         is_pinned: false,
+        is_deleted: false,
         origin: id.clone(),
         version: EcoString::new(),
         is_partial: false,

@@ -17,7 +17,7 @@ use crate::render::listing::generated_kustomization;
 use crate::render::{Advice, Applied, Applying, Conduct, Context, Decider, Outcome, Rendering, Schedule, SourcePath};
 use crate::snapshot::{Files, path};
 
-const DECIDERS: [&str; 9] = [
+const DECIDERS: [&str; 10] = [
     "spec.path",
     "spec.sourceRef",
     "spec.targetNamespace",
@@ -27,6 +27,7 @@ const DECIDERS: [&str; 9] = [
     "spec.postBuild",
     "spec.patches",
     "spec.kubeConfig",
+    "spec.suspend",
 ];
 
 pub fn render(manifest: &Object, context: &Context) -> Applying {
@@ -51,6 +52,10 @@ pub fn render(manifest: &Object, context: &Context) -> Applying {
     artifact.version.extend(submodule.map(|commit| commit.to_string()).as_deref());
     let opaque = |reason: &str| Arc::new(Rendering::opaque(unseen(manifest, &artifact, reason)));
     applying.rendering = match (&artifact.files, Variables::of(manifest, context, &mut applying.deciders)) {
+        _ if artifact.is_deleted => {
+            let message = eco_format!("it needs {}, which no owner applies any more", artifact.origin);
+            Arc::new(Rendering::failed(Fault::new(reference.span, message)))
+        }
         (Err(reason), _) => opaque(reason),
         _ if is_symbolic(&directory) => opaque("its path holds a value that is only in the cluster"),
         (Ok(files), variables) => {
@@ -115,6 +120,7 @@ fn conduct(manifest: &Object) -> Conduct {
     Conduct {
         prunes: no_prune.is_none(),
         waits: is_suspended.then_some(spec::SUSPENDED),
+        suspension: is_suspended.then(|| manifest.node.span_at("spec.suspend")),
         cascades: deletes && !is_suspended,
         is_awaited: spec.is_on("spec.wait") || !manifest.node.items_at("spec.healthChecks").is_empty(),
         depends_on: spec::dependencies(manifest),

@@ -11,6 +11,8 @@ pub struct Artifact {
     /// An `Err` says why it cannot be read.
     pub files: Result<Snapshot, EcoString>,
     pub is_pinned: bool,
+    /// The change prunes the source.
+    pub is_deleted: bool,
     /// The source whose revisions it follows.
     pub origin: ObjectId,
     /// The source's address and revision, as far as they are committed.
@@ -38,8 +40,8 @@ pub fn artifact(id: &ObjectId, context: &Context) -> Artifact {
 
 /// The artifact of a source that is filled from Git, directly or by a pipeline.
 pub fn stored_artifact(id: &ObjectId, context: &Context) -> Artifact {
-    // A source that the change takes away no longer updates, and its owners keep what they have.
-    let source = context.find(id).or_else(|| context.find_live(id));
+    let applied = context.find(id);
+    let source = applied.or_else(|| context.find_live(id));
     let field = |path: &str| source.and_then(|source| source.node.at(path));
     let url = source.map(url).unwrap_or_default();
     let is_git = id.kind == "GitRepository";
@@ -76,9 +78,14 @@ pub fn stored_artifact(id: &ObjectId, context: &Context) -> Artifact {
         ("the source's `ignore`", "spec.ignore"),
         ("the source's `sparseCheckout`", "spec.sparseCheckout"),
     ];
+    let mut holders = context.scene.live.into_iter().flat_map(|live| live.holders(context.home, id));
     Artifact {
         files: resolved.files.map(view),
         is_pinned: resolved.is_pinned,
+        // The root reads its own source once more, to prune it.
+        is_deleted: applied.is_none()
+            && *id != root_source
+            && holders.any(|(owner, live)| owner.conduct.can_prune(live.treatment)),
         origin: id.clone(),
         version: field("spec.ref")
             .map_or(&[][..], Node::fields)

@@ -6,7 +6,7 @@ use crate::rules::wording::{Draft, Who};
 
 pub fn check(review: &Review) -> Vec<Draft> {
     let is_abandoned = |change: &&Change| {
-        let is_left = change.fate == Fate::Orphaned && change.is_kept && change.id.is("", "PersistentVolumeClaim");
+        let is_left = change.fate == Fate::Orphaned && change.id.is("", "PersistentVolumeClaim");
         is_left && change.successor.is_some() && !is_cloned(review, change)
     };
     let groups = by_cause(review.changes().filter(is_abandoned), |file| file);

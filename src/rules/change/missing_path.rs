@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use foldhash::HashMap;
 
-use super::{Review, grouped, path_place};
+use super::{Review, grouped, path_place, story};
 use crate::plan::{OwnerChange, Plan};
 use crate::render::{Outcome, Owner};
 use crate::rules::wording::{Draft, Wording};
@@ -43,11 +43,14 @@ pub fn check(review: &Review) -> Vec<Draft> {
                 None => vec!["Correct the path, or commit the directory: Git keeps none that is empty".into()],
             },
         };
-        Draft::new(path_place(owner), review.owner_subjects(changes), |who| {
+        let cause = changes[0].cause.as_ref();
+        let undo = cause.map(|_| vec!["Put this setting back, or make it provide that directory".into()]);
+        Draft::new(cause.map_or(path_place(owner), |cause| cause.place), review.owner_subjects(changes), |who| {
             let message = format!("`{shown}` does not exist, so {who} will stall, and neither apply nor prune");
             let label =
                 if plan.is_some() { "the change takes this directory away" } else { "there is no such directory" };
-            Wording::new(message, label).advise(remedy)
+            Wording::new(message, cause.map_or(label.into(), |cause| story::label(&cause.edit)))
+                .advise(undo.unwrap_or(remedy))
         })
     });
     drafts.collect()

@@ -1,6 +1,6 @@
 //! An owner does not build.
 
-use super::{Review, grouped};
+use super::{Review, grouped, story};
 use crate::manifest::Fault;
 use crate::plan::{OwnerChange, Place};
 use crate::render::{Outcome, Owner};
@@ -11,10 +11,11 @@ pub fn check(review: &Review) -> Vec<Draft> {
     let new = failing.filter(|(change, fault)| !is_old(review, change, fault));
     let drafts = grouped(new, |(_, fault)| (fault.span, &fault.message)).into_iter().map(|group| {
         let (changes, fault): (Vec<_>, _) = (group.iter().map(|(change, _)| *change).collect(), group[0].1);
-        Draft::new(Place::head(fault.span), review.owner_subjects(&changes), |who| {
+        let cause = changes[0].cause.as_ref();
+        Draft::new(cause.map_or(Place::head(fault.span), |cause| cause.place), review.owner_subjects(&changes), |who| {
             Wording::new(
                 format!("{who} {} not build: {}", who.pick("does", "do"), fault.message),
-                "the build stops here",
+                cause.map_or("the build stops here".into(), |cause| story::label(&cause.edit)),
             )
             .because(["Until it builds, an owner applies nothing and prunes nothing".into()])
             .advise(["Mend the build and check again: what the change deletes is unknown until then"])

@@ -52,6 +52,8 @@ impl Config {
 /// What the configs of both sides of a change come to.
 pub struct Settings {
     pub base_layout: Layout,
+    /// Base's layout without the keys that only head has.
+    pub own_base_layout: Layout,
     pub head_layout: Layout,
     pub policy: Policy,
     pub notes: Vec<String>,
@@ -75,6 +77,7 @@ impl Settings {
         Ok(Self {
             base_layout: before.layout.completed_by(&after.layout),
             head_layout: after.layout.completed_by(&before.layout),
+            own_base_layout: before.layout,
             policy: before.policy,
             notes: note.into_iter().collect(),
         })
@@ -83,6 +86,12 @@ impl Settings {
 
 impl From<Config> for Settings {
     fn from(Config { layout, policy }: Config) -> Self {
-        Self { base_layout: layout.clone(), head_layout: layout, policy, notes: Vec::new() }
+        Self {
+            base_layout: layout.clone(),
+            own_base_layout: layout.clone(),
+            head_layout: layout,
+            policy,
+            notes: Vec::new(),
+        }
     }
 }
