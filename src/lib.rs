@@ -5,6 +5,8 @@
 
 pub mod limits;
 
+pub mod basics;
+
 pub mod process;
 
 pub mod snapshot;

@@ -2,6 +2,7 @@
 
 use super::outcome::remark;
 use super::{Failure, Options, Outcome, Session};
+use crate::basics::nearest;
 use crate::render::Owner;
 use crate::report::{Format, Mask, Objects};
 
@@ -60,9 +61,10 @@ fn named<'a>(owners: &[&'a Owner], wanted: &str, mask: &Mask) -> Result<Vec<&'a 
     match ids.len() {
         1 => Ok(found),
         0 => {
-            let distance = |owner: &&&Owner| names(owner).iter().map(|it| strsim::osa_distance(it, wanted)).min();
-            let nearest = owners.iter().min_by_key(distance).filter(|it| distance(it) <= Some(wanted.len() / 3 + 1));
-            let guess = nearest.map(|owner| format!("did you mean {}? ", mask.id(&owner.key.id))).unwrap_or_default();
+            let known: Vec<_> = owners.iter().flat_map(|owner| names(owner)).collect();
+            let near = nearest(wanted, known.iter().map(String::as_str));
+            let meant = near.and_then(|near| owners.iter().find(|owner| names(owner).iter().any(|name| name == near)));
+            let guess = meant.map(|owner| format!("did you mean {}? ", mask.id(&owner.key.id))).unwrap_or_default();
             Err(Failure::new(format!("no owner is named {wanted}"), guess + "`prunelint tree` lists them all"))
         }
         _ => Err(Failure::new(

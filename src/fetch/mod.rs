@@ -29,6 +29,7 @@ use self::cache::Cache;
 use self::http::Client;
 use self::index::Index;
 use self::resource::Resource;
+use crate::basics::hex;
 use crate::limits;
 use crate::snapshot::{MemoryFiles, Snapshot, path};
 
@@ -147,10 +148,6 @@ impl Fetcher {
             )),
         }
     }
-}
-
-pub fn hex(bytes: &[u8]) -> String {
-    bytes.iter().flat_map(|byte| [byte >> 4, byte & 15]).filter_map(|it| char::from_digit(it.into(), 16)).collect()
 }
 
 fn sha256(bytes: &[u8]) -> String {

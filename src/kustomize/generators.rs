@@ -56,7 +56,7 @@ pub fn generate(
     }
     let mut resource = Resource::new(Object::new(node));
     resource.object.provenance.origin = Origin::Generator { hash: EcoString::new() };
-    resource.past = Past { is_generated: true, needs_hash: !is_set("disableNameSuffixHash"), ..Past::default() };
+    resource.past = Past { needs_hash: !is_set("disableNameSuffixHash"), ..Past::default() };
     author.sign_generated(&mut resource);
     match entry.text_at("behavior") {
         behavior @ ("merge" | "replace") => update(resource, behavior, entry.span_at("behavior"), gathered),

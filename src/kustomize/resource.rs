@@ -69,7 +69,6 @@ pub struct Past {
     pub ids: EcoVec<Id>,
     pub prefixes: EcoVec<EcoString>,
     pub suffixes: EcoVec<EcoString>,
-    pub is_generated: bool,
     pub needs_hash: bool,
     pub is_from_chart: bool,
 }

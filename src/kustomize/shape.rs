@@ -6,6 +6,7 @@ use ecow::EcoString;
 use foldhash::HashMap;
 
 use super::{Result, json_form, tables};
+use crate::basics::did_you_mean;
 use crate::manifest::{Map, Node, Scalar, ScalarKind, Value};
 
 /// Each shape's fields, with their types.
@@ -86,8 +87,7 @@ impl Decoder {
                 Some((name, _)) if field.node.is_null() => _ = map.remove(name),
                 Some((name, shape)) => map.set(name, self.value(&field.node, shape, name)?),
                 None if self.refuses_unknown_fields => {
-                    let close = known.iter().find(|(name, _)| strsim::damerau_levenshtein(name, &field.key) <= 2);
-                    let hint = close.map(|(name, _)| format!("; did you mean `{name}`?")).unwrap_or_default();
+                    let hint = did_you_mean(&field.key, known.iter().map(|(name, _)| name.as_str()));
                     return Err(fault!(field.node.span, "kustomize has no field `{}` here{hint}", field.key));
                 }
                 None => {}

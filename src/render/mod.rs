@@ -4,6 +4,7 @@ mod argocd;
 mod conduct;
 mod context;
 mod controller;
+mod data;
 mod discovery;
 mod duration;
 mod fleet;

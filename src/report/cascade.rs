@@ -4,8 +4,9 @@ use foldhash::HashSet;
 
 use super::digest::Digest;
 use super::mermaid::{Chart, Class};
-use super::story::{Story, grouped};
+use super::story::Story;
 use super::text::{count, distinct};
+use crate::basics::grouped_as_met;
 use crate::manifest::ObjectId;
 use crate::plan::Step;
 use crate::rules::Subject;
@@ -74,15 +75,15 @@ fn branch(chart: &mut Chart, parent: usize, verb: &str, trails: &[Trail], fan: u
     let (acting, ends): (Vec<_>, Vec<_>) = ends.partition(|subject| actors.contains(&subject.id));
     let stateful_actors: HashSet<_> = acting.iter().filter(|it| it.holds.is_some()).map(|it| &it.id).collect();
 
-    for sort in grouped(&onward, |(actor, verb, _)| (&actor.kind, *verb)) {
-        for group in clumps(grouped(sort, |(actor, ..)| actor), fan) {
+    for sort in grouped_as_met(&onward, |(actor, verb, _)| (&actor.kind, *verb)) {
+        for group in clumps(grouped_as_met(sort, |(actor, ..)| actor), fan) {
             let ids = distinct(group.iter().map(|(actor, ..)| *actor));
             let class = if ids.iter().any(|id| stateful_actors.contains(id)) { Class::Alarm } else { Class::Plain };
             let node = attach(chart, parent, verb, &ids, class);
             branch(chart, node, group[0].1, &group.iter().map(|(.., trail)| *trail).collect::<Vec<_>>(), fan);
         }
     }
-    for sort in grouped(ends, |subject| subject.holds.is_some()) {
+    for sort in grouped_as_met(ends, |subject| subject.holds.is_some()) {
         let class = if sort[0].holds.is_some() { Class::Alarm } else { Class::Plain };
         for ids in clumps(sort.iter().map(|subject| vec![&subject.id]).collect(), fan) {
             attach(chart, parent, verb, &ids, class);

@@ -3,10 +3,11 @@
 use foldhash::HashMap;
 use sha2::{Digest as _, Sha256};
 
-use super::story::grouped;
 use super::summary::Summary;
 use super::text::{count, distinct, sentence, shortened};
 use super::{Mask, Report};
+use crate::basics::grouped_as_met;
+use crate::basics::hex;
 use crate::plan::{Side, Step};
 use crate::rules::{Finding, Severity, Subject};
 
@@ -43,7 +44,8 @@ impl<'a> Digest<'a> {
     }
 
     fn notes_and_asides(&self) -> Vec<String> {
-        let asides = grouped(self.findings.iter().filter(|finding| self.is_aside(finding)), |finding| &finding.rule);
+        let asides =
+            grouped_as_met(self.findings.iter().filter(|finding| self.is_aside(finding)), |finding| &finding.rule);
         let clause = |findings: &Vec<&Finding>| {
             let rule = &findings[0].rule;
             match distinct(findings.iter().flat_map(|finding| &finding.subjects).map(|subject| &subject.id))[..] {
@@ -80,7 +82,7 @@ impl<'a> Digest<'a> {
             let hasher = Sha256::new_with_prefix(&identity);
             let occurrence = occurrences.entry(identity).and_modify(|seen| *seen += 1).or_default();
             let hash = hasher.chain_update(format!("\0{occurrence}")).finalize();
-            hash[..16].iter().map(|byte| format!("{byte:02x}")).collect()
+            hex(&hash[..16])
         };
         self.findings.iter().map(fingerprint).collect()
     }

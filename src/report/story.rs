@@ -1,9 +1,10 @@
 //! Findings that point at one line, told once.
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashSet;
 
 use super::summary::cluster_phrase;
 use super::text::{distinct, sentence, shortened};
+use crate::basics::grouped_as_met;
 use crate::plan::Place;
 use crate::render::ClusterName;
 use crate::rules::{Finding, Subject};
@@ -22,7 +23,7 @@ pub struct Row<'a> {
 impl<'a> Story<'a> {
     /// In the order of their first findings.
     pub fn all(findings: impl IntoIterator<Item = &'a Finding>) -> Vec<Self> {
-        let stories = grouped(findings, |finding| (finding.place, finding.allowed));
+        let stories = grouped_as_met(findings, |finding| (finding.place, finding.allowed));
         stories.into_iter().map(|findings| Self { findings }).collect()
     }
 
@@ -74,7 +75,8 @@ impl<'a> Row<'a> {
             subject: same.iter().find(|subject| subject.holds.is_some()).unwrap_or(&same[0]),
             clusters: distinct(same.iter().map(|subject| &subject.cluster)),
         };
-        let mut rows: Vec<_> = grouped(subjects, |it| (&it.id, it.fate, it.allowed)).into_iter().map(row).collect();
+        let mut rows: Vec<_> =
+            grouped_as_met(subjects, |it| (&it.id, it.fate, it.allowed)).into_iter().map(row).collect();
         rows.sort_by_key(|row| (row.subject.allowed, row.subject.holds.is_none()));
         rows
     }
@@ -93,26 +95,9 @@ impl<'a> Row<'a> {
 
 /// As in `15 Kustomization, 3 Service`, the commonest kinds first.
 pub fn kinds_phrase<'a>(rows: impl IntoIterator<Item = &'a Row<'a>>) -> String {
-    let mut kinds = grouped(rows, |row| &row.subject.id.kind);
+    let mut kinds = grouped_as_met(rows, |row| &row.subject.id.kind);
     kinds.sort_by_key(|rows| std::cmp::Reverse(rows.len()));
     let (named, more) = shortened(&kinds, 4);
     let named = named.iter().map(|rows| format!("{} {}", rows.len(), rows[0].subject.id.kind));
     named.chain((more > 0).then(|| format!("and {more} other kinds"))).collect::<Vec<_>>().join(", ")
-}
-
-/// Items with equal keys together, in the order in which each key first comes.
-pub fn grouped<T: Copy, K: Eq + std::hash::Hash>(
-    items: impl IntoIterator<Item = T>,
-    key: impl Fn(T) -> K,
-) -> Vec<Vec<T>> {
-    let mut positions = HashMap::default();
-    let mut groups: Vec<Vec<T>> = Vec::new();
-    for item in items {
-        let position = *positions.entry(key(item)).or_insert(groups.len());
-        match groups.get_mut(position) {
-            Some(group) => group.push(item),
-            None => groups.push(vec![item]),
-        }
-    }
-    groups
 }

@@ -66,13 +66,12 @@ impl Summary {
     pub fn new(report: Report, findings: &[Finding], mask: &Mask) -> Self {
         let clusters = Tally::by_cluster(report.plan.iter().flat_map(|plan| &plan.changes), mask);
         let owners = report.head.owners();
-        let open = |severity| findings.iter().filter(|it| !it.allowed && it.severity == severity).count();
         let objects = owners.iter().map(|owner| owner.inventory.objects.len()).sum();
         Self {
             total: Tally::sum(clusters.values()),
             clusters,
-            errors: open(Severity::Error),
-            warnings: open(Severity::Warning),
+            errors: report.verdict.open(Severity::Error),
+            warnings: report.verdict.open(Severity::Warning),
             allowed: findings.iter().filter(|finding| finding.allowed).count(),
             gaps: Gaps::new(report.head, mask),
             older: report.verdict.older,

@@ -11,7 +11,8 @@ pub use super::stateful::{Row as StatefulKinds, rows as stateful_kinds};
 
 use super::change::{self, Review};
 use super::state::{self, Problem, Survey};
-use super::wording::{Draft, nearest};
+use super::wording::Draft;
+use crate::basics::nearest;
 use crate::manifest::{self, Span};
 use crate::render::Owner;
 

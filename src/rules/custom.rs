@@ -8,8 +8,9 @@ use ecow::EcoString;
 use serde_json::json;
 
 use super::Severity;
-use super::change::{Review, grouped, manifest_place};
-use super::wording::{Draft, Wording, nearest};
+use super::change::{Review, manifest_place};
+use super::wording::{Draft, Wording};
+use crate::basics::{did_you_mean, grouped};
 use crate::limits;
 use crate::manifest::Node;
 use crate::plan::{Change, Place};
@@ -160,8 +161,8 @@ fn vet(part: &Expr) -> Result<(), String> {
             if CHANGE_FIELDS.contains(&field) {
                 return Ok(());
             }
-            let hint = nearest(field, CHANGE_FIELDS).map(|near| format!("; did you mean `{near}`?"));
-            Err(format!("`change` has no field `{field}`{}", hint.unwrap_or_default()))
+            let hint = did_you_mean(field, CHANGE_FIELDS);
+            Err(format!("`change` has no field `{field}`{}", hint))
         }
         // Loops over what other loops or `+` have built could double a value at every level.
         Expr::Comprehension(comprehension) => {

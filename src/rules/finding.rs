@@ -73,3 +73,10 @@ pub struct Verdict {
     /// A warning is enough to fail it.
     pub fails_on_warnings: bool,
 }
+
+impl Verdict {
+    /// The number of findings of this severity that are not acknowledged.
+    pub fn open(&self, severity: Severity) -> usize {
+        self.findings.iter().filter(|finding| !finding.allowed && finding.severity == severity).count()
+    }
+}

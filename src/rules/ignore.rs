@@ -41,7 +41,7 @@ impl Comments {
     fn of(text: &str) -> Self {
         let mut comments = Self::default();
         for (line, text) in (1..).zip(text.lines()) {
-            if text.strip_prefix("---").is_some_and(is_at_word_end) {
+            if manifest::is_document_start(text) {
                 comments.separators.push(line);
             }
             let stands_alone = text.trim_start().starts_with('#');

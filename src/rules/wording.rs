@@ -113,21 +113,6 @@ pub fn duration(length: Duration) -> String {
     if text.is_empty() { "0s".into() } else { text }
 }
 
-/// The candidate that `word` is most likely a slip for.
-pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
-    let tolerance = (word.len() / 3).clamp(1, 3);
-    let distance = |candidate: &str| {
-        if candidate.len().abs_diff(word.len()) <= tolerance && word.len() <= 256 {
-            Some(strsim::osa_distance(word, candidate)).filter(|distance| *distance <= tolerance)
-        } else {
-            let is_cut_short =
-                word.len().min(candidate.len()) > 3 && (word.starts_with(candidate) || candidate.starts_with(word));
-            is_cut_short.then_some(tolerance + 1)
-        }
-    };
-    candidates.into_iter().filter_map(|candidate| Some((distance(candidate)?, candidate))).min().map(|(_, found)| found)
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -137,13 +122,5 @@ mod tests {
         for text in ["0s", "10s", "1m30s", "24h", "1s500ms"] {
             assert_eq!(duration(crate::render::parse_duration(text).unwrap()), text);
         }
-    }
-
-    #[test]
-    fn only_a_slip_is_a_near_miss() {
-        let words = ["roots", "rules", "infra"];
-        assert_eq!(nearest("rulse", words), Some("rules"));
-        assert_eq!(nearest("infrastructure", words), Some("infra"));
-        assert_eq!(nearest("custom", words), None);
     }
 }

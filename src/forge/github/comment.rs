@@ -6,6 +6,7 @@ use sha2::{Digest, Sha256};
 use ureq::http::Method;
 
 use super::api::{Api, Result};
+use crate::basics::hex;
 use crate::forge::{Job, variable};
 
 pub struct Comment<'a> {
@@ -34,8 +35,7 @@ impl<'a> Comment<'a> {
         let key = job.comment_key.map(str::to_owned).or_else(|| variable("GITHUB_JOB")).unwrap_or_default();
         // A hash cannot close the HTML comment, or outgrow the room that the report leaves.
         let hash = Sha256::digest(format!("{key}\n{}", job.shard.join("\n")));
-        let identity = u32::from_be_bytes([hash[0], hash[1], hash[2], hash[3]]);
-        Self { api, number, marker: format!("<!-- prunelint {identity:08x} -->") }
+        Self { api, number, marker: format!("<!-- prunelint {} -->", hex(&hash[..4])) }
     }
 
     /// Makes the comment say `markdown`. If that is no news, only an older comment is worth correcting.

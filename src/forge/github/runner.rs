@@ -26,8 +26,7 @@ pub fn summarise(markdown: &str) -> Result<(), String> {
 pub fn set_outputs(report: Option<Report>) -> Result<(), String> {
     let Some(Report { verdict, plan, .. }) = report else { return append("GITHUB_OUTPUT", "result=error\n") };
     let result = if verdict.fails { "failed" } else { "passed" };
-    let open = |severity| verdict.findings.iter().filter(|it| !it.allowed && it.severity == severity).count();
-    let (errors, warnings) = (open(Severity::Error), open(Severity::Warning));
+    let (errors, warnings) = (verdict.open(Severity::Error), verdict.open(Severity::Warning));
     let lost = plan.iter().flat_map(|plan| &plan.changes).filter(|change| change.fate.is_lost()).count();
     append("GITHUB_OUTPUT", &format!("result={result}\nerrors={errors}\nwarnings={warnings}\nlost={lost}\n"))
 }

@@ -3,6 +3,7 @@
 use ecow::{EcoString, eco_format};
 use sha2::{Digest, Sha256};
 
+use crate::basics::hex;
 use crate::kustomize::gathered::Gathered;
 use crate::kustomize::resource::Resource;
 use crate::kustomize::{Result, edit, json_form};
@@ -48,5 +49,5 @@ fn suffix(resource: &Resource) -> Result<EcoString> {
 
 /// The first ten hexadecimal digits of a digest.
 pub fn short_hex(digest: Sha256) -> String {
-    digest.finalize()[..5].iter().map(|byte| format!("{byte:02x}")).collect()
+    hex(&digest.finalize()[..5])
 }

@@ -1,12 +1,10 @@
 //! The clusters that Argo CD knows, and the one that a destination names.
 
-use base64::Engine;
-use base64::engine::general_purpose::STANDARD;
 use ecow::{EcoString, eco_format};
 
 use super::{given, spelt_out, symbol};
 use crate::manifest::{Node, Object, ObjectId, Origin, Span};
-use crate::render::{ClusterName, Context, is_symbolic};
+use crate::render::{ClusterName, Context, data, is_symbolic};
 
 pub const LOCAL_NAME: &str = "in-cluster";
 pub const LOCAL_SERVER: &str = "https://kubernetes.default.svc";
@@ -50,9 +48,7 @@ impl Cluster {
 
 /// An encrypted Secret shows its labels and no more.
 fn value(secret: &Object, key: &str) -> Option<EcoString> {
-    let field = |section| Some(secret.node.get(section)?.get(key)?.text());
-    let encoded = || Some(String::from_utf8(STANDARD.decode(field("data")?).ok()?).ok()?.into());
-    field("stringData").map(EcoString::from).or_else(encoded).filter(|text| !text.starts_with("ENC["))
+    data::entries(secret).filter(|entry| entry.key == key).last().filter(|entry| !entry.is_encrypted)?.value
 }
 
 fn is_local(server: &str) -> bool {

@@ -2,12 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use base64::Engine;
-use base64::prelude::BASE64_STANDARD;
 use ecow::{EcoString, eco_format};
 
 use crate::manifest::{Fault, Node, Object, ObjectId, Span};
-use crate::render::{Context, Decider};
+use crate::render::{Context, Decider, data};
 
 #[derive(Hash)]
 pub struct Variable {
@@ -77,16 +75,8 @@ pub fn is_encrypted(object: &Object) -> bool {
 /// The keys and values of a ConfigMap or Secret.
 pub fn entries(source: &Object) -> impl Iterator<Item = (EcoString, Variable)> {
     let is_secret = source.kind() == "Secret";
-    let sections = [("data", is_secret), ("stringData", false)];
-    sections.into_iter().flat_map(move |(section, is_base64)| {
-        source.node.fields_at(section).iter().map(move |field| {
-            let text = field.node.text();
-            let is_encrypted = text.starts_with("ENC[");
-            let decoded = (is_base64 && !is_encrypted)
-                .then(|| BASE64_STANDARD.decode(text.replace('\n', "")).unwrap_or_default());
-            let value = decoded.map_or_else(|| text.into(), |bytes| String::from_utf8_lossy(&bytes).into());
-            (field.key.clone(), Variable { value, span: Some(field.node.span), is_secret, is_encrypted })
-        })
+    data::entries(source).map(move |data::Entry { key, value, span, is_encrypted }| {
+        (key.clone(), Variable { value: value.unwrap_or_default(), span: Some(span), is_secret, is_encrypted })
     })
 }
 

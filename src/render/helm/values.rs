@@ -178,7 +178,7 @@ impl Digest {
     }
 
     pub fn finish(self) -> String {
-        crate::fetch::hex(&self.0.finalize())
+        crate::basics::hex(&self.0.finalize())
     }
 }
 

@@ -11,6 +11,7 @@ use super::budget::{self, STEP, charge, charge_for};
 use super::instrument::{CHARGE_FORMAT, CHARGE_STEPS, CHARGE_VALUE};
 use super::value::{Arguments, from_node, printed, to_json};
 use super::{Dialect, collections, text};
+use crate::basics::hex;
 use crate::manifest::{self, Node, Span};
 
 pub type Function = fn(Arguments) -> Result<Value>;
@@ -44,7 +45,7 @@ const GENERAL: Table = &[
     ("fromJson mustFromJson fromYaml fromYamlArray", from_yaml),
     ("b64enc", |it| Ok(STANDARD.encode(it.text(0)?).into())),
     ("b64dec", |it| Ok((*String::from_utf8_lossy(&STANDARD.decode(it.text(0)?).unwrap_or_default())).into())),
-    ("sha256sum", |it| Ok(Sha256::digest(it.text(0)?).iter().map(|it| format!("{it:02x}")).collect::<String>().into())),
+    ("sha256sum", |it| Ok(hex(&Sha256::digest(it.text(0)?)).into())),
 ];
 
 const APPLICATION_SET: Table = &[

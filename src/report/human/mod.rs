@@ -6,10 +6,11 @@ mod snippet;
 use anstyle::Style;
 
 use super::digest::{Digest, severity_name, side_remark};
-use super::story::{Row, Story, grouped};
+use super::story::{Row, Story};
 use super::summary::cluster_phrase;
 use super::terminal::{BOLD, DIM, GREEN, PLAIN, Page, RED, Terminal, YELLOW};
 use super::text::{count, sentence, shortened};
+use crate::basics::grouped_as_met;
 use crate::plan::Fate;
 use crate::rules::{Finding, Severity};
 
@@ -59,7 +60,7 @@ impl Writer<'_> {
         let digest = self.digest;
         let stories = Story::all(digest.findings.iter().filter(|finding| !digest.is_aside(finding)));
         let sort = |lead: &Finding| (lead.rule.clone(), digest.is_failing(lead), lead.allowed);
-        for same_rule in grouped(&stories, |story| sort(story.lead())) {
+        for same_rule in grouped_as_met(&stories, |story| sort(story.lead())) {
             self.page.gap();
             if digest.is_failing(same_rule[0].lead()) {
                 let (told, _) = shortened(&same_rule, STORIES_TOLD);

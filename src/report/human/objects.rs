@@ -1,6 +1,7 @@
 //! A list of objects, under a heading for each thing that becomes of them.
 
-use crate::report::story::{Row, grouped, kinds_phrase};
+use crate::basics::grouped_as_met;
+use crate::report::story::{Row, kinds_phrase};
 use crate::report::terminal::{BOLD, DIM, PLAIN, Page, mark};
 use crate::report::text::{capitalised, count, shortened};
 
@@ -11,7 +12,7 @@ const STATEFUL_OBJECTS: usize = 20;
 
 pub fn write(rows: &[Row], names_clusters: bool, page: &mut Page) {
     let titled: Vec<_> = rows.iter().map(|row| (title(row, names_clusters), row)).collect();
-    let groups = grouped(&titled, |(title, _)| title);
+    let groups = grouped_as_met(&titled, |(title, _)| title);
     let (listed, _) = shortened(&groups, GROUPS);
     for group in listed {
         let rows: Vec<_> = group.iter().map(|(_, row)| *row).collect();

@@ -2,7 +2,8 @@
 
 use super::inline::{code, prose};
 use super::{and_more, folded};
-use crate::report::story::{Row, grouped, kinds_phrase};
+use crate::basics::grouped_as_met;
+use crate::report::story::{Row, kinds_phrase};
 use crate::report::text::{count, shortened};
 
 const LINES_IN_SIGHT: usize = 12;
@@ -18,7 +19,7 @@ pub fn losses<'a>(rows: &'a [Row<'a>], limit: usize, names_clusters: bool) -> St
     if rows.len() <= LINES_IN_SIGHT.min(limit) {
         return table(&singly(rows), names_clusters);
     }
-    let sorts = grouped(rows, |row| {
+    let sorts = grouped_as_met(rows, |row| {
         let stake = row.subject.holds.as_ref().map(|holds| (&row.subject.id.kind, holds));
         (stake, row.outcome(), row.cluster_phrase())
     });

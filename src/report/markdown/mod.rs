@@ -10,8 +10,9 @@ use inline::{block, code, prose};
 use super::cascade;
 use super::digest::{Digest, severity_name, side_remark};
 use super::excerpt::Excerpt;
-use super::story::{Row, Story, grouped};
+use super::story::{Row, Story};
 use super::text::{capitalised, count, sentence, shortened};
+use crate::basics::grouped_as_met;
 use crate::plan::{Fate, Place, Side};
 use crate::rules::Finding;
 
@@ -106,7 +107,7 @@ impl Comment<'_> {
     }
 
     fn places(&self, limit: usize) -> String {
-        let by_rule = grouped(self.failing.iter().flat_map(|story| &story.findings), |finding| &finding.rule);
+        let by_rule = grouped_as_met(self.failing.iter().flat_map(|story| &story.findings), |finding| &finding.rule);
         let rule = |findings: &Vec<&&Finding>| {
             let (listed, more) = shortened(findings, limit);
             let places: String = listed.iter().map(|it| format!("- {}\n", code(&it.place.span.to_string()))).collect();

@@ -18,9 +18,8 @@ pub mod unverified_deletion;
 mod remedy;
 mod story;
 
-use std::collections::BTreeMap;
-
 use super::{Gate, Policy, Subject};
+use crate::basics::grouped;
 use crate::plan::{BlindSpot, Cause, Change, Edit, Fate, OwnerChange, Place, Plan};
 use crate::render::{Fleet, Owner};
 
@@ -93,13 +92,6 @@ impl<'a> Review<'a> {
     fn owner_subjects(&self, changes: &[&OwnerChange]) -> Vec<Subject> {
         changes.iter().map(|change| self.owner_subject(&change.after, None)).collect()
     }
-}
-
-/// The items with equal keys together, in the order of the keys. No group is empty.
-pub fn grouped<T, K: Ord>(items: impl IntoIterator<Item = T>, key: impl Fn(&T) -> K) -> Vec<Vec<T>> {
-    let mut groups: BTreeMap<K, Vec<T>> = BTreeMap::new();
-    items.into_iter().for_each(|item| groups.entry(key(&item)).or_default().push(item));
-    groups.into_values().collect()
 }
 
 /// One group for each cause, except that removed manifests are together when `removal` gives their files one key.

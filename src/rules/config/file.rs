@@ -6,11 +6,11 @@ use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::Deserialize;
 use serde_json::{Map, json};
 
+use crate::basics::nearest;
 use crate::manifest::{self, Fault, Span};
 use crate::render::{ClusterLayout, Layout, parse_duration};
 use crate::rules::Severity;
 use crate::rules::catalogue::RULES;
-use crate::rules::wording::nearest;
 use crate::snapshot::path;
 
 /// The layout of a GitOps repository, and the policy that prunelint holds it to.

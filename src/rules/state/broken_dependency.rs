@@ -3,11 +3,12 @@
 use foldhash::HashMap;
 
 use super::{Problem, Survey};
+use crate::basics::nearest;
 use crate::manifest::{ObjectId, Span};
 use crate::render::Owner;
 use crate::render::{Dependency, Fleet, OwnerKey};
 use crate::rules::Severity;
-use crate::rules::wording::{Wording, nearest};
+use crate::rules::wording::Wording;
 
 /// Owners among which a misspelt name is sought, so that thousands of such names are not quadratic.
 const COMPARED: usize = 500;

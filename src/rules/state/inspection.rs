@@ -3,11 +3,11 @@
 use foldhash::{HashMap, HashSet};
 
 use super::{Problem, Survey};
+use crate::basics::grouped;
 use crate::manifest::{ObjectId, Span};
 use crate::plan::{Place, Plan};
 use crate::render::{ClusterName, Fleet, Owner, OwnerKey};
 use crate::rules::catalogue::StateCheck;
-use crate::rules::change::grouped;
 use crate::rules::ignore::Ignores;
 use crate::rules::wording::Draft;
 use crate::rules::{Gate, Severity, Subject};

@@ -120,5 +120,5 @@ impl Drop for Server {
 }
 
 pub fn digest(bytes: &[u8]) -> String {
-    format!("sha256:{}", prunelint::fetch::hex(&Sha256::digest(bytes)))
+    format!("sha256:{}", prunelint::basics::hex(&Sha256::digest(bytes)))
 }

@@ -77,7 +77,7 @@ fn release_name(manifest: &Object) -> EcoString {
     };
     match name.get(..NAME_LENGTH - NAME_HASH_LENGTH - 1).filter(|_| name.len() > NAME_LENGTH && !is_symbolic(&name)) {
         Some(start) => {
-            eco_format!("{start}-{}", &crate::fetch::hex(&Sha256::digest(name.as_bytes()))[..NAME_HASH_LENGTH])
+            eco_format!("{start}-{}", &crate::basics::hex(&Sha256::digest(name.as_bytes()))[..NAME_HASH_LENGTH])
         }
         None => name,
     }
