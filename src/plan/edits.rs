@@ -10,6 +10,7 @@ use gix::diff::blob::{Algorithm, Diff, InternedInput};
 use super::{Place, Side};
 use crate::limits;
 use crate::manifest::{FilePath, Span, decode};
+use crate::render::is_directive;
 use crate::snapshot::{Files, Snapshot, changed_paths, path};
 
 pub struct Edits {
@@ -103,9 +104,9 @@ impl Edits {
     pub fn first_change(&self, side: Side, file: FilePath, lines: Range<u32>) -> Option<Place> {
         let diff = self.diff(side, file);
         let says_something = |line: &u32| {
-            diff.own.get(*line as usize - 1).is_some_and(|text| {
-                !text.is_empty() && (!text.starts_with('#') || text.contains("+argocd:")) && text != "---"
-            })
+            diff.own
+                .get(*line as usize - 1)
+                .is_some_and(|text| !text.is_empty() && (!text.starts_with('#') || is_directive(text)) && text != "---")
         };
         let hunks = &diff.hunks[diff.hunks.partition_point(|hunk| hunk.own.end <= lines.start)..];
         let hunks = hunks.iter().take_while(|hunk| hunk.own.start < lines.end);

@@ -50,9 +50,9 @@ fn is_alike(before: &Owner, after: &Owner) -> bool {
     let (old, new) = (&before.rendering, &after.rendering);
     // Where objects were built as well, whatever changed them may change the skipped ones too.
     let is_whole = old.outcome == Outcome::Opaque && new.outcome == Outcome::Opaque;
-    // A release's conduct and deciders tell all that matters. Another owner's spec may treat its objects anew.
+    // A field that nothing else here describes may treat the objects anew.
     let is_respecified =
-        !after.conduct.is_stateful_when_unseen && before.manifest.node.get("spec") != after.manifest.node.get("spec");
+        !after.conduct.is_fully_described && before.manifest.node.get("spec") != after.manifest.node.get("spec");
     !is_respecified
         && conduct(before) == conduct(after)
         && (is_whole || Arc::ptr_eq(old, new))

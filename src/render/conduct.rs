@@ -31,6 +31,10 @@ pub struct Conduct {
     pub prunes_leftovers: bool,
     /// While its contents are unseen it counts as holding data itself.
     pub is_stateful_when_unseen: bool,
+    /// Its unseen objects are seldom owners, so they are not taken to hide any.
+    pub seldom_makes_owners: bool,
+    /// Its conduct and its deciders cover every field of its spec that bears on its objects.
+    pub is_fully_described: bool,
     /// Its unseen objects are all owners whose loss takes nothing with them.
     pub is_idle_when_unseen: bool,
     /// Its Ready condition covers the health of its objects.
@@ -87,6 +91,10 @@ pub struct Advice {
     pub release: &'static str,
     /// What switches its pruning on.
     pub enable_pruning: &'static str,
+    /// The field that sets the wait for a retry.
+    pub retry_field: &'static str,
+    /// What to give it so that it is Ready only once its objects are healthy.
+    pub await_health: &'static str,
 }
 
 impl Conduct {

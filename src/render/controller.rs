@@ -3,7 +3,7 @@
 use ecow::EcoString;
 
 use super::{Applying, Context, Treatment};
-use crate::manifest::{Object, ObjectId};
+use crate::manifest::{Node, Object, ObjectId};
 
 pub const CONTROLLERS: &[&dyn Controller] = &[&super::flux::Flux, &super::argocd::ArgoCd, &super::implicit::Implicit];
 
@@ -27,6 +27,16 @@ pub trait Controller: Sync {
         None
     }
 
+    /// The addresses of the sources that a document of its own names, whose hosts `--fetch` may contact.
+    fn addresses<'a>(&self, _document: &'a Node) -> Vec<&'a str> {
+        Vec::new()
+    }
+
+    /// Whether a YAML comment changes what it applies.
+    fn heeds(&self, _comment: &str) -> bool {
+        false
+    }
+
     /// Objects that the owner reads, so that it is best rendered after whichever owner applies them.
     fn needs(&self, _manifest: &Object) -> Vec<ObjectId> {
         Vec::new()
@@ -38,6 +48,11 @@ pub trait Controller: Sync {
 
 pub fn controller_of(id: &ObjectId) -> Option<&'static dyn Controller> {
     CONTROLLERS.iter().copied().find(|controller| controller.owns(id))
+}
+
+/// Whether a YAML comment is an instruction to some controller.
+pub fn is_directive(comment: &str) -> bool {
+    CONTROLLERS.iter().any(|controller| controller.heeds(comment))
 }
 
 #[derive(Clone, Default)]

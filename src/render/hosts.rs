@@ -1,5 +1,6 @@
 //! The addresses that a revision names as sources. `--fetch` contacts their hosts and no others.
 
+use super::controller::CONTROLLERS;
 use super::{Layout, Opened, Renderer, Scene};
 use crate::kustomize::{FILE_NAMES, is_remote};
 use crate::manifest::Node;
@@ -38,10 +39,8 @@ fn note(document: &Node, file_name: &str, addresses: &mut Vec<String>) {
         found.extend(entries.map(Node::text).filter(|entry| is_remote(entry)).chain(listed("helmCharts", "repo")));
     } else if matches!(file_name, "Chart.yaml" | "requirements.yaml") {
         found.extend(listed("dependencies", "repository"));
-    } else if document.text_at("apiVersion").starts_with("source.toolkit.fluxcd.io/") {
-        found.push(document.text_at("spec.url"));
-    } else if document.text_at("apiVersion").starts_with("argoproj.io/") {
-        document.visit(&mut |node| found.extend(node.get("repoURL").map(Node::text)));
+    } else {
+        found.extend(CONTROLLERS.iter().flat_map(|controller| controller.addresses(document)));
     }
     addresses.extend(found.into_iter().map(String::from));
 }

@@ -30,7 +30,7 @@ mod traverse;
 pub use crate::fetch::Reference;
 pub use conduct::{Advice, Conduct, Dependency, Schedule, Setting};
 pub use context::{Context, Scene};
-pub use controller::{Controller, Nominee, Sightings, SourceSighting, Standing};
+pub use controller::{Controller, Nominee, Sightings, SourceSighting, Standing, is_directive};
 pub use discovery::Root;
 pub use duration::parse_duration;
 pub use fleet::Fleet;

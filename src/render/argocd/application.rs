@@ -173,6 +173,7 @@ fn conduct(manifest: &Object, options: &SyncOptions) -> Conduct {
             protection: Some(marks::PROTECTION),
             release: "remove its `resources-finalizer.argocd.argoproj.io` finalizer",
             enable_pruning: "set `spec.syncPolicy.automated.prune: true`",
+            ..Advice::default()
         },
         invalid: spec.invalid,
         ..Conduct::default()

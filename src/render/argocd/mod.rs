@@ -56,6 +56,18 @@ impl Controller for ArgoCd {
         marks::treatment(object, &marks::SyncOptions::default())
     }
 
+    fn addresses<'a>(&self, document: &'a Node) -> Vec<&'a str> {
+        let mut found = Vec::new();
+        if document.text_at("apiVersion").split_once('/').is_some_and(|(group, _)| group == GROUP) {
+            document.visit(&mut |node| found.extend(node.get("repoURL").map(Node::text)));
+        }
+        found
+    }
+
+    fn heeds(&self, comment: &str) -> bool {
+        comment.contains("+argocd:")
+    }
+
     fn protection(&self) -> Option<(&'static str, &'static str)> {
         Some(marks::PROTECTION)
     }

@@ -136,6 +136,8 @@ fn conduct(manifest: &Object) -> Conduct {
             protection: Some(marks::PROTECTION),
             release: "set `spec.deletionPolicy: Orphan`",
             enable_pruning: "set `spec.prune: true`",
+            retry_field: "retryInterval",
+            await_health: "`wait: true`, or `healthChecks`",
         },
         invalid: spec.invalid,
         ..Conduct::default()

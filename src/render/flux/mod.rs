@@ -85,6 +85,11 @@ impl Controller for Flux {
         Some(marks::PROTECTION)
     }
 
+    fn addresses<'a>(&self, document: &'a Node) -> Vec<&'a str> {
+        let is_source = document.text_at("apiVersion").split_once('/').is_some_and(|(group, _)| group == SOURCE_GROUP);
+        Vec::from_iter(is_source.then(|| document.text_at("spec.url")))
+    }
+
     fn needs(&self, manifest: &Object) -> Vec<ObjectId> {
         let references = ["spec.postBuild.substituteFrom", "spec.valuesFrom"].map(|path| manifest.node.items_at(path));
         references.into_iter().flatten().map(|reference| variables::source_id(reference, manifest)).collect()

@@ -43,7 +43,7 @@ pub fn render(manifest: &Object, context: &Context) -> Applying {
         advice: Advice {
             protection: Some((PRUNE, "disabled")),
             release: "annotate it with `fluxcd.controlplane.io/reconcile: disabled`",
-            enable_pruning: "",
+            ..Advice::default()
         },
         ..Conduct::default()
     };

@@ -12,8 +12,9 @@ pub fn check<'a>(survey: &'a Survey, owner: &'a Owner) -> Vec<Problem<'a>> {
     };
     let problem = Problem::of_owner(owner, interval.span, move |who| {
         let message = format!("After a failure, {who} wait{} {} to try again", who.s(), duration(interval.value));
-        Wording::new(message, "with no `retryInterval`, this is the wait for a retry too")
-            .advise(["Add `retryInterval: 2m`"])
+        let field = owner.conduct.advice.retry_field;
+        Wording::new(message, format!("with no `{field}`, this is the wait for a retry too"))
+            .advise([format!("Add `{field}: 2m`")])
     });
     vec![Problem { degree: interval.value.as_millis(), ..problem }]
 }

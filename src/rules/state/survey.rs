@@ -67,11 +67,11 @@ impl<'a> Survey<'a> {
         self.retaining_by_default.get_or_init(clusters).contains(cluster)
     }
 
-    /// Whether the cluster may have owners that the fleet does not show. Charts seldom make any, so they do not count.
+    /// Whether the cluster may have owners that the fleet does not show.
     pub fn is_partly_unknown(&self, cluster: &str) -> bool {
         let hides_owners = |owner: &Owner| {
             let is_incomplete = !owner.inventory.is_rendered() || owner.inventory.unseen_contents().next().is_some();
-            owner.is_implicit() || (is_incomplete && !owner.conduct.is_stateful_when_unseen)
+            owner.is_implicit() || (is_incomplete && !owner.conduct.seldom_makes_owners)
         };
         self.partly_unknown.get_or_init(|| self.clusters_where(hides_owners)).contains(cluster)
     }

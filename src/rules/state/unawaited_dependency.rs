@@ -12,7 +12,7 @@ pub fn check<'a>(survey: &'a Survey, owner: &'a Owner) -> Vec<Problem<'a>> {
             let message =
                 format!("{who} start{} as soon as `{id}` is applied, whether or not that is running", who.s());
             Wording::new(message, "this owner checks no health")
-                .advise([format!("Give `{id}` `wait: true`, or `healthChecks`")])
+                .advise([format!("Give `{id}` {}", target.conduct.advice.await_health)])
         });
         let root = Some(target.manifest.provenance.document);
         Some(Problem { detail: &id.name, root, accomplice: root, ..problem })

@@ -111,6 +111,8 @@ fn conduct(manifest: &Object) -> Conduct {
         waits: is_suspended.then_some(spec::SUSPENDED),
         cascades: !is_suspended,
         is_stateful_when_unseen: true,
+        seldom_makes_owners: true,
+        is_fully_described: true,
         is_awaited: true,
         reinstalls_on_failure: manifest.node.at("spec.upgrade.remediation").is_some_and(uninstalls),
         depends_on: spec::dependencies(manifest),
@@ -118,7 +120,7 @@ fn conduct(manifest: &Object) -> Conduct {
         advice: Advice {
             protection: Some(finish::PROTECTION),
             release: "set `spec.suspend: true`",
-            enable_pruning: "",
+            ..Advice::default()
         },
         invalid: spec.invalid,
         ..Conduct::default()
