@@ -4,10 +4,11 @@ use std::path::{Path, PathBuf};
 
 use clap::ValueEnum;
 
+use super::options::Branches;
 use super::outcome::remark;
 use super::session::Checked;
 use super::{Failure, Options, Outcome, Session};
-use crate::forge::{self, Checkout, Deployed, Forge, Job};
+use crate::forge::{self, Checkout, Forge, Job};
 use crate::report::{Format, Terminal};
 
 const EXAMPLES: &str = "\
@@ -34,7 +35,7 @@ pub struct Ci {
     comment_key: Option<String>,
 
     #[command(flatten)]
-    deployed: Deployed,
+    branches: Branches,
 }
 
 fn format_and_file(text: &str) -> Result<(Format, PathBuf), String> {
@@ -45,7 +46,7 @@ fn format_and_file(text: &str) -> Result<(Format, PathBuf), String> {
 impl Ci {
     pub fn run(&self, options: &Options) -> Result<Outcome, Failure> {
         let job = Job {
-            deployed: &self.deployed,
+            deployed: self.branches.deployed(),
             comments: !self.no_comment,
             comment_key: self.comment_key.as_deref(),
             shard: options.cluster.iter().map(glob::Pattern::as_str).collect(),

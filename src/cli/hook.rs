@@ -3,10 +3,11 @@
 use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 
+use super::options::Branches;
 use super::outcome::remark;
 use super::session::Checked;
 use super::{Failure, Options, Outcome, Session};
-use crate::forge::{Deployed, Ends, Push, Tip, commit_id, variable};
+use crate::forge::{Ends, Push, Tip, commit_id, variable};
 use crate::snapshot::{ContentId, Range, Repository};
 
 const EXAMPLES: &str = "\
@@ -25,7 +26,7 @@ pub struct Hook {
     #[command(subcommand)]
     stage: Stage,
     #[command(flatten)]
-    deployed: Deployed,
+    branches: Branches,
 }
 
 #[derive(clap::Subcommand)]
@@ -129,7 +130,7 @@ impl Hook {
                 "run `git remote set-head origin --auto`, or pass `--deployed` if a cluster follows this branch",
             )
         };
-        self.deployed.target(branch, repository.default_branch()).map_err(unknown)
+        self.branches.deployed().target(branch, repository.default_branch()).map_err(unknown)
     }
 }
 

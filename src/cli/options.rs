@@ -1,4 +1,4 @@
-//! The flags that every command takes.
+//! The flags that commands share.
 
 use std::path::PathBuf;
 
@@ -6,6 +6,7 @@ use clap::ValueEnum;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use super::Failure;
+use crate::forge::Deployed;
 use crate::render::{Fleet, Owner};
 use crate::report::Format;
 use crate::rules::Severity;
@@ -40,6 +41,19 @@ pub struct Options {
     /// Report only on the clusters whose names match
     #[arg(long, value_name = "GLOB", global = true)]
     pub cluster: Vec<glob::Pattern>,
+}
+
+#[derive(clap::Args)]
+pub struct Branches {
+    /// A branch that a cluster follows, besides the default branch, main and master
+    #[arg(long, value_name = "GLOB", global = true)]
+    deployed: Vec<glob::Pattern>,
+}
+
+impl Branches {
+    pub fn deployed(&self) -> Deployed<'_> {
+        Deployed(&self.deployed)
+    }
 }
 
 fn severity() -> impl TypedValueParser<Value = Severity> {

@@ -4,16 +4,18 @@ mod checkout;
 mod github;
 mod gitlab;
 mod proposal;
+mod push;
 
 pub use checkout::Checkout;
-pub use proposal::{Deployed, Ends, Proposal, Push, Tip, commit_id};
+pub use proposal::{Ends, Proposal, Tip, commit_id};
+pub use push::{Deployed, Push};
 
 use crate::report::{Format, Report};
 use crate::snapshot::{Error, Repository};
 
 /// What the command line adds to the job's environment.
 pub struct Job<'a> {
-    pub deployed: &'a Deployed,
+    pub deployed: Deployed<'a>,
     pub comments: bool,
     /// Stands in for the job's own name in telling its comment from those of other jobs.
     pub comment_key: Option<&'a str>,

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::snapshot::{ContentId, Error, Pin, Range, Repository};
+use crate::snapshot::{ContentId, Pin, Range, Repository};
 
 /// A full commit id. `None` for anything else, and for the zeros that stand for no commit.
 pub fn commit_id(hex: &str) -> Option<ContentId> {
@@ -86,60 +86,5 @@ impl Ends {
 
     pub fn range(&self) -> Range {
         Range::Commits { spec: self.spec(), exact: self.exact }
-    }
-}
-
-/// The branches that clusters follow.
-#[derive(clap::Args)]
-pub struct Deployed {
-    /// A branch that a cluster follows, besides the default branch, main and master
-    #[arg(long = "deployed", value_name = "GLOB", global = true)]
-    branches: Vec<glob::Pattern>,
-}
-
-impl Deployed {
-    /// The branch through which commits to `branch` reach a cluster.
-    pub fn target(&self, branch: &str, default_branch: Result<String, Error>) -> Result<String, Error> {
-        let is_deployed = matches!(branch, "main" | "master") || self.branches.iter().any(|glob| glob.matches(branch));
-        if is_deployed { Ok(branch.to_owned()) } else { default_branch }
-    }
-}
-
-pub struct Push {
-    pub branch: String,
-    /// `None` for a new branch.
-    pub before: Option<ContentId>,
-    pub after: ContentId,
-}
-
-impl Push {
-    /// A topic branch was never applied, so its old tip is no base: a rebase would look like a deletion.
-    /// `None` for the first push to `target` itself.
-    pub fn proposal(&self, target: String) -> Option<Proposal> {
-        if self.branch == target {
-            Some(Proposal::Update { from: self.before?, to: self.after })
-        } else {
-            Some(Proposal::Merge { target: Tip::Branch(target), source: self.after })
-        }
-    }
-
-    /// As a job sees it, which can take a protected branch for a deployed one, and must not pass unchecked.
-    pub(super) fn for_job(
-        &self,
-        job: &super::Job,
-        default: Result<String, Error>,
-        is_protected: bool,
-    ) -> Result<Proposal, Error> {
-        let target = match self.before {
-            None => default?,
-            Some(_) if is_protected => self.branch.clone(),
-            Some(_) => job.deployed.target(&self.branch, default)?,
-        };
-        self.proposal(target).ok_or_else(|| {
-            Error::new(
-                format!("this push creates `{}`, so there is nothing to compare it with", self.branch),
-                "run `prunelint audit` on it; the next push will be checked",
-            )
-        })
     }
 }

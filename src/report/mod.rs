@@ -1,9 +1,9 @@
 //! All that people and tools read: one file per output format, over one masked digest of the verdict.
 
-mod cascade;
 mod diff;
 mod digest;
 mod excerpt;
+mod flowchart;
 mod gaps;
 mod github;
 mod gitlab;
@@ -78,7 +78,7 @@ impl<'a> Report<'a> {
             Format::Sarif => sarif::write(&digest),
             Format::Gitlab => gitlab::write(&digest),
             Format::Junit => junit::write(&digest),
-            Format::Mermaid => cascade::write(&digest),
+            Format::Mermaid => mermaid::write(&digest),
         }
     }
 

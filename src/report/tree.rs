@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use foldhash::HashMap;
 use serde_json::json;
 
+use super::flowchart::{Chart, Class};
 use super::gaps::{Unbuilt, Unread, gap_lines, outcome_name};
 use super::json::VERSION;
-use super::mermaid::{Chart, Class};
 use super::terminal::{BOLD, DIM, PLAIN, Page, RED};
 use super::text::{count, to_json};
 use super::{Mask, Terminal};

@@ -16,52 +16,52 @@ use crate::basics::nearest;
 use crate::manifest::{self, Span};
 use crate::render::Owner;
 
-macro_rules! rule {
-    ($id:literal, $kind:ident, $check:path) => {
-        Rule {
+macro_rules! rules {
+    ($($id:literal => $kind:ident($check:path),)*) => {
+        /// In the order in which findings of equal severity are reported.
+        pub static RULES: [Rule; [$($id),*].len()] = [$(Rule {
             id: $id,
             check: Check::$kind($check),
             source: include_str!(concat!("../../rules/", $id, ".yaml")),
             defaults: OnceLock::new(),
             page: OnceLock::new(),
-        }
+        }),*];
     };
 }
 
-/// In the order in which findings of equal severity are reported.
-pub static RULES: [Rule; 31] = [
-    rule!("stateful-deletion", Change, change::stateful_deletion::check),
-    rule!("unexpected-deletion", Change, change::unexpected_deletion::check),
-    rule!("deletion", Change, change::deletion::check),
-    rule!("mass-deletion", Change, change::mass_deletion::check),
-    rule!("unsafe-move", Change, change::unsafe_move::check),
-    rule!("empty-render", Change, change::empty_render::check),
-    rule!("missing-path", Change, change::missing_path::check),
-    rule!("render-failure", Change, change::render_failure::check),
-    rule!("unverified-deletion", Change, change::unverified_deletion::check),
-    rule!("unverified", Change, change::unverified::check),
-    rule!("immutable-change", Change, change::immutable_change::check),
-    rule!("abandoned-claim", Change, change::abandoned_claim::check),
-    rule!("orphan", Change, change::orphan::check),
-    rule!("first-prune", Change, change::first_prune::check),
-    rule!("unprotected-pvc", State, state::unprotected_pvc::check),
-    rule!("unprotected-namespace", State, state::unprotected_namespace::check),
-    rule!("protection-typo", State, state::protection_typo::check),
-    rule!("invalid-spec", State, state::invalid_spec::check),
-    rule!("short-interval", State, state::short_interval::check),
-    rule!("long-interval", State, state::long_interval::check),
-    rule!("slow-retry", State, state::slow_retry::check),
-    rule!("long-timeout", State, state::long_timeout::check),
-    rule!("no-prune", State, state::no_prune::check),
-    rule!("deletion-policy", State, state::deletion_policy::check),
-    rule!("force-stateful", State, state::force_stateful::check),
-    rule!("allow-empty", State, state::allow_empty::check),
-    rule!("shared-ownership", State, state::shared_ownership::check),
-    rule!("broken-dependency", State, state::broken_dependency::check),
-    rule!("unawaited-dependency", State, state::unawaited_dependency::check),
-    rule!("unresolved-variable", State, state::unresolved_variable::check),
-    rule!("invalid-ignore", Text, state::invalid_ignore::check),
-];
+rules! {
+    "stateful-deletion" => Change(change::stateful_deletion::check),
+    "unexpected-deletion" => Change(change::unexpected_deletion::check),
+    "deletion" => Change(change::deletion::check),
+    "mass-deletion" => Change(change::mass_deletion::check),
+    "unsafe-move" => Change(change::unsafe_move::check),
+    "empty-render" => Change(change::empty_render::check),
+    "missing-path" => Change(change::missing_path::check),
+    "render-failure" => Change(change::render_failure::check),
+    "unverified-deletion" => Change(change::unverified_deletion::check),
+    "unverified" => Change(change::unverified::check),
+    "immutable-change" => Change(change::immutable_change::check),
+    "abandoned-claim" => Change(change::abandoned_claim::check),
+    "orphan" => Change(change::orphan::check),
+    "first-prune" => Change(change::first_prune::check),
+    "unprotected-pvc" => State(state::unprotected_pvc::check),
+    "unprotected-namespace" => State(state::unprotected_namespace::check),
+    "protection-typo" => State(state::protection_typo::check),
+    "invalid-spec" => State(state::invalid_spec::check),
+    "short-interval" => State(state::short_interval::check),
+    "long-interval" => State(state::long_interval::check),
+    "slow-retry" => State(state::slow_retry::check),
+    "long-timeout" => State(state::long_timeout::check),
+    "no-prune" => State(state::no_prune::check),
+    "deletion-policy" => State(state::deletion_policy::check),
+    "force-stateful" => State(state::force_stateful::check),
+    "allow-empty" => State(state::allow_empty::check),
+    "shared-ownership" => State(state::shared_ownership::check),
+    "broken-dependency" => State(state::broken_dependency::check),
+    "unawaited-dependency" => State(state::unawaited_dependency::check),
+    "unresolved-variable" => State(state::unresolved_variable::check),
+    "invalid-ignore" => Text(state::invalid_ignore::check),
+}
 
 pub struct Rule {
     pub id: &'static str,

@@ -33,7 +33,8 @@ fn random_overlays_build_as_kustomize_builds_them() {
             let theirs = theirs.map_or_else(|error| error, |nodes| support::print(&nodes));
             println!("=== seed {seed}, building {top}");
             stack.tree.iter().for_each(|(path, content)| println!(">>> {path}\n{content}"));
-            println!("{}", similar::TextDiff::from_lines(&theirs, &ours).unified_diff().header("kustomize", "ours"));
+            let alike = theirs.lines().zip(ours.lines()).take_while(|(theirs, ours)| theirs == ours).count();
+            println!("they part at line {}\n--- kustomize\n{theirs}\n--- ours\n{ours}", alike + 1);
             differing.push(seed);
         }
     }

@@ -4,6 +4,7 @@ mod fields;
 
 use anstyle::Style;
 use foldhash::HashSet;
+use gix::diff::blob::{Algorithm, Diff as LineDiff, InternedInput};
 use rayon::prelude::*;
 use serde::Serialize;
 use serde_json::json;
@@ -140,17 +141,30 @@ fn write_field(Difference { path, before, after }: &Difference, page: &mut Page)
         }
         return;
     }
-    let operations = similar::capture_diff_slices(similar::Algorithm::Myers, &old, &new);
-    for (index, hunk) in similar::group_diff_ops(operations, 2).iter().enumerate() {
-        write_lines(if index > 0 { &["…"] } else { &[] }, " ", DIM, page);
-        for (tag, removed, added) in hunk.iter().map(similar::DiffOp::as_tag_tuple) {
-            if tag == similar::DiffTag::Equal {
-                write_lines(&old[removed], " ", DIM, page);
-            } else {
-                write_lines(&old[removed], "-", RED, page);
-                write_lines(&new[added], "+", GREEN, page);
-            }
-        }
+    write_hunks(&old, &new, page);
+}
+
+fn write_hunks(old: &[&str], new: &[&str], page: &mut Page) {
+    const CONTEXT: usize = 2;
+    let mut input = InternedInput::default();
+    input.update_before(old.iter().copied());
+    input.update_after(new.iter().copied());
+    let mut done = None;
+    for hunk in LineDiff::compute(Algorithm::Myers, &input).hunks() {
+        let [removed, added] = [hunk.before, hunk.after].map(|lines| lines.start as usize..lines.end as usize);
+        let lead = &old[removed.start.saturating_sub(CONTEXT)..removed.start];
+        let context = match done.map(|done| &old[done..removed.start]) {
+            None => lead.to_vec(),
+            Some(between) if between.len() <= 2 * CONTEXT => between.to_vec(),
+            Some(between) => [&between[..CONTEXT], &["…"], lead].concat(),
+        };
+        done = Some(removed.end);
+        write_lines(&context, " ", DIM, page);
+        write_lines(&old[removed], "-", RED, page);
+        write_lines(&new[added], "+", GREEN, page);
+    }
+    if let Some(done) = done {
+        write_lines(&old[done..old.len().min(done + CONTEXT)], " ", DIM, page);
     }
 }
 

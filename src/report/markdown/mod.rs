@@ -7,9 +7,9 @@ use std::fmt::Write;
 
 use inline::{block, code, prose};
 
-use super::cascade;
 use super::digest::{Digest, severity_name, side_remark};
 use super::excerpt::Excerpt;
+use super::mermaid;
 use super::story::{Row, Story};
 use super::text::{capitalised, count, sentence, shortened};
 use crate::basics::grouped_as_met;
@@ -61,7 +61,7 @@ impl Comment<'_> {
             None => self.stories(room),
             Some(limit) => self.places(limit),
         };
-        let diagram = cascade::diagram(&self.failing).map(|lines| block("mermaid", &lines)).unwrap_or_default();
+        let diagram = mermaid::diagram(&self.failing).map(|lines| block("mermaid", &lines)).unwrap_or_default();
         let losses = losses::losses(&self.rows, room.extras, self.digest.names_clusters);
         let parts = [self.verdict(), losses, diagram, failures, self.trailers(room), self.remarks(room)];
         parts.concat().trim_end().to_owned() + "\n"
