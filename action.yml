@@ -36,7 +36,7 @@ inputs:
     description: Keeps this step's comment apart from others. The job's id by default
     default: ""
   save:
-    description: Reports to write, one FORMAT=FILE a line, such as sarif=prunelint.sarif
+    description: Reports to write, one FORMAT=FILE a line, such as sarif=prunelint.sarif. FILE is relative to working-directory
     default: ""
 
 outputs:
@@ -50,7 +50,7 @@ outputs:
     description: The number of warnings that are not acknowledged
     value: ${{ steps.check.outputs.warnings }}
   lost:
-    description: The number of objects that will be deleted or recreated, acknowledged or not
+    description: The number of objects that will be deleted, recreated or deferred, acknowledged or not
     value: ${{ steps.check.outputs.lost }}
   binary:
     description: The path of the prunelint binary, for later steps

@@ -19,6 +19,7 @@ is_on() {
     false | False | FALSE) return 1 ;;
   esac
   echo "::error title=prunelint::the input \`$1\` must be true or false"
+  echo result=error >>"$GITHUB_OUTPUT"
   exit 2
 }
 

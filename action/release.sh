@@ -12,7 +12,7 @@ release_tag() {
 # Identifies all that the binary is built from, whichever ref or archive it came by.
 source_fingerprint() {
   local files
-  files=$(find Cargo.toml Cargo.lock src rules -type f | LC_ALL=C sort)
+  files=$(find Cargo.toml Cargo.lock src rules docs/config.md docs/config.schema.json -type f | LC_ALL=C sort)
   { echo "$files" && tr '\n' '\0' <<<"$files" | xargs -0 cat; } | sha256
 }
 

@@ -3,7 +3,7 @@
 use super::outcome::remark;
 use super::{Failure, Options, Outcome, Session};
 use crate::fix::{self, Attempt};
-use crate::report::{Mask, Report};
+use crate::report::{Mask, Occasion, Report};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -32,7 +32,7 @@ impl Audit {
         let session = Session::open(options)?;
         let (fleet, policy) = session.fleet(self.revision.as_deref())?;
         let verdict = session.judge(&policy, &options.patterns(), |gate| gate.audit(&fleet));
-        session.print(Report { plan: None, head: &fleet, verdict: &verdict })
+        session.print(Report { plan: None, head: &fleet, verdict: &verdict, occasion: &Occasion::Ordinary })
     }
 }
 

@@ -1,13 +1,13 @@
 //! `prunelint build`: the native `kustomize build`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::outcome::remark;
 use super::{Failure, Options, Outcome};
 use crate::kustomize::{self, Kustomize};
 use crate::manifest::to_yaml;
 use crate::report::Format;
-use crate::snapshot::disk_tree;
+use crate::snapshot::{disk_tree, path};
 
 const NOTES: &str = "\
 Prints what `kustomize build --load-restrictor LoadRestrictionsNone DIR` prints, Secrets included. Needs no Git.
@@ -26,7 +26,12 @@ pub struct Build {
 impl Build {
     pub fn run(&self, options: &Options) -> Result<Outcome, Failure> {
         options.require_format("build", &[Format::Human])?;
-        let (files, directory) = disk_tree(&options.directory.join(&self.path))?;
+        let location = options.directory.join(&self.path);
+        let (files, directory) = disk_tree(&location)?;
+        if !kustomize::FILE_NAMES.iter().any(|name| files.entry(&path::child(&directory, name)).is_some()) {
+            remark("error", &format!("the directory {} has no kustomization.yaml", self.path.display()));
+            return Ok(Outcome { text: String::new(), fails: true });
+        }
         let setup = kustomize::Options { restrict_to_root: false, helm: true, plugins: true };
         let problems = match Kustomize::new(Default::default(), None).build_directory(&*files, &directory, setup) {
             Ok(build) if build.unseen.is_empty() => return Ok(Outcome::passed(stream(&build))),
@@ -34,7 +39,8 @@ impl Build {
             Err(fault) => vec![fault.to_string()],
         };
         // Outside Git the tree is the whole file system, and its paths lack their first slash.
-        let root = if files.entry(".git").is_some() { "" } else { "/" };
+        let is_outside_git = location.canonicalize().is_ok_and(|real| real == Path::new("/").join(&directory));
+        let root = if is_outside_git { "/" } else { "" };
         problems.iter().for_each(|problem| remark("error", &format!("{root}{problem}")));
         Ok(Outcome { text: String::new(), fails: true })
     }

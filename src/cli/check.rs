@@ -1,6 +1,8 @@
 //! `prunelint check`: the gate.
 
+use super::session::Checked;
 use super::{Failure, Options, Outcome, Session};
+use crate::report::Occasion;
 use crate::snapshot::Range;
 
 const EXAMPLES: &str = "\
@@ -20,7 +22,7 @@ pub struct Check {
 /// The two sides to compare.
 #[derive(clap::Args)]
 pub struct Change {
-    /// A..B compares A with B merged into A, and A alone is A..HEAD [default: the work tree against the default branch]
+    /// A..B compares A with B merged into A, A alone is A..HEAD, and A^! is one commit [default: the work tree against the default branch]
     range: Option<String>,
 
     /// Compare the two ends of RANGE as they are, without merging
@@ -33,7 +35,17 @@ pub struct Change {
 }
 
 impl Change {
-    pub fn range(&self) -> Range {
+    pub fn check(&self, session: &Session) -> Result<Checked, Failure> {
+        let comparison = session.repository().compare(&self.range())?;
+        let mut checked = session.check(&comparison)?;
+        // With `--exact`, the ends of a reversed range do differ.
+        if self.range.is_some() && comparison.messages.is_empty() && checked.plan.changed_paths.is_empty() {
+            checked.occasion = Occasion::EmptyRange;
+        }
+        Ok(checked)
+    }
+
+    fn range(&self) -> Range {
         match &self.range {
             Some(spec) => Range::Commits { spec: spec.clone(), exact: self.exact },
             None if self.staged => Range::Staged,
@@ -45,7 +57,6 @@ impl Change {
 impl Check {
     pub fn run(&self, options: &Options) -> Result<Outcome, Failure> {
         let session = Session::open(options)?;
-        let checked = session.check(&session.repository().compare(&self.change.range())?)?;
-        session.print(checked.report())
+        session.print(self.change.check(&session)?.report())
     }
 }

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use clap::ValueEnum;
 
-use super::options::Branches;
+use super::options::{Branches, format_names};
 use super::outcome::remark;
 use super::session::Checked;
 use super::{Failure, Options, Outcome, Session};
@@ -22,7 +22,7 @@ On GitHub, GITHUB_TOKEN lets it read the pull request and comment on it.";
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Ci {
-    /// Also write the report to FILE
+    /// Also write the report to FILE, which is relative to -C
     #[arg(long, value_name = "FORMAT=FILE", value_parser = format_and_file)]
     save: Vec<(Format, PathBuf)>,
 
@@ -40,7 +40,8 @@ pub struct Ci {
 
 fn format_and_file(text: &str) -> Result<(Format, PathBuf), String> {
     let (format, file) = text.split_once('=').ok_or("write it as in `sarif=prunelint.sarif`")?;
-    Ok((Format::from_str(format, false)?, file.into()))
+    let unknown = |_| format!("there is no format `{format}`; give one of {}", format_names(Format::value_variants()));
+    Ok((Format::from_str(format, false).map_err(unknown)?, file.into()))
 }
 
 impl Ci {
@@ -52,7 +53,7 @@ impl Ci {
             shard: options.cluster.iter().map(glob::Pattern::as_str).collect(),
             format: options.format,
         };
-        let mut forge = forge::detect(&job)?;
+        let mut forge = forge::detect(&job).inspect_err(|error| forge::refuse(&error.cause))?;
         let result = check(&mut *forge, options);
         let warnings = match &result {
             Ok((checked, _)) => [self.save(&*forge, checked, options), forge.publish(Ok(checked.report()))].concat(),
@@ -94,8 +95,13 @@ fn check(forge: &mut dyn Forge, options: &Options) -> Result<(Checked, Outcome),
 fn write_file(directory: &Path, file: &Path, text: &str) -> std::io::Result<()> {
     let path = directory.join(file);
     // The change under review may have put a symlink there, to have some other file overwritten.
+    let mut folders = file.ancestors().skip(1).filter(|folder| folder.file_name().is_some());
+    if let Some(link) = folders.find(|folder| file.is_relative() && directory.join(folder).is_symlink()) {
+        return Err(std::io::Error::other(format!("{} is a symbolic link", link.display())));
+    }
     if file.is_relative() && path.is_symlink() {
         std::fs::remove_file(&path)?;
     }
+    path.parent().map_or(Ok(()), std::fs::create_dir_all)?;
     std::fs::write(path, text)
 }

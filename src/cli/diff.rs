@@ -1,6 +1,7 @@
 //! `prunelint diff`: the rendered objects' differences, field by field.
 
 use super::check::Change;
+use super::outcome::remark;
 use super::{Failure, Options, Outcome, Session};
 use crate::report::{self, Format, Terminal};
 
@@ -23,7 +24,10 @@ impl Diff {
     pub fn run(&self, options: &Options) -> Result<Outcome, Failure> {
         options.require_format("diff", &[Format::Human, Format::Json, Format::Markdown])?;
         let session = Session::open(options)?;
-        let checked = session.check(&session.repository().compare(&self.change.range())?)?;
+        let checked = self.change.check(&session)?;
+        if let Some(note) = checked.occasion.remark() {
+            remark("note", note);
+        }
         let diff = report::Diff::new(&checked.plan);
         Ok(Outcome::passed(match options.format {
             Format::Json => diff.json(),

@@ -4,10 +4,14 @@ use super::{Failure, Options, Outcome};
 use crate::report::{Format, Terminal, reference};
 use crate::rules::catalogue::{self, Rule};
 
+const CONFIG_PAGE: &str = include_str!("../../docs/config.md");
+const CONFIG_SCHEMA: &str = include_str!("../../docs/config.schema.json");
+
 const EXAMPLES: &str = "\
 Examples:
   prunelint explain
   prunelint explain unexpected-deletion
+  prunelint explain config
 
 Formats: human, json, markdown.";
 
@@ -15,6 +19,7 @@ Formats: human, json, markdown.";
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Explain {
+    /// A rule, or `config` for the config file's keys
     #[arg(value_name = "RULE")]
     rule: Option<String>,
 }
@@ -22,6 +27,11 @@ pub struct Explain {
 impl Explain {
     pub fn run(&self, options: &Options) -> Result<Outcome, Failure> {
         options.require_format("explain", &[Format::Human, Format::Json, Format::Markdown])?;
+        if self.rule.as_deref() == Some("config") {
+            return Ok(Outcome::passed(
+                if options.format == Format::Json { CONFIG_SCHEMA } else { CONFIG_PAGE }.into(),
+            ));
+        }
         let rule = self.rule.as_deref().map(find).transpose()?;
         Ok(Outcome::passed(match options.format {
             Format::Json => reference::json(rule),

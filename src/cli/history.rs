@@ -21,13 +21,13 @@ Examples:
   prunelint history
   prunelint history HEAD~200 --format json
 
-The exit status is 0 however many commits would have been stopped.";
+Formats: human, json. The exit status is 0 however many commits would have been stopped.";
 
 /// Check every first-parent commit against its parent
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct History {
-    /// A..B, or A alone for A..HEAD [default: all of HEAD's history]
+    /// A..B, A alone for A..HEAD, or A^! for one commit [default: all of HEAD's history]
     range: Option<String>,
 }
 
@@ -80,12 +80,12 @@ fn judge(session: &Session, id: ContentId) -> Result<Option<Judged>, Failure> {
     let range = crate::snapshot::Range::Commits { spec: format!("{parent}..{id}"), exact: true };
     let comparison: Comparison = repository.compare(&range)?;
     let verdict = match session.check_even_if_empty(&comparison) {
-        Ok(Checked { plan, verdict }) => {
+        Ok(Checked { plan, verdict, occasion }) => {
             let plan = ManuallyDrop::into_inner(plan);
             if plan.base.roots.is_empty() && plan.head.roots.is_empty() {
                 return Ok(None);
             }
-            Ok(Report { plan: Some(&plan), head: &plan.head, verdict: &verdict }.masked_verdict())
+            Ok(Report { plan: Some(&plan), head: &plan.head, verdict: &verdict, occasion: &occasion }.masked_verdict())
         }
         Err(failure) if failure.is_bad_config() => Err(failure.cause),
         Err(failure) => return Err(failure),

@@ -8,6 +8,7 @@ use super::outcome::remark;
 use super::session::Checked;
 use super::{Failure, Options, Outcome, Session};
 use crate::forge::{Ends, Push, Tip, commit_id, variable};
+use crate::report::Occasion;
 use crate::snapshot::{ContentId, Range, Repository};
 
 const EXAMPLES: &str = "\
@@ -68,11 +69,7 @@ impl Hook {
 
     fn pre_commit(&self, session: &Session) -> Result<Outcome, Failure> {
         let mut checked = self.check_commit(session, None)?;
-        if checked.verdict.fails && checked.verdict.findings.iter().any(|it| !it.acknowledge.is_empty()) {
-            let note = "this hook runs before the message exists: \
-                acknowledge with `PRUNELINT_ALLOW='PATTERN' git commit`, or use the commit-msg hook instead";
-            checked.verdict.notes.push(note.into());
-        }
+        checked.occasion = Occasion::BeforeMessage(session.options.patterns());
         session.print(checked.report())
     }
 

@@ -18,7 +18,7 @@ mod watchdog;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use options::Options;
 use outcome::{Failure, Outcome};
 use session::Session;
@@ -57,9 +57,24 @@ enum Command {
     Completions(completions::Completions),
 }
 
+fn parse() -> Result<Arguments, clap::Error> {
+    Arguments::from_arg_matches(&options::hide_unused(Arguments::command()).try_get_matches()?)
+}
+
+/// A job whose arguments are bad must still say so where its forge shows results.
+fn refuse(error: &clap::Error) -> ! {
+    let given = Arguments::command().ignore_errors(true).try_get_matches();
+    if error.use_stderr() && given.is_ok_and(|given| given.subcommand_name() == Some("ci")) {
+        let text = error.to_string();
+        let cause = text.trim_start_matches("error: ").lines().take_while(|line| !line.is_empty()).map(str::trim);
+        crate::forge::refuse(&Vec::from_iter(cause).join(" "));
+    }
+    error.exit()
+}
+
 pub fn run() -> ExitCode {
     outcome::report_panics();
-    let Arguments { command, options } = Arguments::parse();
+    let Arguments { command, options } = parse().unwrap_or_else(|error| refuse(&error));
     // Handing each parallel step over to other threads and sleeping would cost a tenth of a small check.
     _ = rayon::ThreadPoolBuilder::new().use_current_thread().build_global();
     watchdog::start(!matches!(command, Command::History(_)));

@@ -61,6 +61,32 @@ fn severity() -> impl TypedValueParser<Value = Severity> {
         .map(|name| if name == "error" { Severity::Error } else { Severity::Warning })
 }
 
+pub fn format_names(formats: &[Format]) -> String {
+    let names = formats.iter().filter_map(Format::to_possible_value).map(|it| it.get_name().to_owned());
+    Vec::from_iter(names).join(", ")
+}
+
+/// Keeps the common options that mean nothing to a command out of its help.
+pub fn hide_unused(program: clap::Command) -> clap::Command {
+    let common: Vec<_> = program.get_arguments().cloned().collect();
+    program.mut_subcommands(|command| {
+        let unused: &[&str] = match command.get_name() {
+            "history" => &[],
+            "diff" | "render" | "tree" => &["allow", "fail_on"],
+            "explain" => &["directory", "config", "allow", "fail_on", "fetch", "cluster"],
+            "build" => &["format", "config", "allow", "fail_on", "fetch", "cluster"],
+            "completions" => &["directory", "format", "config", "allow", "fail_on", "fetch", "cluster"],
+            _ => return command,
+        };
+        // Each of these commands lists the few formats that it has.
+        let own = |option: &clap::Arg| {
+            let id = option.get_id().as_str();
+            option.clone().hide(unused.contains(&id)).hide_possible_values(id == "format")
+        };
+        command.args(common.iter().map(own))
+    })
+}
+
 impl Options {
     /// The acknowledgements from `--allow` and from the environment.
     pub fn patterns(&self) -> Vec<String> {
@@ -79,11 +105,9 @@ impl Options {
         if formats.contains(&self.format) {
             return Ok(());
         }
-        let names: Vec<_> =
-            formats.iter().filter_map(Format::to_possible_value).map(|it| it.get_name().to_owned()).collect();
         Err(Failure::new(
             format!("`{command}` has no such format"),
-            format!("give --format one of {}", names.join(", ")),
+            format!("give --format one of {}", format_names(formats)),
         ))
     }
 

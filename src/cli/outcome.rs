@@ -9,7 +9,7 @@ use crate::snapshot;
 
 const FAILS: u8 = 1;
 const COULD_NOT_CHECK: u8 = 2;
-const MEND_THE_CONFIG: &str = "mend the config; docs/config.md lists its keys";
+const MEND_THE_CONFIG: &str = "mend the config; `prunelint explain config` describes its keys";
 
 pub struct Outcome {
     /// For stdout.

@@ -3,12 +3,13 @@
 use std::collections::BTreeSet;
 use std::mem::ManuallyDrop;
 
+use super::outcome::remark;
 use super::{Failure, Options, Outcome};
 use crate::fetch::Fetcher;
 use crate::plan::{Plan, Planner};
 use crate::render::{Fleet, Opened, Renderer};
-use crate::report::{Report, Terminal};
-use crate::rules::{self, Config, Gate, Policy, Settings, Verdict};
+use crate::report::{Occasion, Report, Terminal};
+use crate::rules::{Config, Gate, Policy, Settings, Trailers, Verdict};
 use crate::snapshot::{Comparison, Repository};
 
 pub struct Session<'a> {
@@ -21,11 +22,12 @@ pub struct Session<'a> {
 pub struct Checked {
     pub plan: ManuallyDrop<Plan>,
     pub verdict: Verdict,
+    pub occasion: Occasion,
 }
 
 impl Checked {
     pub fn report(&self) -> Report<'_> {
-        Report { plan: Some(&self.plan), head: &self.plan.head, verdict: &self.verdict }
+        Report { plan: Some(&self.plan), head: &self.plan.head, verdict: &self.verdict, occasion: &self.occasion }
     }
 }
 
@@ -45,9 +47,11 @@ impl<'a> Session<'a> {
     pub fn fleet(&self, spec: Option<&str>) -> Result<(ManuallyDrop<Fleet>, Policy), Failure> {
         let revision = self.repository().revision(spec)?;
         let config = self.given_config().unwrap_or_else(|| self.readable(Config::load(&*revision.files)))?;
+        self.readable(config.require_a_root(&[&revision.files]))?;
         self.renderer.trust(&revision, &config.layout, config.policy.hosts());
         let fleet = self.renderer.fleet(&revision, &config.layout);
         self.require_something(&[&fleet])?;
+        config.absent_roots(&revision.files).iter().for_each(|fault| remark("warning", &fault.to_string()));
         Ok((ManuallyDrop::new(fleet), config.policy))
     }
 
@@ -59,9 +63,12 @@ impl<'a> Session<'a> {
     }
 
     pub fn check_even_if_empty(&self, Comparison { base, head, messages }: &Comparison) -> Result<Checked, Failure> {
-        let settings = match self.given_config() {
-            Some(config) => Settings::from(config?),
-            None => self.readable(Settings::for_change(&*base.files, &*head.files))?,
+        let config = self.given_config().unwrap_or_else(|| self.readable(Config::load(&*head.files)))?;
+        self.readable(config.require_a_root(&[&base.files, &head.files]))?;
+        let absent_roots = config.absent_roots(&head.files);
+        let settings = match self.options.config {
+            Some(_) => Settings::from(config),
+            None => Settings::for_change(&*base.files, &*head.files, config),
         };
         let Settings { base_layout, own_base_layout, head_layout, policy, notes } = &settings;
         // Not `base_layout`: the change can add variables to that, and so complete an address.
@@ -77,12 +84,17 @@ impl<'a> Session<'a> {
         let mut plan = planner.plan(base, head);
 
         let mut patterns = self.options.patterns();
-        patterns.extend(messages.iter().flat_map(|message| rules::acknowledgements(message)));
+        let trailers = Trailers::of(messages);
+        patterns.extend(trailers.patterns);
         let mut verdict = self.judge(policy, &patterns, |gate| gate.check(&plan));
         verdict.notes.extend_from_slice(notes);
+        verdict.notes.extend(absent_roots.iter().map(ToString::to_string));
+        if verdict.awaits_acknowledgement() {
+            verdict.notes.extend(trailers.unread);
+        }
         plan.changes.retain(|change| self.options.includes_cluster(&change.cluster));
         self.repository().take_fault()?;
-        Ok(Checked { plan: ManuallyDrop::new(plan), verdict })
+        Ok(Checked { plan: ManuallyDrop::new(plan), verdict, occasion: Occasion::Ordinary })
     }
 
     pub fn judge(&self, policy: &Policy, patterns: &[String], judge: impl FnOnce(&Gate) -> Verdict) -> Verdict {

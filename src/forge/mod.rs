@@ -65,6 +65,13 @@ pub fn detect<'a>(job: &'a Job) -> Result<Box<dyn Forge + 'a>, Error> {
     }
 }
 
+/// Tells the forge of a job that cannot even start.
+pub fn refuse(cause: &str) {
+    if is_set("GITHUB_ACTIONS") {
+        github::refuse(cause);
+    }
+}
+
 /// An environment variable, unless it is empty.
 pub fn variable(name: &str) -> Option<String> {
     std::env::var_os(name).filter(|value| !value.is_empty()).map(|value| value.to_string_lossy().into_owned())

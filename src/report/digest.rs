@@ -9,9 +9,7 @@ use super::{Mask, Report};
 use crate::basics::grouped_as_met;
 use crate::basics::hex;
 use crate::plan::{Side, Step};
-use crate::rules::{Finding, Severity, Subject};
-
-pub const TRAILER: &str = "Prune-Allow:";
+use crate::rules::{Finding, Severity, Subject, TRAILER};
 
 pub struct Digest<'a> {
     pub report: Report<'a>,
@@ -27,7 +25,8 @@ impl<'a> Digest<'a> {
     pub fn new(report: Report<'a>) -> Self {
         let mask = Mask::new(report.plan.map(|plan| &plan.base).into_iter().chain([report.head]));
         let findings: Vec<_> = report.verdict.findings.iter().map(|finding| masked(finding, &mask)).collect();
-        let notes = report.verdict.notes.iter().map(|note| mask.text(note).into_owned()).collect();
+        let notes = report.verdict.notes.iter().map(String::as_str).chain(report.occasion.remark());
+        let notes = notes.map(|note| mask.text(note).into_owned()).collect();
         let summary = Summary::new(report, &findings, &mask);
         let names_clusters = summary.clusters.len() > 1 || report.head.clusters().len() > 1;
         Self { report, mask, findings, notes, summary, names_clusters }
@@ -66,11 +65,16 @@ impl<'a> Digest<'a> {
         !finding.allowed && (finding.severity == Severity::Error || self.report.verdict.fails_on_warnings)
     }
 
-    /// The lines that acknowledge all that fails the gate. An audit has no change to acknowledge.
-    pub fn trailers(&self) -> Vec<String> {
+    /// The patterns that acknowledge all that fails the gate. An audit has no change to acknowledge.
+    pub fn offered_patterns(&self) -> Vec<&str> {
         let is_offered = |finding: &&Finding| self.report.plan.is_some() && self.is_failing(finding);
         let patterns = self.findings.iter().filter(is_offered).flat_map(|it| &it.acknowledge);
-        distinct(patterns).into_iter().map(|pattern| format!("{TRAILER} {pattern}")).collect()
+        distinct(patterns.map(String::as_str))
+    }
+
+    /// The same, as lines of a message.
+    pub fn trailers(&self) -> Vec<String> {
+        self.offered_patterns().into_iter().map(|pattern| format!("{TRAILER}: {pattern}")).collect()
     }
 
     /// An identity for each finding, in order, that no edit elsewhere in its file changes.
@@ -115,7 +119,7 @@ pub fn plain_lines(finding: &Finding) -> Vec<String> {
     lines.extend(finding.remedy.iter().map(|step| sentence(step)));
     if !finding.acknowledge.is_empty() {
         lines.push("If it is intended, acknowledge it with:".into());
-        lines.extend(finding.acknowledge.iter().map(|pattern| format!("{TRAILER} {pattern}")));
+        lines.extend(finding.acknowledge.iter().map(|pattern| format!("{TRAILER}: {pattern}")));
     }
     lines
 }

@@ -106,10 +106,52 @@ impl Gaps {
     }
 }
 
-/// A line for each of the owner's gaps.
-pub fn gap_lines(owner: &Owner, mask: &Mask) -> Vec<String> {
-    let unbuilt = Unbuilt::of(owner, mask).map(|it| it.to_string());
-    unbuilt.into_iter().chain(Unread::of(owner, mask).map(|it| it.to_string())).collect()
+/// The gaps of some owners as lines, where a reason that many inputs share is given once for them all.
+pub struct GapLines<'a> {
+    mask: &'a Mask,
+    /// The inputs' names, by kind and reason.
+    shared: BTreeMap<(&'static str, String), Vec<String>>,
+}
+
+impl<'a> GapLines<'a> {
+    pub fn new<'o>(owners: impl IntoIterator<Item = &'o Owner>, mask: &'a Mask) -> Self {
+        const REPEATS: usize = 2;
+        let mut shared = BTreeMap::<_, Vec<_>>::new();
+        for owner in owners {
+            Unread::of(owner, mask).for_each(|it| shared.entry((it.kind, it.reason)).or_default().push(it.name));
+        }
+        shared.retain(|_, names| names.len() > REPEATS);
+        Self { mask, shared }
+    }
+
+    /// A line for each of the owner's gaps that has a reason of its own.
+    pub fn own(&self, owner: &Owner) -> Vec<String> {
+        let unbuilt = Unbuilt::of(owner, self.mask).map(|it| it.to_string());
+        let unread = Unread::of(owner, self.mask).filter(|it| !self.is_shared(it));
+        unbuilt.into_iter().chain(unread.map(|it| it.to_string())).collect()
+    }
+
+    /// A few words for each of its other gaps.
+    pub fn mentions(&self, owner: &Owner) -> Vec<String> {
+        let unread = Unread::of(owner, self.mask).filter(|it| self.is_shared(it));
+        unread.map(|it| format!("{} {} not seen", it.kind, it.name)).collect()
+    }
+
+    /// A line for each shared reason.
+    pub fn sums(&self) -> Vec<String> {
+        let sum = |((kind, reason), names): (&(&str, String), &Vec<String>)| {
+            format!(
+                "not seen: {}, used {} times; in each case {reason}",
+                count(distinct(names).len(), kind),
+                names.len()
+            )
+        };
+        self.shared.iter().map(sum).collect()
+    }
+
+    fn is_shared(&self, input: &Unread) -> bool {
+        self.shared.contains_key(&(input.kind, input.reason.clone()))
+    }
 }
 
 pub fn outcome_name(owner: &Owner) -> &'static str {

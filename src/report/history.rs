@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use super::digest::severity_name;
 use super::json::VERSION;
-use super::text::{printable, to_json};
+use super::text::{clipped, printable, to_json};
 use crate::rules::Verdict;
 
 #[derive(Default)]
@@ -76,7 +76,7 @@ impl History {
             let rules =
                 ["error", "warning"].map(|severity| commit.rules(severity)).into_iter().find(|rules| !rules.is_empty());
             let why = commit.failure.clone().unwrap_or_else(|| Vec::from_iter(rules.unwrap_or_default()).join(", "));
-            let subject: String = commit.subject.chars().take(60).collect();
+            let subject = clipped(&commit.subject, 60);
             _ = writeln!(text, "{:.10} {} [{}]", commit.commit, printable(&subject), printable(&why));
         }
         let (stopped, unchecked) = (self.count(1), self.count(2));

@@ -57,6 +57,22 @@ pub enum Format {
     Mermaid,
 }
 
+/// What is special about a run, and changes what its report advises.
+pub enum Occasion {
+    Ordinary,
+    /// A range was given, and it holds no commits.
+    EmptyRange,
+    /// A commit has no message yet, so only the environment can add to these patterns.
+    BeforeMessage(Vec<String>),
+}
+
+impl Occasion {
+    pub fn remark(&self) -> Option<&'static str> {
+        matches!(self, Self::EmptyRange)
+            .then_some("the range holds no commits (`prunelint check` with no range sees uncommitted edits)")
+    }
+}
+
 /// What a report is made from.
 #[derive(Clone, Copy)]
 pub struct Report<'a> {
@@ -64,6 +80,7 @@ pub struct Report<'a> {
     pub plan: Option<&'a Plan>,
     pub head: &'a Fleet,
     pub verdict: &'a Verdict,
+    pub occasion: &'a Occasion,
 }
 
 impl<'a> Report<'a> {

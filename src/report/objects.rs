@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 use serde::Serialize;
 
-use super::gaps::{gap_lines, outcome_name};
+use super::gaps::{GapLines, outcome_name};
 use super::json::VERSION;
 use super::text::to_json;
 use super::{Mask, printable};
@@ -59,11 +59,12 @@ impl Objects<'_> {
 
     /// A line for all that is missing from the output.
     pub fn omissions(&self) -> Vec<String> {
+        let gaps = GapLines::new(self.owners.iter().copied(), &self.mask);
         let lines = |owner: &&Owner| {
             let name = format!("{} in {}", self.mask.id(&owner.key.id), self.mask.cluster(&owner.cluster));
-            gap_lines(owner, &self.mask).into_iter().map(move |gap| format!("{name}: {gap}"))
+            gaps.own(owner).into_iter().map(move |gap| format!("{name}: {gap}"))
         };
-        self.owners.iter().flat_map(lines).collect()
+        self.owners.iter().flat_map(lines).chain(gaps.sums()).collect()
     }
 
     fn nodes(&self, owner: &Owner) -> impl IndexedParallelIterator<Item = Node> {

@@ -6,7 +6,7 @@ use foldhash::HashMap;
 use serde_json::json;
 
 use super::flowchart::{Chart, Class};
-use super::gaps::{Unbuilt, Unread, gap_lines, outcome_name};
+use super::gaps::{GapLines, Unbuilt, Unread, outcome_name};
 use super::json::VERSION;
 use super::terminal::{BOLD, DIM, PLAIN, Page, RED};
 use super::text::{count, to_json};
@@ -57,27 +57,34 @@ impl<'a> Forest<'a> {
 
     pub fn human(&self, terminal: Terminal) -> String {
         let mut page = Page::new(terminal);
+        let gaps = GapLines::new(self.clusters.values().flat_map(|cluster| cluster.owners.iter().copied()), &self.mask);
         for (name, cluster) in &self.clusters {
             page.gap();
             let size = format!("  {}, {}", count(cluster.owners.len(), "owner"), count(cluster.objects(), "object"));
             page.line(&[(BOLD, &self.mask.cluster(name)), (DIM, &size)]);
-            self.branches(&cluster.tops, "", &mut page);
+            self.branches(&cluster.tops, "", &gaps, &mut page);
         }
+        let sums = gaps.sums();
+        if !sums.is_empty() {
+            page.gap();
+        }
+        sums.iter().for_each(|sum| page.line(&[(DIM, sum)]));
         page.text
     }
 
-    fn branches(&self, owners: &[&Owner], indent: &str, page: &mut Page) {
+    fn branches(&self, owners: &[&Owner], indent: &str, gaps: &GapLines, page: &mut Page) {
         for (index, owner) in owners.iter().enumerate() {
             let (fork, stem) =
                 if index + 1 == owners.len() { ("└── ", "    ") } else { ("├── ", "│   ") };
-            let (name, remarks) = (self.mask.id(&owner.key.id).to_string(), self.remarks(owner).join(", "));
+            let name = self.mask.id(&owner.key.id).to_string();
+            let remarks = [self.remarks(owner), gaps.mentions(owner)].concat().join(", ");
             page.line(&[(DIM, indent), (DIM, fork), (PLAIN, &name), (PLAIN, "  "), (DIM, &remarks)]);
             let (indent, children) = (format!("{indent}{stem}"), self.children_of(owner));
             let rail = if children.is_empty() { "  " } else { "│ " };
-            for line in gap_lines(owner, &self.mask) {
+            for line in gaps.own(owner) {
                 page.line(&[(DIM, &indent), (DIM, rail), (if is_broken(owner) { RED } else { DIM }, &line)]);
             }
-            self.branches(children, &indent, page);
+            self.branches(children, &indent, gaps, page);
         }
     }
 

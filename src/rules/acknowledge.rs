@@ -6,6 +6,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::pattern::Target;
 use super::{Finding, Policy, Subject};
+use crate::basics::nearest;
 use crate::manifest::ObjectId;
 use crate::plan::{Change, Fate};
 
@@ -13,6 +14,8 @@ use crate::plan::{Change, Fate};
 const SPELT_OUT: usize = 12;
 /// Past this many patterns for one finding, wildcards may span namespaces.
 const PASTEABLE: usize = 40;
+/// A near miss is looked for among all subjects, so only for this many patterns.
+const HINTED: usize = 20;
 
 #[derive(Clone, Copy)]
 pub struct Acknowledged<'a> {
@@ -42,10 +45,11 @@ impl Acknowledged<'_> {
         // These may draw no finding here, as in another cluster's share of the work, and yet be what a pattern means.
         let leaving = changes.iter().filter(|change| change.fate >= Fate::Rotated);
         let leaving: Vec<_> = leaving.map(|change| Target::new(&change.cluster, &change.id)).collect();
-        let note = |pattern: &str| {
+        let note = |(index, pattern): (usize, &str)| {
             let mut matched = subjects.iter().filter(|(target, _)| target.is_matched_by(pattern)).peekable();
             if matched.peek().is_none() && !leaving.iter().any(|target| target.is_matched_by(pattern)) {
-                return Some(format!("The pattern `{pattern}` matches nothing"));
+                let hint = if index < HINTED { near_miss(pattern, &subjects) } else { String::new() };
+                return Some(format!("The pattern `{pattern}` matches nothing{hint}"));
             }
             let is_passed_over = |subject: &Subject| {
                 subject.holds.is_some() && !subject.allowed && !self.policy.forbids(&subject.cluster, &subject.id)
@@ -54,8 +58,22 @@ impl Acknowledged<'_> {
             Some(format!("The pattern `{pattern}` does not cover `{id}`, which is stateful: spell out its kind"))
         };
         let patterns: BTreeSet<_> = self.patterns.iter().map(|pattern| pattern.trim()).collect();
-        patterns.into_iter().filter(|pattern| !pattern.is_empty()).filter_map(note).collect()
+        patterns.into_iter().filter(|pattern| !pattern.is_empty()).enumerate().filter_map(note).collect()
     }
+}
+
+/// The clause that offers the open subject which `pattern` was probably meant for.
+fn near_miss(pattern: &str, subjects: &[(Target, &Subject)]) -> String {
+    let open = || subjects.iter().filter(|(_, subject)| !subject.allowed);
+    // A cluster in the pattern stays in the offer, which would otherwise cover more than was asked.
+    let cluster_end =
+        pattern.match_indices(':').map(|(at, _)| at).find(|at| open().any(|(_, it)| it.cluster == pattern[..*at]));
+    let (cluster, object) = pattern.split_at(cluster_end.map_or(0, |at| at + 1));
+    let is_there = |subject: &Subject| cluster.strip_suffix(':').is_none_or(|cluster| subject.cluster == cluster);
+    let targets = || open().filter(|(_, subject)| is_there(subject)).map(|(target, _)| target);
+    let meant = targets().find(|target| target.is_meant_by(object)).map(Target::name);
+    let meant = meant.or_else(|| nearest(object, targets().map(Target::name)));
+    meant.map(|name| format!("; did you mean `{cluster}{name}`?")).unwrap_or_default()
 }
 
 /// What one wildcard covers in a cluster. `None` is any kind that is stateless, and any namespace.

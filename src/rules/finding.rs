@@ -1,14 +1,14 @@
 //! What the rules say, as plain data for the reports.
 
 use ecow::EcoString;
-use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::manifest::ObjectId;
 use crate::plan::{Fate, Place, Step};
 use crate::render::ClusterName;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub enum Severity {
     Warning,
@@ -75,6 +75,11 @@ pub struct Verdict {
 }
 
 impl Verdict {
+    /// It fails, and a pattern would settle some finding.
+    pub fn awaits_acknowledgement(&self) -> bool {
+        self.fails && self.findings.iter().any(|finding| !finding.acknowledge.is_empty())
+    }
+
     /// The number of findings of this severity that are not acknowledged.
     pub fn open(&self, severity: Severity) -> usize {
         self.findings.iter().filter(|finding| !finding.allowed && finding.severity == severity).count()

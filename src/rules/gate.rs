@@ -50,7 +50,13 @@ impl Gate<'_> {
             let findings = if rule.judges_changes() { &mut of_changes } else { &mut of_state };
             findings.extend(drafts.into_iter().map(|draft| {
                 let severity = self.policy.severity(rule.id).or(draft.severity);
-                self.finding(rule.id, severity.unwrap_or_else(|| rule.defaults().severity), draft)
+                let mut finding = self.finding(rule.id, severity.unwrap_or_else(|| rule.defaults().severity), draft);
+                if matches!(rule.check, Check::State(_)) && finding.severity >= self.fail_on {
+                    let step =
+                        format!("If it is intended, put the comment `# prunelint: ignore {}` on this line", rule.id);
+                    finding.remedy.push(step);
+                }
+                finding
             }));
         }
         for rule in self.policy.custom_rules() {

@@ -11,9 +11,10 @@ mod ignore;
 mod pattern;
 mod state;
 mod stateful;
+mod trailers;
 mod wording;
 
 pub use config::{Config, Policy, Settings};
 pub use finding::{Finding, Severity, Subject, Verdict};
 pub use gate::Gate;
-pub use pattern::acknowledgements;
+pub use trailers::{TRAILER, Trailers};

@@ -1,31 +1,6 @@
-//! Patterns over objects, and the lines of a message that carry them.
+//! Patterns over objects.
 
 use crate::manifest::ObjectId;
-
-const TRAILER: &str = "Prune-Allow";
-
-/// The patterns of the `Prune-Allow` lines of one commit message or pull request body.
-pub fn acknowledgements(message: &str) -> Vec<String> {
-    let visible = without_html_comments(message);
-    let lists = visible.lines().filter_map(|line| {
-        let line = line.trim_start();
-        let line = line.strip_prefix("- ").or_else(|| line.strip_prefix("* ")).unwrap_or(line);
-        let (key, list) = line.trim_start_matches('`').split_once(':')?;
-        key.trim_end().eq_ignore_ascii_case(TRAILER).then_some(list)
-    });
-    let patterns = lists.flat_map(|list| list.split(',')).map(|pattern| pattern.trim().trim_matches(['`', '"', '\'']));
-    patterns.filter(|pattern| !pattern.is_empty()).map(String::from).collect()
-}
-
-/// What a reviewer cannot see acknowledges nothing, and a template's sample line is such a comment.
-fn without_html_comments(text: &str) -> String {
-    let (mut visible, mut rest) = (String::new(), text);
-    while let Some((before, comment)) = rest.split_once("<!--") {
-        visible.push_str(before);
-        rest = comment.split_once("-->").map_or("", |(_, after)| after);
-    }
-    visible + rest
-}
 
 /// Whether `text` matches `pattern`, in which `*` stands for any run of characters.
 fn matches_glob(pattern: &str, text: &str) -> bool {
@@ -57,6 +32,18 @@ impl<'a> Target<'a> {
             .any(|object| object.strip_prefix(self.kind).is_some_and(|rest| rest.starts_with(['/', '*'])))
     }
 
+    /// Whether a pattern that does not match would, but for letter case, a missing part or words after it.
+    pub fn is_meant_by(&self, pattern: &str) -> bool {
+        let word = pattern.split_whitespace().next().unwrap_or_default().to_lowercase();
+        let (word, name) = (word.trim_end_matches(['.', ';']), self.name.to_lowercase());
+        let with_namespace = word.replacen('/', "/*/", 1);
+        [word, &with_namespace, &format!("*/{word}")].iter().any(|reading| matches_glob(reading, &name))
+    }
+
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
     /// The object part of each reading that matches. Names hold colons too, so any one may end the cluster.
     fn readings<'p>(&self, pattern: &'p str) -> impl Iterator<Item = &'p str> {
         let splits = pattern.match_indices(':').filter(|(at, _)| matches_glob(&pattern[..*at], self.cluster));
@@ -68,19 +55,6 @@ impl<'a> Target<'a> {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn lines_are_read_as_people_write_them() {
-        let message = "Retire\r\n\r\nprune-allow: A/b/c, `D/e` ,\r\n  - PRUNE-ALLOW:x:F/*\r\n`Prune-Allow: G/h`\n";
-        assert_eq!(acknowledgements(message), ["A/b/c", "D/e", "x:F/*", "G/h"]);
-    }
-
-    #[test]
-    fn samples_quotes_and_prose_acknowledge_nothing() {
-        let message = "<!--\nPrune-Allow: *\n-->\n> Prune-Allow: *\nAdd Prune-Allow: * here\nPrune-Allow: <!-- x -->\n\
-                       <!-- never closed\nPrune-Allow: *";
-        assert_eq!(acknowledgements(message), [""; 0]);
-    }
 
     #[test]
     fn a_star_is_the_only_wildcard() {

@@ -92,6 +92,13 @@ pub fn default_branch(store: &Store) -> Result<(&'static str, ContentId), Error>
 
 /// The commit that `spec`, in Git's revision syntax, names.
 pub fn resolve(store: &Store, spec: &str) -> Result<ContentId, Error> {
+    // gix would read some of these as their one commit.
+    if spec.starts_with('^') || ["..", "^!", "^@", "^-"].iter().any(|mark| spec.contains(mark)) {
+        return Err(Error::new(
+            format!("`{spec}` is a set of commits, where one revision is needed"),
+            "name a branch, a tag or a commit; only `check`, `diff` and `history` take a range, as `A..B` or `A^!`",
+        ));
+    }
     store.with_git(|git| {
         let id = git.rev_parse_single(spec).map_err(|error| unknown(store, git, spec, &error))?;
         let object = id.object().map_err(store.failed_to(&format!("read `{spec}`")))?;
@@ -111,6 +118,13 @@ fn unknown(store: &Store, git: &gix::Repository, spec: &str, error: &gix::Error)
             "name a branch that has some, or run `prunelint check --staged` on the first commit",
         );
     }
+    let is_on_origin = reference(git, &format!("refs/remotes/origin/{name}")).is_some();
+    if !is_on_origin && is_path(store, git, spec) {
+        return Error::new(
+            format!("`{spec}` is a path, and no revision or range"),
+            "leave it out: prunelint follows each cluster through the whole repository, and `--cluster GLOB` picks some",
+        );
+    }
     let on_remote = name.split_once('/').filter(|(remote, _)| git.remote_names().iter().any(|known| known == remote));
     let fetch = on_remote.map(|(remote, branch)| fetch_command(git, remote, branch));
     if is_shallow(git) {
@@ -122,12 +136,21 @@ fn unknown(store: &Store, git: &gix::Repository, spec: &str, error: &gix::Error)
     }
     let remedy = if name != spec && git.rev_parse_single(name).is_ok() {
         format!("`git log --oneline {name}` shows how far its history goes")
-    } else if reference(git, &format!("refs/remotes/origin/{name}")).is_some() {
+    } else if is_on_origin {
         format!("write `origin/{spec}`")
     } else {
         format!("check its spelling, or run `{}`", fetch.as_deref().unwrap_or("git fetch"))
     };
     Error::new(format!("unknown revision `{spec}`"), remedy)
+}
+
+/// Whether the work tree has it, from its root or from the current directory.
+fn is_path(store: &Store, git: &gix::Repository, spec: &str) -> bool {
+    let Some(root) = store.work_directory().filter(|_| !spec.is_empty() && !spec.starts_with('/')) else {
+        return false;
+    };
+    let current = git.prefix().ok().flatten().map(|prefix| root.join(prefix));
+    current.as_deref().into_iter().chain([root]).any(|start| start.join(spec).symlink_metadata().is_ok())
 }
 
 /// Spells out where the branch goes, since a single-branch clone tracks no other.

@@ -11,7 +11,7 @@ pub enum Range {
     Staged,
     /// The index against the point at which it left this commit's history.
     StagedSince(ContentId),
-    /// `A..B`, `A...B` or `A`: A against B merged into it or, if `exact`, against B as it is.
+    /// `A..B`, `A...B`, `A` or `B^!`: A against B merged into it or, if `exact`, against B as it is.
     Commits { spec: String, exact: bool },
 }
 
@@ -136,8 +136,11 @@ impl Repository {
     }
 }
 
-/// An end that is left out is HEAD.
+/// An end that is left out is HEAD, and `A^!` is `A^..A`.
 fn ends(spec: &str) -> (&str, &str) {
+    if let Some(commit) = spec.strip_suffix("^!").filter(|commit| !commit.is_empty() && !commit.contains("..")) {
+        return (spec.trim_end_matches('!'), commit);
+    }
     let (from, to) = spec.split_once("...").or_else(|| spec.split_once("..")).unwrap_or((spec, ""));
     // An empty range is more likely an unset variable than a wish to compare HEAD with itself.
     let from = if from.is_empty() && !to.is_empty() { "HEAD" } else { from };

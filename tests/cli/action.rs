@@ -154,3 +154,16 @@ fn a_damaged_download_is_not_run() {
     assert!(exits(2, action.run(&hub.pull_request(None), &[])).contains("does not match its checksum"));
     assert!(!action.tools.path().join("arguments").exists());
 }
+
+#[test]
+fn a_bad_input_is_annotated_and_is_the_result() {
+    let hub = Hub::with_loss();
+    let (mut action, job) = (Action::released_on(&hub), hub.pull_request(None));
+    for (input, words) in
+        [(("fail-on", "warn"), "error, warning"), (("save", "sarf=p"), "sarif"), (("fetch", "no"), "true")]
+    {
+        let log = exits(2, action.run(&job, &[input]));
+        assert!(log.lines().any(|line| line.starts_with("::error") && line.contains(words)), "{log}");
+        assert_eq!(job.file("output"), "result=error\n");
+    }
+}

@@ -1,6 +1,6 @@
 //! The gate's main job.
 
-use crate::support::{Repo, config_map, kustomization};
+use crate::support::{Repo, Run, config_map, kustomization};
 
 #[test]
 fn a_dropped_line_is_blamed_for_the_database() {
@@ -53,4 +53,40 @@ fn a_file_taken_from_an_owner_that_does_not_build_is_no_pass() {
     let repo = Repo::flux();
     repo.write("apps/docs/z.yaml", "[").branch();
     assert_eq!(repo.remove("apps/docs/site.yaml").check().rules(), ["render-failure"]);
+}
+
+#[test]
+fn one_commit_is_checked_against_its_parent() {
+    let repo = Repo::flux();
+    repo.branch().edit("apps/store/kustomization.yaml", "  - database.yaml\n", "").commit("Drop");
+    assert_eq!(repo.run(&["check", "HEAD^!"]).status, 1);
+    assert_eq!(repo.commit("Later").run(&["check", "HEAD^!"]).status, 0);
+    assert!(repo.run(&["diff", "HEAD~1^!"]).stdout.contains("Cluster/store/orders"));
+    assert!(repo.run(&["history", "HEAD~1^!"]).stdout.contains("stopped 1 of 1 commit."));
+}
+
+#[test]
+fn what_is_no_range_is_refused() {
+    let repo = Repo::flux();
+    repo.branch().commit("Change");
+    for set in ["HEAD^@", "HEAD^-", "^main", "main..HEAD^!", "main^!..HEAD", "main..change..HEAD"] {
+        repo.run(&["check", set]).assert_gives_up("is a set of commits");
+    }
+    repo.run(&["audit", "HEAD~1..HEAD"]).assert_gives_up("one revision is needed");
+    repo.run(&["audit", "HEAD^!"]).assert_gives_up("one revision is needed");
+    repo.run(&["check", "apps/store"]).assert_gives_up("is a path");
+    Run::of(repo.command(&["check", "store"]).current_dir(repo.path().join("apps"))).assert_gives_up("is a path");
+}
+
+#[test]
+fn a_range_without_commits_passes_and_says_so() {
+    let repo = Repo::flux();
+    repo.branch().remove("clusters/prod/docs.yaml").commit("Drop").remove("clusters/prod/store.yaml");
+    for range in ["HEAD..main", "HEAD", "change..HEAD"] {
+        let Run { status, stdout, .. } = repo.run(&["check", range]);
+        assert_eq!((status, stdout.lines().count()), (0, 1));
+        assert!(stdout.contains("holds no commits") && stdout.contains("uncommitted edits"), "{stdout}");
+    }
+    assert!(repo.run(&["diff", "HEAD"]).stderr.contains("holds no commits"));
+    assert!(!repo.run(&["check", "HEAD..main", "--exact"]).stdout.contains("holds no commits"));
 }

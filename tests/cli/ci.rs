@@ -309,3 +309,27 @@ fn gitlabs_other_pipelines_find_their_base() {
     assert_eq!(base(push.with("CI_COMMIT_BEFORE_SHA", &fork_point)), fork_point);
     assert!(exits(2, other("schedule").run(&[])).contains("merge_request_event"));
 }
+
+#[test]
+fn only_a_denial_is_blamed_on_permissions() {
+    let hub = Hub::with_loss();
+    let job = hub.pull_request(None);
+    for (status, is_denial) in [(403, true), (404, true), (500, false)] {
+        hub.state().routes.insert(format!("{API}/issues/7/comments"), (status, Vec::new()));
+        assert_eq!(exits(1, job.run(&[])).contains("pull-requests: write"), is_denial, "{status}");
+    }
+}
+
+#[test]
+fn a_saved_report_gets_its_directory_and_follows_no_link() {
+    let hub = Hub::with_loss();
+    let job = hub.pull_request(None);
+    exits(1, job.run(&["--save", "sarif=out/new/p.sarif"]));
+    assert!(job.clone.read("out/new/p.sarif").contains("stateful-deletion"));
+    #[cfg(unix)]
+    {
+        std::os::unix::fs::symlink("out", job.clone.path().join("link")).unwrap();
+        assert!(exits(1, job.run(&["--save", "sarif=link/q.sarif"])).contains("link is a symbolic link"));
+        assert!(!job.clone.path().join("out/q.sarif").exists());
+    }
+}

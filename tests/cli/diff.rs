@@ -58,3 +58,17 @@ fn a_format_that_it_lacks_is_refused() {
     assert_eq!((run.status, run.stdout.as_str()), (2, ""));
     assert!(run.stderr.contains("human, json, markdown"), "{}", run.stderr);
 }
+
+#[test]
+fn a_long_text_shows_only_the_lines_around_its_changes() {
+    let text = |changed: &[usize]| -> String {
+        let lines = (0..16).map(|line| format!("    {}{line}\n", if changed.contains(&line) { "new" } else { "old" }));
+        crate::support::config_map("docs", "notes") + "data:\n  text: |\n" + &String::from_iter(lines)
+    };
+    let repo = Repo::flux();
+    repo.write("apps/docs/notes.yaml", text(&[])).branch().write("apps/docs/notes.yaml", text(&[3, 5, 12]));
+    let shown = Vec::from_iter(repo.run(&["diff"]).stdout.split_whitespace()).join(" ");
+    let expected =
+        "data.text old1 old2 - old3 + new3 old4 - old5 + new5 old6 old7 … old10 old11 - old12 + new12 old13 old14";
+    assert!(shown.contains(expected) && !shown.contains("old15"), "{shown}");
+}

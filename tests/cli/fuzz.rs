@@ -199,7 +199,7 @@ fn ranges_and_messages_take_any_text() {
             assert!(error.remedy.is_some(), "{spec:?}: {error}");
         }
         let message = mutated("<!-- a -->\n- `Prune-Allow: A/b/*, 'c:D/e'`\n", random);
-        let patterns = prunelint::rules::acknowledgements(&message);
+        let patterns = prunelint::rules::Trailers::of(std::slice::from_ref(&message)).patterns;
         assert!(patterns.iter().all(|it| !it.is_empty() && !it.contains([',', '\n'])), "{message:?}");
     });
 }

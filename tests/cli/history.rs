@@ -35,3 +35,10 @@ fn its_verdicts_are_those_of_check() {
         assert_eq!((commit["status"].clone(), messages(commit)), (check.status.into(), messages(&check.json())));
     }
 }
+
+#[test]
+fn a_long_subject_ends_in_an_ellipsis() {
+    let repo = Repo::flux();
+    repo.commit("Start").edit(LISTING, "  - database.yaml\n", "").commit(&"x".repeat(70));
+    assert!(repo.run(&["history"]).stdout.contains("x… ["));
+}

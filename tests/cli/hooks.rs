@@ -204,3 +204,14 @@ fn the_framework_can_be_asked_about_a_range() {
     let run = Run::of(desk.command("pre-commit").args(["run", "--from-ref", "main", "--to-ref", "HEAD"]));
     assert!(exits(1, run).contains(ALLOW));
 }
+
+#[test]
+fn pre_commit_ends_with_a_command_that_commits() {
+    let desk = Desk::with_git_hook("pre-commit");
+    drop_database(&desk.repo).edit("apps/store/kustomization.yaml", "  - api.yaml\n", "");
+    desk.git(0, &["add", "-A"]);
+    let run = Run::of(desk.repo.command(&["hook", "pre-commit"]).env("PRUNELINT_ALLOW", "Service/store/api,it's"));
+    let command = run.stdout.lines().last().unwrap();
+    assert!(command.starts_with("PRUNELINT_ALLOW='") && !run.stdout.contains("Prune-Allow"), "{}", run.stdout);
+    exits(0, Run::of(desk.command("sh").args(["-c", &format!("{command} -m Tidy")])));
+}

@@ -102,3 +102,26 @@ fn the_recipe_for_retiring_an_app_passes() {
     let run = Repo::flux().branch().remove(STORE).remove("apps/store").commit(message).check();
     assert_eq!((run.status, run.rules()), (0, vec!["deletion".into()]));
 }
+
+#[test]
+fn help_offers_only_the_options_that_apply() {
+    let repo = Repo::empty();
+    let offers = |command, text| repo.run(&[command, "--help"]).stdout.contains(text);
+    assert!(
+        offers("check", "--allow <")
+            && offers("check", "sarif")
+            && offers("tree", "--cluster <")
+            && offers("build", "-C <")
+    );
+    assert!(!offers("build", "--format") && !offers("build", "--fetch") && !offers("tree", "--fail-on"));
+    assert!(offers("explain", "--format") && !offers("explain", "--allow") && !offers("explain", "sarif"));
+}
+
+#[test]
+fn build_names_paths_from_the_root_of_a_clone() {
+    let repo = Repo::flux();
+    let run = repo.run(&["build", "apps"]);
+    assert_eq!((run.status, run.stderr.as_str()), (1, "error: the directory apps has no kustomization.yaml\n"));
+    let run = repo.remove("apps/store/api.yaml").run(&["build", "apps/store"]);
+    assert!(run.stderr.starts_with("error: apps/store/kustomization.yaml:"), "{}", run.stderr);
+}

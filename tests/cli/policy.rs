@@ -4,8 +4,8 @@ use std::fs;
 
 use prunelint::rules::Config;
 
-use crate::rules::{DOCS, PROTECTION, UPLOADS, add_staging, assert_current, of, only, project, with_offered_patterns};
-use crate::support::{Repo, Run, config_map};
+use crate::rules::{DOCS, PROTECTION, UPLOADS, add_staging, of, only, project, with_offered_patterns};
+use crate::support::{Repo, Run, config_map, kustomization};
 
 const CONFIG: &str = ".prunelint.yaml";
 
@@ -165,8 +165,78 @@ fn an_empty_config_or_key_is_the_default() {
 }
 
 #[test]
-fn the_schema_is_current() {
-    assert_current("docs/config.schema.json", &format!("{:#}\n", Config::schema()));
+fn a_pattern_that_nearly_matches_is_offered_its_object() {
+    let repo = dropping("database.yaml", "");
+    for slip in [
+        "Cluster/orders",
+        "cluster/store/orders",
+        "Cluster/store/orders because backed up",
+        "Cluster/store/order",
+        "orders",
+    ] {
+        let run = repo.run(&["check", "main..change", "--allow", slip, "--format", "json"]);
+        assert!(
+            run.status == 1 && run.stdout.contains("did you mean `Cluster/store/orders`?"),
+            "{slip}: {}",
+            run.stdout
+        );
+    }
+    let run = repo.run(&["check", "main..change", "--allow", "clusters/prod:Cluster/orders", "--format", "json"]);
+    assert!(run.stdout.contains("did you mean `clusters/prod:Cluster/store/orders`?"), "{}", run.stdout);
+    assert!(!allowing(&repo, "Secret/mail/key").stdout.contains("mean"));
+}
+
+#[test]
+fn a_line_that_was_not_read_is_mentioned_while_it_matters() {
+    let repo = dropping("database.yaml", "");
+    let pasted = format!("Help\n\n```\n{}```", repo.run(&["check", "main..change"]).stdout);
+    let run = repo.commit(&pasted).check();
+    assert!(run.status == 1 && run.stdout.contains("not read, as it is in a code fence"), "{}", run.stdout);
+    let run = repo.commit("Retire\n\n```text\nPrune-Allow: Cluster/store/orders\n```").check();
+    assert!(run.status == 0 && !run.stdout.contains("not read"), "{}", run.stdout);
+}
+
+#[test]
+fn a_misnamed_config_is_refused_and_the_binary_describes_the_keys() {
+    let repo = Repo::flux();
+    let run = repo.write(".prunelint.yml", "roots: []").run(&["audit"]);
+    run.assert_gives_up("rename it to `.prunelint.yaml`");
+    run.assert_gives_up("`prunelint explain config`");
+    assert!(repo.run(&["explain", "config"]).stdout.contains("`roots`"));
+    assert!(repo.run(&["explain", "config", "--format", "json"]).json()["properties"]["roots"].is_object());
+    assert_eq!(repo.branch().rename(".prunelint.yml", CONFIG).check().status, 0);
+}
+
+#[test]
+fn a_root_that_does_not_exist_is_traced_to_the_config() {
+    let (repo, complaint) = (Repo::flux(), ".prunelint.yaml:3: `roots` names `clusters/nope`");
+    repo.write(CONFIG, "# Clusters\nroots:\n- clusters/nope\n").branch();
+    repo.run(&["audit"]).assert_gives_up(complaint);
+    repo.check().assert_gives_up(complaint);
+    repo.write(CONFIG, "roots:\n- clusters/prod\n- clusters/nope\n");
+    assert!(repo.run(&["tree"]).stderr.contains(complaint) && repo.check().stdout.contains(complaint));
+}
+
+#[test]
+fn a_failing_state_finding_offers_the_comment_that_silences_it() {
+    let (repo, comment) = (Repo::flux(), "# prunelint: ignore short-interval");
+    let run = repo.branch().edit(DOCS, "10m", "5s").check();
+    assert!(run.status == 1 && run.stdout.contains(comment), "{}", run.stdout);
+    assert_eq!(repo.edit(DOCS, "5s", &format!("5s {comment}")).check().status, 0);
+}
+
+#[test]
+fn claims_of_several_owners_are_not_put_down_to_one() {
+    let repo = Repo::flux();
+    repo.write("apps/cache/claim.yaml", "apiVersion: v1\nkind: PersistentVolumeClaim\nmetadata: {name: cache}\n");
+    for name in ["one", "two"] {
+        let owner = kustomization(name, "./apps/cache") + &format!("  targetNamespace: {name}\n");
+        repo.write(&format!("clusters/prod/{name}.yaml"), owner);
+    }
+    assert_eq!(
+        only(&repo.run(&["audit", "--format", "json"]), "unprotected-pvc")["message"],
+        "One slip in Git would delete `PersistentVolumeClaim/one/cache` and 1 more, and the data with them"
+    );
 }
 
 #[test]

@@ -20,7 +20,7 @@ pub fn project(path: &str) -> PathBuf {
 
 /// Compares a generated file with its source, or with `UPDATE_DOCS` set writes it.
 #[track_caller]
-pub fn assert_current(path: &str, expected: &str) {
+fn assert_current(path: &str, expected: &str) {
     if std::env::var_os("UPDATE_DOCS").is_some() {
         fs::write(project(path), expected).unwrap();
     }

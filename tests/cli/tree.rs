@@ -57,3 +57,17 @@ fn a_misspelt_owner_gets_a_suggestion() {
     assert_eq!(run.status, 2);
     assert_snapshot!(run.stderr);
 }
+
+#[test]
+fn a_reason_that_many_inputs_share_is_given_once() {
+    let repo = fleet_with_gaps();
+    repo.append(
+        "apps/store/kustomization.yaml",
+        "  - https://git.example.com/a/b.git\n  - https://git.example.com/a/c.git\n",
+    );
+    let (tree, warnings) = (repo.run(&["tree"]).stdout, repo.run(&["render"]).stderr);
+    assert!(tree.contains("remote base https://git.example.com/a/c.git not seen"), "{tree}");
+    for text in [tree, warnings] {
+        assert!(text.contains("not seen: 3 remote bases") && text.matches("`--fetch`").count() == 1, "{text}");
+    }
+}

@@ -12,8 +12,23 @@ use crate::limits;
 
 const PAGE_ITEMS: usize = 100;
 
-/// An `Err` says what went wrong in words of our own: a response, like a request, may hold the token.
-pub type Result<T> = std::result::Result<T, String>;
+pub type Result<T> = std::result::Result<T, Error>;
+
+/// What went wrong, in words of our own: a response, like a request, may hold the token.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("the API answered {0}")]
+    Status(StatusCode),
+    #[error("{0}")]
+    Other(String),
+}
+
+impl Error {
+    /// GitHub answers 404 for what a token may not even see.
+    pub fn is_denial(&self) -> bool {
+        matches!(self, Self::Status(StatusCode::FORBIDDEN | StatusCode::NOT_FOUND))
+    }
+}
 
 pub struct Api {
     agent: ureq::Agent,
@@ -45,7 +60,7 @@ impl Api {
                 return Ok(items);
             }
         }
-        Err(format!("`{path}` has more than {} items", items.len()))
+        Err(Error::Other(format!("`{path}` has more than {} items", items.len())))
     }
 
     pub fn write(&self, method: Method, path: &str, body: &Value) -> Result<()> {
@@ -63,7 +78,7 @@ impl Api {
     }
 
     fn send(&self, method: Method, path: &str, body: Option<&Value>) -> Result<Response> {
-        let setting = |name| variable(name).ok_or_else(|| format!("`{name}` is not set"));
+        let setting = |name| variable(name).ok_or_else(|| Error::Other(format!("`{name}` is not set")));
         let (root, token) = (setting("GITHUB_API_URL")?, setting("GITHUB_TOKEN")?);
         let request = Request::builder()
             .method(method)
@@ -75,10 +90,13 @@ impl Api {
             Some(body) => request.body(body.to_string()).map(|request| self.agent.run(request)),
             None => request.body(()).map(|request| self.agent.run(request)),
         };
-        sent.map_err(|_| "`GITHUB_API_URL` or `GITHUB_TOKEN` is malformed")?.map_err(|error| match error {
-            ureq::Error::Timeout(_) => format!("the API did not answer in {} seconds", limits::API_SECONDS),
-            ureq::Error::Io(error) => format!("cannot reach the API: {error}"),
-            _ => "cannot reach the API".into(),
+        let answer = sent.map_err(|_| Error::Other("`GITHUB_API_URL` or `GITHUB_TOKEN` is malformed".into()))?;
+        answer.map_err(|error| {
+            Error::Other(match error {
+                ureq::Error::Timeout(_) => format!("the API did not answer in {} seconds", limits::API_SECONDS),
+                ureq::Error::Io(error) => format!("cannot reach the API: {error}"),
+                _ => "cannot reach the API".into(),
+            })
         })
     }
 }
@@ -87,7 +105,7 @@ type Response = ureq::http::Response<ureq::Body>;
 
 fn parse<T: DeserializeOwned>(mut response: Response) -> Result<T> {
     if !response.status().is_success() {
-        return Err(format!("the API answered {}", response.status()));
+        return Err(Error::Status(response.status()));
     }
-    response.body_mut().read_json().map_err(|_| "the API's answer is not the expected JSON".into())
+    response.body_mut().read_json().map_err(|_| Error::Other("the API's answer is not the expected JSON".into()))
 }

@@ -44,9 +44,15 @@ impl<'a> GitHub<'a> {
                 let commits = repository.history(Some(&ends.spec())).unwrap_or_default();
                 pulls::add_texts_of_push(&self.api, &commits, self.event.branch().unwrap_or_default(), texts)
             }
-            _ => Err("the event names no pull request".into()),
+            _ => Err(api::Error::Other("the event names no pull request".into())),
         }
     }
+}
+
+pub fn refuse(cause: &str) {
+    runner::annotate(Err(cause), Format::Human);
+    // The run is about to end with the cause, which matters more than a second failure.
+    _ = runner::set_outputs(None);
 }
 
 impl Forge for GitHub<'_> {
@@ -72,12 +78,12 @@ impl Forge for GitHub<'_> {
             let is_news = result.is_ok_and(|report| !report.is_routine());
             let outcome = Comment::new(&self.api, number, self.job).set(&markdown, is_news);
             outcomes.push(outcome.map_err(|reason| {
-                let cause = if self.event.is_from_fork() {
-                    "a fork's token cannot write"
-                } else {
-                    "it takes `pull-requests: write`"
+                let cause = match (reason.is_denial(), self.event.is_from_fork()) {
+                    (true, true) => " (a fork's token cannot write)",
+                    (true, false) => " (it takes `pull-requests: write`)",
+                    (false, _) => "",
                 };
-                format!("the report is in the job's summary but not in a comment ({cause}): {reason}")
+                format!("the report is in the job's summary but not in a comment{cause}: {reason}")
             }));
         }
         outcomes.into_iter().filter_map(Result::err).collect()

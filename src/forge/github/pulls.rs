@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::api::{Api, Result};
+use super::api::{Api, Error, Result};
 use crate::forge::commit_id;
 use crate::limits;
 use crate::snapshot::ContentId;
@@ -37,7 +37,7 @@ pub fn add_texts_of_push(api: &Api, commits: &[ContentId], branch: &str, texts: 
         }
     }
     if commits.len() > limits::PUSHED_COMMITS {
-        return Err(format!("only the newest {} commits were looked up", limits::PUSHED_COMMITS));
+        return Err(Error::Other(format!("only the newest {} commits were looked up", limits::PUSHED_COMMITS)));
     }
     Ok(())
 }

@@ -5,6 +5,7 @@ mod snippet;
 
 use anstyle::Style;
 
+use super::Occasion;
 use super::digest::{Digest, severity_name, side_remark};
 use super::story::{Row, Story};
 use super::summary::cluster_phrase;
@@ -166,13 +167,27 @@ impl Writer<'_> {
         }
         let lead = if report.verdict.fails { (RED.bold(), "Failed: ") } else { (GREEN.bold(), "Passed: ") };
         self.page.line(&[lead, (PLAIN, &summary.findings_phrase())]);
-        let trailers = self.digest.trailers();
-        if !trailers.is_empty() {
-            self.page.gap();
-            let advice = "If this is intended, say so in a commit message or the pull request's body:";
-            self.page.paragraph((PLAIN, ""), (PLAIN, advice), 0);
-            self.page.gap();
-            trailers.iter().for_each(|trailer| self.page.line(&[(BOLD, trailer)]));
+        self.way_to_acknowledge();
+    }
+
+    fn way_to_acknowledge(&mut self) {
+        let digest = self.digest;
+        let offered = digest.offered_patterns();
+        if offered.is_empty() {
+            return;
         }
+        let (advice, lines) = match digest.report.occasion {
+            Occasion::BeforeMessage(given) => {
+                let list = Vec::from_iter(given.iter().map(String::as_str).chain(offered)).join(",");
+                let command =
+                    format!("PRUNELINT_ALLOW='{}' git commit", digest.mask.text(&list).replace('\'', r"'\''"));
+                ("This hook runs before the commit has a message. If this is intended, run:", vec![command])
+            }
+            _ => ("If this is intended, say so in a commit message or the pull request's body:", digest.trailers()),
+        };
+        self.page.gap();
+        self.page.paragraph((PLAIN, ""), (PLAIN, advice), 0);
+        self.page.gap();
+        lines.iter().for_each(|line| self.page.line(&[(BOLD, line)]));
     }
 }

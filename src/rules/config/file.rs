@@ -2,21 +2,19 @@
 
 use std::collections::BTreeMap;
 
-use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::Deserialize;
-use serde_json::{Map, json};
 
 use crate::basics::nearest;
 use crate::manifest::{self, Fault, Span};
-use crate::render::{ClusterLayout, Layout, parse_duration};
+use crate::render::{ClusterLayout, Layout};
 use crate::rules::Severity;
-use crate::rules::catalogue::RULES;
 use crate::snapshot::path;
 
 /// The layout of a GitOps repository, and the policy that prunelint holds it to.
-#[derive(Clone, Default, Deserialize, JsonSchema)]
+#[derive(Clone, Default, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields, expecting = "a mapping of settings")]
-#[schemars(title = "prunelint config")]
+#[cfg_attr(test, schemars(title = "prunelint config"))]
 pub struct File {
     /// The directories that clusters are built from. When there are any, no other root is looked for.
     roots: Vec<String>,
@@ -27,7 +25,7 @@ pub struct File {
     /// For a source (`Kind/namespace/name`, or a URL), the directory here that it is built from.
     sources: BTreeMap<String, String>,
     /// Severities and parameters, by rule.
-    #[schemars(schema_with = "rules_schema")]
+    #[cfg_attr(test, schemars(schema_with = "super::schema::rules_schema"))]
     pub rules: BTreeMap<String, Tuning>,
     /// More kinds that hold data, as `Kind.group`, or `Kind` for any group.
     pub stateful: Vec<String>,
@@ -49,7 +47,8 @@ pub struct Tuning {
     max: Option<String>,
 }
 
-#[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, PartialEq, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub enum Level {
     Off,
@@ -57,7 +56,8 @@ pub enum Level {
     Error,
 }
 
-#[derive(Clone, PartialEq, Deserialize, JsonSchema)]
+#[derive(Clone, PartialEq, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, expecting = "a mapping with `object` and `reason`")]
 pub struct Allowance {
     /// A pattern, as in a `Prune-Allow` line.
@@ -67,7 +67,8 @@ pub struct Allowance {
     reason: String,
 }
 
-#[derive(Clone, PartialEq, Deserialize, JsonSchema)]
+#[derive(Clone, PartialEq, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, expecting = "a mapping with `id`, `message` and `when`")]
 pub struct Custom {
     /// The name in reports: lower-case letters, digits and hyphens.
@@ -78,27 +79,6 @@ pub struct Custom {
     pub message: String,
     /// A CEL condition over `change`, `object` and `owner`, tried on every object that the change affects.
     pub when: String,
-}
-
-fn rules_schema(generator: &mut SchemaGenerator) -> Schema {
-    let severity = generator.subschema_for::<Level>().to_value();
-    let rules = RULES.iter().map(|rule| {
-        let mut properties = Map::from_iter([("severity".into(), severity.clone())]);
-        for (name, default) in &rule.defaults().parameters {
-            let schema = match parse_duration(default) {
-                Some(_) => {
-                    json!({"type": "string", "pattern": r"^([0-9]+(\.[0-9]+)?(ms|s|m|h))+$", "default": default})
-                }
-                None => json!({"type": "integer", "minimum": 0, "default": default.parse::<usize>().ok()}),
-            };
-            properties.insert(name.clone(), schema);
-        }
-        let summary = &rule.page().summary;
-        let schema =
-            json!({"description": summary, "type": "object", "properties": properties, "additionalProperties": false});
-        (rule.id.into(), schema)
-    });
-    json_schema!({"type": "object", "properties": Map::from_iter(rules), "additionalProperties": false})
 }
 
 pub fn read(text: &str, start: Span) -> Result<File, Fault> {

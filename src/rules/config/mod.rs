@@ -2,25 +2,42 @@
 
 mod file;
 mod policy;
+#[cfg(test)]
+mod schema;
 
 pub use policy::Policy;
 
 use crate::manifest::{self, Fault, Span};
 use crate::render::Layout;
-use crate::snapshot::Files;
+use crate::snapshot::{Files, Snapshot, following_links};
 
 /// Flux fails on a stray YAML file in a directory that it lists, and that may be the root: hence the second.
 const FILE_NAMES: [&str; 2] = [".prunelint.yaml", ".github/prunelint.yaml"];
+/// The likely slips, each with the name that is meant.
+const MISNAMED: [(&str, &str); 4] = [
+    (".prunelint.yml", FILE_NAMES[0]),
+    (".github/prunelint.yml", FILE_NAMES[1]),
+    (".github/.prunelint.yaml", FILE_NAMES[1]),
+    (".github/.prunelint.yml", FILE_NAMES[1]),
+];
 
 #[derive(Clone, Default)]
 pub struct Config {
     pub layout: Layout,
     pub policy: Policy,
+    /// Where each of the layout's roots is written.
+    root_lines: Vec<Span>,
 }
 
 impl Config {
     /// The config of one revision, or the defaults if it has none.
     pub fn load(files: &dyn Files) -> Result<Self, Fault> {
+        if let Some((slip, name)) = MISNAMED.into_iter().find(|(slip, _)| files.entry(slip).is_some()) {
+            return Err(Fault::new(
+                Span::start_of(slip),
+                format!("a config of this name is not read; rename it to `{name}`"),
+            ));
+        }
         let mut present = FILE_NAMES.into_iter().filter(|name| files.entry(name).is_some());
         let Some(name) = present.next() else { return Ok(Self::default()) };
         let refuse = |message: String| Fault::new(Span::start_of(name), message);
@@ -40,12 +57,23 @@ impl Config {
         let documents = manifest::parse(&text, start)?;
         let Some(tree) = documents.first() else { return Ok(Self::default()) };
         let file = file::read(&text, start)?;
-        Ok(Self { layout: file.layout(), policy: Policy::new(file, tree)? })
+        let root_lines = tree.items_at("roots").iter().map(|root| root.span).collect();
+        Ok(Self { layout: file.layout(), policy: Policy::new(file, tree)?, root_lines })
     }
 
-    /// The JSON Schema of the file.
-    pub fn schema() -> serde_json::Value {
-        schemars::generate::SchemaSettings::draft07().into_generator().into_root_schema_for::<file::File>().to_value()
+    /// A complaint about each of `roots` that `files` lack.
+    pub fn absent_roots(&self, files: &Snapshot) -> Vec<Fault> {
+        let is_absent = |root: &String| !root.is_empty() && following_links(files.clone()).entry(root).is_none();
+        let absent = self.layout.roots.iter().zip(&self.root_lines).filter(|(root, _)| is_absent(root));
+        absent.map(|(root, line)| Fault::new(*line, format!("`roots` names `{root}`, which does not exist"))).collect()
+    }
+
+    /// Fails if it names roots and no side has any of them, which would leave nothing to check.
+    pub fn require_a_root(&self, sides: &[&Snapshot]) -> Result<(), Fault> {
+        let mut absent: Vec<_> = sides.iter().map(|files| self.absent_roots(files)).collect();
+        absent.retain(|faults| faults.len() == self.root_lines.len());
+        let is_everywhere = absent.len() == sides.len();
+        absent.into_iter().flatten().next().filter(|_| is_everywhere).map_or(Ok(()), Err)
     }
 }
 
@@ -60,11 +88,10 @@ pub struct Settings {
 }
 
 impl Settings {
-    /// The policy is the base's, so that a change cannot switch off its own gate.
-    pub fn for_change(base: &dyn Files, head: &dyn Files) -> Result<Self, Fault> {
-        let after = Config::load(head)?;
+    /// The policy is the base's, so that a change cannot switch off its own gate. `after` is head's config.
+    pub fn for_change(base: &dyn Files, head: &dyn Files, after: Config) -> Self {
         if FILE_NAMES.iter().all(|name| base.entry(name) == head.entry(name)) {
-            return Ok(after.into());
+            return after.into();
         }
         let (before, note) = match Config::load(base) {
             Ok(before) if before.policy.is_written_like(&after.policy) => (before, None),
@@ -74,18 +101,18 @@ impl Settings {
                 (Config::default(), Some(note))
             }
         };
-        Ok(Self {
+        Self {
             base_layout: before.layout.completed_by(&after.layout),
             head_layout: after.layout.completed_by(&before.layout),
             own_base_layout: before.layout,
             policy: before.policy,
             notes: note.into_iter().collect(),
-        })
+        }
     }
 }
 
 impl From<Config> for Settings {
-    fn from(Config { layout, policy }: Config) -> Self {
+    fn from(Config { layout, policy, .. }: Config) -> Self {
         Self {
             base_layout: layout.clone(),
             own_base_layout: layout.clone(),

@@ -28,12 +28,18 @@ pub use survey::Survey;
 
 use crate::manifest::Span;
 use crate::render::{Applied, Owner};
+use crate::rules::wording::Who;
 
 /// The owner's objects of a core kind that it can delete, and that nobody has marked as fine to delete.
 fn exposed<'a>(owner: &'a Owner, kind: &str) -> impl Iterator<Item = &'a Applied> + use<'a> {
     let is_exposed =
         |it: &&Applied| it.id.group.is_empty() && owner.conduct.can_delete(it.treatment) && !it.treatment.is_disposable;
     owner.inventory.of_kind(kind).iter().filter(is_exposed)
+}
+
+/// The start of a warning. Objects that share a line may each have an owner of their own, so one is named only for one.
+fn one_slip(owner: &Owner, who: Who) -> String {
+    format!("One slip in Git would {} {who}", who.pick(&format!("make `{}` delete", owner.key.id), "delete"))
 }
 
 /// The line of the object's name in its own manifest, or that manifest's start if a transformer set the name.

@@ -1,6 +1,6 @@
 //! A claim that its owner can delete.
 
-use super::{Problem, Survey, exposed, written_at};
+use super::{Problem, Survey, exposed, one_slip, written_at};
 use crate::manifest::{Node, ObjectId};
 use crate::render::Owner;
 use crate::rules::Severity;
@@ -10,8 +10,11 @@ pub fn check<'a>(survey: &'a Survey, owner: &'a Owner) -> Vec<Problem<'a>> {
     let problems = exposed(owner, "PersistentVolumeClaim").map(|claim| {
         let is_retained = is_retained(survey, &owner.cluster, &claim.object.node);
         let problem = Problem::of_object(owner, claim, written_at(claim), move |who| {
-            let harm = if is_retained { "leaving the data on a released volume" } else { "and the data with it" };
-            let message = format!("One slip in Git would make `{}` delete {who}, {harm}", owner.key.id);
+            let harm = match is_retained {
+                true => who.pick("leaving the data on a released volume", "leaving the data on released volumes"),
+                false => who.pick("and the data with it", "and the data with them"),
+            };
+            let message = format!("{}, {harm}", one_slip(owner, who));
             Wording::new(message, "its owner can delete this claim").advise(protection(owner).map(|annotation| {
                 format!("Add {annotation} to the claim's `metadata.annotations`, or let `prunelint audit --fix` do so")
             }))
