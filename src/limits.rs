@@ -35,7 +35,9 @@ pub const OWNER_DEPTH: usize = 32;
 /// Owners in one revision.
 pub const FLEET_OWNERS: usize = 50_000;
 /// Objects in one revision, counting one as often as it is applied.
-pub const FLEET_OBJECTS: usize = 500_000;
+pub const FLEET_OBJECTS: usize = 300_000;
+/// Distinct patterns that one change acknowledges, since each is tried on every loss.
+pub const ACKNOWLEDGEMENTS: usize = 1_000;
 /// Bytes that variables may add to all the objects of one revision.
 pub const FLEET_SUBSTITUTED_BYTES: usize = 128 << 20;
 /// Ignore rules of one Flux source.

@@ -6,6 +6,7 @@ use std::mem::ManuallyDrop;
 use super::outcome::remark;
 use super::{Failure, Options, Outcome};
 use crate::fetch::Fetcher;
+use crate::limits;
 use crate::plan::{Plan, Planner};
 use crate::render::{Fleet, Opened, Renderer};
 use crate::report::{Occasion, Report, Terminal};
@@ -86,6 +87,12 @@ impl<'a> Session<'a> {
         let mut patterns = self.options.patterns();
         let trailers = Trailers::of(messages);
         patterns.extend(trailers.patterns);
+        patterns.sort();
+        patterns.dedup();
+        if patterns.len() > limits::ACKNOWLEDGEMENTS {
+            let cause = format!("the change acknowledges more than the limit of {} patterns", limits::ACKNOWLEDGEMENTS);
+            return Err(Failure::new(cause, "cover several objects with one pattern, such as `ConfigMap/shop/*`"));
+        }
         let mut verdict = self.judge(policy, &patterns, |gate| gate.check(&plan));
         verdict.notes.extend_from_slice(notes);
         verdict.notes.extend(absent_roots.iter().map(ToString::to_string));

@@ -80,7 +80,7 @@ fn many_owners_under_their_own_limit_are_refused_together() {
     let objects = repeated(1000, |n| format!("---\n{}", config_map("docs", &format!("c{n}"))));
     let repo = Repo::flux();
     repo.branch().write("clusters/prod/a.yaml", owners).write("many/a.yaml", objects);
-    repo.run(&["check"]).assert_gives_up("limit of 500000 objects");
+    repo.run(&["check"]).assert_gives_up("limit of 300000 objects");
 }
 
 #[test]
@@ -174,4 +174,12 @@ fn an_owner_s_own_settings_cannot_multiply_work() {
     ] {
         assert_refused(repo.write("clusters/prod/docs.yaml", kustomization("docs", "./apps/docs") + &spec), what);
     }
+}
+
+#[test]
+fn a_flood_of_acknowledgements_is_refused() {
+    let lines: String = (0..=limits::ACKNOWLEDGEMENTS).map(|n| format!("Prune-Allow: ConfigMap/a/{n}\n")).collect();
+    let run = Repo::flux().branch().commit(&format!("Flood\n\n{lines}")).check();
+    assert_eq!(run.status, 2);
+    assert!(run.stderr.contains("limit of 1000 patterns"), "{}", run.stderr);
 }

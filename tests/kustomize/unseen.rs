@@ -43,7 +43,7 @@ fn a_chart_s_version_covers_its_values() {
         )
     };
     let [one, two] = [1, 2].map(|value| build(&text(value), ALL).unwrap().unseen.remove(0));
-    assert_eq!((&*one.name, &*two.name, one.version == two.version), ("oci://r/c", "oci://r/c", false));
+    assert_eq!((&*one.name, &*two.name, one.version == two.version), ("c", "c", false));
     assert!(build(&text(1), Options::default()).unwrap_err().message.contains("--enable-helm"));
 }
 
