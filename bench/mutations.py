@@ -16,6 +16,7 @@ from oracle import Difference, Fleet, difference, fate_of, is_named
 
 OWNER = re.compile(r"(?m)^apiVersion: ((kustomize|helm)\.toolkit\.fluxcd\.io|argoproj\.io)/")
 NAME = re.compile(r"(?m)^kind: (Kustomization|HelmRelease|Application|ApplicationSet)\nmetadata:\n  name: .*\w$")
+PATH = re.compile(r"(?m)^ +(- )?path: ['\"]?\.?/?\w")
 RESOURCES = re.compile(r"(?m)^resources:\n((?: *[-#].*\n)+)")
 
 
@@ -45,7 +46,7 @@ def of_owners(file: str, text: str, unseen: set[str]) -> Iterator[Mutation]:
     for name in NAME.finditer(text):
         yield Mutation("rename an owner", file, name.end(), name.end(), "-mutant")
         end = (text + "\n---").index("\n---", name.end())
-        if path := re.compile(r"(?m)^ +(- )?path: ['\"]?\.?/?\w").search(text, name.end(), end):
+        if name[1] != "HelmRelease" and (path := PATH.search(text, name.end(), end)):
             yield Mutation("misspell a path", file, path.end(), path.end(), "x")
         if name[1] == "Kustomization" and (spec := re.compile(r"(?m)^spec:\n").search(text, name.end(), end)):
             line = re.compile(r"(?m)^  targetNamespace: .*\n?").search(text, name.end(), end + 1)
@@ -90,6 +91,8 @@ def verdict(mutation: Mutation, report: Object, found: Difference, tip: Fleet) -
         if errors:
             return f"STOPPED WITH NOTHING LOST: {sorted({it['rule'] for it in errors})}"
         return "orphans only" if found.gone else "harmless"
+    if not is_lost:
+        return "stopped for the build"
     if not any(it["file"] == mutation.file for it in report["findings"]):
         return f"BLAMED ELSEWHERE: {[it['file'] for it in report['findings'][:2]]}"
     return "stopped and blamed" if errors else "WARNED ONLY"

@@ -150,7 +150,8 @@ def difference(base: Fleet, head: Fleet) -> Difference:
     affected = {key for key in base.owners | head.owners if state(base, key) != state(head, key)}
     found = Difference()
     for key in sorted(affected):
-        if key in head.owners and any(head.objects(it) is None for it in head.ancestors(key)):
+        ancestors = (head if key in head.owners else base).ancestors(key)
+        if any(it in head.owners and head.objects(it) is None for it in ancestors):
             continue
         after = head.objects(key) if key in head.owners else {}
         if after is None:
