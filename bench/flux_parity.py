@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 import yaml
+
 from clone import Loader
 
 Object = dict[str, Any]

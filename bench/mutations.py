@@ -88,7 +88,7 @@ def verdict(mutation: Mutation, report: Object, found: Difference, tip: Fleet) -
             return f"MISSED: {built.id} of {key[1]}"
         is_lost |= fate in ("deleted", "recreated", "deferred")
     if not broken and not is_lost:
-        if errors:
+        if errors and not found.empty:
             return f"STOPPED WITH NOTHING LOST: {sorted({it['rule'] for it in errors})}"
         return "orphans only" if found.gone else "harmless"
     if not is_lost:

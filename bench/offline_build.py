@@ -126,6 +126,7 @@ class Builder:
             elif path in self.tree.blobs:
                 inputs.blobs[path] = self.tree.blobs[path]
                 for plugin in self.tree.clone.documents(inputs.blobs[path]) if entry in plugins else []:
+                    inputs.is_offline &= plugin.get("kind") != "HelmChartInflationGenerator"
                     self.follow(directory, plugin, inputs)
             elif path != directory and self.kustomization_file(path):
                 if path not in self.known:
@@ -164,4 +165,6 @@ def without_aimed_edits(kustomization: Object) -> Object:
     """These fail when their object is in a base that is left out."""
     dropped = ("patchesStrategicMerge", "replacements", "replicas", "vars")
     kept = {key: value for key, value in kustomization.items() if key not in dropped}
+    for key in ("configMapGenerator", "secretGenerator"):
+        kept[key] = [it for it in kept.get(key) or [] if it.get("behavior", "create") == "create"]
     return kept | {"patches": [it for it in kustomization.get("patches") or [] if "target" in it]}

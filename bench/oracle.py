@@ -8,12 +8,15 @@ from pathlib import Path
 from typing import NamedTuple
 
 import yaml
+
 from clone import Clone, Loader, Tree
 from offline_build import Builder, Inputs, Object
 
 Key = tuple[str, str]
 #: Custom kinds that kustomize writes a namespace into, and that the API server takes it out of.
-CLUSTER_SCOPED = re.compile(r"Cluster\w+|\w+Class|DeploymentRuntimeConfig|Cilium(L2|BGP|LoadBalancer|Clusterwide)\w+")
+CLUSTER_SCOPED = re.compile(
+    r"Cluster\w+|\w+Class|(DeploymentRuntime|Tekton)Config|Cilium(L2|BGP|LoadBalancer|Clusterwide)\w+"
+)
 PROTECTION = re.compile(r"fluxcd\.io/(prune|reconcile): disabled|(Prune|Delete)=false|resource-policy: keep")
 
 
@@ -92,7 +95,8 @@ class Fleet:
         return self.inherited(key, Id.parse(key[1])).get("spec", {}) if key[1].startswith("Kustomization/") else {}
 
     def variables(self, key: Key) -> dict[str, str]:
-        post_build, values = self.spec(key).get("postBuild") or {}, {}
+        post_build = self.spec(key).get("postBuild") or {}
+        values: dict[str, str] = {}
         for source in post_build.get("substituteFrom") or []:
             values |= self.inherited(key, Id("ConfigMap", Id.parse(key[1]).namespace, source["name"])).get("data", {})
         return values | (post_build.get("substitute") or {})
