@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use super::digest::severity_name;
 use super::json::VERSION;
-use super::text::{clipped, printable, to_json};
+use super::text::{clipped, count, printable, to_json};
 use crate::rules::Verdict;
 
 #[derive(Default)]
@@ -80,9 +80,8 @@ impl History {
             _ = writeln!(text, "{:.10} {} [{}]", commit.commit, printable(&subject), printable(&why));
         }
         let (stopped, unchecked) = (self.count(1), self.count(2));
-        let total = self.commits.len();
-        let (gap, noun) = (if text.is_empty() { "" } else { "\n" }, if total == 1 { "commit" } else { "commits" });
-        _ = write!(text, "{gap}The gate would have stopped {stopped} of {total} {noun}");
+        let gap = if text.is_empty() { "" } else { "\n" };
+        _ = write!(text, "{gap}The gate would have stopped {stopped} of {}", count(self.commits.len(), "commit"));
         _ = if unchecked > 0 { writeln!(text, "; {unchecked} could not be checked.") } else { writeln!(text, ".") };
         let tallies = self.tallies();
         if !tallies.is_empty() {
