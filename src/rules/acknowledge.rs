@@ -14,8 +14,10 @@ use crate::plan::{Change, Fate};
 const SPELT_OUT: usize = 12;
 /// Past this many patterns for one finding, wildcards may span namespaces.
 const PASTEABLE: usize = 40;
-/// A near miss is looked for among all subjects, so only for this many patterns.
-const HINTED: usize = 20;
+/// A hint is worth little time: it is looked for among so many subjects, for so many patterns of at most such a length.
+const HINT_SUBJECTS: usize = 1000;
+const HINT_PATTERNS: usize = 20;
+const HINT_LENGTH: usize = 512;
 
 #[derive(Clone, Copy)]
 pub struct Acknowledged<'a> {
@@ -48,7 +50,8 @@ impl Acknowledged<'_> {
         let note = |(index, pattern): (usize, &str)| {
             let mut matched = subjects.iter().filter(|(target, _)| target.is_matched_by(pattern)).peekable();
             if matched.peek().is_none() && !leaving.iter().any(|target| target.is_matched_by(pattern)) {
-                let hint = if index < HINTED { near_miss(pattern, &subjects) } else { String::new() };
+                let is_cheap = index < HINT_PATTERNS && pattern.len() <= HINT_LENGTH;
+                let hint = if is_cheap { near_miss(pattern, &subjects) } else { String::new() };
                 return Some(format!("The pattern `{pattern}` matches nothing{hint}"));
             }
             let is_passed_over = |subject: &Subject| {
@@ -64,13 +67,13 @@ impl Acknowledged<'_> {
 
 /// The clause that offers the open subject which `pattern` was probably meant for.
 fn near_miss(pattern: &str, subjects: &[(Target, &Subject)]) -> String {
-    let open = || subjects.iter().filter(|(_, subject)| !subject.allowed);
+    let open = Vec::from_iter(subjects.iter().filter(|(_, subject)| !subject.allowed).take(HINT_SUBJECTS));
     // A cluster in the pattern stays in the offer, which would otherwise cover more than was asked.
     let cluster_end =
-        pattern.match_indices(':').map(|(at, _)| at).find(|at| open().any(|(_, it)| it.cluster == pattern[..*at]));
+        pattern.match_indices(':').map(|(at, _)| at).find(|at| open.iter().any(|(_, it)| it.cluster == pattern[..*at]));
     let (cluster, object) = pattern.split_at(cluster_end.map_or(0, |at| at + 1));
     let is_there = |subject: &Subject| cluster.strip_suffix(':').is_none_or(|cluster| subject.cluster == cluster);
-    let targets = || open().filter(|(_, subject)| is_there(subject)).map(|(target, _)| target);
+    let targets = || open.iter().filter(|(_, subject)| is_there(subject)).map(|(target, _)| target);
     let meant = targets().find(|target| target.is_meant_by(object)).map(Target::name);
     let meant = meant.or_else(|| nearest(object, targets().map(Target::name)));
     meant.map(|name| format!("; did you mean `{cluster}{name}`?")).unwrap_or_default()

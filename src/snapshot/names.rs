@@ -90,10 +90,16 @@ pub fn default_branch(store: &Store) -> Result<(&'static str, ContentId), Error>
     })
 }
 
+/// The two sides of `A..B` or `A...B`. What starts with `../` is a path.
+pub fn split_range(spec: &str) -> Option<(&str, &str)> {
+    spec.split_once("...").or_else(|| spec.split_once("..")).filter(|_| !spec.starts_with("../"))
+}
+
 /// The commit that `spec`, in Git's revision syntax, names.
 pub fn resolve(store: &Store, spec: &str) -> Result<ContentId, Error> {
     // gix would read some of these as their one commit.
-    if spec.starts_with('^') || ["..", "^!", "^@", "^-"].iter().any(|mark| spec.contains(mark)) {
+    if spec.starts_with('^') || split_range(spec).is_some() || ["^!", "^@", "^-"].iter().any(|mark| spec.contains(mark))
+    {
         return Err(Error::new(
             format!("`{spec}` is a set of commits, where one revision is needed"),
             "name a branch, a tag or a commit; only `check`, `diff` and `history` take a range, as `A..B` or `A^!`",

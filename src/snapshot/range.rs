@@ -141,7 +141,7 @@ fn ends(spec: &str) -> (&str, &str) {
     if let Some(commit) = spec.strip_suffix("^!").filter(|commit| !commit.is_empty() && !commit.contains("..")) {
         return (spec.trim_end_matches('!'), commit);
     }
-    let (from, to) = spec.split_once("...").or_else(|| spec.split_once("..")).unwrap_or((spec, ""));
+    let (from, to) = names::split_range(spec).unwrap_or((spec, ""));
     // An empty range is more likely an unset variable than a wish to compare HEAD with itself.
     let from = if from.is_empty() && !to.is_empty() { "HEAD" } else { from };
     (from, if to.is_empty() { "HEAD" } else { to })

@@ -75,7 +75,9 @@ fn what_is_no_range_is_refused() {
     repo.run(&["audit", "HEAD~1..HEAD"]).assert_gives_up("one revision is needed");
     repo.run(&["audit", "HEAD^!"]).assert_gives_up("one revision is needed");
     repo.run(&["check", "apps/store"]).assert_gives_up("is a path");
-    Run::of(repo.command(&["check", "store"]).current_dir(repo.path().join("apps"))).assert_gives_up("is a path");
+    for path in ["store", "../clusters"] {
+        Run::of(repo.command(&["check", path]).current_dir(repo.path().join("apps"))).assert_gives_up("is a path");
+    }
 }
 
 #[test]
