@@ -8,7 +8,7 @@ use foldhash::HashMap;
 use super::ledger::{Ledger, Trail};
 use super::succession::Newcomers;
 use super::survivor::CONFIRMATION;
-use super::{BlindSpot, Change, Fate, Risk, Step};
+use super::{BlindSpot, Fate, Risk, Step};
 use crate::render::{Applied, Fleet, Guard, Owner, defined_kind};
 
 /// An owner with its old spec, on head's files.
@@ -47,7 +47,7 @@ impl Ledger<'_> {
             if owner.is_none() && !is_namespace && defined.is_none() {
                 continue;
             }
-            let (Some(trail), fate) = (trail_of(change), change.fate) else { continue };
+            let (Some(trail), fate) = (Trail::of(change), change.fate) else { continue };
             if let Some(owner) = owner {
                 let heir_id = change.successor.as_ref().unwrap_or(id);
                 let heir = self.blame.sides.head.as_owner(cluster, heir_id);
@@ -147,9 +147,4 @@ impl Ledger<'_> {
 fn is_marked(applied: &Applied) -> bool {
     let treatment = applied.treatment;
     treatment.is_hook || treatment.prune == Guard::Blocked || treatment.cascade == Guard::Blocked
-}
-
-fn trail_of(change: &Change) -> Option<Trail> {
-    let is_deferred = change.fate == Fate::Deferred;
-    Some(Trail { cause: change.cause.clone()?, chain: change.chain.clone(), race: change.race, is_deferred })
 }

@@ -185,6 +185,8 @@ pub enum Step {
     Forced(ObjectId),
     /// This Namespace or CRD is deleted, and Kubernetes deletes what depends on it.
     Contained(ObjectId),
+    /// This StatefulSet has fewer replicas, and its policy deletes the claims of the others.
+    ScaledDown(ObjectId),
     /// The deletion waits, as in `until it is resumed`.
     Waits(&'static str),
 }

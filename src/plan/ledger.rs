@@ -26,6 +26,11 @@ impl Trail {
         Self { cause, chain: Vec::new(), race: false, is_deferred: false }
     }
 
+    pub fn of(change: &Change) -> Option<Self> {
+        let is_deferred = change.fate == Fate::Deferred;
+        Some(Self { cause: change.cause.clone()?, chain: change.chain.clone(), race: change.race, is_deferred })
+    }
+
     pub fn then(&self, step: Step) -> Self {
         let mut trail = self.clone();
         trail.is_deferred |= matches!(step, Step::Waits(_));

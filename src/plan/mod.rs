@@ -4,6 +4,7 @@ mod blame;
 mod blind;
 mod cascade;
 mod change;
+mod claims;
 mod edits;
 mod immutable;
 mod ledger;

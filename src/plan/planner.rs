@@ -77,6 +77,7 @@ impl Planner<'_> {
         ledger.follow_up(&replay);
         base.owners().iter().for_each(|before| race_old_spec(&mut ledger, before, &replay));
         ledger.follow_up(&replay);
+        ledger.delete_claims_of_sets();
         note_additions(&mut ledger, &owners);
         excuse_idle_owners(&mut ledger);
         let (changes, blind_spots) = (ledger.changes.into_values().collect(), ledger.blind_spots);

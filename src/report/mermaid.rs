@@ -60,6 +60,7 @@ impl<'a> Trail<'a> {
             Step::Cascade(actor) => (actor, "deletes"),
             Step::Reinstalled(actor) => (actor, "reinstalls"),
             Step::Forced(actor) => (actor, "replaces"),
+            Step::ScaledDown(actor) => (actor, "scales down"),
             Step::Contained(actor) => (actor, "takes with it"),
             Step::Waits(_) => return onward.advance(),
         };

@@ -28,6 +28,7 @@ mod regressions;
 mod reports;
 mod resource_sets;
 mod rules;
+mod stateful_sets;
 mod support;
 mod tree;
 mod variables;

@@ -1,11 +1,13 @@
 //! The safe way to make a change that loses objects.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt::Display;
 use std::sync::Arc;
 
 use super::{Review, cause, story};
-use crate::plan::{Change, Edit, Fate, Step};
-use crate::render::Owner;
+use crate::manifest::ObjectId;
+use crate::plan::{Change, Edit, Fate, Holding, Step};
+use crate::render::{Guard, Owner};
 use crate::rules::wording::{Who, protection};
 
 const SAME_RELEASE: &str = "Put the setting back: a release cannot be renamed or moved in place";
@@ -58,6 +60,9 @@ pub fn for_data(review: &Review, changes: &[&Change]) -> Vec<String> {
     let edit = cause(change).edit;
     let mut remedy = match change.chain.iter().rev().find(|step| !matches!(step, Step::Waits(_))) {
         Some(Step::Forced(_)) => vec![without_force(&edit)],
+        Some(Step::ScaledDown(set)) => {
+            vec![two_merges("To keep the data", &format!("give `{set}` `whenScaled: Retain`"))]
+        }
         Some(Step::Contained(container)) => {
             vec![format!("To keep the data, keep `{container}`: no annotation saves an object from its deletion")]
         }
@@ -65,8 +70,8 @@ pub fn for_data(review: &Review, changes: &[&Change]) -> Vec<String> {
         Some(Step::Reinstalled(_)) if change.hides_state => for_surprise(review, changes),
         way => {
             // Protecting a Namespace or a CRD saves what it would have taken.
-            let direct = changes.iter().filter(|it| !it.chain.iter().any(|step| matches!(step, Step::Contained(_))));
-            let protect = protect_first("To keep the data", Who::of(direct.map(|it| &it.id)), &change.holding().owner);
+            let direct = changes.iter().filter(|it| is_taken_by_its_owner(review, it));
+            let protect = protect_first("To keep the data", named(direct.map(|it| &it.id)), &change.holding().owner);
             let is_reinstalled = matches!(way, Some(Step::Reinstalled(_)));
             let undo = if is_reinstalled { Some(SAME_RELEASE.into()) } else { undo(&edit) };
             undo.into_iter().chain(protect).collect()
@@ -76,8 +81,39 @@ pub fn for_data(review: &Review, changes: &[&Change]) -> Vec<String> {
     remedy
 }
 
+/// Whether the object would still go if its Namespace and its CRD stayed.
+fn is_taken_by_its_owner(review: &Review, change: &Change) -> bool {
+    let Holding { owner, applied } = change.holding();
+    let uninstalls = |step: &Step| matches!(step, Step::Cascade(id) | Step::Reinstalled(id) if *id == owner.key.id);
+    let is_pruned = |after: &Arc<Owner>| {
+        owner.inventory.get(&change.id).is_some()
+            && after.inventory.get(&change.id).is_none()
+            && after.conduct.can_prune(applied.treatment)
+    };
+    let is_uninstalled = change.chain.iter().any(uninstalls) && owner.inventory.get(&change.id).is_some();
+    !change.chain.iter().any(|step| matches!(step, Step::Contained(_)))
+        || (is_uninstalled && applied.treatment.cascade != Guard::Blocked)
+        || review.head.owner(&owner.key).is_some_and(is_pruned)
+}
+
+/// A few objects are all named, as each needs an edit.
+fn named<'a>(ids: impl Iterator<Item = &'a ObjectId> + Clone) -> String {
+    let names: BTreeSet<_> = ids.clone().map(|id| format!("`{id}`")).collect();
+    match names.len() {
+        2..=3 => Vec::from_iter(names).join(" and "),
+        _ => Who::of(ids).to_string(),
+    }
+}
+
+/// How to hand objects over. An owner that cannot protect the owners that it makes can still make them let go.
+pub fn for_move(who: Who, old: &Owner) -> Option<String> {
+    let (aim, release) = ("To move safely", old.conduct.advice.release);
+    let let_go = || (!release.is_empty()).then(|| two_merges(aim, &format!("go to `{}` and {release}", old.key.id)));
+    protect_first(aim, who, old).or_else(let_go)
+}
+
 /// Protection is read from the live object, so it has to arrive in a merge of its own.
-pub fn protect_first(aim: &str, who: Who, owner: &Owner) -> Option<String> {
+fn protect_first(aim: &str, who: impl Display, owner: &Owner) -> Option<String> {
     Some(two_merges(aim, &format!("annotate {who} with {}", protection(owner)?)))
 }
 

@@ -124,6 +124,11 @@ fn phrases(step: &Step) -> (Option<&ObjectId>, [&'static str; 2]) {
         Step::Forced(id) => {
             (id, "forces the update: it deletes and creates", "force the update: they delete and create")
         }
+        Step::ScaledDown(id) => (
+            id,
+            "has fewer replicas, and `whenScaled: Delete` deletes the claims of the others",
+            "have fewer replicas, and `whenScaled: Delete` deletes the claims of the others",
+        ),
         Step::Contained(id) => (
             id,
             "is deleted, and Kubernetes deletes all that belongs to it, protected or not",

@@ -21,6 +21,10 @@ pub fn check(review: &Review) -> Vec<Draft> {
         let risks_data = subjects.iter().any(|subject| subject.holds.is_some() && (is_settled || !subject.allowed));
         let mut holders = review.plan.into_iter().flat_map(|plan| plan.base.holders(&first.cluster, &first.id));
         let was_shared = holders.any(|(owner, _)| owner.key == new.key);
+        let behind = moves.iter().find_map(|(change, ..)| {
+            let data = reached(review, &change.cluster, &change.id, &mut HashSet::default())?;
+            (*data != change.id).then(|| format!("Deleting `{}` also deletes `{data}`", change.id))
+        });
         let draft = Draft::new(cause(first).place, subjects, |who| {
             let (old_id, new_id) = (&old.key.id, &new.key.id);
             let harm = if risks_data { ", data and all," } else { "" };
@@ -32,7 +36,8 @@ pub fn check(review: &Review) -> Vec<Draft> {
             };
             Wording::new(message, "this hands the object to another owner")
                 .because([handover, "Nothing makes the new owner apply before the old one prunes".into()])
-                .advise(remedy::protect_first("To move safely", who, old))
+                .because(behind)
+                .advise(remedy::for_move(who, old))
         });
         Draft { severity: risks_data.then_some(Severity::Error), ..draft }
     });
@@ -41,23 +46,29 @@ pub fn check(review: &Review) -> Vec<Draft> {
 
 /// What the object holds or, if it is an owner, what its deletion would reach.
 fn at_stake(review: &Review, change: &Change) -> Option<&'static str> {
-    review.holds(change).or_else(|| reached(review, &change.cluster, &change.id, &mut HashSet::default()))
+    review.holds(change).or_else(|| {
+        let data = reached(review, &change.cluster, &change.id, &mut HashSet::default())?;
+        Some(if *data == change.id { UNSEEN_STATE } else { "the stateful objects that it applies" })
+    })
 }
 
+/// A stateful object that goes with an owner, a claim for choice. It is the owner itself if its contents are unseen.
 fn reached<'a>(
     review: &Review<'a>,
     cluster: &ClusterName,
     id: &ObjectId,
     seen: &mut HashSet<&'a OwnerKey>,
-) -> Option<&'static str> {
+) -> Option<&'a ObjectId> {
     let owner =
         review.plan?.base.as_owner(cluster, id).filter(|owner| owner.conduct.cascades && seen.insert(&owner.key))?;
     if stateful::hides_state(owner) {
-        return Some(UNSEEN_STATE);
+        return Some(&owner.key.id);
     }
-    let mut taken =
+    let taken =
         owner.inventory.objects.iter().filter(|it| it.treatment.cascade != Guard::Blocked && !it.treatment.is_hook);
-    taken
-        .any(|it| review.policy.is_stateful(&it.object) || reached(review, &owner.cluster, &it.id, seen).is_some())
-        .then_some("the stateful objects that it applies")
+    let stateful = taken.filter_map(|it| match review.policy.is_stateful(&it.object) {
+        true => Some(&it.id),
+        false => reached(review, &owner.cluster, &it.id, seen),
+    });
+    stateful.min_by_key(|id| id.kind != "PersistentVolumeClaim")
 }

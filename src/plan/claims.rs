@@ -1,0 +1,73 @@
+//! The claims that a StatefulSet makes. They are in no render, and its retention policy may delete them.
+
+use std::ops::Range;
+
+use ecow::eco_format;
+
+use super::ledger::{Ledger, Trail};
+use super::{Cause, Change, Edit, Fate, Holding, Step};
+use crate::manifest::{Node, Object, ObjectId};
+use crate::render::{Applied, Treatment};
+
+const KIND: &str = "PersistentVolumeClaim";
+/// No more of one set's claims are listed, however many replicas it asks for.
+const LISTED: usize = 1000;
+
+impl Ledger<'_> {
+    pub fn delete_claims_of_sets(&mut self) {
+        let sets = self.changes.values().filter(|change| change.id.is("apps", "StatefulSet"));
+        let losses: Vec<_> = sets.filter_map(|change| Some((change.clone(), self.loss(change)?))).collect();
+        for (change, (kept, trail)) in losses {
+            let Some(Holding { owner, applied }) = &change.before else { continue };
+            let lost = ordinals(&applied.object.node)
+                .map(|all| (all.start..kept.start.min(all.end)).chain(kept.end.max(all.start)..all.end));
+            for claim in lost.into_iter().flatten().take(LISTED).flat_map(|it| claims(applied, it)).take(LISTED) {
+                if let Some(lost) = self.settle(owner, &claim, Fate::Deleted, Some(trail.clone())) {
+                    lost.is_evident = change.is_evident || !change.fate.is_lost();
+                }
+            }
+        }
+    }
+
+    /// The ordinals whose claims stay, and how the others go.
+    fn loss(&self, change: &Change) -> Option<(Range<u64>, Trail)> {
+        let deletes = |set: &Node, when| {
+            set.at("spec.persistentVolumeClaimRetentionPolicy").is_some_and(|it| it.text_at(when) == "Delete")
+        };
+        let old = &change.before.as_ref()?.applied.object.node;
+        if change.fate.is_lost() {
+            let trail = Trail::of(change).filter(|_| deletes(old, "whenDeleted"))?;
+            return Some((0..0, trail.then(Step::Contained(change.id.clone()))));
+        }
+        let Holding { owner, applied } = change.after.as_ref().filter(|_| change.immutable.is_none())?;
+        let new =
+            Some(&applied.object.node).filter(|new| deletes(new, "whenScaled") && !applied.treatment.is_frozen)?;
+        let field = ["spec.replicas", "spec.ordinals"].into_iter().find(|field| old.at(field) != new.at(field))?;
+        let cause = match self.blame.difference(old.at(field), new.at(field)) {
+            Some(place) => Cause { place, edit: Edit::Other },
+            None => self.blame.owner(&change.before.as_ref()?.owner, owner),
+        };
+        Some((ordinals(new)?, Trail::new(cause).then(Step::ScaledDown(change.id.clone())).waiting(owner.conduct.waits)))
+    }
+}
+
+/// `None` if a number is only in the cluster.
+fn ordinals(set: &Node) -> Option<Range<u64>> {
+    let number = |path, default| set.at(path).map_or(Some(default), |it| it.text().parse::<u32>().ok()).map(u64::from);
+    let start = number("spec.ordinals.start", 0)?;
+    Some(start..start + number("spec.replicas", 1)?)
+}
+
+fn claims(set: &Applied, ordinal: u64) -> impl Iterator<Item = Applied> {
+    set.object.node.items_at("spec.volumeClaimTemplates").iter().map(move |template| {
+        let name = eco_format!("{}-{}-{ordinal}", template.text_at("metadata.name"), set.id.name);
+        let text = |text: &str| Node::string(text, template.span);
+        let mut node = template.clone();
+        node.set(&["apiVersion"], text("v1"));
+        node.set(&["kind"], text(KIND));
+        node.set(&["metadata", "name"], text(&name));
+        node.set(&["metadata", "namespace"], text(&set.id.namespace));
+        let id = ObjectId::new("", KIND, &set.id.namespace, &name);
+        Applied { id, object: Object::new(node), treatment: Treatment::default() }
+    })
+}

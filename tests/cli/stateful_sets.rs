@@ -1,0 +1,42 @@
+//! The claims that a StatefulSet's retention policy deletes.
+
+use crate::argocd::{application, object, rooted};
+use crate::support::Repo;
+
+const SET: &str = "db/set.yaml";
+
+fn database(policy: &str) -> Repo {
+    let repo = rooted();
+    repo.write("argo/db.yaml", application("db", "db")).write("db/settings.yaml", object("ConfigMap", "settings"));
+    let spec = format!(
+        "spec:\n  replicas: 3\n  persistentVolumeClaimRetentionPolicy: {{{policy}}}\n  volumeClaimTemplates: [metadata: {{name: data}}]\n"
+    );
+    repo.write(SET, object("StatefulSet", "db").replace("v1", "apps/v1") + &spec).branch();
+    repo
+}
+
+fn claims(ordinals: &[u32]) -> Vec<String> {
+    ordinals.iter().map(|it| format!("deleted PersistentVolumeClaim/web/data-db-{it}")).collect()
+}
+
+#[test]
+fn scaling_down_deletes_claims_only_under_that_policy() {
+    let run = database("whenScaled: Delete").edit(SET, "3", "1").check();
+    assert_eq!((run.fates(), run.findings()), (claims(&[1, 2]), vec![format!("stateful-deletion {SET}:6")]));
+    assert_eq!(
+        database("whenScaled: Delete").edit(SET, "3", "3\n  ordinals: {start: 1}").check().fates(),
+        claims(&[0])
+    );
+    assert_eq!(database("whenScaled: Delete").edit(SET, "3", "4").check().status, 0);
+    assert_eq!(database("whenDeleted: Delete").edit(SET, "3", "1").check().status, 0);
+}
+
+#[test]
+fn so_does_deleting_the_set() {
+    let set = "deleted StatefulSet/web/db".to_owned();
+    assert_eq!(
+        database("whenDeleted: Delete").remove(SET).check().fates(),
+        [claims(&[0, 1, 2]), vec![set.clone()]].concat()
+    );
+    assert_eq!(database("whenScaled: Delete").remove(SET).check().fates(), [set]);
+}
