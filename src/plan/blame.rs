@@ -185,9 +185,15 @@ impl Blame<'_> {
                 (self.sides.base.owner(before.parent.as_ref()?)?, self.sides.head.owner(after.parent.as_ref()?)?);
             Some(self.changed_input(parents.0, parents.1, None)).filter(|_| before.manifest.node != after.manifest.node)
         };
+        // A file that moves as it is has no changed line.
+        let moved_away = || {
+            let missed = after.input_paths().find(|input| self.edits.touches(input) && self.edits.removes(input))?;
+            Some(other(Place::base(Span::start_of(&missed))))
+        };
         edited
             .or_else(in_spec)
             .or_else(in_parent)
+            .or_else(moved_away)
             .unwrap_or_else(|| other(Place::head(after.manifest.provenance.document)))
     }
 }

@@ -61,7 +61,8 @@ impl<'a> Removals<'a> {
         let Some((_, written)) = namesakes.min_by_key(|(line, _)| line.abs_diff(document.line)) else {
             return Whereabouts::Stays;
         };
-        if file.after.contains(written) || file.replaced.contains(written) {
+        let without_kind = [EcoString::new(), written[1].clone(), written[2].clone()];
+        if file.after.contains(written) || file.after.contains(&without_kind) || file.replaced.contains(written) {
             return Whereabouts::Stays;
         }
         let mut arrived = self.arrivals().get(&key).into_iter().flatten();
@@ -138,6 +139,11 @@ impl<'a> Removals<'a> {
             if document.get("$patch").is_some() {
                 continue;
             }
+            // A document whose `kind` is misspelt is still there.
+            document
+                .get("metadata")
+                .filter(|_| document.at("kind").is_none())
+                .inspect(|it| note("", it, document.span));
             for object in manifest::objects(std::slice::from_ref(document)).iter().flatten() {
                 let kind = if object.api_version() == "builtin" {
                     object.kind().trim_end_matches("Generator")
