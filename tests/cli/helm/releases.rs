@@ -122,6 +122,19 @@ fn an_edit_to_the_chart_waits_for_its_version_and_values_do_not() {
 }
 
 #[test]
+fn a_new_version_applies_the_edits_of_earlier_commits() {
+    needs_helm!();
+    let edited_earlier = || {
+        let repo = local();
+        repo.edit(RELEASE, "      reconcileStrategy: Revision\n", "").commit("Install");
+        repo.remove("charts/wiki/templates/service.yaml").branch();
+        repo
+    };
+    assert_eq!(edited_earlier().edit("charts/wiki/Chart.yaml", "1.0.0", "1.0.1").check().fates(), deleted(SERVICE));
+    assert_eq!(edited_earlier().append(RELEASE, NO_PERSISTENCE).check().fates(), deleted(CLAIM));
+}
+
+#[test]
 fn a_refused_update_reinstalls_only_under_that_remedy() {
     needs_helm!();
     let run = |spec| {

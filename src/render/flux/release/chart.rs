@@ -4,10 +4,11 @@ use std::hash::{Hash, Hasher};
 
 use ecow::{EcoString, eco_format};
 
+use super::packaged;
 use crate::manifest::{Node, Object, ObjectId, Span};
 use crate::render::flux::{is_symbolic, source};
 use crate::render::helm::RemoteChart;
-use crate::render::{Context, Decider, Setting};
+use crate::render::{Context, Decider, Reach, Setting};
 use crate::snapshot::{Files, Snapshot, path};
 
 pub enum Location {
@@ -120,7 +121,10 @@ impl Selection {
             spec.text_at("reconcileStrategy") == "Revision" || live != Some(spec)
         };
         if selection.files().is_some() && !context.scene.ignores_pins && !is_repackaged() {
-            selection.keep_packaged(release, context);
+            match context.scene.live {
+                Some(_) => selection.keep_packaged(release, context),
+                None => selection.recall_packaged(holder, path, context),
+            }
         }
         Self { spec: Some(spec.clone()), ..selection }.without_variables()
     }
@@ -147,12 +151,24 @@ impl Selection {
         let live = context.scene.live.and_then(|live| live.as_owner(context.home, &release.id()));
         let Location::Here { files, path } = &mut self.location else { return };
         let Some((packaged, reads)) = live.and_then(|owner| owner.inputs.last()) else { return };
-        let identity = |files: &dyn Files| {
-            metadata(files, path, context)
-                .map(|chart| ["name", "version"].map(|key| EcoString::from(chart.text_at(key))))
-        };
+        let identity = |files: &dyn Files| packaged::identity(files, path, context);
         if !reads.hold_in(&**files) && identity(&**packaged).is_some_and(|old| Some(old) == identity(&**files)) {
             (*files, self.is_pinned) = (packaged.clone(), true);
+        }
+    }
+
+    /// So the base may itself hold edits that the cluster has yet to see. Only a release that differs is worth the walk.
+    fn recall_packaged(&mut self, holder: &Object, field: &str, context: &Context) {
+        let Location::Here { files, path } = &mut self.location else { return };
+        let is_compared = context.scene.opened.is_some() && *context.reach != Reach::Skipping;
+        let is_the_revisions =
+            files.origin(path) == *path && files.entry(path) == context.scene.revision.files.entry(path);
+        if is_compared
+            && is_the_revisions
+            && !self.is_pinned
+            && let Some(earlier) = packaged::earlier(path, holder, field, context)
+        {
+            (*files, self.is_pinned) = (earlier, true);
         }
     }
 
@@ -176,7 +192,7 @@ impl Selection {
     pub fn name(&self, context: &Context) -> Option<Setting<EcoString>> {
         match &self.location {
             Location::Here { files, path } => {
-                let chart = metadata(&**files, path, context)?;
+                let chart = packaged::metadata(&**files, path, context)?;
                 chart.at("name").map(|name| Setting { value: name.text().into(), span: name.span })
             }
             Location::Remote { repository, name, version } => {
@@ -201,8 +217,4 @@ impl Selection {
 /// A source that the change takes away no longer updates, and its releases keep what they have.
 fn find<'a>(id: &ObjectId, context: &Context<'a>) -> Option<&'a Object> {
     context.find(id).or_else(|| context.find_live(id))
-}
-
-fn metadata(files: &dyn Files, chart: &str, context: &Context) -> Option<Node> {
-    context.scene.renderer.parser.documents(files, &path::child(chart, "Chart.yaml")).ok()?.first().cloned()
 }

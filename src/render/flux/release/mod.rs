@@ -2,6 +2,7 @@
 
 mod chart;
 mod finish;
+mod packaged;
 mod values;
 
 use std::sync::Arc;
