@@ -54,34 +54,29 @@ pub fn inflate(site: &Site, chart: &Node, globals: Option<&Node>, author: &Autho
         Some(outside) => outside.chart(site.files, site.directory, chart, globals)?,
         None => Err(Unrendered { reason: "the chart was not rendered".into(), ..Unrendered::default() }),
     };
+    let (namespace, release) = (chart.at("namespace"), chart.at("releaseName"));
     match rendered {
-        Ok(objects) => objects.into_iter().try_for_each(|mut object| {
-            object.provenance.included_by.push(chart.span);
-            let mut resource = Resource::new(object);
-            resource.past.is_from_chart = true;
-            author.sign_generated(&mut resource);
-            generators::create(resource, chart.span, gathered)
-        }),
+        Ok(mut build) => {
+            build.name_charts(namespace, release);
+            gathered.unseen.extend(build.unseen.into_iter().map(|it| Unseen { included_by: vec![chart.span], ..it }));
+            gathered.unseen_values.append(&mut build.unseen_values);
+            build.objects.into_iter().try_for_each(|mut object| {
+                object.provenance.included_by.push(chart.span);
+                let mut resource = Resource::new(object);
+                resource.past.is_from_chart = true;
+                author.sign_generated(&mut resource);
+                generators::create(resource, chart.span, gathered)
+            })
+        }
         Err(Unrendered { reason, digest, values }) => {
             // A chart is the same one in every mirror.
             let name = chart.text_at("name");
             let unseen = remote::unseen(UNSEEN_CHART, name, &(version(site, chart) + &digest), reason, chart.span);
-            gathered.unseen.push(Unseen { naming: naming(chart, values.as_ref()), ..unseen });
+            gathered.unseen.push(Unseen { naming: Naming::of_release(namespace, release, values.as_ref()), ..unseen });
             gathered.unseen_values.extend(values.map(|values| (name.into(), values)));
             Ok(())
         }
     }
-}
-
-fn naming(chart: &Node, values: Option<&Node>) -> Naming {
-    let mut naming = Naming::default();
-    chart.at("namespace").inspect(|value| naming.set_namespace(value));
-    let has_fixed_names = values.is_some_and(|values| values.at("fullnameOverride").is_some());
-    if let Some(release) = chart.at("releaseName").filter(|_| !has_fixed_names) {
-        naming.release = release.text().into();
-        naming.set_by.push(release.span);
-    }
-    naming
 }
 
 /// The chart's version, and a digest of its entry and its values files.

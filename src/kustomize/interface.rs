@@ -44,11 +44,34 @@ pub struct Naming {
     pub suffix: EcoString,
     /// The release that a chart names its objects after, if it does.
     pub release: EcoString,
+    /// Stands for what a generator selects, and differs when that may be less.
+    pub selection: EcoString,
     /// The lines that all this comes from, innermost first.
     pub set_by: Vec<Span>,
 }
 
+impl Build {
+    /// Says how the objects of each chart among `unseen` are named.
+    pub fn name_charts(&mut self, namespace: Option<&Node>, release: Option<&Node>) {
+        for (unseen, (_, values)) in self.unseen.iter_mut().zip(&self.unseen_values) {
+            unseen.naming = Naming::of_release(namespace, release, Some(values));
+        }
+    }
+}
+
 impl Naming {
+    /// That of a chart with these values.
+    pub fn of_release(namespace: Option<&Node>, release: Option<&Node>, values: Option<&Node>) -> Self {
+        let mut naming = Self::default();
+        namespace.inspect(|value| naming.set_namespace(value));
+        let has_fixed_names = values.is_some_and(|values| values.at("fullnameOverride").is_some());
+        if let Some(release) = release.filter(|_| !has_fixed_names) {
+            naming.release = release.text().into();
+            naming.set_by.push(release.span);
+        }
+        naming
+    }
+
     pub fn set_namespace(&mut self, value: &Node) {
         self.namespace = value.text().into();
         self.set_by.push(value.span);
@@ -67,6 +90,7 @@ impl Naming {
     pub fn gives_the_same_ids(&self, other: &Self) -> bool {
         let is_same_release = self.release == other.release || self.release.is_empty() || other.release.is_empty();
         is_same_release
+            && self.selection == other.selection
             && (&self.namespace, &self.prefix, &self.suffix) == (&other.namespace, &other.prefix, &other.suffix)
     }
 }
@@ -94,7 +118,7 @@ pub trait Outside: Send + Sync {
         directory: &str,
         chart: &Node,
         globals: Option<&Node>,
-    ) -> Result<Result<Vec<Object>, Unrendered>, Fault>;
+    ) -> Result<Result<Build, Unrendered>, Fault>;
 }
 
 /// What is known of a chart that stays unseen.

@@ -7,8 +7,8 @@ use foldhash::HashMap;
 use super::blame::Blame;
 use super::ledger::Ledger;
 use super::{BlindSpot, Place, Risk, Side, storage};
-use crate::kustomize::Unseen;
-use crate::render::{Applied, Outcome, Owner};
+use crate::kustomize::{UNSEEN_CHART, Unseen};
+use crate::render::{Applied, Guard, Outcome, Owner};
 
 fn is_same_input(a: &Unseen, b: &Unseen) -> bool {
     a.kind == b.kind && a.name == b.name
@@ -98,7 +98,12 @@ pub fn compare(ledger: &mut Ledger, before: Option<&Arc<Owner>>, after: &Arc<Own
         for unseen in only_in(before, after).filter(|_| !after.rendering.outcome.is_broken()) {
             let entries: Vec<_> = std::iter::once(unseen.span).chain(unseen.included_by.iter().copied()).collect();
             let is_whole = before.inventory.outcome == Outcome::Opaque;
-            let is_replaced = only_in(after, before).any(|new| is_whole || replaces(ledger, new, &entries));
+            // Another chart has other objects. A release of its own says so itself, by being reinstalled.
+            let is_swap = |new: &Unseen| {
+                [unseen.kind, new.kind] == [UNSEEN_CHART; 2] && !(is_whole && after.conduct.is_stateful_when_unseen)
+            };
+            let is_replaced =
+                only_in(after, before).any(|new| !is_swap(new) && (is_whole || replaces(ledger, new, &entries)));
             if is_whole && after.conduct.is_stateful_when_unseen && after.rendering.is_rendered() {
                 // A release whose chart comes into view is upgraded like any other.
                 found.push(spot(Risk::Updated, unseen, blame.owner(before, after).place));
@@ -108,7 +113,9 @@ pub fn compare(ledger: &mut Ledger, before: Option<&Arc<Owner>>, after: &Arc<Own
                 found.push(spot(Risk::Pruned, unseen, unlisted().unwrap_or_else(|| blame.owner(before, after).place)));
             }
         }
-        found.extend(displaced(blame, before, after).map(|(unseen, place)| spot(Risk::Pruned, unseen, place)));
+        if !before.conduct.is_idle_when_unseen && after.conduct.inherited_prune != Guard::Blocked {
+            found.extend(displaced(blame, before, after).map(|(unseen, place)| spot(Risk::Pruned, unseen, place)));
+        }
     }
     ledger.blind_spots.append(&mut found);
 }

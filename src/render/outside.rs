@@ -8,8 +8,8 @@ use super::helm::{Chart, Helm, Refusal, Release, RemoteChart, values};
 use super::reach::Access;
 use super::{Context, Reach};
 use crate::fetch::Fetcher;
-use crate::kustomize::{Kustomize, Outside, Unrendered};
-use crate::manifest::{Fault, Node, Object, ParseCache};
+use crate::kustomize::{Build, Kustomize, Outside, Unrendered};
+use crate::manifest::{Fault, Node, ParseCache};
 use crate::snapshot::{Files, Snapshot, path};
 
 struct Beyond {
@@ -71,7 +71,7 @@ impl Outside for Beyond {
         directory: &str,
         entry: &Node,
         globals: Option<&Node>,
-    ) -> Result<Result<Vec<Object>, Unrendered>, Fault> {
+    ) -> Result<Result<Build, Unrendered>, Fault> {
         let [name, repository, version] = ["name", "repo", "version"].map(|key| entry.text_at(key));
         let home = globals.and_then(|globals| globals.at("chartHome")).map_or("charts", Node::text);
         // This is where kustomize keeps a chart that it has pulled, and it does not pull one twice.
@@ -107,17 +107,17 @@ impl Outside for Beyond {
                 entry.text_at("namespace"),
             )
         };
-        let mut objects = match self.helm.template(&release, self.access()) {
-            Ok(templated) => templated.into_build(entry.flag_at("includeCRDs")).objects,
+        let mut build = match self.helm.template(&release, self.access()) {
+            Ok(templated) => templated.into_build(entry.flag_at("includeCRDs")),
             Err(Refusal::Unseen(unseen, values)) => {
                 return Ok(Err(Unrendered { reason: unseen.reason, digest: unseen.version, values: Some(values) }));
             }
             Err(Refusal::Failed(fault)) => return Err(fault),
         };
-        objects.retain(|object| match object.annotation("helm.sh/hook") {
+        build.objects.retain(|object| match object.annotation("helm.sh/hook") {
             Some(hook) => !(entry.flag_at("skipHooks") || entry.flag_at("skipTests") && hook.text().contains("test")),
             None => true,
         });
-        Ok(Ok(objects))
+        Ok(Ok(build))
     }
 }

@@ -186,7 +186,7 @@ fn unknown_clusters_have_stand_ins() {
 #[test]
 fn no_edit_to_a_set_makes_an_unknown_cluster_come_or_go() {
     let run = members().branch().edit(SET, "role: member", "tier: gold").check();
-    assert_eq!((run.rules(), run.fates()), (vec!["unverified".into()], vec![]));
+    assert_eq!((run.rules(), run.fates()), (vec!["unverified".into(), "unverified-deletion".into()], vec![]));
     let run = members().branch().append(SET, "          - {name: south, values.team: nowhere}\n").check();
     assert_eq!(run.rules(), NOTHING);
     let run = members().branch().edit(SET, "server: '{{server}}'", "name: '{{name}}'").check();

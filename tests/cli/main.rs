@@ -3,6 +3,7 @@
 mod action;
 mod application_sets;
 mod argocd;
+mod argocd_unseen;
 mod blame;
 mod check;
 mod ci;

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use ecow::EcoString;
 use prunelint::kustomize::{Build, Kustomize, Options, Outside, Unrendered};
-use prunelint::manifest::{self, Fault, Node, Object};
+use prunelint::manifest::{self, Fault, Node};
 use prunelint::snapshot::{Files, MemoryFiles, Snapshot};
 
 use crate::support::{self, tree};
@@ -80,9 +80,9 @@ impl Outside for World {
         _: &str,
         chart: &Node,
         _: Option<&Node>,
-    ) -> Result<Result<Vec<Object>, Unrendered>, Fault> {
+    ) -> Result<Result<Build, Unrendered>, Fault> {
         let text = format!("{{kind: ConfigMap, metadata: {{name: {}}}}}", chart.text_at("namespace"));
-        manifest::objects(&support::parse(&text)).map(Ok)
+        manifest::objects(&support::parse(&text)).map(|objects| Ok(Build { objects, ..Build::default() }))
     }
 }
 

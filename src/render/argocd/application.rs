@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::marks::{self, SyncOptions};
 use super::source::{Builder, Obstacle, Source, entries};
 use super::{FINALIZER, chart, clusters, given};
-use crate::kustomize::{Build, Options, UNSEEN_CHART, Unseen};
+use crate::kustomize::{Build, Options, Unseen};
 use crate::manifest::{Fault, Node, Object};
 use crate::render::listing::has_kustomization;
 use crate::render::spec::Spec;
@@ -63,7 +63,6 @@ pub fn render(manifest: &Object, context: &Context) -> Applying {
             needs_to_cascade: destination.secret,
             may_predate,
             may_be_empty: may_predate || (is_new && is_placeholder()),
-            installation: if conduct.prunes { chart::unseen_release(manifest, &rendering) } else { Vec::new() },
             ..conduct
         },
         is_pinned: sources.iter().any(|source| source.is_pinned),
@@ -75,6 +74,10 @@ pub fn render(manifest: &Object, context: &Context) -> Applying {
 fn refusal(node: &Node, sources: &[Source]) -> Option<Fault> {
     if node.items_at("spec.sources").is_empty() && sources.iter().all(Source::is_only_a_reference) {
         return Some(Fault::new(node.span_at("spec.source"), "it names no source with a `path` or a `chart`"));
+    }
+    let mut paths = sources.iter().filter(|it| given(it.node, "chart").is_none()).filter_map(|it| it.node.at("path"));
+    if let Some(path) = paths.find(|path| path.text().starts_with('/')) {
+        return Some(Fault::new(path.span, "Argo CD refuses a `path` that starts with `/`"));
     }
     let name = given(node, "spec.destination.server").and(given(node, "spec.destination.name"))?;
     Some(Fault::new(name.span, "a destination has either a `name` or a `server`, not both"))
@@ -134,9 +137,7 @@ fn combine(builder: &Builder, namespace: Option<&Node>, options: &SyncOptions) -
             object.node.set(&["metadata", "namespace"], namespace.clone());
             object.provenance.named_by.push(namespace.span);
         }
-        // A release that is the whole Application is reinstalled instead; see `chart::unseen_release`.
-        let is_release = |unseen: &Unseen| !is_seen && unseen.kind == UNSEEN_CHART;
-        for unseen in all.unseen.iter_mut().filter(|it| it.naming.namespace.is_empty() && !is_release(it)) {
+        for unseen in all.unseen.iter_mut().filter(|it| it.naming.namespace.is_empty()) {
             unseen.naming.set_namespace(namespace);
         }
     }

@@ -70,14 +70,23 @@ fn conduct(manifest: &Object) -> Conduct {
     spec.flag("spec.goTemplate");
     let preserves = spec.is_on("spec.syncPolicy.preserveResourcesOnDeletion");
     let mut names_a_finalizer = false;
-    manifest.node.visit(&mut |node| names_a_finalizer |= preserves && node.text().contains(FINALIZER));
+    manifest.node.visit(&mut |node| names_a_finalizer |= node.text().contains(FINALIZER));
+    // That setting only stops the controller from adding the finalizer itself.
+    let release = match (names_a_finalizer, preserves) {
+        (false, _) => "set `spec.syncPolicy.preserveResourcesOnDeletion: true`",
+        (true, true) => "remove the `resources-finalizer.argocd.argoproj.io` finalizer from its template",
+        (true, false) => {
+            "both remove the `resources-finalizer.argocd.argoproj.io` finalizer from its template \
+            and set `spec.syncPolicy.preserveResourcesOnDeletion: true`"
+        }
+    };
     Conduct {
         prunes: true,
         inherited_prune: if may_delete(&manifest.node) { Guard::Open } else { Guard::Blocked },
         cascades: true,
         may_be_empty: true,
         is_idle_when_unseen: preserves && !names_a_finalizer,
-        advice: Advice { release: "set `spec.syncPolicy.preserveResourcesOnDeletion: true`", ..Advice::default() },
+        advice: Advice { release, ..Advice::default() },
         invalid: spec.invalid,
         ..Conduct::default()
     }

@@ -3,13 +3,13 @@
 use ecow::{EcoString, eco_format};
 
 use super::pattern::Pattern;
-use super::source::{Builder, IN_THE_CLUSTER, Obstacle, Source, entries};
+use super::source::{Builder, IN_THE_CLUSTER, Obstacle, Source};
 use super::{given, spelt_out};
-use crate::kustomize::Build;
-use crate::manifest::{self, Fault, Node, Object, Span};
+use crate::kustomize::{Build, Naming};
+use crate::manifest::{self, Fault, Node, Span};
 use crate::render::helm::{Chart, Refusal, Release, RemoteChart, ValuesFile, values};
 use crate::render::template::dns_name;
-use crate::render::{Context, Decider, Outcome, Rendering, Setting, is_symbolic};
+use crate::render::{Context, Decider, is_symbolic};
 use crate::snapshot::{EntryKind, Files, Snapshot, path};
 
 /// Where an entry of `valueFiles` leads.
@@ -43,17 +43,23 @@ pub fn build<'a>(builder: &Builder<'a>, source: &'a Source, node: &Node) -> Resu
         ..Release::new(chart, span, &name, namespace)
     };
     let lacking = gather_values(builder, source, &settings, &mut release)?;
-    let refusal = match lacking {
-        Some(reason) => release.unseen(reason),
-        None => match builder.context.helm(&release) {
-            Ok(templated) => return Ok(templated.into_build(!settings.flag_at("skipCrds"))),
-            Err(refusal) => refusal,
-        },
+    // Nearly every object of a chart has these in its identity, so a change to either prunes the lot.
+    let namespace = given(&settings, "namespace");
+    let name = given(&settings, "releaseName").or(application.at("metadata.name"));
+    let refusal = match lacking.map_or_else(|| builder.context.helm(&release), |reason| Err(release.unseen(reason))) {
+        Ok(templated) => {
+            let mut build = templated.into_build(!settings.flag_at("skipCrds"));
+            build.name_charts(namespace, name);
+            return Ok(build);
+        }
+        Err(Refusal::Failed(_)) if is_symbolic(builder.manifest.name()) => release.unseen(IN_THE_CLUSTER),
+        Err(refusal) => refusal,
     };
-    match refusal {
-        Refusal::Failed(_) if is_symbolic(builder.manifest.name()) => Err(release.unseen(IN_THE_CLUSTER).into()),
-        refusal => Err(refusal.into()),
+    let mut obstacle = Obstacle::from(refusal);
+    if let Obstacle::Unseen(unseen, values) = &mut obstacle {
+        unseen.naming = Naming::of_release(namespace, name, values.as_ref());
     }
+    Err(obstacle)
 }
 
 /// Merges the values, weakest first. The result says why some of them cannot be read.
@@ -158,20 +164,4 @@ pub fn deciders(sources: &[Source], context: &Context) -> Vec<Decider> {
         Some(Decider { name: eco_format!("the values in {file}"), node: documents.first().cloned() })
     };
     entries.rev().filter_map(decider).collect()
-}
-
-/// The namespace and name of a release that cannot be seen. Nearly every object of a chart has them in its
-/// identity, so a change to either prunes the lot.
-pub fn unseen_release(application: &Object, rendering: &Rendering) -> Vec<Setting<EcoString>> {
-    let mut charts = entries(&application.node).iter().filter(|source| source.at("chart").is_some());
-    let (Outcome::Opaque, Some(source), None) = (&rendering.outcome, charts.next(), charts.next()) else {
-        return Vec::new();
-    };
-    let setting = |own, default| {
-        let node = given(source, own).or(application.node.at(default))?;
-        Some(Setting { value: node.text().into(), span: node.span })
-    };
-    let has_fixed_names = rendering.unseen_values.iter().any(|(_, values)| values.at("fullnameOverride").is_some());
-    let name = setting("helm.releaseName", "metadata.name").filter(|_| !has_fixed_names);
-    [setting("helm.namespace", "spec.destination.namespace"), name].into_iter().map_while(|it| it).collect()
 }

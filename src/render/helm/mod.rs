@@ -1,5 +1,7 @@
 //! Helm charts, templated by the real `helm`. What a controller makes of the objects is its own affair.
 
+mod absent;
+mod capabilities;
 mod complaint;
 mod output;
 mod package;
@@ -67,6 +69,8 @@ pub struct Templated {
     pub objects: Vec<Object>,
     /// The objects of `crds/`, which are not among `objects`.
     pub crds: Vec<Object>,
+    /// The dependencies that are switched on and cannot be read, each with its values.
+    pub unseen: Vec<(Unseen, Node)>,
 }
 
 /// Why a release has no objects to show.
@@ -119,7 +123,9 @@ impl Templated {
     pub fn into_build(mut self, includes_crds: bool) -> Build {
         self.crds.retain(|_| includes_crds);
         self.crds.append(&mut self.objects);
-        Build { objects: self.crds, ..Build::default() }
+        let unseen_values = self.unseen.iter().map(|(unseen, values)| (unseen.name.clone(), values.clone())).collect();
+        let unseen = self.unseen.into_iter().map(|(unseen, _)| unseen).collect();
+        Build { objects: self.crds, unseen, unseen_values, ..Build::default() }
     }
 }
 
@@ -156,25 +162,21 @@ impl<'a> Release<'a> {
                 if reason != SKIPPED {
                     known = package::local_values(files, path, self).unwrap_or(known);
                 }
-                (path::file_name(path), "")
+                (package::local_name(files, path), "")
             }
             Chart::Remote(remote) => {
                 digest.texts([remote.repository]);
-                (remote.short_name(), remote.version)
+                (remote.short_name().into(), remote.version)
             }
         };
         values::merge(&mut known, &self.values);
-        let unseen = Unseen {
-            kind: UNSEEN_CHART,
-            name: name.into(),
-            version: eco_format!("{version} ({})", &digest.finish()[..12]).trim_start().into(),
-            reason,
-            span: self.span,
-            included_by: Vec::new(),
-            naming: Default::default(),
-        };
-        Refusal::Unseen(Box::new(unseen), known)
+        Refusal::Unseen(Box::new(chart_unseen(name, version, digest, reason, self.span)), known)
     }
+}
+
+fn chart_unseen(name: EcoString, version: &str, digest: values::Digest, reason: EcoString, span: Span) -> Unseen {
+    let unseen = digest.unseen(UNSEEN_CHART, &name, &reason, span);
+    Unseen { version: eco_format!("{version} ({})", unseen.version).trim_start().into(), ..unseen }
 }
 
 type Run = Arc<OnceLock<Result<Arc<str>, process::Error>>>;
@@ -212,10 +214,12 @@ impl Helm {
             }
             runs.entry(call.digest()).or_default().clone()
         };
-        match run.get_or_init(|| call.run()) {
-            Ok(text) => Ok(output::objects(text, &package)?),
+        let templated = match run.get_or_init(|| call.run()) {
+            Ok(text) => Ok(output::objects(text, &package, release, &values)?),
             Err(error) => Err(complaint::explain(error, &package, release, &values)),
-        }
+        };
+        // The templates may need the helpers or the default values of what is absent.
+        templated.map_err(|obstacle| package.absent.first().map_or(obstacle, |it| Obstacle::Unseen(it.reason.clone())))
     }
 
     /// Whether it is a local chart that could be rendered, and that no other owner can come out of.

@@ -3,8 +3,8 @@
 use ecow::eco_format;
 use foldhash::HashMap;
 
-use super::Templated;
 use super::package::{File, Package};
+use super::{Release, Templated, absent};
 use crate::limits;
 use crate::manifest::{self, Fault, Node, Object, Origin};
 
@@ -12,7 +12,7 @@ const SOURCE: &str = "---\n# Source: ";
 /// Documents of one template whose names are compared with each object's. Names that are spelt out do not count.
 const NAME_PATTERNS: usize = 100;
 
-pub fn objects(output: &str, package: &Package) -> Result<Templated, Fault> {
+pub fn objects(output: &str, package: &Package, release: &Release, values: &Node) -> Result<Templated, Fault> {
     let (mut templated, mut outlines) = (Templated::default(), HashMap::default());
     let mut rest = output.find(SOURCE).map_or("", |start| &output[start..]);
     while let Some((shown, text)) = rest.strip_prefix(SOURCE).and_then(|rest| rest.split_once('\n')) {
@@ -24,6 +24,12 @@ pub fn objects(output: &str, package: &Package) -> Result<Templated, Fault> {
         let next = text.get(copied..).and_then(|text| text.find(&format!("\n{SOURCE}")));
         let text = text.split_at(next.map_or(text.len(), |next| copied + next + 1));
         rest = text.1;
+        if absent::is_stand_in(shown)
+            && let Some(unseen) = absent::unseen(shown, text.0, package, release, values)
+        {
+            templated.unseen.push(unseen);
+            continue;
+        }
 
         let start = file.map_or(package.span, |file| file.span);
         // The parser's own words could quote a Secret, and its lines are those of the output.

@@ -6,14 +6,15 @@ use std::sync::Arc;
 use ecow::{EcoString, eco_format};
 use foldhash::HashMap;
 
+use super::absent::{self, Absent};
 use super::values::{self, Digest};
 use super::{Chart, Obstacle, Release, RemoteChart};
 use crate::manifest::{Fault, Node, Span, decode, parse};
-use crate::render::reach::Access;
+use crate::render::reach::{Access, SKIPPED};
 use crate::snapshot::{EntryKind, Files, ReadError, path};
 use crate::{fetch, limits};
 
-const DEFAULTS: &str = "values.yaml";
+pub const DEFAULTS: &str = "values.yaml";
 
 pub struct File {
     pub bytes: Arc<[u8]>,
@@ -23,11 +24,15 @@ pub struct File {
 }
 
 impl File {
+    pub fn made_up(text: String, span: Span) -> Self {
+        Self { bytes: text.into_bytes().into(), span, has_lines: false }
+    }
+
     pub fn line(&self, line: u32) -> Span {
         if self.has_lines { self.span.at_line(line) } else { self.span }
     }
 
-    fn values(&self) -> Result<Node, Fault> {
+    pub fn values(&self) -> Result<Node, Fault> {
         let documents = decode(&self.bytes, self.span.file).and_then(|text| parse(&text, self.span.at_line(1)));
         let values = documents.and_then(|documents| values::from_documents(&documents, self.span));
         match self.has_lines {
@@ -42,6 +47,8 @@ pub struct Package {
     pub files: BTreeMap<String, File>,
     /// The line that picks the chart.
     pub span: Span,
+    /// The dependencies for which `files` has a stand-in.
+    pub absent: Vec<Absent>,
     /// The names of dependencies, by their aliases.
     aliases: HashMap<EcoString, EcoString>,
     bytes: u64,
@@ -114,6 +121,12 @@ pub fn fingerprint(files: &dyn Files, path: &str) -> String {
     digest.finish()
 }
 
+/// The name of a local chart, which stays when its directory moves.
+pub fn local_name(files: &dyn Files, directory: &str) -> EcoString {
+    let metadata = Place { files, directory, stand_in: None }.mapping(DECLARED[0]).ok().flatten();
+    metadata.as_ref().and_then(|it| it.at("name")).map_or(path::file_name(directory), Node::text).into()
+}
+
 /// The values that the files of a local chart give a release.
 pub fn local_values(files: &dyn Files, directory: &str, release: &Release) -> Result<Node, Fault> {
     let defaults = Place { files, directory, stand_in: None }.mapping(DEFAULTS)?.filter(|_| !release.replaces_defaults);
@@ -143,7 +156,13 @@ fn values_files(release: &Release, packaged: &BTreeMap<String, File>) -> Result<
 
 impl Package {
     pub fn gather(release: &Release, access: Access) -> Result<Self, Obstacle> {
-        let mut package = Self { files: BTreeMap::new(), span: release.span, aliases: HashMap::default(), bytes: 0 };
+        let mut package = Self {
+            files: BTreeMap::new(),
+            span: release.span,
+            absent: Vec::new(),
+            aliases: HashMap::default(),
+            bytes: 0,
+        };
         match release.chart {
             Chart::Local { files, path } => {
                 package.add(Place { files, directory: path, stand_in: None }, None, release.span, access)?
@@ -160,8 +179,8 @@ impl Package {
     pub fn values(&mut self, release: &Release) -> Result<Node, Fault> {
         let mut values = values_files(release, &self.files)?;
         if release.replaces_defaults && !values.fields().is_empty() {
-            let bytes = std::mem::replace(&mut values, Node::empty_map(self.span)).to_json().to_string().into_bytes();
-            self.files.insert(DEFAULTS.into(), File { bytes: bytes.into(), span: self.span, has_lines: false });
+            let text = std::mem::replace(&mut values, Node::empty_map(self.span)).to_json().to_string();
+            self.files.insert(DEFAULTS.into(), File::made_up(text, self.span));
         }
         values::merge(&mut values, &release.values);
         Ok(values)
@@ -174,11 +193,16 @@ impl Package {
 
     /// The file that Helm calls `shown`: its path starts with the chart's name, and has aliases for names.
     pub fn find(&self, shown: &str) -> Option<&File> {
+        self.files.get(self.path_of(shown)?)
+    }
+
+    pub fn path_of(&self, shown: &str) -> Option<&str> {
         let path = shown.split_once('/')?.1;
-        self.files.get(path).or_else(|| {
+        let found = self.files.get_key_value(path).or_else(|| {
             let names = path.split('/').map(|name| self.aliases.get(name).map_or(name, EcoString::as_str));
-            self.files.get(&names.collect::<Vec<_>>().join("/"))
-        })
+            self.files.get_key_value(&names.collect::<Vec<_>>().join("/"))
+        });
+        found.map(|(path, _)| path.as_str())
     }
 
     /// The first syntax error in a file of default values.
@@ -260,7 +284,7 @@ impl Package {
             }
         }
         let locked = place.dependencies(LOCKED)?;
-        let mut added = Vec::new();
+        let (mut added, mut replaced) = (Vec::new(), Vec::new());
         for dependency in &place.dependencies(DECLARED)? {
             let [name, repository, range] = ["name", "repository", "version"].map(|key| dependency.text_at(key));
             self.aliases.extend(dependency.at("alias").map(|alias| (alias.text().into(), name.into())));
@@ -282,10 +306,45 @@ impl Package {
                 _ => reason,
             });
             let span = dependency.span_at("version");
-            self.add_archive(&*archive.map_err(Obstacle::Unseen)?, Some(parent), span, access)?;
+            match archive {
+                Ok(archive) => _ = self.add_archive(&*archive, Some(parent), span, access)?,
+                // Imported values decide what the chart's own templates give.
+                Err(reason)
+                    if reason == SKIPPED || dependency.at("import-values").is_some() || !is_plain_name(name) =>
+                {
+                    return Err(Obstacle::Unseen(reason));
+                }
+                Err(reason) => {
+                    let directory = path::child(parent.prefix, &format!("charts/{name}"));
+                    let absent =
+                        Absent { directory, repository: repository.into(), version: version.into(), reason, span };
+                    self.files.extend(absent.stand_in());
+                    self.absent.push(absent);
+                    replaced.push(EcoString::from(name));
+                }
+            }
+        }
+        Ok(self.ask_for_stand_ins(parent.prefix, &replaced)?)
+    }
+
+    fn ask_for_stand_ins(&mut self, prefix: &str, names: &[EcoString]) -> Result<(), Fault> {
+        for name in DECLARED.into_iter().filter(|_| !names.is_empty()) {
+            let Some(file) = self.files.get_mut(&path::child(prefix, name)) else { continue };
+            let mut metadata = file.values()?;
+            let mut listed = metadata.items_at("dependencies").to_vec();
+            for dependency in listed.iter_mut().filter(|it| names.iter().any(|name| name == it.text_at("name"))) {
+                dependency.set(&["version"], Node::string(absent::VERSION, file.span));
+            }
+            metadata.set(&["dependencies"], Node::seq(listed, file.span));
+            *file = File::made_up(metadata.to_json().to_string(), file.span);
         }
         Ok(())
     }
+}
+
+/// Whether it can name a directory.
+fn is_plain_name(name: &str) -> bool {
+    name.starts_with(char::is_alphanumeric) && !name.contains(['/', '\\'])
 }
 
 /// The chart that a dependency is added to.

@@ -5,10 +5,10 @@ use std::time::Duration;
 
 use serde_json::Value as Json;
 
-use super::Release;
 use super::package::Package;
 use super::steady::steadied;
 use super::values::{self, Digest};
+use super::{Release, capabilities};
 use crate::limits;
 use crate::manifest::{Node, Value};
 use crate::process::{Error, Sandbox};
@@ -23,7 +23,9 @@ pub struct Call<'a> {
 impl<'a> Call<'a> {
     pub fn new(package: &'a Package, release: &Release, values: &'a Node) -> Self {
         let options = [("namespace", release.namespace), ("kube-version", release.kube_version)];
-        let options = options.into_iter().chain(release.api_versions.iter().map(|api| ("api-versions", *api)));
+        let assumed = release.api_versions.is_empty().then(|| capabilities::assumed(package));
+        let apis = release.api_versions.iter().copied().chain(assumed.into_iter().flatten());
+        let options = options.into_iter().chain(apis.map(|api| ("api-versions", api)));
         let options = options.filter(|(_, value)| !value.is_empty()).map(|(name, value)| format!("--{name}={value}"));
         let fixed = ["--include-crds", "--values=values.json", "--", release.name, "./chart"].map(String::from);
         Self { package, arguments: options.chain(fixed).collect(), values }

@@ -133,7 +133,7 @@ fn a_failure_points_at_its_line() {
 fn a_chart_that_must_ask_the_cluster_is_unseen() {
     needs_helm!();
     let repo = local();
-    let guard = "{{ if not (.Capabilities.APIVersions.Has \"example.com/v1\") }}\n{{ fail \"no\" }}\n{{ end }}\n";
+    let guard = "{{ if not (lookup \"v1\" \"Namespace\" \"\" \"wiki\") }}\n{{ fail \"no\" }}\n{{ end }}\n";
     let run =
         repo.write("charts/wiki/templates/guard.yaml", guard).branch().append(RELEASE, "  values: {a: 1}\n").check();
     assert_eq!(run.rules(), ["unverified"]);

@@ -5,5 +5,6 @@ pub mod fixture;
 #[cfg(unix)]
 mod program;
 mod releases;
+mod umbrella;
 mod unseen;
 mod values;

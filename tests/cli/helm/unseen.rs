@@ -48,8 +48,9 @@ fn values_that_switch_storage_off_draw_a_warning() {
 }
 
 #[test]
-fn so_do_those_of_a_chart_that_only_wraps_another() {
+fn so_do_those_of_a_chart_that_needs_an_unread_dependency() {
     let repo = local();
+    repo.write("charts/wiki/templates/all.yaml", "{{ include \"db.all\" . }}");
     repo.append(
         "charts/wiki/Chart.yaml",
         &format!("dependencies: [{{name: db, version: 1.0.0, repository: '{URL}'}}]\n"),

@@ -4,7 +4,8 @@
 use ecow::EcoString;
 use foldhash::HashSet;
 
-use super::{Generated, Generators};
+use super::{Generated, Generators, narrowing};
+use crate::kustomize::Naming;
 use crate::manifest::{Node, Scalar, Span};
 use crate::render::argocd::clusters::{Cluster, LOCAL_NAME, LOCAL_SERVER, SECRET_TYPE};
 use crate::render::argocd::parameters::{Gaps, Parameters};
@@ -28,7 +29,9 @@ impl Generators<'_> {
         }
         let assumption = self.assume(settings, known.is_empty(), listed);
         if assumption.flag_at("open") {
-            self.note_unseen("clusters", selector.unwrap_or(&Node::empty_map(settings.span)), UNREGISTERED);
+            let mut naming = Naming { selection: assumption.text_at("selection").into(), ..Naming::default() };
+            selector.inspect(|selector| selector.visit(&mut |node| naming.set_by.push(node.span)));
+            self.note_unseen("clusters", selector.unwrap_or(&Node::empty_map(settings.span)), UNREGISTERED, naming);
             let stand_ins = self.stand_ins(&assumption, settings);
             let is_doubtful = !stand_ins.is_empty();
             let other = selector.map(|_| self.stand_in(&symbol(assumption.text_at("label")), settings, settings.span));
@@ -43,7 +46,8 @@ impl Generators<'_> {
     }
 
     /// What is taken for granted of a generator's clusters: whether there are unknown ones (`open`), a `label` for
-    /// them, and those `listed`. No edit to a set makes a cluster come or go, so the live revision's view stands.
+    /// them, those `listed`, and a `selection` that stays while its `tests` pick no fewer.
+    /// No edit to a set makes a cluster come or go, so the live revision's view stands.
     fn assume(&self, settings: &Node, is_unanswered: bool, listed: &[Node]) -> Node {
         let (span, label) = (settings.span, label(settings));
         let made = &mut self.notes.borrow_mut().assumptions;
@@ -56,7 +60,13 @@ impl Generators<'_> {
         let earlier = recalled.iter().flat_map(|it| it.items_at("listed")).map(|it| it.clone().placed_at(span));
         let mut seen = HashSet::default();
         let listed = listed.iter().cloned().chain(earlier).filter(|it| seen.insert(it.to_json().to_string()));
+        let tests = settings.at("selector").cloned().unwrap_or_else(|| Node::empty_map(span));
+        let mut as_narrow = self.recalled.iter().filter(|it| !narrowing::may_pick_fewer(it.at("tests"), Some(&tests)));
+        let as_narrow = as_narrow.clone().find(is_alike).or_else(|| as_narrow.next());
+        let selection = as_narrow.map_or_else(|| tests.to_json().to_string(), |it| it.text_at("selection").into());
         let fields = [
+            ("selection", Node::string(selection, span)),
+            ("tests", tests),
             ("label", Node::string(recalled.map_or(label.as_str(), |it| it.text_at("label")), span)),
             ("selector", Node::string(label.as_str(), span)),
             ("open", Node::scalar(Scalar::plain(is_open.to_string()), span)),

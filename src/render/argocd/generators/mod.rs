@@ -3,6 +3,7 @@
 mod cluster;
 mod combined;
 mod git;
+mod narrowing;
 
 use std::cell::RefCell;
 
@@ -10,7 +11,7 @@ use ecow::eco_format;
 
 use super::clusters::Cluster;
 use super::parameters::{Gaps, Parameters, Stop, Templater, flattened};
-use crate::kustomize::Unseen;
+use crate::kustomize::{Naming, Unseen};
 use crate::limits;
 use crate::manifest::{self, Fault, Node, ScalarKind};
 use crate::render::helm::values::Digest;
@@ -106,16 +107,16 @@ impl Generators<'_> {
 
     /// One set of unknown parameters stands for all that the generator gives.
     fn unknown(&self, kind: &str, settings: &Node, reason: &str) -> Generated {
-        self.note_unseen(kind, settings, reason);
+        self.note_unseen(kind, settings, reason, Naming::default());
         let unknown = Parameters { gaps: Gaps::Any, ..Parameters::new(Node::empty_map(settings.span), settings.span) };
         Ok(vec![self.with_values(unknown, settings)?])
     }
 
-    fn note_unseen(&self, name: &str, settings: &Node, reason: &str) {
+    fn note_unseen(&self, name: &str, settings: &Node, reason: &str, naming: Naming) {
         let all = &mut self.notes.borrow_mut().unseen;
         // The second generator of a matrix runs many times.
         if !all.iter().any(|known| known.span == settings.span) {
-            all.push(Digest::of([settings]).unseen("generator", name, reason, settings.span));
+            all.push(Unseen { naming, ..Digest::of([settings]).unseen("generator", name, reason, settings.span) });
         }
     }
 

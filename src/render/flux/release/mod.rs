@@ -159,8 +159,14 @@ fn build(
     let obstacle = (selection.obstacle.clone().or_else(|| layers.obstacle()))
         .or_else(|| is_unnamed.then(|| "its name holds a value that is only in the cluster".into()));
     let templated = obstacle.map_or_else(|| context.helm(&release), |reason| Err(release.unseen(reason)));
-    let finished = templated.and_then(|it| Ok(finish::rendering(it, manifest, identity.namespace, context)?));
-    let mut rendering = finished.unwrap_or_else(|refusal| unrendered(refusal, manifest, layers));
+    let finished = templated.and_then(|templated| {
+        // A post-renderer may be aimed at an object of a dependency that is unseen.
+        let excuse = templated.unseen.first().map(|(unseen, _)| unseen.reason.clone());
+        let rendering = finish::rendering(templated, manifest, identity.namespace, context);
+        rendering.map_err(|fault| excuse.map_or(Refusal::Failed(fault), |reason| release.unseen(reason)))
+    });
+    let mut rendering = finished.unwrap_or_else(Rendering::from);
+    complete_unseen(&mut rendering, manifest, layers);
     rendering.secrets.values.extend(layers.secrets());
     if rendering.is_rendered() {
         rendering.unseen.extend(layers.passed_over());
@@ -168,19 +174,19 @@ fn build(
     rendering
 }
 
-fn unrendered(refusal: Refusal, manifest: &Object, layers: &Layers) -> Rendering {
-    let mut rendering = Rendering::from(refusal);
+/// Adds what the HelmRelease itself says about the charts that are unseen.
+fn complete_unseen(rendering: &mut Rendering, manifest: &Object, layers: &Layers) {
     let edits = ["spec.postRenderers", "spec.commonMetadata"].into_iter().filter_map(|path| manifest.node.at(path));
     let mut others = edits.chain(layers.unread()).peekable();
-    if let Some(unseen) = rendering.unseen.first_mut().filter(|_| others.peek().is_some()) {
+    if !rendering.unseen.is_empty() && others.peek().is_some() {
         let mut digest = Digest::default();
         others.for_each(|node| digest.node(node));
-        unseen.version.push_str(&digest.finish());
+        let digest = digest.finish();
+        rendering.unseen.iter_mut().for_each(|unseen| unseen.version.push_str(&digest));
     }
     // The values of Flux Operator's own chart say enough to find the root.
     if let Some(object) = instance::from_chart(manifest).filter(|_| rendering.outcome == Outcome::Opaque) {
         let id = object.id();
         rendering.objects.push(Applied { id, object, treatment: Treatment::default() });
     }
-    rendering
 }

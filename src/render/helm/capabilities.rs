@@ -1,0 +1,40 @@
+//! Which APIs a cluster is taken to have. Those that a chart asks about are, so that what they guard can be lost.
+
+use std::collections::BTreeSet;
+
+use super::package::Package;
+
+const QUESTION: &str = ".APIVersions.Has";
+
+pub fn assumed(package: &Package) -> BTreeSet<&str> {
+    package.texts().flat_map(asked_about).filter(|api| is_likely(api)).take(crate::limits::CHART_FILES).collect()
+}
+
+fn asked_about(template: &[u8]) -> impl Iterator<Item = &str> {
+    memchr::memmem::find_iter(template, QUESTION).filter_map(|at| {
+        let literal = template[at + QUESTION.len()..].trim_ascii_start().strip_prefix(b"\"")?;
+        let length = literal.iter().position(|byte| !(byte.is_ascii_alphanumeric() || b"./-".contains(byte)))?;
+        str::from_utf8(&literal[..length]).ok().filter(|_| literal[length] == b'"')
+    })
+}
+
+/// Charts ask about Kubernetes' old previews, and about OpenShift, to render something in the place of the usual.
+fn is_likely(api: &str) -> bool {
+    let Some((group, version)) = api.split_once('/') else { return false };
+    let is_built_in = !group.contains('.') || (group.ends_with(".k8s.io") && !group.starts_with("gateway."));
+    let is_preview = version.contains("alpha") || version.contains("beta");
+    !(group.ends_with("openshift.io") || (is_built_in && is_preview))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn add_ons_are_assumed_and_alternatives_are_not() {
+        let apis = ["a.example.com/v1beta1", "policy/v1beta1", "route.openshift.io/v1", "policy/v1/Eviction", "%s/v1"];
+        let template = apis.map(|api| format!("{{{{ if $.Capabilities.APIVersions.Has \"{api}\" }}}}")).concat();
+        let found: Vec<_> = asked_about(template.as_bytes()).filter(|api| is_likely(api)).collect();
+        assert_eq!(found, [apis[0], apis[3]]);
+    }
+}
