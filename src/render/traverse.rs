@@ -83,8 +83,9 @@ impl Traversal<'_> {
         Fleet { revision, roots, sources, index: attempt.unwrap_or_default() }
     }
 
+    /// An implicit root has no spec in the cluster, so it is whatever the search for roots makes it.
     fn live_manifest(&self, root: &Root) -> Object {
-        let live = self.scene.live.and_then(|live| live.owner(&root.key()));
+        let live = self.scene.live.and_then(|live| live.owner(&root.key())).filter(|owner| !owner.is_implicit());
         live.map_or(&root.manifest, |owner| &owner.manifest).clone()
     }
 

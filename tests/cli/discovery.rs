@@ -2,7 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use crate::support::{Repo, config_map, kustomization};
+use crate::helm::fixture::needs_helm;
+use crate::support::{Repo, application, config_map, kustomization};
 
 const ROOT: &str = "clusters/prod/flux-system/gotk-sync.yaml";
 
@@ -129,4 +130,162 @@ fn owners_that_include_each_other_are_followed_once() {
     let repo = Repo::flux();
     repo.write("apps/docs/back.yaml", kustomization("back", "./clusters/prod"));
     assert_eq!(clusters(&repo), ["clusters/prod"]);
+}
+
+type OwnerOf = fn(&str, &str) -> String;
+
+fn app(name: &str, path: &str) -> String {
+    application(name, &format!("path: {path}"))
+}
+
+/// The apps `a` and `b`, each with a ConfigMap. `NAME` stands for the app's name in `file` and `path`.
+fn two_apps(owner: OwnerOf, file: &str, path: &str) -> Repo {
+    let repo = Repo::empty();
+    for name in ["a", "b"] {
+        let path = path.replace("NAME", name);
+        repo.write(&file.replace("NAME", name), owner(name, &path));
+        repo.write(&format!("{path}/{name}-settings.yaml"), config_map("shared", name));
+    }
+    repo
+}
+
+fn per_app() -> Repo {
+    two_apps(app, "apps/NAME/app.yaml", "apps/NAME/k8s")
+}
+
+fn by_hand() -> Repo {
+    two_apps(app, "argo/NAME.yaml", "apps/NAME")
+}
+
+fn cluster_names(repo: &Repo) -> Vec<String> {
+    let tree = repo.commit("Layout").run(&["tree", "HEAD"]).stdout;
+    let headings = tree.lines().filter(|line| line.starts_with(|it: char| it.is_ascii_graphic()));
+    headings.filter_map(|line| Some(line.split_once("  ")?.0.to_owned())).collect()
+}
+
+#[track_caller]
+fn assert_harmless(repo: &Repo) {
+    let run = repo.check();
+    assert_eq!((run.status, run.fates(), run.rules()), (0, vec![], vec![]));
+}
+
+#[test]
+fn an_object_moves_between_sibling_apps() {
+    for (owner, path) in [(app as OwnerOf, "apps/NAME/k8s"), (app, "apps/NAME"), (kustomization, "apps/NAME/app")] {
+        let repo = two_apps(owner, "apps/NAME/owner.yaml", path);
+        let [from, to] = ["a", "b"].map(|name| path.replace("NAME", name) + "/extra.yaml");
+        assert_eq!(cluster_names(repo.write(&from, config_map("shared", "extra"))), ["apps"]);
+        assert_eq!(repo.branch().rename(&from, &to).check().fates(), ["moved? ConfigMap/shared/extra"]);
+    }
+}
+
+#[test]
+fn removing_an_apps_directory_deletes_the_app() {
+    let run = per_app().branch().remove("apps/a").check();
+    assert_eq!(run.fates(), ["deleted Application/argocd/a", "deleted ConfigMap/shared/a"]);
+    assert_eq!(run.rules(), ["deletion"]);
+}
+
+#[test]
+fn sibling_apps_can_be_renamed_and_added_to() {
+    assert_harmless(per_app().branch().rename("apps/a", "apps/z").edit("apps/z/app.yaml", "apps/a", "apps/z"));
+    let inside = two_apps(app, "apps/NAME/app.yaml", "apps/NAME");
+    assert_harmless(inside.branch().rename("apps/a/app.yaml", "apps/a/application.yaml"));
+    let repo = per_app();
+    repo.branch().write("apps/c/app.yaml", app("c", "apps/c/k8s"));
+    repo.write("apps/b/k8s/new.yaml", config_map("shared", "new"));
+    let run = repo.rename("apps/b/k8s/b-settings.yaml", "apps/c/k8s/settings.yaml").check();
+    assert_eq!(run.fates(), ["moved? ConfigMap/shared/b"]);
+}
+
+#[test]
+fn a_sibling_app_of_a_remote_chart_is_in_the_cluster() {
+    let repo = per_app();
+    repo.write("apps/c/app.yaml", application("c", "chart: c, targetRevision: 1.0.0").replace("example/fleet.git", ""));
+    assert_eq!(repo.branch().remove("apps/c").check().fates(), ["deleted Application/argocd/c"]);
+}
+
+#[test]
+fn sibling_kustomizations_of_owners_are_built() {
+    let repo = two_apps(kustomization, "apps/NAME/ks.yaml", "apps/NAME/app");
+    repo.write("apps/a/kustomization.yaml", "resources: [ks.yaml]\n");
+    assert_eq!(cluster_names(repo.write("apps/b/kustomization.yaml", "resources: [ks.yaml]\n")), ["apps"]);
+    let run = repo.branch().edit("apps/a/kustomization.yaml", "ks.yaml", "").check();
+    assert_eq!(run.findings(), ["unexpected-deletion apps/a/kustomization.yaml:1"]);
+}
+
+#[test]
+fn sibling_environments_stay_apart() {
+    assert_eq!(cluster_names(&two_apps(app, "envs/NAME/app.yaml", "apps/NAME")), ["envs/a", "envs/b"]);
+    for (name, path) in [("a", "apps/b"), ("b", "apps/a")] {
+        let repo = two_apps(app, "x/NAME/app.yaml", "apps/NAME");
+        assert_eq!(cluster_names(repo.write("x/b/app.yaml", app(name, path))), ["x/a", "x/b"]);
+    }
+}
+
+#[test]
+fn owners_applied_by_hand_are_followed() {
+    assert_harmless(by_hand().branch().rename("argo", "argocd"));
+    assert_harmless(by_hand().branch().rename("argo/a.yaml", "x/a/app.yaml").rename("argo/b.yaml", "x/b/app.yaml"));
+    assert_harmless(two_apps(app, "NAME.yaml", "apps/NAME").branch().rename("a.yaml", "argo/a.yaml"));
+    assert_harmless(by_hand().branch().write("root.yaml", app("root", "argo")));
+}
+
+#[test]
+fn an_owner_left_out_of_a_move_is_deleted() {
+    let lost = ["deleted Application/argocd/a", "deleted ConfigMap/shared/a"];
+    assert_eq!(by_hand().branch().remove("argo/a.yaml").rename("argo", "argocd").check().fates(), lost);
+    assert_eq!(by_hand().branch().rename("argo/a.yaml", "aside/a.yaml").check().fates(), lost);
+}
+
+#[test]
+fn a_renamed_cluster_is_missing_and_not_new() {
+    let committed = Repo::flux();
+    committed.branch().edit(ROOT, "./clusters/prod", "./clusters/live");
+    let implicit = without_bootstrap();
+    implicit.branch();
+    for repo in [committed, implicit] {
+        let run = repo.rename("clusters/prod", "clusters/live").check();
+        assert_eq!(run.rules(), ["missing-path"]);
+        assert!(!run.stdout.contains("\"added\","), "{}", run.stdout);
+    }
+}
+
+#[test]
+fn a_removed_implicit_cluster_has_no_owner_to_remove() {
+    let run = without_bootstrap().branch().remove("clusters/prod").check();
+    assert_eq!(run.rules(), ["missing-path"]);
+    assert!(run.stdout.contains("the whole cluster is retired"), "{}", run.stdout);
+}
+
+fn chart_of_apps() -> Repo {
+    let repo = by_hand();
+    let template = format!("{{{{- range .Values.apps }}}}\n{}{{{{- end }}}}\n", app("{{ . }}", "apps/{{ . }}"));
+    repo.remove("argo").write("root/Chart.yaml", "apiVersion: v2\nname: root\nversion: 1.0.0\n");
+    repo.write("root/values.yaml", "apps:\n- a\n- b\n").write("root/templates/apps.yaml", template);
+    repo
+}
+
+#[test]
+fn a_chart_of_owners_is_a_root() {
+    needs_helm!();
+    let extras = [
+        ("apps/b/kustomization.yaml", "resources: [b-settings.yaml]\n".into()),
+        ("root/templates/root.yaml", app("root", "root")),
+        (".prunelint.yaml", "roots: [root]\n".into()),
+    ];
+    for (file, text) in extras {
+        let run = chart_of_apps().write(file, text).branch().edit("root/values.yaml", "- a\n", "").check();
+        assert_eq!(run.fates(), ["deleted Application/argocd/a", "deleted ConfigMap/shared/a"], "{file}");
+    }
+    assert_harmless(chart_of_apps().branch().rename("root", "bootstrap"));
+    assert_eq!(cluster_names(chart_of_apps().write("top/root.yaml", app("root", "root"))), ["top"]);
+}
+
+#[test]
+fn a_chart_of_owners_is_unseen_without_helm() {
+    let repo = chart_of_apps();
+    repo.branch().edit("root/values.yaml", "- a\n", "").commit("Change");
+    let mut command = repo.command(&["check", "main..change", "--format", "json"]);
+    assert_eq!(crate::support::Run::of(command.env("PATH", "")).rules(), ["unverified"]);
 }

@@ -3,7 +3,7 @@
 use foldhash::HashSet;
 
 use crate::manifest::ObjectId;
-use crate::render::{Fleet, Owner};
+use crate::render::{Fleet, Owner, implicit};
 use crate::snapshot::path::{self, upwards};
 
 #[derive(Default)]
@@ -36,10 +36,11 @@ impl Claims {
             }
             // An implicit root claims what it reads and no more, since its extent is a guess.
             let Some(path) = &owner.path else { continue };
-            if !owner.is_implicit() || !path.directory.is_empty() {
+            if !owner.is_implicit() || !(path.directory.is_empty() || implicit::only_lists(&owner.manifest)) {
                 claims.directories.insert(path.directory.clone());
             }
             if owner.parent.is_none() {
+                claims.directories.extend(implicit::listed(&owner.manifest).map(str::to_owned));
                 claims.root_ancestors.extend(upwards(&path.directory).map(str::to_owned));
             }
             claims.owners.insert(owner.key.id.clone());

@@ -1,23 +1,27 @@
 //! Finds the roots: the owners that no other owner renders.
 
+mod charts;
 mod claims;
 mod graph;
+mod moves;
 mod proposal;
 mod scan;
+mod siblings;
 
-use std::cell::OnceCell;
+use std::cell::{LazyCell, OnceCell};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use charts::Charts;
 use claims::Claims;
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 use graph::Graph;
 use proposal::{Proposal, is_shelved, propose};
 use scan::Scan;
 pub use scan::Scanner;
 
 use super::traverse::{Held, Traversal};
-use super::{ClusterName, Fleet, Nominee, OwnerKey, Scene, Sources, Standing, scope};
+use super::{ClusterName, Fleet, Nominee, Owner, OwnerKey, Scene, Sources, Standing, implicit, scope};
 use crate::manifest::Object;
 use crate::snapshot::path;
 
@@ -34,6 +38,11 @@ pub struct Root {
 impl Root {
     pub fn key(&self) -> OwnerKey {
         OwnerKey { home: self.cluster.clone(), id: scope::listed_id(&self.manifest) }
+    }
+
+    /// The same implicit root, with another extent.
+    fn with_manifest(&self, manifest: Object) -> Self {
+        Self { manifest: implicit::named(manifest, &self.cluster), ..self.clone() }
     }
 }
 
@@ -80,7 +89,10 @@ fn search(scene: Scene, scan: &Scan) -> Fleet {
     let (renderer, files) = (scene.renderer, &*scene.revision.files);
     let earlier = scene.live.map(|live| &*live.sources);
     let sources = Arc::new(Sources::guess(&scan.sightings, files, &renderer.remotes, earlier));
+    let charts = charts::charts(&scan.templates, files);
+    let is_template = |file: &str| charts::chart_of(file).is_some_and(|chart| charts.contains_key(chart));
     let candidates: Vec<_> = (scan.sightings.nominees.iter())
+        .filter(|nominee| !is_template(nominee.manifest.provenance.document.file.as_str()))
         .map(|nominee| {
             let here = nominee
                 .paths
@@ -95,9 +107,9 @@ fn search(scene: Scene, scan: &Scan) -> Fleet {
     let fleet = traversal.fleet(scene.live.map(|live| live.roots.clone()).unwrap_or_default(), None);
     let mut search = Search { traversal, scan, graph: OnceCell::new(), fleet };
     if scene.layout.roots.is_empty() {
-        search.guess(&candidates);
+        search.guess(&candidates, charts);
     } else {
-        search.follow_config(&candidates);
+        search.follow_config(&candidates, &charts);
     }
     search.fleet
 }
@@ -107,7 +119,7 @@ impl<'a> Search<'a> {
         self.graph.get_or_init(|| Graph::new(&self.scan.kustomizations))
     }
 
-    fn follow_config(&mut self, candidates: &'a [Candidate<'a>]) {
+    fn follow_config(&mut self, candidates: &'a [Candidate<'a>], charts: &Charts) {
         let directories: Vec<_> = self.traversal.scene.layout.roots.iter().map(|root| path::clamp(root)).collect();
         let roots = directories.iter().map(|directory| {
             let names_it = |it: &&Candidate| it.directories.first() == Some(directory);
@@ -117,21 +129,33 @@ impl<'a> Search<'a> {
                 .filter(names_it)
                 .find(|it| it.nominee.standing == Standing::Bootstrap || is_inside(it));
             let tops = candidates.iter().filter(is_inside).collect();
-            named.and_then(Candidate::root).unwrap_or_else(|| Proposal { directory, tops }.root(self.graph()))
+            named.and_then(Candidate::root).unwrap_or_else(|| {
+                if self.graph().kustomization(directory).is_none()
+                    && charts::is_chart(&*self.fleet.revision.files, directory)
+                {
+                    return charts::root(directory, charts.get(directory.as_str()).unwrap_or(&"default"));
+                }
+                Proposal { directory, tops }.root(self.graph())
+            })
         });
         self.add(roots.collect());
     }
 
-    fn guess(&mut self, candidates: &'a [Candidate<'a>]) {
+    fn guess(&mut self, candidates: &'a [Candidate<'a>], charts: Charts) {
         let live = self.traversal.scene.live;
         let is_new = |candidate: &&Candidate| live.is_none_or(|live| self.is_new(candidate, live));
         let mut open: Vec<_> = candidates.iter().filter(is_new).collect();
         // Examples and archives count only in a repository that holds nothing else.
-        if !self.fleet.roots.is_empty() || open.iter().any(|it| !is_shelved(it.file)) {
+        if !self.fleet.roots.is_empty()
+            || charts.keys().any(|it| !is_shelved(it))
+            || open.iter().any(|it| !is_shelved(it.file))
+        {
             open.retain(|it| it.nominee.standing == Standing::Bootstrap || !is_shelved(it.file));
         }
         let is_bootstrap = |it: &&&Candidate| it.nominee.standing == Standing::Bootstrap;
         self.add(open.iter().filter(is_bootstrap).filter_map(|it| it.root()).collect());
+        self.follow_moves(&open);
+        self.enlist_siblings(&open);
 
         let mut owners: Vec<_> = open.iter().copied().filter(|it| it.nominee.standing == Standing::Ordinary).collect();
         self.drop_claimed(&mut owners);
@@ -154,10 +178,16 @@ impl<'a> Search<'a> {
             rest.retain(|it| !paths.contains(it.directory));
             self.add(rest.iter().map(|proposal| proposal.root(self.graph())).collect());
         }
-        if self.fleet.roots.iter().all(|root| root.top.is_none()) {
+        self.add_charts(charts);
+        let is_chart_of_owners = |root: &Root| implicit::is_chart(&root.manifest) && self.has_owners(root);
+        if self.fleet.roots.iter().all(|root| root.top.is_none() && !is_chart_of_owners(root)) {
             self.add_plain(&open);
         }
         self.drop_rendered_roots();
+        self.drop_renamed_roots();
+        if self.gather_siblings(&open) {
+            self.enlist_siblings(&open);
+        }
     }
 
     /// At head, a root can only come from a file that the change touches or newly includes.
@@ -170,12 +200,50 @@ impl<'a> Search<'a> {
         differs(candidate.file) || (candidate.nominee.standing == Standing::Ordinary && has_new_overlay())
     }
 
+    fn claims(&self) -> Claims {
+        Claims::of_fleets(self.traversal.scene.live.into_iter().chain([&self.fleet]))
+    }
+
+    /// The candidates that `claims` do not account for.
+    fn unclaimed(&self, open: &[&'a Candidate<'a>], claims: impl FnOnce() -> Claims) -> Vec<&'a Candidate<'a>> {
+        let claims = LazyCell::new(claims);
+        let is_free = |it: &&Candidate| {
+            it.nominee.standing != Standing::Bootstrap && !claims.covers(it.file) && !self.graph().is_patch(it.file)
+        };
+        open.iter().copied().filter(is_free).collect()
+    }
+
+    /// Those of `candidates` that none of the others reaches.
+    fn tops(&self, candidates: &[&'a Candidate<'a>]) -> Vec<&'a Candidate<'a>> {
+        propose(candidates, self.graph()).into_iter().flat_map(|proposal| proposal.tops).collect()
+    }
+
+    /// The roots that are not base's.
+    fn new_roots(&self) -> &[Root] {
+        &self.fleet.roots[self.traversal.scene.live.map_or(0, |live| live.roots.len())..]
+    }
+
+    /// The committed owners, by their root's cluster.
+    fn trees(&self) -> HashMap<&str, Vec<&Owner>> {
+        let mut trees: HashMap<_, Vec<_>> = HashMap::default();
+        for owner in self.fleet.owners().iter().filter(|owner| !owner.is_implicit()) {
+            trees.entry(owner.root.as_str()).or_default().push(&**owner);
+        }
+        trees
+    }
+
+    /// The implicit root with `more` owners, if there are any.
+    fn listing(&self, root: &Root, more: &[&Candidate]) -> Option<Root> {
+        let entries = more.iter().flat_map(|it| self.entries(it.file, it.directories.first().map(String::as_str)));
+        (!more.is_empty()).then(|| root.with_manifest(implicit::listing(&root.manifest, entries.collect())))
+    }
+
     /// Leaves the candidates that may still be at the top, or that a further overlay includes.
     fn drop_claimed(&self, candidates: &mut Vec<&Candidate>) -> Claims {
         if candidates.is_empty() {
             return Claims::default();
         }
-        let claims = Claims::of_fleets(self.traversal.scene.live.into_iter().chain([&self.fleet]));
+        let claims = self.claims();
         let graph = self.graph();
         let is_free_overlay = |directory: &str| {
             graph.is_top(directory) && claims.is_beside_a_root(directory) && !claims.covers(directory)
@@ -243,13 +311,12 @@ impl<'a> Search<'a> {
 
     /// Drops each guessed root that turns out to be part of another's tree.
     fn drop_rendered_roots(&mut self) {
-        let kept_from_live = self.traversal.scene.live.map_or(0, |live| live.roots.len());
         let mut roots = self.fleet.roots.clone();
-        let mut by_document = foldhash::HashMap::<_, Vec<_>>::default();
+        let mut by_document = HashMap::<_, Vec<_>>::default();
         for owner in self.fleet.owners().iter().filter(|owner| owner.parent.is_some()) {
             by_document.entry(owner.manifest.provenance.document).or_default().push(owner);
         }
-        for root in self.fleet.roots[kept_from_live..].iter().rev() {
+        for root in self.new_roots().iter().rev() {
             let Some(top) = &root.top else { continue };
             let path = self.fleet.owner(&root.key()).and_then(|owner| owner.path.as_ref());
             let Some(directory) = path.map(|path| path.directory.as_str()) else { continue };
@@ -267,7 +334,7 @@ impl<'a> Search<'a> {
             }
         }
         if roots.len() < self.fleet.roots.len() {
-            self.fleet = self.traversal.fleet(roots, Some(&self.fleet));
+            self.set_roots(roots);
         }
     }
 
@@ -279,7 +346,20 @@ impl<'a> Search<'a> {
         taken.extend(roots.iter().map(|known| known.cluster.clone()));
         roots.extend(found.into_iter().filter(|root| taken.insert(root.cluster.clone())));
         if roots.len() > self.fleet.roots.len() {
-            self.fleet = self.traversal.fleet(roots, Some(&self.fleet));
+            self.set_roots(roots);
         }
+    }
+
+    /// Replaces each root for which `revised` gives another.
+    fn revise(&mut self, mut revised: impl FnMut(&Self, &Root) -> Option<Root>) {
+        let found: Vec<_> = self.fleet.roots.iter().map(|root| revised(self, root)).collect();
+        if found.iter().any(Option::is_some) {
+            let roots = found.into_iter().zip(&self.fleet.roots).map(|(new, old)| new.unwrap_or_else(|| old.clone()));
+            self.set_roots(roots.collect());
+        }
+    }
+
+    fn set_roots(&mut self, roots: Vec<Root>) {
+        self.fleet = self.traversal.fleet(roots, Some(&self.fleet));
     }
 }

@@ -11,7 +11,7 @@ use crate::render::implicit::{self, Extent};
 use crate::snapshot::path::{self, upwards};
 
 /// Directory names under which manifests are kept without being applied.
-const SHELVES: [&str; 14] = [
+const SHELVES: [&str; 16] = [
     "archive",
     "archived",
     "attic",
@@ -22,10 +22,12 @@ const SHELVES: [&str; 14] = [
     "example",
     "examples",
     "fixtures",
+    "retired",
     "samples",
     "templates",
     "testdata",
     "tests",
+    "unused",
 ];
 
 pub struct Proposal<'a> {

@@ -7,6 +7,7 @@ use foldhash::HashMap;
 use parking_lot::Mutex;
 use rayon::prelude::*;
 
+use super::charts::Template;
 use crate::kustomize::{self, FILE_NAMES};
 use crate::manifest::{self, FilePath, Node};
 use crate::render::controller::CONTROLLERS;
@@ -30,6 +31,7 @@ pub struct Inclusions {
 pub struct Scan {
     pub sightings: Sightings,
     pub kustomizations: Vec<Inclusions>,
+    pub templates: Vec<Template>,
 }
 
 /// What is in one file or below one directory.
@@ -97,6 +99,7 @@ impl Found {
         scan.sightings.nominees.extend_from_slice(&self.own.sightings.nominees);
         scan.sightings.sources.extend_from_slice(&self.own.sightings.sources);
         scan.kustomizations.extend_from_slice(&self.own.kustomizations);
+        scan.templates.extend_from_slice(&self.own.templates);
         self.below.iter().for_each(|found| found.gather(scan));
     }
 }
@@ -110,6 +113,7 @@ fn read(files: &dyn Files, file: &str, renderer: &Renderer) -> Option<Scan> {
         scan.kustomizations.push(inclusions(file, documents.first()));
     }
     if manifest::mentions(&bytes, CONTROLLERS.iter().flat_map(|controller| controller.markers()).copied()) {
+        scan.templates.extend(Template::of(file, &bytes));
         for document in renderer.parser.documents(files, file).iter().flatten() {
             for object in manifest::objects(std::slice::from_ref(document)).iter().flatten() {
                 CONTROLLERS.iter().for_each(|controller| controller.notice(object, &mut scan.sightings));
@@ -117,7 +121,7 @@ fn read(files: &dyn Files, file: &str, renderer: &Renderer) -> Option<Scan> {
         }
     }
     let Sightings { nominees, sources } = &scan.sightings;
-    (nominees.len() + sources.len() + scan.kustomizations.len() > 0).then_some(scan)
+    (nominees.len() + sources.len() + scan.kustomizations.len() + scan.templates.len() > 0).then_some(scan)
 }
 
 fn inclusions(file: &str, kustomization: Option<&Node>) -> Inclusions {

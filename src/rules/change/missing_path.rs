@@ -36,6 +36,12 @@ pub fn check(review: &Review) -> Vec<Draft> {
                     "Use two merges: first copy the files and change the path in both places, then remove `{shown}`"
                 ),
             ],
+            (_, Some(new)) if owner.is_implicit() => vec![format!(
+                "The files are now in `{new}`: point whatever applies `{shown}`, which is not committed, at that first"
+            )],
+            (Some(_), None) if owner.is_implicit() => vec![format!(
+                "Put `{shown}` back or, if the whole cluster is retired, acknowledge that: what it runs stays as it is"
+            )],
             (_, Some(new)) => vec![format!("The files are now in `{new}`: change the path to that")],
             (Some(_), None) => vec![format!("Put `{shown}` back or, to retire what it held, remove its owner as well")],
             (None, None) => match searches.then(|| closest(directory, &directories)).flatten() {
