@@ -15,7 +15,9 @@ from offline_build import Builder, Inputs, Object
 Key = tuple[str, str]
 #: Custom kinds that kustomize writes a namespace into, and that the API server takes it out of.
 CLUSTER_SCOPED = re.compile(
-    r"Cluster\w+|\w+Class|(DeploymentRuntime|Tekton)Config|Cilium(L2|BGP|LoadBalancer|Clusterwide)\w+"
+    r"(?m)^kind: (Cluster\w+|\w+Class|TektonConfig|Cilium(L2|BGP|LoadBalancer|Clusterwide)\w+)$"
+    r"|^kind: (GlobalContextEntry|ValidatingAdmissionPolicy(Binding)?)$"
+    r"|^apiVersion: (pkg|apiextensions|kubernetes|helm)\.crossplane\.io/"
 )
 PROTECTION = re.compile(r"fluxcd\.io/(prune|reconcile): disabled|(Prune|Delete)=false|resource-policy: keep")
 
@@ -66,7 +68,7 @@ def split(stream: str) -> dict[Id, Built]:
         metadata = "".join(re.findall(r"(?m)^metadata:\n(?: .*\n?|\n)*", text))
         fields = [("kind", text), ("  namespace", metadata), ("  name", metadata)]
         name = Id(*("".join(re.findall(rf"(?m)^{key}: (.*)", part)).strip("'\"") for key, part in fields))
-        if CLUSTER_SCOPED.fullmatch(name.kind) or (name.kind == "Unseen" and "chart-" in name.name):
+        if CLUSTER_SCOPED.search(text) or (name.kind == "Unseen" and "chart-" in name.name):
             name = name._replace(namespace="")
         found[name] = Built(name, metadata, text)
     return found
