@@ -122,7 +122,19 @@ fn write_block(text: &str, indent: usize, out: &mut String) {
     }
 }
 
+/// A word or a path that is nothing but a string, as nearly every key and value is.
+fn is_ordinary(text: &str) -> bool {
+    let is_safe = |byte: &u8| byte.is_ascii_alphanumeric() | matches!(byte, b'.' | b'/' | b'-' | b'_');
+    // No word for a boolean or for null is longer than `false`.
+    text.starts_with(|first: char| first.is_ascii_alphabetic())
+        && text.as_bytes().iter().all(is_safe)
+        && (text.len() > 5 || (ScalarKind::of(text) == ScalarKind::String && yaml_1_1_bool(text).is_none()))
+}
+
 fn write_string(text: &str, out: &mut String) {
+    if is_ordinary(text) {
+        return out.push_str(text);
+    }
     let is_command = may_command_a_log(text);
     if !is_command && !needs_quotes(text) {
         return out.push_str(text);

@@ -10,6 +10,9 @@ use super::{Mask, printable};
 use crate::manifest::{Node, to_yaml};
 use crate::render::Owner;
 
+/// Fewer are not worth handing to another thread.
+const OBJECTS_PER_JOB: usize = 32;
+
 /// Some of a fleet's owners, to be printed.
 pub struct Objects<'a> {
     pub owners: &'a [&'a Owner],
@@ -42,9 +45,9 @@ impl Objects<'_> {
                 to_yaml(&node, &mut text);
                 text
             };
-            self.nodes(owner).enumerate().map(document).collect::<Vec<_>>()
+            self.nodes(owner).enumerate().map(document).collect::<Vec<_>>().concat()
         };
-        self.owners.par_iter().flat_map(stream).collect::<Vec<_>>().concat()
+        self.owners.par_iter().map(stream).collect::<Vec<_>>().concat()
     }
 
     pub fn json(&self) -> String {
@@ -69,7 +72,8 @@ impl Objects<'_> {
 
     fn nodes(&self, owner: &Owner) -> impl IndexedParallelIterator<Item = Node> {
         let mask = self.mask.within(&owner.rendering);
-        let nodes = owner.rendering.objects.par_iter().map(|applied| &applied.object.node);
+        let nodes =
+            owner.rendering.objects.par_iter().with_min_len(OBJECTS_PER_JOB).map(|applied| &applied.object.node);
         nodes.map(move |node| if self.shows_secrets { node.clone() } else { mask.apply(node) })
     }
 }

@@ -54,6 +54,8 @@ pub struct Summary {
     pub errors: usize,
     pub warnings: usize,
     pub allowed: usize,
+    /// Those of the warnings that a report gives only as a clause.
+    quiet: usize,
     /// At head.
     pub gaps: Gaps,
     older: usize,
@@ -73,6 +75,10 @@ impl Summary {
             errors: report.verdict.open(Severity::Error),
             warnings: report.verdict.open(Severity::Warning),
             allowed: findings.iter().filter(|finding| finding.allowed).count(),
+            quiet: findings
+                .iter()
+                .filter(|finding| finding.is_quiet && !finding.allowed && finding.severity == Severity::Warning)
+                .count(),
             gaps: Gaps::new(report.head, mask),
             older: report.verdict.older,
             scope: format!("{} in {}", count(objects, "object"), mask.text(&cluster_phrase(report.head.clusters()))),
@@ -99,7 +105,8 @@ impl Summary {
 
     /// As in `2 errors, 1 warning`.
     pub fn findings_phrase(&self) -> String {
-        let counts = [(self.errors, "error"), (self.warnings, "warning"), (self.allowed, "acknowledged finding")];
+        let counts =
+            [(self.errors, "error"), (self.warnings - self.quiet, "warning"), (self.allowed, "acknowledged finding")];
         let parts: Vec<_> = counts.iter().filter(|(number, _)| *number > 0).map(|(n, noun)| count(*n, noun)).collect();
         if parts.is_empty() { "no findings".into() } else { parts.join(", ") }
     }
