@@ -18,6 +18,8 @@ Command = Sequence[str | Path]
 Environment = dict[str, str] | None
 # The peers template no chart either.
 WITHOUT_HELM = os.environ | {"PATH": ""}
+# Each command is repeated for this long, and the median is reported.
+SAMPLE_SECONDS = 2.5
 FORMATS = ("json", "markdown", "github", "sarif", "gitlab", "junit")
 FLUX_LOCAL = {"onedr0p-home-ops": "kubernetes/flux/cluster"}
 
@@ -52,9 +54,16 @@ def timed(command: Command, directory: Path, env: Environment) -> tuple[float, f
     return float(seconds), int(kilobytes) / 1024
 
 
-def measure(command: Command, directory: Path, runs: int, env: Environment = None) -> Cost:
+def median_time(commands: Sequence[Command], directory: Path, env: Environment = None) -> float:
+    times = [run_once(commands, directory, env)]
+    while sum(times) < SAMPLE_SECONDS:
+        times.append(run_once(commands, directory, env))
+    return statistics.median(times)
+
+
+def measure(command: Command, directory: Path, env: Environment = None) -> Cost:
     _, megabytes = timed(command, directory, env)
-    return Cost(statistics.median(run_once([command], directory, env) for _ in range(runs)), megabytes)
+    return Cost(median_time([command], directory, env), megabytes)
 
 
 def kustomize_loop(paths: Path, repo: Path, revision: str) -> float:
@@ -62,11 +71,9 @@ def kustomize_loop(paths: Path, repo: Path, revision: str) -> float:
     git(repo, "checkout", "-q", revision)
     build = ["kustomize", "build", "--load-restrictor", "LoadRestrictionsNone"]
     commands = [[*build, path] for path in paths.read_text().splitlines()]
-    times = [run_once(commands, repo)]
-    while sum(times) < 5:
-        times.append(run_once(commands, repo))
+    seconds = median_time(commands, repo)
     git(repo, "checkout", "-q", "main")
-    return statistics.median(times)
+    return seconds
 
 
 def row(work: str, cost: Cost, comparison: str = "") -> None:
@@ -77,14 +84,14 @@ def against(cost: Cost, seconds: float, peer: str) -> str:
     return f"{seconds / cost.seconds:,.0f}x {peer} ({seconds:.2f} s)"
 
 
-def repository(binary: Path, paths: Path, scratch: Path, runs: int) -> None:
+def repository(binary: Path, paths: Path, scratch: Path) -> None:
     name, repo = paths.stem, scratch / paths.stem
     git(scratch, "clone", "-q", str(paths.with_suffix(".bundle")), name)
     head, base = kustomize_loop(paths, repo, "main"), kustomize_loop(paths, repo, "main~1")
     print(f"\n{name}\n\n| work | time | memory | against |\n| --- | --- | --- | --- |")
 
     def ours(*arguments: str) -> Cost:
-        return measure([binary, *arguments], repo, runs, WITHOUT_HELM)
+        return measure([binary, *arguments], repo, WITHOUT_HELM)
 
     check = ours("check", "HEAD~1")
     row("`check` of the last commit", check, against(check, base + head, "the loop over both sides"))
@@ -104,7 +111,7 @@ def repository(binary: Path, paths: Path, scratch: Path, runs: int) -> None:
     for arguments in (["audit"], ["diff", "HEAD~1"], ["tree"]):
         variant(f"`{arguments[0]}`", ours(*arguments))
     for arguments in (["check", "HEAD~1"], ["render", "HEAD"]):
-        variant(f"`{arguments[0]}`, with `helm` on `PATH`", measure([binary, *arguments], repo, 3))
+        variant(f"`{arguments[0]}`, with `helm` on `PATH`", measure([binary, *arguments], repo))
     history = Cost(*timed([binary, "history"], repo, WITHOUT_HELM))
     commits = git(repo, "rev-list", "--count", "HEAD")
     row(f"`history`, {commits} commits", history, f"{history.seconds / head:.1f} passes of the loop")
@@ -129,7 +136,7 @@ def loosen(repo: Path) -> None:
         subprocess.run(["git", "unpack-objects", "-q"], cwd=repo, input=content, check=True)
 
 
-def generated(binary: Path, scratch: Path, runs: int) -> None:
+def generated(binary: Path, scratch: Path) -> None:
     print("\ngenerated fleets\n\n| work | time | memory | against |\n| --- | --- | --- | --- |")
     fleets = [write_fleet(scratch / f"fleet-{clusters}", clusters) for clusters in (5, 50)]
     for work, arguments in (
@@ -138,7 +145,7 @@ def generated(binary: Path, scratch: Path, runs: int) -> None:
         ("`check`, a line dropped from that base", ["check", "main..dropped-line"]),
         ("`render`", ["render", "main"]),
     ):
-        small, large = (measure([binary, *arguments], fleet, max(3, runs // 4)) for fleet in fleets)
+        small, large = (measure([binary, *arguments], fleet) for fleet in fleets)
         ratios = (
             f"{large.seconds / small.seconds:.1f} times the time, {large.megabytes / small.megabytes:.1f} the memory"
         )
@@ -149,13 +156,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("paths", nargs="*", type=Path, help="NAME.paths files, each beside its NAME.bundle")
     parser.add_argument("--bin", type=Path, default=Path("target/release/prunelint"))
-    parser.add_argument("--runs", type=int, default=21, help="the median of this many runs is reported")
     arguments = parser.parse_args()
     print(f"{os.cpu_count()} cores, load {os.getloadavg()[0]:.1f}")
     with tempfile.TemporaryDirectory() as scratch:
         for paths in arguments.paths:
-            repository(arguments.bin.resolve(), paths.resolve(), Path(scratch), arguments.runs)
-        generated(arguments.bin.resolve(), Path(scratch), arguments.runs)
+            repository(arguments.bin.resolve(), paths.resolve(), Path(scratch))
+        generated(arguments.bin.resolve(), Path(scratch))
 
 
 if __name__ == "__main__":

@@ -5,17 +5,16 @@ use std::sync::Arc;
 use ecow::{EcoString, eco_format};
 use foldhash::HashSet;
 
-use super::sides::Sides;
 use super::{Change, Plan};
 use crate::manifest::Node;
-use crate::render::{Opened, Outcome, Owner, OwnerKey, Reach, defined_kind, is_failed_download, is_skipped};
+use crate::render::{Fleet, Opened, Outcome, Owner, OwnerKey, Reach, defined_kind, is_failed_download, is_skipped};
 
 fn has_skipped(owner: &Owner) -> bool {
     owner.rendering.unseen.iter().any(is_skipped)
 }
 
 /// Opens each owner that differs, and closes each whose downloads cannot be compared. Says whether any changed.
-pub fn open_differing(Sides { base, head, .. }: &Sides, fetches: bool, opened: &mut Opened) -> bool {
+pub fn open_differing([base, head]: &[Fleet; 2], fetches: bool, opened: &mut Opened) -> bool {
     let at_head = head.owners().iter().map(|after| (&after.key, base.owner(&after.key), Some(after)));
     let removed = base.owners().iter().filter(|before| head.owner(&before.key).is_none());
     let mut is_revised = false;

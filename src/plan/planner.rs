@@ -37,20 +37,21 @@ impl Planner<'_> {
             return Planner { base_layout: self.own_base_layout, ..*self }.plan(base, head);
         }
         let edits = Edits::new(base.files.clone(), head.files.clone());
-        let mut opened = self.opened.clone();
+        let (mut opened, mut earlier) = (self.opened.clone(), None);
         // Each round takes some owner a step further, and no owner has more than two steps to take.
         loop {
             let planner = Planner { opened: &opened.clone(), ..*self };
-            let sides = planner.sides(base, head);
-            let is_pinned = sides.head.owners().iter().any(|owner| owner.is_pinned) && !edits.paths.is_empty();
-            let unpinned = is_pinned.then(|| planner.unpinned(&sides));
-            let mut revise = |sides| opening::open_differing(sides, self.renderer.fetches(), &mut opened);
-            if revise(&sides) || unpinned.as_ref().is_some_and(revise) {
+            let fleets = planner.fleets(base, head, earlier.as_ref());
+            let fleets = &*earlier.insert(fleets);
+            let is_pinned = fleets[1].owners().iter().any(|owner| owner.is_pinned) && !edits.paths.is_empty();
+            let unpinned = is_pinned.then(|| planner.unpinned(fleets));
+            let mut revise = |fleets| opening::open_differing(fleets, self.renderer.fetches(), &mut opened);
+            if revise(fleets) || unpinned.as_ref().is_some_and(revise) {
                 continue;
             }
-            let mut plan = planner.compare(sides, &edits, false);
+            let mut plan = planner.compare(Sides::new(fleets.clone()), &edits, false);
             if let Some(unpinned) = unpinned {
-                plan.defer(planner.compare(unpinned, &edits, true));
+                plan.defer(planner.compare(Sides::new(unpinned), &edits, true));
             }
             if !opening::open_affected(&plan, &mut opened) {
                 return plan;

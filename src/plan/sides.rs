@@ -23,7 +23,7 @@ struct Ancestor {
 }
 
 impl Sides {
-    fn new(mut base: Fleet, mut head: Fleet) -> Self {
+    pub fn new([mut base, mut head]: [Fleet; 2]) -> Self {
         let scopes = Scopes::defined_in([&base, &head]);
         scopes.correct(&mut base);
         scopes.correct(&mut head);
@@ -52,9 +52,17 @@ impl Planner<'_> {
         }
     }
 
-    pub(super) fn sides(&self, base_revision: &Revision, head_revision: &Revision) -> Sides {
-        let mut base = self.base_scene(base_revision).discover();
-        let mut head = self.head_scene(head_revision, &base).discover();
+    /// Base and head. `earlier` are the same with fewer owners opened.
+    pub(super) fn fleets(
+        &self,
+        base_revision: &Revision,
+        head_revision: &Revision,
+        earlier: Option<&[Fleet; 2]>,
+    ) -> [Fleet; 2] {
+        let render =
+            |scene: Scene, side: usize| earlier.map_or_else(|| scene.discover(), |fleets| scene.reopen(&fleets[side]));
+        let mut base = render(self.base_scene(base_revision), 0);
+        let mut head = render(self.head_scene(head_revision, &base), 1);
         let (mut held, mut ancestors) = (Held::default(), Vec::new());
         for _ in 0..NESTED_STALLS {
             let is_resumed = |owner: &Owner| {
@@ -73,15 +81,15 @@ impl Planner<'_> {
             base = self.base_scene(base_revision).repeat(&base, &held);
             head = self.head_scene(head_revision, &base).discover();
         }
-        Sides::new(base, head)
+        [base, head]
     }
 
     /// Both sides as they will be applied once every pin has caught up.
-    pub(super) fn unpinned(&self, sides: &Sides) -> Sides {
-        let (base, head, held) = (&sides.base, &sides.head, Held::default());
+    pub(super) fn unpinned(&self, [base, head]: &[Fleet; 2]) -> [Fleet; 2] {
+        let held = Held::default();
         let base = Scene { ignores_pins: true, ..self.base_scene(&base.revision) }.repeat(base, &held);
         let head = Scene { ignores_pins: true, ..self.head_scene(&head.revision, &base) }.repeat(head, &held);
-        Sides::new(base, head)
+        [base, head]
     }
 
     /// What the owner applied at the last of base's ancestors at which it built and was not suspended.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use ecow::EcoString;
 
 use super::context::Lookup;
-use super::{Conduct, Rendering};
+use super::{Conduct, Reach, Rendering};
 use crate::manifest::{Node, Object, ObjectId, Span};
 use crate::snapshot::{Reads, Snapshot};
 
@@ -40,6 +40,9 @@ pub struct Owner {
     pub inventory: Arc<Rendering>,
     pub(super) inputs: Vec<(Snapshot, Arc<Reads>)>,
     pub(super) lookups: Vec<Lookup>,
+    /// How far it was rendered, and against which of its live selves.
+    pub(super) reach: Reach,
+    pub(super) live: Option<Arc<Self>>,
 }
 
 /// A controller's answer for one owner.

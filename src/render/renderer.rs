@@ -82,6 +82,12 @@ impl Scene<'_> {
         Traversal { scene: self, sources: &fleet.sources, held }.fleet(fleet.roots.clone(), None)
     }
 
+    /// `fleet`, which this scene gave with fewer owners opened, with only what that changes rendered anew.
+    pub fn reopen(self, fleet: &Fleet) -> Fleet {
+        Traversal { scene: self, sources: &fleet.sources, held: &Held::default() }
+            .fleet(fleet.roots.clone(), Some(fleet))
+    }
+
     /// One owner, with its spec as it is, on this scene's files and among the objects of `fleet`.
     pub fn replay(self, owner: &Owner, fleet: &Fleet) -> Option<Owner> {
         let root = fleet.roots.iter().find(|root| root.cluster == owner.root)?;

@@ -38,7 +38,7 @@ pub(super) struct Job<'a> {
 }
 
 impl Traversal<'_> {
-    /// `earlier` is a fleet that this same traversal made, from other roots.
+    /// `earlier` is a fleet of the same revision and layout, from other roots or with fewer owners opened.
     pub fn fleet(&self, roots: Vec<Root>, earlier: Option<&Fleet>) -> Fleet {
         let mut attempt = self.scene.live.map(|live| live.index.clone());
         let mut done = earlier.map(|fleet| fleet.index.clone());
@@ -112,7 +112,8 @@ impl Traversal<'_> {
                 ready = std::mem::take(&mut waiting);
             }
             let render = |job: &Job| {
-                let kept = done.and_then(|done| job.result_in(done, &index)).cloned();
+                let kept =
+                    done.and_then(|done| job.result_in(done, &index)).filter(|it| self.would_repeat(it)).cloned();
                 let owner = kept.unwrap_or_else(|| Arc::new(self.render(job, [Some(&index), attempt], anchors)));
                 let add = |total: &AtomicUsize, more: usize| total.fetch_add(more, Ordering::Relaxed) + more;
                 let counts =
@@ -141,9 +142,23 @@ impl Traversal<'_> {
         Ok(index)
     }
 
+    fn reach(&self, key: &OwnerKey) -> &Reach {
+        self.scene.opened.map_or(&Reach::Full, |opened| opened.reach(key))
+    }
+
+    fn live_owner(&self, key: &OwnerKey) -> Option<&Arc<Owner>> {
+        self.scene.live?.owner(key)
+    }
+
+    /// Whether the scene is, for this owner, what it was when the owner was rendered.
+    fn would_repeat(&self, owner: &Owner) -> bool {
+        owner.reach == *self.reach(&owner.key)
+            && owner.live.as_ref().map(Arc::as_ptr) == self.live_owner(&owner.key).map(Arc::as_ptr)
+    }
+
     pub fn render(&self, job: &Job, known: [Option<&Index>; 2], anchors: &Anchors) -> Owner {
         let (scene, notes) = (self.scene, Default::default());
-        let reach = scene.opened.map_or(&Reach::Full, |opened| opened.reach(&job.key));
+        let reach = self.reach(&job.key);
         let context =
             Context { scene, root: job.root, home: &job.key.home, reach, sources: self.sources, known, anchors, notes };
         let applying = match controller_of(&job.key.id).filter(|_| job.depth <= limits::OWNER_DEPTH) {
@@ -169,6 +184,8 @@ impl Traversal<'_> {
             rendering: applying.rendering,
             inputs: notes.inputs,
             lookups: notes.lookups,
+            reach: reach.clone(),
+            live: self.live_owner(&job.key).cloned(),
         }
     }
 
@@ -177,7 +194,7 @@ impl Traversal<'_> {
         if rendering.is_rendered() {
             return self.held.get(key).unwrap_or(rendering);
         }
-        let live = self.scene.live.and_then(|live| live.owner(key)).map(|owner| &owner.inventory);
+        let live = self.live_owner(key).map(|owner| &owner.inventory);
         let is_better = |old: &&Arc<Rendering>| {
             old.is_rendered() || (old.outcome == Outcome::Opaque && rendering.outcome != Outcome::Opaque)
         };
