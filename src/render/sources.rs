@@ -5,9 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use ecow::{EcoString, eco_format};
 use foldhash::HashMap;
 
-use super::{Context, Sightings};
+use super::{Context, Sightings, is_symbolic};
 use crate::fetch::{Reference, highest_tag};
-use crate::snapshot::{self, EntryKind, Files, Pin, Repository, Revision, Snapshot, path};
+use crate::snapshot::{self, Files, Pin, Repository, Revision, Snapshot, path};
 
 pub struct SourceRequest<'a> {
     /// As the config's `sources` would name it, if it is an object: `Kind/namespace/name`.
@@ -73,7 +73,7 @@ impl Sources {
 
         let mut directories = None;
         for (name, usage) in &usages {
-            let has_variable_url = usage.urls.iter().any(|url| url.contains("${"));
+            let has_variable_url = usage.urls.iter().any(|url| is_symbolic(url));
             let is_nameless = usage.urls.is_empty() || has_variable_url;
             let is_alike =
                 main_names.is_empty() || usage.urls.iter().any(|url| main_names.contains(&repository_name(url)));
@@ -86,7 +86,7 @@ impl Sources {
                 {
                     (is_nameless || is_alike || usage.is_artifact).then(String::new)
                 } else if usage.is_artifact || main.is_none() {
-                    only_home(&usage.paths, files, directories.get_or_insert_with(|| all_directories(files)))
+                    only_home(&usage.paths, files, directories.get_or_insert_with(|| files.directories()))
                 } else {
                     None
                 };
@@ -112,7 +112,7 @@ impl Sources {
     }
 
     fn directory(&self, request: &SourceRequest) -> Option<&str> {
-        let is_unsure = request.url.is_empty() || request.url.contains("${");
+        let is_unsure = request.url.is_empty() || is_symbolic(request.url);
         let named = self.by_name.get(request.name).filter(|named| is_unsure || named.has_variable_url);
         self.by_url.get(&normal_url(request.url)).or(named.map(|named| &named.directory)).map(String::as_str)
     }
@@ -136,15 +136,6 @@ fn usages(sightings: &Sightings) -> BTreeMap<&str, Usage<'_>> {
         usage.is_artifact = !source.is_git;
     }
     usages
-}
-
-fn all_directories(files: &dyn Files) -> Vec<String> {
-    let mut directories = Vec::new();
-    files.walk("", &mut |path, entry| {
-        directories.extend((entry.kind == EntryKind::Directory).then(|| path.to_owned()));
-        true
-    });
-    directories
 }
 
 /// The one directory under which all of `paths` exist.
@@ -231,10 +222,7 @@ fn is_followed(branch: &str, followed: &str, repository: &Repository) -> bool {
     // These two are often names for one branch, before and after a rename, unless the clone has both.
     let are_distinct =
         || [branch, followed].iter().all(|it| is_usual(it) && repository.pinned(&Pin::Branch((*it).into())).is_some());
-    matches!(branch, "" | "HEAD")
-        || branch == followed
-        || branch.contains("${")
-        || (is_usual(branch) && !are_distinct())
+    matches!(branch, "" | "HEAD") || branch == followed || is_symbolic(branch) || (is_usual(branch) && !are_distinct())
 }
 
 #[cfg(test)]

@@ -87,6 +87,16 @@ pub trait Files: Send + Sync {
         (nearest.kind == EntryKind::Submodule).then_some(nearest.id)
     }
 
+    /// Every directory but the root.
+    fn directories(&self) -> Vec<String> {
+        let mut found = Vec::new();
+        self.walk("", &mut |path, entry| {
+            found.extend((entry.kind == EntryKind::Directory).then(|| path.to_owned()));
+            true
+        });
+        found
+    }
+
     /// Visits all that is below `directory`, depth first. A directory is entered if `visit` says so.
     fn walk(&self, directory: &str, visit: &mut dyn FnMut(&str, Entry) -> bool) {
         for (name, entry) in self.list(directory).iter().flat_map(|listing| listing.iter()) {

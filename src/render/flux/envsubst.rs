@@ -3,6 +3,7 @@
 use glob::Pattern;
 
 use crate::limits;
+use crate::render::is_symbolic;
 
 pub enum Binding<'a> {
     Known(&'a str),
@@ -91,7 +92,7 @@ impl Parser<'_, '_, '_> {
             }
         };
         // A value that an outer owner could not fill in cannot be cut or recased either.
-        self.is_symbolic |= value.contains("${") && (wants_length || OTHERS.contains(&operator));
+        self.is_symbolic |= is_symbolic(value) && (wants_length || OTHERS.contains(&operator));
         within_limit(second.as_ref().map_or(0, |it| it.len().saturating_mul(value.matches(first.as_str()).count())))?;
         Ok(if wants_length { value.len().to_string() } else { apply(operator, value, &first, second.as_deref()) })
     }

@@ -12,6 +12,7 @@ use super::{Release, capabilities};
 use crate::limits;
 use crate::manifest::{Node, Value};
 use crate::process::{Error, Sandbox};
+use crate::render::is_symbolic;
 use crate::snapshot::path;
 
 pub struct Call<'a> {
@@ -46,7 +47,7 @@ impl<'a> Call<'a> {
     pub fn run(&self) -> Result<Arc<str>, Error> {
         let sandbox = Sandbox::new("helm", Duration::from_secs(limits::HELM_SECONDS), 2 * limits::CHART_BYTES)?;
         // A value that only the cluster can fill in would fail a schema that the real one passes.
-        let is_checkable = !values::strings(self.values).iter().any(|text| text.contains("${"));
+        let is_checkable = !values::strings(self.values).iter().any(|text| is_symbolic(text));
         for (name, file) in &self.package.files {
             let bytes = match path::file_name(name) {
                 "values.schema.json" if !(is_checkable && is_self_contained(&file.bytes)) => continue,

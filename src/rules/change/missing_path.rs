@@ -9,7 +9,7 @@ use super::{Review, grouped, path_place, story};
 use crate::plan::{OwnerChange, Plan};
 use crate::render::{Outcome, Owner};
 use crate::rules::wording::{Draft, Wording};
-use crate::snapshot::{EntryKind, Files, path};
+use crate::snapshot::path;
 
 /// Each search goes through the whole change or tree, so only the first findings get one.
 const SEARCHES: usize = 20;
@@ -23,7 +23,7 @@ pub fn check(review: &Review) -> Vec<Draft> {
     let groups = grouped(new, |&change| {
         missing(&change.after).filter(|directory| was_there(directory).is_some()).ok_or(path_place(&change.after))
     });
-    let directories = LazyCell::new(|| directories(&*review.head.revision.files));
+    let directories = LazyCell::new(|| review.head.revision.files.directories());
     let drafts = groups.iter().enumerate().map(|(index, changes)| {
         let owner = &changes[0].after;
         let directory = missing(owner).unwrap_or_default();
@@ -86,15 +86,6 @@ fn moved_to<'a>(plan: &'a Plan, directory: &str) -> Option<&'a str> {
         .filter(|(_, votes)| *votes >= gone.len().min(2))
         .max_by_key(|(_, votes)| *votes)
         .map(|(new, _)| new)
-}
-
-fn directories(files: &dyn Files) -> Vec<String> {
-    let mut found = Vec::new();
-    files.walk("", &mut |path, entry| {
-        found.extend((entry.kind == EntryKind::Directory).then(|| path.to_owned()));
-        true
-    });
-    found
 }
 
 /// A directory that is a slip of the hand away, or else the likest of those with the same name.
