@@ -72,6 +72,15 @@ impl<'a> Session<'a> {
             None => Settings::for_change(&*base.files, &*head.files, config),
         };
         let Settings { base_layout, own_base_layout, head_layout, policy, notes } = &settings;
+        let mut patterns = self.options.patterns();
+        let trailers = Trailers::of(messages);
+        patterns.extend(trailers.patterns);
+        patterns.sort();
+        patterns.dedup();
+        if patterns.len() > limits::ACKNOWLEDGEMENTS {
+            let cause = format!("the change acknowledges more than the limit of {} patterns", limits::ACKNOWLEDGEMENTS);
+            return Err(Failure::new(cause, "cover several objects with one pattern, such as `ConfigMap/shop/*`"));
+        }
         // Not `base_layout`: the change can add variables to that, and so complete an address.
         self.renderer.trust(base, own_base_layout, policy.hosts());
         let planner = Planner {
@@ -83,16 +92,6 @@ impl<'a> Session<'a> {
             opened: &Opened::default(),
         };
         let mut plan = planner.plan(base, head);
-
-        let mut patterns = self.options.patterns();
-        let trailers = Trailers::of(messages);
-        patterns.extend(trailers.patterns);
-        patterns.sort();
-        patterns.dedup();
-        if patterns.len() > limits::ACKNOWLEDGEMENTS {
-            let cause = format!("the change acknowledges more than the limit of {} patterns", limits::ACKNOWLEDGEMENTS);
-            return Err(Failure::new(cause, "cover several objects with one pattern, such as `ConfigMap/shop/*`"));
-        }
         let mut verdict = self.judge(policy, &patterns, |gate| gate.check(&plan));
         verdict.notes.extend_from_slice(notes);
         verdict.notes.extend(absent_roots.iter().map(ToString::to_string));

@@ -133,7 +133,7 @@ impl Ledger<'_> {
         if let Some(lingering) = replay(owner).filter(|it| it.rendering.is_rendered()) {
             let leaving: Vec<_> =
                 owner.inventory.objects.iter().filter(|it| lingering.inventory.get(&it.id).is_none()).collect();
-            self.prune(owner, &lingering, &leaving, None);
+            self.prune(owner, &lingering, &leaving, None, &OnceCell::new());
         }
         let trail = trail.then(Step::Released(owner.key.id.clone()));
         for applied in &owner.inventory.objects {

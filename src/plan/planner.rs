@@ -1,5 +1,6 @@
 //! Puts the steps of a plan in order.
 
+use std::cell::{LazyCell, OnceCell};
 use std::sync::Arc;
 
 use foldhash::HashSet;
@@ -11,7 +12,7 @@ use super::ledger::{Ledger, Trail};
 use super::order::waits_for;
 use super::removal::Removals;
 use super::sides::Sides;
-use super::{Change, Fate, Holding, OwnerChange, Plan, Side, Step, blind, opening};
+use super::{Change, Fate, Holding, OwnerChange, Plan, Step, blind, opening};
 use crate::manifest::{Object, ObjectId};
 use crate::render::{Layout, Opened, Outcome, Owner, Renderer, Scene};
 use crate::snapshot::Revision;
@@ -114,10 +115,7 @@ fn barrenness(blame: &Blame, before: &Arc<Owner>, after: &Owner) -> Option<super
     };
     let is_plain =
         blame.edits.touches(stops_at.file.as_str()) || after.input_paths().any(|it| blame.edits.touches(&it));
-    let is_moved = after.path.as_ref().is_some_and(|it| {
-        blame.edits.files(Side::Head).entry(&it.directory).is_none()
-            && blame.edits.files(Side::Base).entry(&it.directory).is_some()
-    });
+    let is_moved = after.path.as_ref().is_some_and(|it| blame.edits.removes(&it.directory));
     (!is_plain && !is_moved).then(|| blame.setting(before, after))?
 }
 
@@ -137,6 +135,8 @@ fn race_old_spec(ledger: &mut Ledger, before: &Arc<Owner>, replay: Replay) {
     let awaits_its_parent =
         before.parent.as_ref().and_then(|key| base.owner(key)).is_some_and(|parent| waits_for(before, parent, base));
     let Some(stale) = replay(before).filter(|stale| !awaits_its_parent && would_prune(stale, before)) else { return };
+    let newcomers = OnceCell::new();
+    let respecification = LazyCell::new(|| after.map(|after| blame.owner(before, after)));
     for applied in before.inventory.objects.iter().filter(|applied| stale.inventory.get(&applied.id).is_none()) {
         let settled = ledger.changes.get(&(before.cluster.clone(), applied.id.clone()));
         if settled.is_some_and(|change| matches!(change.fate, Fate::Rotated | Fate::Recreated | Fate::Deleted))
@@ -145,11 +145,9 @@ fn race_old_spec(ledger: &mut Ledger, before: &Arc<Owner>, replay: Replay) {
             continue;
         }
         let is_still_applied = after.is_some_and(|after| after.inventory.get(&applied.id).is_some());
-        let cause = match after {
-            Some(after) if is_still_applied => blame.owner(before, after),
-            _ => blame.departure(before, &stale, applied, None),
-        };
-        ledger.prune(before, &stale, &[applied], Some(&Trail::new(cause).racing(true)));
+        let in_spec = is_still_applied.then(|| respecification.clone()).flatten();
+        let cause = in_spec.unwrap_or_else(|| blame.departure(before, &stale, applied, None));
+        ledger.prune(before, &stale, &[applied], Some(&Trail::new(cause).racing(true)), &newcomers);
     }
 }
 

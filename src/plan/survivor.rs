@@ -1,6 +1,6 @@
 //! The fates of the objects of an owner that is there on both sides.
 
-use std::cell::LazyCell;
+use std::cell::OnceCell;
 use std::sync::Arc;
 
 use super::immutable::refused_change;
@@ -43,7 +43,7 @@ impl Ledger<'_> {
             is_synced = true;
         }
         let leaving = blind::accounted_for(self, before, after, leaving);
-        self.prune(before, after, &leaving, None);
+        self.prune(before, after, &leaving, None, &OnceCell::new());
         if is_synced {
             self.replace_always(before, after, is_stateful);
         }
@@ -60,9 +60,17 @@ impl Ledger<'_> {
     }
 
     /// `pruner` no longer renders `leaving`. It is the owner at head, or its old spec if there is a `stale` trail.
-    pub fn prune(&mut self, before: &Arc<Owner>, pruner: &Arc<Owner>, leaving: &[&Applied], stale: Option<&Trail>) {
+    /// Calls for the same two owners share `newcomers`.
+    pub fn prune<'p>(
+        &mut self,
+        before: &Arc<Owner>,
+        pruner: &'p Arc<Owner>,
+        leaving: &[&Applied],
+        stale: Option<&Trail>,
+        newcomers: &OnceCell<Newcomers<'p>>,
+    ) {
         let (conduct, id) = (&pruner.conduct, &pruner.key.id);
-        let newcomers = LazyCell::new(|| Newcomers::new(before, pruner));
+        let newcomers = || newcomers.get_or_init(|| Newcomers::new(before, pruner));
         let needs_confirmation = leaving.iter().any(|applied| conduct.prune_guard(applied.treatment) == Guard::Confirm);
         let is_held_back = conduct.guards_empty && pruner.inventory.is_empty();
         let waits =
@@ -70,13 +78,13 @@ impl Ledger<'_> {
         for &applied in leaving {
             let (holder, held) = self.holder(&before.cluster, &applied.id).unzip();
             if holder.is_none()
-                && let Some(rotation) = newcomers.rotation_of(applied)
+                && let Some(rotation) = newcomers().rotation_of(applied)
             {
                 self.settle(before, applied, Fate::Rotated, None);
                 self.note_successor(before, applied, Some(rotation));
                 continue;
             }
-            let successor = holder.is_none().then(|| newcomers.successor_of(applied, self.blame.edits)).flatten();
+            let successor = holder.is_none().then(|| newcomers().successor_of(applied, self.blame.edits)).flatten();
             let trail =
                 stale.cloned().unwrap_or_else(|| Trail::new(self.blame.departure(before, pruner, applied, successor)));
             let is_kept = applied.treatment.is_hook || conduct.prune_guard(applied.treatment) == Guard::Blocked;
