@@ -5,6 +5,8 @@
 
 pub mod limits;
 
+pub mod meter;
+
 pub mod basics;
 
 pub mod process;

@@ -1,12 +1,12 @@
 //! `helmCharts`, which whoever knows Helm renders, and which are otherwise unseen.
 
-use sha2::{Digest, Sha256};
+use sha2::Digest;
 
 use super::build_metadata::Author;
 use super::gathered::Gathered;
 use super::resource::Resource;
 use super::site::{self, Site};
-use super::{Naming, Result, Unrendered, Unseen, generators, json_form, remote, shape};
+use super::{Naming, Result, Unrendered, Unseen, generators, go_json, remote, shape};
 use crate::manifest::Node;
 
 /// The kind of [`Unseen`] that a chart is.
@@ -81,7 +81,7 @@ pub fn inflate(site: &Site, chart: &Node, globals: Option<&Node>, author: &Autho
 
 /// The chart's version, and a digest of its entry and its values files.
 fn version(site: &Site, chart: &Node) -> String {
-    let mut digest = Sha256::new_with_prefix(json_form::go_json(chart, false));
+    let mut digest = go_json::digest(chart);
     for entry in shape::text_node(chart, "valuesFile").into_iter().chain(chart.items_at("additionalValuesFiles")) {
         let file = site::locate(site.files, site.directory, entry.text()).and_then(|(path, _)| site.files.entry(&path));
         file.inspect(|file| digest.update(file.id.as_bytes()));

@@ -2,9 +2,9 @@
 
 use std::sync::{Arc, LazyLock};
 
-use ecow::{EcoString, eco_format};
+use ecow::EcoString;
 
-use super::field_spec::{self, FieldSpec, Type};
+use super::field_spec::{self, FieldSpec, SpecPath, Type};
 use super::gathered::Gathered;
 use super::shape::Decoder;
 use super::site::Site;
@@ -75,14 +75,14 @@ fn written_type(text: &str) -> Type {
     Type { group, version, kind }
 }
 
-fn written_path(path: &str, kind: &str) -> EcoString {
+fn written_path(path: &str, kind: &str) -> SpecPath {
     let pod_spec = match kind {
         "Pod" => "spec",
         "PodTemplate" => "template/spec",
         "CronJob" => "spec/jobTemplate/spec/template/spec",
         _ => "spec/template/spec",
     };
-    path.strip_prefix("pod/").map_or_else(|| path.into(), |rest| eco_format!("{pod_spec}/{rest}"))
+    path.strip_prefix("pod/").map_or_else(|| path.into(), |rest| [pod_spec, rest].join("/").as_str().into())
 }
 
 /// The configuration in force. Nearly always it is the built-in one, which costs nothing to merge.

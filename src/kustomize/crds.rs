@@ -55,7 +55,8 @@ impl<'a> Reader<'a> {
                 ));
             }
             path.push(key);
-            let spec = |path: &[&str]| FieldSpec { of: of.clone(), path: path.join("/").into(), create: false };
+            let spec =
+                |path: &[&str]| FieldSpec { of: of.clone(), path: path.join("/").as_str().into(), create: false };
             for (_, table) in MARKS.iter().filter(|(mark, _)| node.at(mark).is_some()) {
                 self.config.tables[*table as usize].push(spec(path));
             }

@@ -6,6 +6,7 @@ use ecow::EcoString;
 
 use super::Result;
 use crate::manifest::{Field, Map, Node, Scalar, ScalarKind, Span, Style, Value};
+use crate::meter::{self, cost};
 
 /// The text of a scalar as written, even that of a null.
 pub fn raw_text(node: &Node) -> &str {
@@ -73,6 +74,7 @@ pub fn children(node: &Node, mut change: impl FnMut(&str, &Node) -> Result<Optio
     let items = node.items().iter().map(|item| ("", item));
     let fields = node.fields().iter().map(|field| (field.key.as_str(), &field.node));
     let mut changed = None;
+    meter::add(cost::LOOK);
     for (index, (key, child)) in items.chain(fields).enumerate() {
         let Some(new) = change(key, child)? else { continue };
         match &mut changed.get_or_insert_with(|| node.clone()).value {

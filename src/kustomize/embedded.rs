@@ -1,6 +1,6 @@
 //! JSON or YAML held in a string, which a replacement can reach into.
 
-use super::{Result, edit, json_form};
+use super::{Result, edit, go_json, json_form};
 use crate::manifest::{self, Node, ScalarKind, Span, Style, Value};
 
 /// Lines count from 1 in the string, so that [`print`] can look at them.
@@ -16,7 +16,7 @@ pub fn parse(holder: &Node, span: Span) -> Result<Node> {
 pub fn print(changed: &Node, original: &Node, text: &str) -> Result<String> {
     if text.trim_start().starts_with(['{', '[']) {
         let is_indented = text.contains('\n') && text.contains("  ");
-        return Ok(json_form::go_json(json_form::settle(changed)?.as_ref().unwrap_or(changed), is_indented));
+        return Ok(go_json::text(json_form::settle(changed)?.as_ref().unwrap_or(changed), is_indented));
     }
     let mut printer = Printer { lines: text.lines().collect(), lines_done: 0, out: String::new() };
     printer.block(changed, Some(original), 0);

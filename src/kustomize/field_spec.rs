@@ -2,12 +2,13 @@
 
 use std::borrow::Cow;
 
-use ecow::EcoString;
+use ecow::{EcoString, EcoVec};
 
 use super::resource::{Id, Resource};
 use super::{Result, edit};
 use crate::limits;
 use crate::manifest::{Node, Span};
+use crate::meter::{self, cost};
 
 /// A group, version and kind. An empty part stands for any.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -39,9 +40,35 @@ fn fits(wanted: &str, actual: &str) -> bool {
 #[derive(Clone, Debug, Default)]
 pub struct FieldSpec {
     pub of: Type,
-    /// Keys joined by `/`. Lists on the way are entered.
-    pub path: EcoString,
+    pub path: SpecPath,
     pub create: bool,
+}
+
+/// Keys joined by `/`. Lists on the way are entered.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct SpecPath {
+    pub text: EcoString,
+    steps: EcoVec<Step>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+struct Step {
+    /// `None` for what other paths take for an index or a filter.
+    key: Option<EcoString>,
+    is_list: bool,
+}
+
+impl From<&str> for SpecPath {
+    fn from(text: &str) -> Self {
+        let step = |step: Cow<str>| {
+            let (key, is_list) = step.strip_suffix("[]").map_or((&*step, false), |key| (key, true));
+            let is_special = matches!(key, "" | "*" | "-") || key.starts_with('[') || key.parse::<i64>().is_ok();
+            Step { key: (!is_special).then(|| key.into()), is_list }
+        };
+        // No object is deeper, and one more step shows that the path is too long.
+        let steps = steps(text.strip_prefix('/').unwrap_or(text)).take(limits::YAML_DEPTH + 2);
+        Self { text: text.into(), steps: steps.map(step).collect() }
+    }
 }
 
 /// What a transformer writes at the end of a path, and so what `create` makes there.
@@ -55,7 +82,7 @@ pub enum Leaf {
 type Visit<'a> = &'a mut dyn FnMut(&Node) -> Result<Option<Node>>;
 
 impl FieldSpec {
-    pub fn existing(path: impl Into<EcoString>) -> Self {
+    pub fn existing(path: impl Into<SpecPath>) -> Self {
         Self { path: path.into(), ..Self::default() }
     }
 
@@ -78,37 +105,36 @@ impl FieldSpec {
     }
 
     pub fn rewrite(&self, node: &Node, leaf: Leaf, visit: Visit) -> Result<Option<Node>> {
-        if self.create && self.path.len() > limits::YAML_DEPTH && self.path.matches('/').count() > limits::YAML_DEPTH {
+        if self.create && self.path.steps.len() > limits::YAML_DEPTH + 1 {
             return Err(fault!(node.span, "a field spec is longer than the limit of {} steps", limits::YAML_DEPTH));
         }
-        let path = self.path.strip_prefix('/').unwrap_or(&self.path);
-        self.walk(node, Some(path), if self.create { leaf } else { Leaf::Existing }, visit)
+        self.walk(node, &self.path.steps, if self.create { leaf } else { Leaf::Existing }, visit)
     }
 
-    fn walk(&self, node: &Node, path: Option<&str>, leaf: Leaf, visit: Visit) -> Result<Option<Node>> {
-        let Some(path) = path else { return visit(node) };
+    fn walk(&self, node: &Node, steps: &[Step], leaf: Leaf, visit: Visit) -> Result<Option<Node>> {
+        let Some((Step { key, is_list }, rest)) = steps.split_first() else { return visit(node) };
         if node.is_null() {
             return Ok(None);
         } else if node.is_seq() {
-            return edit::children(node, |_, item| self.walk(item, Some(path), leaf, visit));
+            return edit::children(node, |_, item| self.walk(item, steps, leaf, visit));
         } else if !node.is_map() {
-            return Err(fault!(node.span, "kustomize looks for {} here, and needs a mapping or a list", self.path));
-        }
-        let (step, rest) = first_step(path, '/');
-        let (key, is_list) = step.strip_suffix("[]").map_or((&*step, false), |key| (key, true));
-        if matches!(key, "" | "*" | "-") || key.starts_with('[') || key.parse::<i64>().is_ok() {
             return Err(fault!(
                 node.span,
-                "the field spec `{}` may only name keys, and cannot be used here",
-                self.path
+                "kustomize looks for {} here, and needs a mapping or a list",
+                self.path.text
             ));
         }
+        let Some(key) = key else {
+            let path = &self.path.text;
+            return Err(fault!(node.span, "the field spec `{path}` may only name keys, and cannot be used here"));
+        };
+        meter::add(cost::LOOK + node.fields().len() / 4);
         let child = node.get(key);
         let made = match (child, leaf) {
             (Some(child), _) if !child.is_null() => None,
-            _ if is_list => child.map(|child| Node::seq([], child.span)),
+            _ if *is_list => child.map(|child| Node::seq([], child.span)),
             (_, Leaf::Existing) => None,
-            (_, Leaf::Scalar(span)) if rest.is_none() => Some(edit::untyped("", span)),
+            (_, Leaf::Scalar(span)) if rest.is_empty() => Some(edit::untyped("", span)),
             (_, Leaf::Scalar(span) | Leaf::Map(span)) => Some(Node::empty_map(span)),
         };
         let Some(child) = made.as_ref().or(child) else { return Ok(None) };
@@ -118,6 +144,12 @@ impl FieldSpec {
             node
         }))
     }
+}
+
+/// The steps of a path with `/` between them.
+pub fn steps(path: &str) -> impl Iterator<Item = Cow<'_, str>> {
+    let steps = std::iter::successors(Some(first_step(path, '/')), |(_, rest)| rest.map(|rest| first_step(rest, '/')));
+    steps.map(|(step, _)| step)
 }
 
 /// The first step of `path` and the rest. A backslash keeps a separator inside the step.
@@ -134,9 +166,9 @@ pub fn first_step(path: &str, separator: char) -> (Cow<'_, str>, Option<&str>) {
 /// Adds each of `more`, unless `specs` has its path for that type or for a narrower one.
 pub fn merge(specs: &mut Vec<FieldSpec>, more: &[FieldSpec], span: Span) -> Result {
     for new in more {
-        match specs.iter().find(|old| old.path == new.path && new.of.covers(&old.of)) {
+        match specs.iter().find(|old| old.path.text == new.path.text && new.of.covers(&old.of)) {
             Some(old) if old.create != new.create => {
-                return Err(fault!(span, "two field specs for `{}` disagree on `create`", new.path));
+                return Err(fault!(span, "two field specs for `{}` disagree on `create`", new.path.text));
             }
             Some(_) => {}
             None => specs.push(new.clone()),

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use ecow::{EcoString, EcoVec};
 
 use super::build_metadata::{self, Trail};
-use super::gathered::{Gathered, Usage, cost};
+use super::gathered::{Gathered, Usage};
 use super::resource::Resource;
 use super::schema::{self, Schema};
 use super::site::{Place, Site};
@@ -13,6 +13,7 @@ use super::transformers::{self, vars};
 use super::{Options, Result, charts, config, generators, kustomization, plugins, shape};
 use crate::limits;
 use crate::manifest::{self, FilePath, Node, Span};
+use crate::meter::cost;
 use crate::snapshot::{EntryKind, Files, Memo, path};
 
 pub type FileMemo = Memo<(String, FilePath), Result<EcoVec<Resource>>>;

@@ -11,23 +11,12 @@ use super::schema::Schema;
 use super::{Result, Unseen};
 use crate::limits;
 use crate::manifest::{Node, Object, Span};
+use crate::meter::{self, cost};
 
 /// Up to this many objects, looking through them beats an index.
 const FEW: usize = 32;
 /// Roughly the bytes that one more copy of a resource, or one more id in its past, takes up.
 const BOOKKEEPING: usize = 256;
-
-/// What work costs, in steps of some ten nanoseconds.
-pub mod cost {
-    pub const LOOK: usize = 2;
-    pub const EDIT: usize = 64;
-    pub const REGEX: usize = 50_000;
-
-    /// Of a walk through a whole object of this size.
-    pub const fn walk(bytes: usize) -> usize {
-        bytes / 16
-    }
-}
 
 #[derive(Clone, Default)]
 pub struct Gathered {
@@ -45,7 +34,7 @@ pub struct Gathered {
     pub vars: BTreeMap<EcoString, Node>,
     pub usage: Usage,
     /// A base's steps do not count for those who include it, since it is built once.
-    pub steps: usize,
+    steps: usize,
     /// The directories that were entered, for finding cycles.
     pub directories: Vec<EcoString>,
     pub has_charts: bool,
@@ -87,9 +76,15 @@ impl Gathered {
         !self.unseen.is_empty()
     }
 
+    /// Steps that the next [`Self::spend`] judges.
+    pub fn count(&mut self, steps: usize) {
+        self.steps += steps;
+        meter::add(steps);
+    }
+
     /// Refuses to go on with the line `span` once the steps are used up.
     pub fn spend(&mut self, steps: usize, span: Span) -> Result {
-        self.steps += steps;
+        self.count(steps);
         if self.steps > limits::BUILD_STEPS {
             return Err(fault!(span, "the build takes more than the limit of {} steps", limits::BUILD_STEPS));
         }
@@ -129,6 +124,7 @@ impl Gathered {
             return Err(fault!(span, "the build grows past the limit of {} objects", limits::OWNER_OBJECTS));
         }
         self.usage.add_bytes(resource.size + BOOKKEEPING, span)?;
+        meter::add(cost::EDIT / 4);
         resource.id = self.schema.scoped(resource.id);
         if let Some(by_name) = &mut self.by_name {
             index(by_name, &resource, self.slots.len());
@@ -146,7 +142,7 @@ impl Gathered {
     /// spares looking at the others.
     pub fn find(&mut self, name: Option<&str>, mut test: impl FnMut(&Resource) -> bool) -> Vec<usize> {
         let Some(name) = name.filter(|_| self.slots.len() > FEW) else {
-            self.steps += cost::LOOK * self.slots.len();
+            self.count(cost::LOOK * self.slots.len());
             return self.iter().filter(|(_, resource)| test(resource)).map(|(position, _)| position).collect();
         };
         if self.by_name.is_none() {

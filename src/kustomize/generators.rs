@@ -11,6 +11,7 @@ use super::resource::{Past, Resource};
 use super::site::Site;
 use super::{Result, edit, shape};
 use crate::manifest::{Node, Object, Origin, Span};
+use crate::meter::{self, cost};
 use crate::snapshot::path;
 
 const BASE64_LINE: usize = 70;
@@ -141,6 +142,7 @@ impl Data {
         if let Some(first) = self.text.get(key).or(self.binary.get(key)) {
             return Err(fault!(span, "this key is already set at {}", first.span));
         }
+        meter::add(cost::EDIT + cost::conversion(value.len()));
         match str::from_utf8(value) {
             _ if self.is_secret => self.text.insert(key.into(), edit::string(base64(value), span)),
             Ok(text) => self.text.insert(key.into(), edit::string(text, span)),

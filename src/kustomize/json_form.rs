@@ -6,6 +6,7 @@ use foldhash::HashSet;
 use super::{Result, edit};
 use crate::limits;
 use crate::manifest::{self, Field, Node, Scalar, ScalarKind, Span, Style};
+use crate::meter::{self, cost};
 
 /// What one walk over a tree tells.
 #[derive(Clone, Copy, Default)]
@@ -22,6 +23,7 @@ impl Survey {
     pub fn of(node: &Node) -> Self {
         let mut survey = Self { has_only_strings: true, ..Self::default() };
         survey.add(node, 0);
+        meter::add(cost::walk(survey.size));
         survey
     }
 
@@ -160,14 +162,4 @@ pub fn canonical_text(scalar: &Scalar) -> EcoString {
 /// A key of a file that is read as YAML 1.1 and then turned into JSON.
 pub fn yaml_1_1_key(field: &Field) -> EcoString {
     canonical_text(&Scalar { text: field.key.clone(), kind: field.key_kind, style: Style::Plain })
-}
-
-/// The JSON text that Go writes: sorted keys, and HTML's special characters escaped.
-pub fn go_json(node: &Node, is_indented: bool) -> String {
-    let mut json = node.to_json();
-    json.sort_all_objects();
-    let text = if is_indented { format!("{json:#}") } else { json.to_string() };
-    let escapes =
-        [('<', "\\u003c"), ('>', "\\u003e"), ('&', "\\u0026"), ('\u{2028}', "\\u2028"), ('\u{2029}', "\\u2029")];
-    escapes.into_iter().fold(text, |text, (from, to)| if text.contains(from) { text.replace(from, to) } else { text })
 }

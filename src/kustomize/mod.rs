@@ -20,6 +20,7 @@ mod finish;
 mod gather;
 mod gathered;
 mod generators;
+mod go_json;
 mod interface;
 mod json_form;
 mod kustomization;

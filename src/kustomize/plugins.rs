@@ -4,7 +4,6 @@ use std::hash::BuildHasher;
 
 use ecow::eco_format;
 use foldhash::quality::FixedState;
-use sha2::{Digest, Sha256};
 
 use super::build_metadata::{self, Author, Trail};
 use super::field_spec::FieldSpec;
@@ -14,7 +13,7 @@ use super::shape::{self, Decoder};
 use super::site::Site;
 use super::transformers::affix::{self, Affix};
 use super::transformers::{hash, images, labels, namespace, patches, replacements, replicas, value_add};
-use super::{Result, charts, edit, gather, generators, json_form, remote};
+use super::{Result, charts, edit, gather, generators, go_json, remote};
 use crate::manifest::{self, Node, Object};
 
 pub fn generate(site: &Site, kustomization: &Node, gathered: &mut Gathered) -> Result {
@@ -104,7 +103,7 @@ fn note_foreign(site: &Site, config: &Resource, gathered: &mut Gathered) -> Resu
     if !site.options.plugins {
         return Err(fault!(provenance.document, "{} is an external plugin, and kustomize runs without them", id.kind));
     }
-    let version = hash::short_hex(Sha256::new_with_prefix(json_form::go_json(config.node(), false)));
+    let version = hash::short_hex(go_json::digest(config.node()));
     let mut unseen =
         remote::unseen("plugin", id.to_string(), &version, "plugins are never run".into(), provenance.document);
     unseen.included_by = provenance.included_by.to_vec();

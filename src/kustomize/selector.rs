@@ -1,11 +1,12 @@
 //! The `target` of a patch, and the `select` and `reject` of a replacement.
 
 use super::Result;
-use super::gathered::{Gathered, cost};
+use super::gathered::Gathered;
 use super::label_selector::LabelSelector;
 use super::pattern::Pattern;
 use super::resource::{Id, Resource};
 use crate::manifest::Node;
+use crate::meter::cost;
 
 pub struct Selector {
     group: Pattern,
@@ -54,7 +55,7 @@ impl Selector {
     /// The positions of a patch's targets. Name and namespace may each be the first or the present one.
     pub fn select(&self, gathered: &mut Gathered) -> Result<Vec<usize>> {
         let patterns = [&self.group, &self.version, &self.kind, &self.name, &self.namespace];
-        gathered.steps += cost::REGEX * patterns.iter().filter(|it| matches!(it, Pattern::Regex(_))).count();
+        gathered.count(cost::REGEX * patterns.iter().filter(|it| matches!(it, Pattern::Regex(_))).count());
         let mut fault = None;
         let found = gathered.find(self.name.literal(), |resource| {
             let ids = [&resource.id, resource.first_id()];

@@ -4,7 +4,7 @@
 use ecow::{EcoString, EcoVec};
 
 use super::edit;
-use super::field_spec::{FieldSpec, Leaf};
+use super::field_spec::{FieldSpec, Leaf, SpecPath};
 use crate::manifest::{Node, Span};
 
 #[derive(Clone, Debug, Default)]
@@ -19,7 +19,7 @@ pub struct Group {
 }
 
 /// A mapping, known by its path and its span, which changes if it is replaced and not just edited.
-type Place = (EcoString, Span);
+type Place = (SpecPath, Span);
 
 impl Group {
     pub fn new(key: &str, value: &Node) -> Self {
@@ -27,7 +27,7 @@ impl Group {
     }
 
     /// Sets the entry in the `map` at `path`. One that was there keeps its own value, but lends its quotes.
-    pub fn write(&mut self, path: &EcoString, map: &mut Node) {
+    pub fn write(&mut self, path: &SpecPath, map: &mut Node) {
         match map.get(&self.key) {
             Some(old) => self.value = edit::over(old, self.value.clone()),
             None => {
@@ -62,7 +62,7 @@ impl Twins {
 
     /// For when kustomize writes the mapping at `path` anew.
     pub fn release(&mut self, path: &str) {
-        self.0.make_mut().iter_mut().for_each(|group| group.places.retain(|(own, _)| own != path));
+        self.0.make_mut().iter_mut().for_each(|group| group.places.retain(|(own, _)| own.text != path));
     }
 
     /// Spreads each shared value that has been overwritten in `object`.

@@ -5,6 +5,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::{Fault, Field, Map, Node, ScalarKind, Span, Style, Value};
 use crate::limits;
+use crate::meter::{self, cost};
 
 /// A collection whose end has not been seen. Its children are on `Builder::pending` from `start`.
 struct Open {
@@ -111,6 +112,7 @@ impl Builder {
     }
 
     fn push(&mut self, node: Node, depth: usize) {
+        meter::add(cost::PARSED_NODE);
         if let Some(open) = self.open.last_mut() {
             open.depth_below = open.depth_below.max(depth);
         }

@@ -7,6 +7,7 @@ use serde::de::{self, DeserializeOwned, DeserializeSeed, Deserializer, VariantAc
 
 use super::builder::{Builder, NO_ANCHOR, alias_limit};
 use super::{Fault, Node, Scalar, Span};
+use crate::meter::{self, cost};
 
 /// Reads the one document that is not empty into `T`. The first line of `text` is `start`.
 pub fn deserialize<T: DeserializeOwned>(text: &str, start: Span) -> Result<T, Fault> {
@@ -20,6 +21,7 @@ pub fn deserialize<T: DeserializeOwned>(text: &str, start: Span) -> Result<T, Fa
 pub(super) fn parse(text: &str, start: Span, builder: &mut Builder) -> Result<Option<Node>, Fault> {
     let Some(document) = serde_yaml::Deserializer::from_str(text).next() else { return Ok(None) };
     builder.start_document();
+    meter::add(cost::OBJECT + text.len());
     // Aliases arrive expanded, and no text has more nodes of its own than bytes.
     let own_nodes = builder.node_count() + text.len();
     let node_limit = own_nodes + builder.alias_allowance();

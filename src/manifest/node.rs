@@ -5,6 +5,9 @@ use std::hash::{Hash, Hasher};
 use ecow::{EcoString, EcoVec};
 
 use super::{Scalar, ScalarKind, Span};
+use crate::meter::{self, cost};
+
+const SMALL_MAP: usize = 16;
 
 /// A mapping's value has the span of its key, and an alias that of its anchor.
 #[derive(Clone, Debug)]
@@ -53,8 +56,18 @@ impl Map {
     pub fn set(&mut self, key: &str, node: Node) {
         match self.get_mut(key) {
             Some(old) => *old = node,
-            None => self.0.push(Field::new(key, node)),
+            None => self.push(Field::new(key, node)),
         }
+    }
+
+    /// Most mappings are small, shared, and gain one field. A plain push would copy them twice, to double the size.
+    fn push(&mut self, field: Field) {
+        if self.0.len() < SMALL_MAP && (self.0.len() == self.0.capacity() || !self.0.is_unique()) {
+            let mut grown = EcoVec::with_capacity(self.0.len() + 1);
+            grown.extend_from_slice(&self.0);
+            self.0 = grown;
+        }
+        self.0.push(field);
     }
 
     /// Lets `combine` work each of `fields` into the value under its key, or adds it if there is none.
@@ -64,7 +77,7 @@ impl Map {
         for Field { key, node, .. } in fields {
             match *positions.entry(key.clone()).or_insert(self.0.len()) {
                 known if known < self.0.len() => combine(&mut self.0.make_mut()[known].node, node),
-                _ => self.0.push(Field::new(key.clone(), node.clone())),
+                _ => self.push(Field::new(key.clone(), node.clone())),
             }
         }
     }
@@ -198,6 +211,7 @@ impl Node {
 
     /// Visits this node and all below it, parents first.
     pub fn visit<'a>(&'a self, visit: &mut impl FnMut(&'a Self)) {
+        meter::add(1);
         visit(self);
         self.items().iter().for_each(|item| item.visit(visit));
         self.fields().iter().for_each(|field| field.node.visit(visit));
@@ -233,13 +247,14 @@ impl Node {
             None => {
                 let mut child = Self::empty_map(node.span);
                 child.set(rest, node);
-                map.0.push(Field::new(*key, child));
+                map.push(Field::new(*key, child));
             }
         }
     }
 
     /// Changes this node and then all below it.
     pub fn visit_mut(&mut self, visit: &mut impl FnMut(&mut Self)) {
+        meter::add(cost::LOOK);
         visit(self);
         match &mut self.value {
             Value::Scalar(_) => {}
@@ -283,6 +298,7 @@ fn same_fields(a: &[Field], b: &[Field]) -> bool {
         pairs.sort_by_key(|(key, _)| *key);
         pairs.into_iter()
     }
+    meter::add(a.len());
     if a.len() != b.len() {
         false
     } else if a.iter().zip(b).all(|(a, b)| a.key == b.key) {
@@ -296,6 +312,7 @@ fn same_fields(a: &[Field], b: &[Field]) -> bool {
 /// which is why `Node` is not `Eq` and cannot be a map's key by accident.
 impl Hash for Node {
     fn hash<H: Hasher>(&self, state: &mut H) {
+        meter::add(1 + cost::walk(self.text().len()) / 8);
         self.span.hash(state);
         match &self.value {
             Value::Scalar(scalar) => (0u8, &scalar.text, scalar.kind, scalar.style).hash(state),

@@ -8,6 +8,7 @@ use super::builder::Builder;
 use super::events::{self, Refusal};
 use super::{Fault, FilePath, Node, Span, Style, libyaml, precheck};
 use crate::limits;
+use crate::meter::{self, cost};
 
 /// The documents of a file, without the empty ones.
 pub type Documents = EcoVec<Node>;
@@ -49,6 +50,7 @@ pub fn parse(text: &str, mut start: Span) -> Result<Documents, Fault> {
 fn first_document(text: &str, start: Span, builder: &mut Builder) -> Result<Option<Node>, Fault> {
     let text = text.strip_prefix('\u{feff}').unwrap_or(text);
     precheck::bound(text, limits::DOCUMENT_MARKS, "document", start)?;
+    meter::add(cost::EDIT + cost::conversion(text.len()));
     let findings = precheck::scan(text, start)?;
     match events::parse(text, start, builder) {
         Ok(read) if !findings.has_odd_breaks => {

@@ -1,13 +1,15 @@
 //! All that one revision puts into its clusters.
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
+use std::hash::BuildHasher;
+use std::sync::{Arc, OnceLock};
 
 use foldhash::HashMap;
 use parking_lot::Mutex;
 
 use super::{Applied, ClusterName, Owner, OwnerKey, Root, Sources};
 use crate::manifest::{Object, ObjectId};
+use crate::meter::{self, cost};
 use crate::snapshot::Revision;
 
 #[derive(Clone)]
@@ -54,9 +56,35 @@ type Slot = (u32, u32);
 #[derive(Default)]
 struct ClusterIndex {
     owners: Vec<u32>,
+    /// Made on first use, and kept up from then on. A change seldom asks about every cluster.
+    objects: OnceLock<Slots>,
+}
+
+/// By the hash of their ids, which is an eighth the size of an id.
+#[derive(Default)]
+struct Slots {
+    hasher: foldhash::quality::RandomState,
     /// Nearly every object has one holder, so further ones are kept apart.
-    first: HashMap<ObjectId, Slot>,
-    further: HashMap<ObjectId, Vec<Slot>>,
+    first: HashMap<u64, Slot>,
+    further: HashMap<u64, Vec<Slot>>,
+}
+
+impl Slots {
+    fn add(&mut self, position: u32, owner: &Owner) {
+        meter::add(cost::LOOK * owner.inventory.objects.len());
+        for (offset, applied) in (0..).zip(&owner.inventory.objects) {
+            let (hash, slot) = (self.hasher.hash_one(&applied.id), (position, offset));
+            if *self.first.entry(hash).or_insert(slot) != slot {
+                self.further.entry(hash).or_default().push(slot);
+            }
+        }
+    }
+
+    /// Those of `id`, and of any id with the same hash.
+    fn around(&self, id: &ObjectId) -> impl Iterator<Item = &Slot> + use<'_> {
+        let hash = self.hasher.hash_one(id);
+        self.first.get(&hash).into_iter().chain(self.further.get(&hash).into_iter().flatten())
+    }
 }
 
 /// The objects of a kind, or only those that carry a label.
@@ -86,12 +114,7 @@ impl Index {
         self.by_key.insert(owner.key.clone(), position);
         let cluster = self.clusters.entry(owner.cluster.clone()).or_default();
         cluster.owners.push(position);
-        for (offset, applied) in owner.inventory.objects.iter().enumerate() {
-            let slot = (position, offset as u32);
-            if *cluster.first.entry(applied.id.clone()).or_insert(slot) != slot {
-                cluster.further.entry(applied.id.clone()).or_default().push(slot);
-            }
-        }
+        cluster.objects.get_mut().into_iter().for_each(|slots| slots.add(position, &owner));
         self.owners.push(owner);
     }
 
@@ -100,12 +123,20 @@ impl Index {
     }
 
     pub fn holders(&self, cluster: &str, id: &ObjectId) -> impl Iterator<Item = (&Arc<Owner>, &Applied)> + use<'_> {
-        let cluster = self.clusters.get(cluster);
-        let first = cluster.and_then(|cluster| cluster.first.get(id));
-        let further = cluster.and_then(|cluster| cluster.further.get(id));
-        first.into_iter().chain(further.into_iter().flatten()).map(|&(position, offset)| {
+        let slots = self.clusters.get(cluster).map(|cluster| self.slots(cluster).around(id));
+        let found = slots.into_iter().flatten().map(|&(position, offset)| {
             let owner = &self.owners[position as usize];
             (owner, &owner.inventory.objects[offset as usize])
+        });
+        let id = id.clone();
+        found.filter(move |(_, applied)| applied.id == id)
+    }
+
+    fn slots<'a>(&self, cluster: &'a ClusterIndex) -> &'a Slots {
+        cluster.objects.get_or_init(|| {
+            let mut slots = Slots::default();
+            cluster.owners.iter().for_each(|position| slots.add(*position, &self.owners[*position as usize]));
+            slots
         })
     }
 

@@ -13,6 +13,7 @@ use super::{Fleet, Layout, Owner, Reach, Scene, Scopes};
 use crate::fetch::Fetcher;
 use crate::kustomize::Kustomize;
 use crate::manifest::ParseCache;
+use crate::meter::BaseSection;
 use crate::snapshot::{Repository, Revision, Snapshot};
 
 pub struct Renderer {
@@ -74,7 +75,13 @@ impl Renderer {
 impl Scene<'_> {
     /// Finds the roots, starting from those of the live fleet, and renders them.
     pub fn discover(self) -> Fleet {
+        let _base = self.base_section();
         discovery::discover(self)
+    }
+
+    /// A scene with nothing live is one of what has been merged.
+    pub(super) fn base_section(&self) -> Option<BaseSection> {
+        self.live.is_none().then(BaseSection::begin)
     }
 
     /// Renders the roots of `fleet` once more.

@@ -5,6 +5,7 @@ use ecow::EcoString;
 use super::scope;
 use crate::kustomize::{Build, Unseen};
 use crate::manifest::{Fault, Node, Object, ObjectId, Span};
+use crate::meter::{self, cost};
 
 /// The kind of [`Unseen`] that is a value in a name, and so holds no objects of its own.
 pub const UNSEEN_VARIABLE: &str = "variable";
@@ -135,6 +136,7 @@ impl Rendering {
                 rendering.secrets.spans.push(node.span);
             });
         }
+        meter::add(cost::OBJECT * build.objects.len());
         rendering.objects = build.objects.into_iter().map(applied).collect();
         rendering.sort();
         rendering

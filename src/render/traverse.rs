@@ -13,6 +13,7 @@ use super::fleet::Index;
 use super::{Applying, Context, Fleet, Outcome, Owner, OwnerKey, Reach, Rendering, Root, Scene, Sources};
 use crate::limits;
 use crate::manifest::{Fault, Object};
+use crate::meter::{self, cost};
 use crate::snapshot::Error;
 
 /// An owner may read what a later one renders, and even its own output. Real fleets settle in two passes.
@@ -40,6 +41,7 @@ pub(super) struct Job<'a> {
 impl Traversal<'_> {
     /// `earlier` is a fleet of the same revision and layout, from other roots or with fewer owners opened.
     pub fn fleet(&self, roots: Vec<Root>, earlier: Option<&Fleet>) -> Fleet {
+        let _base = self.scene.base_section();
         let mut attempt = self.scene.live.map(|live| live.index.clone());
         let mut done = earlier.map(|fleet| fleet.index.clone());
         let mut manifests: Vec<_> = roots.iter().map(|root| self.live_manifest(root)).collect();
@@ -159,6 +161,7 @@ impl Traversal<'_> {
     pub fn render(&self, job: &Job, known: [Option<&Index>; 2], anchors: &Anchors) -> Owner {
         let (scene, notes) = (self.scene, Default::default());
         let reach = self.reach(&job.key);
+        meter::add(cost::OWNER);
         let context =
             Context { scene, root: job.root, home: &job.key.home, reach, sources: self.sources, known, anchors, notes };
         let applying = match controller_of(&job.key.id).filter(|_| job.depth <= limits::OWNER_DEPTH) {

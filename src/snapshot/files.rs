@@ -17,15 +17,15 @@ pub type Snapshot = Arc<dyn Files>;
 pub type Listing = Arc<[(EcoString, Entry)]>;
 
 pub(super) fn look_up(listing: &Listing, name: &str) -> Option<Entry> {
-    Some(listing[position(listing, name)?].1)
+    Some(listing[position(listing, name.as_bytes())?].1)
 }
 
-pub(super) fn position(listing: &Listing, name: &str) -> Option<usize> {
+pub(super) fn position(listing: &Listing, name: &[u8]) -> Option<usize> {
     // In a short listing, most names are told apart by their length alone.
     if listing.len() <= 24 {
-        return listing.iter().position(|(other, _)| other == name);
+        return listing.iter().position(|(other, _)| other.as_bytes() == name);
     }
-    listing.binary_search_by(|(other, _)| other.bytes().cmp(name.bytes())).ok()
+    listing.binary_search_by(|(other, _)| other.bytes().cmp(name.iter().copied())).ok()
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -12,6 +12,7 @@ use super::recent::Recent;
 use super::tree::Directory;
 use super::{ContentId, Error, ReadError, disk};
 use crate::limits;
+use crate::meter::{self, cost};
 
 const HANDLES: usize = 64;
 /// Of each thread's cache of delta bases.
@@ -105,6 +106,7 @@ impl Store {
             return Ok(bytes.clone());
         }
         let bytes = self.load(id, kind, path)?;
+        meter::add(cost::OBJECT + cost::conversion(bytes.len()));
         Ok(self.blobs.lock().keep(id, bytes.clone(), bytes.len()).clone())
     }
 

@@ -33,7 +33,7 @@ pub fn add(affix: Affix, value: &Node, specs: &[FieldSpec], gathered: &mut Gathe
     gathered.edit_all(&[value.span], |resource| {
         let first = resource.first_id().clone();
         for spec in specs.iter().filter(|spec| !keeps_its_name(&first) && spec.of.selects(&first)) {
-            if spec.path == "metadata/name" && !text.is_empty() {
+            if spec.path.text == "metadata/name" && !text.is_empty() {
                 resource.remember_id();
                 match affix {
                     Affix::Prefix => resource.past.prefixes.push(text.clone()),

@@ -6,7 +6,7 @@ use sha2::{Digest, Sha256};
 use crate::basics::hex;
 use crate::kustomize::gathered::Gathered;
 use crate::kustomize::resource::Resource;
-use crate::kustomize::{Result, edit, json_form};
+use crate::kustomize::{Result, edit, go_json, json_form};
 use crate::manifest::{Node, Origin};
 
 pub fn append(gathered: &mut Gathered) -> Result {
@@ -44,7 +44,7 @@ fn suffix(resource: &Resource) -> Result<EcoString> {
     }
     // These swaps keep the suffix from spelling a word or a number.
     let swap = |digit| "013ae".find(digit).map_or(digit, |at| char::from(b"ghkmt"[at]));
-    Ok(short_hex(Sha256::new_with_prefix(json_form::go_json(&content, false))).chars().map(swap).collect())
+    Ok(short_hex(go_json::digest(&content)).chars().map(swap).collect())
 }
 
 /// The first ten hexadecimal digits of a digest.

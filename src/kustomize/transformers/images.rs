@@ -3,9 +3,10 @@
 use regex::Regex;
 
 use crate::kustomize::field_spec::{FieldSpec, Leaf};
-use crate::kustomize::gathered::{Gathered, cost};
+use crate::kustomize::gathered::Gathered;
 use crate::kustomize::{Result, edit, pattern};
 use crate::manifest::Node;
+use crate::meter::cost;
 
 const TAG_AND_DIGEST: &str = r"(:[a-zA-Z0-9_.{}-]*)?(@sha256:[a-zA-Z0-9_.{}-]*)?$";
 
@@ -23,7 +24,7 @@ pub fn update(entry: &Node, specs: &[FieldSpec], gathered: &mut Gathered) -> Res
     let update = Update { entry, name, regex: (!pattern::is_plain(name)).then(compile) };
     let mut steps = if update.regex.is_some() { cost::REGEX } else { 0 };
     for resource in gathered.since(0).filter(|resource| resource.id.kind != "CustomResourceDefinition") {
-        steps += cost::walk(resource.size) + cost::LOOK * specs.len();
+        steps += cost::walk(resource.size) + cost::EDIT / 4 * specs.len();
         resource.rewrite(|node| update.containers_below(node))?;
         specs.iter().try_for_each(|spec| spec.apply(resource, Leaf::Existing, &mut |image| update.image(image)))?;
     }

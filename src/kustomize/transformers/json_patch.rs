@@ -1,12 +1,13 @@
 //! JSON patches. They work on nodes, to keep positions and sharing, and are as lenient as Go's
 //! library: negative indexes, `replace` of a missing key, a path with no leading slash.
 
-use crate::kustomize::gathered::{Gathered, Usage, cost};
+use crate::kustomize::gathered::{Gathered, Usage};
 use crate::kustomize::json_form::{self, Survey};
 use crate::kustomize::resource::Resource;
 use crate::kustomize::twins::Twins;
 use crate::kustomize::{Result, edit};
 use crate::manifest::{Fault, Node, Span, Style, Value};
+use crate::meter::cost;
 
 pub struct JsonPatch(Node);
 

@@ -37,7 +37,7 @@ pub fn add(pairs: &Node, specs: &[FieldSpec], gathered: &mut Gathered) -> Result
     gathered.edit_all(&[pairs.span], |resource| {
         let mut groups: Vec<_> = values.iter().map(|(key, value)| Group::new(key, value)).collect();
         for spec in specs {
-            if spec.path == "metadata/annotations" {
+            if spec.path.text == "metadata/annotations" {
                 resource.with_past_annotated(|_| Ok(()))?;
             }
             spec.apply(resource, Leaf::Map(pairs.span), &mut |map| {

@@ -176,7 +176,7 @@ impl<'a> Reference<'a> {
 
     /// A `roleRef` says itself what kind it means.
     fn role(&self) -> Type {
-        let role = self.referrer.node().get("roleRef").filter(|_| self.spec.path.ends_with("roleRef/name"));
+        let role = self.referrer.node().get("roleRef").filter(|_| self.spec.path.text.ends_with("roleRef/name"));
         let written = role.and_then(|role| Some((role.get("apiGroup")?.text(), role.get("kind")?.text())));
         written.map_or_else(Type::default, |(group, kind)| Type {
             group: group.into(),

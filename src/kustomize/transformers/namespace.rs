@@ -1,10 +1,14 @@
 //! `namespace`.
 
+use std::sync::LazyLock;
+
 use crate::kustomize::field_spec::{FieldSpec, Leaf};
 use crate::kustomize::gathered::Gathered;
 use crate::kustomize::resource::Resource;
 use crate::kustomize::{Result, UNSEEN_CHART, edit};
 use crate::manifest::Node;
+
+static OWN_NAMESPACE: LazyLock<FieldSpec> = LazyLock::new(|| FieldSpec::creating("metadata/namespace"));
 
 pub struct Settings {
     value: Node,
@@ -37,13 +41,13 @@ impl Settings {
         let leaf = Leaf::Scalar(self.value.span);
         let mut write = |old: &Node| self.write(old);
         if !resource.id.is_cluster_scoped {
-            FieldSpec::creating("metadata/namespace").apply(resource, leaf, &mut write)?;
+            OWN_NAMESPACE.apply(resource, leaf, &mut write)?;
         }
         if is_binding(&resource.id.kind) {
             FieldSpec::existing("subjects").apply(resource, leaf, &mut |subjects| self.move_subjects(subjects))?;
         }
         for spec in specs {
-            let is_handled = match spec.path.as_str() {
+            let is_handled = match spec.path.text.as_str() {
                 "metadata/namespace" => true,
                 "metadata/name" => resource.id.api_version != "v1",
                 "subjects/namespace" => is_binding(&spec.of.kind),

@@ -2,7 +2,7 @@
 
 use super::namespace;
 use crate::kustomize::field_path::FieldPath;
-use crate::kustomize::field_spec::first_step;
+use crate::kustomize::field_spec;
 use crate::kustomize::gathered::Gathered;
 use crate::kustomize::selector::Selector;
 use crate::kustomize::shape::{self, Decoder};
@@ -30,9 +30,8 @@ fn add(value: &Node, target: &Node, gathered: &mut Gathered) -> Result {
     let (false, Ok(place)) = (field.is_empty(), place) else {
         return Err(fault!(target.span, "a target needs a `fieldPath`, and its `filePathPosition` cannot be negative"));
     };
-    let steps = std::iter::successors(Some(first_step(field, '/')), |(_, rest)| rest.map(|rest| first_step(rest, '/')));
     let path = FieldPath::of_steps(
-        steps.map(|(step, _)| step.into()).filter(|step: &String| !step.is_empty()).collect(),
+        field_spec::steps(field).map(String::from).filter(|step: &String| !step.is_empty()).collect(),
         target.span,
     )?;
     let mut write = |old: &mut Node| {

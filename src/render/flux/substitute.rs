@@ -8,6 +8,7 @@ use super::variables::Variables;
 use crate::kustomize::Unseen;
 use crate::limits;
 use crate::manifest::{self, Fault, Node, Object, ObjectId, ScalarKind, Span, Value};
+use crate::meter::{self, cost};
 use crate::render::{Secrets, UNSEEN_VARIABLE, scope};
 
 pub struct Substitution<'a> {
@@ -80,6 +81,7 @@ impl<'a> Substitution<'a> {
 
     /// `None` if nothing in it changes, so that it stays shared with other owners.
     fn node(&mut self, node: &Node) -> Result<Option<Node>, Fault> {
+        meter::add(1 + cost::walk(node.text().len()) / 4);
         let value = match &node.value {
             Value::Scalar(scalar) if scalar.text.contains('$') => return self.scalar(&scalar.text, node.span),
             Value::Scalar(_) => None,
@@ -147,6 +149,7 @@ impl<'a> Substitution<'a> {
             }
         });
         let text = text.map_err(|message| Fault::new(span, message))?;
+        meter::add(cost::EDIT / 4 * (1 + uses.len()) + cost::walk(text.len()));
         self.grown_by += text.len().saturating_sub(written.len());
         if self.grown_by > limits::SUBSTITUTED_BYTES {
             return Err(Fault::new(

@@ -6,6 +6,7 @@ use sha2::{Digest as _, Sha256};
 use crate::kustomize::Unseen;
 use crate::limits;
 use crate::manifest::{Documents, Fault, Node, Scalar, ScalarKind, Span, Value};
+use crate::meter::{self, cost};
 
 /// The values in a file's documents. `start` stands for a file that has none.
 pub fn from_documents(documents: &Documents, start: Span) -> Result<Node, Fault> {
@@ -145,6 +146,7 @@ impl Digest {
     }
 
     pub fn bytes(&mut self, bytes: &[u8]) {
+        meter::add(cost::LOOK + cost::walk(bytes.len()));
         self.0.update((bytes.len() as u64).to_le_bytes());
         self.0.update(bytes);
     }

@@ -7,6 +7,7 @@ use gotmpl::{Result, TemplateError, Value};
 
 use super::Failure;
 use crate::limits;
+use crate::meter::{self, cost};
 
 /// What one step, or one item of a collection, counts as in bytes.
 pub const STEP: usize = 32;
@@ -27,6 +28,7 @@ impl Default for Budget {
 
 impl Budget {
     pub fn spend(&self, bytes: usize) -> std::result::Result<(), Failure> {
+        meter::add(cost::conversion(bytes.min(self.0.get())));
         self.0.set(self.0.get().checked_sub(bytes).ok_or_else(Self::exceeded)?);
         Ok(())
     }
@@ -43,7 +45,7 @@ impl Budget {
         LEFT.set(self.0.get());
         DATA.set(data.clone());
         let result = run();
-        self.0.set(LEFT.get());
+        meter::add((self.0.replace(LEFT.get()) - LEFT.get()) / 2);
         result
     }
 }
