@@ -4,6 +4,14 @@
 pub const RUN_MEMORY: u64 = 2048 << 20;
 /// Seconds of processor time for any run but `history`, on Linux. `PRUNELINT_MAX_SECONDS` gives another number.
 pub const RUN_SECONDS: u64 = 60;
+/// Seconds of processor time for all its runs of `helm` and `git`.
+pub const RUN_PROGRAM_SECONDS: u64 = 600;
+/// Resident memory for judging a change, on Linux, unless base is large or `PRUNELINT_MAX_MEMORY` is set.
+pub const CHANGE_MEMORY: u64 = 320 << 20;
+/// Steps of work for judging a change, unless base is large or `PRUNELINT_MAX_SECONDS` is set.
+pub const CHANGE_STEPS: usize = 120_000_000;
+/// Judging a change may always take this many times the memory and the steps that rendering base takes.
+pub const CHANGE_FACTOR: u64 = 5;
 /// Bytes in one file.
 pub const FILE_BYTES: u64 = 32 << 20;
 /// Files and directories in one revision.
@@ -53,7 +61,7 @@ pub const BUILD_DEPTH: usize = 48;
 /// Bytes of objects in one build, counting all that patches and replacements copy.
 pub const BUILD_BYTES: usize = 256 << 20;
 /// Steps of work for one kustomization and its components. A look at an object is 2, and an edit 64.
-pub const BUILD_STEPS: usize = 100_000_000;
+pub const BUILD_STEPS: usize = 50_000_000;
 /// Bytes in one compiled regular expression.
 pub const REGEX_BYTES: usize = 262_144;
 /// Bytes that the ConfigMap and Secret generators of one build read.
@@ -76,6 +84,10 @@ pub const CUSTOM_RULES: usize = 64;
 pub const PROGRAM_MEMORY: u64 = 400 << 20;
 /// Seconds for one run of `helm`.
 pub const HELM_SECONDS: u64 = 20;
+/// Milliseconds for which `helm` may be busy with the smallest chart, on Linux.
+pub const HELM_BUSY_MILLISECONDS: u64 = 1_500;
+/// Bytes of chart and values that earn it one second more.
+pub const HELM_BYTES_PER_SECOND: u64 = 32_768;
 /// Bytes in a chart with its dependencies unpacked, and again in what it renders.
 pub const CHART_BYTES: u64 = 64 << 20;
 /// Files in a chart with its dependencies.

@@ -2,6 +2,8 @@
 
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus, Stdio};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, LazyLock};
 use std::time::{Duration, Instant};
 use std::{env, fs, io, thread};
 
@@ -11,6 +13,14 @@ use crate::limits;
 const INHERITED: [&str; 2] = ["PATH", "SYSTEMROOT"];
 const POLL: Duration = Duration::from_millis(2);
 const POLLS_BETWEEN_CHECKS: u32 = 10;
+/// How long an ending process waits for its sandboxes to be cleared away.
+const CLEARING: Duration = Duration::from_secs(1);
+/// Linux reports processor time in these, whatever its clock does.
+const TICK: Duration = Duration::from_millis(10);
+
+/// Anything but 0 once the process is to end. A signal may store its number here.
+pub static ENDING: LazyLock<Arc<AtomicUsize>> = LazyLock::new(Arc::default);
+static SANDBOXES: AtomicUsize = AtomicUsize::new(0);
 
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum Error {
@@ -18,7 +28,7 @@ pub enum Error {
     Missing,
     #[error("could not be run: {0}")]
     Broken(String),
-    #[error("ran for longer than the limit of {} s", .0.as_secs())]
+    #[error("ran for longer than the limit of {:.1} s", .0.as_secs_f64())]
     TooSlow(Duration),
     #[error("took more memory than the limit of {} MiB", limits::PROGRAM_MEMORY >> 20)]
     TooHungry,
@@ -40,7 +50,42 @@ pub struct Sandbox {
     program: PathBuf,
     directory: tempfile::TempDir,
     time: Duration,
+    busy_time: Duration,
     bytes: u64,
+    /// Last, so that it is dropped when the directory is gone.
+    _presence: Presence,
+}
+
+struct Presence;
+
+impl Presence {
+    fn new() -> Self {
+        SANDBOXES.fetch_add(1, Ordering::SeqCst);
+        Self
+    }
+}
+
+impl Drop for Presence {
+    fn drop(&mut self) {
+        SANDBOXES.fetch_sub(1, Ordering::SeqCst);
+        // No verdict may rest on a program that was cut short.
+        while is_ending() {
+            thread::park();
+        }
+    }
+}
+
+fn is_ending() -> bool {
+    ENDING.load(Ordering::SeqCst) != 0
+}
+
+/// Leaves no program running, and no values in a temporary directory, for a process that is about to end.
+pub fn abandon_all() {
+    ENDING.fetch_max(1, Ordering::SeqCst);
+    let start = Instant::now();
+    while SANDBOXES.load(Ordering::SeqCst) > 0 && start.elapsed() < CLEARING {
+        thread::sleep(POLL);
+    }
 }
 
 impl Sandbox {
@@ -54,7 +99,23 @@ impl Sandbox {
         let mut builder = tempfile::Builder::new();
         #[cfg(unix)]
         builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
-        Ok(Self { program, directory: builder.prefix("prunelint-").tempdir()?, time, bytes })
+        let _presence = Presence::new();
+        if is_ending() {
+            return Err(io::Error::from(io::ErrorKind::Interrupted).into());
+        }
+        Ok(Self {
+            program,
+            directory: builder.prefix("prunelint-").tempdir()?,
+            time,
+            busy_time: time,
+            bytes,
+            _presence,
+        })
+    }
+
+    /// Stops a program sooner if it has been busy all the while. One that waits for a processor is not.
+    pub fn busy_for_at_most(self, busy_time: Duration) -> Self {
+        Self { busy_time, ..self }
     }
 
     pub fn path(&self) -> &Path {
@@ -100,10 +161,13 @@ impl Sandbox {
                 }
                 thread::sleep(POLL);
             }
+            let is_busy = || processor_time(child.id()).is_some_and(|time| time.own > self.busy_time);
             match status {
+                _ if is_ending() => return Err(io::Error::from(io::ErrorKind::Interrupted).into()),
                 _ if self.size() > self.bytes => return Err(Error::TooLarge(self.bytes)),
                 Some(status) => return Ok(status),
                 None if start.elapsed() > self.time => return Err(Error::TooSlow(self.time)),
+                None if start.elapsed() > self.busy_time && is_busy() => return Err(Error::TooSlow(self.busy_time)),
                 None if resident_bytes(child.id()) > Some(limits::PROGRAM_MEMORY) => return Err(Error::TooHungry),
                 None => {}
             }
@@ -121,6 +185,20 @@ pub fn resident_bytes(process: impl std::fmt::Display) -> Option<u64> {
     let status = fs::read_to_string(format!("/proc/{process}/status")).ok()?;
     let line = status.lines().find_map(|line| line.strip_prefix("VmRSS:"))?;
     Some(line.split_whitespace().next()?.parse::<u64>().ok()? << 10)
+}
+
+/// In user and in system mode, by all threads.
+pub struct ProcessorTime {
+    pub own: Duration,
+    /// Of those that have ended.
+    pub of_children: Duration,
+}
+
+/// Known on Linux only.
+pub fn processor_time(process: impl std::fmt::Display) -> Option<ProcessorTime> {
+    let stat = fs::read_to_string(format!("/proc/{process}/stat")).ok()?;
+    let mut times = stat.rsplit_once(')')?.1.split_whitespace().skip(11).map(|ticks| Some(TICK * ticks.parse().ok()?));
+    Some(ProcessorTime { own: times.next()?? + times.next()??, of_children: times.next()?? + times.next()?? })
 }
 
 #[cfg(all(test, unix))]

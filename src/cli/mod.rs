@@ -22,6 +22,7 @@ use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use options::Options;
 use outcome::{Failure, Outcome};
 use session::Session;
+use watchdog::Subject;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -77,7 +78,11 @@ pub fn run() -> ExitCode {
     let Arguments { command, options } = parse().unwrap_or_else(|error| refuse(&error));
     // Handing each parallel step over to other threads and sleeping would cost a tenth of a small check.
     _ = rayon::ThreadPoolBuilder::new().use_current_thread().build_global();
-    watchdog::start(!matches!(command, Command::History(_)));
+    watchdog::start(match command {
+        Command::Check(_) | Command::Ci(_) | Command::Diff(_) => Subject::Change,
+        Command::History(_) => Subject::History,
+        _ => Subject::OwnWork,
+    });
     outcome::finish(match command {
         Command::Check(command) => command.run(&options),
         Command::Audit(command) => command.run(&options),

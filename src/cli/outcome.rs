@@ -8,7 +8,7 @@ use crate::report::printable;
 use crate::snapshot;
 
 const FAILS: u8 = 1;
-const COULD_NOT_CHECK: u8 = 2;
+pub const COULD_NOT_CHECK: u8 = 2;
 const MEND_THE_CONFIG: &str = "mend the config; `prunelint explain config` describes its keys";
 
 pub struct Outcome {
@@ -84,7 +84,10 @@ pub fn finish(result: Result<Outcome, Failure>) -> ExitCode {
 
 /// Ends the run from any thread.
 pub fn give_up(failure: Failure) -> ! {
+    // Held to the end, so that no other thread goes on to print a report.
+    let _stdout = std::io::stdout().lock();
     finish(Err(failure));
+    crate::process::abandon_all();
     std::process::exit(COULD_NOT_CHECK.into())
 }
 

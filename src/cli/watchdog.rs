@@ -1,45 +1,89 @@
-//! Ends a run that takes too much, as many inputs that each keep to their own limit can make it.
+//! Ends a run that is interrupted, or that takes too much, as many inputs that each keep to their own limit can make it.
 
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
 use std::time::Duration;
-use std::{env, fs, thread};
+use std::{env, thread};
 
-use super::outcome::{Failure, give_up};
+use signal_hook::consts::{SIGABRT, SIGINT, SIGTERM};
+use signal_hook::{flag, low_level};
+
+use super::outcome::{COULD_NOT_CHECK, Failure, give_up};
+use crate::meter::{self, BaseSection};
 use crate::{limits, process};
 
-const POLL: Duration = Duration::from_millis(50);
+/// Memory can grow by some gigabytes a second.
+const POLL: Duration = Duration::from_millis(5);
 const STACK_BYTES: usize = 128 << 10;
-/// Linux reports processor time in these, whatever its clock does.
-const TICKS_PER_SECOND: u64 = 100;
+const MAX_MEMORY: &str = "PRUNELINT_MAX_MEMORY";
+const MAX_SECONDS: &str = "PRUNELINT_MAX_SECONDS";
 
-struct Gauge {
-    variable: &'static str,
-    default: u64,
-    unit: &'static str,
-    read: fn() -> Option<u64>,
+/// What a command works on, which decides its limits.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Subject {
+    /// It may be a stranger's.
+    Change,
+    OwnWork,
+    History,
 }
 
-const MEMORY: Gauge = Gauge {
-    variable: "PRUNELINT_MAX_MEMORY",
-    default: limits::RUN_MEMORY >> 20,
-    unit: "MiB of memory",
-    read: || Some(process::resident_bytes("self")? >> 20),
-};
+struct Gauge {
+    /// `None` where the system does not tell.
+    read: fn() -> Option<u64>,
+    unit: &'static str,
+    limit: u64,
+    /// The way to raise the limit.
+    variable: &'static str,
+    /// For a limit on a change, which grows with what base takes.
+    base: Option<Share>,
+}
 
-const TIME: Gauge = Gauge {
-    variable: "PRUNELINT_MAX_SECONDS",
-    default: limits::RUN_SECONDS,
-    unit: "s of processor time",
-    read: processor_seconds,
-};
+#[derive(Default)]
+struct Share {
+    taken: u64,
+    last_reading: u64,
+}
 
-/// Watches for as long as the system tells what the process takes.
-pub fn start(is_timed: bool) {
-    let watch = move || -> Option<()> {
+fn gauges(subject: Subject) -> Vec<Gauge> {
+    let [memory, seconds] = [MAX_MEMORY, MAX_SECONDS].map(|name| env::var(name).ok()?.parse().ok());
+    let resident =
+        |limit| Gauge::new(|| Some(process::resident_bytes("self")? >> 20), "MiB of memory", limit, MAX_MEMORY);
+    let mut gauges = vec![resident(memory.unwrap_or(limits::RUN_MEMORY >> 20))];
+    if subject != Subject::History {
+        let own = || Some(process::processor_time("self")?.own.as_secs());
+        let of_programs = || Some(process::processor_time("self")?.of_children.as_secs());
+        let [own_limit, programs_limit] = [limits::RUN_SECONDS, limits::RUN_PROGRAM_SECONDS];
+        gauges.extend([
+            Gauge::new(own, "s of processor time", seconds.unwrap_or(own_limit), MAX_SECONDS),
+            Gauge::new(of_programs, "s in `helm` and `git`", programs_limit.max(seconds.unwrap_or(0)), MAX_SECONDS),
+        ]);
+    }
+    if subject == Subject::Change {
+        let work = Gauge::new(|| Some(meter::steps()), "steps of work", limits::CHANGE_STEPS as u64, MAX_SECONDS);
+        let of_change = [(memory, resident(limits::CHANGE_MEMORY >> 20)), (seconds, work)];
+        let unless_given = of_change.into_iter().filter(|(given, _)| given.is_none());
+        gauges.extend(unless_given.map(|(_, gauge)| Gauge { base: Some(Share::default()), ..gauge }));
+    }
+    gauges
+}
+
+pub fn start(subject: Subject) {
+    // Rust says that an allocation failed, as one does under `ulimit`, and then aborts.
+    _ = flag::register_conditional_shutdown(SIGABRT, COULD_NOT_CHECK.into(), Arc::new(true.into()));
+    let watch = move || {
+        let mut gauges = gauges(subject);
+        for signal in [SIGINT, SIGTERM] {
+            _ = flag::register_usize(signal, process::ENDING.clone(), signal as usize);
+        }
         loop {
             thread::sleep(POLL);
-            MEMORY.check()?;
-            if is_timed {
-                TIME.check()?;
+            if let signal @ (SIGINT | SIGTERM) = process::ENDING.load(Ordering::Relaxed) as i32 {
+                process::abandon_all();
+                _ = low_level::emulate_default_handler(signal);
+            }
+            let is_on_base = BaseSection::is_any_open();
+            if let Some(failure) = gauges.iter_mut().find_map(|gauge| gauge.refusal(is_on_base)) {
+                give_up(failure);
             }
         }
     };
@@ -48,22 +92,54 @@ pub fn start(is_timed: bool) {
 }
 
 impl Gauge {
-    fn check(&self) -> Option<()> {
-        let Self { variable, unit, .. } = self;
-        let limit = env::var(variable).ok().and_then(|text| text.parse().ok()).unwrap_or(self.default);
-        if (self.read)()? >= limit {
-            give_up(Failure::new(
-                format!("nothing was checked, because the run reached the limit of {limit} {unit}"),
-                format!("if the repository is really this large, set {variable} to a higher number"),
-            ));
-        }
-        Some(())
+    fn new(read: fn() -> Option<u64>, unit: &'static str, limit: u64, variable: &'static str) -> Self {
+        Self { read, unit, limit, variable, base: None }
+    }
+
+    fn refusal(&mut self, is_on_base: bool) -> Option<Failure> {
+        let Self { unit, variable, .. } = *self;
+        let reading = (self.read)()?;
+        let Some(base) = &mut self.base else {
+            return (reading >= self.limit).then(|| {
+                Failure::new(
+                    format!("nothing was checked, because the run reached the limit of {} {unit}", self.limit),
+                    format!("if the repository is really this large, set {variable} to a higher number"),
+                )
+            });
+        };
+        let growth = reading.saturating_sub(std::mem::replace(&mut base.last_reading, reading));
+        base.taken += if is_on_base { growth } else { 0 };
+        (reading >= self.limit.max(limits::CHANGE_FACTOR * base.taken)).then(|| {
+            Failure::new(
+                format!(
+                    "nothing was checked, because the change reached the limit of {} {unit}, and {} times what base takes",
+                    self.limit,
+                    limits::CHANGE_FACTOR
+                ),
+                format!("split the change or, if it must be this large, set {variable}, which replaces this limit"),
+            )
+        })
     }
 }
 
-/// In user and in system mode, by all threads.
-fn processor_seconds() -> Option<u64> {
-    let stat = fs::read_to_string("/proc/self/stat").ok()?;
-    let fields = stat.rsplit_once(')')?.1.split_whitespace();
-    Some(fields.skip(11).take(2).map(|ticks| ticks.parse::<u64>().ok()).sum::<Option<u64>>()? / TICKS_PER_SECOND)
+#[cfg(test)]
+mod tests {
+    use std::sync::atomic::AtomicU64;
+
+    use super::*;
+
+    #[test]
+    fn the_limit_on_a_change_grows_with_base_and_with_nothing_else() {
+        static READING: AtomicU64 = AtomicU64::new(0);
+        let read = || Some(READING.load(Ordering::Relaxed));
+        let mut gauge = Gauge { base: Some(Share::default()), ..Gauge::new(read, "", 100, "") };
+        let mut refuses = |reading, is_on_base| {
+            READING.store(reading, Ordering::Relaxed);
+            gauge.refusal(is_on_base).is_some()
+        };
+        assert_eq!([refuses(10, true), refuses(99, false), refuses(100, false)], [false, false, true]);
+        assert!(!refuses(1090, true));
+        let limit = 1000 * limits::CHANGE_FACTOR;
+        assert_eq!([refuses(limit - 1, false), refuses(limit, false)], [false, true]);
+    }
 }

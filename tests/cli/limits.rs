@@ -183,3 +183,41 @@ fn a_flood_of_acknowledgements_is_refused() {
     assert_eq!(run.status, 2);
     assert!(run.stderr.contains("limit of 1000 patterns"), "{}", run.stderr);
 }
+
+/// Owners that each generate a little less than one build may.
+fn write_generators(repo: &Repo) -> &Repo {
+    let files = repeated(40, |n| format!("k{n}=text,"));
+    let generator =
+        format!("configMapGenerator: [{{name: a, files: [{files}], options: {{disableNameSuffixHash: true}}}}]");
+    let owner = |n| format!("---\n{}  targetNamespace: n{n}\n", kustomization(&format!("k{n}"), "./many"));
+    repo.write("many/kustomization.yaml", generator).write("many/text", "x".repeat(1 << 20));
+    repo.write("clusters/prod/a.yaml", repeated(16, owner))
+}
+
+#[test]
+fn a_change_is_limited_as_a_whole_and_what_is_merged_is_not() {
+    let repo = Repo::flux();
+    write_generators(repo.branch()).commit("Change");
+    let check = |variables: &[&str]| {
+        Run::of(repo.command(&["check", "HEAD~1"]).envs(variables.iter().map(|name| (name, "2000"))))
+    };
+    check(&["PRUNELINT_MAX_MEMORY"]).assert_gives_up("change reached the limit of 120000000 steps");
+    if cfg!(target_os = "linux") {
+        check(&["PRUNELINT_MAX_SECONDS"]).assert_gives_up("change reached the limit of 320 MiB");
+    }
+    assert_eq!(check(&["PRUNELINT_MAX_MEMORY", "PRUNELINT_MAX_SECONDS"]).status, 0);
+    repo.write("many/text", "y".repeat(1 << 20)).commit("Change every owner");
+    let run = check(&[]);
+    assert!(run.status == 0 && run.stdout.contains("16 changed"), "{}{}", run.stdout, run.stderr);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn memory_that_the_system_refuses_is_status_2() {
+    let repo = Repo::flux();
+    let mut shell = crate::support::isolated("sh");
+    shell.args(["-c", "ulimit -v 300000 && exec \"$0\" tree", env!("CARGO_BIN_EXE_prunelint")]);
+    assert_eq!(Run::of(shell.current_dir(repo.path()).env("RAYON_NUM_THREADS", "16")).status, 0);
+    write_generators(&repo);
+    Run::of(&mut shell).assert_gives_up("memory allocation");
+}

@@ -9,11 +9,11 @@ use super::package::Package;
 use super::steady::steadied;
 use super::values::{self, Digest};
 use super::{Release, capabilities};
-use crate::limits;
 use crate::manifest::{Node, Value};
 use crate::process::{Error, Sandbox};
 use crate::render::is_symbolic;
 use crate::snapshot::path;
+use crate::{limits, meter};
 
 pub struct Call<'a> {
     package: &'a Package,
@@ -45,7 +45,17 @@ impl<'a> Call<'a> {
     }
 
     pub fn run(&self) -> Result<Arc<str>, Error> {
-        let sandbox = Sandbox::new("helm", Duration::from_secs(limits::HELM_SECONDS), 2 * limits::CHART_BYTES)?;
+        let mut values = self.values.clone();
+        values.visit_mut(&mut |node| {
+            if let Value::Scalar(scalar) = &mut node.value {
+                scalar.text = String::from_utf8_lossy(&steadied(scalar.text.as_bytes(), false)).into();
+            }
+        });
+        let values = values.to_json().to_string();
+        let size = values.len() + self.package.files.values().map(|file| file.bytes.len()).sum::<usize>();
+        let earned = 1000 * size as u64 / limits::HELM_BYTES_PER_SECOND;
+        let sandbox = Sandbox::new("helm", Duration::from_secs(limits::HELM_SECONDS), 2 * limits::CHART_BYTES)?
+            .busy_for_at_most(Duration::from_millis(limits::HELM_BUSY_MILLISECONDS + earned));
         // A value that only the cluster can fill in would fail a schema that the real one passes.
         let is_checkable = !values::strings(self.values).iter().any(|text| is_symbolic(text));
         for (name, file) in &self.package.files {
@@ -57,21 +67,19 @@ impl<'a> Call<'a> {
             };
             sandbox.write(&path::child("chart", name), &bytes)?;
         }
-        let mut values = self.values.clone();
-        values.visit_mut(&mut |node| {
-            if let Value::Scalar(scalar) = &mut node.value {
-                scalar.text = String::from_utf8_lossy(&steadied(scalar.text.as_bytes(), false)).into();
-            }
-        });
-        sandbox.write("values.json", values.to_json().to_string().as_bytes())?;
+        sandbox.write("values.json", values.as_bytes())?;
 
         let mut command = sandbox.command(&[]);
         for name in ["KUBECONFIG", "HELM_PLUGINS", "HELM_CACHE_HOME", "HELM_CONFIG_HOME", "HELM_DATA_HOME"] {
             command.env(name, sandbox.path().join("none"));
         }
         command.env("GOMEMLIMIT", (limits::PROGRAM_MEMORY * 3 / 4).to_string()).env("TZ", "UTC");
-        let output = sandbox.run(command.arg("template").args(&self.arguments))?;
-        Ok(String::from_utf8_lossy(&output).into())
+        let output = sandbox.run(command.arg("template").args(&self.arguments));
+        if matches!(output, Err(Error::TooSlow(_) | Error::TooHungry | Error::TooLarge(_))) {
+            // One runaway chart is reported as such, and a second ends the run.
+            meter::add(limits::CHANGE_STEPS / 2);
+        }
+        Ok(String::from_utf8_lossy(&output?).into())
     }
 }
 

@@ -2,18 +2,41 @@
 
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
+use std::os::unix::process::ExitStatusExt;
+use std::process::{Command, Stdio};
 
 use super::fixture::*;
 use crate::support::{Repo, Run};
 
+/// A `helm` that is a shell script, in which `note` appends to a log.
+struct StandIn(tempfile::TempDir);
+
+impl StandIn {
+    fn new(script: &str) -> Self {
+        let bin = tempfile::tempdir().unwrap();
+        let (program, log) = (bin.path().join("helm"), bin.path().join("log"));
+        fs::write(&program, format!("#!/bin/sh\nnote() {{ echo \"$*\" >> '{}'; }}\n{script}\n", log.display()))
+            .unwrap();
+        fs::set_permissions(&program, fs::Permissions::from_mode(0o755)).unwrap();
+        Self(bin)
+    }
+
+    fn check(&self, repo: &Repo) -> Command {
+        let mut command = repo.commit("Change").command(&["check", "main..change", "--format", "json"]);
+        command.env("PATH", self.0.path());
+        command
+    }
+
+    fn notes(&self) -> Vec<String> {
+        fs::read_to_string(self.0.path().join("log")).unwrap_or_default().lines().map(String::from).collect()
+    }
+}
+
 /// Checks the change with a `helm` that prints nothing, and gives what that saw on each run.
 fn runs(repo: &Repo) -> Vec<String> {
-    let bin = tempfile::tempdir().unwrap();
-    let (program, log) = (bin.path().join("helm"), bin.path().join("log"));
-    fs::write(&program, format!("#!/bin/sh\necho \"$* [$TOKEN] $PWD\" >> '{}'\n", log.display())).unwrap();
-    fs::set_permissions(&program, fs::Permissions::from_mode(0o755)).unwrap();
-    Run::of(repo.commit("Change").command(&["check", "main..change"]).env("PATH", bin.path()).env("TOKEN", "word"));
-    fs::read_to_string(log).unwrap_or_default().lines().map(String::from).collect()
+    let helm = StandIn::new(r#"note "$* [$TOKEN] $PWD""#);
+    Run::of(helm.check(repo).env("TOKEN", "word"));
+    helm.notes()
 }
 
 fn two_releases() -> Repo {
@@ -46,4 +69,46 @@ fn without_helm_the_report_says_how_to_get_it() {
     let run = Run::of(repo.command(&["check", "main..change", "--format", "json"]).env("PATH", ""));
     assert_eq!((run.rules(), run.status), (vec!["unverified".into()], 0));
     assert!(run.stdout.contains("`helm` is not on PATH"));
+}
+
+/// Busy for ever with values that say so. It notes its directory and its process.
+const RUNAWAY: &str = r#"read -r values < values.json
+case $values in *spin*) note "$PWD"; note "/proc/$$"; while :; do :; done ;; esac"#;
+
+#[track_caller]
+fn assert_left_nothing(helm: &StandIn) {
+    let traces = helm.notes();
+    assert!(!traces.is_empty() && !traces.iter().any(|it| fs::exists(it).unwrap()), "{traces:?}");
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn one_runaway_chart_is_a_failure_and_more_end_the_run() {
+    let (repo, helm) = (two_releases(), StandIn::new(RUNAWAY));
+    let run = Run::of(&mut helm.check(repo.append(RELEASE, "  values: {spin: 1}\n")));
+    assert_eq!(run.rules(), ["render-failure"]);
+    assert!(run.stdout.contains("limit of 1."), "{}", run.stdout);
+    for name in ["other", "third"] {
+        let release = MANIFEST.replacen("name: wiki", &format!("name: {name}"), 1);
+        repo.write(&format!("apps/wiki/{name}.yaml"), format!("{release}  values: {{spin: {name}}}\n"));
+    }
+    Run::of(&mut helm.check(&repo)).assert_gives_up("steps of work");
+    assert_left_nothing(&helm);
+}
+
+#[test]
+fn an_interrupt_gives_no_verdict_and_leaves_nothing_behind() {
+    for (signal, number) in [("INT", 2), ("TERM", 15)] {
+        let (repo, helm) =
+            (two_releases(), StandIn::new(&RUNAWAY.replace("while :; do :; done", "exec /bin/sleep 15")));
+        let child = helm.check(repo.append(RELEASE, "  values: {spin: 1}\n")).stdout(Stdio::piped()).spawn();
+        let mut child = child.unwrap();
+        while helm.notes().len() < 2 && child.try_wait().unwrap().is_none() {
+            std::thread::sleep(std::time::Duration::from_millis(5));
+        }
+        Command::new("sh").args(["-c", &format!("kill -{signal} {}", child.id())]).status().unwrap();
+        let output = child.wait_with_output().unwrap();
+        assert_eq!((output.status.signal(), output.stdout), (Some(number), vec![]));
+        assert_left_nothing(&helm);
+    }
 }
