@@ -35,8 +35,16 @@ pub fn breaks_plain_syntax(text: &str) -> bool {
     };
     starts_badly
         || text.ends_with([' ', ':'])
-        || bytes.windows(2).any(|pair| matches!(pair, b": " | b" #"))
-        || text.contains(needs_escape)
+        || text.contains(": ")
+        || text.contains(" #")
+        || has_escapes(text, |_| false)
+}
+
+/// Whether any character needs an escape, besides those that are `spared`.
+fn has_escapes(text: &str, spared: impl Fn(char) -> bool) -> bool {
+    // Without an early exit, this compiles to vector instructions.
+    let is_plain = text.bytes().fold(true, |all, byte| all & (matches!(byte, b' '..=b'~') | spared(byte.into())));
+    !is_plain && text.contains(|character| needs_escape(character) && !spared(character))
 }
 
 /// Some readers take more for a number than Go does: base 60, or digits past 64 bits.
@@ -104,7 +112,7 @@ fn fits_a_block(text: &str) -> bool {
         && !text.starts_with([' ', '\n', '\t'])
         && !text.ends_with("\n\n")
         && !may_command_a_log(text)
-        && !text.contains(|character| needs_escape(character) && !matches!(character, '\n' | '\t'))
+        && !has_escapes(text, |character| matches!(character, '\n' | '\t'))
 }
 
 /// CI runners act on these, so such text is written on one line, in quotes and with the bracket escaped.
@@ -127,7 +135,7 @@ fn is_ordinary(text: &str) -> bool {
     let is_safe = |byte: &u8| byte.is_ascii_alphanumeric() | matches!(byte, b'.' | b'/' | b'-' | b'_');
     // No word for a boolean or for null is longer than `false`.
     text.starts_with(|first: char| first.is_ascii_alphabetic())
-        && text.as_bytes().iter().all(is_safe)
+        && text.as_bytes().iter().fold(true, |all, byte| all & is_safe(byte))
         && (text.len() > 5 || (ScalarKind::of(text) == ScalarKind::String && yaml_1_1_bool(text).is_none()))
 }
 
@@ -153,7 +161,8 @@ fn write_string(text: &str, out: &mut String) {
 }
 
 fn pad(width: usize, out: &mut String) {
-    out.extend(std::iter::repeat_n(' ', width));
+    const SPACES: &str = "                                ";
+    (0..width).step_by(SPACES.len()).for_each(|done| out.push_str(&SPACES[..SPACES.len().min(width - done)]));
 }
 
 #[cfg(test)]

@@ -1,5 +1,8 @@
 //! The objects that the controllers would apply.
 
+use std::sync::Arc;
+
+use foldhash::HashMap;
 use rayon::prelude::*;
 use serde::Serialize;
 
@@ -12,6 +15,7 @@ use crate::render::Owner;
 
 /// Fewer are not worth handing to another thread.
 const OBJECTS_PER_JOB: usize = 32;
+const SEPARATOR: &str = "---\n";
 
 /// Some of a fleet's owners, to be printed.
 pub struct Objects<'a> {
@@ -37,17 +41,30 @@ struct OwnerEntry {
 impl Objects<'_> {
     /// One stream, with a comment before each owner's objects.
     pub fn yaml(&self) -> String {
-        let stream = |owner: &&Owner| {
-            let heading =
-                format!("# cluster: {}, owner: {}", self.mask.cluster(&owner.cluster), self.mask.id(&owner.key.id));
-            let document = |(index, node)| {
-                let mut text = if index == 0 { format!("---\n{}\n", printable(&heading)) } else { "---\n".into() };
-                to_yaml(&node, &mut text);
-                text
-            };
-            self.nodes(owner).enumerate().map(document).collect::<Vec<_>>().concat()
+        // Generated owners often share one rendering.
+        let distinct: HashMap<_, _> = self.owners.iter().map(|it| (Arc::as_ptr(&it.rendering).addr(), *it)).collect();
+        let document = |mut text: String, node| {
+            text.push_str(SEPARATOR);
+            to_yaml(&node, &mut text);
+            text
         };
-        self.owners.par_iter().map(stream).collect::<Vec<_>>().concat()
+        let streams: HashMap<_, Vec<_>> = (Vec::from_iter(distinct).into_par_iter())
+            .map(|(address, owner)| (address, self.nodes(owner).fold(String::new, document).collect()))
+            .collect();
+        let heading = |owner: &Owner| {
+            let text =
+                format!("# cluster: {}, owner: {}", self.mask.cluster(&owner.cluster), self.mask.id(&owner.key.id));
+            format!("{SEPARATOR}{}\n", printable(&text))
+        };
+        let headings: Vec<_> = self.owners.iter().map(|owner| heading(owner)).collect();
+        let mut parts = Vec::new();
+        for (owner, heading) in self.owners.iter().zip(&headings) {
+            let mut stream = streams[&Arc::as_ptr(&owner.rendering).addr()].iter().map(String::as_str);
+            if let Some(first) = stream.find_map(|text| text.strip_prefix(SEPARATOR)) {
+                parts.extend([heading, first].into_iter().chain(stream));
+            }
+        }
+        parts.concat()
     }
 
     pub fn json(&self) -> String {

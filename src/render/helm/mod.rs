@@ -9,6 +9,7 @@ mod program;
 mod steady;
 pub mod values;
 
+use std::hash::BuildHasher;
 use std::sync::{Arc, OnceLock};
 
 use ecow::{EcoString, eco_format};
@@ -184,7 +185,9 @@ type Run = Arc<OnceLock<Result<Arc<str>, process::Error>>>;
 /// Runs `helm`, once for each chart and set of values.
 #[derive(Default)]
 pub struct Helm {
-    runs: Mutex<HashMap<String, Run>>,
+    runs: Mutex<HashMap<u64, Run>>,
+    /// Seeded anew for each run, so that no chart can be written to collide.
+    hasher: foldhash::quality::RandomState,
     /// By fingerprint, whether a local chart is whole and free of owners.
     plain_charts: Mutex<HashMap<String, bool>>,
 }
@@ -207,12 +210,13 @@ impl Helm {
         let mut package = Package::gather(release, access)?;
         let values = package.values(release)?;
         let call = program::Call::new(&package, release, &values);
+        let key = self.hasher.hash_one(call.key());
         let run = {
             let mut runs = self.runs.lock();
             if runs.len() >= RUNS {
                 runs.clear();
             }
-            runs.entry(call.digest()).or_default().clone()
+            runs.entry(key).or_default().clone()
         };
         let templated = match run.get_or_init(|| call.run()) {
             Ok(text) => Ok(output::objects(text, &package, release, &values)?),

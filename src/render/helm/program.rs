@@ -1,5 +1,6 @@
 //! One run of `helm template`, on a private copy of the chart and with no way out of it.
 
+use std::hash::Hash;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -32,16 +33,10 @@ impl<'a> Call<'a> {
         Self { package, arguments: options.chain(fixed).collect(), values }
     }
 
-    /// Calls with equal digests print the same.
-    pub fn digest(&self) -> String {
-        let mut digest = Digest::default();
-        digest.texts(self.arguments.iter().map(String::as_str));
-        digest.node(self.values);
-        for (name, file) in &self.package.files {
-            digest.bytes(name.as_bytes());
-            digest.bytes(&file.bytes);
-        }
-        digest.finish()
+    /// Calls with equal keys print the same.
+    pub fn key(&self) -> impl Hash {
+        let files: Vec<_> = self.package.files.iter().map(|(name, file)| (name, &file.bytes)).collect();
+        (&self.arguments, Digest::of([self.values]).finish(), files)
     }
 
     pub fn run(&self) -> Result<Arc<str>, Error> {
