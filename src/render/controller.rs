@@ -27,6 +27,11 @@ pub trait Controller: Sync {
         None
     }
 
+    /// Whether its top owners are always applied by a bootstrap that prunes, committed or not.
+    fn has_bootstrap(&self) -> bool {
+        false
+    }
+
     /// The addresses of the sources that a document of its own names, whose hosts `--fetch` may contact.
     fn addresses<'a>(&self, _document: &'a Node) -> Vec<&'a str> {
         Vec::new()

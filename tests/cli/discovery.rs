@@ -235,7 +235,35 @@ fn owners_applied_by_hand_are_followed() {
 fn an_owner_left_out_of_a_move_is_deleted() {
     let lost = ["deleted Application/argocd/a", "deleted ConfigMap/shared/a"];
     assert_eq!(by_hand().branch().remove("argo/a.yaml").rename("argo", "argocd").check().fates(), lost);
-    assert_eq!(by_hand().branch().rename("argo/a.yaml", "aside/a.yaml").check().fates(), lost);
+    for retired in ["archive/a.yaml", "argo/a.yaml.off", "aside/a.yaml.off", "staging/a.yaml"] {
+        assert_eq!(by_hand().branch().rename("argo/a.yaml", retired).check().fates(), lost, "{retired}");
+    }
+}
+
+#[test]
+fn one_application_is_followed_out_of_a_directory_of_many() {
+    for file in ["aside/a.yaml", "a.yaml", "apps/a/application.yaml"] {
+        assert_harmless(by_hand().branch().rename("argo/a.yaml", file));
+    }
+    let listed = by_hand();
+    listed.write("argo/kustomization.yaml", "resources: [a.yaml, b.yaml]\n").branch();
+    listed.edit("argo/kustomization.yaml", "a.yaml, ", "").rename("argo/a.yaml", "aside/a.yaml");
+    assert_harmless(listed.write("aside/kustomization.yaml", "resources: [a.yaml]\n"));
+
+    let run =
+        by_hand().branch().rename("argo/a.yaml", "aside/a.yaml").edit("apps/a/a-settings.yaml", ": a", ": z").check();
+    assert_eq!(run.fates(), ["deleted ConfigMap/shared/a"]);
+}
+
+#[test]
+fn an_owner_that_leaves_a_pruned_directory_is_deleted() {
+    let committed = by_hand();
+    committed.write("root.yaml", app("root", "argo"));
+    let flux = two_apps(kustomization, "argo/NAME.yaml", "apps/NAME");
+    for repo in [committed, flux] {
+        let fates = repo.branch().rename("argo/a.yaml", "aside/a.yaml").check().fates();
+        assert!(fates.contains(&"deleted ConfigMap/shared/a".into()), "{fates:?}");
+    }
 }
 
 #[test]

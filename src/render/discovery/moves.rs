@@ -6,6 +6,7 @@ use super::claims::Claims;
 use super::proposal::propose;
 use super::siblings::{common_directory, environment};
 use super::{Candidate, Root, Search};
+use crate::render::controller::controller_of;
 use crate::render::implicit::{self, Extent};
 use crate::render::{Outcome, Owner};
 use crate::snapshot::path;
@@ -34,10 +35,12 @@ impl<'a> Search<'a> {
         let live = self.traversal.scene.live?;
         let (before, now) = (&live.owner(&key)?.inventory, &self.fleet.owner(&key)?.rendering);
         let tops = before.objects.iter().map(|it| &it.id).filter(|id| live.as_owner(&root.cluster, id).is_some());
-        let (lost, kept): (Vec<_>, Vec<_>) = tops.partition(|id| now.get(id).is_none());
-        // One owner that leaves a directory of many is retired from it, for all that can be told.
-        let stays_put = !kept.is_empty() && implicit::takes_everything(&root.manifest);
-        if stays_put || matches!(now.outcome, Outcome::Failed(_)) {
+        let (mut lost, kept): (Vec<_>, Vec<_>) = tops.partition(|id| now.get(id).is_none());
+        // A directory that keeps other owners is still their bootstrap's path, and that prunes what leaves it.
+        if !kept.is_empty() && implicit::takes_everything(&root.manifest) {
+            lost.retain(|id| !controller_of(id).is_some_and(|controller| controller.has_bootstrap()));
+        }
+        if lost.is_empty() || matches!(now.outcome, Outcome::Failed(_)) {
             return None;
         }
         // The namespace is left out, since a build may set it.

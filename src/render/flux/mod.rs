@@ -85,6 +85,10 @@ impl Controller for Flux {
         Some(marks::PROTECTION)
     }
 
+    fn has_bootstrap(&self) -> bool {
+        true
+    }
+
     fn addresses<'a>(&self, document: &'a Node) -> Vec<&'a str> {
         let is_source = document.text_at("apiVersion").split_once('/').is_some_and(|(group, _)| group == SOURCE_GROUP);
         Vec::from_iter(is_source.then(|| document.text_at("spec.url")))
