@@ -7,7 +7,7 @@ use ecow::eco_format;
 use super::ledger::{Ledger, Trail};
 use super::{Cause, Change, Edit, Fate, Holding, Step};
 use crate::manifest::{Node, Object, ObjectId};
-use crate::render::{Applied, Treatment};
+use crate::render::{Applied, Fleet, Treatment};
 
 const KIND: &str = "PersistentVolumeClaim";
 /// No more of one set's claims are listed, however many replicas it asks for.
@@ -49,6 +49,21 @@ impl Ledger<'_> {
         };
         Some((ordinals(new)?, Trail::new(cause).then(Step::ScaledDown(change.id.clone())).waiting(owner.conduct.waits)))
     }
+}
+
+/// Whether `change` is about a claim that its StatefulSet, as `fleet` has it, has made.
+pub fn is_made_in(fleet: &Fleet, change: &Change) -> bool {
+    let ordinal = change.id.name.rsplit_once('-').and_then(|(_, ordinal)| ordinal.parse().ok());
+    let makes_it = |set: &Applied, ordinal| {
+        ordinals(&set.object.node).is_none_or(|all| all.contains(&ordinal))
+            && claims(set, ordinal).any(|claim| claim.id == change.id)
+    };
+    change.chain.iter().any(|step| match (step, ordinal) {
+        (Step::ScaledDown(set) | Step::Contained(set), Some(ordinal)) => {
+            fleet.holders(&change.cluster, set).any(|(_, set)| makes_it(set, ordinal))
+        }
+        _ => false,
+    })
 }
 
 /// `None` if a number is only in the cluster.

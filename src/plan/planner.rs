@@ -12,7 +12,7 @@ use super::ledger::{Ledger, Trail};
 use super::order::waits_for;
 use super::removal::Removals;
 use super::sides::Sides;
-use super::{Change, Fate, Holding, OwnerChange, Plan, Step, blind, opening};
+use super::{Change, Fate, Holding, OwnerChange, Plan, Step, blind, claims, opening};
 use crate::manifest::{Object, ObjectId};
 use crate::render::{Layout, Opened, Outcome, Owner, Renderer, Scene};
 use crate::snapshot::Revision;
@@ -201,7 +201,8 @@ impl Plan {
     fn defer(&mut self, later: Self) {
         let mut deferred = Vec::new();
         for mut change in later.changes.into_iter().filter(|change| change.fate.is_lost()) {
-            let is_held = self.head.holders(&change.cluster, &change.id).next().is_some();
+            let is_held = self.head.holders(&change.cluster, &change.id).next().is_some()
+                || claims::is_made_in(&self.head, &change);
             let is_out_of_sight =
                 self.head.owner(&change.holding().owner.key).is_none_or(|it| !it.inventory.is_rendered());
             let position =

@@ -40,3 +40,26 @@ fn so_does_deleting_the_set() {
     );
     assert_eq!(database("whenScaled: Delete").remove(SET).check().fates(), [set]);
 }
+
+/// The Application follows a tag, which has the set with this many replicas.
+fn pinned(policy: &str, replicas: &str) -> Repo {
+    let repo = database(policy);
+    repo.git(&["checkout", "-q", "main"]);
+    repo.edit(SET, "3", replicas).commit("Release").git(&["tag", "v1"]);
+    repo.edit(SET, &format!("replicas: {replicas}"), "replicas: 3").edit("argo/db.yaml", "HEAD", "v1");
+    repo.commit("Pin").git(&["checkout", "-q", "-B", "change"]);
+    repo
+}
+
+#[test]
+fn behind_a_pin_the_claims_that_it_has_are_deferred() {
+    let deferred = |ordinals| claims(ordinals).iter().map(|it| it.replace("deleted", "deferred")).collect::<Vec<_>>();
+    let run = pinned("whenScaled: Delete", "3").edit(SET, "3", "1").check();
+    assert_eq!((run.fates(), run.findings()), (deferred(&[1, 2]), vec![format!("stateful-deletion {SET}:6")]));
+    assert_eq!(
+        pinned("whenDeleted: Delete", "2").remove(SET).check().fates(),
+        [deferred(&[0, 1]), vec!["deferred StatefulSet/web/db".into()]].concat()
+    );
+    assert_eq!(pinned("whenScaled: Delete", "2").edit(SET, "3", "2").check().status, 0);
+    assert_eq!(pinned("whenScaled: Retain", "3").edit(SET, "3", "1").check().status, 0);
+}
