@@ -160,6 +160,8 @@ pub enum Edit {
     FileAdded,
     /// A field that cannot be updated in place, by path.
     Immutable(EcoString),
+    /// An annotation makes a hook of the object.
+    Hooked,
     /// Some other edit to the owner's inputs.
     Other,
 }
@@ -183,6 +185,8 @@ pub enum Step {
     Redirected(ObjectId),
     /// The owner deletes it in order to create it again.
     Forced(ObjectId),
+    /// The owner runs it as a hook, and deletes the live one.
+    Hooked(ObjectId),
     /// This Namespace or CRD is deleted, and Kubernetes deletes what depends on it.
     Contained(ObjectId),
     /// This StatefulSet has fewer replicas, and its policy deletes the claims of the others.

@@ -6,6 +6,7 @@ mod cascade;
 mod change;
 mod claims;
 mod edits;
+mod hooks;
 mod immutable;
 mod ledger;
 mod opening;

@@ -71,6 +71,7 @@ impl Planner<'_> {
             let before = base.owner(&after.key);
             if before.is_none_or(|before| differs(before, after, edits)) {
                 before.inspect(|before| ledger.compare(before, after, self.is_stateful));
+                ledger.replace_by_hooks(after, self.is_stateful);
                 blind::compare(&mut ledger, before, after);
                 let cause = before.and_then(|before| barrenness(&blame, before, after));
                 owners.push(OwnerChange { before: before.cloned(), after: after.clone(), cause });

@@ -38,7 +38,9 @@ pub use layout::{ClusterLayout, Layout};
 pub use owner::{Applying, ClusterName, Decider, Owner, OwnerKey, SourcePath};
 pub use reach::{Opened, Reach, is_failed_download, is_skipped};
 pub use renderer::Renderer;
-pub use rendering::{Applied, Force, ForceMode, Guard, Outcome, Rendering, Secrets, Treatment, UNSEEN_VARIABLE};
+pub use rendering::{
+    Applied, Force, ForceMode, Guard, HookDeletion, Outcome, Rendering, Secrets, Treatment, UNSEEN_VARIABLE,
+};
 pub use scope::{Scopes, defined_kind};
 pub use sources::{Source, SourceRequest, Sources, root_id};
 use spec::is_symbolic;

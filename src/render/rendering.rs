@@ -70,6 +70,8 @@ pub struct Treatment {
     pub force: Option<Force>,
     /// Run and replaced by the controller as a matter of course, so never lost.
     pub is_hook: bool,
+    /// How running this hook deletes a live object of its name, if it does.
+    pub hook_deletion: Option<HookDeletion>,
     /// The owner creates it without counting it as its own, so that does not stop anybody from pruning it.
     pub is_untracked: bool,
     /// Once it exists, the controller does not update it.
@@ -87,6 +89,16 @@ pub enum Guard {
     /// The deletion waits for a person's approval.
     Confirm,
     Blocked,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum HookDeletion {
+    /// Whatever its protection, and the hook takes its place.
+    BeforeRun,
+    /// Whatever its protection, and nothing is left.
+    AfterRun,
+    /// Only if its owner prunes it, which comes before the hook takes its place.
+    ByPruning,
 }
 
 #[derive(Clone, Copy, Debug)]

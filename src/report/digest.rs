@@ -150,6 +150,7 @@ fn actor(step: &mut Step) -> Option<&mut crate::manifest::ObjectId> {
         | Step::Reinstalled(id)
         | Step::Redirected(id)
         | Step::Forced(id)
+        | Step::Hooked(id)
         | Step::ScaledDown(id)
         | Step::Contained(id) => Some(id),
         Step::Waits(_) => None,

@@ -59,7 +59,7 @@ impl<'a> Trail<'a> {
             Step::Dropped(actor) | Step::Released(actor) | Step::Redirected(actor) => (actor, "leaves behind"),
             Step::Cascade(actor) => (actor, "deletes"),
             Step::Reinstalled(actor) => (actor, "reinstalls"),
-            Step::Forced(actor) => (actor, "replaces"),
+            Step::Forced(actor) | Step::Hooked(actor) => (actor, "replaces"),
             Step::ScaledDown(actor) => (actor, "scales down"),
             Step::Contained(actor) => (actor, "takes with it"),
             Step::Waits(_) => return onward.advance(),

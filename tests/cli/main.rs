@@ -31,5 +31,6 @@ mod resource_sets;
 mod rules;
 mod stateful_sets;
 mod support;
+mod sync_hooks;
 mod tree;
 mod variables;

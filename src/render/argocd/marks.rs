@@ -4,10 +4,12 @@ use ecow::eco_format;
 
 use super::{APPLICATION, APPLICATION_SET, GROUP};
 use crate::manifest::{Fault, Node, Object, Span};
-use crate::render::{Force, ForceMode, Guard, Treatment, defined_kind, is_symbolic};
+use crate::render::{Force, ForceMode, Guard, HookDeletion, Treatment, defined_kind, is_symbolic};
 
 const SYNC_OPTIONS: &str = "argocd.argoproj.io/sync-options";
 const RESOURCE_POLICY: &str = "helm.sh/resource-policy";
+const HOOK: &str = "argocd.argoproj.io/hook";
+const HELM_HOOK: &str = "helm.sh/hook";
 pub const PROTECTION: (&str, &str) = (SYNC_OPTIONS, "Prune=false,Delete=false");
 
 /// Items such as `Prune=false`, each with its line.
@@ -62,32 +64,68 @@ pub fn treatment(object: &Object, defaults: &SyncOptions) -> Treatment {
     let own = SyncOptions::of_object(object);
     let guard = |key| own.guard(key).or_else(|| defaults.guard(key)).unwrap_or_default();
     // A CRD never gets the tracking mark, so nothing finds it again.
-    let is_untracked = defined_kind(object).is_some();
+    let is_definition = defined_kind(object).is_some();
     let is_kept = object.annotation(RESOURCE_POLICY).is_some_and(|policy| policy.text() == "keep");
 
     let is_on = |(value, _): &(&str, Span)| *value == "true";
     let replace = own.get("Replace").or_else(|| defaults.get("Replace")).filter(is_on);
     let force = match (own.get("Force").filter(is_on), replace) {
         (Some((_, span)), None) => Some(Force { mode: ForceMode::OnConflict, span, is_own: true }),
-        (Some((_, span)), Some(_)) if !is_untracked && !object.is("", "Namespace") => {
+        (Some((_, span)), Some(_)) if !is_definition && !object.is("", "Namespace") => {
             Some(Force { mode: ForceMode::Always, span, is_own: true })
         }
         _ => replace.map(|(_, span)| Force { mode: ForceMode::InPlace, span, is_own: own.get("Replace").is_some() }),
     };
+    let is_hook = is_hook(object);
+    let phases = if is_hook { phases(object) } else { Vec::new() };
     Treatment {
-        prune: if is_untracked { Guard::Blocked } else { guard("Prune") },
-        inherits_prune: !is_untracked && own.get("Prune").is_none(),
-        cascade: if is_untracked || is_kept { Guard::Blocked } else { guard("Delete") },
+        prune: if is_definition { Guard::Blocked } else { guard("Prune") },
+        inherits_prune: !is_definition && own.get("Prune").is_none(),
+        cascade: if is_definition || is_kept { Guard::Blocked } else { guard("Delete") },
         force,
-        is_hook: is_hook(object),
+        is_hook,
+        hook_deletion: hook_deletion(object, &phases),
+        // Nothing takes the place of the live object, which has left the render.
+        is_untracked: is_hook && phases.is_empty(),
         ..Treatment::default()
     }
 }
 
 fn is_hook(object: &Object) -> bool {
-    match object.annotation("argocd.argoproj.io/hook") {
+    match object.annotation(HOOK) {
         Some(hook) => !items(hook).eq(["Skip"]),
-        None => object.annotation("helm.sh/hook").is_some_and(|hook| hook.text() != "crd-install"),
+        None => object.annotation(HELM_HOOK).is_some_and(|hook| hook.text() != "crd-install"),
+    }
+}
+
+/// The phases of a successful sync in which a hook runs. Helm's events count only if it names none of Argo CD's.
+fn phases(hook: &Object) -> Vec<&str> {
+    let listed = |key| hook.annotation(key).into_iter().flat_map(items);
+    let is_phase = |item: &&str| matches!(*item, "PreSync" | "Sync" | "PostSync");
+    if listed(HOOK).any(|item| is_phase(&item) || matches!(item, "SyncFail" | "Skip")) {
+        return listed(HOOK).filter(is_phase).collect();
+    }
+    let phase = |event| match event {
+        "pre-install" | "pre-upgrade" => Some("PreSync"),
+        "post-install" | "post-upgrade" => Some("PostSync"),
+        _ => None,
+    };
+    listed(HELM_HOOK).filter_map(phase).collect()
+}
+
+fn hook_deletion(hook: &Object, phases: &[&str]) -> Option<HookDeletion> {
+    let lists = |key, policy| hook.annotation(key).is_some_and(|list| items(list).any(|item| item == policy));
+    let has =
+        |own, helms| lists("argocd.argoproj.io/hook-delete-policy", own) || lists("helm.sh/hook-delete-policy", helms);
+    if phases.is_empty() {
+        None
+    } else if has("HookSucceeded", "hook-succeeded") {
+        Some(HookDeletion::AfterRun)
+    } else if has("BeforeHookCreation", "before-hook-creation") || !has("HookFailed", "hook-failed") {
+        Some(HookDeletion::BeforeRun)
+    } else {
+        // What runs before the prune marks the live object as a hook in time.
+        (!phases.contains(&"PreSync")).then_some(HookDeletion::ByPruning)
     }
 }
 

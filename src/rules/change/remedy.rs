@@ -11,6 +11,7 @@ use crate::render::{Guard, Owner};
 use crate::rules::wording::{Who, protection};
 
 const SAME_RELEASE: &str = "Put the setting back: a release cannot be renamed or moved in place";
+const NO_HOOK: &str = "Take the hook annotation off the object: no protection stops the deletion of a hook";
 
 /// How to get what the edit was after without the loss. Each sentence stands alone, as reports merge these lists.
 pub fn for_surprise(review: &Review, changes: &[&Change]) -> Vec<String> {
@@ -21,6 +22,9 @@ pub fn for_surprise(review: &Review, changes: &[&Change]) -> Vec<String> {
     }
     if has_step(|step| matches!(step, Step::Forced(_))) {
         return vec![without_force(&edit)];
+    }
+    if has_step(|step| matches!(step, Step::Hooked(_))) {
+        return vec![NO_HOOK.into()];
     }
     if has_step(|step| matches!(step, Step::Reinstalled(_))) {
         return vec![SAME_RELEASE.into()];
@@ -60,6 +64,7 @@ pub fn for_data(review: &Review, changes: &[&Change]) -> Vec<String> {
     let edit = cause(change).edit;
     let mut remedy = match change.chain.iter().rev().find(|step| !matches!(step, Step::Waits(_))) {
         Some(Step::Forced(_)) => vec![without_force(&edit)],
+        Some(Step::Hooked(_)) => vec![NO_HOOK.into()],
         Some(Step::ScaledDown(set)) => {
             vec![two_merges("To keep the data", &format!("give `{set}` `whenScaled: Retain`"))]
         }
@@ -137,6 +142,7 @@ fn undo(edit: &Edit) -> Option<String> {
         Edit::Setting(name) => {
             format!("If the objects are meant to stay, undo the edit to {}", story::setting(name))
         }
+        Edit::Hooked => NO_HOOK.into(),
         Edit::Other => "If the objects are meant to stay, undo this edit".into(),
         Edit::Renamed => "If the new name is a side effect, put the old value back".into(),
         Edit::ManifestRemoved | Edit::DeletePatch | Edit::Immutable(_) => return None,

@@ -50,6 +50,7 @@ pub fn label(edit: &Edit) -> String {
         Edit::Ignored => "this hides the manifest from the controller".into(),
         Edit::FileAdded => "this new file changes what is rendered".into(),
         Edit::Immutable(field) => format!("`{field}` cannot be updated in place"),
+        Edit::Hooked => "this makes a hook of a live object".into(),
         Edit::Other => "this edit changes what is rendered".into(),
     }
 }
@@ -80,6 +81,7 @@ fn opening(Cause { place, edit }: &Cause, changes: &[&Change]) -> String {
         Edit::Ignored => format!("A rule in `{file}` keeps the manifest out of what the controller reads"),
         Edit::FileAdded => format!("`{file}` is new, and decides which files are rendered"),
         Edit::Immutable(field) => format!("The API server refuses a change to `{field}`"),
+        Edit::Hooked => "The object is in the cluster, and the change marks it as a hook".into(),
         Edit::Other => format!("The edit to `{file}` changes what is rendered"),
     }
 }
@@ -123,6 +125,9 @@ fn phrases(step: &Step) -> (Option<&ObjectId>, [&'static str; 2]) {
         Step::Redirected(id) => (id, "now applies to another cluster", "now apply to another cluster"),
         Step::Forced(id) => {
             (id, "forces the update: it deletes and creates", "force the update: they delete and create")
+        }
+        Step::Hooked(id) => {
+            (id, "deletes the live object when it runs the hook", "delete the live objects when they run the hooks")
         }
         Step::ScaledDown(id) => (
             id,

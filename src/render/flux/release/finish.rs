@@ -7,7 +7,7 @@ use crate::manifest::{Fault, Node, Object};
 use crate::render::flux::kustomization::set_common_metadata;
 use crate::render::flux::marks;
 use crate::render::helm::Templated;
-use crate::render::{Context, Guard, Rendering, Treatment, scope};
+use crate::render::{Context, Guard, HookDeletion, Rendering, Treatment, defined_kind, scope};
 
 const POLICY: &str = "helm.sh/resource-policy";
 pub const PROTECTION: (&str, &str) = (POLICY, "keep");
@@ -92,6 +92,20 @@ fn is_hook(object: &Object) -> bool {
     object.annotation("helm.sh/hook").is_some()
 }
 
+/// What an upgrade does to run the hook. It pays no heed to `keep`, and spares only a CRD.
+fn hook_deletion(hook: &Object) -> Option<HookDeletion> {
+    let has = |list: &Node, wanted| list.text().split(',').any(|item| item.trim().eq_ignore_ascii_case(wanted));
+    let events = hook.annotation("helm.sh/hook")?;
+    if !(has(events, "pre-upgrade") || has(events, "post-upgrade")) || defined_kind(hook).is_some() {
+        return None;
+    }
+    match hook.annotation("helm.sh/hook-delete-policy") {
+        Some(policies) if has(policies, "hook-succeeded") => Some(HookDeletion::AfterRun),
+        Some(policies) if !has(policies, "before-hook-creation") => None,
+        _ => Some(HookDeletion::BeforeRun),
+    }
+}
+
 /// An upgrade wants the exact word, while an uninstall spares whatever has the key.
 fn treatment(object: &Object) -> Treatment {
     let guard = |is_kept| if is_kept { Guard::Blocked } else { Guard::Open };
@@ -100,6 +114,7 @@ fn treatment(object: &Object) -> Treatment {
         prune: guard(policy == Some(PROTECTION.1)),
         cascade: guard(policy.is_some()),
         is_hook: is_hook(object),
+        hook_deletion: hook_deletion(object),
         is_untracked: is_hook(object),
         is_disposable: marks::treatment(object, None).is_disposable,
         ..Treatment::default()

@@ -1,0 +1,41 @@
+//! A live object that becomes a hook. The controller deletes a hook by its name, whoever applied it.
+
+use super::ledger::{Ledger, Trail};
+use super::{Cause, Edit, Fate, IsStateful, Place, Step};
+use crate::render::{Applied, HookDeletion, Owner};
+
+impl Ledger<'_> {
+    pub fn replace_by_hooks(&mut self, after: &Owner, is_stateful: IsStateful) {
+        let base = &self.blame.sides.base;
+        for hook in &after.inventory.objects {
+            let Some(deletion) = hook.treatment.hook_deletion else { continue };
+            let holders = || base.holders(&after.cluster, &hook.id);
+            let was_a_hook = holders().any(|(_, live)| live.treatment.is_hook);
+            let Some((before, live)) = holders().next().filter(|_| !was_a_hook) else { continue };
+            let is_pruned = || before.key == after.key && after.conduct.can_prune(live.treatment);
+            let fate = match deletion {
+                HookDeletion::AfterRun => Fate::Deleted,
+                HookDeletion::ByPruning if !is_pruned() => continue,
+                HookDeletion::BeforeRun | HookDeletion::ByPruning => Fate::Recreated,
+            };
+            // What takes nothing with it is replaced as a matter of course, and deleted because its manifest says so.
+            let is_routine = !is_stateful(&live.object) && base.as_owner(&after.cluster, &hook.id).is_none();
+            if is_routine && fate == Fate::Recreated {
+                continue;
+            }
+            let trail = Trail::new(self.hooking(before, after, live, hook)).then(Step::Hooked(after.key.id.clone()));
+            if let Some(change) = self.settle(before, live, fate, Some(trail.waiting(after.conduct.waits))) {
+                change.is_evident = is_routine;
+            }
+        }
+    }
+
+    fn hooking(&self, before: &Owner, after: &Owner, live: &Applied, hook: &Applied) -> Cause {
+        let [old, new] = [live, hook].map(|it| it.object.node.at("metadata.annotations"));
+        let place = self.blame.difference(old, new).unwrap_or_else(|| match before.key == after.key {
+            true => self.blame.owner(before, after).place,
+            false => Place::head(hook.object.provenance.document),
+        });
+        Cause { place, edit: Edit::Hooked }
+    }
+}
