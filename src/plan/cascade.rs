@@ -9,10 +9,10 @@ use super::ledger::{Ledger, Trail};
 use super::succession::Newcomers;
 use super::survivor::CONFIRMATION;
 use super::{BlindSpot, Fate, Risk, Step};
-use crate::render::{Applied, Fleet, Guard, Owner, defined_kind};
+use crate::render::{Applied, Fleet, Guard, Mixture, Owner, defined_kind};
 
-/// An owner with its old spec, on head's files.
-pub type Replay<'a> = &'a dyn Fn(&Owner) -> Option<Arc<Owner>>;
+/// An owner with the spec that it has, on head's files and among head's objects, but for those of the mixture.
+pub type Replay<'a> = &'a dyn Fn(&Owner, &Mixture) -> Option<Arc<Owner>>;
 
 /// Base's objects by what they cannot outlive.
 #[derive(Default)]
@@ -130,7 +130,7 @@ impl Ledger<'_> {
         if self.blame.sides.head.owner(&owner.key).is_some() {
             return;
         }
-        if let Some(lingering) = replay(owner).filter(|it| it.rendering.is_rendered()) {
+        if let Some(lingering) = replay(owner, &Mixture::default()).filter(|it| it.rendering.is_rendered()) {
             let leaving: Vec<_> =
                 owner.inventory.objects.iter().filter(|it| lingering.inventory.get(&it.id).is_none()).collect();
             self.prune(owner, &lingering, &leaving, None, &OnceCell::new());

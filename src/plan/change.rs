@@ -175,6 +175,8 @@ pub enum Step {
     Dropped(ObjectId),
     /// The owner may build the new revision with its old spec, and prune it then.
     PrunedByOldSpec(ObjectId),
+    /// The owner may render while its variables, its spec and its files are out of step, and prune it then.
+    PrunedMidway(ObjectId),
     /// The owner is deleted, and deletes what it applied.
     Cascade(ObjectId),
     /// The owner is deleted or orphaned, and leaves what it applied.

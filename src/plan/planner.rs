@@ -1,20 +1,17 @@
 //! Puts the steps of a plan in order.
 
-use std::cell::{LazyCell, OnceCell};
 use std::sync::Arc;
 
 use foldhash::HashSet;
 
 use super::blame::Blame;
-use super::cascade::Replay;
 use super::edits::Edits;
-use super::ledger::{Ledger, Trail};
-use super::order::waits_for;
+use super::ledger::Ledger;
 use super::removal::Removals;
 use super::sides::Sides;
 use super::{Change, Fate, Holding, OwnerChange, Plan, Step, blind, claims, opening};
-use crate::manifest::{Object, ObjectId};
-use crate::render::{Layout, Opened, Outcome, Owner, Renderer, Scene};
+use crate::manifest::Object;
+use crate::render::{Layout, Mixture, Opened, Outcome, Owner, Renderer, Scene};
 use crate::snapshot::Revision;
 
 pub type IsStateful<'a> = &'a dyn Fn(&Object) -> bool;
@@ -64,7 +61,9 @@ impl Planner<'_> {
         let (base, head) = (&sides.base, &sides.head);
         let blame = Blame { sides: &sides, edits, removals: Removals::new(edits, &self.renderer.parser) };
         let scene = Scene { ignores_pins, ..self.head_scene(&head.revision, base) };
-        let replay = |owner: &Owner| Some(Arc::new(sides.scopes.corrected(&scene.replay(owner, head)?)));
+        let replay = |owner: &Owner, mixture: &Mixture| {
+            Some(Arc::new(sides.scopes.corrected(&scene.replay(owner, head, mixture)?)))
+        };
         let mut ledger = Ledger::new(&blame);
         let mut owners = Vec::new();
         for after in head.owners() {
@@ -78,7 +77,7 @@ impl Planner<'_> {
             }
         }
         ledger.follow_up(&replay);
-        base.owners().iter().for_each(|before| race_old_spec(&mut ledger, before, &replay));
+        base.owners().iter().for_each(|before| ledger.race(before, &replay, ignores_pins));
         ledger.follow_up(&replay);
         ledger.delete_claims_of_sets();
         note_additions(&mut ledger, &owners);
@@ -118,53 +117,6 @@ fn barrenness(blame: &Blame, before: &Arc<Owner>, after: &Owner) -> Option<super
         blame.edits.touches(stops_at.file.as_str()) || after.input_paths().any(|it| blame.edits.touches(&it));
     let is_moved = after.path.as_ref().is_some_and(|it| blame.edits.removes(&it.directory));
     (!is_plain && !is_moved).then(|| blame.setting(before, after))?
-}
-
-/// An owner may build the new revision before its parent has updated or deleted it.
-fn race_old_spec(ledger: &mut Ledger, before: &Arc<Owner>, replay: Replay) {
-    let (blame, conduct) = (ledger.blame, &before.conduct);
-    let Sides { base, head, .. } = blame.sides;
-    let after = head.owner(&before.key);
-    let is_respecified = after.is_none_or(|after| after.manifest.node.get("spec") != before.manifest.node.get("spec"));
-    if !is_respecified
-        || !conduct.prunes
-        || conduct.waits.is_some()
-        || !before.input_paths().any(|path| blame.edits.touches(&path) || blame.edits.removes(&path))
-    {
-        return;
-    }
-    let awaits_its_parent =
-        before.parent.as_ref().and_then(|key| base.owner(key)).is_some_and(|parent| waits_for(before, parent, base));
-    let Some(stale) = replay(before).filter(|stale| !awaits_its_parent && would_prune(stale, before)) else { return };
-    let newcomers = OnceCell::new();
-    let respecification = LazyCell::new(|| after.map(|after| blame.owner(before, after)));
-    for applied in before.inventory.objects.iter().filter(|applied| stale.inventory.get(&applied.id).is_none()) {
-        let settled = ledger.changes.get(&(before.cluster.clone(), applied.id.clone()));
-        if settled.is_some_and(|change| matches!(change.fate, Fate::Rotated | Fate::Recreated | Fate::Deleted))
-            || !conduct.can_prune(applied.treatment)
-        {
-            continue;
-        }
-        let is_still_applied = after.is_some_and(|after| after.inventory.get(&applied.id).is_some());
-        let in_spec = is_still_applied.then(|| respecification.clone()).flatten();
-        let cause = in_spec.unwrap_or_else(|| blame.departure(before, &stale, applied, None));
-        ledger.prune(before, &stale, &[applied], Some(&Trail::new(cause).racing(true)), &newcomers);
-    }
-}
-
-/// A name that an old spec cannot fill in is refused, and a failed apply prunes nothing.
-fn would_prune(stale: &Owner, before: &Owner) -> bool {
-    let rendering = &stale.rendering;
-    let is_symbolic = rendering.unseen.iter().any(|unseen| !unseen.holds_objects());
-    let is_refused = |name: &str| {
-        name.starts_with(['-', '.']) || name.ends_with(['-', '.']) || (name.contains("${") && !is_symbolic)
-    };
-    let mut new_ids = rendering.objects.iter().map(|it| &it.id).filter(|id| before.inventory.get(id).is_none());
-    let is_namespaced =
-        |id: &ObjectId| before.inventory.of_kind(&id.kind).first().is_some_and(|it| !it.id.namespace.is_empty());
-    let has_bad_name = new_ids
-        .any(|id| is_refused(&id.name) || is_refused(&id.namespace) || (id.namespace.is_empty() && is_namespaced(id)));
-    rendering.is_rendered() && !has_bad_name && !(stale.conduct.guards_empty && rendering.is_empty())
 }
 
 fn note_additions(ledger: &mut Ledger, owners: &[OwnerChange]) {

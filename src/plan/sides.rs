@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::Planner;
 use crate::limits;
-use crate::render::{Fleet, Held, Owner, Rendering, Scene, Scopes};
+use crate::render::{Fleet, Held, Mixture, Owner, Rendering, Scene, Scopes};
 use crate::snapshot::Revision;
 
 /// A stalled owner's inventory may hold further stalled owners.
@@ -123,7 +123,7 @@ impl Planner<'_> {
                 let earlier = fleet.get_or_init(|| self.base_scene(revision).discover()).owner(&owner.key)?;
                 earlier.conduct.suspension.is_none().then(|| earlier.rendering.clone())
             } else if owner.conduct.suspension.is_none() && owner.input_paths().any(|path| differs(&path, &newer)) {
-                self.base_scene(revision).replay(owner, base).map(|owner| owner.rendering)
+                self.base_scene(revision).replay(owner, base, &Mixture::default()).map(|owner| owner.rendering)
             } else {
                 None
             };

@@ -59,8 +59,8 @@ impl Ledger<'_> {
         Some(changed.map_or_else(|| self.blame.owner(before, after), |place| Cause { place, edit: Edit::Renamed }))
     }
 
-    /// `pruner` no longer renders `leaving`. It is the owner at head, or its old spec if there is a `stale` trail.
-    /// Calls for the same two owners share `newcomers`.
+    /// `pruner` no longer renders `leaving`. It is the owner at head, or with a part of the change if there is a
+    /// `stale` trail, which then ends in the prune. Calls for the same two owners share `newcomers`.
     pub fn prune<'p>(
         &mut self,
         before: &Arc<Owner>,
@@ -91,8 +91,7 @@ impl Ledger<'_> {
             if is_kept || !conduct.prunes {
                 self.spare(before, applied, trail.then(Step::Dropped(id.clone())), is_kept);
             } else {
-                let step = if trail.race { Step::PrunedByOldSpec(id.clone()) } else { Step::Pruned(id.clone()) };
-                let trail = trail.then(step).waiting(waits);
+                let trail = if stale.is_some() { trail } else { trail.then(Step::Pruned(id.clone())) }.waiting(waits);
                 match holder.filter(|holder| holder.key != before.key) {
                     _ if held.is_some_and(|held| held.treatment.is_untracked) => {
                         _ = self.settle(before, applied, Fate::Deleted, Some(trail))

@@ -47,6 +47,11 @@ pub trait Controller: Sync {
         Vec::new()
     }
 
+    /// Whether the owner goes ahead while one of those does not exist.
+    fn can_do_without(&self, _manifest: &Object, _need: &ObjectId) -> bool {
+        false
+    }
+
     /// This runs for every owner at every revision: keep all but look-ups inside [`Context::memoised`].
     fn render(&self, manifest: &Object, context: &Context) -> Applying;
 }

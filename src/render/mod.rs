@@ -37,7 +37,7 @@ pub use fleet::Fleet;
 pub use layout::{ClusterLayout, Layout};
 pub use owner::{Applying, ClusterName, Decider, Owner, OwnerKey, SourcePath};
 pub use reach::{Opened, Reach, is_failed_download, is_skipped};
-pub use renderer::Renderer;
+pub use renderer::{Mixture, Renderer};
 pub use rendering::{
     Applied, Force, ForceMode, Guard, HookDeletion, Outcome, Rendering, Secrets, Treatment, UNSEEN_VARIABLE,
 };

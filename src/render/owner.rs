@@ -5,6 +5,7 @@ use std::sync::Arc;
 use ecow::EcoString;
 
 use super::context::Lookup;
+use super::controller::controller_of;
 use super::{Conduct, Reach, Rendering};
 use crate::manifest::{Node, Object, ObjectId, Span};
 use crate::snapshot::{Reads, Snapshot};
@@ -86,6 +87,15 @@ impl Owner {
     /// It stands in for a root that the repository does not describe.
     pub fn is_implicit(&self) -> bool {
         super::implicit::is_implicit(&self.key.id)
+    }
+
+    /// The objects that it takes variables or values from.
+    pub fn needs(&self) -> Vec<ObjectId> {
+        controller_of(&self.key.id).map(|controller| controller.needs(&self.manifest)).unwrap_or_default()
+    }
+
+    pub fn can_do_without(&self, need: &ObjectId) -> bool {
+        controller_of(&self.key.id).is_some_and(|controller| controller.can_do_without(&self.manifest, need))
     }
 
     /// The line of an ignore file that keeps `file`, which `before` read, from this owner.

@@ -12,7 +12,7 @@ use super::traverse::{Held, Job, Traversal};
 use super::{Fleet, Layout, Owner, Reach, Scene, Scopes};
 use crate::fetch::Fetcher;
 use crate::kustomize::Kustomize;
-use crate::manifest::ParseCache;
+use crate::manifest::{Object, ObjectId, ParseCache};
 use crate::meter::BaseSection;
 use crate::snapshot::{Repository, Revision, Snapshot};
 
@@ -30,6 +30,13 @@ pub struct Renderer {
     pub(super) hasher: foldhash::quality::RandomState,
     pub(super) renderings: Renderings,
     pub(super) views: Mutex<HashMap<u64, Snapshot>>,
+}
+
+/// What a replay reads in place of its scene's files and its fleet's objects.
+#[derive(Default)]
+pub struct Mixture {
+    pub revision: Option<Revision>,
+    pub objects: Vec<(ObjectId, Object)>,
 }
 
 impl Renderer {
@@ -96,7 +103,7 @@ impl Scene<'_> {
     }
 
     /// One owner, with its spec as it is, on this scene's files and among the objects of `fleet`.
-    pub fn replay(self, owner: &Owner, fleet: &Fleet) -> Option<Owner> {
+    pub fn replay(self, owner: &Owner, fleet: &Fleet, mixture: &Mixture) -> Option<Owner> {
         let root = fleet.roots.iter().find(|root| root.cluster == owner.root)?;
         let job = Job {
             key: owner.key.clone(),
@@ -105,7 +112,9 @@ impl Scene<'_> {
             root,
             depth: 0,
         };
-        let traversal = Traversal { scene: self, sources: &fleet.sources, held: &Held::default() };
-        Some(traversal.render(&job, [Some(&fleet.index), None], &Default::default()))
+        let scene = Scene { revision: mixture.revision.as_ref().unwrap_or(self.revision), ..self };
+        let traversal = Traversal { scene, sources: &fleet.sources, held: &Held::default() };
+        let anchors = mixture.objects.iter().map(|(id, it)| ((owner.key.home.clone(), id.clone()), it.clone()));
+        Some(traversal.render(&job, [Some(&fleet.index), None], &anchors.collect()))
     }
 }

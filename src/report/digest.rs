@@ -145,6 +145,7 @@ fn actor(step: &mut Step) -> Option<&mut crate::manifest::ObjectId> {
         Step::Pruned(id)
         | Step::Dropped(id)
         | Step::PrunedByOldSpec(id)
+        | Step::PrunedMidway(id)
         | Step::Cascade(id)
         | Step::Released(id)
         | Step::Reinstalled(id)

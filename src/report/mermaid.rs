@@ -55,7 +55,7 @@ impl<'a> Trail<'a> {
         let (step, rest) = self.rest.split_first()?;
         let onward = Self { rest, ..self };
         let (actor, verb) = match step {
-            Step::Pruned(actor) | Step::PrunedByOldSpec(actor) => (actor, "prunes"),
+            Step::Pruned(actor) | Step::PrunedByOldSpec(actor) | Step::PrunedMidway(actor) => (actor, "prunes"),
             Step::Dropped(actor) | Step::Released(actor) | Step::Redirected(actor) => (actor, "leaves behind"),
             Step::Cascade(actor) => (actor, "deletes"),
             Step::Reinstalled(actor) => (actor, "reinstalls"),

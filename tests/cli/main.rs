@@ -25,6 +25,7 @@ mod manual;
 mod masking;
 mod policy;
 mod properties;
+mod races;
 mod regressions;
 mod reports;
 mod resource_sets;

@@ -95,14 +95,21 @@ impl Controller for Flux {
     }
 
     fn needs(&self, manifest: &Object) -> Vec<ObjectId> {
-        let references = ["spec.postBuild.substituteFrom", "spec.valuesFrom"].map(|path| manifest.node.items_at(path));
-        references.into_iter().flatten().map(|reference| variables::source_id(reference, manifest)).collect()
+        references(manifest).map(|reference| variables::source_id(reference, manifest)).collect()
+    }
+
+    fn can_do_without(&self, manifest: &Object, need: &ObjectId) -> bool {
+        references(manifest).all(|it| it.flag_at("optional") || variables::source_id(it, manifest) != *need)
     }
 
     fn render(&self, manifest: &Object, context: &Context) -> Applying {
         let owner = OWNERS.iter().find(|(group, kind, _)| manifest.is(group, kind));
         owner.map(|(_, _, render)| render(manifest, context)).unwrap_or_default()
     }
+}
+
+fn references(manifest: &Object) -> impl Iterator<Item = &Node> {
+    ["spec.postBuild.substituteFrom", "spec.valuesFrom"].into_iter().flat_map(|path| manifest.node.items_at(path))
 }
 
 fn nominate(kustomization: &Object, is_bootstrap: bool, sightings: &mut Sightings) {

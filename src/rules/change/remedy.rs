@@ -12,6 +12,8 @@ use crate::rules::wording::{Who, protection};
 
 const SAME_RELEASE: &str = "Put the setting back: a release cannot be renamed or moved in place";
 const NO_HOOK: &str = "Take the hook annotation off the object: no protection stops the deletion of a hook";
+const ONE_PART_AT_A_TIME: &str = "Change the variables, the spec and the files in separate merges: \
+                                  add what is new beside the old, switch to it, and then drop the old";
 
 /// How to get what the edit was after without the loss. Each sentence stands alone, as reports merge these lists.
 pub fn for_surprise(review: &Review, changes: &[&Change]) -> Vec<String> {
@@ -19,6 +21,9 @@ pub fn for_surprise(review: &Review, changes: &[&Change]) -> Vec<String> {
     let edit = cause(changes[0]).edit;
     if has_step(|step| matches!(step, Step::PrunedByOldSpec(_))) {
         return vec![two_merges("To keep the objects", "change the owner's spec, with the old files still in place")];
+    }
+    if has_step(|step| matches!(step, Step::PrunedMidway(_))) {
+        return vec![ONE_PART_AT_A_TIME.into()];
     }
     if has_step(|step| matches!(step, Step::Forced(_))) {
         return vec![without_force(&edit)];
@@ -65,6 +70,7 @@ pub fn for_data(review: &Review, changes: &[&Change]) -> Vec<String> {
     let mut remedy = match change.chain.iter().rev().find(|step| !matches!(step, Step::Waits(_))) {
         Some(Step::Forced(_)) => vec![without_force(&edit)],
         Some(Step::Hooked(_)) => vec![NO_HOOK.into()],
+        Some(Step::PrunedMidway(_)) => vec![ONE_PART_AT_A_TIME.into()],
         Some(Step::ScaledDown(set)) => {
             vec![two_merges("To keep the data", &format!("give `{set}` `whenScaled: Retain`"))]
         }

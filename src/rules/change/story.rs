@@ -115,6 +115,11 @@ fn phrases(step: &Step) -> (Option<&ObjectId>, [&'static str; 2]) {
             "may build the new files with its old spec, and prune what that lacks",
             "may build the new files with their old specs, and prune what those lack",
         ),
+        Step::PrunedMidway(id) => (
+            id,
+            "may render while its variables, its spec and its files are out of step, and prune what that lacks",
+            "may render while their variables, specs and files are out of step, and prune what that lacks",
+        ),
         Step::Cascade(id) => {
             (id, "is deleted, and deletes what it applied", "are deleted, and delete what they applied")
         }

@@ -1,0 +1,122 @@
+//! A change reaches an owner in parts: the files from its source, its spec from its parent, and its variables or
+//! values from whoever applies those. These are the mixtures of old and new parts that it may render.
+
+use std::sync::Arc;
+
+use super::order::waits_for;
+use super::sides::Sides;
+use crate::manifest::{Node, Object, ObjectId};
+use crate::render::{Fleet, Mixture, Owner, OwnerKey};
+
+/// Their combinations are all tried, so any further ones are taken to be on time.
+const SUPPLIERS: usize = 4;
+
+/// An owner that applies a changed part of another's input. What it applies arrives together.
+struct Supplier<'a> {
+    key: &'a OwnerKey,
+    has_spec: bool,
+    objects: Vec<ObjectId>,
+}
+
+pub struct Moment<'a> {
+    /// The owner, from the side whose spec it has.
+    pub owner: &'a Arc<Owner>,
+    pub has_old_spec: bool,
+    pub mixture: Mixture,
+}
+
+pub struct Reader<'a> {
+    sides: &'a Sides,
+    before: &'a Arc<Owner>,
+    after: Option<&'a Arc<Owner>>,
+    suppliers: Vec<Supplier<'a>>,
+}
+
+impl<'a> Reader<'a> {
+    /// `None` if no more than its files change.
+    pub fn of(before: &'a Arc<Owner>, sides: &'a Sides, has_variables: bool) -> Option<Self> {
+        let after = sides.head.owner(&before.key);
+        let mut reader = Self { sides, before, after, suppliers: Vec::new() };
+        if after.is_none_or(|after| after.manifest.node.get("spec") != before.manifest.node.get("spec")) {
+            let key = before.parent.as_ref().unwrap_or(&before.key);
+            reader.suppliers.push(Supplier { key, has_spec: true, objects: Vec::new() });
+        }
+        if let Some(after) = after.filter(|after| has_variables && !Arc::ptr_eq(&before.rendering, &after.rendering)) {
+            before.needs().into_iter().chain(after.needs()).for_each(|id| reader.note_need(id));
+        }
+        (!reader.suppliers.is_empty()).then_some(reader)
+    }
+
+    fn note_need(&mut self, id: ObjectId) {
+        let [old, new] = [&self.sides.base, &self.sides.head].map(|it| it.holders(&self.before.key.home, &id).next());
+        let is_changed = old.map(|(_, it)| &it.object.node) != new.map(|(_, it)| &it.object.node);
+        let Some((owner, _)) = new.or(old).filter(|_| is_changed) else { return };
+        let has_room = self.suppliers.len() < SUPPLIERS;
+        match self.suppliers.iter_mut().find(|supplier| *supplier.key == owner.key) {
+            Some(supplier) if supplier.objects.contains(&id) => {}
+            Some(supplier) => supplier.objects.push(id),
+            None if has_room => self.suppliers.push(Supplier { key: &owner.key, has_spec: false, objects: vec![id] }),
+            None => {}
+        }
+    }
+
+    pub fn has_changed_variables(&self) -> bool {
+        self.suppliers.iter().any(|supplier| !supplier.objects.is_empty())
+    }
+
+    /// Every mixture but base and head themselves.
+    pub fn moments(&self, are_files_changed: bool) -> impl Iterator<Item = Moment<'a>> {
+        let everyone = (1usize << self.suppliers.len()) - 1;
+        let with_new_files = (1..=everyone).filter(move |late| are_files_changed || *late != everyone);
+        let with_old_files = (0..everyone).filter(move |_| are_files_changed);
+        let all = with_new_files.map(|late| (late, false)).chain(with_old_files.map(|late| (late, true)));
+        all.filter_map(|(set, has_old_files)| {
+            let members = |is_late| {
+                let all = self.suppliers.iter().enumerate();
+                all.filter(|(index, _)| (set >> index & 1 == 1) == is_late).map(|(_, it)| it).collect::<Vec<_>>()
+            };
+            self.moment(&members(true), &members(false), has_old_files)
+        })
+    }
+
+    /// `None` if it cannot come about, or if the owner would only stall.
+    fn moment(&self, late: &[&Supplier], early: &[&Supplier], has_old_files: bool) -> Option<Moment<'a>> {
+        let Sides { base, head, .. } = self.sides;
+        let has_old_spec = late.iter().any(|supplier| supplier.has_spec);
+        let (owner, fleet) = if has_old_spec { (self.before, base) } else { (self.after?, head) };
+        let awaits_the_late = |dependent: &Owner, fleet: &Fleet| {
+            late.iter().filter_map(|it| fleet.owner(it.key)).any(|supplier| waits_for(dependent, supplier, fleet))
+        };
+        let is_too_early = |supplier: &&Supplier| {
+            let mut known = [base, head].into_iter().filter_map(|fleet| Some((fleet.owner(supplier.key)?, fleet)));
+            known.all(|(supplier, fleet)| awaits_the_late(supplier, fleet))
+        };
+        // Once one owner has applied a revision, every other owner of that source is given the same.
+        let has_own_source = |supplier: &&Supplier| {
+            let source = head.owner(supplier.key).map_or("", |it| it.conduct.source.as_str());
+            !source.is_empty() && !owner.conduct.source.is_empty() && source != owner.conduct.source
+        };
+        let supplies_objects = |supplier: &&Supplier| !supplier.objects.is_empty();
+        let is_possible = match has_old_files {
+            true => early.iter().any(supplies_objects) && early.iter().all(has_own_source),
+            false => !awaits_the_late(owner, fleet),
+        };
+        if !is_possible || early.iter().any(is_too_early) {
+            return None;
+        }
+        let mut old_objects = Vec::new();
+        let needs = owner.needs();
+        for id in late.iter().flat_map(|supplier| &supplier.objects).filter(|id| needs.contains(id)) {
+            let old = match base.holders(&owner.key.home, id).next() {
+                Some((_, old)) => old.object.clone(),
+                // It was made by hand, with contents that are not known.
+                None if self.before.needs().contains(id) => continue,
+                None if owner.can_do_without(id) => Object::new(Node::empty_map(owner.manifest.node.span)),
+                None => return None,
+            };
+            old_objects.push((id.clone(), old));
+        }
+        let mixture = Mixture { revision: has_old_files.then(|| base.revision.clone()), objects: old_objects };
+        Some(Moment { owner, has_old_spec, mixture })
+    }
+}

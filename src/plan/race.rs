@@ -1,0 +1,86 @@
+//! What an owner prunes while only a part of the change has reached it.
+
+use std::cell::{LazyCell, OnceCell};
+use std::sync::Arc;
+
+use ecow::EcoString;
+use foldhash::HashSet;
+
+use super::cascade::Replay;
+use super::ledger::{Ledger, Trail};
+use super::moments::{Moment, Reader};
+use super::{Fate, Step};
+use crate::manifest::ObjectId;
+use crate::render::{Conduct, Owner};
+
+impl Ledger<'_> {
+    /// Variables are left out where a pin has been set aside, since they arrive long before it moves.
+    pub fn race(&mut self, before: &Arc<Owner>, replay: Replay, ignores_pins: bool) {
+        let edits = self.blame.edits;
+        let Some(reader) = Reader::of(before, self.blame.sides, !ignores_pins) else { return };
+        let are_files_changed = before.input_paths().any(|path| edits.touches(&path) || edits.removes(&path));
+        let step = if reader.has_changed_variables() { Step::PrunedMidway } else { Step::PrunedByOldSpec };
+        for moment in reader.moments(are_files_changed).filter(|it| prunes_by_itself(&it.owner.conduct)) {
+            replay(moment.owner, &moment.mixture).inspect(|stale| self.prune_at(&moment, before, stale, step));
+        }
+    }
+
+    fn prune_at(&mut self, moment: &Moment, before: &Arc<Owner>, stale: &Arc<Owner>, step: fn(ObjectId) -> Step) {
+        let blame = self.blame;
+        let after = blame.sides.head.owner(&before.key);
+        let Some(newly_named) = accepted_newcomers(stale, before, after) else { return };
+        let newcomers = OnceCell::new();
+        let in_settings = LazyCell::new(|| after.map(|after| blame.owner(before, after)));
+        let is_leaving = |id| stale.inventory.get(id).is_none() && !newly_named.contains(id);
+        for applied in before.inventory.objects.iter().filter(|applied| is_leaving(&applied.id)) {
+            let settled = self.changes.get(&(before.cluster.clone(), applied.id.clone()));
+            let is_still_applied = after.is_some_and(|after| after.inventory.get(&applied.id).is_some());
+            // What the new spec lets go of in the end has its fate already.
+            if settled.is_some_and(|change| matches!(change.fate, Fate::Rotated | Fate::Recreated | Fate::Deleted))
+                || !(moment.has_old_spec || is_still_applied)
+                || !moment.owner.conduct.can_prune(applied.treatment)
+            {
+                continue;
+            }
+            let cause = is_still_applied.then(|| in_settings.clone()).flatten();
+            let cause = cause.unwrap_or_else(|| blame.departure(before, stale, applied, None));
+            let trail = Trail::new(cause).racing(true).then(step(before.key.id.clone()));
+            self.prune(before, stale, &[applied], Some(&trail), &newcomers);
+        }
+    }
+}
+
+fn prunes_by_itself(conduct: &Conduct) -> bool {
+    conduct.prunes && conduct.waits.is_none()
+}
+
+/// The ids that `stale` adds, as the API server gets them. `None` if its apply fails, since that prunes nothing.
+fn accepted_newcomers(stale: &Owner, before: &Owner, after: Option<&Arc<Owner>>) -> Option<HashSet<ObjectId>> {
+    let rendering = &stale.rendering;
+    if !rendering.is_rendered()
+        || stale.cluster != before.cluster
+        || (stale.conduct.guards_empty && rendering.is_empty())
+    {
+        return None;
+    }
+    // A variable that neither side takes from the cluster is hardly there, so it is unset.
+    let sides = || before.inventory.unseen.iter().chain(after.iter().flat_map(|after| &after.rendering.unseen));
+    let variables = rendering.unseen.iter().filter(|unseen| !unseen.holds_objects());
+    let (in_the_cluster, unset): (Vec<_>, Vec<_>) =
+        variables.partition(|it| sides().any(|known| known.name == it.name));
+    let filled_in =
+        |text: &EcoString| unset.iter().fold(text.clone(), |text, it| text.replace(&format!("${{{}}}", it.name), ""));
+    let is_refused = |name: &str| {
+        name.split('.').any(|label| label.is_empty() || label.starts_with('-') || label.ends_with('-'))
+            || (name.contains("${") && in_the_cluster.is_empty())
+    };
+    let is_namespaced =
+        |id: &ObjectId| before.inventory.of_kind(&id.kind).first().is_some_and(|it| !it.id.namespace.is_empty());
+    let accepted = |id: &ObjectId| {
+        let id = ObjectId::new(&id.group, &id.kind, &filled_in(&id.namespace), &filled_in(&id.name));
+        let takes_any_name = id.group == "rbac.authorization.k8s.io" && !id.name.is_empty();
+        let has_bad_namespace = if id.namespace.is_empty() { is_namespaced(&id) } else { is_refused(&id.namespace) };
+        (!has_bad_namespace && (takes_any_name || !is_refused(&id.name))).then_some(id)
+    };
+    rendering.objects.iter().map(|it| &it.id).filter(|id| before.inventory.get(id).is_none()).map(accepted).collect()
+}
