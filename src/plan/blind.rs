@@ -6,7 +6,8 @@ use foldhash::HashMap;
 
 use super::blame::Blame;
 use super::ledger::Ledger;
-use super::{BlindSpot, Place, Risk, Side, storage};
+use super::subcharts::UNSEEN_DEPENDENCY;
+use super::{BlindSpot, Place, Plan, Risk, Side, storage, subcharts};
 use crate::kustomize::{UNSEEN_CHART, Unseen};
 use crate::render::{Applied, Guard, Outcome, Owner};
 
@@ -116,8 +117,37 @@ pub fn compare(ledger: &mut Ledger, before: Option<&Arc<Owner>>, after: &Arc<Own
         if !before.conduct.is_idle_when_unseen && after.conduct.inherited_prune != Guard::Blocked {
             found.extend(displaced(blame, before, after).map(|(unseen, place)| spot(Risk::Pruned, unseen, place)));
         }
+        if after.conduct.prunes
+            && after.conduct.inherited_prune != Guard::Blocked
+            && !after.rendering.outcome.is_broken()
+        {
+            for chart in &before.inventory.unseen {
+                let is_about_it = |spot: &BlindSpot, risk| spot.risk == risk && is_same_input(&spot.unseen, chart);
+                let dropped = subcharts::dropped(blame, before, after, chart);
+                if !dropped.is_empty() && !found.iter().any(|spot| is_about_it(spot, Risk::Pruned)) {
+                    let has_its_cause = |spot: &BlindSpot| {
+                        matches!(spot.risk, Risk::Storage(_)) && dropped.iter().any(|(_, place)| *place == spot.place)
+                    };
+                    found.retain(|spot| !is_about_it(spot, Risk::Updated) && !has_its_cause(spot));
+                    found.extend(dropped.iter().map(|(unseen, place)| spot(Risk::Pruned, unseen, *place)));
+                }
+            }
+        }
     }
     ledger.blind_spots.append(&mut found);
+}
+
+/// Whether `spot`, from the plan once every pin has caught up, prunes what the cluster holds and `plan` lets stand.
+pub fn is_pruned_later(spot: &BlindSpot, plan: &Plan) -> bool {
+    let is_part_of = |held: &Unseen| {
+        is_same_input(held, &spot.unseen) || [held.kind, spot.unseen.kind] == [UNSEEN_CHART, UNSEEN_DEPENDENCY]
+    };
+    let is_reported = |known: &BlindSpot| {
+        known.risk == Risk::Pruned && known.owner.key == spot.owner.key && is_same_input(&known.unseen, &spot.unseen)
+    };
+    spot.risk == Risk::Pruned
+        && plan.head.owner(&spot.owner.key).is_some_and(|owner| owner.inventory.unseen.iter().any(is_part_of))
+        && !plan.blind_spots.iter().any(is_reported)
 }
 
 /// The inputs that are still there, but whose objects get another namespace or name, each with the line that does it.

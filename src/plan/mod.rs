@@ -17,6 +17,7 @@ mod race;
 mod removal;
 mod sides;
 mod storage;
+mod subcharts;
 mod succession;
 mod survivor;
 

@@ -171,6 +171,8 @@ impl Plan {
         deferred.sort_by(|a, b| (&a.cluster, &a.id).cmp(&(&b.cluster, &b.id)));
         deferred.dedup_by(|a, b| (&a.cluster, &a.id) == (&b.cluster, &b.id));
         self.changes = deferred;
+        let pruned: Vec<_> = later.blind_spots.into_iter().filter(|spot| blind::is_pruned_later(spot, self)).collect();
+        self.blind_spots.extend(pruned);
 
         // What will stop building is best said now, while the change that breaks it is in view.
         let breaks_later = |change: &OwnerChange| {

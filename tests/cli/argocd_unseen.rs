@@ -100,3 +100,16 @@ fn remedies_cover_the_templates_finalizer_and_every_object_of_the_cascade() {
     assert!(moved.contains("also deletes `PersistentVolumeClaim/web/films`"), "{moved}");
     assert!(moved.contains("finalizer from its template"), "{moved}");
 }
+
+#[test]
+fn a_remote_base_that_is_dropped_behind_a_pin_is_reported_if_the_pin_has_it() {
+    let (file, base) = ("site/kustomization.yaml", "- https://git.example.com/other/base?ref=v1\n");
+    for (pinned, rules) in [(base, &["unverified-deletion"][..]), ("", &[])] {
+        let repo = rooted();
+        repo.write("site/page.yaml", object("ConfigMap", "page"));
+        repo.write(file, format!("resources:\n- page.yaml\n{pinned}")).commit("Release").git(&["tag", "v1"]);
+        repo.write("argo/site.yaml", application("site", "site").replace("HEAD", "v1"));
+        repo.write(file, format!("resources:\n- page.yaml\n{base}")).branch();
+        assert_eq!(repo.edit(file, base, "").check().rules(), rules);
+    }
+}

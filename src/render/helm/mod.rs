@@ -7,6 +7,7 @@ mod output;
 mod package;
 mod program;
 mod steady;
+mod subcharts;
 pub mod values;
 
 use std::hash::BuildHasher;
@@ -17,6 +18,7 @@ use foldhash::HashMap;
 use parking_lot::Mutex;
 
 use self::package::Package;
+pub use self::subcharts::Subchart;
 use super::reach::{Access, Reach, SKIPPED};
 use super::{Context, Rendering};
 pub use crate::fetch::RemoteChart;

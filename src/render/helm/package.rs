@@ -56,11 +56,11 @@ pub struct Package {
 
 /// A chart's directory in some tree.
 #[derive(Clone, Copy)]
-struct Place<'a> {
-    files: &'a dyn Files,
-    directory: &'a str,
+pub struct Place<'a> {
+    pub files: &'a dyn Files,
+    pub directory: &'a str,
     /// The line that stands for all its files, unless they are the repository's own.
-    stand_in: Option<Span>,
+    pub stand_in: Option<Span>,
 }
 
 impl Place<'_> {
@@ -74,12 +74,12 @@ impl Place<'_> {
         }
     }
 
-    fn mapping(&self, name: &str) -> Result<Option<Node>, Fault> {
+    pub fn mapping(&self, name: &str) -> Result<Option<Node>, Fault> {
         self.file(name)?.map(|file| file.values()).transpose()
     }
 
     /// The `dependencies` of the first of these files that has any.
-    fn dependencies(&self, names: [&str; 2]) -> Result<Vec<Node>, Fault> {
+    pub fn dependencies(&self, names: [&str; 2]) -> Result<Vec<Node>, Fault> {
         for name in names {
             if let Some(listed) = self.mapping(name)?.as_ref().and_then(|it| it.at("dependencies")) {
                 return Ok(listed.items().to_vec());
@@ -89,11 +89,11 @@ impl Place<'_> {
     }
 }
 
-const DECLARED: [&str; 2] = ["Chart.yaml", "requirements.yaml"];
+pub const DECLARED: [&str; 2] = ["Chart.yaml", "requirements.yaml"];
 const LOCKED: [&str; 2] = ["Chart.lock", "requirements.lock"];
 
 /// The directory that a dependency names with `file://`.
-fn local_dependency(directory: &str, dependency: &Node) -> Option<String> {
+pub fn local_dependency(directory: &str, dependency: &Node) -> Option<String> {
     path::join(directory, dependency.text_at("repository").strip_prefix("file://")?)
 }
 
@@ -129,9 +129,11 @@ pub fn local_name(files: &dyn Files, directory: &str) -> EcoString {
 
 /// The values that the files of a local chart give a release.
 pub fn local_values(files: &dyn Files, directory: &str, release: &Release) -> Result<Node, Fault> {
-    let defaults = Place { files, directory, stand_in: None }.mapping(DEFAULTS)?.filter(|_| !release.replaces_defaults);
+    let given = values_files(release, &BTreeMap::new())?;
+    let are_replaced = release.replaces_defaults && !given.fields().is_empty();
+    let defaults = Place { files, directory, stand_in: None }.mapping(DEFAULTS)?.filter(|_| !are_replaced);
     let mut values = defaults.unwrap_or_else(|| Node::empty_map(release.span));
-    values::merge(&mut values, &values_files(release, &BTreeMap::new())?);
+    values::merge(&mut values, &given);
     Ok(values)
 }
 

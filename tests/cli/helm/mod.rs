@@ -5,6 +5,7 @@ pub mod fixture;
 #[cfg(unix)]
 mod program;
 mod releases;
+mod subcharts;
 mod umbrella;
 mod unseen;
 mod values;

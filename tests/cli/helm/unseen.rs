@@ -57,7 +57,7 @@ fn so_do_those_of_a_chart_that_needs_an_unread_dependency() {
     );
     let run = repo.branch().edit("charts/wiki/values.yaml", "enabled: true", "enabled: false").check();
     assert_eq!(run.findings(), ["unverified charts/wiki/values.yaml:2"]);
-    assert!(run.stdout.contains("dependency `db`"));
+    assert!(run.stdout.contains("dependency `db`") && run.stdout.contains("may lose a volume"));
 }
 
 #[test]

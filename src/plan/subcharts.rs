@@ -1,0 +1,44 @@
+//! The subcharts that an upgrade drops from a local chart which is unseen as a whole.
+
+use ecow::eco_format;
+use foldhash::HashSet;
+
+use super::Place;
+use super::blame::Blame;
+use crate::kustomize::{UNSEEN_CHART, Unseen};
+use crate::render::Owner;
+use crate::render::helm::Subchart;
+
+/// The kind of [`Unseen`] that a dropped subchart is reported as.
+pub const UNSEEN_DEPENDENCY: &str = "dependency";
+
+/// Each subchart that `before`'s unseen `chart` had and that `after` lacks, with the line that takes it away.
+pub fn dropped(blame: &Blame, before: &Owner, after: &Owner, chart: &Unseen) -> Vec<(Unseen, Place)> {
+    let successor = after.rendering.unseen.iter().find(|it| it.kind == chart.kind && it.name == chart.name);
+    if chart.kind != UNSEEN_CHART || successor.is_some_and(|new| new.version == chart.version) {
+        return Vec::new();
+    }
+    // A dependency that is unseen on its own may have the name of the chart that declares it.
+    let is_among = |unseen: &Unseen, all: &[Subchart]| all.iter().any(|it| it.entry.span_at("version") == unseen.span);
+    let old_values = before.inventory.values_of(chart);
+    let Some(old) = before.subcharts(&chart.name, old_values).filter(|old| !is_among(chart, old)) else {
+        return Vec::new();
+    };
+    let Some(declared) = after.subcharts(&chart.name, None) else { return Vec::new() };
+    // A chart that has come into view has no values on record, so whatever it declares is taken to stay.
+    let new_values = successor.filter(|new| !is_among(new, &declared)).and_then(|new| after.rendering.values_of(new));
+    let kept: HashSet<_> = match new_values.and_then(|values| after.subcharts(&chart.name, Some(values))) {
+        Some(new) => new.into_iter().filter(|it| it.may_have_objects).map(|it| it.name).collect(),
+        None => declared.into_iter().map(|it| it.name).collect(),
+    };
+    // What goes with the subchart above it needs no finding of its own.
+    let is_topmost = |name: &str| name.rsplit_once('/').is_none_or(|(above, _)| kept.contains(above));
+    let gone = old.into_iter().filter(|it| it.may_have_objects && !kept.contains(&it.name) && is_topmost(&it.name));
+    gone.map(|Subchart { name, entry, .. }| {
+        let place = blame.difference(Some(&entry), None).or_else(|| blame.difference(old_values, new_values));
+        let reason = eco_format!("it belongs to the chart `{}`, and {}", chart.name, chart.reason);
+        let unseen = Unseen { kind: UNSEEN_DEPENDENCY, name, reason, span: entry.span, ..chart.clone() };
+        (unseen, place.unwrap_or_else(|| blame.owner(before, after).place))
+    })
+    .collect()
+}
