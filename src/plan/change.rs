@@ -70,7 +70,8 @@ pub struct Change {
 #[derive(Clone)]
 pub struct Holding {
     pub owner: Arc<Owner>,
-    pub applied: Applied,
+    /// Boxed, since a plan may have hundreds of thousands of changes and most lack one side.
+    pub applied: Box<Applied>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -81,7 +82,7 @@ pub struct ImmutableField {
 
 impl Holding {
     pub(super) fn new(owner: &Arc<Owner>, applied: &Applied) -> Self {
-        Self { owner: owner.clone(), applied: applied.clone() }
+        Self { owner: owner.clone(), applied: Box::new(applied.clone()) }
     }
 }
 

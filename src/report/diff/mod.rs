@@ -93,7 +93,7 @@ impl<'a> Diff<'a> {
 impl<'a> Entry<'a> {
     fn new(change: &'a Change, plan: &Plan, mask: &Mask) -> Self {
         let successor = change.successor.as_ref().and_then(|id| plan.head.holders(&change.cluster, id).next());
-        let [before, after] = [&change.before, &change.after].map(|it| it.as_ref().map(|it| (&it.owner, &it.applied)));
+        let [before, after] = [&change.before, &change.after].map(|it| it.as_ref().map(|it| (&it.owner, &*it.applied)));
         let [before, after] = [before, after.or(successor)].map(|side| {
             side.map(|(owner, applied)| {
                 (&applied.object.node, mask.within(&owner.inventory).apply(&applied.object.node))
