@@ -54,6 +54,8 @@ pub const IGNORE_RULES: usize = 2_000;
 pub const GLOB_BYTES: usize = 4096;
 /// Commits searched for the last revision at which an owner built.
 pub const LOOK_BACK_COMMITS: usize = 50;
+/// Owners whose changes to one owner's spec and variables are tried in every order. Further ones count as on time.
+pub const RACING_SUPPLIERS: usize = 4;
 /// Kustomizations entered in one build, counting one as often as it is included.
 pub const BUILD_KUSTOMIZATIONS: usize = 10_000;
 /// Kustomizations between a build's top and its deepest base or component.

@@ -61,4 +61,9 @@ impl Fault {
     pub fn new(span: Span, message: impl Into<EcoString>) -> Self {
         Self { span, message: message.into() }
     }
+
+    /// Every refusal for the sake of one of [`crate::limits`] names it in these words.
+    pub fn is_past_a_limit(&self) -> bool {
+        self.message.contains("the limit of ")
+    }
 }

@@ -9,6 +9,7 @@ use super::ledger::Ledger;
 use super::subcharts::UNSEEN_DEPENDENCY;
 use super::{BlindSpot, Place, Plan, Risk, Side, storage, subcharts};
 use crate::kustomize::{UNSEEN_CHART, Unseen};
+use crate::render::helm::values::Digest;
 use crate::render::{Applied, Guard, Outcome, Owner};
 
 fn is_same_input(a: &Unseen, b: &Unseen) -> bool {
@@ -79,6 +80,14 @@ pub fn compare(ledger: &mut Ledger, before: Option<&Arc<Owner>>, after: &Arc<Own
             .extend(after.rendering.unseen.first().map(|unseen| spot(risk, unseen, place_of(unseen))));
     }
     let mut found = Vec::new();
+    // The controller has no such limit, so it has applied objects that the plan knows nothing of.
+    if let Some(Outcome::Failed(fault)) = known.map(|it| &it.outcome)
+        && fault.is_past_a_limit()
+        && after.rendering.is_rendered()
+    {
+        let unseen = Digest::default().unseen("build", &after.key.id.name, &fault.message, fault.span);
+        found.push(spot(Risk::Updated, &unseen, Place::base(fault.span)));
+    }
     for unseen in &after.rendering.unseen {
         let is_reported =
             ledger.blind_spots.iter().rev().take_while(|it| it.owner.key == after.key).any(|it| it.unseen == *unseen);
@@ -105,7 +114,9 @@ pub fn compare(ledger: &mut Ledger, before: Option<&Arc<Owner>>, after: &Arc<Own
             };
             let is_replaced =
                 only_in(after, before).any(|new| !is_swap(new) && (is_whole || replaces(ledger, new, &entries)));
-            if is_whole && after.conduct.is_stateful_when_unseen && after.rendering.is_rendered() {
+            if (is_whole && after.conduct.is_stateful_when_unseen && after.rendering.is_rendered())
+                || is_vendored(blame, before, after, unseen)
+            {
                 // A release whose chart comes into view is upgraded like any other.
                 found.push(spot(Risk::Updated, unseen, blame.owner(before, after).place));
             } else if !is_replaced && !before.conduct.is_idle_when_unseen {
@@ -148,6 +159,16 @@ pub fn is_pruned_later(spot: &BlindSpot, plan: &Plan) -> bool {
     spot.risk == Risk::Pruned
         && plan.head.owner(&spot.owner.key).is_some_and(|owner| owner.inventory.unseen.iter().any(is_part_of))
         && !plan.blind_spots.iter().any(is_reported)
+}
+
+/// Whether `chart` has come into view by nothing but added files, so that it has the objects that it had.
+fn is_vendored(blame: &Blame, before: &Owner, after: &Owner, chart: &Unseen) -> bool {
+    let is_edited = |path: &str| blame.edits.touches(path) && blame.sides.base.revision.files.is_file(path);
+    let name = chart.name.split_once(" as ").map_or(chart.name.as_str(), |(name, _alias)| name);
+    chart.kind == UNSEEN_CHART
+        && before.manifest.node.get("spec") == after.manifest.node.get("spec")
+        && !before.input_paths().any(|path| is_edited(&path))
+        && after.subcharts(name, None).is_some()
 }
 
 /// The inputs that are still there, but whose objects get another namespace or name, each with the line that does it.

@@ -5,11 +5,9 @@ use std::sync::Arc;
 
 use super::order::waits_for;
 use super::sides::Sides;
+use crate::limits;
 use crate::manifest::{Node, Object, ObjectId};
 use crate::render::{Fleet, Mixture, Owner, OwnerKey};
-
-/// Their combinations are all tried, so any further ones are taken to be on time.
-const SUPPLIERS: usize = 4;
 
 /// An owner that applies a changed part of another's input. What it applies arrives together.
 struct Supplier<'a> {
@@ -51,7 +49,7 @@ impl<'a> Reader<'a> {
         let [old, new] = [&self.sides.base, &self.sides.head].map(|it| it.holders(&self.before.key.home, &id).next());
         let is_changed = old.map(|(_, it)| &it.object.node) != new.map(|(_, it)| &it.object.node);
         let Some((owner, _)) = new.or(old).filter(|_| is_changed) else { return };
-        let has_room = self.suppliers.len() < SUPPLIERS;
+        let has_room = self.suppliers.len() < limits::RACING_SUPPLIERS;
         match self.suppliers.iter_mut().find(|supplier| *supplier.key == owner.key) {
             Some(supplier) if supplier.objects.contains(&id) => {}
             Some(supplier) => supplier.objects.push(id),

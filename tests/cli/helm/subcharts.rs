@@ -115,3 +115,27 @@ fn a_dependency_named_like_its_chart_is_not_taken_for_the_whole() {
     repo.append(VALUES, "db: {enabled: false}\n").branch();
     assert_eq!(repo.edit(METADATA, DATABASE, "").edit(METADATA, "3.0.0", "4.0.0").check().rules(), ["unverified"]);
 }
+
+#[test]
+fn vendoring_one_loses_nothing() {
+    needs_helm!();
+    for (by_argo, hides_the_chart) in [(false, false), (false, true), (true, false), (true, true)] {
+        let fixture = || {
+            let repo = umbrella();
+            if by_argo {
+                repo.write(RELEASE, application("wiki", "path: charts/wiki"));
+            }
+            if hides_the_chart {
+                repo.write("charts/wiki/templates/a.yaml", "# {{ include \"db.name\" . }}\n");
+            }
+            let helpers = "{{ define \"db.name\" }}db{{ end }}";
+            vendor(repo.branch(), "").write("charts/wiki/charts/db/templates/_a.tpl", helpers);
+            repo
+        };
+        let rules = fixture().check().rules();
+        assert!(!rules.iter().any(|it| it.contains("deletion")), "{by_argo} {hides_the_chart}: {rules:?}");
+        if !hides_the_chart {
+            assert_eq!(fixture().append(VALUES, "db: {enabled: false}\n").check().rules(), ["unverified-deletion"]);
+        }
+    }
+}
