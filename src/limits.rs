@@ -7,7 +7,7 @@ pub const RUN_SECONDS: u64 = 60;
 /// Seconds of processor time for all its runs of `helm` and `git`.
 pub const RUN_PROGRAM_SECONDS: u64 = 600;
 /// Resident memory for judging a change, on Linux, unless base is large or `PRUNELINT_MAX_MEMORY` is set.
-pub const CHANGE_MEMORY: u64 = 320 << 20;
+pub const CHANGE_MEMORY: u64 = 400 << 20;
 /// Steps of work for judging a change, unless base is large or `PRUNELINT_MAX_SECONDS` is set.
 pub const CHANGE_STEPS: usize = 120_000_000;
 /// Judging a change may always take this many times the memory and the steps that rendering base takes.

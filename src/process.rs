@@ -182,9 +182,23 @@ impl Sandbox {
 
 /// Known on Linux only.
 pub fn resident_bytes(process: impl std::fmt::Display) -> Option<u64> {
-    let status = fs::read_to_string(format!("/proc/{process}/status")).ok()?;
-    let line = status.lines().find_map(|line| line.strip_prefix("VmRSS:"))?;
-    Some(line.split_whitespace().next()?.parse::<u64>().ok()? << 10)
+    Some(number_after("VmRSS:", &format!("/proc/{process}/status"))? << 10)
+}
+
+/// The bytes that `ulimit -v` allows this process. Known on Linux only.
+pub fn address_space() -> Option<u64> {
+    number_after("Max address space", "/proc/self/limits")
+}
+
+fn number_after(label: &str, file: &str) -> Option<u64> {
+    fs::read_to_string(file)
+        .ok()?
+        .lines()
+        .find_map(|line| line.strip_prefix(label))?
+        .split_whitespace()
+        .next()?
+        .parse()
+        .ok()
 }
 
 /// In user and in system mode, by all threads.

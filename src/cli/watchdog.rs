@@ -14,6 +14,8 @@ use crate::{limits, process};
 
 /// Memory can grow by some gigabytes a second.
 const POLL: Duration = Duration::from_millis(5);
+/// Processor time grows no faster than the clock, and reading it at every poll would cost a hundredth of a run.
+const POLLS_FOR_TIME: usize = 16;
 const STACK_BYTES: usize = 128 << 10;
 const MAX_MEMORY: &str = "PRUNELINT_MAX_MEMORY";
 const MAX_SECONDS: &str = "PRUNELINT_MAX_SECONDS";
@@ -32,6 +34,7 @@ struct Gauge {
     read: fn() -> Option<u64>,
     unit: &'static str,
     limit: u64,
+    polls_between_readings: usize,
     /// The way to raise the limit.
     variable: &'static str,
     /// For a limit on a change, which grows with what base takes.
@@ -53,14 +56,17 @@ fn gauges(subject: Subject) -> Vec<Gauge> {
         let own = || Some(process::processor_time("self")?.own.as_secs());
         let of_programs = || Some(process::processor_time("self")?.of_children.as_secs());
         let [own_limit, programs_limit] = [limits::RUN_SECONDS, limits::RUN_PROGRAM_SECONDS];
-        gauges.extend([
+        let timers = [
             Gauge::new(own, "s of processor time", seconds.unwrap_or(own_limit), MAX_SECONDS),
             Gauge::new(of_programs, "s in `helm` and `git`", programs_limit.max(seconds.unwrap_or(0)), MAX_SECONDS),
-        ]);
+        ];
+        gauges.extend(timers.map(|timer| Gauge { polls_between_readings: POLLS_FOR_TIME, ..timer }));
     }
     if subject == Subject::Change {
         let work = Gauge::new(|| Some(meter::steps()), "steps of work", limits::CHANGE_STEPS as u64, MAX_SECONDS);
-        let of_change = [(memory, resident(limits::CHANGE_MEMORY >> 20)), (seconds, work)];
+        // The allocator reserves up to a third more than it uses. Stopping first makes for a clearer message.
+        let room = process::address_space().map_or(u64::MAX, |bytes| bytes / 3 * 2);
+        let of_change = [(memory, resident(limits::CHANGE_MEMORY.min(room) >> 20)), (seconds, work)];
         let unless_given = of_change.into_iter().filter(|(given, _)| given.is_none());
         gauges.extend(unless_given.map(|(_, gauge)| Gauge { base: Some(Share::default()), ..gauge }));
     }
@@ -75,14 +81,15 @@ pub fn start(subject: Subject) {
         for signal in [SIGINT, SIGTERM] {
             _ = flag::register_usize(signal, process::ENDING.clone(), signal as usize);
         }
-        loop {
+        for poll in 1.. {
             thread::sleep(POLL);
             if let signal @ (SIGINT | SIGTERM) = process::ENDING.load(Ordering::Relaxed) as i32 {
                 process::abandon_all();
                 _ = low_level::emulate_default_handler(signal);
             }
             let is_on_base = BaseSection::is_any_open();
-            if let Some(failure) = gauges.iter_mut().find_map(|gauge| gauge.refusal(is_on_base)) {
+            let mut due = gauges.iter_mut().filter(|gauge| poll % gauge.polls_between_readings == 0);
+            if let Some(failure) = due.find_map(|gauge| gauge.refusal(is_on_base)) {
                 give_up(failure);
             }
         }
@@ -93,7 +100,7 @@ pub fn start(subject: Subject) {
 
 impl Gauge {
     fn new(read: fn() -> Option<u64>, unit: &'static str, limit: u64, variable: &'static str) -> Self {
-        Self { read, unit, limit, variable, base: None }
+        Self { read, unit, limit, polls_between_readings: 1, variable, base: None }
     }
 
     fn refusal(&mut self, is_on_base: bool) -> Option<Failure> {

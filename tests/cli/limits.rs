@@ -203,7 +203,7 @@ fn a_change_is_limited_as_a_whole_and_what_is_merged_is_not() {
     };
     check(&["PRUNELINT_MAX_MEMORY"]).assert_gives_up("change reached the limit of 120000000 steps");
     if cfg!(target_os = "linux") {
-        check(&["PRUNELINT_MAX_SECONDS"]).assert_gives_up("change reached the limit of 320 MiB");
+        check(&["PRUNELINT_MAX_SECONDS"]).assert_gives_up("change reached the limit of 400 MiB");
     }
     assert_eq!(check(&["PRUNELINT_MAX_MEMORY", "PRUNELINT_MAX_SECONDS"]).status, 0);
     repo.write("many/text", "y".repeat(1 << 20)).commit("Change every owner");

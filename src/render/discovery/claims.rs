@@ -1,10 +1,17 @@
 //! The parts of the tree that known roots already account for.
 
+use std::borrow::Cow;
+use std::sync::Arc;
+
 use foldhash::HashSet;
+use rayon::prelude::*;
 
 use crate::manifest::ObjectId;
 use crate::render::{Fleet, Owner, implicit};
 use crate::snapshot::path::{self, upwards};
+
+/// Fewer are not worth handing to another thread.
+const OWNERS_PER_JOB: usize = 128;
 
 #[derive(Default)]
 pub struct Claims {
@@ -22,18 +29,14 @@ pub struct Claims {
 impl Claims {
     pub fn of<'a>(owners: impl IntoIterator<Item = &'a Owner>) -> Self {
         let mut claims = Self::default();
-        let mut seen = HashSet::default();
+        let owners = Vec::from_iter(owners);
+        for input in inputs(&owners) {
+            let fresh: Vec<_> =
+                upwards(path::parent(&input)).take_while(|it| !claims.ancestors.contains(*it)).collect();
+            claims.ancestors.extend(fresh.into_iter().map(str::to_owned));
+            claims.files.insert(input.into_owned());
+        }
         for owner in owners {
-            // Owners that share a rendering share its inputs.
-            let is_first = seen.insert(std::sync::Arc::as_ptr(&owner.rendering));
-            for input in owner.input_paths().take_while(|_| is_first) {
-                if !claims.files.contains(&*input) {
-                    let fresh: Vec<_> =
-                        upwards(path::parent(&input)).take_while(|it| !claims.ancestors.contains(*it)).collect();
-                    claims.ancestors.extend(fresh.into_iter().map(str::to_owned));
-                    claims.files.insert(input.into_owned());
-                }
-            }
             // An implicit root claims what it reads and no more, since its extent is a guess.
             let Some(path) = &owner.path else { continue };
             if !owner.is_implicit() || !(path.directory.is_empty() || implicit::only_lists(&owner.manifest)) {
@@ -73,4 +76,12 @@ impl Claims {
     pub fn has_owner(&self, id: &ObjectId) -> bool {
         self.owners.contains(id)
     }
+}
+
+fn inputs<'a>(owners: &[&'a Owner]) -> HashSet<Cow<'a, str>> {
+    // Owners that share a rendering share its inputs.
+    let mut seen = HashSet::default();
+    let distinct: Vec<_> = owners.iter().filter(|owner| seen.insert(Arc::as_ptr(&owner.rendering))).collect();
+    let of_some = |some: &[&&'a Owner]| HashSet::from_iter(some.iter().flat_map(|owner| owner.input_paths()));
+    distinct.par_chunks(OWNERS_PER_JOB).map(of_some).collect::<Vec<_>>().into_iter().flatten().collect()
 }
