@@ -57,8 +57,7 @@ impl Ci {
         let result = check(&mut *forge, options);
         let warnings = match &result {
             Ok((checked, _)) => [self.save(&*forge, checked, options), forge.publish(Ok(checked.report()))].concat(),
-            Err(Failure { cause, remedy: Some(remedy) }) => forge.publish(Err(&format!("{cause}; {remedy}"))),
-            Err(Failure { cause, remedy: None }) => forge.publish(Err(cause)),
+            Err(failure) => forge.publish(Err(&failure.to_string())),
         };
         warnings.iter().for_each(|warning| remark("warning", warning));
         result.map(|(_, outcome)| outcome)

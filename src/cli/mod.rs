@@ -78,11 +78,12 @@ pub fn run() -> ExitCode {
     let Arguments { command, options } = parse().unwrap_or_else(|error| refuse(&error));
     // Handing each parallel step over to other threads and sleeping would cost a tenth of a small check.
     _ = rayon::ThreadPoolBuilder::new().use_current_thread().build_global();
-    watchdog::start(match command {
+    let subject = match command {
         Command::Check(_) | Command::Ci(_) | Command::Diff(_) => Subject::Change,
         Command::History(_) => Subject::History,
         _ => Subject::OwnWork,
-    });
+    };
+    watchdog::start(subject, matches!(command, Command::Ci(_)).then_some(crate::forge::refuse));
     outcome::finish(match command {
         Command::Check(command) => command.run(&options),
         Command::Audit(command) => command.run(&options),

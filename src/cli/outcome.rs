@@ -1,5 +1,6 @@
 //! How a command ends: what it prints, and its exit status.
 
+use std::fmt;
 use std::io::{ErrorKind, Write};
 use std::process::ExitCode;
 
@@ -40,6 +41,13 @@ impl Failure {
 
     pub fn is_bad_config(&self) -> bool {
         self.remedy.as_deref() == Some(MEND_THE_CONFIG)
+    }
+}
+
+impl fmt::Display for Failure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.cause)?;
+        self.remedy.iter().try_for_each(|remedy| write!(f, "; {remedy}"))
     }
 }
 

@@ -73,7 +73,8 @@ fn gauges(subject: Subject) -> Vec<Gauge> {
     gauges
 }
 
-pub fn start(subject: Subject) {
+/// `announce` is told why the run is refused, for a job that must show that elsewhere too.
+pub fn start(subject: Subject, announce: Option<fn(&str)>) {
     // Rust says that an allocation failed, as one does under `ulimit`, and then aborts.
     _ = flag::register_conditional_shutdown(SIGABRT, COULD_NOT_CHECK.into(), Arc::new(true.into()));
     let watch = move || {
@@ -90,6 +91,7 @@ pub fn start(subject: Subject) {
             let is_on_base = BaseSection::is_any_open();
             let mut due = gauges.iter_mut().filter(|gauge| poll % gauge.polls_between_readings == 0);
             if let Some(failure) = due.find_map(|gauge| gauge.refusal(is_on_base)) {
+                announce.inspect(|announce| announce(&failure.to_string()));
                 give_up(failure);
             }
         }

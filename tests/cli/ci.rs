@@ -333,3 +333,13 @@ fn a_saved_report_gets_its_directory_and_follows_no_link() {
         assert!(!job.clone.path().join("out/q.sarif").exists());
     }
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_run_that_is_stopped_at_a_limit_says_so_on_the_forge() {
+    let hub = harmless();
+    let job = hub.pull_request(None).with("PRUNELINT_MAX_MEMORY", "0");
+    let log = exits(2, job.run(&[]));
+    assert!(log.lines().any(|line| line.starts_with("::error") && line.contains("limit of 0 MiB")), "{log}");
+    assert_eq!(job.file("output"), "result=error\n");
+}
