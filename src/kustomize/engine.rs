@@ -2,6 +2,7 @@
 
 use std::sync::{Arc, LazyLock};
 
+use super::contents::Contents;
 use super::gather::{self, DirectoryMemo, FileMemo};
 use super::gathered::Gathered;
 use super::resource::Resource;
@@ -16,11 +17,18 @@ pub struct Kustomize {
     pub(super) outside: Option<Arc<dyn Outside>>,
     pub(super) directories: DirectoryMemo,
     pub(super) manifests: FileMemo,
+    pub(super) contents: Contents,
 }
 
 impl Kustomize {
     pub fn new(parser: Arc<ParseCache>, outside: Option<Arc<dyn Outside>>) -> Self {
-        Self { parser, outside, directories: DirectoryMemo::default(), manifests: FileMemo::default() }
+        Self {
+            parser,
+            outside,
+            directories: DirectoryMemo::default(),
+            manifests: FileMemo::default(),
+            contents: Contents::default(),
+        }
     }
 
     /// The kustomization file of `directory` as a tree, with its field names in their usual case.
@@ -59,5 +67,5 @@ pub fn load_tables() {
 
 fn run(site: &Site, kustomization: &Node, mut gathered: Gathered) -> Result<Build> {
     gather::kustomization(site, kustomization, &mut gathered)?;
-    finish::finish(kustomization, gathered)
+    finish::finish(kustomization, gathered, &site.kustomize.contents)
 }

@@ -1,5 +1,6 @@
 //! What happens once, at the top of a build.
 
+use super::contents::Contents;
 use super::gathered::Gathered;
 use super::resource::Resource;
 use super::transformers::{hash, name_references, sort, vars};
@@ -15,8 +16,8 @@ const INTERNAL_ANNOTATIONS: &str = "previousKinds previousNames previousNamespac
     allowKindChange refBy generatorBehavior needsHashSuffix path index seqindent id annotations-migration-resource-id \
     helm-generated";
 
-pub fn finish(kustomization: &Node, mut gathered: Gathered) -> Result<Build> {
-    hash::append(&mut gathered)?;
+pub fn finish(kustomization: &Node, mut gathered: Gathered, contents: &Contents) -> Result<Build> {
+    hash::append(&mut gathered, contents)?;
     name_references::follow(&mut gathered)?;
     vars::expand(&mut gathered)?;
     gathered.iter().try_for_each(|(_, resource)| check_identity(resource))?;

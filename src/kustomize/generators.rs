@@ -2,19 +2,17 @@
 
 use std::collections::BTreeMap;
 
-use base64::prelude::{BASE64_STANDARD, Engine};
 use ecow::EcoString;
 
 use super::build_metadata::{self, Author};
+use super::contents::Content;
 use super::gathered::{Gathered, Usage};
 use super::resource::{Past, Resource};
 use super::site::Site;
 use super::{Result, edit, shape};
 use crate::manifest::{Node, Object, Origin, Span};
-use crate::meter::{self, cost};
 use crate::snapshot::path;
 
-const BASE64_LINE: usize = 70;
 /// Go's line scanner gives up, silently, at a line this long.
 const ENV_LINE: usize = 64 << 10;
 
@@ -92,15 +90,14 @@ struct Data {
 impl Data {
     fn read(site: &Site, is_secret: bool, entry: &Node, gathered: &mut Gathered) -> Result<Self> {
         let mut data = Self { is_secret, ..Self::default() };
-        let mut read = |name: &str, span| -> Result<_> {
-            let Some(file) = site.file(name, span, gathered)? else { return Ok(None) };
-            let bytes = file.bytes()?;
-            gathered.usage.add(Usage { generated_bytes: bytes.len(), ..Usage::default() }, span)?;
-            Ok(Some((bytes, file.start())))
+        let count = |bytes, span, gathered: &mut Gathered| {
+            gathered.usage.add(Usage { generated_bytes: bytes, ..Usage::default() }, span)
         };
         for source in entry.items_at("envs").iter().chain(shape::text_node(entry, "env")) {
-            if let Some((bytes, start)) = read(source.text(), source.span)? {
-                data.add_env_file(&bytes, start)?;
+            if let Some(file) = site.file(source.text(), source.span, gathered)? {
+                let bytes = file.bytes()?;
+                count(bytes.len(), source.span, gathered)?;
+                data.add_env_file(&bytes, file.start())?;
             }
         }
         for literal in entry.items_at("literals") {
@@ -114,10 +111,16 @@ impl Data {
             if source.text().contains('=') && (key.is_empty() || name.is_empty() || name.contains('=')) {
                 return Err(fault!(source.span, "a file must be given as `path` or `key=path`"));
             }
-            if let Some((bytes, start)) = read(name, source.span)? {
-                data.add(key, &bytes, source.span)?;
+            if let Some(file) = site.file(name, source.span, gathered)? {
+                let content = site.kustomize.contents.of_file(&file, is_secret, source.span)?;
+                count(content.bytes, source.span, gathered)?;
+                data.add_content(key, content)?;
                 // So that a line of the file can be found, unless no report may show it.
-                data.text.get_mut(key).filter(|_| !data.is_secret).into_iter().for_each(|value| value.span = start);
+                data.text
+                    .get_mut(key)
+                    .filter(|_| !data.is_secret)
+                    .into_iter()
+                    .for_each(|value| value.span = file.start());
             }
         }
         Ok(data)
@@ -138,27 +141,17 @@ impl Data {
     }
 
     fn add(&mut self, key: &str, value: &[u8], span: Span) -> Result {
+        self.add_content(key, Content::new(value, self.is_secret, span))
+    }
+
+    fn add_content(&mut self, key: &str, Content { value, is_binary, .. }: Content) -> Result {
         // In a Secret's env file, a "key" may be a stray line of a value.
         if let Some(first) = self.text.get(key).or(self.binary.get(key)) {
-            return Err(fault!(span, "this key is already set at {}", first.span));
+            return Err(fault!(value.span, "this key is already set at {}", first.span));
         }
-        meter::add(cost::EDIT + cost::conversion(value.len()));
-        match str::from_utf8(value) {
-            _ if self.is_secret => self.text.insert(key.into(), edit::string(base64(value), span)),
-            Ok(text) => self.text.insert(key.into(), edit::string(text, span)),
-            Err(_) => self.binary.insert(key.into(), edit::string(base64(value), span)),
-        };
+        if is_binary { &mut self.binary } else { &mut self.text }.insert(key.into(), value);
         Ok(())
     }
-}
-
-fn base64(bytes: &[u8]) -> String {
-    let encoded = BASE64_STANDARD.encode(bytes);
-    if encoded.len() < BASE64_LINE {
-        return encoded;
-    }
-    let starts = (0..encoded.len()).step_by(BASE64_LINE);
-    starts.flat_map(|start| [&encoded[start..encoded.len().min(start + BASE64_LINE)], "\n"]).collect()
 }
 
 /// Adds a generated resource, whose id no other may have or have had.

@@ -23,11 +23,11 @@ impl Survey {
     pub fn of(node: &Node) -> Self {
         let mut survey = Self { has_only_strings: true, ..Self::default() };
         survey.add(node, 0);
-        meter::add(cost::walk(survey.size));
         survey
     }
 
     fn add(&mut self, node: &Node, depth: usize) {
+        meter::add(cost::LOOK);
         self.size += 8 + edit::raw_text(node).len();
         self.depth = self.depth.max(depth);
         self.has_only_strings &= node.as_scalar().is_none_or(|scalar| scalar.kind == ScalarKind::String);
@@ -90,6 +90,7 @@ fn rewritten(scalar: &Scalar) -> Option<String> {
 /// The other text that a `>` scalar has once Go has written it and read it back. Go decides whether a
 /// line's end needs doubling by the start of the text, where it should go by that of the next line.
 fn refolded(text: &str) -> Option<String> {
+    meter::add(cost::conversion(text.len()));
     let is_special = |c: char| (c.is_control() && !matches!(c, '\n' | '\t')) || c == '\u{feff}' || c > '\u{fffd}';
     let is_written_in_quotes = text.ends_with(' ') || text.contains(" \n") || text.contains(is_special);
     let is_folded = |line: &str| !line.is_empty() && !line.starts_with([' ', '\t']);

@@ -10,6 +10,7 @@ macro_rules! fault {
 mod build_metadata;
 mod charts;
 mod config;
+mod contents;
 mod crds;
 mod edit;
 mod embedded;

@@ -118,7 +118,7 @@ fn run_transformer(site: &Site, config: &Node, gathered: &mut Gathered) -> Resul
     match config.text_at("kind") {
         "AnnotationsTransformer" => labels::add(field("annotations"), specs, gathered),
         "LabelTransformer" => labels::add(field("labels"), specs, gathered),
-        "HashTransformer" => hash::append(gathered),
+        "HashTransformer" => hash::append(gathered, &site.kustomize.contents),
         "ImageTagTransformer" => images::update(field("imageTag"), specs, gathered),
         "NamespaceTransformer" => {
             namespace::set(&namespace::Settings::from_plugin(config, field("metadata.namespace"))?, specs, gathered)

@@ -33,5 +33,6 @@ pub use memo::{Memo, Reads};
 pub use memory::MemoryFiles;
 pub use names::Pin;
 pub use range::{Comparison, Range};
+pub use recent::Recent;
 pub use repository::{Commit, Repository, Revision};
 pub use subtree::subtree;

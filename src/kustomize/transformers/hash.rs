@@ -4,15 +4,16 @@ use ecow::{EcoString, eco_format};
 use sha2::{Digest, Sha256};
 
 use crate::basics::hex;
+use crate::kustomize::contents::Contents;
 use crate::kustomize::gathered::Gathered;
 use crate::kustomize::resource::Resource;
-use crate::kustomize::{Result, edit, go_json, json_form};
+use crate::kustomize::{Result, edit, json_form};
 use crate::manifest::{Node, Origin};
 
-pub fn append(gathered: &mut Gathered) -> Result {
+pub fn append(gathered: &mut Gathered, contents: &Contents) -> Result {
     for position in gathered.find(None, |resource| resource.past.needs_hash) {
         gathered.edit(position, &[], |resource| {
-            let hash = suffix(resource)?;
+            let hash = suffix(resource, contents)?;
             resource.remember_id();
             let name =
                 edit::string(eco_format!("{}-{hash}", resource.id.name), resource.node().span_at("metadata.name"));
@@ -24,7 +25,7 @@ pub fn append(gathered: &mut Gathered) -> Result {
     Ok(())
 }
 
-fn suffix(resource: &Resource) -> Result<EcoString> {
+fn suffix(resource: &Resource, contents: &Contents) -> Result<EcoString> {
     let node = resource.node();
     let (always, if_mapping): (&[&str], _) = match resource.id.kind.as_str() {
         "Secret" => (&["kind", "type", "data"], "stringData"),
@@ -44,7 +45,7 @@ fn suffix(resource: &Resource) -> Result<EcoString> {
     }
     // These swaps keep the suffix from spelling a word or a number.
     let swap = |digit| "013ae".find(digit).map_or(digit, |at| char::from(b"ghkmt"[at]));
-    Ok(short_hex(go_json::digest(&content)).chars().map(swap).collect())
+    Ok(contents.digest(&content).chars().map(swap).collect())
 }
 
 /// The first ten hexadecimal digits of a digest.
