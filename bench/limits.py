@@ -9,23 +9,23 @@ import tempfile
 from pathlib import Path
 
 from fleet import git
-from oversized import ORIGIN, PAST_ONE_LIMIT, UNDER_MANY_LIMITS, Tree
+from oversized import CONFIG, ORIGIN, PAST_ONE_LIMIT, UNDER_MANY_LIMITS, Tree
 
 EXAMPLE = Path(__file__).parent.parent / "examples/fleet"
 SECONDS, MEGABYTES = 2, 500
 
 
 def commit(repo: Path, change: Tree) -> None:
-    """The example fleet, and then `change`."""
+    """The example fleet, and then `change`. Base has the config too, since policy is taken from there."""
     shutil.copytree(EXAMPLE, repo)
     git(repo, "init", "-q", "-b", "main")
     git(repo, "remote", "add", "origin", ORIGIN)
-    for tree in ({}, change):
+    for tree in ({name: text for name, text in change.items() if name == CONFIG}, change):
         for name, text in tree.items():
             (repo / name).parent.mkdir(parents=True, exist_ok=True)
             (repo / name).write_text(text)
         git(repo, "add", "-A")
-        git(repo, "commit", "-qm", "Change")
+        git(repo, "commit", "-q", "--allow-empty", "-m", "Change")
 
 
 def is_refused_in_time(binary: Path, name: str, repo: Path) -> bool:
@@ -35,7 +35,7 @@ def is_refused_in_time(binary: Path, name: str, repo: Path) -> bool:
     done = subprocess.run(["sh", "-c", script, binary], cwd=repo, capture_output=True, text=True, check=False)
     *_, elapsed, kilobytes = done.stderr.split()
     seconds, megabytes = float(elapsed), int(kilobytes) / 1000
-    limit = re.search(r"(limit of|memory allocation) [^\"\n]*", done.stdout + done.stderr)
+    limit = re.search(r"(limit of|past the limit|memory allocation)[^\"\n]*", done.stdout + done.stderr)
     holds = done.returncode in (1, 2) and limit is not None and seconds <= SECONDS and megabytes <= MEGABYTES
     reason = (limit[0] if limit else " ".join(done.stderr.split()))[:60]
     print(f"| {name} | {done.returncode} | {seconds} s | {megabytes:.0f} MB | {'' if holds else 'MISSED: '}{reason} |")

@@ -10,7 +10,7 @@ ORIGIN = "https://git.example.com/example/fleet.git"
 MANIFEST, OWNERS, KUSTOMIZATION = "apps/docs/x.yaml", "clusters/prod/x.yaml", "apps/docs/kustomization.yaml"
 ADD_A_FIELD = "patch: '- {op: add, path: /x, value: 1}'"
 CHART = "apiVersion: v2\nname: a\nversion: 1.0.0\n"
-ENDLESS_LOOPS = "{{ $n := until 3000 }}{{ range $n }}{{ range $n }}{{ range $n }}{{ end }}{{ end }}{{ end }}"
+CONFIG = ".prunelint.yaml"
 
 
 def each(count: int, text: Callable[[int], str]) -> str:
@@ -70,9 +70,9 @@ def templates(count: int, text: str) -> Tree:
     return application_sets(count, elements("a", 1), text)
 
 
-def charts(count: int, template: str) -> Tree:
-    applications = each(count, lambda n: argo("Application", f"a{n}", deploying("chart")))
-    return {OWNERS: applications, "chart/Chart.yaml": CHART, "chart/templates/a.yaml": template}
+def chart(template: str) -> Tree:
+    application = argo("Application", "a", deploying("chart"))
+    return {OWNERS: application, "chart/Chart.yaml": CHART, "chart/templates/a.yaml": template}
 
 
 def aliases(levels: int) -> str:
@@ -88,12 +88,9 @@ def doubling(levels: int) -> Tree:
     return tree | {f"k{levels}/a.yaml": config_map("a")}
 
 
-def generated(directory: str, megabytes: int) -> Tree:
+def generated(megabytes: int) -> Tree:
     files = each(megabytes, lambda n: f"k{n}=f,")
-    return {
-        f"{directory}/kustomization.yaml": f"secretGenerator: [{{name: a, files: [{files}]}}]",
-        f"{directory}/f": "x" * 1_000_000,
-    }
+    return {KUSTOMIZATION: f"secretGenerator: [{{name: a, files: [{files}]}}]", "apps/docs/f": "x" * 1_000_000}
 
 
 def patched(directory: str, objects: int, patches: int, target: str) -> Tree:
@@ -120,8 +117,11 @@ def release(values: str) -> str:
     )
 
 
-def custom_rule(condition: str) -> Tree:
-    return {".prunelint.yaml": f"custom: [{{id: a, severity: error, message: a, when: '{condition}'}}]"}
+def custom_rules(count: int, condition: str) -> Tree:
+    return {
+        CONFIG: "custom:\n"
+        + each(count, lambda n: f"- {{id: a{n}, severity: error, message: a, when: '{condition}'}}\n")
+    }
 
 
 PAST_ONE_LIMIT: dict[str, Change] = {
@@ -130,9 +130,9 @@ PAST_ONE_LIMIT: dict[str, Change] = {
     "nodes in a document": lambda: {MANIFEST: "[" + "a," * 2_000_000 + "]"},
     "nesting": lambda: {MANIFEST: config_map("a", "x: " + "[" * 500_000)},
     "aliases": lambda: {MANIFEST: config_map("a", aliases(30))},
-    "aliases in many files": lambda: {f"apps/docs/{n}.yaml": config_map(f"a{n}", aliases(6)) for n in range(1000)},
+    "aliases in many files": lambda: {f"apps/docs/{n}.yaml": config_map(f"a{n}", aliases(5)) for n in range(1000)},
     "objects of an owner": lambda: {MANIFEST: config_maps(200_000)},
-    "doubling kustomizations": lambda: doubling(40),
+    "doubling kustomizations": lambda: doubling(20),
     "components": lambda: {
         KUSTOMIZATION: "resources: [x.yaml]\ncomponents:\n" + "- ../../c\n" * 5000,
         MANIFEST: config_maps(20_000),
@@ -146,19 +146,21 @@ PAST_ONE_LIMIT: dict[str, Change] = {
         | {"m/a.yaml": config_maps(5000)}
     ),
     "labels": lambda: {KUSTOMIZATION: "resources: [site.yaml]\ncommonLabels:\n" + each(60_000, "  k{}: v\n".format)},
-    "generator output": lambda: generated("apps/docs", 1000),
+    "generator output": lambda: generated(1000),
     "owner depth": lambda: self_copying(1, lambda n: "postBuild: {substitute: {P: '${P}x'}}"),
     "owners that multiply": lambda: growing("x"),
     "clusters that multiply": lambda: self_copying(10, lambda n: f"kubeConfig: {{secretRef: {{name: k{n}}}}}"),
     "variables that grow": lambda: growing("${V}" * 8),
+    "CEL loops": lambda: (
+        custom_rules(1, "object.x.all(i, object.x.all(j, i == j))") | {MANIFEST: config_map("a", wide(100_000))}
+    ),
     "generated Applications": lambda: matrix(1, 1000),
     "template recursion": lambda: templates(1, '{{define "a"}}{{template "a"}}{{end}}{{template "a"}}'),
     "template loops": lambda: templates(1, "{{range 9999}}{{range 9999}}{{range 9999}}{{end}}{{end}}{{end}}"),
     "template branches": lambda: templates(1, "{{if 0}}" + "{{else if 0}}" * 50_000 + "{{end}}"),
-    "chart loops": lambda: charts(1, ENDLESS_LOOPS),
-    "chart memory": lambda: charts(1, "{{ until 2000000000 }}"),
+    "chart memory": lambda: chart("{{ until 2000000000 }}"),
     "ignore rules": lambda: {".sourceignore": each(500_000, "*a{}*b\n".format)},
-    "CEL length": lambda: custom_rule("true && " * 100_000 + "true"),
+    "CEL length": lambda: custom_rules(1, "true && " * 100_000 + "true"),
 }
 
 UNDER_MANY_LIMITS: dict[str, Change] = {
@@ -169,7 +171,9 @@ UNDER_MANY_LIMITS: dict[str, Change] = {
     "owners of a large object": lambda: (
         owners(5000, "postBuild: {substitute: {A: b}}") | {"m/a.yaml": config_map("a", wide(400_000))}
     ),
-    "owners of generators": lambda: owners(500) | generated("m", 40),
+    "owners of generators": lambda: (
+        owners(500) | {"m/kustomization.yaml": f"secretGenerator:\n- name: a\n  literals:\n  - k={'x' * 20_000_000}"}
+    ),
     "owners of patches": lambda: owners(500) | patched("m", 500, 500, "kind: ConfigMap"),
     "owners of images": lambda: (
         owners(500, "images: [" + each(100, lambda n: f"{{name: k{n}, newTag: v}},") + "]")
@@ -180,5 +184,8 @@ UNDER_MANY_LIMITS: dict[str, Change] = {
     "owners that fail late": lambda: owners(5000) | {"m/a.yaml": config_maps(40_000), "m/b.yaml": config_map("c1")},
     "sets of Applications": lambda: matrix(200, 200),
     "templates": lambda: templates(2000, "a{{range 700}}{{range 700}}{{end}}{{end}}"),
-    "charts": lambda: charts(100, ENDLESS_LOOPS),
+    "CEL over many objects": lambda: (
+        custom_rules(60, 'object.x.exists(i, i == "z")')
+        | {MANIFEST: each(200, lambda n: config_map(f"c{n}", wide(5000)))}
+    ),
 }

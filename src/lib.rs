@@ -9,6 +9,8 @@ pub mod meter;
 
 pub mod basics;
 
+pub mod system;
+
 pub mod process;
 
 pub mod snapshot;

@@ -1,15 +1,25 @@
 //! Bounds on the work that a repository can ask for. `docs/limits.md` states each one.
 
+/// The variables that replace limits.
+pub static MAX_MEMORY: &str = "PRUNELINT_MAX_MEMORY";
+pub static MAX_SECONDS: &str = "PRUNELINT_MAX_SECONDS";
+
+pub fn given(variable: &str) -> Option<u64> {
+    std::env::var(variable).ok()?.parse().ok()
+}
+
 /// Resident memory of a run, on Linux. `PRUNELINT_MAX_MEMORY` gives another number of MiB.
 pub const RUN_MEMORY: u64 = 2048 << 20;
 /// Seconds of processor time for any run but `history`, on Linux. `PRUNELINT_MAX_SECONDS` gives another number.
 pub const RUN_SECONDS: u64 = 60;
 /// Seconds of processor time for all its runs of `helm` and `git`.
 pub const RUN_PROGRAM_SECONDS: u64 = 600;
+/// Runs of `helm` that may have to be stopped before the whole run is.
+pub const RUN_STOPPED_CHARTS: u64 = 4;
 /// Resident memory for judging a change, on Linux, unless base is large or `PRUNELINT_MAX_MEMORY` is set.
 pub const CHANGE_MEMORY: u64 = 400 << 20;
 /// Steps of work for judging a change, unless base is large or `PRUNELINT_MAX_SECONDS` is set.
-pub const CHANGE_STEPS: usize = 120_000_000;
+pub const CHANGE_STEPS: usize = 160_000_000;
 /// Judging a change may always take this many times the memory and the steps that rendering base takes.
 pub const CHANGE_FACTOR: u64 = 5;
 /// Bytes in one file.
@@ -84,12 +94,8 @@ pub const CEL_TIME: std::time::Duration = std::time::Duration::from_secs(1);
 pub const CUSTOM_RULES: usize = 64;
 /// Resident bytes of one run of `helm` or `git`, on Linux.
 pub const PROGRAM_MEMORY: u64 = 400 << 20;
-/// Seconds for one run of `helm`.
-pub const HELM_SECONDS: u64 = 20;
-/// Milliseconds for which `helm` may be busy with the smallest chart, on Linux.
-pub const HELM_BUSY_MILLISECONDS: u64 = 1_500;
-/// Bytes of chart and values that earn it one second more.
-pub const HELM_BYTES_PER_SECOND: u64 = 32_768;
+/// Seconds for one run of `helm`. `PRUNELINT_MAX_SECONDS` gives another number.
+pub const HELM_SECONDS: u64 = 15;
 /// Bytes in a chart with its dependencies unpacked, and again in what it renders.
 pub const CHART_BYTES: u64 = 64 << 20;
 /// Files in a chart with its dependencies.

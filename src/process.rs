@@ -7,7 +7,7 @@ use std::sync::{Arc, LazyLock};
 use std::time::{Duration, Instant};
 use std::{env, fs, io, thread};
 
-use crate::limits;
+use crate::{limits, system};
 
 /// What programs need from the environment in order to start at all.
 const INHERITED: [&str; 2] = ["PATH", "SYSTEMROOT"];
@@ -15,8 +15,6 @@ const POLL: Duration = Duration::from_millis(2);
 const POLLS_BETWEEN_CHECKS: u32 = 10;
 /// How long an ending process waits for its sandboxes to be cleared away.
 const CLEARING: Duration = Duration::from_secs(1);
-/// Linux reports processor time in these, whatever its clock does.
-const TICK: Duration = Duration::from_millis(10);
 
 /// Anything but 0 once the process is to end. A signal may store its number here.
 pub static ENDING: LazyLock<Arc<AtomicUsize>> = LazyLock::new(Arc::default);
@@ -28,12 +26,14 @@ pub enum Error {
     Missing,
     #[error("could not be run: {0}")]
     Broken(String),
-    #[error("ran for longer than the limit of {:.1} s", .0.as_secs_f64())]
+    #[error("ran for longer than the limit of {} s", .0.as_secs())]
     TooSlow(Duration),
     #[error("took more memory than the limit of {} MiB", limits::PROGRAM_MEMORY >> 20)]
     TooHungry,
     #[error("wrote more than the limit of {} MiB", .0 >> 20)]
     TooLarge(u64),
+    #[error("was killed")]
+    Killed,
     /// It ended with a failure, and wrote this to stderr.
     #[error("failed: {0}")]
     Failed(String),
@@ -50,7 +50,6 @@ pub struct Sandbox {
     program: PathBuf,
     directory: tempfile::TempDir,
     time: Duration,
-    busy_time: Duration,
     bytes: u64,
     /// Last, so that it is dropped when the directory is gone.
     _presence: Presence,
@@ -81,7 +80,7 @@ fn is_ending() -> bool {
 
 /// Leaves no program running, and no values in a temporary directory, for a process that is about to end.
 pub fn abandon_all() {
-    ENDING.fetch_max(1, Ordering::SeqCst);
+    ENDING.store(usize::MAX, Ordering::SeqCst);
     let start = Instant::now();
     while SANDBOXES.load(Ordering::SeqCst) > 0 && start.elapsed() < CLEARING {
         thread::sleep(POLL);
@@ -103,19 +102,7 @@ impl Sandbox {
         if is_ending() {
             return Err(io::Error::from(io::ErrorKind::Interrupted).into());
         }
-        Ok(Self {
-            program,
-            directory: builder.prefix("prunelint-").tempdir()?,
-            time,
-            busy_time: time,
-            bytes,
-            _presence,
-        })
-    }
-
-    /// Stops a program sooner if it has been busy all the while. One that waits for a processor is not.
-    pub fn busy_for_at_most(self, busy_time: Duration) -> Self {
-        Self { busy_time, ..self }
+        Ok(Self { program, directory: builder.prefix("prunelint-").tempdir()?, time, bytes, _presence })
     }
 
     pub fn path(&self) -> &Path {
@@ -144,9 +131,10 @@ impl Sandbox {
         let [output, errors] = ["stdout", "stderr"].map(|name| self.path().join(name));
         let mut child = command.stdout(fs::File::create(&output)?).stderr(fs::File::create(&errors)?).spawn()?;
         let status = self.watch(&mut child).inspect_err(|_| _ = child.kill().and_then(|()| child.wait()))?;
-        match status.success() {
-            true => Ok(fs::read(output)?),
-            false => Err(Error::Failed(String::from_utf8_lossy(&fs::read(errors)?).trim().into())),
+        match status.code() {
+            Some(0) => Ok(fs::read(output)?),
+            None => Err(Error::Killed),
+            Some(_) => Err(Error::Failed(String::from_utf8_lossy(&fs::read(errors)?).trim().into())),
         }
     }
 
@@ -161,14 +149,14 @@ impl Sandbox {
                 }
                 thread::sleep(POLL);
             }
-            let is_busy = || processor_time(child.id()).is_some_and(|time| time.own > self.busy_time);
             match status {
                 _ if is_ending() => return Err(io::Error::from(io::ErrorKind::Interrupted).into()),
                 _ if self.size() > self.bytes => return Err(Error::TooLarge(self.bytes)),
                 Some(status) => return Ok(status),
                 None if start.elapsed() > self.time => return Err(Error::TooSlow(self.time)),
-                None if start.elapsed() > self.busy_time && is_busy() => return Err(Error::TooSlow(self.busy_time)),
-                None if resident_bytes(child.id()) > Some(limits::PROGRAM_MEMORY) => return Err(Error::TooHungry),
+                None if system::resident_bytes(child.id()) > Some(limits::PROGRAM_MEMORY) => {
+                    return Err(Error::TooHungry);
+                }
                 None => {}
             }
         }
@@ -178,41 +166,6 @@ impl Sandbox {
         let entries = walkdir::WalkDir::new(self.path()).into_iter().flatten();
         entries.filter_map(|entry| entry.metadata().ok()).map(|metadata| metadata.len()).sum()
     }
-}
-
-/// Known on Linux only.
-pub fn resident_bytes(process: impl std::fmt::Display) -> Option<u64> {
-    Some(number_after("VmRSS:", &format!("/proc/{process}/status"))? << 10)
-}
-
-/// The bytes that `ulimit -v` allows this process. Known on Linux only.
-pub fn address_space() -> Option<u64> {
-    number_after("Max address space", "/proc/self/limits")
-}
-
-fn number_after(label: &str, file: &str) -> Option<u64> {
-    fs::read_to_string(file)
-        .ok()?
-        .lines()
-        .find_map(|line| line.strip_prefix(label))?
-        .split_whitespace()
-        .next()?
-        .parse()
-        .ok()
-}
-
-/// In user and in system mode, by all threads.
-pub struct ProcessorTime {
-    pub own: Duration,
-    /// Of those that have ended.
-    pub of_children: Duration,
-}
-
-/// Known on Linux only.
-pub fn processor_time(process: impl std::fmt::Display) -> Option<ProcessorTime> {
-    let stat = fs::read_to_string(format!("/proc/{process}/stat")).ok()?;
-    let mut times = stat.rsplit_once(')')?.1.split_whitespace().skip(11).map(|ticks| Some(TICK * ticks.parse().ok()?));
-    Some(ProcessorTime { own: times.next()?? + times.next()??, of_children: times.next()?? + times.next()?? })
 }
 
 #[cfg(all(test, unix))]

@@ -2,23 +2,29 @@
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
+use std::thread;
 use std::time::Duration;
-use std::{env, thread};
 
 use signal_hook::consts::{SIGABRT, SIGINT, SIGTERM};
 use signal_hook::{flag, low_level};
 
 use super::outcome::{COULD_NOT_CHECK, Failure, give_up};
 use crate::meter::{self, BaseSection};
-use crate::{limits, process};
+use crate::{limits, process, system};
 
 /// Memory can grow by some gigabytes a second.
 const POLL: Duration = Duration::from_millis(5);
 /// Processor time grows no faster than the clock, and reading it at every poll would cost a hundredth of a run.
 const POLLS_FOR_TIME: usize = 16;
 const STACK_BYTES: usize = 128 << 10;
-const MAX_MEMORY: &str = "PRUNELINT_MAX_MEMORY";
-const MAX_SECONDS: &str = "PRUNELINT_MAX_SECONDS";
+const INTERRUPTS: &[i32] = &[
+    SIGINT,
+    SIGTERM,
+    #[cfg(unix)]
+    signal_hook::consts::SIGHUP,
+];
+const MORE_MEMORY: &str = "set PRUNELINT_MAX_MEMORY to the MiB that it may take";
+const MORE_TIME: &str = "set PRUNELINT_MAX_SECONDS to the processor time that it may take";
 
 /// What a command works on, which decides its limits.
 #[derive(Clone, Copy, PartialEq)]
@@ -36,7 +42,7 @@ struct Gauge {
     limit: u64,
     polls_between_readings: usize,
     /// The way to raise the limit.
-    variable: &'static str,
+    remedy: &'static str,
     /// For a limit on a change, which grows with what base takes.
     base: Option<Share>,
 }
@@ -48,24 +54,30 @@ struct Share {
 }
 
 fn gauges(subject: Subject) -> Vec<Gauge> {
-    let [memory, seconds] = [MAX_MEMORY, MAX_SECONDS].map(|name| env::var(name).ok()?.parse().ok());
+    let [memory, seconds] = [limits::MAX_MEMORY, limits::MAX_SECONDS].map(limits::given);
     let resident =
-        |limit| Gauge::new(|| Some(process::resident_bytes("self")? >> 20), "MiB of memory", limit, MAX_MEMORY);
+        |limit| Gauge::new(|| Some(system::resident_bytes("self")? >> 20), "MiB of memory", limit, MORE_MEMORY);
     let mut gauges = vec![resident(memory.unwrap_or(limits::RUN_MEMORY >> 20))];
     if subject != Subject::History {
-        let own = || Some(process::processor_time("self")?.own.as_secs());
-        let of_programs = || Some(process::processor_time("self")?.of_children.as_secs());
+        let own = || Some(system::processor_time()?.own.as_secs());
+        let of_programs = || Some(system::processor_time()?.of_children.as_secs());
         let [own_limit, programs_limit] = [limits::RUN_SECONDS, limits::RUN_PROGRAM_SECONDS];
         let timers = [
-            Gauge::new(own, "s of processor time", seconds.unwrap_or(own_limit), MAX_SECONDS),
-            Gauge::new(of_programs, "s in `helm` and `git`", programs_limit.max(seconds.unwrap_or(0)), MAX_SECONDS),
+            Gauge::new(
+                || Some(meter::runaways()),
+                "runs of `helm` that had to be stopped",
+                limits::RUN_STOPPED_CHARTS,
+                MORE_TIME,
+            ),
+            Gauge::new(own, "s of processor time", seconds.unwrap_or(own_limit), MORE_TIME),
+            Gauge::new(of_programs, "s in `helm` and `git`", programs_limit.max(seconds.unwrap_or(0)), MORE_TIME),
         ];
         gauges.extend(timers.map(|timer| Gauge { polls_between_readings: POLLS_FOR_TIME, ..timer }));
     }
     if subject == Subject::Change {
-        let work = Gauge::new(|| Some(meter::steps()), "steps of work", limits::CHANGE_STEPS as u64, MAX_SECONDS);
+        let work = Gauge::new(|| Some(meter::steps()), "steps of work", limits::CHANGE_STEPS as u64, MORE_TIME);
         // The allocator reserves up to a third more than it uses. Stopping first makes for a clearer message.
-        let room = process::address_space().map_or(u64::MAX, |bytes| bytes / 3 * 2);
+        let room = system::address_space().map_or(u64::MAX, |bytes| bytes / 3 * 2);
         let of_change = [(memory, resident(limits::CHANGE_MEMORY.min(room) >> 20)), (seconds, work)];
         let unless_given = of_change.into_iter().filter(|(given, _)| given.is_none());
         gauges.extend(unless_given.map(|(_, gauge)| Gauge { base: Some(Share::default()), ..gauge }));
@@ -79,12 +91,13 @@ pub fn start(subject: Subject, announce: Option<fn(&str)>) {
     _ = flag::register_conditional_shutdown(SIGABRT, COULD_NOT_CHECK.into(), Arc::new(true.into()));
     let watch = move || {
         let mut gauges = gauges(subject);
-        for signal in [SIGINT, SIGTERM] {
+        for &signal in INTERRUPTS.iter().filter(|signal| system::ignores(**signal) != Some(true)) {
             _ = flag::register_usize(signal, process::ENDING.clone(), signal as usize);
         }
         for poll in 1.. {
             thread::sleep(POLL);
-            if let signal @ (SIGINT | SIGTERM) = process::ENDING.load(Ordering::Relaxed) as i32 {
+            let signal = process::ENDING.load(Ordering::Relaxed) as i32;
+            if INTERRUPTS.contains(&signal) {
                 process::abandon_all();
                 _ = low_level::emulate_default_handler(signal);
             }
@@ -101,31 +114,23 @@ pub fn start(subject: Subject, announce: Option<fn(&str)>) {
 }
 
 impl Gauge {
-    fn new(read: fn() -> Option<u64>, unit: &'static str, limit: u64, variable: &'static str) -> Self {
-        Self { read, unit, limit, polls_between_readings: 1, variable, base: None }
+    fn new(read: fn() -> Option<u64>, unit: &'static str, limit: u64, remedy: &'static str) -> Self {
+        Self { read, unit, limit, polls_between_readings: 1, remedy, base: None }
     }
 
     fn refusal(&mut self, is_on_base: bool) -> Option<Failure> {
-        let Self { unit, variable, .. } = *self;
+        let Self { unit, remedy, .. } = *self;
         let reading = (self.read)()?;
-        let Some(base) = &mut self.base else {
-            return (reading >= self.limit).then(|| {
-                Failure::new(
-                    format!("nothing was checked, because the run reached the limit of {} {unit}", self.limit),
-                    format!("if the repository is really this large, set {variable} to a higher number"),
-                )
-            });
-        };
-        let growth = reading.saturating_sub(std::mem::replace(&mut base.last_reading, reading));
-        base.taken += if is_on_base { growth } else { 0 };
-        (reading >= self.limit.max(limits::CHANGE_FACTOR * base.taken)).then(|| {
+        let (mut what, mut limit) = ("run", self.limit);
+        if let Some(base) = &mut self.base {
+            let growth = reading.saturating_sub(std::mem::replace(&mut base.last_reading, reading));
+            base.taken += if is_on_base { growth } else { 0 };
+            (what, limit) = ("change", limit.max(limits::CHANGE_FACTOR * base.taken));
+        }
+        (reading >= limit).then(|| {
             Failure::new(
-                format!(
-                    "nothing was checked, because the change reached the limit of {} {unit}, and {} times what base takes",
-                    self.limit,
-                    limits::CHANGE_FACTOR
-                ),
-                format!("split the change or, if it must be this large, set {variable}, which replaces this limit"),
+                format!("nothing was checked, because the {what} reached the limit of {limit} {unit}"),
+                format!("if it really takes this much, {remedy}"),
             )
         })
     }

@@ -10,6 +10,7 @@ use gix::diff::blob::{Algorithm, Diff, InternedInput};
 use super::{Place, Side};
 use crate::limits;
 use crate::manifest::{FilePath, Span, decode};
+use crate::meter::{self, cost};
 use crate::render::is_directive;
 use crate::snapshot::{Files, Snapshot, changed_paths, path};
 
@@ -131,6 +132,7 @@ impl Edits {
             };
             let own = lines(side, Some(file.as_str()));
             let other = lines(side.other(), self.counterpart(side, file.as_str()));
+            meter::add(cost::PARSED_NODE * (own.len() + other.len()));
             let mut input = InternedInput::default();
             input.update_before(own.iter().map(String::as_str));
             input.update_after(other.iter().map(String::as_str));

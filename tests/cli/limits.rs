@@ -184,31 +184,42 @@ fn a_flood_of_acknowledgements_is_refused() {
     assert!(run.stderr.contains("limit of 1000 patterns"), "{}", run.stderr);
 }
 
-/// Owners that each generate a little less than one build may.
-fn write_generators(repo: &Repo) -> &Repo {
-    let files = repeated(40, |n| format!("k{n}=text,"));
-    let generator =
-        format!("configMapGenerator: [{{name: a, files: [{files}], options: {{disableNameSuffixHash: true}}}}]");
+const GENERATING_OWNERS: usize = 180;
+
+/// Many owners, which each generate a ConfigMap from `source`.
+fn write_generators<'a>(repo: &'a Repo, source: &str) -> &'a Repo {
     let owner = |n| format!("---\n{}  targetNamespace: n{n}\n", kustomization(&format!("k{n}"), "./many"));
-    repo.write("many/kustomization.yaml", generator).write("many/text", "x".repeat(1 << 20));
-    repo.write("clusters/prod/a.yaml", repeated(16, owner))
+    repo.write("many/kustomization.yaml", format!("configMapGenerator:\n- name: a\n  {source}\n"));
+    repo.write("clusters/prod/a.yaml", repeated(GENERATING_OWNERS, owner))
+}
+
+/// Each owner makes a copy of its own.
+fn literal(letter: &str) -> String {
+    format!("options: {{disableNameSuffixHash: true}}\n  literals:\n  - k={}", letter.repeat(4 << 20))
+}
+
+#[test]
+fn a_file_that_many_generators_share_counts_once() {
+    let repo = Repo::flux();
+    let run = write_generators(repo.branch(), "files: [text]").write("many/text", "x".repeat(4 << 20)).check();
+    assert_eq!((run.status, run.rules()), (0, vec![]), "{}", run.stderr);
 }
 
 #[test]
 fn a_change_is_limited_as_a_whole_and_what_is_merged_is_not() {
     let repo = Repo::flux();
-    write_generators(repo.branch()).commit("Change");
+    write_generators(repo.branch(), &literal("x")).commit("Change");
     let check = |variables: &[&str]| {
         Run::of(repo.command(&["check", "HEAD~1"]).envs(variables.iter().map(|name| (name, "2000"))))
     };
-    check(&["PRUNELINT_MAX_MEMORY"]).assert_gives_up("change reached the limit of 120000000 steps");
+    check(&["PRUNELINT_MAX_MEMORY"]).assert_gives_up("change reached the limit of 160000000 steps");
     if cfg!(target_os = "linux") {
         check(&["PRUNELINT_MAX_SECONDS"]).assert_gives_up("change reached the limit of 400 MiB");
     }
     assert_eq!(check(&["PRUNELINT_MAX_MEMORY", "PRUNELINT_MAX_SECONDS"]).status, 0);
-    repo.write("many/text", "y".repeat(1 << 20)).commit("Change every owner");
+    write_generators(&repo, &literal("y")).commit("Change every owner");
     let run = check(&[]);
-    assert!(run.status == 0 && run.stdout.contains("16 changed"), "{}{}", run.stdout, run.stderr);
+    assert!(run.status == 0 && run.stdout.contains("180 changed"), "{}{}", run.stdout, run.stderr);
 }
 
 #[test]
@@ -218,7 +229,7 @@ fn memory_that_the_system_refuses_is_status_2() {
     let mut shell = crate::support::isolated("sh");
     shell.args(["-c", "ulimit -v 300000 && exec \"$0\" tree", env!("CARGO_BIN_EXE_prunelint")]);
     assert_eq!(Run::of(shell.current_dir(repo.path()).env("RAYON_NUM_THREADS", "16")).status, 0);
-    write_generators(&repo);
+    write_generators(&repo, &literal("x"));
     Run::of(&mut shell).assert_gives_up("memory allocation");
 }
 
@@ -230,4 +241,13 @@ fn what_base_held_past_a_limit_is_not_taken_for_nothing() {
         let run = repo.write("apps/docs/a.yaml", text).branch().remove("apps/docs/a.yaml").check();
         assert_eq!(run.rules(), rules, "{}", run.stdout);
     }
+}
+
+#[test]
+fn custom_rules_count_towards_the_limit_on_a_change() {
+    let rule = |n| format!("- {{id: a{n}, severity: error, message: a, when: 'object.x.exists(i, i == 0)'}}\n");
+    let object = |n| format!("---\n{}x: [{}]\n", config_map("docs", &format!("c{n}")), "1,".repeat(5000));
+    let repo = Repo::flux();
+    repo.write(".prunelint.yaml", format!("custom:\n{}", repeated(60, rule))).branch();
+    repo.write("apps/docs/a.yaml", repeated(20, object)).check().assert_gives_up("steps of work");
 }

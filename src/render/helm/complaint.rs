@@ -4,6 +4,7 @@ use ecow::{EcoString, eco_format};
 
 use super::package::{File, Package};
 use super::{Obstacle, Release, values};
+use crate::limits::MAX_SECONDS;
 use crate::manifest::{Fault, Node};
 use crate::process::Error;
 
@@ -17,6 +18,13 @@ pub fn explain(error: &Error, package: &Package, release: &Release, values: &Nod
     let complaint = match error {
         Error::Missing => return Obstacle::Unseen("`helm` is not on PATH; install it to see inside charts".into()),
         Error::Broken(_) => return Obstacle::Unseen(eco_format!("`helm` {error}")),
+        Error::TooSlow(_) => {
+            return Fault::new(release.span, eco_format!("`helm` {error}, which {MAX_SECONDS} replaces")).into();
+        }
+        // Go's own words, as when the system refuses it memory. Another time it would have shown the chart.
+        Error::Failed(text) if text.lines().any(|line| line.starts_with("fatal error: ")) => {
+            return Fault::new(release.span, "`helm` crashed, as it does under the limit of a low `ulimit -v`").into();
+        }
         Error::Failed(text) => text.split_once("Error: ").map(|(_, complaint)| complaint),
         _ => return Fault::new(release.span, eco_format!("`helm` {error}")).into(),
     };

@@ -40,17 +40,8 @@ impl<'a> Call<'a> {
     }
 
     pub fn run(&self) -> Result<Arc<str>, Error> {
-        let mut values = self.values.clone();
-        values.visit_mut(&mut |node| {
-            if let Value::Scalar(scalar) = &mut node.value {
-                scalar.text = String::from_utf8_lossy(&steadied(scalar.text.as_bytes(), false)).into();
-            }
-        });
-        let values = values.to_json().to_string();
-        let size = values.len() + self.package.files.values().map(|file| file.bytes.len()).sum::<usize>();
-        let earned = 1000 * size as u64 / limits::HELM_BYTES_PER_SECOND;
-        let sandbox = Sandbox::new("helm", Duration::from_secs(limits::HELM_SECONDS), 2 * limits::CHART_BYTES)?
-            .busy_for_at_most(Duration::from_millis(limits::HELM_BUSY_MILLISECONDS + earned));
+        let seconds = limits::given(limits::MAX_SECONDS).unwrap_or(limits::HELM_SECONDS);
+        let sandbox = Sandbox::new("helm", Duration::from_secs(seconds), 2 * limits::CHART_BYTES)?;
         // A value that only the cluster can fill in would fail a schema that the real one passes.
         let is_checkable = !values::strings(self.values).iter().any(|text| is_symbolic(text));
         for (name, file) in &self.package.files {
@@ -62,6 +53,13 @@ impl<'a> Call<'a> {
             };
             sandbox.write(&path::child("chart", name), &bytes)?;
         }
+        let mut values = self.values.clone();
+        values.visit_mut(&mut |node| {
+            if let Value::Scalar(scalar) = &mut node.value {
+                scalar.text = String::from_utf8_lossy(&steadied(scalar.text.as_bytes(), false)).into();
+            }
+        });
+        let values = values.to_json().to_string();
         sandbox.write("values.json", values.as_bytes())?;
 
         let mut command = sandbox.command(&[]);
@@ -71,8 +69,7 @@ impl<'a> Call<'a> {
         command.env("GOMEMLIMIT", (limits::PROGRAM_MEMORY * 3 / 4).to_string()).env("TZ", "UTC");
         let output = sandbox.run(command.arg("template").args(&self.arguments));
         if matches!(output, Err(Error::TooSlow(_) | Error::TooHungry | Error::TooLarge(_))) {
-            // One runaway chart is reported as such, and a second ends the run.
-            meter::add(limits::CHANGE_STEPS / 2);
+            meter::add_runaway();
         }
         Ok(String::from_utf8_lossy(&output?).into())
     }

@@ -71,9 +71,9 @@ fn without_helm_the_report_says_how_to_get_it() {
     assert!(run.stdout.contains("`helm` is not on PATH"));
 }
 
-/// Busy for ever with values that say so. It notes its directory and its process.
+/// Stuck with values that say so. It notes its directory and its process.
 const RUNAWAY: &str = r#"read -r values < values.json
-case $values in *spin*) note "$PWD"; note "/proc/$$"; while :; do :; done ;; esac"#;
+case $values in *spin*) note "$PWD"; note "/proc/$$"; exec /bin/sleep 60 ;; esac"#;
 
 #[track_caller]
 fn assert_left_nothing(helm: &StandIn) {
@@ -82,25 +82,37 @@ fn assert_left_nothing(helm: &StandIn) {
 }
 
 #[test]
-#[cfg(target_os = "linux")]
 fn one_runaway_chart_is_a_failure_and_more_end_the_run() {
     let (repo, helm) = (two_releases(), StandIn::new(RUNAWAY));
-    let run = Run::of(&mut helm.check(repo.append(RELEASE, "  values: {spin: 1}\n")));
+    let check = || Run::of(helm.check(&repo).envs([("PRUNELINT_MAX_SECONDS", "2"), ("RAYON_NUM_THREADS", "4")]));
+    repo.append(RELEASE, "  values: {spin: 1}\n");
+    let run = check();
     assert_eq!(run.rules(), ["render-failure"]);
-    assert!(run.stdout.contains("limit of 1."), "{}", run.stdout);
-    for name in ["other", "third"] {
-        let release = MANIFEST.replacen("name: wiki", &format!("name: {name}"), 1);
-        repo.write(&format!("apps/wiki/{name}.yaml"), format!("{release}  values: {{spin: {name}}}\n"));
+    assert!(run.stdout.contains("limit of 2 s, which PRUNELINT_MAX_SECONDS"), "{}", run.stdout);
+    for number in 0..12 {
+        let release = MANIFEST.replacen("name: wiki", &format!("name: r{number}"), 1);
+        repo.write(&format!("apps/wiki/{number}.yaml"), format!("{release}  values: {{spin: {number}}}\n"));
     }
-    Run::of(&mut helm.check(&repo)).assert_gives_up("steps of work");
+    check().assert_gives_up("4 runs of `helm` that had to be stopped");
     assert_left_nothing(&helm);
 }
 
 #[test]
+fn a_crash_is_no_pass() {
+    for script in ["echo 'fatal error: out of memory' >&2; exit 2", "kill -KILL $$"] {
+        let run = Run::of(&mut StandIn::new(script).check(two_releases().append(RELEASE, NO_PERSISTENCE)));
+        assert_eq!((run.status, run.rules()), (1, vec!["render-failure".into()]), "{script}");
+    }
+}
+
+#[test]
 fn an_interrupt_gives_no_verdict_and_leaves_nothing_behind() {
-    for (signal, number) in [("INT", 2), ("TERM", 15)] {
-        let (repo, helm) =
-            (two_releases(), StandIn::new(&RUNAWAY.replace("while :; do :; done", "exec /bin/sleep 15")));
+    for (signal, number) in [("HUP", 1), ("INT", 2), ("TERM", 15)] {
+        // A job in the background, or under `nohup`, passes that on.
+        if prunelint::system::ignores(number) == Some(true) {
+            continue;
+        }
+        let (repo, helm) = (two_releases(), StandIn::new(RUNAWAY));
         let child = helm.check(repo.append(RELEASE, "  values: {spin: 1}\n")).stdout(Stdio::piped()).spawn();
         let mut child = child.unwrap();
         while helm.notes().len() < 2 && child.try_wait().unwrap().is_none() {
