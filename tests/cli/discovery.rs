@@ -317,3 +317,44 @@ fn a_chart_of_owners_is_unseen_without_helm() {
     let mut command = repo.command(&["check", "main..change", "--format", "json"]);
     assert_eq!(crate::support::Run::of(command.env("PATH", "")).rules(), ["unverified"]);
 }
+
+/// An implicit root in `argo/base`, one of whose apps has a claim that is not protected.
+fn bare_base() -> Repo {
+    let repo = two_apps(app, "argo/base/NAME.yaml", "apps/NAME");
+    repo.write("argo/base/kustomization.yaml", "resources: [a.yaml, b.yaml]\n");
+    repo.write("apps/a/claim.yaml", config_map("shared", "data").replace("ConfigMap", "PersistentVolumeClaim"));
+    repo.write("apps/c/settings.yaml", config_map("shared", "c"));
+    repo
+}
+
+fn overlay<'a>(repo: &'a Repo, name: &str, path: &str) -> &'a Repo {
+    repo.write(&format!("argo/overlays/{name}/kustomization.yaml"), "resources: [../../base, c.yaml]\n")
+        .write(&format!("argo/overlays/{name}/c.yaml"), app("c", path))
+}
+
+#[test]
+fn first_overlays_over_an_implicit_root_are_judged() {
+    let missing = |name| [format!("missing-path argo/overlays/{name}/c.yaml:9")];
+    assert_eq!(overlay(bare_base().branch(), "prod", "apps/typo").check().findings(), missing("prod"));
+    let repo = bare_base();
+    overlay(repo.branch(), "prod", "apps/c");
+    assert_eq!(overlay(&repo, "staging", "apps/typo").check().findings(), missing("staging"));
+
+    let patched = "resources: [../../base]\npatches:\n- target: {name: b}\n  \
+                   patch: '- {op: replace, path: /spec/source/path, value: apps/typo}'\n";
+    let file = "argo/overlays/prod/kustomization.yaml";
+    assert_eq!(bare_base().branch().write(file, patched).check().rules(), ["missing-path"]);
+    let emptied = bare_base();
+    emptied.write(file, "resources: []\n").branch();
+    assert_eq!(emptied.write(file, patched).check().rules(), ["missing-path"]);
+}
+
+#[test]
+fn a_sound_first_overlay_is_planned_and_brings_in_no_older_finding() {
+    let repo = bare_base();
+    let run = overlay(repo.branch(), "prod", "apps/c").check();
+    assert_eq!((run.status, run.fates(), run.rules()), (0, vec![], vec![]));
+    assert!(run.stdout.contains("ConfigMap/shared/c"), "{}", run.stdout);
+    let example = "resources: [../../argo/base, missing.yaml]\n";
+    assert_harmless(bare_base().branch().write("examples/a/kustomization.yaml", example));
+}

@@ -72,7 +72,7 @@ fn is_read(claims: &Claims, chart: &str) -> bool {
 
 impl Search<'_> {
     pub(super) fn add_charts(&mut self, mut charts: Charts) {
-        let (live, files) = (self.traversal.scene.live, &self.fleet.revision.files);
+        let (live, files) = (self.live, &self.fleet.revision.files);
         charts.retain(|chart, _| {
             !is_shelved(chart) && live.is_none_or(|live| live.revision.files.entry(chart) != files.entry(chart))
         });

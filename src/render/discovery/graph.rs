@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use foldhash::{HashMap, HashSet};
 
 use super::scan::Inclusions;
+use crate::meter::{self, cost};
 
 pub struct Graph<'a> {
     kustomizations: HashMap<&'a str, &'a Inclusions>,
@@ -47,6 +48,18 @@ impl<'a> Graph<'a> {
             if found.insert(directory) {
                 pending.extend(self.includers.get(directory).into_iter().flatten());
             }
+        }
+        found
+    }
+
+    /// Every file and directory that the kustomization in `directory` takes in, directly or not.
+    pub fn included(&self, directory: &str) -> HashSet<&'a str> {
+        let mut found = HashSet::default();
+        let mut pending = Vec::from_iter(self.kustomization(directory));
+        while let Some(kustomization) = pending.pop() {
+            meter::add(cost::FILE_LOOK_UP * kustomization.resources.len());
+            let fresh = kustomization.resources.iter().filter(|it| found.insert(it.as_str()));
+            pending.extend(fresh.filter_map(|it| self.kustomization(it)));
         }
         found
     }

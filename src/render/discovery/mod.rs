@@ -4,6 +4,7 @@ mod charts;
 mod claims;
 mod graph;
 mod moves;
+mod overlooked;
 mod proposal;
 mod scan;
 mod siblings;
@@ -62,7 +63,9 @@ impl Candidate<'_> {
 }
 
 struct Search<'a> {
-    traversal: Traversal<'a>,
+    traversal: &'a Traversal<'a>,
+    /// The fleet whose roots the search starts from.
+    live: Option<&'a Fleet>,
     scan: &'a Scan,
     graph: OnceCell<Graph<'a>>,
     fleet: Fleet,
@@ -104,10 +107,10 @@ fn search(scene: Scene, scan: &Scan) -> Fleet {
         .collect();
 
     let traversal = Traversal { scene, sources: &sources, held: &Held::default() };
-    let fleet = traversal.fleet(scene.live.map(|live| live.roots.clone()).unwrap_or_default(), None);
-    let mut search = Search { traversal, scan, graph: OnceCell::new(), fleet };
+    let mut search = Search::new(&traversal, scene.live, scan);
     if scene.layout.roots.is_empty() {
-        search.guess(&candidates, charts);
+        search.guess(&candidates, charts.clone());
+        search.add_overlooked(&candidates, charts);
     } else {
         search.follow_config(&candidates, &charts);
     }
@@ -115,6 +118,11 @@ fn search(scene: Scene, scan: &Scan) -> Fleet {
 }
 
 impl<'a> Search<'a> {
+    fn new(traversal: &'a Traversal<'a>, live: Option<&'a Fleet>, scan: &'a Scan) -> Self {
+        let fleet = traversal.fleet(live.map(|live| live.roots.clone()).unwrap_or_default(), None);
+        Self { traversal, live, scan, graph: OnceCell::new(), fleet }
+    }
+
     fn graph(&self) -> &Graph<'a> {
         self.graph.get_or_init(|| Graph::new(&self.scan.kustomizations))
     }
@@ -142,7 +150,7 @@ impl<'a> Search<'a> {
     }
 
     fn guess(&mut self, candidates: &'a [Candidate<'a>], charts: Charts) {
-        let live = self.traversal.scene.live;
+        let live = self.live;
         let is_new = |candidate: &&Candidate| live.is_none_or(|live| self.is_new(candidate, live));
         let mut open: Vec<_> = candidates.iter().filter(is_new).collect();
         // Examples and archives count only in a repository that holds nothing else.
@@ -201,7 +209,7 @@ impl<'a> Search<'a> {
     }
 
     fn claims(&self) -> Claims {
-        Claims::of_fleets(self.traversal.scene.live.into_iter().chain([&self.fleet]))
+        Claims::of_fleets(self.live.into_iter().chain([&self.fleet]))
     }
 
     /// The candidates that `claims` do not account for.
@@ -220,7 +228,7 @@ impl<'a> Search<'a> {
 
     /// The roots that are not base's.
     fn new_roots(&self) -> &[Root] {
-        &self.fleet.roots[self.traversal.scene.live.map_or(0, |live| live.roots.len())..]
+        &self.fleet.roots[self.live.map_or(0, |live| live.roots.len())..]
     }
 
     /// The committed owners, by their root's cluster.
@@ -283,8 +291,7 @@ impl<'a> Search<'a> {
         }
         let reads_here = tops.iter().any(|top| !top.directories.is_empty());
         // An owner that the change moves out of sight is retired, not a new cluster.
-        let is_retired =
-            self.traversal.scene.live.is_some() && tops.iter().all(|top| claims.has_owner(&top.nominee.manifest.id()));
+        let is_retired = self.live.is_some() && tops.iter().all(|top| claims.has_owner(&top.nominee.manifest.id()));
         !claims.covers(directory)
             && (claims.is_beside_a_root(directory) || (reads_here && !is_retired && !claims.is_among_bases(directory)))
     }
@@ -292,7 +299,7 @@ impl<'a> Search<'a> {
     /// With no owner that builds a path, each top-level kustomization is a root; with none of those
     /// either, each directory of lesser owners.
     fn add_plain(&mut self, candidates: &[&'a Candidate<'a>]) {
-        let claims = Claims::of_fleets(self.traversal.scene.live);
+        let claims = Claims::of_fleets(self.live);
         let graph = self.graph();
         let tops = self
             .scan

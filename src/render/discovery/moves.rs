@@ -32,7 +32,7 @@ impl<'a> Search<'a> {
     /// The root with those of `free` that it has lost, if there are any.
     fn followed(&self, root: &Root, free: &mut Vec<&'a Candidate<'a>>) -> Option<Root> {
         let key = is_movable(root).then(|| root.key())?;
-        let live = self.traversal.scene.live?;
+        let live = self.live?;
         let (before, now) = (&live.owner(&key)?.inventory, &self.fleet.owner(&key)?.rendering);
         let tops = before.objects.iter().map(|it| &it.id).filter(|id| live.as_owner(&root.cluster, id).is_some());
         let (mut lost, kept): (Vec<_>, Vec<_>) = tops.partition(|id| now.get(id).is_none());
@@ -73,7 +73,7 @@ impl<'a> Search<'a> {
 
     /// A root that cannot follow its directory is reported as missing. That directory is then no new cluster.
     pub(super) fn drop_renamed_roots(&mut self) {
-        let (Some(live), false) = (self.traversal.scene.live, self.new_roots().is_empty()) else { return };
+        let (Some(live), false) = (self.live, self.new_roots().is_empty()) else { return };
         let trees = self.trees();
         let ids = |root: &Root| -> HashSet<_> {
             trees.get(root.cluster.as_str()).into_iter().flatten().map(|owner: &&Owner| &owner.key.id).collect()

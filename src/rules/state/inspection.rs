@@ -2,6 +2,7 @@
 
 use foldhash::{HashMap, HashSet};
 
+use super::wrapped::Wrapped;
 use super::{Problem, Survey};
 use crate::basics::grouped;
 use crate::manifest::{ObjectId, Span};
@@ -24,6 +25,7 @@ pub struct Inspection<'a> {
     changed_paths: &'a [String],
     /// What each renamed owner was called at base.
     former_ids: HashMap<Located<'a>, &'a ObjectId>,
+    wrapped: Wrapped<'a>,
 }
 
 /// The base's problems under one rule, found only for the owners that head's problems lead to.
@@ -45,7 +47,9 @@ impl<'a> Inspection<'a> {
             head.as_owner(&change.cluster, successor).map(|_| ((&change.cluster, successor), &change.id))
         });
         let former_ids = renamed.collect();
-        Self { gate, head: side(head, base), base: base.map(|base| side(base, None)), changed_paths, former_ids }
+        let wrapped = base.map(|base| Wrapped::new(base, head)).unwrap_or_default();
+        let (head, base) = (side(head, base), base.map(|base| side(base, None)));
+        Self { gate, head, base, changed_paths, former_ids, wrapped }
     }
 
     /// The new findings. The number of the others is added to `older`.
@@ -84,7 +88,8 @@ impl<'a> Inspection<'a> {
             let objects = parent.inventory.objects.iter().take(SIBLINGS);
             Some(objects.filter_map(move |it| Some((&base.as_owner(&parent.cluster, &it.id)?.cluster, id))))
         });
-        std::iter::once((cluster, id)).chain(renamed).chain(siblings.into_iter().flatten())
+        let wrapped = self.wrapped.former_clusters(owner).map(move |cluster| (cluster, id));
+        std::iter::once((cluster, id)).chain(renamed).chain(siblings.into_iter().flatten()).chain(wrapped)
     }
 
     fn was_known<'s>(

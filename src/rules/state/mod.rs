@@ -21,6 +21,7 @@ pub mod unresolved_variable;
 mod inspection;
 mod problem;
 mod survey;
+mod wrapped;
 
 pub use inspection::Inspection;
 pub use problem::Problem;
