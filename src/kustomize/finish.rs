@@ -38,8 +38,8 @@ pub fn finish(kustomization: &Node, mut gathered: Gathered, contents: &Contents)
         resource.settle()?;
         objects.push(resource.object);
     }
-    let Gathered { deleted, unseen, secrets, unseen_values, .. } = gathered;
-    Ok(Build { objects, deleted, unseen, secrets, unseen_values })
+    let Gathered { deleted, unseen, secrets, unseen_values, charts, .. } = gathered;
+    Ok(Build { objects, deleted, unseen, secrets, unseen_values, charts })
 }
 
 /// A patch may have removed the kind or the name.

@@ -167,6 +167,7 @@ fn absorb(place: &Place, base: &Gathered, span: Span, gathered: &mut Gathered) -
     gathered.unseen.extend_from_slice(&base.unseen);
     gathered.secrets.extend_from_slice(&base.secrets);
     gathered.unseen_values.extend_from_slice(&base.unseen_values);
+    gathered.charts.extend_from_slice(&base.charts);
     gathered.has_charts |= base.has_charts;
     if place.remote.is_none() {
         gathered.directories.push(place.path.as_str().into());

@@ -29,6 +29,7 @@ pub struct Gathered {
     pub unseen: Vec<Unseen>,
     pub secrets: Vec<Node>,
     pub unseen_values: Vec<(EcoString, Node)>,
+    pub charts: Vec<super::SeenChart>,
     pub config: Configured,
     pub schema: Schema,
     pub vars: BTreeMap<EcoString, Node>,

@@ -18,6 +18,17 @@ pub struct Build {
     pub secrets: Vec<Node>,
     /// The values of charts that are unseen, by the name of their entry in `unseen`.
     pub unseen_values: Vec<(EcoString, Node)>,
+    pub charts: Vec<SeenChart>,
+}
+
+/// A chart or a subchart that was rendered, whether or not it gave any object.
+#[derive(Clone, Debug)]
+pub struct SeenChart {
+    /// What it would be called if it were [`Unseen`].
+    pub name: EcoString,
+    pub naming: Naming,
+    /// A subchart's part of the values. The chart at the top has none.
+    pub values: Option<Node>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -51,10 +62,13 @@ pub struct Naming {
 }
 
 impl Build {
-    /// Says how the objects of each chart among `unseen` are named.
+    /// Says how the objects of each chart, seen or not, are named.
     pub fn name_charts(&mut self, namespace: Option<&Node>, release: Option<&Node>) {
         for (unseen, (_, values)) in self.unseen.iter_mut().zip(&self.unseen_values) {
             unseen.naming = Naming::of_release(namespace, release, Some(values));
+        }
+        for chart in &mut self.charts {
+            chart.naming = Naming::of_release(namespace, release, chart.values.as_ref());
         }
     }
 }

@@ -40,7 +40,7 @@ mod twins;
 
 pub use charts::UNSEEN_CHART;
 pub use engine::{Kustomize, load_tables};
-pub use interface::{Build, Naming, Options, Outside, Unrendered, Unseen};
+pub use interface::{Build, Naming, Options, Outside, SeenChart, Unrendered, Unseen};
 pub use kustomization::FILE_NAMES;
 pub use remote::is_remote;
 

@@ -5,10 +5,12 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use super::blame::Blame;
+use super::in_view::InView;
 use super::ledger::Ledger;
 use super::subcharts::UNSEEN_DEPENDENCY;
 use super::{BlindSpot, Place, Plan, Risk, Side, storage, subcharts};
 use crate::kustomize::{UNSEEN_CHART, Unseen};
+use crate::manifest::Node;
 use crate::render::helm::values::Digest;
 use crate::render::{Applied, Guard, Outcome, Owner};
 
@@ -95,16 +97,15 @@ pub fn compare(ledger: &mut Ledger, before: Option<&Arc<Owner>>, after: &Arc<Own
             known.into_iter().flat_map(|known| &known.unseen).filter(|old| is_same_input(old, unseen)).peekable();
         let is_news = olds.peek().is_some() || unseen.holds_objects();
         if is_news && !is_reported && !olds.any(|old| old.version == unseen.version) {
-            let loss =
-                known.and_then(|known| storage::loss(known.values_of(unseen)?, after.rendering.values_of(unseen)?));
-            let place = loss.as_ref().and_then(|sign| blame.difference(sign.before, sign.after));
-            let risk = loss.map_or(Risk::Updated, |sign| Risk::Storage(sign.how));
+            let values = known.and_then(|known| known.values_of(unseen)).zip(after.rendering.values_of(unseen));
+            let (risk, place) = update(blame, values);
             found.push(spot(risk, unseen, place.unwrap_or_else(|| place_of(unseen))));
         }
     }
     if let Some(before) =
         before.filter(|before| before.cluster == after.cluster && (after.conduct.prunes || before.conduct.prunes))
     {
+        let mut in_view = InView::new(before, after);
         for unseen in only_in(before, after).filter(|_| !after.rendering.outcome.is_broken()) {
             let entries: Vec<_> = std::iter::once(unseen.span).chain(unseen.included_by.iter().copied()).collect();
             let is_whole = before.inventory.outcome == Outcome::Opaque;
@@ -114,11 +115,12 @@ pub fn compare(ledger: &mut Ledger, before: Option<&Arc<Owner>>, after: &Arc<Own
             };
             let is_replaced =
                 only_in(after, before).any(|new| !is_swap(new) && (is_whole || replaces(ledger, new, &entries)));
-            if (is_whole && after.conduct.is_stateful_when_unseen && after.rendering.is_rendered())
-                || is_vendored(blame, before, after, unseen)
-            {
-                // A release whose chart comes into view is upgraded like any other.
-                found.push(spot(Risk::Updated, unseen, blame.owner(before, after).place));
+            let seen = in_view.take(unseen);
+            if seen.is_some() || (is_whole && after.conduct.is_stateful_when_unseen && after.rendering.is_rendered()) {
+                // A chart that comes into view is upgraded like any other.
+                let values = before.inventory.values_of(unseen).zip(seen.and_then(|chart| chart.values.as_ref()));
+                let (risk, place) = update(blame, values);
+                found.push(spot(risk, unseen, place.unwrap_or_else(|| blame.owner(before, after).place)));
             } else if !is_replaced && !before.conduct.is_idle_when_unseen {
                 let unlisted =
                     || blame.unlisting(&entries, before.manifest.provenance.document, true).map(|cause| cause.place);
@@ -148,6 +150,14 @@ pub fn compare(ledger: &mut Ledger, before: Option<&Arc<Owner>>, after: &Arc<Own
     ledger.blind_spots.append(&mut found);
 }
 
+/// The risk of updating an input, given its old and new values if it is a chart, with the line that raises that risk.
+fn update(blame: &Blame, values: Option<(&Node, &Node)>) -> (Risk, Option<Place>) {
+    match values.and_then(|(old, new)| storage::loss(old, new)) {
+        Some(sign) => (Risk::Storage(sign.how), blame.difference(sign.before, sign.after)),
+        None => (Risk::Updated, None),
+    }
+}
+
 /// Whether `spot`, from the plan once every pin has caught up, prunes what the cluster holds and `plan` lets stand.
 pub fn is_pruned_later(spot: &BlindSpot, plan: &Plan) -> bool {
     let is_part_of = |held: &Unseen| {
@@ -159,16 +169,6 @@ pub fn is_pruned_later(spot: &BlindSpot, plan: &Plan) -> bool {
     spot.risk == Risk::Pruned
         && plan.head.owner(&spot.owner.key).is_some_and(|owner| owner.inventory.unseen.iter().any(is_part_of))
         && !plan.blind_spots.iter().any(is_reported)
-}
-
-/// Whether `chart` has come into view by nothing but added files, so that it has the objects that it had.
-fn is_vendored(blame: &Blame, before: &Owner, after: &Owner, chart: &Unseen) -> bool {
-    let is_edited = |path: &str| blame.edits.touches(path) && blame.sides.base.revision.files.is_file(path);
-    let name = chart.name.split_once(" as ").map_or(chart.name.as_str(), |(name, _alias)| name);
-    chart.kind == UNSEEN_CHART
-        && before.manifest.node.get("spec") == after.manifest.node.get("spec")
-        && !before.input_paths().any(|path| is_edited(&path))
-        && after.subcharts(name, None).is_some()
 }
 
 /// The inputs that are still there, but whose objects get another namespace or name, each with the line that does it.

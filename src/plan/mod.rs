@@ -8,6 +8,7 @@ mod claims;
 mod edits;
 mod hooks;
 mod immutable;
+mod in_view;
 mod ledger;
 mod moments;
 mod opening;

@@ -1,13 +1,14 @@
 //! The subcharts that an upgrade drops from a local chart which is unseen as a whole.
 
-use ecow::eco_format;
+use ecow::{EcoString, eco_format};
 use foldhash::HashSet;
 
 use super::Place;
 use super::blame::Blame;
 use crate::kustomize::{UNSEEN_CHART, Unseen};
-use crate::render::Owner;
 use crate::render::helm::Subchart;
+use crate::render::{Owner, Rendering};
+use crate::snapshot::path;
 
 /// The kind of [`Unseen`] that a dropped subchart is reported as.
 pub const UNSEEN_DEPENDENCY: &str = "dependency";
@@ -24,12 +25,17 @@ pub fn dropped(blame: &Blame, before: &Owner, after: &Owner, chart: &Unseen) -> 
     let Some(old) = before.subcharts(&chart.name, old_values).filter(|old| !is_among(chart, old)) else {
         return Vec::new();
     };
-    let Some(declared) = after.subcharts(&chart.name, None) else { return Vec::new() };
-    // A chart that has come into view has no values on record, so whatever it declares is taken to stay.
-    let new_values = successor.filter(|new| !is_among(new, &declared)).and_then(|new| after.rendering.values_of(new));
+    let declared = after.subcharts(&chart.name, None);
+    let successor = successor.filter(|new| !declared.as_ref().is_some_and(|declared| is_among(new, declared)));
+    let new_values = successor.and_then(|new| after.rendering.values_of(new));
+    let is_in_view = successor.is_none() && after.rendering.charts.iter().any(|it| it.name == chart.name);
     let kept: HashSet<_> = match new_values.and_then(|values| after.subcharts(&chart.name, Some(values))) {
         Some(new) => new.into_iter().filter(|it| it.may_have_objects).map(|it| it.name).collect(),
-        None => declared.into_iter().map(|it| it.name).collect(),
+        None if is_in_view => switched_on(&old, &after.rendering),
+        None => match declared {
+            Some(declared) => declared.into_iter().map(|it| it.name).collect(),
+            None => return Vec::new(),
+        },
     };
     // What goes with the subchart above it needs no finding of its own.
     let is_topmost = |name: &str| name.rsplit_once('/').is_none_or(|(above, _)| kept.contains(above));
@@ -41,4 +47,11 @@ pub fn dropped(blame: &Blame, before: &Owner, after: &Owner, chart: &Unseen) -> 
         (unseen, place.unwrap_or_else(|| blame.owner(before, after).place))
     })
     .collect()
+}
+
+/// Those of `old` that Helm has met in `rendering`, whether or not they could be read.
+fn switched_on(old: &[Subchart], rendering: &Rendering) -> HashSet<EcoString> {
+    let seen = rendering.charts.iter().filter(|chart| chart.values.is_some()).map(|chart| chart.name.as_str());
+    let met: HashSet<_> = seen.chain(rendering.unseen.iter().map(|unseen| unseen.name.as_str())).collect();
+    old.iter().filter(|it| met.contains(path::file_name(&it.name))).map(|it| it.name.clone()).collect()
 }

@@ -151,6 +151,7 @@ fn build(spec: &Node, files: &dyn Files, context: &Context) -> Result<Build, Ref
             build.deleted.append(&mut built.deleted);
             build.unseen.append(&mut built.unseen);
             build.unseen_values.append(&mut built.unseen_values);
+            build.charts.append(&mut built.charts);
             build.secrets.append(&mut built.secrets);
         }
     }

@@ -114,6 +114,8 @@ impl Outside for Beyond {
             }
             Err(Refusal::Failed(fault)) => return Err(fault),
         };
+        // Unseen, the chart goes by its entry's name and not by its own.
+        build.charts.iter_mut().filter(|chart| chart.values.is_none()).for_each(|chart| chart.name = name.into());
         build.objects.retain(|object| match object.annotation("helm.sh/hook") {
             Some(hook) => !(entry.flag_at("skipHooks") || entry.flag_at("skipTests") && hook.text().contains("test")),
             None => true,

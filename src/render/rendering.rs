@@ -3,7 +3,7 @@
 use ecow::EcoString;
 
 use super::scope;
-use crate::kustomize::{Build, Unseen};
+use crate::kustomize::{Build, SeenChart, Unseen};
 use crate::manifest::{Fault, Node, Object, ObjectId, Span};
 use crate::meter::{self, cost};
 
@@ -31,6 +31,7 @@ pub struct Rendering {
     pub unseen: Vec<Unseen>,
     /// The values of charts that are unseen, by the name of their entry in `unseen`.
     pub unseen_values: Vec<(EcoString, Node)>,
+    pub charts: Vec<SeenChart>,
     /// Attempts at protection that the controller ignores.
     pub typos: Vec<(ObjectId, Fault)>,
     /// Variables in a name or namespace that certainly have no value.
@@ -140,6 +141,7 @@ impl Rendering {
             deleted: build.deleted,
             unseen: build.unseen,
             unseen_values: build.unseen_values,
+            charts: build.charts,
             ..Self::default()
         };
         for copied in &build.secrets {

@@ -16,11 +16,13 @@ pub enum Affix {
 
 pub fn add(affix: Affix, value: &Node, specs: &[FieldSpec], gathered: &mut Gathered) -> Result {
     let text = EcoString::from(value.text());
-    gathered.usage.add_bytes(text.len() * specs.len() * (gathered.end() + gathered.unseen.len()), value.span)?;
-    for unseen in &mut gathered.unseen {
+    let named = gathered.end() + gathered.unseen.len() + gathered.charts.len();
+    gathered.usage.add_bytes(text.len() * specs.len() * named, value.span)?;
+    let charts = gathered.charts.iter_mut().map(|chart| &mut chart.naming);
+    for naming in gathered.unseen.iter_mut().map(|unseen| &mut unseen.naming).chain(charts) {
         match affix {
-            Affix::Prefix => unseen.naming.add_prefix(value),
-            Affix::Suffix => unseen.naming.add_suffix(value),
+            Affix::Prefix => naming.add_prefix(value),
+            Affix::Suffix => naming.add_suffix(value),
         }
     }
     let mut extend = |old: &Node| {

@@ -121,6 +121,7 @@ fn combine(builder: &Builder, namespace: Option<&Node>, options: &SyncOptions) -
                 all.objects.append(&mut build.objects);
                 all.deleted.append(&mut build.deleted);
                 all.unseen.append(&mut build.unseen);
+                all.charts.append(&mut build.charts);
                 unseen_values.append(&mut build.unseen_values);
             }
             Err(Obstacle::Unseen(unseen, values)) => {
@@ -137,8 +138,10 @@ fn combine(builder: &Builder, namespace: Option<&Node>, options: &SyncOptions) -
             object.node.set(&["metadata", "namespace"], namespace.clone());
             object.provenance.named_by.push(namespace.span);
         }
-        for unseen in all.unseen.iter_mut().filter(|it| it.naming.namespace.is_empty()) {
-            unseen.naming.set_namespace(namespace);
+        let namings =
+            all.unseen.iter_mut().map(|it| &mut it.naming).chain(all.charts.iter_mut().map(|it| &mut it.naming));
+        for naming in namings.filter(|naming| naming.namespace.is_empty()) {
+            naming.set_namespace(namespace);
         }
     }
     let outcome = if is_seen || all.unseen.is_empty() { Outcome::Rendered } else { Outcome::Opaque };

@@ -6,6 +6,7 @@ mod complaint;
 mod output;
 mod package;
 mod program;
+mod roll_call;
 mod steady;
 mod subcharts;
 pub mod values;
@@ -22,7 +23,7 @@ pub use self::subcharts::Subchart;
 use super::reach::{Access, Reach, SKIPPED};
 use super::{Context, Rendering};
 pub use crate::fetch::RemoteChart;
-use crate::kustomize::{Build, UNSEEN_CHART, Unseen};
+use crate::kustomize::{Build, SeenChart, UNSEEN_CHART, Unseen};
 use crate::manifest::{Fault, Node, Object, Span};
 use crate::process;
 use crate::snapshot::{Files, path};
@@ -74,6 +75,8 @@ pub struct Templated {
     pub crds: Vec<Object>,
     /// The dependencies that are switched on and cannot be read, each with its values.
     pub unseen: Vec<(Unseen, Node)>,
+    /// The chart itself, and its other dependencies that are switched on.
+    pub charts: Vec<SeenChart>,
 }
 
 /// Why a release has no objects to show.
@@ -128,7 +131,7 @@ impl Templated {
         self.crds.append(&mut self.objects);
         let unseen_values = self.unseen.iter().map(|(unseen, values)| (unseen.name.clone(), values.clone())).collect();
         let unseen = self.unseen.into_iter().map(|(unseen, _)| unseen).collect();
-        Build { objects: self.crds, unseen, unseen_values, ..Build::default() }
+        Build { objects: self.crds, unseen, unseen_values, charts: self.charts, ..Build::default() }
     }
 }
 

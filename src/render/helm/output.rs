@@ -1,10 +1,12 @@
 //! What `helm template` prints, as objects that know their template.
 
+use std::cell::LazyCell;
+
 use ecow::eco_format;
 use foldhash::HashMap;
 
 use super::package::{File, Package};
-use super::{Release, Templated, absent};
+use super::{Release, Templated, absent, roll_call};
 use crate::limits;
 use crate::manifest::{self, Fault, Node, Object, Origin};
 
@@ -13,7 +15,9 @@ const SOURCE: &str = "---\n# Source: ";
 const NAME_PATTERNS: usize = 100;
 
 pub fn objects(output: &str, package: &Package, release: &Release, values: &Node) -> Result<Templated, Fault> {
-    let (mut templated, mut outlines) = (Templated::default(), HashMap::default());
+    let mut templated = Templated { charts: roll_call::silent(package), ..Templated::default() };
+    let mut outlines = HashMap::default();
+    let values = LazyCell::new(|| package.over_defaults(values));
     let mut rest = output.find(SOURCE).map_or("", |start| &output[start..]);
     while let Some((shown, text)) = rest.strip_prefix(SOURCE).and_then(|rest| rest.split_once('\n')) {
         let file = package.find(shown);
@@ -25,9 +29,13 @@ pub fn objects(output: &str, package: &Package, release: &Release, values: &Node
         let text = text.split_at(next.map_or(text.len(), |next| copied + next + 1));
         rest = text.1;
         if absent::is_stand_in(shown)
-            && let Some(unseen) = absent::unseen(shown, text.0, package, release, values)
+            && let Some(unseen) = absent::unseen(shown, text.0, package, release, &values)
         {
             templated.unseen.push(unseen);
+            continue;
+        }
+        if roll_call::is_answer(shown, text.0) {
+            templated.charts.extend(roll_call::answered(shown, package, &values));
             continue;
         }
 

@@ -1,6 +1,6 @@
 //! A chart's files with all its dependencies unpacked in place: the whole of what `helm` is shown.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use ecow::{EcoString, eco_format};
@@ -8,7 +8,7 @@ use foldhash::HashMap;
 
 use super::absent::{self, Absent};
 use super::values::{self, Digest};
-use super::{Chart, Obstacle, Release, RemoteChart};
+use super::{Chart, Obstacle, Release, RemoteChart, roll_call};
 use crate::manifest::{Fault, Node, Span, decode, parse};
 use crate::render::reach::{Access, SKIPPED};
 use crate::snapshot::{EntryKind, Files, ReadError, path};
@@ -43,6 +43,7 @@ impl File {
 }
 
 pub struct Package {
+    pub name: EcoString,
     /// By path from the chart's directory. A dependency is at `charts/NAME`.
     pub files: BTreeMap<String, File>,
     /// The line that picks the chart.
@@ -50,7 +51,9 @@ pub struct Package {
     /// The dependencies for which `files` has a stand-in.
     pub absent: Vec<Absent>,
     /// The names of dependencies, by their aliases.
-    aliases: HashMap<EcoString, EcoString>,
+    pub aliases: HashMap<EcoString, EcoString>,
+    /// The names of the dependencies that are libraries.
+    pub libraries: BTreeSet<EcoString>,
     bytes: u64,
 }
 
@@ -159,13 +162,15 @@ fn values_files(release: &Release, packaged: &BTreeMap<String, File>) -> Result<
 impl Package {
     pub fn gather(release: &Release, access: Access) -> Result<Self, Obstacle> {
         let mut package = Self {
+            name: EcoString::new(),
             files: BTreeMap::new(),
             span: release.span,
             absent: Vec::new(),
             aliases: HashMap::default(),
+            libraries: BTreeSet::new(),
             bytes: 0,
         };
-        match release.chart {
+        package.name = match release.chart {
             Chart::Local { files, path } => {
                 package.add(Place { files, directory: path, stand_in: None }, None, release.span, access)?
             }
@@ -186,6 +191,12 @@ impl Package {
         }
         values::merge(&mut values, &release.values);
         Ok(values)
+    }
+
+    pub fn over_defaults(&self, given: &Node) -> Node {
+        let mut all = self.files.get(DEFAULTS).and_then(|it| it.values().ok()).unwrap_or(Node::empty_map(self.span));
+        values::merge(&mut all, given);
+        all
     }
 
     /// The contents of the files that can put text into the objects.
@@ -241,13 +252,19 @@ impl Package {
             return self.add_archive(&archive, parent, file.span, access);
         }
         let missing = || Fault::new(span, eco_format!("`{}` has no Chart.yaml", path::display(place.directory)));
-        let name = EcoString::from(place.mapping(DECLARED[0])?.ok_or_else(missing)?.text_at("name"));
+        let metadata = place.mapping(DECLARED[0])?.ok_or_else(missing)?;
+        let name = EcoString::from(metadata.text_at("name"));
         let mut prefix = parent.map_or(String::new(), |it| path::child(it.prefix, &format!("charts/{name}")));
         // Two versions of one dependency.
         while parent.is_some() && self.files.contains_key(&path::child(&prefix, DECLARED[0])) {
             prefix.push('+');
         }
         self.add_files(place, &prefix)?;
+        match parent.map(|_| metadata.text_at("type")) {
+            Some("library") => _ = self.libraries.insert(name.clone()),
+            Some(_) => self.files.extend([roll_call::template(&prefix, span)]),
+            None => {}
+        }
         self.add_dependencies(place, Parent { prefix: &prefix, depth }, access)?;
         Ok(name)
     }

@@ -3,7 +3,7 @@
 use ecow::{EcoString, eco_format};
 
 use super::package::{DECLARED, DEFAULTS, Place, local_dependency, local_name};
-use super::values;
+use super::{roll_call, values};
 use crate::limits;
 use crate::manifest::{Node, Span};
 use crate::render::Owner;
@@ -82,7 +82,7 @@ impl<'a> Listing<'a> {
             let may_have_objects = above.is_none_or(|above| above.may_have_objects)
                 && read(DECLARED[0]).is_none_or(|metadata| metadata.text_at("type") != "library")
                 && self.is_switched_on(&entry, &all_values);
-            let name = if key == name { name.into() } else { eco_format!("{name} as {key}") };
+            let name = roll_call::called(name, key);
             let name = above.map_or(name.clone(), |above| eco_format!("{}/{name}", above.name));
             self.found.push(Subchart { name, entry, may_have_objects });
             if let Some(home) = home {

@@ -116,26 +116,73 @@ fn a_dependency_named_like_its_chart_is_not_taken_for_the_whole() {
     assert_eq!(repo.edit(METADATA, DATABASE, "").edit(METADATA, "3.0.0", "4.0.0").check().rules(), ["unverified"]);
 }
 
+const HELPERS: &str = "{{ define \"db.name\" }}db{{ end }}";
+
+/// Each way to install the chart, on a branch. The dependency's helpers are needed in half of them.
+fn installations() -> impl Iterator<Item = Repo> {
+    let ways = [None, Some("path: charts/wiki"), Some("path: site")];
+    ways.into_iter().flat_map(|way| [(way, false), (way, true)]).map(|(source, hides_the_chart)| {
+        let repo = umbrella();
+        source.inspect(|source| _ = repo.write(RELEASE, application("wiki", source)));
+        let site = "helmGlobals: {chartHome: ../charts}\nhelmCharts: [{name: wiki, releaseName: a}]\nnamePrefix: b-\n";
+        repo.write("site/kustomization.yaml", site).remove("charts/wiki/templates/claim.yaml");
+        if hides_the_chart {
+            repo.write("charts/wiki/templates/a.yaml", "# {{ include \"db.name\" . }}\n");
+        }
+        repo.branch();
+        repo
+    })
+}
+
+fn vendor_archive(repo: &Repo) -> &Repo {
+    let files = [
+        ("Chart.yaml", "apiVersion: v2\nname: db\nversion: 1.0.0\n"),
+        ("templates/_a.tpl", HELPERS),
+        ("templates/claim.yaml", ""),
+        ("templates/service.yaml", ""),
+    ];
+    repo.write("charts/wiki/charts/db-1.0.0.tgz", packaged(&files))
+}
+
 #[test]
 fn vendoring_one_loses_nothing() {
     needs_helm!();
-    for (by_argo, hides_the_chart) in [(false, false), (false, true), (true, false), (true, true)] {
-        let fixture = || {
-            let repo = umbrella();
-            if by_argo {
-                repo.write(RELEASE, application("wiki", "path: charts/wiki"));
-            }
-            if hides_the_chart {
-                repo.write("charts/wiki/templates/a.yaml", "# {{ include \"db.name\" . }}\n");
-            }
-            let helpers = "{{ define \"db.name\" }}db{{ end }}";
-            vendor(repo.branch(), "").write("charts/wiki/charts/db/templates/_a.tpl", helpers);
-            repo
-        };
-        let rules = fixture().check().rules();
-        assert!(!rules.iter().any(|it| it.contains("deletion")), "{by_argo} {hides_the_chart}: {rules:?}");
-        if !hides_the_chart {
-            assert_eq!(fixture().append(VALUES, "db: {enabled: false}\n").check().rules(), ["unverified-deletion"]);
-        }
+    for repo in installations() {
+        assert_eq!(vendor_archive(&repo).check().rules(), ["unverified"]);
+        vendor(repo.remove("charts/wiki/charts"), "").write("charts/wiki/charts/db/templates/_a.tpl", HELPERS);
+        assert_eq!(repo.write(METADATA, CHART[0].1).check().rules(), ["unverified"]);
+        assert_eq!(vendor(&repo, "type: library\n").check().rules(), ["unverified"]);
     }
+}
+
+#[test]
+fn vendoring_does_not_excuse_another_alias_or_a_switch() {
+    needs_helm!();
+    for repo in installations() {
+        vendor_archive(&repo).edit(METADATA, "name: db", "name: db, alias: store");
+        assert_eq!(repo.check().rules(), ["unverified-deletion"]);
+        // The helpers go with the dependency.
+        repo.edit(METADATA, ", alias: store", "").write("charts/wiki/templates/a.yaml", "");
+        assert_eq!(repo.append(VALUES, "db: {enabled: false}\n").check().rules(), ["unverified-deletion"]);
+    }
+}
+
+#[test]
+fn nor_another_release_name() {
+    needs_helm!();
+    let repo = installations().last().unwrap();
+    for (old, new) in [("releaseName: a", "releaseName: z"), ("z}]\nnamePrefix: b", "a}]\nnamePrefix: z")] {
+        assert_eq!(
+            vendor_archive(&repo).edit("site/kustomization.yaml", old, new).check().rules(),
+            ["unverified-deletion"]
+        );
+    }
+}
+
+#[test]
+fn a_wrapper_does_not_pass_for_the_namesake_that_it_drops() {
+    needs_helm!();
+    let repo = umbrella();
+    repo.edit(METADATA, "name: db", "name: wiki").branch();
+    assert_eq!(repo.write(METADATA, CHART[0].1).check().rules(), ["unverified-deletion"]);
 }

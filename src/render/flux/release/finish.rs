@@ -33,7 +33,8 @@ pub fn rendering(
     // Of two objects with one id, the one that is part of the release is kept.
     build.objects.splice(..0, hooks);
     build.objects.iter_mut().for_each(|object| place(object, namespace));
-    let dependencies = Templated { unseen: templated.unseen, ..Templated::default() }.into_build(false);
+    let dependencies =
+        Templated { unseen: templated.unseen, charts: templated.charts, ..Templated::default() }.into_build(false);
     let mut rendering =
         Rendering::new(Build { objects: build.objects, deleted: build.deleted, ..dependencies }, treatment);
     rendering.typos = rendering.objects.iter().filter_map(|it| Some((it.id.clone(), typo(&it.object)?))).collect();
