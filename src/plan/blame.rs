@@ -8,6 +8,7 @@ use super::sides::Sides;
 use super::{Cause, Edit, Place, Side};
 use crate::kustomize::FILE_NAMES;
 use crate::manifest::{Node, Object, Span, Style};
+use crate::meter::{self, cost};
 use crate::render::{Applied, Owner};
 use crate::snapshot::path;
 
@@ -164,18 +165,16 @@ impl Blame<'_> {
 
     /// With no better evidence: the changed input nearest to the manifest, a kustomization if there is one.
     fn changed_input(&self, before: &Owner, after: &Owner, document: Option<Span>) -> Cause {
-        let inputs = after.input_paths().chain(before.input_paths()).filter(|input| self.edits.touches(input));
-        let nearness = |input: &str| {
+        let inputs = after.input_paths().chain(before.input_paths()).inspect(|_| meter::add(cost::FILE_LOOK_UP));
+        let mut inputs: Vec<_> = inputs.filter(|input| self.edits.touches(input)).collect();
+        inputs.sort_by_cached_key(|input| {
             let is_above = document.is_some_and(|it| path::strip(it.file.as_str(), path::parent(input)).is_some());
-            (
-                document.is_some_and(|it| it.file.as_str() == input),
-                FILE_NAMES.contains(&path::file_name(input)),
-                is_above,
-            )
-        };
-        let edited = inputs.max_by_key(|input| nearness(input)).and_then(|input| {
-            let is_added = !self.edits.files(Side::Base).is_file(&input);
-            let place = self.edits.first_change_in(&input)?;
+            let is_its_own = document.is_some_and(|it| it.file.as_str() == input);
+            (is_its_own, FILE_NAMES.contains(&path::file_name(input)), is_above)
+        });
+        let edited = inputs.iter().rev().find_map(|input| {
+            let is_added = !self.edits.files(Side::Base).is_file(input);
+            let place = self.edits.first_change_in(input)?;
             Some(Cause { place, edit: if is_added { Edit::FileAdded } else { Edit::Other } })
         });
         let other = |place| Cause { place, edit: Edit::Other };
@@ -190,10 +189,13 @@ impl Blame<'_> {
             let missed = after.input_paths().find(|input| self.edits.touches(input) && self.edits.removes(input))?;
             Some(other(Place::base(Span::start_of(&missed))))
         };
+        // To a template, a comment or a blank line is text like any other.
+        let commented = || inputs.iter().rev().find_map(|input| self.edits.first_hunk_in(input)).map(other);
         edited
             .or_else(in_spec)
             .or_else(in_parent)
             .or_else(moved_away)
+            .or_else(commented)
             .unwrap_or_else(|| other(Place::head(after.manifest.provenance.document)))
     }
 }

@@ -120,6 +120,15 @@ impl Edits {
         [Side::Head, Side::Base].into_iter().find_map(|side| self.first_change(side, FilePath::new(file), 1..u32::MAX))
     }
 
+    /// The same, even if that line is a comment or blank.
+    pub fn first_hunk_in(&self, file: &str) -> Option<Place> {
+        let file = FilePath::new(file);
+        [Side::Head, Side::Base].into_iter().find_map(|side| {
+            let line = self.diff(side, file).hunks.iter().find_map(|hunk| hunk.own.clone().next())?;
+            Some(Place { span: Span { file, line }, side })
+        })
+    }
+
     fn diff(&self, side: Side, file: FilePath) -> Rc<FileDiff> {
         let compute = || {
             if !self.touches(file.as_str()) {

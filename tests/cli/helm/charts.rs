@@ -186,3 +186,24 @@ fn charts_that_include_each_other_are_refused() {
     let run = repo.check();
     assert!(run.stdout.contains("charts nest deeper than the limit") && run.status == 1);
 }
+
+#[test]
+fn a_comment_in_a_template_is_blamed_only_if_nothing_else_is_edited() {
+    needs_helm!();
+    let (file, helpers) = ("charts/wiki/templates/a.yaml", "charts/wiki/templates/_a.tpl");
+    let fixture = |start: &str| {
+        let repo = local();
+        repo.write(helpers, "{{ define \"name\" }}a{{ end }}\n");
+        let object = "apiVersion: example.com/v1\nkind: Page\nmetadata:\n  name: {{ include \"name\" . }}\n";
+        repo.write(file, format!("{start}\n{object}{{{{ end }}}}\n")).branch();
+        for file in [file, RELEASE] {
+            repo.write(file, format!("# licence\n{}", repo.read(file)));
+        }
+        repo
+    };
+    // The comment swallows the line that follows the action.
+    assert_eq!(fixture("{{- if true -}}").check().findings(), [format!("unexpected-deletion {file}:1")]);
+    assert_eq!(fixture("{{- if true }}").check().findings(), [""; 0]);
+    let run = fixture("{{- if true }}").edit(helpers, "}}a", "}}b").check();
+    assert_eq!(run.findings(), [format!("unexpected-deletion {helpers}:1")]);
+}
