@@ -112,7 +112,11 @@ impl<'a> Ledger<'a> {
 
     /// The object stays in the cluster: with another owner if one applies it, else on its own.
     pub fn spare(&mut self, owner: &Arc<Owner>, applied: &Applied, trail: Trail, is_kept: bool) {
-        match self.holder(&owner.cluster, &applied.id) {
+        // An owner that still renders it, as a hook, has let go of it all the same.
+        let has_let_go = |(holder, held): &(&Arc<Owner>, &Applied)| {
+            holder.key == owner.key && held.treatment.is_untracked && !applied.treatment.is_untracked
+        };
+        match self.holder(&owner.cluster, &applied.id).filter(|it| !has_let_go(it)) {
             Some((holder, _)) if holder.key == owner.key => {}
             Some(_) => _ = self.settle(owner, applied, Fate::Moved, Some(trail.racing(false))),
             None => _ = self.settle(owner, applied, Fate::Orphaned, Some(trail)).map(|change| change.is_kept = is_kept),

@@ -42,8 +42,8 @@ fn the_phase_and_the_policy_decide_and_protection_stops_only_a_prune() {
         ("argocd.argoproj.io/hook: PreSync", "argocd.argoproj.io/hook-delete-policy: Never", "recreated", "recreated"),
         ("argocd.argoproj.io/hook: PreSync", "argocd.argoproj.io/hook-delete-policy: HookFailed", "stays", "stays"),
         ("argocd.argoproj.io/hook: Sync", "argocd.argoproj.io/hook-delete-policy: HookFailed", "recreated", "stays"),
-        ("argocd.argoproj.io/hook: SyncFail", "helm.sh/hook: pre-install", "deleted", "stays"),
-        ("helm.sh/hook: test", "", "deleted", "stays"),
+        ("argocd.argoproj.io/hook: SyncFail", "helm.sh/hook: pre-install", "deleted", "orphaned"),
+        ("helm.sh/hook: test", "", "deleted", "orphaned"),
         ("argocd.argoproj.io/hook: Skip", "", "stays", "stays"),
         ("argocd.argoproj.io/sync-wave: '-1'", "helm.sh/hook-delete-policy: hook-succeeded", "stays", "stays"),
     ] {
@@ -77,11 +77,10 @@ fn a_hook_takes_what_another_owner_applied_and_what_depends_on_it() {
 #[test]
 fn keep_does_not_stop_helm_from_replacing_a_hook() {
     needs_helm!();
-    let recreated = [format!("recreated {}", fixture::CLAIM)];
-    for (events, fates) in [("'pre-install,pre-upgrade'", &recreated[..]), ("pre-install", &[])] {
+    for (events, fate) in [("'pre-install,pre-upgrade'", "recreated"), ("pre-install", "orphaned")] {
         let repo = fixture::local();
         repo.edit("charts/wiki/values.yaml", "{}", "{helm.sh/resource-policy: keep}").branch();
         repo.edit("charts/wiki/values.yaml", "keep", &format!("keep, helm.sh/hook: {events}"));
-        assert_eq!(repo.check().fates(), fates, "{events}");
+        assert_eq!(repo.check().fates(), [format!("{fate} {}", fixture::CLAIM)], "{events}");
     }
 }

@@ -207,3 +207,18 @@ fn a_comment_in_a_template_is_blamed_only_if_nothing_else_is_edited() {
     let run = fixture("{{- if true }}").edit(helpers, "}}a", "}}b").check();
     assert_eq!(run.findings(), [format!("unexpected-deletion {helpers}:1")]);
 }
+
+#[test]
+fn a_kept_claim_that_becomes_a_hook_is_orphaned() {
+    needs_helm!();
+    let kept = |more: &str| {
+        let repo = local();
+        repo.edit("charts/wiki/values.yaml", "{}", "{helm.sh/resource-policy: keep}").branch();
+        let run = repo.edit("charts/wiki/values.yaml", "keep", &format!("keep, {more}")).check();
+        (run.fates(), run.rules())
+    };
+    for hook in ["helm.sh/hook: pre-install", "helm.sh/hook: pre-upgrade, helm.sh/hook-delete-policy: hook-failed"] {
+        assert_eq!(kept(hook), (vec![format!("orphaned {CLAIM}")], vec![]));
+    }
+    assert_eq!(kept("team: wiki"), (vec![], vec![]));
+}
