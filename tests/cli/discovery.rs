@@ -358,3 +358,13 @@ fn a_sound_first_overlay_is_planned_and_brings_in_no_older_finding() {
     let example = "resources: [../../argo/base, missing.yaml]\n";
     assert_harmless(bare_base().branch().write("examples/a/kustomization.yaml", example));
 }
+
+#[test]
+fn an_application_moved_to_old_is_deleted_but_a_cluster_may_have_that_name() {
+    let fates = by_hand().branch().rename("argo/a.yaml", "old/a.yaml").check().fates();
+    assert_eq!(fates, ["deleted Application/argocd/a", "deleted ConfigMap/shared/a"]);
+    assert_harmless(by_hand().branch().rename("argo/a.yaml", "older-apps/a.yaml"));
+    let repo = without_bootstrap();
+    repo.write("clusters/old/docs.yaml", kustomization("docs", "./apps/docs"));
+    assert_eq!(clusters(&repo), ["clusters/old", "clusters/prod"]);
+}

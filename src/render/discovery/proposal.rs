@@ -5,16 +5,19 @@ use std::collections::{BTreeMap, BTreeSet};
 use foldhash::HashSet;
 
 use super::graph::Graph;
+use super::siblings::environment;
 use super::{Candidate, Root};
 use crate::manifest::Span;
 use crate::render::implicit::{self, Extent};
 use crate::snapshot::path::{self, upwards};
 
 /// Directory names under which manifests are kept without being applied.
-const SHELVES: [&str; 16] = [
+const SHELVES: [&str; 21] = [
     "archive",
     "archived",
+    "archives",
     "attic",
+    "decommissioned",
     "deprecated",
     "disabled",
     "doc",
@@ -22,6 +25,9 @@ const SHELVES: [&str; 16] = [
     "example",
     "examples",
     "fixtures",
+    "inactive",
+    "obsolete",
+    "old",
     "retired",
     "samples",
     "templates",
@@ -36,7 +42,12 @@ pub struct Proposal<'a> {
 }
 
 pub fn is_shelved(path: &str) -> bool {
-    path.split('/').any(|name| name.starts_with('.') || SHELVES.contains(&name.trim_start_matches('_')))
+    upwards(path).any(|it| {
+        let name = path::file_name(it);
+        // Beside `clusters/new`, `clusters/old` is likely still running.
+        let is_a_cluster = name == "old" && environment(it) == Some(it);
+        name.starts_with('.') || (SHELVES.contains(&name.trim_start_matches('_')) && !is_a_cluster)
+    })
 }
 
 /// Groups the candidates that no other candidate reaches by the directory that applies them.
