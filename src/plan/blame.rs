@@ -1,5 +1,6 @@
 //! From an object that leaves its owner to the one changed line that causes it.
 
+use std::cell::OnceCell;
 use std::sync::Arc;
 
 use super::edits::Edits;
@@ -20,17 +21,20 @@ pub struct Blame<'a> {
 
 impl Blame<'_> {
     /// Why `after` does not render what `before` did. The evidence closest to the object comes first.
+    /// Calls for the same two owners share `setting`.
     pub fn departure(
         &self,
         before: &Arc<Owner>,
         after: &Owner,
         applied: &Applied,
         successor: Option<&Applied>,
+        setting: &OnceCell<Option<Cause>>,
     ) -> Cause {
+        let setting = || setting.get_or_init(|| self.setting(before, after)).clone();
         // A pinned owner's lines are those of another revision.
         if before.is_pinned
             && after.is_pinned
-            && let Some(cause) = self.setting(before, after)
+            && let Some(cause) = setting()
         {
             return cause;
         }
@@ -50,7 +54,7 @@ impl Blame<'_> {
             .or_else(|| Some(cause(self.renaming(object, &successor?.object)?, Edit::Renamed)))
             .or_else(|| self.exclusion(before, after, object))
             .or_else(|| self.unlisting(&object.provenance.included_by, object.provenance.document, true))
-            .or_else(|| self.setting(before, after))
+            .or_else(setting)
             .or_else(moved)
             .or_else(|| self.unlisting(&object.provenance.included_by, object.provenance.document, false))
             .unwrap_or_else(|| self.changed_input(before, after, Some(object.provenance.document)))
@@ -69,6 +73,7 @@ impl Blame<'_> {
 
     /// The changed line in the difference between two values.
     pub fn difference(&self, before: Option<&Node>, after: Option<&Node>) -> Option<Place> {
+        before.into_iter().chain(after).for_each(|node| node.visit(&mut |_| meter::add(cost::LOOK)));
         let mut differing = Vec::new();
         collect_differences(before, after, &mut differing);
         // Of several edits, a switch is the likeliest to take objects away, and most of all one that is now off.
@@ -84,6 +89,7 @@ impl Blame<'_> {
     }
 
     fn changed_line(&self, side: Side, node: &Node) -> Option<Place> {
+        meter::add(cost::LOOK);
         let block = node.as_scalar().filter(|scalar| scalar.style == Style::Block);
         let lines = 1 + block.map_or(0, |block| block.text.lines().count() as u32);
         self.edits.first_change(side, node.span.file, node.span.line..node.span.line + lines)
@@ -102,6 +108,7 @@ impl Blame<'_> {
         let is_it = |deleted: &Object| {
             deleted.kind() == object.kind() && deleted.provenance.written_name == object.provenance.written_name
         };
+        meter::add(2 * cost::LOOK * after.inventory.deleted.len());
         let patches = after.inventory.deleted.iter().filter(|(deleted, _)| is_it(deleted));
         patches.into_iter().find_map(|(deleted, patch)| {
             // A diff may take the directive of a new patch for that of its old neighbour.
@@ -148,6 +155,7 @@ impl Blame<'_> {
     pub fn setting<'o>(&'o self, mut before: &'o Owner, mut after: &'o Owner) -> Option<Cause> {
         loop {
             let node = |owner: &'o Owner, name| {
+                meter::add(owner.deciders.len());
                 owner.deciders.iter().find(|it| it.name == name).and_then(|it| it.node.as_ref())
             };
             let mut names = after.deciders.iter().chain(&before.deciders).map(|decider| decider.name.as_str());
@@ -207,6 +215,7 @@ const PATCH_LINES: u32 = 8;
 fn as_data(node: &Node) -> String {
     let mut text = String::new();
     crate::manifest::to_yaml(node, &mut text);
+    meter::add(cost::FILE_LOOK_UP + cost::conversion(text.len()));
     text
 }
 

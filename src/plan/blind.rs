@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::blame::Blame;
 use super::in_view::InView;
@@ -11,6 +11,7 @@ use super::subcharts::UNSEEN_DEPENDENCY;
 use super::{BlindSpot, Place, Plan, Risk, Side, storage, subcharts};
 use crate::kustomize::{UNSEEN_CHART, Unseen};
 use crate::manifest::Node;
+use crate::meter::{self, cost};
 use crate::render::helm::values::Digest;
 use crate::render::{Applied, Guard, Outcome, Owner};
 
@@ -19,11 +20,13 @@ fn is_same_input(a: &Unseen, b: &Unseen) -> bool {
 }
 
 fn only_in<'a>(own: &'a Owner, other: &'a Owner) -> impl Iterator<Item = &'a Unseen> {
-    own.inventory.unseen_contents().filter(|unseen| !other.inventory.unseen.iter().any(|it| is_same_input(it, unseen)))
+    let others: HashSet<_> = other.inventory.unseen.iter().map(|it| (it.kind, &it.name)).collect();
+    own.inventory.unseen_contents().filter(move |unseen| !others.contains(&(unseen.kind, &unseen.name)))
 }
 
 /// Whether the change writes `new` where one of `entries` stood. What is in no list is replaced by anything.
 fn replaces(ledger: &Ledger, new: &Unseen, entries: &[crate::manifest::Span]) -> bool {
+    meter::add(cost::FILE_LOOK_UP * (1 + entries.len()));
     let edits = ledger.blame.edits;
     let stands_in = |entry: &crate::manifest::Span| {
         let (Some(hunk), Some(file)) =
@@ -46,6 +49,7 @@ pub fn accounted_for<'a>(
     mut leaving: Vec<&'a Applied>,
 ) -> Vec<&'a Applied> {
     for unseen in only_in(after, before).filter(|_| after.conduct.prunes) {
+        meter::add(cost::FILE_LOOK_UP * leaving.len());
         let is_hidden = |applied: &mut &Applied| {
             let is_applied = ledger.holder(&after.cluster, &applied.id).is_some();
             !is_applied && replaces(ledger, unseen, &applied.object.provenance.included_by)
@@ -81,6 +85,9 @@ pub fn compare(ledger: &mut Ledger, before: Option<&Arc<Owner>>, after: &Arc<Own
             .blind_spots
             .extend(after.rendering.unseen.first().map(|unseen| spot(risk, unseen, place_of(unseen))));
     }
+    // Each unseen input is looked for among the others.
+    let inputs = after.rendering.unseen.len() + known.map_or(0, |known| known.unseen.len());
+    meter::add(inputs * inputs / 2);
     let mut found = Vec::new();
     // The controller has no such limit, so it has applied objects that the plan knows nothing of.
     if let Some(Outcome::Failed(fault)) = known.map(|it| &it.outcome)
@@ -105,7 +112,7 @@ pub fn compare(ledger: &mut Ledger, before: Option<&Arc<Owner>>, after: &Arc<Own
     if let Some(before) =
         before.filter(|before| before.cluster == after.cluster && (after.conduct.prunes || before.conduct.prunes))
     {
-        let mut in_view = InView::new(before, after);
+        let (arrived, mut in_view) = (Vec::from_iter(only_in(after, before)), None);
         for unseen in only_in(before, after).filter(|_| !after.rendering.outcome.is_broken()) {
             let entries: Vec<_> = std::iter::once(unseen.span).chain(unseen.included_by.iter().copied()).collect();
             let is_whole = before.inventory.outcome == Outcome::Opaque;
@@ -113,9 +120,8 @@ pub fn compare(ledger: &mut Ledger, before: Option<&Arc<Owner>>, after: &Arc<Own
             let is_swap = |new: &Unseen| {
                 [unseen.kind, new.kind] == [UNSEEN_CHART; 2] && !(is_whole && after.conduct.is_stateful_when_unseen)
             };
-            let is_replaced =
-                only_in(after, before).any(|new| !is_swap(new) && (is_whole || replaces(ledger, new, &entries)));
-            let seen = in_view.take(unseen);
+            let is_replaced = arrived.iter().any(|new| !is_swap(new) && (is_whole || replaces(ledger, new, &entries)));
+            let seen = in_view.get_or_insert_with(|| InView::new(before, after)).take(unseen);
             if seen.is_some() || (is_whole && after.conduct.is_stateful_when_unseen && after.rendering.is_rendered()) {
                 // A chart that comes into view is upgraded like any other.
                 let values = before.inventory.values_of(unseen).zip(seen.and_then(|chart| chart.values.as_ref()));
@@ -161,9 +167,11 @@ fn update(blame: &Blame, values: Option<(&Node, &Node)>) -> (Risk, Option<Place>
 /// Whether `spot`, from the plan once every pin has caught up, prunes what the cluster holds and `plan` lets stand.
 pub fn is_pruned_later(spot: &BlindSpot, plan: &Plan) -> bool {
     let is_part_of = |held: &Unseen| {
+        meter::add(cost::LOOK);
         is_same_input(held, &spot.unseen) || [held.kind, spot.unseen.kind] == [UNSEEN_CHART, UNSEEN_DEPENDENCY]
     };
     let is_reported = |known: &BlindSpot| {
+        meter::add(cost::LOOK);
         known.risk == Risk::Pruned && known.owner.key == spot.owner.key && is_same_input(&known.unseen, &spot.unseen)
     };
     spot.risk == Risk::Pruned

@@ -9,6 +9,7 @@ use super::ledger::{Ledger, Trail};
 use super::succession::Newcomers;
 use super::survivor::CONFIRMATION;
 use super::{BlindSpot, Fate, Risk, Step};
+use crate::meter::{self, cost};
 use crate::render::{Applied, Fleet, Guard, Mixture, Owner, defined_kind};
 
 /// An owner with the spec that it has, on head's files and among head's objects, but for those of the mixture.
@@ -62,6 +63,7 @@ impl Ledger<'_> {
                     Some((group, kind)) => contents.by_kind.get(&[cluster.as_str(), group, kind]),
                     None => contents.by_namespace.get(&[cluster.as_str(), id.name.as_str()]),
                 };
+                meter::add(cost::EDIT * inside.map_or(0, Vec::len));
                 let trail = trail.then(Step::Contained(id.clone()));
                 for (owner, applied) in inside.into_iter().flatten() {
                     self.settle(owner, applied, Fate::Deleted, Some(trail.clone()));
@@ -93,6 +95,7 @@ impl Ledger<'_> {
 
     /// The owner deletes its inventory. If it `races`, an owner at head may adopt an object first.
     pub fn uninstall(&mut self, owner: &Arc<Owner>, heir: Option<&Arc<Owner>>, trail: &Trail, races: bool) {
+        meter::add(cost::EDIT * owner.inventory.objects.len());
         let newcomers = LazyCell::new(|| heir.map(|heir| Newcomers::new(owner, heir)));
         let needs_confirmation =
             owner.inventory.objects.iter().any(|applied| applied.treatment.cascade == Guard::Confirm);

@@ -7,6 +7,7 @@ use ecow::eco_format;
 use super::ledger::{Ledger, Trail};
 use super::{Cause, Change, Edit, Fate, Holding, Step};
 use crate::manifest::{Node, Object, ObjectId};
+use crate::meter::{self, cost};
 use crate::render::{Applied, Fleet, Treatment};
 
 const KIND: &str = "PersistentVolumeClaim";
@@ -75,6 +76,7 @@ fn ordinals(set: &Node) -> Option<Range<u64>> {
 
 fn claims(set: &Applied, ordinal: u64) -> impl Iterator<Item = Applied> {
     set.object.node.items_at("spec.volumeClaimTemplates").iter().map(move |template| {
+        meter::add(cost::OBJECT);
         let name = eco_format!("{}-{}-{ordinal}", template.text_at("metadata.name"), set.id.name);
         let text = |text: &str| Node::string(text, template.span);
         let mut node = template.clone();

@@ -3,10 +3,13 @@
 
 use std::sync::Arc;
 
+use foldhash::HashSet;
+
 use super::order::waits_for;
 use super::sides::Sides;
 use crate::limits;
 use crate::manifest::{Node, Object, ObjectId};
+use crate::meter;
 use crate::render::{Fleet, Mixture, Owner, OwnerKey};
 
 /// An owner that applies a changed part of another's input. What it applies arrives together.
@@ -49,6 +52,7 @@ impl<'a> Reader<'a> {
         let [old, new] = [&self.sides.base, &self.sides.head].map(|it| it.holders(&self.before.key.home, &id).next());
         let is_changed = old.map(|(_, it)| &it.object.node) != new.map(|(_, it)| &it.object.node);
         let Some((owner, _)) = new.or(old).filter(|_| is_changed) else { return };
+        meter::add(self.suppliers.iter().map(|supplier| supplier.objects.len()).sum());
         let has_room = self.suppliers.len() < limits::RACING_SUPPLIERS;
         match self.suppliers.iter_mut().find(|supplier| *supplier.key == owner.key) {
             Some(supplier) if supplier.objects.contains(&id) => {}
@@ -103,12 +107,12 @@ impl<'a> Reader<'a> {
             return None;
         }
         let mut old_objects = Vec::new();
-        let needs = owner.needs();
+        let [needs, old_needs] = [owner, self.before].map(|it| HashSet::from_iter(it.needs()));
         for id in late.iter().flat_map(|supplier| &supplier.objects).filter(|id| needs.contains(id)) {
             let old = match base.holders(&owner.key.home, id).next() {
                 Some((_, old)) => old.object.clone(),
                 // It was made by hand, with contents that are not known.
-                None if self.before.needs().contains(id) => continue,
+                None if old_needs.contains(id) => continue,
                 None if owner.can_do_without(id) => Object::new(Node::empty_map(owner.manifest.node.span)),
                 None => return None,
             };

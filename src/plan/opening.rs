@@ -79,6 +79,7 @@ pub fn open_affected(plan: &Plan, opened: &mut Opened) -> bool {
         namespaces.extend(change.id.is("", "Namespace").then_some([change.cluster.as_str(), &change.id.name]));
         clusters.extend(is_definition(change).then_some(&change.cluster));
     }
+    let losing_namespaces: HashSet<_> = namespaces.iter().map(|[cluster, _]| *cluster).collect();
     let count = opened.0.len();
     for owner in plan.base.owners().iter().filter(|owner| !owners.is_empty() && has_skipped(owner)) {
         // A chart here can name any namespace; one that must be downloaded has it from its owner.
@@ -86,7 +87,7 @@ pub fn open_affected(plan: &Plan, opened: &mut Opened) -> bool {
         if !namespaces.is_empty() {
             let mut note = |node: &Node| is_inside |= namespaces.contains(&[owner.cluster.as_str(), node.text()]);
             owner.manifest.node.visit(&mut note);
-            is_inside |= owner.input_paths().next().is_some() && namespaces.iter().any(|it| it[0] == owner.cluster);
+            is_inside |= owner.input_paths().next().is_some() && losing_namespaces.contains(owner.cluster.as_str());
         }
         if is_inside || owners.contains(&owner.key) || clusters.contains(&owner.cluster) {
             opened.0.entry(owner.key.clone()).or_insert(Reach::Full);

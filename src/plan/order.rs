@@ -2,7 +2,24 @@
 
 use foldhash::HashSet;
 
+use crate::meter;
 use crate::render::{Fleet, Owner};
+
+/// What following one dependency costs. Every owner in a chain may walk all of it.
+const LINK_STEPS: usize = 24;
+
+/// Between an owner that prunes objects and one that adopts them.
+#[derive(Clone, Copy)]
+pub struct Order {
+    pub pruner_waits: bool,
+    pub holder_waits: bool,
+}
+
+impl Order {
+    pub fn of(pruner: &Owner, holder: &Owner, fleet: &Fleet) -> Self {
+        Self { pruner_waits: waits_for(pruner, holder, fleet), holder_waits: waits_for(holder, pruner, fleet) }
+    }
+}
 
 /// Whether `owner` applies a revision only after `other` has, through any chain of dependencies.
 /// Its own spec is taken as given; those of the owners between are the fleet's.
@@ -10,6 +27,7 @@ pub fn waits_for(owner: &Owner, other: &Owner, fleet: &Fleet) -> bool {
     let mut seen = HashSet::default();
     let mut pending = vec![owner];
     while let Some(dependent) = pending.pop() {
+        meter::add(LINK_STEPS * dependent.conduct.depends_on.len());
         for dependency in dependent.conduct.depends_on.iter().filter(|dependency| dependency.awaits_revision) {
             let Some(awaited) = fleet.as_owner(&dependent.key.home, &dependency.id) else { continue };
             // Across sources it waits only for Ready, which the old revision already satisfies.

@@ -1,5 +1,6 @@
 //! Puts the steps of a plan in order.
 
+use std::cell::OnceCell;
 use std::sync::Arc;
 
 use foldhash::HashSet;
@@ -109,7 +110,8 @@ fn barrenness(blame: &Blame, before: &Arc<Owner>, after: &Owner) -> Option<super
         _ if !after.rendering.is_empty() => return None,
         // The edit that empties an owner is the one that takes its objects away.
         _ => {
-            let departure = before.inventory.objects.first().map(|it| blame.departure(before, after, it, None));
+            let departure =
+                before.inventory.objects.first().map(|it| blame.departure(before, after, it, None, &OnceCell::new()));
             return Some(departure.unwrap_or_else(|| blame.owner(before, after)));
         }
     };

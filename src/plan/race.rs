@@ -11,6 +11,7 @@ use super::ledger::{Ledger, Trail};
 use super::moments::{Moment, Reader};
 use super::{Fate, Step};
 use crate::manifest::ObjectId;
+use crate::meter::{self, cost};
 use crate::render::{Conduct, Owner};
 
 impl Ledger<'_> {
@@ -29,7 +30,7 @@ impl Ledger<'_> {
         let blame = self.blame;
         let after = blame.sides.head.owner(&before.key);
         let Some(newly_named) = accepted_newcomers(stale, before, after) else { return };
-        let newcomers = OnceCell::new();
+        let (newcomers, setting) = (OnceCell::new(), OnceCell::new());
         let in_settings = LazyCell::new(|| after.map(|after| blame.owner(before, after)));
         let is_leaving = |id| stale.inventory.get(id).is_none() && !newly_named.contains(id);
         for applied in before.inventory.objects.iter().filter(|applied| is_leaving(&applied.id)) {
@@ -43,7 +44,7 @@ impl Ledger<'_> {
                 continue;
             }
             let cause = is_still_applied.then(|| in_settings.clone()).flatten();
-            let cause = cause.unwrap_or_else(|| blame.departure(before, stale, applied, None));
+            let cause = cause.unwrap_or_else(|| blame.departure(before, stale, applied, None, &setting));
             let trail = Trail::new(cause).racing(true).then(step(before.key.id.clone()));
             self.prune(before, stale, &[applied], Some(&trail), &newcomers);
         }
@@ -66,8 +67,8 @@ fn accepted_newcomers(stale: &Owner, before: &Owner, after: Option<&Arc<Owner>>)
     // A variable that neither side takes from the cluster is hardly there, so it is unset.
     let sides = || before.inventory.unseen.iter().chain(after.iter().flat_map(|after| &after.rendering.unseen));
     let variables = rendering.unseen.iter().filter(|unseen| !unseen.holds_objects());
-    let (in_the_cluster, unset): (Vec<_>, Vec<_>) =
-        variables.partition(|it| sides().any(|known| known.name == it.name));
+    let known: HashSet<_> = sides().map(|known| &known.name).collect();
+    let (in_the_cluster, unset): (Vec<_>, Vec<_>) = variables.partition(|it| known.contains(&it.name));
     let filled_in =
         |text: &EcoString| unset.iter().fold(text.clone(), |text, it| text.replace(&format!("${{{}}}", it.name), ""));
     let is_refused = |name: &str| {
@@ -77,6 +78,7 @@ fn accepted_newcomers(stale: &Owner, before: &Owner, after: Option<&Arc<Owner>>)
     let is_namespaced =
         |id: &ObjectId| before.inventory.of_kind(&id.kind).first().is_some_and(|it| !it.id.namespace.is_empty());
     let accepted = |id: &ObjectId| {
+        meter::add(cost::FILE_LOOK_UP * unset.len());
         let id = ObjectId::new(&id.group, &id.kind, &filled_in(&id.namespace), &filled_in(&id.name));
         let takes_any_name = id.group == "rbac.authorization.k8s.io" && !id.name.is_empty();
         let has_bad_namespace = if id.namespace.is_empty() { is_namespaced(&id) } else { is_refused(&id.namespace) };

@@ -1,6 +1,6 @@
 //! Whether the change removes an object's manifest, in plain sight.
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::{LazyCell, OnceCell, RefCell};
 use std::rc::Rc;
 
 use ecow::EcoString;
@@ -9,6 +9,7 @@ use foldhash::{HashMap, HashSet};
 use super::edits::Edits;
 use super::{Place, Side};
 use crate::manifest::{self, Node, Object, Origin, ParseCache, Span};
+use crate::meter::{self, cost};
 
 /// A manifest's kind, name and namespace, as written.
 type Written = [EcoString; 3];
@@ -57,8 +58,12 @@ impl<'a> Removals<'a> {
         }
         let file = self.file(document.file.as_str());
         let key = [object.kind().into(), object.provenance.written_name.clone()];
-        let namesakes = file.before.get(&key).into_iter().flatten();
-        let Some((_, written)) = namesakes.min_by_key(|(line, _)| line.abs_diff(document.line)) else {
+        let namesakes = file.before.get(&key).map_or(&[][..], Vec::as_slice);
+        let next = namesakes.partition_point(|(line, _)| *line < document.line);
+        // Many may share a line, as in JSON, and the first speaks for them.
+        let line_before = next.checked_sub(1).map(|last| namesakes.partition_point(|it| it.0 < namesakes[last].0));
+        let around = line_before.into_iter().chain([next]).filter_map(|position| namesakes.get(position));
+        let Some((_, written)) = around.min_by_key(|(line, _)| line.abs_diff(document.line)) else {
             return Whereabouts::Stays;
         };
         let without_kind = [EcoString::new(), written[1].clone(), written[2].clone()];
@@ -68,9 +73,10 @@ impl<'a> Removals<'a> {
         let mut arrived = self.arrivals().get(&key).into_iter().flatten();
         let may_be_it =
             |namespace: &EcoString| namespace.is_empty() || written[2].is_empty() || *namespace == written[2];
+        let counterpart = LazyCell::new(|| self.edits.counterpart(Side::Base, document.file.as_str()));
         let moved = arrived.find(|(span, namespace)| {
-            may_be_it(namespace)
-                || self.edits.counterpart(Side::Base, document.file.as_str()) == Some(span.file.as_str())
+            meter::add(cost::LOOK);
+            may_be_it(namespace) || *counterpart == Some(span.file.as_str())
         });
         moved.map_or(Whereabouts::Removed, |(span, _)| Whereabouts::Moved(*span))
     }
@@ -117,6 +123,7 @@ impl<'a> Removals<'a> {
             }
             change.before.entry([written[0].clone(), written[1].clone()]).or_default().push((span.line, written));
         }
+        change.before.values_mut().for_each(|namesakes| namesakes.sort_by_key(|(line, _)| *line));
         change
     }
 

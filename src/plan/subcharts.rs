@@ -6,6 +6,7 @@ use foldhash::HashSet;
 use super::Place;
 use super::blame::Blame;
 use crate::kustomize::{UNSEEN_CHART, Unseen};
+use crate::meter::{self, cost};
 use crate::render::helm::Subchart;
 use crate::render::{Owner, Rendering};
 use crate::snapshot::path;
@@ -19,6 +20,7 @@ pub fn dropped(blame: &Blame, before: &Owner, after: &Owner, chart: &Unseen) -> 
     if chart.kind != UNSEEN_CHART || successor.is_some_and(|new| new.version == chart.version) {
         return Vec::new();
     }
+    meter::add(cost::FILE_LOOK_UP * (before.input_paths().count() + after.input_paths().count()));
     // A dependency that is unseen on its own may have the name of the chart that declares it.
     let is_among = |unseen: &Unseen, all: &[Subchart]| all.iter().any(|it| it.entry.span_at("version") == unseen.span);
     let old_values = before.inventory.values_of(chart);

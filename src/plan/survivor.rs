@@ -3,9 +3,11 @@
 use std::cell::OnceCell;
 use std::sync::Arc;
 
+use foldhash::HashMap;
+
 use super::immutable::refused_change;
 use super::ledger::{Ledger, Trail};
-use super::order::waits_for;
+use super::order::Order;
 use super::succession::Newcomers;
 use super::{Cause, Edit, Fate, ImmutableField, IsStateful, Place, Step, blind};
 use crate::manifest::Node;
@@ -75,6 +77,7 @@ impl Ledger<'_> {
         let is_held_back = conduct.guards_empty && pruner.inventory.is_empty();
         let waits =
             conduct.waits.or(is_held_back.then_some(EMPTY_GUARD)).or(needs_confirmation.then_some(CONFIRMATION));
+        let (mut orders, setting) = (HashMap::default(), OnceCell::new());
         for &applied in leaving {
             let (holder, held) = self.holder(&before.cluster, &applied.id).unzip();
             if holder.is_none()
@@ -85,8 +88,9 @@ impl Ledger<'_> {
                 continue;
             }
             let successor = holder.is_none().then(|| newcomers().successor_of(applied, self.blame.edits)).flatten();
-            let trail =
-                stale.cloned().unwrap_or_else(|| Trail::new(self.blame.departure(before, pruner, applied, successor)));
+            let trail = stale
+                .cloned()
+                .unwrap_or_else(|| Trail::new(self.blame.departure(before, pruner, applied, successor, &setting)));
             let is_kept = applied.treatment.is_hook || conduct.prune_guard(applied.treatment) == Guard::Blocked;
             if is_kept || !conduct.prunes {
                 self.spare(before, applied, trail.then(Step::Dropped(id.clone())), is_kept);
@@ -96,7 +100,11 @@ impl Ledger<'_> {
                     _ if held.is_some_and(|held| held.treatment.is_untracked) => {
                         _ = self.settle(before, applied, Fate::Deleted, Some(trail))
                     }
-                    Some(holder) => self.hand_over(before, pruner, holder, applied, trail),
+                    Some(holder) => {
+                        let head = &self.blame.sides.head;
+                        let order = orders.entry(&holder.key).or_insert_with(|| Order::of(pruner, holder, head));
+                        self.hand_over(before, holder, *order, applied, trail)
+                    }
                     None => self.lose(before, applied, trail, false),
                 }
             }
@@ -105,10 +113,9 @@ impl Ledger<'_> {
     }
 
     /// The object is safe once its new owner has applied it, since the last one to do so owns it.
-    fn hand_over(&mut self, before: &Arc<Owner>, pruner: &Owner, holder: &Owner, applied: &Applied, trail: Trail) {
-        let head = &self.blame.sides.head;
-        let is_adopted_first = waits_for(pruner, holder, head) || (trail.is_deferred && holder.conduct.waits.is_none());
-        let is_pruned_first = waits_for(holder, pruner, head) || (holder.conduct.waits.is_some() && !trail.is_deferred);
+    fn hand_over(&mut self, before: &Arc<Owner>, holder: &Owner, order: Order, applied: &Applied, trail: Trail) {
+        let is_adopted_first = order.pruner_waits || (trail.is_deferred && holder.conduct.waits.is_none());
+        let is_pruned_first = order.holder_waits || (holder.conduct.waits.is_some() && !trail.is_deferred);
         // One that the other owner already had is that owner's as often as not.
         let was_shared =
             self.blame.sides.base.holders(&before.cluster, &applied.id).any(|(owner, _)| owner.key == holder.key);

@@ -83,7 +83,8 @@ impl Slots {
     /// Those of `id`, and of any id with the same hash.
     fn around(&self, id: &ObjectId) -> impl Iterator<Item = &Slot> + use<'_> {
         let hash = self.hasher.hash_one(id);
-        self.first.get(&hash).into_iter().chain(self.further.get(&hash).into_iter().flatten())
+        let further = self.further.get(&hash).into_iter().flatten().inspect(|_| meter::add(cost::LOOK));
+        self.first.get(&hash).into_iter().chain(further)
     }
 }
 

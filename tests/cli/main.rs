@@ -7,6 +7,7 @@ mod argocd_unseen;
 mod blame;
 mod check;
 mod ci;
+mod cost;
 mod damage;
 mod diff;
 mod discovery;

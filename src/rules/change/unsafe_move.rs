@@ -4,6 +4,7 @@ use foldhash::HashSet;
 
 use super::{Review, UNSEEN_STATE, cause, grouped, remedy};
 use crate::manifest::ObjectId;
+use crate::meter::{self, cost};
 use crate::plan::{Change, Fate};
 use crate::render::{ClusterName, Guard, OwnerKey};
 use crate::rules::wording::{Draft, Wording};
@@ -64,6 +65,7 @@ fn reached<'a>(
     if stateful::hides_state(owner) {
         return Some(&owner.key.id);
     }
+    meter::add(cost::FILE_LOOK_UP * owner.inventory.objects.len());
     let taken =
         owner.inventory.objects.iter().filter(|it| it.treatment.cascade != Guard::Blocked && !it.treatment.is_hook);
     let stateful = taken.filter_map(|it| match review.policy.is_stateful(&it.object) {

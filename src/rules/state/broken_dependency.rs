@@ -33,14 +33,7 @@ fn names_nothing<'a>(survey: &'a Survey, owner: &'a Owner, Dependency { id, span
             true => format!("{who} will wait for ever unless `{id}` is made outside this repository"),
             false => format!("{who} will wait for ever for `{id}`"),
         };
-        let peers = || {
-            survey
-                .fleet
-                .owners()
-                .iter()
-                .filter(|it| it.key.home == owner.key.home && it.key.id.kind == id.kind)
-                .take(COMPARED)
-        };
+        let peers = || survey.owners_of_kind(&owner.key.home, &id.kind).iter().take(COMPARED);
         let near = nearest(&id.name, peers().filter(|it| it.key != owner.key).map(|it| it.key.id.name.as_str()));
         let remedy = match peers().find(|it| Some(it.key.id.name.as_str()) == near) {
             Some(near) => format!("Correct the name: the closest owner is `{}`", near.key.id),

@@ -1,6 +1,7 @@
 //! One revision, with the facts about it as a whole that rules ask for. Each is worked out on first use.
 
 use std::cell::OnceCell;
+use std::sync::Arc;
 
 use ecow::EcoString;
 use foldhash::{HashMap, HashSet};
@@ -19,6 +20,7 @@ pub struct Survey<'a> {
     retaining_by_default: OnceCell<HashSet<ClusterName>>,
     partly_unknown: OnceCell<HashSet<ClusterName>>,
     cycles: OnceCell<Cycles>,
+    owners_by_kind: OnceCell<HashMap<[EcoString; 2], Vec<Arc<Owner>>>>,
 }
 
 impl<'a> Survey<'a> {
@@ -31,11 +33,23 @@ impl<'a> Survey<'a> {
             retaining_by_default: OnceCell::new(),
             partly_unknown: OnceCell::new(),
             cycles: OnceCell::new(),
+            owners_by_kind: OnceCell::new(),
         }
     }
 
     pub fn find(&self, cluster: &str, id: &ObjectId) -> Option<&'a Applied> {
         self.fleet.holders(cluster, id).next().map(|(_, applied)| applied)
+    }
+
+    pub fn owners_of_kind(&self, home: &ClusterName, kind: &EcoString) -> &[Arc<Owner>] {
+        let all = self.owners_by_kind.get_or_init(|| {
+            let mut all = HashMap::<_, Vec<_>>::default();
+            for owner in self.fleet.owners() {
+                all.entry([owner.key.home.clone(), owner.key.id.kind.clone()]).or_default().push(owner.clone());
+            }
+            all
+        });
+        all.get(&[home.clone(), kind.clone()]).map_or(&[], Vec::as_slice)
     }
 
     /// One of the stateful objects in a namespace.
