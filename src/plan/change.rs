@@ -61,6 +61,8 @@ pub struct Change {
     pub is_kept: bool,
     /// It is an owner whose unseen contents count as data; see `Conduct::is_stateful_when_unseen`.
     pub hides_state: bool,
+    /// It is a claim of a StatefulSet that loses more than are listed.
+    pub has_unlisted_peers: bool,
     /// What its manifest renders at head under another name.
     pub successor: Option<ObjectId>,
     /// An immutable field that changes with nothing to force it, so that the owner will stall.
@@ -100,6 +102,7 @@ impl Change {
             is_evident: false,
             is_kept: false,
             hides_state: false,
+            has_unlisted_peers: false,
             successor: None,
             immutable: None,
         }

@@ -12,7 +12,7 @@ use crate::render::{Applied, Fleet, Treatment};
 
 const KIND: &str = "PersistentVolumeClaim";
 /// No more of one set's claims are listed, however many replicas it asks for.
-const LISTED: usize = 1000;
+pub const LISTED_CLAIMS: usize = 1000;
 
 impl Ledger<'_> {
     pub fn delete_claims_of_sets(&mut self) {
@@ -22,9 +22,13 @@ impl Ledger<'_> {
             let Some(Holding { owner, applied }) = &change.before else { continue };
             let lost = ordinals(&applied.object.node)
                 .map(|all| (all.start..kept.start.min(all.end)).chain(kept.end.max(all.start)..all.end));
-            for claim in lost.into_iter().flatten().take(LISTED).flat_map(|it| claims(applied, it)).take(LISTED) {
-                if let Some(lost) = self.settle(owner, &claim, Fate::Deleted, Some(trail.clone())) {
+            // One more than the limit, to tell whether it is reached.
+            let listed = lost.into_iter().flatten().take(LISTED_CLAIMS + 1).flat_map(|it| claims(applied, it));
+            let listed: Vec<_> = listed.take(LISTED_CLAIMS + 1).collect();
+            for claim in listed.iter().take(LISTED_CLAIMS) {
+                if let Some(lost) = self.settle(owner, claim, Fate::Deleted, Some(trail.clone())) {
                     lost.is_evident = change.is_evident || !change.fate.is_lost();
+                    lost.has_unlisted_peers = listed.len() > LISTED_CLAIMS;
                 }
             }
         }

@@ -63,3 +63,14 @@ fn behind_a_pin_the_claims_that_it_has_are_deferred() {
     assert_eq!(pinned("whenScaled: Delete", "2").edit(SET, "3", "2").check().status, 0);
     assert_eq!(pinned("whenScaled: Retain", "3").edit(SET, "3", "1").check().status, 0);
 }
+
+#[test]
+fn a_list_of_claims_that_is_cut_short_says_so() {
+    for (replicas, is_cut_short) in [("1001", false), ("2000000000", true)] {
+        let repo = database("whenScaled: Delete");
+        repo.edit(SET, "3", replicas).commit("Grow").edit(SET, replicas, "1").commit("Shrink");
+        let report = repo.run(&["check", "HEAD^!"]).stdout;
+        assert!(report.contains("1000 deleted"), "{report}");
+        assert_eq!(report.contains("More claims are lost"), is_cut_short, "{report}");
+    }
+}

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Review, cause, grouped};
 use crate::manifest::ObjectId;
-use crate::plan::{Cause, Change, Edit, Fate, Step};
+use crate::plan::{Cause, Change, Edit, Fate, LISTED_CLAIMS, Step};
 use crate::rules::wording::{Draft, Who, Wording};
 
 /// A finding about changes that share a cause, with its label and chain.
@@ -22,8 +22,11 @@ pub fn draft(review: &Review, changes: &[&Change], message: impl FnOnce(Who) -> 
         }
         _ => (label(&cause.edit), opening(&cause, changes)),
     };
+    let unlisted = changes.iter().any(|change| change.has_unlisted_peers).then(|| {
+        format!("More claims are lost than are counted here: at most {LISTED_CLAIMS} of one StatefulSet are listed")
+    });
     Draft::new(cause.place, review.subjects(changes), |who| {
-        Wording::new(message(who), label).because([opening]).because(links(changes)).advise(remedy)
+        Wording::new(message(who), label).because([opening]).because(links(changes)).because(unlisted).advise(remedy)
     })
 }
 
