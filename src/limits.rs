@@ -66,6 +66,8 @@ pub const GLOB_BYTES: usize = 4096;
 pub const LOOK_BACK_COMMITS: usize = 50;
 /// Owners whose changes to one owner's spec and variables are tried in every order. Further ones count as on time.
 pub const RACING_SUPPLIERS: usize = 4;
+/// Claims of one StatefulSet that a plan lists.
+pub const LISTED_CLAIMS: usize = 1_000;
 /// Kustomizations entered in one build, counting one as often as it is included.
 pub const BUILD_KUSTOMIZATIONS: usize = 10_000;
 /// Kustomizations between a build's top and its deepest base or component.

@@ -6,13 +6,12 @@ use ecow::eco_format;
 
 use super::ledger::{Ledger, Trail};
 use super::{Cause, Change, Edit, Fate, Holding, Step};
+use crate::limits::LISTED_CLAIMS;
 use crate::manifest::{Node, Object, ObjectId};
 use crate::meter::{self, cost};
 use crate::render::{Applied, Fleet, Treatment};
 
 const KIND: &str = "PersistentVolumeClaim";
-/// No more of one set's claims are listed, however many replicas it asks for.
-pub const LISTED_CLAIMS: usize = 1000;
 
 impl Ledger<'_> {
     pub fn delete_claims_of_sets(&mut self) {

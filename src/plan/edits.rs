@@ -175,16 +175,14 @@ impl Edits {
         let mut moves = HashMap::default();
         for (removed, id) in only_on(Side::Base) {
             let namesakes = by_name.get(path::file_name(removed)).map_or(&[][..], Vec::as_slice);
-            let new_directory = directories.get(path::parent(removed)).copied();
-            let with_neighbours = namesakes.iter().find(|added| Some(path::parent(added)) == new_directory);
+            let new_directory = directories.get(path::parent(removed));
+            let beside = new_directory.map(|directory| path::child(directory, path::file_name(removed)));
+            let with_neighbours = beside.and_then(|it| namesakes.get(namesakes.binary_search(&it.as_str()).ok()?));
             let in_a_namesake = || {
-                namesakes
-                    .iter()
-                    .find(|added| path::file_name(path::parent(added)) == path::file_name(path::parent(removed)))
+                let directory = |file| path::file_name(path::parent(file));
+                namesakes.first().filter(|added| namesakes.len() == 1 && directory(added) == directory(removed))
             };
-            let added = with_neighbours
-                .or(by_content.get(&id).and_then(|same| same.first()))
-                .or_else(|| in_a_namesake().filter(|_| namesakes.len() == 1));
+            let added = with_neighbours.or(by_content.get(&id).and_then(|same| same.first())).or_else(in_a_namesake);
             if let Some(added) = added {
                 moves.extend([((Side::Base, removed), *added), ((Side::Head, *added), removed)]);
             }

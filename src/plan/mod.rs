@@ -27,7 +27,6 @@ use std::sync::Arc;
 use ecow::EcoString;
 
 pub use change::{Cause, Change, Edit, Fate, Holding, ImmutableField, Place, Side, Step};
-pub use claims::LISTED_CLAIMS;
 pub use planner::{IsStateful, Planner};
 
 use crate::kustomize::Unseen;

@@ -3,8 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Review, cause, grouped};
+use crate::limits::LISTED_CLAIMS;
 use crate::manifest::ObjectId;
-use crate::plan::{Cause, Change, Edit, Fate, LISTED_CLAIMS, Step};
+use crate::plan::{Cause, Change, Edit, Fate, Step};
 use crate::rules::wording::{Draft, Who, Wording};
 
 /// A finding about changes that share a cause, with its label and chain.
