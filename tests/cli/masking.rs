@@ -1,6 +1,6 @@
 //! No output shows a Secret's value, and none lets the repository's text be more than text.
 
-use crate::support::{Repo, config_map, kustomization};
+use crate::support::{Repo, Run, config_map, kustomization};
 
 const FORMATS: [&str; 8] = ["human", "json", "markdown", "github", "sarif", "gitlab", "junit", "mermaid"];
 /// `hunter2`, and how it starts in base64.
@@ -154,4 +154,23 @@ fn names_cannot_inject_anything() {
         };
         assert!(!markup.contains(forbidden), "{command}:\n{markup}");
     }
+}
+
+#[test]
+fn thousands_of_substituted_values_are_hidden_in_good_time() {
+    let repo = Repo::flux();
+    repo.branch();
+    for owner in 0..10 {
+        let values: Vec<_> = (0..900).map(|index| format!("V{index}: hunter2x{owner}x{index}")).collect();
+        let source =
+            secret("flux-system", &format!("{{{}}}", values.join(", "))).replace("login", &format!("s{owner}"));
+        let substitution = format!("  postBuild: {{substituteFrom: [{{kind: Secret, name: s{owner}}}]}}\n");
+        let user = kustomization(&format!("o{owner}"), "many") + &substitution;
+        repo.write(&format!("clusters/prod/o{owner}.yaml"), format!("{source}---\n{user}"));
+    }
+    let objects: Vec<_> = (0..900).map(|index| config_map("docs", &format!("a-${{V{index}}}"))).collect();
+    repo.write("many/a.yaml", objects.join("---\n"));
+    let run = Run::of(repo.command(&["diff"]).env("PRUNELINT_MAX_SECONDS", "20"));
+    assert_eq!((run.status, run.stdout.matches("+ ConfigMap/docs/a-***").count()), (0, 9000), "{}", run.stderr);
+    assert!(!run.stdout.contains("hunter2"));
 }

@@ -2,8 +2,10 @@
 
 mod fields;
 
+use std::sync::Arc;
+
 use anstyle::Style;
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 use gix::diff::blob::{Algorithm, Diff as LineDiff, InternedInput};
 use rayon::prelude::*;
 use serde::Serialize;
@@ -12,12 +14,14 @@ use serde_json::json;
 use super::gaps::Gaps;
 use super::json::{ChangeEntry, VERSION};
 use super::markdown::inline::block;
+use super::mask::ObjectMask;
 use super::summary::{Tally, cluster_phrase};
 use super::terminal::{BOLD, DIM, GREEN, PLAIN, Page, RED, mark};
 use super::text::{count, shortened, to_json};
 use super::{Mask, Terminal};
 use crate::manifest::{Node, to_yaml};
 use crate::plan::{Change, Fate, Plan};
+use crate::render::{Applied, Owner};
 use fields::{Difference, Version, differences};
 
 /// Of a value that is new or gone, as opposed to one that is edited.
@@ -48,8 +52,11 @@ impl<'a> Diff<'a> {
         let mask = Mask::new([&plan.base, &plan.head]);
         let successors: HashSet<_> =
             plan.changes.iter().filter_map(|it| Some((&it.cluster, it.successor.as_ref()?))).collect();
+        let holders = plan.changes.iter().flat_map(|change| versions(change, plan)).flatten();
+        let inventories: HashMap<_, _> = holders.map(|(owner, _)| (address(owner), &owner.inventory)).collect();
+        let object_masks = inventories.into_iter().map(|(address, it)| (address, mask.within(it))).collect();
         let entry = |change| {
-            let entry = Entry::new(change, plan, &mask);
+            let entry = Entry::new(change, plan, &mask, &object_masks);
             let is_told = change.fate == Fate::Added && successors.contains(&(&change.cluster, &change.id));
             if is_told { Entry { fields: Vec::new(), ..entry } } else { entry }
         };
@@ -90,13 +97,23 @@ impl<'a> Diff<'a> {
     }
 }
 
+/// The object before the change, and the object or its successor after it.
+fn versions<'a>(change: &'a Change, plan: &'a Plan) -> [Option<(&'a Arc<Owner>, &'a Applied)>; 2] {
+    let successor = change.successor.as_ref().and_then(|id| plan.head.holders(&change.cluster, id).next());
+    let [before, after] = [&change.before, &change.after].map(|it| it.as_ref().map(|it| (&it.owner, &*it.applied)));
+    [before, after.or(successor)]
+}
+
+/// Tells inventories apart, so that the objects of each share one mask.
+fn address(owner: &Owner) -> usize {
+    Arc::as_ptr(&owner.inventory).addr()
+}
+
 impl<'a> Entry<'a> {
-    fn new(change: &'a Change, plan: &Plan, mask: &Mask) -> Self {
-        let successor = change.successor.as_ref().and_then(|id| plan.head.holders(&change.cluster, id).next());
-        let [before, after] = [&change.before, &change.after].map(|it| it.as_ref().map(|it| (&it.owner, &*it.applied)));
-        let [before, after] = [before, after.or(successor)].map(|side| {
-            side.map(|(owner, applied)| {
-                (&applied.object.node, mask.within(&owner.inventory).apply(&applied.object.node))
+    fn new(change: &'a Change, plan: &Plan, mask: &Mask, object_masks: &HashMap<usize, ObjectMask>) -> Self {
+        let [before, after] = versions(change, plan).map(|side| {
+            side.map(|(owner, Applied { object, .. })| {
+                (&object.node, object_masks[&address(owner)].apply(&object.node))
             })
         });
         let fields = match (&before, &after) {

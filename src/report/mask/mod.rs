@@ -2,17 +2,19 @@
 //! were carried from a Secret into other objects.
 
 mod lines;
+mod sought;
 mod structure;
 
 use std::borrow::Cow;
-use std::collections::BTreeSet;
 
 use ecow::EcoString;
 use foldhash::HashSet;
 
+use super::text::distinct;
 use crate::manifest::{Node, ObjectId, Span};
-use crate::render::{Applied, ClusterName, Fleet, Rendering};
+use crate::render::{Applied, ClusterName, Fleet, Owner, Rendering};
 pub(super) use lines::{is_secret_source, masked_lines};
+use sought::{Sought, without};
 
 /// Also a wildcard, so a masked name still acknowledges its object.
 pub const HIDDEN: &str = "***";
@@ -22,38 +24,30 @@ const SHORTEST_SOUGHT: usize = 4;
 
 /// The values that left a Secret, to be hidden wherever they turn up.
 pub struct Mask {
-    /// Longest first, so that no part of one is left by hiding another.
-    values: Vec<EcoString>,
+    values: Sought,
+    /// Those that are left out of `values`, since manifests spell them out in names.
+    spelt_out: HashSet<EcoString>,
 }
 
 impl Mask {
     pub fn new<'a>(fleets: impl IntoIterator<Item = &'a Fleet>) -> Self {
-        let owners: Vec<_> = fleets.into_iter().flat_map(Fleet::owners).collect();
-        let renderings: Vec<_> = owners.iter().flat_map(|owner| [&*owner.rendering, &*owner.inventory]).collect();
-        let mut values: BTreeSet<_> = renderings.iter().flat_map(|rendering| carried_values(rendering)).collect();
-        if !values.is_empty() {
-            // A user name such as `postgres` is no secret where manifests spell it out, and hiding it there
-            // would both garble the report and give it away.
-            let objects = renderings.iter().flat_map(|rendering| &rendering.objects).map(|it| &it.object.provenance);
-            let mut written: HashSet<_> =
-                objects.filter(|it| !it.origin.is_templated()).map(|it| &it.written_name).collect();
-            written.extend(owners.iter().map(|owner| &owner.root));
-            values.retain(|value| !written.iter().any(|name| name.contains(value)));
-        }
-        Self::of(values)
+        let owners: Vec<_> = fleets.into_iter().flat_map(Fleet::owners).map(|owner| &**owner).collect();
+        let carriers = renderings(&owners, |rendering| !rendering.secrets.values.is_empty());
+        Self::of(&distinct(carriers.into_iter().flat_map(carried_values)), &owners)
     }
 
-    fn of(values: BTreeSet<&str>) -> Self {
-        let mut values: Vec<EcoString> = values.into_iter().map(Into::into).collect();
-        values.sort_by_key(|value| std::cmp::Reverse(value.len()));
-        Self { values }
+    /// A user name such as `postgres` is no secret where manifests spell it out, and hiding it there
+    /// would both garble the report and give it away.
+    fn of(values: &[&str], owners: &[&Owner]) -> Self {
+        let all = Sought::new(values);
+        let found = if all.is_empty() { HashSet::default() } else { all.found_in(written_names(owners)) };
+        let spelt_out: HashSet<EcoString> = found.into_iter().map(|index| values[index].into()).collect();
+        let others = || Vec::from_iter(values.iter().filter(|value| !spelt_out.contains(**value)));
+        Self { values: if spelt_out.is_empty() { all } else { Sought::new(&others()) }, spelt_out }
     }
 
     pub fn text<'a>(&self, text: &'a str) -> Cow<'a, str> {
-        self.values.iter().fold(text.into(), |text, value| match text.contains(value.as_str()) {
-            true => text.replace(value.as_str(), HIDDEN).into(),
-            false => text,
-        })
+        without(&[&self.values], text)
     }
 
     /// A destination is named after its address, which a variable may have filled in.
@@ -67,15 +61,15 @@ impl Mask {
 
     /// The mask for the objects of one rendering.
     pub(super) fn within(&self, rendering: &Rendering) -> ObjectMask<'_> {
-        let values = Self::of(carried_values(rendering).chain(self.values.iter().map(EcoString::as_str)).collect());
-        ObjectMask { names: self, values, spans: rendering.secrets.spans.iter().copied().collect() }
+        let own = Sought::new(&distinct(carried_values(rendering).filter(|value| self.spelt_out.contains(*value))));
+        ObjectMask { names: self, own, spans: rendering.secrets.spans.iter().copied().collect() }
     }
 }
 
 pub(super) struct ObjectMask<'a> {
     names: &'a Mask,
-    /// With those of the rendering's own values that also occur in names.
-    values: Mask,
+    /// Those of the rendering's own values that also occur in names.
+    own: Sought,
     /// The scalars that a secret went into, in whatever form.
     spans: HashSet<Span>,
 }
@@ -84,17 +78,18 @@ impl ObjectMask<'_> {
     /// The object in the same shape, with every secret scalar hidden.
     pub fn apply(&self, object: &Node) -> Node {
         let mut masked = structure::masked_object(object);
-        if self.values.values.is_empty() && self.spans.is_empty() {
+        let sought = [&self.names.values, &self.own];
+        if sought.iter().all(|it| it.is_empty()) && self.spans.is_empty() {
             return masked;
         }
         masked.visit_mut(&mut |node| {
             if node.as_scalar().is_some() && self.spans.contains(&node.span) {
                 *node = Node::string(HIDDEN, node.span);
-            } else if let Cow::Owned(text) = self.values.text(node.text()) {
+            } else if let Cow::Owned(text) = without(&sought, node.text()) {
                 *node = Node::string(text, node.span);
             }
             for field in node.as_map_mut().into_iter().flat_map(|map| map.0.make_mut()) {
-                field.key = self.values.text(&field.key).into();
+                field.key = without(&sought, &field.key).into();
             }
         });
         // Its identity may share a line with a secret, and should read as it does in reports.
@@ -105,6 +100,19 @@ impl ObjectMask<'_> {
         }
         masked
     }
+}
+
+/// Each once, since owners and revisions share them.
+fn renderings<'a>(owners: &[&'a Owner], is_wanted: impl Fn(&Rendering) -> bool) -> Vec<&'a Rendering> {
+    let mut seen = HashSet::default();
+    let all = owners.iter().flat_map(|owner| [&*owner.rendering, &*owner.inventory]);
+    all.filter(|rendering| is_wanted(rendering) && seen.insert(std::ptr::from_ref(*rendering))).collect()
+}
+
+fn written_names<'a>(owners: &[&'a Owner]) -> HashSet<&'a EcoString> {
+    let objects = renderings(owners, |_| true).into_iter().flat_map(|rendering| &rendering.objects);
+    let written = objects.map(|it| &it.object.provenance).filter(|it| !it.origin.is_templated());
+    written.map(|it| &it.written_name).chain(owners.iter().map(|owner| &owner.root)).collect()
 }
 
 /// Line by line, since a source line or a message holds no more than one.

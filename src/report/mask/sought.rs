@@ -1,0 +1,78 @@
+//! Finds any number of values in one pass over a text.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use aho_corasick::{AhoCorasick, AhoCorasickKind, Match};
+use foldhash::HashSet;
+
+use super::HIDDEN;
+use crate::meter::{self, cost};
+
+/// Steps to add one byte of a value to the automaton.
+const BYTE_STEPS: usize = 8;
+
+#[derive(Default)]
+pub struct Sought {
+    /// `None` if there are no values.
+    automaton: Option<AhoCorasick>,
+}
+
+impl Sought {
+    pub fn new<T: AsRef<str>>(values: &[T]) -> Self {
+        let values = || values.iter().map(AsRef::as_ref);
+        meter::add(BYTE_STEPS * values().map(str::len).sum::<usize>());
+        // The other kinds take longer to build than they save, and a DFA takes a table for each byte.
+        let build = || AhoCorasick::builder().kind(Some(AhoCorasickKind::NoncontiguousNFA)).build(values());
+        Self { automaton: values().next().map(|_| build().expect("the limits keep values far below 2 GiB")) }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.automaton.is_none()
+    }
+
+    /// The indices of the values that some text holds.
+    pub fn found_in<T: AsRef<str>>(&self, texts: impl IntoIterator<Item = T>) -> HashSet<usize> {
+        let mut found = HashSet::default();
+        for text in texts.into_iter().take_while(|_| !self.is_empty()) {
+            found.extend(self.matches(text.as_ref()).map(|it| it.pattern().as_usize()));
+        }
+        found
+    }
+
+    fn matches(&self, text: &str) -> impl Iterator<Item = Match> {
+        let matches = self.automaton.iter().flat_map(move |automaton| {
+            meter::add(1 + cost::conversion(text.len()));
+            automaton.find_overlapping_iter(text)
+        });
+        matches.inspect(|_| meter::add(cost::LOOK))
+    }
+}
+
+/// Values that overlap are hidden together, so that no part of one is left by hiding another.
+pub fn without<'a>(sets: &[&Sought], text: &'a str) -> Cow<'a, str> {
+    let mut ranges: Vec<Range<usize>> = sets.iter().flat_map(|set| set.matches(text)).map(|it| it.range()).collect();
+    if ranges.is_empty() {
+        return text.into();
+    }
+    ranges.sort_unstable_by_key(|range| range.start);
+    let (mut shown, mut done) = (String::new(), 0);
+    for range in ranges {
+        if range.start >= done {
+            shown.extend([&text[done..range.start], HIDDEN]);
+        }
+        done = done.max(range.end);
+    }
+    (shown + &text[done..]).into()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_part_of_a_value_is_left() {
+        let sets = [&Sought::new(&["abcd", "bc", "é"]), &Sought::new(&["cdefgh"]), &Sought::default()];
+        assert_eq!(without(&sets, "-abcdefgh-abcd-é-ab"), "-***-***-***-ab");
+    }
+}
