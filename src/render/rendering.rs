@@ -49,6 +49,13 @@ pub struct Secrets {
     pub values: Vec<EcoString>,
     /// The scalars that one was substituted into.
     pub spans: Vec<Span>,
+    /// Values, each with what substitution made of it. Any of them may hold a secret that another owner put there.
+    pub forms: Vec<(EcoString, EcoString)>,
+}
+
+impl Secrets {
+    /// A shorter value is hidden only where it is known to have gone, since it turns up everywhere by chance.
+    pub const SHORTEST_SOUGHT: usize = 4;
 }
 
 /// An object as its owner applies it.

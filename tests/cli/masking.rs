@@ -174,3 +174,40 @@ fn thousands_of_substituted_values_are_hidden_in_good_time() {
     assert_eq!((run.status, run.stdout.matches("+ ConfigMap/docs/a-***").count()), (0, 9000), "{}", run.stderr);
     assert!(!run.stdout.contains("hunter2"));
 }
+
+/// `docs` substitutes from a Secret with these values.
+fn substituting(values: &str) -> Repo {
+    let repo = Repo::flux();
+    repo.write("clusters/prod/login.yaml", secret("flux-system", values));
+    repo.append("clusters/prod/docs.yaml", "  postBuild:\n    substituteFrom: [{kind: Secret, name: login}]\n")
+        .branch();
+    repo
+}
+
+#[test]
+fn no_form_of_a_substituted_value_shows_in_a_path() {
+    let repo = substituting(
+        r#"{A: xhunter2a, B: HUNTER2B, C: hun.ter2c, D: x.hunter2d, E: hunter2e, F: ./hunter2f/, G: '"hunter2g"'}"#,
+    );
+    let paths = ["x/${A:1}", "${B,,}", "${C/./}", "${NONE:=${D#*.}}", "x/${E:0:3}${E:3:3}${E:6:1}", "${F}", "${G}"];
+    for (index, path) in paths.iter().enumerate() {
+        repo.write(&format!("apps/docs/{index}.yaml"), kustomization(&format!("child-{index}"), path));
+    }
+    assert_no_secret(&repo);
+    assert!(repo.run(&["check", "main"]).stdout.contains("`x/***` does not exist"));
+}
+
+#[test]
+fn a_value_that_is_handed_on_stays_hidden_in_any_form() {
+    let repo = substituting("{A: xxhunter2}");
+    let handing_on = "  postBuild:\n    substitute:\n      B: ${A:1}\n      PUBLIC: xvisible\n";
+    repo.write("apps/docs/child.yaml", kustomization("child", "child") + handing_on);
+    assert_no_secret(repo.write("child/a.yaml", config_map("docs", "${B:1}-${PUBLIC:1}")));
+    assert!(repo.run(&["diff", "main"]).stdout.contains("ConfigMap/docs/***-visible"));
+}
+
+#[test]
+fn a_name_with_a_short_value_in_it_stays_hidden() {
+    let repo = substituting("{A: er2}");
+    assert_no_secret(repo.write("apps/docs/a.yaml", config_map("docs", "hunt${A}")));
+}

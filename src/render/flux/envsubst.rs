@@ -1,5 +1,7 @@
 //! Flux's variable grammar: `${name}` and the shell's string operators, with `$$` for `$`.
 
+use std::ops::Range;
+
 use glob::Pattern;
 
 use crate::limits;
@@ -21,9 +23,16 @@ const UNCLOSED: &str = "a `${` is not closed where Flux expects it; write `$${` 
 const MALFORMED: &str = "Flux cannot read a `${...}` here; write `$${` for a literal one";
 const TOO_LARGE: &str = "substitution nests or grows past the limit";
 
+pub struct Expansion<'t> {
+    pub text: String,
+    /// Each variable that an operator cut, recased or edited, with the part of `text` that it went into.
+    pub reshaped: Vec<(&'t str, Range<usize>)>,
+}
+
 /// An expression whose value cannot be known stays as it is written.
-pub fn substitute(text: &str, lookup: Lookup) -> Result<String, &'static str> {
-    let mut parser = Parser { rest: text, lookup, depth: 0, is_symbolic: false };
+pub fn substitute<'t>(text: &'t str, lookup: Lookup) -> Result<Expansion<'t>, &'static str> {
+    let mut parser = Parser { rest: text, lookup, depth: 0, is_symbolic: false, reshaped: Vec::new() };
+    let mut reshaped = Vec::new();
     let mut output = String::with_capacity(text.len());
     while let Some(dollar) = parser.rest.find('$') {
         output.push_str(&parser.rest[..dollar]);
@@ -32,6 +41,8 @@ pub fn substitute(text: &str, lookup: Lookup) -> Result<String, &'static str> {
             let written = parser.rest;
             parser.is_symbolic = false;
             let value = parser.expression()?;
+            let (part, is_known) = (output.len()..output.len() + value.len(), !parser.is_symbolic);
+            reshaped.extend(parser.reshaped.drain(..).filter(|_| is_known).map(|name| (name, part.clone())));
             output.push_str(if parser.is_symbolic { &written[..written.len() - parser.rest.len()] } else { &value });
             within_limit(output.len().saturating_sub(text.len()))?;
         } else {
@@ -39,7 +50,7 @@ pub fn substitute(text: &str, lookup: Lookup) -> Result<String, &'static str> {
             output.push('$');
         }
     }
-    Ok(output + parser.rest)
+    Ok(Expansion { text: output + parser.rest, reshaped })
 }
 
 fn within_limit(bytes: usize) -> Result<(), &'static str> {
@@ -51,6 +62,7 @@ struct Parser<'t, 'a, 'v> {
     lookup: Lookup<'a, 'v>,
     depth: usize,
     is_symbolic: bool,
+    reshaped: Vec<&'t str>,
 }
 
 const DEFAULTS: [&str; 5] = [":=", ":-", ":?", ":+", "="];
@@ -94,6 +106,7 @@ impl Parser<'_, '_, '_> {
         // A value that an outer owner could not fill in cannot be cut or recased either.
         self.is_symbolic |= is_symbolic(value) && (wants_length || OTHERS.contains(&operator));
         within_limit(second.as_ref().map_or(0, |it| it.len().saturating_mul(value.matches(first.as_str()).count())))?;
+        self.reshaped.extend(OTHERS.contains(&operator).then_some(name));
         Ok(if wants_length { value.len().to_string() } else { apply(operator, value, &first, second.as_deref()) })
     }
 
@@ -192,6 +205,7 @@ mod tests {
             "unknown" => Binding::Unknown,
             _ => Binding::Unset,
         })
+        .map(|expansion| expansion.text)
     }
 
     #[test]

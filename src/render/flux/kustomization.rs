@@ -180,6 +180,7 @@ fn build(
         rendering.unresolved = substitution.unresolved;
         rendering.secrets.values.append(&mut substitution.secrets.values);
         rendering.secrets.spans.append(&mut substitution.secrets.spans);
+        rendering.secrets.forms = substitution.secrets.forms;
     } else {
         note_unsubstituted(&mut rendering);
     }

@@ -1,8 +1,10 @@
 //! Substitutes variables into built objects.
 
+use std::ops::Range;
+
 use ecow::{EcoString, eco_format};
 
-use super::envsubst::{self, Binding};
+use super::envsubst::{self, Binding, Expansion};
 use super::marks;
 use super::variables::Variables;
 use crate::kustomize::Unseen;
@@ -42,7 +44,13 @@ impl<'a> Substitution<'a> {
         let Some(node) = self.node(&object.node)? else { return Ok(()) };
         let written = std::mem::replace(&mut object.node, node);
         for field in ["metadata.name", "metadata.namespace"].into_iter().filter_map(|path| written.at(path)) {
-            for (name, has_default) in self.text(field.text(), field.span)?.1 {
+            let (text, uses) = self.text(field.text(), field.span)?;
+            for (name, has_default) in uses {
+                // A name is quoted apart from its field, so it is sought in place of a value that is too short.
+                let variable = self.variables.values.get(&name);
+                if variable.is_some_and(|it| it.is_secret && (1..Secrets::SHORTEST_SOUGHT).contains(&it.value.len())) {
+                    self.secrets.values.push(text.as_str().into());
+                }
                 self.note_identity(object, &name, has_default, field.span);
             }
         }
@@ -124,6 +132,14 @@ impl<'a> Substitution<'a> {
         let invalid = |_| Fault::new(span, "this value is not valid YAML once its variables are substituted");
         let documents = manifest::parse(&format!("key: {text}"), span).map_err(invalid)?;
         let node = documents.first().and_then(|document| document.get("key")).cloned().map(Node::into_yaml_1_1);
+        // Reading it takes quotes and escapes out of a value, or splits it up.
+        if let Some(node) = node.as_ref().filter(|node| node.text() != text) {
+            let whole = EcoString::from(text);
+            node.visit(&mut |part| {
+                meter::add(cost::walk(whole.len()));
+                self.secrets.forms.push((whole.clone(), part.text().into()));
+            });
+        }
         Ok(node.map(|node| match node.as_scalar() {
             Some(scalar) if scalar.kind == ScalarKind::String => Node::string(scalar.text.clone(), span),
             _ => node.placed_at(span),
@@ -133,7 +149,7 @@ impl<'a> Substitution<'a> {
     fn text(&mut self, written: &str, span: Span) -> Result<(String, Vec<Use>), Fault> {
         let (variables, secrets, noted) = (self.variables, &mut self.secrets, &mut self.noted_secrets);
         let mut uses = Vec::new();
-        let text = envsubst::substitute(written, &mut |name, has_default| {
+        let expansion = envsubst::substitute(written, &mut |name, has_default| {
             uses.push((name.into(), has_default));
             match variables.values.get(name) {
                 Some(variable) if variable.is_encrypted => Binding::Hidden,
@@ -148,7 +164,12 @@ impl<'a> Substitution<'a> {
                 None => Binding::Unset,
             }
         });
-        let text = text.map_err(|message| Fault::new(span, message))?;
+        let Expansion { text, reshaped } = expansion.map_err(|message| Fault::new(span, message))?;
+        for (name, part) in reshaped {
+            let Some(variable) = variables.values.get(name) else { continue };
+            meter::add(cost::EDIT + cost::walk(part.len()));
+            self.secrets.forms.push((variable.value.clone(), recognisable(&text, part).into()));
+        }
         meter::add(cost::EDIT / 4 * (1 + uses.len()) + cost::walk(text.len()));
         self.grown_by += text.len().saturating_sub(written.len());
         if self.grown_by > limits::SUBSTITUTED_BYTES {
@@ -157,7 +178,7 @@ impl<'a> Substitution<'a> {
                 eco_format!("variables add more than the limit of {} MiB", limits::SUBSTITUTED_BYTES >> 20),
             ));
         }
-        if self.secrets.values.len() > limits::SECRET_VALUES {
+        if self.noted_secrets.len() > limits::SECRET_VALUES {
             let limit = limits::SECRET_VALUES;
             return Err(Fault::new(
                 span,
@@ -166,4 +187,16 @@ impl<'a> Substitution<'a> {
         }
         Ok((text, uses))
     }
+}
+
+/// That part of `text` or, if it is too short to be sought, the word that it stands in.
+fn recognisable(text: &str, part: Range<usize>) -> &str {
+    const LONGEST_LABEL: usize = 63;
+    if part.is_empty() || part.len() >= Secrets::SHORTEST_SOUGHT {
+        return &text[part];
+    }
+    let is_in_word = |byte: &u8| byte.is_ascii_alphanumeric() || b"-_.".contains(byte);
+    let before = text[..part.start].bytes().rev().take(LONGEST_LABEL).take_while(is_in_word).count();
+    let after = text[part.end..].bytes().take(LONGEST_LABEL).take_while(is_in_word).count();
+    &text[part.start - before..part.end + after]
 }

@@ -12,15 +12,12 @@ use foldhash::HashSet;
 
 use super::text::distinct;
 use crate::manifest::{Node, ObjectId, Span};
-use crate::render::{Applied, ClusterName, Fleet, Owner, Rendering};
+use crate::render::{ClusterName, Fleet, Owner, Rendering, Secrets};
 pub(super) use lines::{is_secret_source, masked_lines};
 use sought::{Sought, without};
 
 /// Also a wildcard, so a masked name still acknowledges its object.
 pub const HIDDEN: &str = "***";
-
-/// A shorter value is hidden only where it is known to have gone, since it turns up everywhere by chance.
-const SHORTEST_SOUGHT: usize = 4;
 
 /// The values that left a Secret, to be hidden wherever they turn up.
 pub struct Mask {
@@ -33,7 +30,19 @@ impl Mask {
     pub fn new<'a>(fleets: impl IntoIterator<Item = &'a Fleet>) -> Self {
         let owners: Vec<_> = fleets.into_iter().flat_map(Fleet::owners).map(|owner| &**owner).collect();
         let carriers = renderings(&owners, |rendering| !rendering.secrets.values.is_empty());
-        Self::of(&distinct(carriers.into_iter().flat_map(carried_values)), &owners)
+        let mut values = distinct(carriers.into_iter().flat_map(carried_values));
+        let substituted = renderings(&owners, |rendering| !values.is_empty() && !rendering.secrets.forms.is_empty());
+        let mut forms = distinct(substituted.into_iter().flat_map(|rendering| &rendering.secrets.forms));
+        // A form of a secret is one too, and may be handed on to an owner that makes another form of it.
+        loop {
+            let mask = Self::of(&values, &owners);
+            let secret_forms = forms.extract_if(.., |(value, _)| mask.values.is_in(value));
+            let known = values.len();
+            values = distinct(values.into_iter().chain(secret_forms.flat_map(|(_, form)| quotable_parts(form))));
+            if values.len() == known {
+                return mask;
+            }
+        }
     }
 
     /// A user name such as `postgres` is no secret where manifests spell it out, and hiding it there
@@ -115,27 +124,15 @@ fn written_names<'a>(owners: &[&'a Owner]) -> HashSet<&'a EcoString> {
     written.map(|it| &it.written_name).chain(owners.iter().map(|owner| &owner.root)).collect()
 }
 
-/// Line by line, since a source line or a message holds no more than one.
 fn carried_values(rendering: &Rendering) -> impl Iterator<Item = &str> {
-    let lines = rendering.secrets.values.iter().flat_map(|value| value.lines()).map(str::trim);
-    lines.filter(|line| line.len() >= SHORTEST_SOUGHT).chain(derived_names(rendering))
+    rendering.secrets.values.iter().flat_map(|value| quotable_parts(value))
 }
 
-/// Names that a secret went into in a form that would not be recognised, as by `${DOMAIN/./-}`.
-fn derived_names(rendering: &Rendering) -> impl Iterator<Item = &str> {
-    let secrets = &rendering.secrets;
-    let spans: HashSet<_> = secrets.spans.iter().collect();
-    let objects = if secrets.spans.is_empty() { &[] } else { rendering.objects.as_slice() };
-    let is_recognised =
-        |name: &str| secrets.values.iter().any(|it| it.len() >= SHORTEST_SOUGHT && name.contains(&**it));
-    objects
-        .iter()
-        .flat_map(|Applied { object, .. }| {
-            let name = object.node.at("metadata.name").filter(|name| name.text() != object.provenance.written_name);
-            [name, object.node.at("metadata.namespace")]
-        })
-        .flatten()
-        .filter(move |name| spans.contains(&name.span))
-        .map(Node::text)
-        .filter(move |name| name.len() >= SHORTEST_SOUGHT && !is_recognised(name))
+/// A source line or a message holds no more than one line, and a path is quoted without `./` or a last slash.
+fn quotable_parts(value: &str) -> impl Iterator<Item = &str> {
+    let parts = value.lines().map(str::trim).flat_map(|line| {
+        let as_path = line.trim_start_matches(['.', '/']).trim_end_matches('/');
+        std::iter::once(line).chain((as_path != line && line.contains('/')).then_some(as_path))
+    });
+    parts.filter(|part| part.len() >= Secrets::SHORTEST_SOUGHT)
 }

@@ -31,6 +31,10 @@ impl Sought {
         self.automaton.is_none()
     }
 
+    pub fn is_in(&self, text: &str) -> bool {
+        self.matches(text).next().is_some()
+    }
+
     /// The indices of the values that some text holds.
     pub fn found_in<T: AsRef<str>>(&self, texts: impl IntoIterator<Item = T>) -> HashSet<usize> {
         let mut found = HashSet::default();
