@@ -63,7 +63,7 @@ impl Gate<'_> {
             of_changes.extend(rule.check(review).into_iter().map(|draft| self.finding(&rule.id, rule.severity, draft)));
         }
         of_changes.iter_mut().for_each(|finding| self.mention_what_is_forbidden(finding));
-        acknowledge::suggest(&mut of_changes, self.policy, review.has_several_clusters());
+        acknowledge::suggest(&mut of_changes, self, review.has_several_clusters());
         let notes = self.acknowledged().notes(&of_changes, review.plan.map_or(&[], |plan| &plan.changes));
 
         let mut findings = of_changes;

@@ -147,3 +147,53 @@ fn a_comment_shrinks_to_fit_and_keeps_every_error() {
         assert!(comment.contains(rule) && comment.contains(&format!("`{place}`")), "{rule} {place}");
     }
 }
+
+/// The lines offered when each of these objects is renamed, and so is a finding of its own. They must work.
+fn offered_for_renaming(objects: impl Iterator<Item = (&'static str, String)>) -> Vec<String> {
+    let repo = Repo::flux();
+    crate::rules::add_staging(&repo);
+    let object = |(index, (kind, namespace)): (usize, (&str, String))| {
+        config_map(&namespace, &format!("old-{index}")).replace("ConfigMap", kind)
+            + "  annotations: {kustomize.toolkit.fluxcd.io/prune: enabled}\n"
+    };
+    let text = objects.enumerate().map(object).collect::<Vec<_>>().join("---\n");
+    repo.edit("apps/store/kustomization.yaml", "namespace: store\nresources:\n", "resources:\n  - many.yaml\n");
+    repo.write("apps/store/many.yaml", &text).branch();
+    repo.write("apps/store/many.yaml", text.replace("old-", "new-")).commit("Rename");
+    let [human, markdown] = ["human", "markdown"].map(|format| {
+        let report = report(&repo, format);
+        Vec::from_iter(report.lines().filter(|line| line.starts_with("Prune-Allow: ")).map(String::from))
+    });
+    assert_eq!(human, markdown);
+    assert_eq!(repo.commit(&format!("Acknowledge\n\n{}", human.join("\n"))).run(&["check", "main"]).status, 0);
+    let mut patterns: Vec<_> = human.iter().map(|line| line.replace("Prune-Allow: ", "")).collect();
+    patterns.sort();
+    patterns
+}
+
+#[test]
+fn many_lines_to_paste_are_widened_by_steps() {
+    let spread = |kind, objects: usize, namespaces: usize| {
+        (0..objects).map(move |index| (kind, format!("team-{}", index % namespaces)))
+    };
+    assert_eq!(
+        offered_for_renaming(spread("ConfigMap", 60, 1)),
+        ["clusters/prod:ConfigMap/team-0/*", "clusters/staging:ConfigMap/team-0/*"]
+    );
+    let by_namespace = offered_for_renaming(spread("ConfigMap", 60, 30));
+    assert_eq!((by_namespace.len(), by_namespace[0].as_str()), (30, "ConfigMap/team-0/*"));
+
+    let stateless = || spread("ConfigMap", 300, 300).chain(spread("Role", 300, 300));
+    assert_eq!(
+        offered_for_renaming(stateless().chain(spread("PersistentVolumeClaim", 1, 1))),
+        [
+            "*/*",
+            "clusters/prod:PersistentVolumeClaim/team-0/old-600",
+            "clusters/staging:PersistentVolumeClaim/team-0/old-600"
+        ]
+    );
+    assert_eq!(
+        offered_for_renaming(stateless().chain(spread("PersistentVolumeClaim", 60, 60))),
+        ["*/*", "PersistentVolumeClaim/*"]
+    );
+}

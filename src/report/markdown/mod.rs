@@ -13,6 +13,7 @@ use super::mermaid;
 use super::story::{Row, Story};
 use super::text::{capitalised, count, sentence, shortened};
 use crate::basics::grouped_as_met;
+use crate::limits;
 use crate::plan::{Fate, Place, Side};
 use crate::rules::Finding;
 
@@ -24,8 +25,10 @@ const EXCERPT_WIDTH: usize = 110;
 /// How much of each part there is room for. Errors give way last, and even then each is counted.
 #[derive(Clone, Copy)]
 struct Room {
-    /// Folded rows, findings that pass, and lines to paste.
+    /// Folded rows, and findings that pass.
     extras: usize,
+    /// Lines to paste, which work only if all are there.
+    trailers: usize,
     /// With `Some`, failing findings are only places, and this many of each rule.
     places: Option<usize>,
 }
@@ -42,9 +45,14 @@ pub fn write(digest: &Digest) -> String {
     let mut rows = Row::all(&digest.findings);
     rows.retain(|row| row.subject.fate >= Some(Fate::Moved));
     let comment = Comment { digest, failing: Story::all(failing), passing, rows };
-    let roomy = [400, 100, 25, 5].map(|extras| Room { extras, places: None });
-    let tight = [2000, 1000, 500, 200, 50, 10].map(|places| Room { extras: 5, places: Some(places) });
-    let mut drafts = roomy.into_iter().chain(tight).map(|room| comment.draft(room));
+    let roomy = [400, 100, 25, 5].map(|extras| Room { extras, trailers: limits::ACKNOWLEDGEMENTS, places: None });
+    let tight = [2000, 1000, 500, 200, 50, 10].map(|places| Room {
+        extras: 5,
+        trailers: limits::ACKNOWLEDGEMENTS,
+        places: Some(places),
+    });
+    let last = Room { extras: 5, trailers: 20, places: Some(10) };
+    let mut drafts = roomy.into_iter().chain(tight).chain([last]).map(|room| comment.draft(room));
     drafts.find(|draft| draft.len() <= LONGEST_COMMENT).unwrap_or_else(|| comment.verdict())
 }
 
@@ -124,7 +132,7 @@ impl Comment<'_> {
         if trailers.is_empty() {
             return String::new();
         }
-        let (listed, more) = shortened(&trailers, room.extras * 4);
+        let (listed, more) = shortened(&trailers, room.trailers);
         let advice = "**If this is intended,** say so in the pull request's description or in a commit message:";
         format!("{advice}\n\n{}{}", block("text", listed), and_more(more, "line"))
     }

@@ -1,19 +1,16 @@
-//! Which subjects the patterns cover, and the patterns to offer for the rest.
+//! Which subjects the patterns cover.
+
+mod offer;
+mod widen;
 
 use std::collections::BTreeSet;
-
-use foldhash::{HashMap, HashSet};
 
 use super::pattern::Target;
 use super::{Finding, Policy, Subject};
 use crate::basics::nearest;
-use crate::manifest::ObjectId;
 use crate::plan::{Change, Fate};
+pub use offer::suggest;
 
-/// Up to this many objects are acknowledged one by one, and more with a wildcard.
-const SPELT_OUT: usize = 12;
-/// Past this many patterns for one finding, wildcards may span namespaces.
-const PASTEABLE: usize = 40;
 /// A hint is worth little time: it is looked for among so many subjects, for so many patterns of at most such a length.
 const HINT_SUBJECTS: usize = 1000;
 const HINT_PATTERNS: usize = 20;
@@ -77,64 +74,4 @@ fn near_miss(pattern: &str, subjects: &[(Target, &Subject)]) -> String {
     let meant = targets().find(|target| target.is_meant_by(object)).map(Target::name);
     let meant = meant.or_else(|| nearest(object, targets().map(Target::name)));
     meant.map(|name| format!("; did you mean `{cluster}{name}`?")).unwrap_or_default()
-}
-
-/// What one wildcard covers in a cluster. `None` is any kind that is stateless, and any namespace.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-struct Scope<'a> {
-    cluster: &'a str,
-    kind: Option<&'a str>,
-    namespace: Option<&'a str>,
-}
-
-/// Widest first.
-fn scopes_of(Subject { cluster, id, holds, .. }: &Subject) -> impl Iterator<Item = Scope<'_>> {
-    let (kind, namespace) = (Some(id.kind.as_str()), Some(id.namespace.as_str()));
-    let all = [(None, None), (kind, None), (None, namespace), (kind, namespace)].into_iter();
-    all.filter(|(kind, namespace)| kind.is_some() || (holds.is_none() && *namespace != Some("")))
-        .map(|(kind, namespace)| Scope { cluster, kind, namespace })
-}
-
-fn count<'a>(subjects: impl Iterator<Item = &'a Subject>) -> HashMap<Scope<'a>, usize> {
-    let mut counts = HashMap::default();
-    subjects.flat_map(scopes_of).for_each(|scope| *counts.entry(scope).or_default() += 1);
-    counts
-}
-
-/// Fills in the patterns that acknowledge each finding. A wildcard is offered only where it covers no subject of
-/// another, so that pasting one finding's lines settles nothing else unseen.
-pub fn suggest(findings: &mut [Finding], policy: &Policy, names_cluster: bool) {
-    let is_open = |subject: &&Subject| !subject.allowed && !policy.forbids(&subject.cluster, &subject.id);
-    let mut seen = HashSet::default();
-    let everyone = findings.iter().flat_map(|finding| &finding.subjects).filter(is_open);
-    let in_all = count(everyone.filter(|subject| seen.insert((&subject.cluster, &subject.id))));
-    let offer = |finding: &Finding| {
-        let open = || finding.subjects.iter().filter(is_open);
-        let here = count(open());
-        let patterns = |spans_namespaces: bool| {
-            let fits = |scope: &Scope| {
-                (spans_namespaces || scope.namespace.is_some())
-                    && here[scope] > SPELT_OUT
-                    && here[scope] >= in_all[scope]
-            };
-            let mut offered = HashSet::default();
-            let patterns = open().map(|subject| pattern(subject, scopes_of(subject).find(fits), names_cluster));
-            patterns.filter(|pattern| offered.insert(pattern.clone())).collect::<Vec<_>>()
-        };
-        Some(patterns(false)).filter(|narrow| narrow.len() <= PASTEABLE).unwrap_or_else(|| patterns(true))
-    };
-    let offers: Vec<_> = findings.iter().map(offer).collect();
-    findings.iter_mut().zip(offers).for_each(|(finding, patterns)| finding.acknowledge = patterns);
-}
-
-fn pattern(subject: &Subject, wildcard: Option<Scope>, names_cluster: bool) -> String {
-    let object = match wildcard {
-        Some(Scope { kind, namespace, .. }) => {
-            ObjectId::new("", kind.unwrap_or("*"), namespace.unwrap_or_default(), "*").to_string()
-        }
-        None => subject.id.to_string(),
-    };
-    let pattern = if names_cluster { format!("{}:{object}", subject.cluster) } else { object };
-    // These would not survive the way through a `Prune-Allow` line.
-    pattern.replace(|c: char| c.is_control() || matches!(c, ',' | '`' | '"' | '\'' | '<'), "*")
 }

@@ -1,0 +1,81 @@
+//! The patterns to offer for the subjects that none covers yet.
+
+use foldhash::{HashMap, HashSet};
+
+use super::widen::{Scope, Widened};
+use crate::limits;
+use crate::rules::{Finding, Gate, Subject};
+
+/// Up to this many objects are acknowledged one by one, and more with a wildcard.
+const SPELT_OUT: usize = 12;
+/// Past this many patterns for one finding, wildcards may span namespaces.
+const PASTEABLE: usize = 40;
+/// Past this many patterns for all findings together, they are widened.
+const OFFERED_PATTERNS: usize = 50;
+
+/// Widest first.
+fn scopes_of(Subject { cluster, id, holds, .. }: &Subject) -> impl Iterator<Item = Scope<'_>> {
+    let (kind, namespace) = (Some(id.kind.as_str()), Some(id.namespace.as_str()));
+    let all = [(None, None), (kind, None), (None, namespace), (kind, namespace)].into_iter();
+    all.filter(|(kind, namespace)| kind.is_some() || (holds.is_none() && *namespace != Some("")))
+        .map(|(kind, namespace)| Scope { cluster: Some(cluster), kind, namespace, name: None })
+}
+
+fn count<'a>(subjects: impl Iterator<Item = &'a Subject>) -> HashMap<Scope<'a>, usize> {
+    let mut counts = HashMap::default();
+    subjects.flat_map(scopes_of).for_each(|scope| *counts.entry(scope).or_default() += 1);
+    counts
+}
+
+/// Fills in the patterns that acknowledge each finding.
+pub fn suggest(findings: &mut [Finding], gate: &Gate, names_cluster: bool) {
+    let is_open = |subject: &&Subject| !subject.allowed && !gate.policy.forbids(&subject.cluster, &subject.id);
+    let mut offers = narrow_offers(findings, is_open, names_cluster);
+    let room = OFFERED_PATTERNS.min(limits::ACKNOWLEDGEMENTS.saturating_sub(gate.patterns.len()));
+    // Only the lines of failing findings are printed together, and the others should not widen them.
+    for fails in [true, false] {
+        let batch = || (0..findings.len()).filter(|index| (findings[*index].severity >= gate.fail_on) == fails);
+        if batch().flat_map(|index| &offers[index]).collect::<HashSet<_>>().len() > room {
+            let open = |index: usize| findings[index].subjects.iter().filter(is_open);
+            let widened = Widened::new(batch().flat_map(open), room);
+            for index in batch() {
+                offers[index] = written(open(index).map(|subject| widened.scope_of(subject)), names_cluster);
+            }
+        }
+    }
+    findings.iter_mut().zip(offers).for_each(|(finding, patterns)| finding.acknowledge = patterns);
+}
+
+/// A wildcard is offered only where it covers no subject of another finding, so that pasting one finding's lines
+/// settles nothing else unseen.
+fn narrow_offers(
+    findings: &[Finding],
+    is_open: impl Fn(&&Subject) -> bool + Copy,
+    names_cluster: bool,
+) -> Vec<Vec<String>> {
+    let mut seen = HashSet::default();
+    let everyone = findings.iter().flat_map(|finding| &finding.subjects).filter(is_open);
+    let in_all = count(everyone.filter(|subject| seen.insert((&subject.cluster, &subject.id))));
+    let offer = |finding: &Finding| {
+        let open = || finding.subjects.iter().filter(is_open);
+        let here = count(open());
+        let patterns = |spans_namespaces: bool| {
+            let fits = |scope: &Scope| {
+                (spans_namespaces || scope.namespace.is_some())
+                    && here[scope] > SPELT_OUT
+                    && here[scope] >= in_all[scope]
+            };
+            let pattern = |subject| scopes_of(subject).find(fits).unwrap_or_else(|| Scope::of(subject));
+            written(open().map(pattern), names_cluster)
+        };
+        Some(patterns(false)).filter(|narrow| narrow.len() <= PASTEABLE).unwrap_or_else(|| patterns(true))
+    };
+    findings.iter().map(offer).collect()
+}
+
+/// Each once.
+fn written<'a>(scopes: impl Iterator<Item = Scope<'a>>, names_cluster: bool) -> Vec<String> {
+    let (mut met, mut offered) = (HashSet::default(), HashSet::default());
+    let patterns = scopes.filter(|scope| met.insert(*scope)).map(|scope| scope.pattern(names_cluster));
+    patterns.filter(|pattern| offered.insert(pattern.clone())).collect()
+}
