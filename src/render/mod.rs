@@ -4,7 +4,7 @@ mod argocd;
 mod conduct;
 mod context;
 mod controller;
-mod data;
+pub mod data;
 mod discovery;
 mod duration;
 mod fleet;

@@ -1,9 +1,10 @@
 //! The lines around a finding's place, masked and printable.
 
 use super::digest::Digest;
-use super::mask::{is_secret_source, masked_lines};
+use super::mask::{Source, is_secret_source, reads};
 use super::text::{clipped, printable};
 use crate::manifest::is_document_start;
+use crate::meter::{self, cost};
 use crate::plan::Place;
 use crate::render::Fleet;
 
@@ -31,6 +32,7 @@ impl Excerpt {
         }
         let bytes = files.read(file).ok().filter(|bytes| bytes.len() <= LARGEST_FILE)?;
         let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
+        meter::add(cost::conversion(text.len()));
         let lines: Vec<_> = text.lines().collect();
         let focus = (place.span.line as usize).checked_sub(1).filter(|focus| *focus < lines.len())?;
 
@@ -43,7 +45,9 @@ impl Excerpt {
             return None;
         }
         let first = focus.saturating_sub(LINES_BEFORE).max(start);
-        let shown = &masked_lines(document, &text)[first - start..end.min(first + LINES) - start];
+        let other = digest.report.fleets().find(|other| !std::ptr::eq(*other, fleet));
+        let source = Source { file, text: &text, fleet, other, charts: digest.chart_secrets() };
+        let shown = &source.masked_lines(document)[first - start..end.min(first + LINES) - start];
         let fit = |line: &str| clipped(&printable(&digest.mask.text(line).replace('\t', "    ")), width).into_owned();
         let lines = shown.iter().map(|line| fit(line.trim_end())).collect();
         Some(Self { first: first + 1, lines, focus: focus - first })
@@ -54,7 +58,7 @@ impl Excerpt {
 fn is_read_at_another_revision(fleet: &Fleet, file: &str) -> bool {
     let is_read = |is_pinned| {
         let mut owners = fleet.owners().iter().filter(|owner| owner.is_pinned == is_pinned);
-        owners.any(|owner| owner.input_paths().any(|input| input == file))
+        owners.any(|owner| reads(owner, file))
     };
     is_read(true) && !is_read(false)
 }

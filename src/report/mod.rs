@@ -111,6 +111,10 @@ impl<'a> Report<'a> {
         !verdict.fails && verdict.notes.is_empty() && verdict.findings.iter().all(|finding| finding.is_quiet)
     }
 
+    fn fleets(&self) -> impl Iterator<Item = &'a Fleet> {
+        self.plan.map(|plan| &plan.base).into_iter().chain([self.head])
+    }
+
     fn fleet(&self, side: Side) -> &'a Fleet {
         self.plan.filter(|_| side == Side::Base).map_or(self.head, |plan| &plan.base)
     }

@@ -1,6 +1,7 @@
 //! No output shows a Secret's value, and none lets the repository's text be more than text.
 
-use crate::support::{Repo, Run, config_map, kustomization};
+use crate::helm::fixture::has_helm;
+use crate::support::{ORIGIN, Repo, Run, application, config_map, kustomization};
 
 const FORMATS: [&str; 8] = ["human", "json", "markdown", "github", "sarif", "gitlab", "junit", "mermaid"];
 /// `hunter2`, and how it starts in base64.
@@ -210,4 +211,124 @@ fn a_value_that_is_handed_on_stays_hidden_in_any_form() {
 fn a_name_with_a_short_value_in_it_stays_hidden() {
     let repo = substituting("{A: er2}");
     assert_no_secret(repo.write("apps/docs/a.yaml", config_map("docs", "hunt${A}")));
+}
+
+/// A chart that puts `word` into a Secret in this way, and has a ConfigMap if `extra` is on.
+fn with_chart(entry: &str) -> Option<Repo> {
+    if !has_helm() {
+        return None;
+    }
+    let repo = Repo::flux();
+    let secret = format!("apiVersion: v1\nkind: Secret\nmetadata: {{name: s, namespace: docs}}\n{entry}\n");
+    repo.write("chart/Chart.yaml", "apiVersion: v2\nname: a\nversion: 1.0.0\n").write("chart/templates/s.yaml", secret);
+    let extra = format!("{{{{ if .Values.extra }}}}\n{}{{{{ end }}}}\n", config_map("docs", "extra"));
+    repo.write("chart/templates/extra.yaml", extra);
+    Some(repo)
+}
+
+/// `hunter` alone, so that nothing about its key or its shape gives it away.
+const VALUES: &str = "word: hunter\nextra: true\ncolour: purple\n";
+const PLAINLY: &str = "stringData: {a: 'x{{ .Values.word }}x'}";
+
+fn indented(text: &str, width: usize) -> String {
+    text.lines().map(|line| format!("{:width$}{line}\n", "")).collect()
+}
+
+fn release(source: &str, rest: &str) -> String {
+    format!(
+        "apiVersion: helm.toolkit.fluxcd.io/v2\nkind: HelmRelease\nmetadata: {{name: a, namespace: flux-system}}\nspec:\n  \
+         chart: {{spec: {{chart: chart, reconcileStrategy: Revision, sourceRef: {{kind: {source}, name: flux-system}}}}}}\n  \
+         interval: 10m\n{rest}"
+    )
+}
+
+fn helm_application(helm: &str) -> String {
+    let application = application("a", "");
+    let (head, _) = application.split_once("  source:").unwrap();
+    format!("{head}  source:\n    repoURL: {ORIGIN}\n    path: chart\n    helm:\n{}", indented(helm, 6))
+}
+
+#[track_caller]
+fn assert_no_word(repo: &Repo) {
+    repo.commit("Change");
+    for command in [&["check", "main"][..], &["check", "main", "--format", "markdown"], &["diff", "main"], &["render"]]
+    {
+        let output = repo.run(command).stdout;
+        assert!(!output.contains("hunter") && !output.contains("aHVudGVy"), "{command:?}:\n{output}");
+    }
+}
+
+#[test]
+fn a_charts_default_that_goes_into_a_secret_stays_hidden() {
+    for (entry, word) in [
+        (PLAINLY, "hunter"),
+        ("stringData: {a: {{ upper .Values.word }}}", "hunter"),
+        ("data: {a: {{ printf \"u=%s\" .Values.word | b64enc }}}", "hunter"),
+        ("data: {a: {{ .Values.word }}}", "aHVudGVy"),
+        ("stringData: {a: {{ toJson .Values | quote }}}", "hunter&co"),
+        ("{{ if .Values.extra }}\nstringData: {a: {{ .Values.word }}}\n{{ end }}", "hunter"),
+    ] {
+        let Some(repo) = with_chart(entry) else { return };
+        repo.write("chart/values.yaml", VALUES.replace("hunter", word));
+        repo.write("clusters/prod/a.yaml", application("a", "path: chart")).branch();
+        assert_no_word(repo.edit("chart/values.yaml", "true", "false"));
+        let report = repo.run(&["check", "main"]).stdout;
+        assert!(report.contains("word: ***") && report.contains("extra: false"), "{report}");
+        assert_eq!(report.contains("colour: purple"), !entry.contains("toJson"), "{report}");
+    }
+}
+
+#[test]
+fn a_value_that_goes_into_a_secret_stays_hidden_wherever_it_is_given() {
+    const OWNER: &str = "clusters/prod/a.yaml";
+    let source = config_map("flux-system", "given") + "data:\n  any: |\n" + &indented(VALUES, 4);
+    let from = "  valuesFrom: [{kind: ConfigMap, name: given, valuesKey: any}]\n";
+    let parameters =
+        "parameters:\n- {name: word, value: hunter}\n- {name: extra, value: 'true'}\n- {name: colour, value: purple}";
+    for (file, owner) in [
+        (OWNER, release("GitRepository", &format!("  values:\n{}", indented(VALUES, 4)))),
+        (OWNER, format!("{source}---\n{}", release("GitRepository", from))),
+        (OWNER, helm_application(&format!("valuesObject:\n{}", indented(VALUES, 2)))),
+        (OWNER, helm_application(&format!("values: |\n{}", indented(VALUES, 2)))),
+        (OWNER, helm_application(parameters)),
+        ("chart/prod.yaml", helm_application("valueFiles: [prod.yaml]")),
+    ] {
+        let Some(repo) = with_chart(PLAINLY) else { return };
+        repo.write("chart/prod.yaml", VALUES).write(OWNER, &owner).branch();
+        let edited = repo.read(file).replace("hunter", "hunters").replace("extra: true", "extra: false");
+        assert_no_word(repo.write(file, edited.replace("'true'", "'false'")));
+        assert_eq!(repo.run(&["render"]).stdout.contains("purple"), file == OWNER, "{owner}");
+        // The new value is in no Secret once the chart does not render.
+        repo.write("chart/templates/extra.yaml", "{{ fail \"no\" }}");
+        assert!(["check", "diff"].iter().all(|it| !repo.run(&[it]).stdout.contains("hunter")), "{owner}");
+    }
+}
+
+#[test]
+fn a_value_that_a_chart_also_puts_elsewhere_stays_hidden_there() {
+    let Some(repo) = with_chart("stringData: {a: {{ .Values.word }}}") else { return };
+    repo.write("chart/templates/url.yaml", config_map("docs", "url") + "data: {a: 'x?k={{ .Values.word }}'}\n");
+    repo.write("chart/values.yaml", "word: hunter2\n").branch();
+    assert_no_word(repo.write("clusters/prod/a.yaml", application("a", "path: chart")));
+}
+
+#[test]
+fn a_variable_that_a_chart_puts_into_a_secret_stays_hidden() {
+    let Some(repo) = with_chart(PLAINLY) else { return };
+    repo.write("apps/docs/a.yaml", release("GitRepository", "  values:\n    word: ${WORD}\n    extra: ${EXTRA}\n"));
+    repo.append("clusters/prod/docs.yaml", "  postBuild:\n    substitute:\n      WORD: hunter\n      EXTRA: 'true'\n");
+    assert_no_word(repo.branch().edit("clusters/prod/docs.yaml", "'true'", "'false'"));
+}
+
+#[test]
+fn the_values_of_an_unseen_chart_are_quoted_with_care() {
+    let values = "  values:\n    word: other\n    size: 5Gi\n    auth: {password: hunter, existingSecret: login}\n";
+    let repo = Repo::flux();
+    repo.write("clusters/prod/a.yaml", release("HelmRepository", values)).branch();
+    repo.edit("clusters/prod/a.yaml", "10m", "10s").edit("clusters/prod/a.yaml", "hunter", "hunters");
+    assert_no_word(&repo);
+    let (report, objects) = (repo.run(&["check", "main"]).stdout, repo.run(&["render"]).stdout);
+    assert!(report.contains("word: ***"), "{report}");
+    assert!(["word: other", "size: 5Gi", "existingSecret: login"].iter().all(|it| objects.contains(it)), "{objects}");
+    assert_no_word(repo.edit("clusters/prod/a.yaml", "login}", "login"));
 }

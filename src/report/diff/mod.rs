@@ -14,7 +14,7 @@ use serde_json::json;
 use super::gaps::Gaps;
 use super::json::{ChangeEntry, VERSION};
 use super::markdown::inline::block;
-use super::mask::ObjectMask;
+use super::mask::{ChartSecrets, ObjectMask};
 use super::summary::{Tally, cluster_phrase};
 use super::terminal::{BOLD, DIM, GREEN, PLAIN, Page, RED, mark};
 use super::text::{count, shortened, to_json};
@@ -52,9 +52,10 @@ impl<'a> Diff<'a> {
         let mask = Mask::new([&plan.base, &plan.head]);
         let successors: HashSet<_> =
             plan.changes.iter().filter_map(|it| Some((&it.cluster, it.successor.as_ref()?))).collect();
+        let charts = ChartSecrets::new([&plan.base, &plan.head]);
         let holders = plan.changes.iter().flat_map(|change| versions(change, plan)).flatten();
         let inventories: HashMap<_, _> = holders.map(|(owner, _)| (address(owner), &owner.inventory)).collect();
-        let object_masks = inventories.into_iter().map(|(address, it)| (address, mask.within(it))).collect();
+        let object_masks = inventories.into_iter().map(|(address, it)| (address, mask.within(it, &charts))).collect();
         let entry = |change| {
             let entry = Entry::new(change, plan, &mask, &object_masks);
             let is_told = change.fate == Fate::Added && successors.contains(&(&change.cluster, &change.id));

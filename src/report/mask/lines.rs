@@ -1,44 +1,13 @@
 //! Source lines with their secrets hidden.
 
 use std::borrow::Cow;
-use std::collections::BTreeSet;
+
+use foldhash::HashMap;
 
 use super::HIDDEN;
-use super::structure::{masked_document, mentions_secrets};
-use crate::kustomize::FILE_NAMES;
-use crate::manifest::{Node, Span, decode, parse};
-use crate::render::Fleet;
-use crate::snapshot::path;
-
-/// Whether the whole file may be the value of a Secret: an env file, a key, or an input of a `secretGenerator`.
-pub fn is_secret_source(fleet: &Fleet, file: &str, text: &str) -> bool {
-    let is_kustomization = |file: &str| FILE_NAMES.contains(&path::file_name(file));
-    if is_kustomization(file) {
-        return false;
-    }
-    if !path::is_yaml(file) && !file.ends_with(".json") {
-        return true;
-    }
-    if text.contains("apiVersion") && text.contains("metadata") {
-        return false;
-    }
-    let readers = fleet.owners().iter().filter(|owner| owner.input_paths().any(|input| input == file));
-    let inputs: BTreeSet<_> = readers.flat_map(|owner| owner.input_paths()).filter(|it| is_kustomization(it)).collect();
-    inputs.iter().any(|kustomization| generates_secret_from(fleet, kustomization, file) == Some(true))
-}
-
-fn generates_secret_from(fleet: &Fleet, kustomization: &str, file: &str) -> Option<bool> {
-    let start = Span::start_of(kustomization);
-    let bytes = fleet.revision.files.read(kustomization).ok()?;
-    let documents = parse(&decode(&bytes, start.file).ok()?, start).ok()?;
-    let generators = documents.first()?.fields().iter().find(|it| it.key.eq_ignore_ascii_case("secretGenerator"))?;
-    let mut is_named = false;
-    generators.node.visit(&mut |node| {
-        let source = node.text().rsplit('=').next().unwrap_or_default();
-        is_named |= path::join(path::parent(kustomization), source).is_some_and(|source| source == file);
-    });
-    Some(is_named)
-}
+use super::setting::names_a_secret;
+use super::structure::mentions_secrets;
+use crate::manifest::{Node, Span, Style, parse};
 
 /// What starts on a line.
 #[derive(Clone, Copy, Default)]
@@ -47,21 +16,27 @@ struct Start<'a> {
     first_key: Option<&'a str>,
 }
 
-/// The lines of one `document` of the text `file`. A line with any secret on it keeps only its key.
-pub fn masked_lines<'a>(document: &[&'a str], file: &str) -> Vec<Cow<'a, str>> {
+/// `None` unless it is one mapping or list.
+pub fn parsed(document: &[&str]) -> Option<Node> {
     let parsed = parse(&document.join("\n"), Span::start_of("")).unwrap_or_default();
-    let Some(node) = parsed.first().filter(|node| parsed.len() == 1 && node.as_scalar().is_none()) else {
-        let is_suspect = mentions_secrets(file);
-        return document
-            .iter()
-            .map(|&line| if is_suspect { hidden(line, written_key(line)) } else { line.into() })
-            .collect();
-    };
-    let mut starts = vec![None; document.len()];
-    note_starts(node, &masked_document(node).unwrap_or_else(|| node.clone()), None, &mut starts);
-    // A comment may be a Secret that is switched off, or the plain text of the value beside it.
+    parsed.first().filter(|node| parsed.len() == 1 && node.as_scalar().is_none()).cloned()
+}
+
+/// Only the keys of a `document` that does not parse, if the text of its `file` may hold a Secret.
+pub fn masked_unparsed<'a>(document: &[&'a str], file: &str) -> Option<Vec<Cow<'a, str>>> {
+    mentions_secrets(file).then(|| document.iter().map(|line| hidden(line, written_key(line))).collect())
+}
+
+/// The lines of the `document` that parses to `node`, without what its masked `twin` hides. Beside a
+/// Secret's own data, a comment may be the plain text of a value.
+pub fn lines_of_twin<'a>(document: &[&'a str], node: &Node, twin: &Node, has_data: bool) -> Vec<Cow<'a, str>> {
+    let mut notes = Notes { starts: vec![None; document.len()], block_lines: HashMap::default() };
+    notes.add(node, twin, None);
+    let Notes { starts, block_lines } = notes;
+    // A comment may be a Secret that is switched off.
     let comments: Vec<_> = document.iter().filter_map(|line| line.trim_start().strip_prefix('#')).collect();
-    let hides_comments = starts.iter().flatten().any(|it| it.is_secret) || mentions_secrets(&comments.join("\n"));
+    let hides_comments = has_data || mentions_secrets(&comments.join("\n"));
+    let is_secret_comment = |line| hides_comments || written_key(line).is_some_and(names_a_secret);
 
     let mut is_within_secret = false;
     let mask = |(&line, start): (&&'a str, Option<Start>)| {
@@ -69,41 +44,60 @@ pub fn masked_lines<'a>(document: &[&'a str], file: &str) -> Vec<Cow<'a, str>> {
         // In flow style a value may end on the line on which the next field starts.
         let ends_secret = is_within_secret && key.is_none() && line.contains(',');
         is_within_secret = start.map_or(is_within_secret, |start| start.is_secret);
-        let is_hidden = is_within_secret || ends_secret || (hides_comments && line.trim_start().starts_with('#'));
-        if is_hidden { hidden(line, key) } else { line.into() }
+        let is_hidden =
+            is_within_secret || ends_secret || (line.trim_start().starts_with('#') && is_secret_comment(line));
+        match block_lines.get(line.trim()) {
+            _ if is_hidden => hidden(line, key),
+            Some(masked) => line.replacen(line.trim(), masked, 1).into(),
+            None => line.into(),
+        }
     };
     document.iter().zip(starts).map(mask).collect()
 }
 
-/// Walks a tree beside its masked twin.
-fn note_starts<'a>(node: &'a Node, masked: &Node, key: Option<&'a str>, starts: &mut [Option<Start<'a>>]) {
-    if let Some(start) = starts.get_mut((node.span.line as usize).wrapping_sub(1)) {
-        let start = start.get_or_insert_default();
-        start.is_secret |= masked.text() == HIDDEN;
-        start.first_key = start.first_key.or(key);
-    }
-    for (item, twin) in node.items().iter().zip(masked.items()) {
-        note_starts(item, twin, None, starts);
-    }
-    for (field, twin) in node.fields().iter().zip(masked.fields()) {
-        note_starts(&field.node, &twin.node, Some(&field.key), starts);
+struct Notes<'a> {
+    starts: Vec<Option<Start<'a>>>,
+    /// What to show for the secret lines of block scalars that are otherwise shown.
+    block_lines: HashMap<&'a str, &'a str>,
+}
+
+impl<'a> Notes<'a> {
+    /// Walks a tree beside its masked twin.
+    fn add(&mut self, node: &'a Node, masked: &'a Node, key: Option<&'a str>) {
+        let differs = masked.text() != node.text();
+        let is_by_line = masked.text() != HIDDEN && node.as_scalar().is_some_and(|it| it.style == Style::Block);
+        if differs && is_by_line {
+            let pairs = node.text().lines().map(str::trim).zip(masked.text().lines().map(str::trim));
+            self.block_lines.extend(pairs.filter(|(line, masked)| line != masked));
+        }
+        if let Some(start) = self.starts.get_mut((node.span.line as usize).wrapping_sub(1)) {
+            let start = start.get_or_insert_default();
+            start.is_secret |= masked.text() == HIDDEN || (differs && !is_by_line);
+            start.first_key = start.first_key.or(key);
+        }
+        for (item, twin) in node.items().iter().zip(masked.items()) {
+            self.add(item, twin, None);
+        }
+        for (field, twin) in node.fields().iter().zip(masked.fields()) {
+            self.add(&field.node, &twin.node, Some(&field.key));
+        }
     }
 }
 
 /// The line's indentation with its list and comment marks, and the rest.
-fn split_lead(line: &str) -> (&str, &str) {
+pub fn split_lead(line: &str) -> (&str, &str) {
     let rest = line.trim_start();
     let rest = rest.strip_prefix("- ").or(rest.strip_prefix("# ")).unwrap_or(rest).trim_start();
     line.split_at(line.len() - rest.len())
 }
 
-fn written_key(line: &str) -> Option<&str> {
+pub fn written_key(line: &str) -> Option<&str> {
     let (key, value) = split_lead(line).1.split_once(':')?;
     let is_plain = key.chars().all(|character| character.is_ascii_alphanumeric() || "-_./".contains(character));
     (is_plain && (value.is_empty() || value.starts_with(' '))).then_some(key)
 }
 
-fn hidden<'a>(line: &'a str, key: Option<&str>) -> Cow<'a, str> {
+pub fn hidden<'a>(line: &'a str, key: Option<&str>) -> Cow<'a, str> {
     let (lead, rest) = split_lead(line);
     match key {
         _ if rest.is_empty() => line.into(),
@@ -115,10 +109,18 @@ fn hidden<'a>(line: &'a str, key: Option<&str>) -> Cow<'a, str> {
 
 #[cfg(test)]
 mod tests {
+    use super::super::structure::masked_document;
     use super::*;
 
     fn masked(text: &str) -> String {
-        masked_lines(&text.lines().collect::<Vec<_>>(), text).join("\n")
+        let lines: Vec<_> = text.lines().collect();
+        match parsed(&lines) {
+            Some(node) => {
+                let twin = masked_document(&node);
+                lines_of_twin(&lines, &node, twin.as_ref().unwrap_or(&node), twin.is_some()).join("\n")
+            }
+            None => masked_unparsed(&lines, text).map_or(text.into(), |lines| lines.join("\n")),
+        }
     }
 
     #[test]

@@ -1,9 +1,13 @@
-//! Keeps Secret values out of all output: those that are known by where they stand, and those that
-//! were carried from a Secret into other objects.
+//! Keeps Secret values out of all output: those that are known by where they stand, those that
+//! were carried from a Secret into other objects, and those that a chart puts into one.
 
+mod charts;
 mod lines;
+mod setting;
 mod sought;
+mod source;
 mod structure;
+mod values;
 
 use std::borrow::Cow;
 
@@ -13,8 +17,9 @@ use foldhash::HashSet;
 use super::text::distinct;
 use crate::manifest::{Node, ObjectId, Span};
 use crate::render::{ClusterName, Fleet, Owner, Rendering, Secrets};
-pub(super) use lines::{is_secret_source, masked_lines};
+pub(super) use charts::ChartSecrets;
 use sought::{Sought, without};
+pub(super) use source::{Source, is_secret_source, reads};
 
 /// Also a wildcard, so a masked name still acknowledges its object.
 pub const HIDDEN: &str = "***";
@@ -69,14 +74,15 @@ impl Mask {
     }
 
     /// The mask for the objects of one rendering.
-    pub(super) fn within(&self, rendering: &Rendering) -> ObjectMask<'_> {
+    pub(super) fn within<'a>(&'a self, rendering: &Rendering, charts: &'a ChartSecrets) -> ObjectMask<'a> {
         let own = Sought::new(&distinct(carried_values(rendering).filter(|value| self.spelt_out.contains(*value))));
-        ObjectMask { names: self, own, spans: rendering.secrets.spans.iter().copied().collect() }
+        ObjectMask { names: self, charts, own, spans: rendering.secrets.spans.iter().copied().collect() }
     }
 }
 
 pub(super) struct ObjectMask<'a> {
     names: &'a Mask,
+    charts: &'a ChartSecrets,
     /// Those of the rendering's own values that also occur in names.
     own: Sought,
     /// The scalars that a secret went into, in whatever form.
@@ -86,8 +92,10 @@ pub(super) struct ObjectMask<'a> {
 impl ObjectMask<'_> {
     /// The object in the same shape, with every secret scalar hidden.
     pub fn apply(&self, object: &Node) -> Node {
-        let mut masked = structure::masked_object(object);
-        let sought = [&self.names.values, &self.own];
+        let masked = structure::masked_object(object);
+        let judge = |setting: &_| self.charts.hides(setting);
+        let mut masked = values::masked_values(&masked, self.charts.holds(object), &judge).unwrap_or(masked);
+        let sought = [&self.names.values, &self.own, &self.charts.distinctive];
         if sought.iter().all(|it| it.is_empty()) && self.spans.is_empty() {
             return masked;
         }
@@ -112,7 +120,7 @@ impl ObjectMask<'_> {
 }
 
 /// Each once, since owners and revisions share them.
-fn renderings<'a>(owners: &[&'a Owner], is_wanted: impl Fn(&Rendering) -> bool) -> Vec<&'a Rendering> {
+fn renderings<'a>(owners: &[&'a Owner], is_wanted: impl Fn(&'a Rendering) -> bool) -> Vec<&'a Rendering> {
     let mut seen = HashSet::default();
     let all = owners.iter().flat_map(|owner| [&*owner.rendering, &*owner.inventory]);
     all.filter(|rendering| is_wanted(rendering) && seen.insert(std::ptr::from_ref(*rendering))).collect()

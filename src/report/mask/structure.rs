@@ -4,10 +4,10 @@ use super::HIDDEN;
 use crate::manifest::{Field, Node, Value, parse_embedded};
 
 /// YAML within a string within YAML is looked into this deep, and below that taken to be secret.
-const EMBEDDINGS: usize = 4;
+pub const EMBEDDINGS: usize = 4;
 const LAST_APPLIED: &str = "last-applied-configuration";
 const PUBLIC_FIELDS: [&str; 6] = ["apiVersion", "kind", "metadata", "type", "immutable", "$patch"];
-const PATCH_FIELDS: [&str; 6] =
+pub const PATCH_FIELDS: [&str; 6] =
     ["patch", "patches", "patchesStrategicMerge", "generators", "transformers", "templatePatch"];
 
 /// A rendered object with its secret scalars hidden, those of embedded manifests and patches included.
@@ -42,26 +42,27 @@ enum Role {
     Other,
 }
 
-/// `None` if nothing in it is secret, so that the common case copies nothing.
 fn masked(node: &Node, role: Role, embeddings: usize) -> Option<Node> {
+    if node.as_scalar().is_some() {
+        return is_secret_scalar(node, role, embeddings).then(|| Node::string(HIDDEN, node.span));
+    }
+    let parent = Parent::new(node, role);
+    with_children(node, |field, child| masked(child, field.map_or(role, |field| parent.role_of(field)), embeddings))
+}
+
+/// The node with the items or fields that `replace` gives. `None` if it gives none, so the common case copies nothing.
+pub fn with_children<'a>(
+    node: &'a Node,
+    replace: impl Fn(Option<&'a Field>, &'a Node) -> Option<Node>,
+) -> Option<Node> {
+    let items = node.items().iter().map(|item| replace(None, item));
+    let fields = node.fields().iter().map(|field| replace(Some(field), &field.node));
     let mut copy: Option<Node> = None;
-    let mut replace = |index: usize, child: Option<Node>| {
-        let Some(child) = child else { return };
+    for (index, child) in items.chain(fields).enumerate().filter_map(|(index, child)| Some((index, child?))) {
         match &mut copy.get_or_insert_with(|| node.clone()).value {
             Value::Seq(items) => items.make_mut()[index] = child,
             Value::Map(map) => map.0.make_mut()[index].node = child,
             Value::Scalar(_) => {}
-        }
-    };
-    match &node.value {
-        Value::Scalar(_) => return is_secret_scalar(node, role, embeddings).then(|| Node::string(HIDDEN, node.span)),
-        Value::Seq(items) => {
-            items.iter().enumerate().for_each(|(index, item)| replace(index, masked(item, role, embeddings)))
-        }
-        Value::Map(map) => {
-            let parent = Parent::new(node, role);
-            let fields = map.0.iter().enumerate();
-            fields.for_each(|(index, field)| replace(index, masked(&field.node, parent.role_of(field), embeddings)));
         }
     }
     copy
