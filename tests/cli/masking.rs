@@ -64,6 +64,7 @@ fn a_generators_literals_and_files_stay_hidden() {
     repo.append("apps/store/kustomization.yaml", generator).write("apps/store/login.env", "b=hunter2\n").branch();
     assert_no_secret(repo.edit("apps/store/kustomization.yaml", "name: login", "name: signin"));
     assert_no_secret(repo.append("apps/store/login.env", "b=hunter2\n"));
+    assert_no_secret(repo.write("apps/store/login.env", "b=first line\nhunter2+rest=\n"));
 }
 
 #[test]

@@ -12,7 +12,14 @@ pub const PATCH_FIELDS: [&str; 6] =
 
 /// A rendered object with its secret scalars hidden, those of embedded manifests and patches included.
 pub fn masked_object(object: &Node) -> Node {
-    masked(object, Role::Other, 0).unwrap_or_else(|| object.clone())
+    let mut shown = masked(object, Role::Other, 0).unwrap_or_else(|| object.clone());
+    if object.text_at("kind") == "Secret" {
+        // What cannot be a key is a stray line of a value in an env file.
+        let is_stray = |key: &str| !key.chars().all(|it| it.is_ascii_alphanumeric() || "-_.${}".contains(it));
+        let fields = shown.get_mut("data").and_then(Node::as_map_mut).into_iter().flat_map(|map| map.0.make_mut());
+        fields.filter(|field| is_stray(&field.key)).for_each(|field| field.key = HIDDEN.into());
+    }
+    shown
 }
 
 /// The same for a document of a file, which may be a patch to a Secret. `None` if it has no secret.
