@@ -333,3 +333,11 @@ fn the_values_of_an_unseen_chart_are_quoted_with_care() {
     assert!(["word: other", "size: 5Gi", "existingSecret: login"].iter().all(|it| objects.contains(it)), "{objects}");
     assert_no_word(repo.edit("clusters/prod/a.yaml", "login}", "login"));
 }
+
+#[test]
+fn a_chart_that_fails_does_not_give_its_defaults_away() {
+    let Some(repo) = with_chart(PLAINLY) else { return };
+    repo.write("chart/values.yaml", VALUES).write("clusters/prod/a.yaml", application("a", "path: chart")).branch();
+    assert_no_word(repo.write("chart/templates/extra.yaml", "{{ fail (print \"not purple: \" .Values.word) }}"));
+    assert!(repo.run(&["tree"]).stdout.contains("not purple: ***"));
+}

@@ -34,7 +34,7 @@ pub fn explain(error: &Error, package: &Package, release: &Release, values: &Nod
     let failed = |span, words: &str| Obstacle::Failed(Fault::new(span, eco_format!("Helm fails: {words}")));
     let words = |text: &str| match release.has_secrets {
         true => "its words are withheld, since the values come from a Secret".into(),
-        false => masked(text, values),
+        false => masked(text, values, package),
     };
     if complaint.starts_with("chart requires kubeVersion") && release.kube_version.is_empty() {
         Obstacle::Unseen("it depends on the cluster's version of Kubernetes".into())
@@ -73,9 +73,17 @@ fn asks_the_cluster(template: &File, line: u32) -> bool {
     nearby.any(|line| line.contains(".Capabilities.") || line.contains("lookup \""))
 }
 
-/// On one line, and without the release's values: any of them may be on its way into a Secret.
-fn masked(text: &str, values: &Node) -> EcoString {
-    let mut strings = values::strings(values);
+/// On one line, and without the release's values or the chart's defaults: any of them may be on its way into a Secret.
+fn masked(text: &str, values: &Node, package: &Package) -> EcoString {
+    let files = |wanted: fn(&str) -> bool| package.files.iter().filter(move |it| wanted(it.0)).map(|it| it.1);
+    let defaults = files(|path| path.ends_with("values.yaml")).filter_map(|file| file.values().ok());
+    // A default that a template spells out, such as `password`, is one of the chart's own words.
+    let is_own_word = |value: &str| {
+        files(|path| path.contains("templates/")).any(|it| memchr::memmem::find(&it.bytes, value.as_bytes()).is_some())
+    };
+    let mut strings: Vec<_> = defaults.flat_map(|defaults| values::strings(&defaults)).collect();
+    strings.retain(|value| value.len() >= SHORTEST_MASKED && text.contains(value.as_str()) && !is_own_word(value));
+    strings.extend(values::strings(values));
     strings.retain(|value| value.len() >= SHORTEST_MASKED);
     strings.sort_by_key(|value| std::cmp::Reverse(value.len()));
     let text = strings.iter().fold(text.to_owned(), |text, value| text.replace(value.as_str(), "***"));
