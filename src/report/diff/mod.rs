@@ -20,6 +20,7 @@ use super::terminal::{BOLD, DIM, GREEN, PLAIN, Page, RED, mark};
 use super::text::{count, shortened, to_json};
 use super::{Mask, Terminal};
 use crate::manifest::{Node, to_yaml};
+use crate::meter::{self, cost};
 use crate::plan::{Change, Fate, Plan};
 use crate::render::{Applied, Owner};
 use fields::{Difference, Version, differences};
@@ -168,7 +169,10 @@ fn write_hunks(old: &[&str], new: &[&str], page: &mut Page) {
     input.update_before(old.iter().copied());
     input.update_after(new.iter().copied());
     let mut done = None;
-    for hunk in LineDiff::compute(Algorithm::Myers, &input).hunks() {
+    let diff = LineDiff::compute(Algorithm::Myers, &input);
+    // Myers takes time for each line and each difference.
+    meter::add(cost::walk((old.len() + new.len()) * (diff.count_removals() + diff.count_additions()) as usize) / 4);
+    for hunk in diff.hunks() {
         let [removed, added] = [hunk.before, hunk.after].map(|lines| lines.start as usize..lines.end as usize);
         let lead = &old[removed.start.saturating_sub(CONTEXT)..removed.start];
         let context = match done.map(|done| &old[done..removed.start]) {
