@@ -44,8 +44,6 @@ pub const DOCUMENT_MARKS: usize = 1_000_000;
 pub const ALIAS_NODES: usize = 1_000_000;
 /// Bytes that variables may add to one owner's objects.
 pub const SUBSTITUTED_BYTES: usize = 32 << 20;
-/// Different values that one owner substitutes from Secrets, each of which is sought in all output.
-pub const SECRET_VALUES: usize = 1_000;
 /// Objects in one build.
 pub const OWNER_OBJECTS: usize = 50_000;
 /// Owners between a root and its deepest descendant.

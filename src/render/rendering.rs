@@ -1,6 +1,7 @@
 //! What one owner applies.
 
 use ecow::EcoString;
+use foldhash::HashSet;
 
 use super::scope;
 use crate::kustomize::{Build, SeenChart, Unseen};
@@ -54,6 +55,17 @@ pub struct Secrets {
 }
 
 impl Secrets {
+    /// A name is quoted apart from its field, so it is sought in place of a copied value that is too short.
+    fn note_names_with_short_values(&mut self, objects: &[Object]) {
+        let is_short = |(value, _): &(&EcoString, _)| (1..Self::SHORTEST_SOUGHT).contains(&value.len());
+        let spans: HashSet<_> = self.values.iter().zip(&self.spans).filter(is_short).map(|(_, span)| *span).collect();
+        for object in objects.iter().take_while(|_| !spans.is_empty()) {
+            let name = object.node.at("metadata.name").filter(|name| name.text() != object.provenance.written_name);
+            let names = name.into_iter().chain(object.node.at("metadata.namespace"));
+            self.values.extend(names.filter(|name| spans.contains(&name.span)).map(|name| name.text().into()));
+        }
+    }
+
     /// A shorter value is hidden only where it is known to have gone, since it turns up everywhere by chance.
     pub const SHORTEST_SOUGHT: usize = 4;
 }
@@ -157,6 +169,7 @@ impl Rendering {
                 rendering.secrets.spans.push(node.span);
             });
         }
+        rendering.secrets.note_names_with_short_values(&build.objects);
         meter::add(cost::OBJECT * build.objects.len());
         rendering.objects = build.objects.into_iter().map(applied).collect();
         rendering.sort();

@@ -168,12 +168,10 @@ fn an_owner_s_own_settings_cannot_multiply_work() {
         config_map("flux-system", "a").replace("ConfigMap", "Secret") + &format!("stringData: {{{}}}", keys(2000));
     let repo = Repo::flux();
     repo.branch().write("apps/docs/a.yaml", objects).write("clusters/prod/a.yaml", secret);
-    for (spec, what) in [
-        ("  postBuild: {substituteFrom: [{kind: Secret, name: a}]}\n".into(), "values from Secrets"),
-        (format!("  commonMetadata: {{labels: {{{}}}}}\n", keys(5000)), "grows its objects"),
-    ] {
-        assert_refused(repo.write("clusters/prod/docs.yaml", kustomization("docs", "./apps/docs") + &spec), what);
-    }
+    let with = |spec: &str| repo.write("clusters/prod/docs.yaml", kustomization("docs", "./apps/docs") + spec);
+    let run = with("  postBuild: {substituteFrom: [{kind: Secret, name: a}]}\n").run(&["render"]);
+    assert!(run.stdout.contains("name: c1999") && !run.stdout.contains("value1"), "{}", run.stderr);
+    assert_refused(with(&format!("  commonMetadata: {{labels: {{{}}}}}\n", keys(5000))), "grows its objects");
 }
 
 #[test]

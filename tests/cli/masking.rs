@@ -341,3 +341,16 @@ fn a_chart_that_fails_does_not_give_its_defaults_away() {
     assert_no_word(repo.write("chart/templates/extra.yaml", "{{ fail (print \"not purple: \" .Values.word) }}"));
     assert!(repo.run(&["tree"]).stdout.contains("not purple: ***"));
 }
+
+#[test]
+fn a_short_value_that_a_replacement_puts_into_a_name_hides_that_name() {
+    let secret = config_map("docs", "pin").replace("ConfigMap", "Secret") + "stringData: {pin: q7z}\n---\n";
+    let replacement = "source: {kind: Secret, fieldPath: stringData.pin}, \
+        targets: [{select: {kind: ConfigMap}, fieldPaths: [metadata.name], options: {delimiter: '-', index: 1}}]";
+    let repo = Repo::flux();
+    repo.write("apps/docs/a.yaml", secret + &config_map("docs", "door-code"));
+    repo.write("apps/docs/kustomization.yaml", format!("resources: [a.yaml]\nreplacements: [{{{replacement}}}]\n"));
+    assert!(repo.run(&["render", "--show-secrets"]).stdout.contains("door-q7z"));
+    let run = repo.branch().write("apps/docs/kustomization.yaml", "resources: [site.yaml]\n").check();
+    assert!(run.status == 1 && !run.stdout.contains("q7z"), "{}", run.stdout);
+}

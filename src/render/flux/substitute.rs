@@ -178,13 +178,6 @@ impl<'a> Substitution<'a> {
                 eco_format!("variables add more than the limit of {} MiB", limits::SUBSTITUTED_BYTES >> 20),
             ));
         }
-        if self.noted_secrets.len() > limits::SECRET_VALUES {
-            let limit = limits::SECRET_VALUES;
-            return Err(Fault::new(
-                span,
-                eco_format!("it substitutes more than the limit of {limit} values from Secrets"),
-            ));
-        }
         Ok((text, uses))
     }
 }
