@@ -14,6 +14,9 @@ use crate::meter::{self, cost};
 use crate::render::is_directive;
 use crate::snapshot::{Files, Snapshot, changed_paths, path};
 
+/// Lines. Histogram aligns better, but takes quadratic time on a long file with an edit every few lines.
+const LONG_FILE: usize = 5_000;
+
 pub struct Edits {
     base: Snapshot,
     head: Snapshot,
@@ -146,7 +149,10 @@ impl Edits {
             input.update_before(own.iter().map(String::as_str));
             input.update_after(other.iter().map(String::as_str));
             let from_one = |lines: Range<u32>| lines.start + 1..lines.end + 1;
-            let diff = Diff::compute(Algorithm::Histogram, &input);
+            let diff = Diff::compute(
+                if own.len().min(other.len()) > LONG_FILE { Algorithm::Myers } else { Algorithm::Histogram },
+                &input,
+            );
             let hunks =
                 diff.hunks().map(|hunk| Hunk { own: from_one(hunk.before), other: from_one(hunk.after) }).collect();
             let changed = diff.hunks().flat_map(|hunk| hunk.after).map(|line| other[line as usize].clone());
