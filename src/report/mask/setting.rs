@@ -1,17 +1,35 @@
 //! One scalar of a chart's values, and what its key tells of it when the chart tells nothing.
 
+use std::cell::LazyCell;
+use std::sync::LazyLock;
+
 use ecow::EcoString;
 
-const SECRET_ENDINGS: &str = "password passwd pass pwd passphrase token secret credential apikey appkey authkey \
-    accesskey secretkey privatekey masterkey encryptionkey licensekey connectionstring dsn";
+type Words = LazyLock<Vec<&'static str>>;
+
+fn words(text: &str) -> Vec<&str> {
+    text.split(' ').collect()
+}
+
+static SECRET_ENDINGS: Words = Words::new(|| {
+    words(
+        "password passwd pass pwd passphrase token secret credential apikey appkey authkey \
+    accesskey secretkey privatekey masterkey encryptionkey licensekey connectionstring dsn",
+    )
+});
 /// Of keys with any number of credentials below them.
-const SECRET_LIST_ENDINGS: &str = "secret secrets credentials passwords stringdata";
+static SECRET_LIST_ENDINGS: Words = Words::new(|| words("secret secrets credentials passwords stringdata"));
 /// Of keys that hold a credential however much it looks like the name of a Secret.
-const NEVER_A_NAME: &str = "clientsecret jwtsecret cookiesecret sessionsecret sharedsecret apisecret appsecret";
+static NEVER_A_NAME: Words =
+    Words::new(|| words("clientsecret jwtsecret cookiesecret sessionsecret sharedsecret apisecret appsecret"));
 /// With one of these, a key names a Secret or one of its entries.
-const REFERENCE_PARTS: &str = "existing fromsecret pullsecret tlssecret certsecret secretkeys";
-const PUBLIC_ENDINGS: &str = "name namespace override kind type mode policy class claim size storage path image \
-    registry repository tag version replicas count port cpu memory interval timeout existingsecret";
+static REFERENCE_PARTS: Words = Words::new(|| words("existing fromsecret pullsecret tlssecret certsecret secretkeys"));
+static PUBLIC_ENDINGS: Words = Words::new(|| {
+    words(
+        "name namespace override kind type mode policy class claim size storage path image \
+    registry repository tag version replicas count port cpu memory interval timeout existingsecret",
+    )
+});
 /// What some other program fills in.
 const PLACEHOLDERS: [&str; 6] = ["${", "$(", "$__", "{{", "<path:", "ENC["];
 
@@ -27,7 +45,7 @@ impl Setting {
     /// Its key or its shape says that it is a credential.
     pub fn looks_secret(&self) -> bool {
         let Self { section, key, text } = self;
-        let is_listed = ends_in(section, SECRET_LIST_ENDINGS) && !self.looks_public() && !ends_in(key, "key");
+        let is_listed = ends_in(section, &SECRET_LIST_ENDINGS) && !self.looks_public() && !ends_in(key, &["key"]);
         let is_named = (is_listed || names_a_secret(key)) && !is_reference(section) && !self.refers_to_a_secret();
         (is_named && !is_placeholder(text)) || has_address_with_password(text)
     }
@@ -35,27 +53,29 @@ impl Setting {
     /// As in `envSecret: shop-settings`.
     fn refers_to_a_secret(&self) -> bool {
         let is_words = || self.text.contains('-') && self.text.split('-').all(is_word);
-        ends_in(&self.key, "secret secrets") && !ends_in(&self.key, NEVER_A_NAME) && is_words()
+        ends_in(&self.key, &["secret", "secrets"]) && !ends_in(&self.key, &NEVER_A_NAME) && is_words()
     }
 
     /// Its key says that it names or sizes something.
     pub fn looks_public(&self) -> bool {
-        ends_in(&self.key, PUBLIC_ENDINGS) && !ends_in(&self.key, "username")
+        ends_in(&self.key, &PUBLIC_ENDINGS) && !ends_in(&self.key, &["username"])
     }
 }
 
 pub fn names_a_secret(key: &str) -> bool {
-    (ends_in(key, SECRET_ENDINGS) || ends_in(key, SECRET_LIST_ENDINGS)) && !is_reference(key)
+    (ends_in(key, &SECRET_ENDINGS) || ends_in(key, &SECRET_LIST_ENDINGS)) && !is_reference(key)
 }
 
 fn is_reference(key: &str) -> bool {
     let key = folded(key);
-    key.ends_with("ref") || REFERENCE_PARTS.split(' ').any(|part| key.contains(part))
+    key.ends_with("ref") || REFERENCE_PARTS.iter().any(|part| key.contains(part))
 }
 
-fn ends_in(key: &str, endings: &str) -> bool {
-    let key = folded(key);
-    endings.split(' ').any(|ending| key.ends_with(ending))
+fn ends_in(key: &str, endings: &[&str]) -> bool {
+    // Nearly every key differs from every ending in its last letter.
+    let last = key.bytes().rfind(u8::is_ascii_alphanumeric).map(|byte| byte.to_ascii_lowercase());
+    let folded = LazyCell::new(|| folded(key));
+    endings.iter().any(|ending| ending.bytes().next_back() == last && folded.ends_with(ending))
 }
 
 /// The same for `apiKey`, `api-key` and `API_KEY`. Only the end counts, so that a long key costs no more.

@@ -1,7 +1,7 @@
 //! Where a chart's values stand in a document. Which of them are secret is for the caller to judge.
 
 use std::borrow::Cow;
-use std::cell::RefCell;
+use std::cell::{LazyCell, RefCell};
 
 use super::HIDDEN;
 use super::lines::{hidden, lines_of_twin, split_lead, written_key};
@@ -129,12 +129,14 @@ impl<'a> Position<'a> {
     fn masked_scalar(self, node: &Node) -> Option<String> {
         let text = node.text();
         let is_value = self.holds == Holds::Values && !text.is_empty() && !node.is_null() && node.as_bool().is_none();
-        let is_patch = || self.is_yaml && VALUES_FIELDS.iter().any(|field| text.contains(field));
+        // Every patch to a HelmRelease names Flux's API group, and few are worth parsing.
+        let mentions = |field: &&str| text.split("helm.toolkit.").any(|part| part.contains(field));
+        let is_patch = || self.is_yaml && VALUES_FIELDS.iter().any(mentions);
         if text == HIDDEN || !(is_value || is_patch()) {
             return None;
         }
         meter::add(cost::EDIT + cost::conversion(text.len()));
-        let lines: Vec<_> = text.split('\n').collect();
+        let lines = LazyCell::new(|| Vec::from_iter(text.split('\n')));
         let documents = (self.is_yaml && self.embeddings < EMBEDDINGS).then(|| parse(text, Span::start_of("")).ok());
         let setting = || Setting { section: self.section.into(), key: self.key.into(), text: text.into() };
         let masked = match documents.flatten().as_deref() {
@@ -143,7 +145,7 @@ impl<'a> Position<'a> {
                 lines_of_twin(&lines, document, &inner.masked(document)?, false)
             }
             _ if is_value && (self.judge)(&setting()) => return Some(HIDDEN.into()),
-            _ if lines.len() == 1 => return None,
+            _ if !text.contains('\n') => return None,
             _ => masked_text(&lines, self.holds, self.judge),
         };
         Some(masked.join("\n")).filter(|masked| masked != text)
