@@ -75,9 +75,11 @@ fn refuse(error: &clap::Error) -> ! {
 
 pub fn run() -> ExitCode {
     outcome::report_panics();
-    let Arguments { command, options } = parse().unwrap_or_else(|error| refuse(&error));
     // Handing each parallel step over to other threads and sleeping would cost a tenth of a small check.
     _ = rayon::ThreadPoolBuilder::new().use_current_thread().build_global();
+    // Other threads have nothing else to do until the repository is open.
+    rayon::spawn(crate::kustomize::load_tables);
+    let Arguments { command, options } = parse().unwrap_or_else(|error| refuse(&error));
     let subject = match command {
         Command::Check(_) | Command::Ci(_) | Command::Diff(_) => Subject::Change,
         Command::History(_) => Subject::History,

@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 use rayon::prelude::*;
 
 use super::charts::Template;
-use crate::kustomize::{self, FILE_NAMES};
+use crate::kustomize::FILE_NAMES;
 use crate::manifest::{self, FilePath, Node};
 use crate::render::controller::CONTROLLERS;
 use crate::render::{Renderer, Sightings};
@@ -50,7 +50,6 @@ type Finds = Option<Arc<Found>>;
 impl Scan {
     /// Parses some of the files that the builds are likely to ask for.
     pub fn read_ahead(&self, files: &dyn Files, renderer: &Renderer, is_done: &AtomicBool) {
-        kustomize::load_tables();
         let listed = self.kustomizations.iter().rev().flat_map(|it| it.resources.iter()).filter(|it| path::is_yaml(it));
         for file in listed.take(READ_AHEAD).take_while(|_| !is_done.load(Ordering::Relaxed)) {
             _ = renderer.parser.documents(files, file);
