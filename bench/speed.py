@@ -8,7 +8,7 @@ import statistics
 import subprocess
 import tempfile
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -20,6 +20,8 @@ Environment = dict[str, str] | None
 WITHOUT_HELM = os.environ | {"PATH": ""}
 # Each command is repeated for this long, and the median is reported.
 SAMPLE_SECONDS = 2.5
+# A shared machine's speed drifts, so a peer and prunelint take turns: for this long, and at least this often.
+TURNS_SECONDS, TURNS, TURN_SECONDS = 20, 3, 0.5
 FORMATS = ("json", "markdown", "github", "sarif", "gitlab", "junit")
 FLUX_LOCAL = {"onedr0p-home-ops": "kubernetes/flux/cluster"}
 
@@ -33,13 +35,13 @@ class Cost:
         return f"{self.seconds * 1000:,.1f} ms"
 
 
-def run_once(commands: Sequence[Command], directory: Path, env: Environment = None) -> float:
+def run_once(commands: Sequence[Command], directory: Path, env: Environment = None, may_fail: bool = True) -> float:
     start = time.perf_counter()
     for command in commands:
         done = subprocess.run(
             command, cwd=directory, env=env, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, check=False
         )
-        if done.returncode not in (0, 1):
+        if done.returncode not in (0, int(may_fail)):
             raise SystemExit(f"{command} failed: {done.stderr.decode()}")
     return time.perf_counter() - start
 
@@ -54,52 +56,60 @@ def timed(command: Command, directory: Path, env: Environment) -> tuple[float, f
     return float(seconds), int(kilobytes) / 1024
 
 
-def median_time(commands: Sequence[Command], directory: Path, env: Environment = None) -> float:
-    times = [run_once(commands, directory, env)]
-    while sum(times) < SAMPLE_SECONDS:
-        times.append(run_once(commands, directory, env))
+def median_time(command: Command, directory: Path, env: Environment, seconds: float = SAMPLE_SECONDS) -> float:
+    times = [run_once([command], directory, env)]
+    while sum(times) < seconds:
+        times.append(run_once([command], directory, env))
     return statistics.median(times)
 
 
 def measure(command: Command, directory: Path, env: Environment = None) -> Cost:
     _, megabytes = timed(command, directory, env)
-    return Cost(median_time([command], directory, env), megabytes)
+    return Cost(median_time(command, directory, env), megabytes)
 
 
-def kustomize_loop(paths: Path, repo: Path, revision: str) -> float:
-    """One pass over a checkout of `revision`; making the checkout is not counted."""
-    git(repo, "checkout", "-q", revision)
+def kustomize_loop(paths: Path, checkout: Path) -> float:
     build = ["kustomize", "build", "--load-restrictor", "LoadRestrictionsNone"]
-    commands = [[*build, path] for path in paths.read_text().splitlines()]
-    seconds = median_time(commands, repo)
-    git(repo, "checkout", "-q", "main")
-    return seconds
+    return run_once([[*build, path] for path in paths.read_text().splitlines()], checkout)
 
 
 def row(work: str, cost: Cost, comparison: str = "") -> None:
     print(f"| {work} | {cost} | {cost.megabytes:.0f} MB | {comparison} |", flush=True)
 
 
-def against(cost: Cost, seconds: float, peer: str) -> str:
-    return f"{seconds / cost.seconds:,.0f}x {peer} ({seconds:.2f} s)"
+def compare(work: str, command: Command, repo: Path, peer: str, run_peer: Callable[[], float]) -> tuple[Cost, float]:
+    """Prints a row, and gives the median costs of `command` and of the peer."""
+    turns: list[tuple[float, float]] = []
+    while len(turns) < TURNS or sum(theirs for theirs, _ in turns) < TURNS_SECONDS:
+        turns.append((run_peer(), median_time(command, repo, WITHOUT_HELM, TURN_SECONDS)))
+    ratios = [theirs / ours for theirs, ours in turns]
+    theirs, ours = (statistics.median(times) for times in zip(*turns, strict=True))
+    cost = Cost(ours, timed(command, repo, WITHOUT_HELM)[1])
+    spread = f"{min(ratios):,.0f} to {max(ratios):,.0f} in {len(turns)} turns"
+    row(work, cost, f"{statistics.median(ratios):,.0f}x {peer} ({theirs:.2f} s; {spread})")
+    return cost, theirs
 
 
 def repository(binary: Path, paths: Path, scratch: Path) -> None:
     name, repo = paths.stem, scratch / paths.stem
     git(scratch, "clone", "-q", str(paths.with_suffix(".bundle")), name)
-    head, base = kustomize_loop(paths, repo, "main"), kustomize_loop(paths, repo, "main~1")
+    base = scratch / f"{name}-base"
+    git(scratch, "clone", "-q", name, base.name)
+    git(base, "checkout", "-q", "HEAD~1")
     print(f"\n{name}\n\n| work | time | memory | against |\n| --- | --- | --- | --- |")
 
     def ours(*arguments: str) -> Cost:
         return measure([binary, *arguments], repo, WITHOUT_HELM)
 
-    check = ours("check", "HEAD~1")
-    row("`check` of the last commit", check, against(check, base + head, "the loop over both sides"))
+    def loop(*checkouts: Path) -> Callable[[], float]:
+        return lambda: sum(kustomize_loop(paths, checkout) for checkout in checkouts)
+
+    gate: Command = [binary, "check", "HEAD~1"]
+    check, _ = compare("`check` of the last commit", gate, repo, "the loop over both sides", loop(base, repo))
     if name in FLUX_LOCAL and shutil.which("flux-local"):
         peer = ["flux-local", "diff", "ks", "-A", "--path", FLUX_LOCAL[name], "--branch-orig", "HEAD~1"]
-        row("the same", check, against(check, run_once([peer], repo), "`flux-local diff ks`"))
-    render = ours("render", "HEAD")
-    row("`render`", render, against(render, head, "the loop over one side"))
+        compare("the same", gate, repo, "`flux-local diff ks`", lambda: run_once([peer], repo, may_fail=False))
+    _, head = compare("`render`", [binary, "render", "HEAD"], repo, "the loop over one side", loop(repo))
 
     def variant(work: str, cost: Cost) -> None:
         row(work, cost, f"{cost.seconds / check.seconds:.1f} times `check`")
