@@ -84,7 +84,10 @@ impl PartialEq for Scalar {
     fn eq(&self, other: &Self) -> bool {
         use ScalarKind::{Bool, Float, Int, Null, String, Timestamp};
         match (self.kind, other.kind) {
-            (String | Timestamp, String | Timestamp) => self.text == other.text,
+            // Both sides mostly share a text, which may be long and is seldom in the processor's cache.
+            (String | Timestamp, String | Timestamp) => {
+                std::ptr::eq(&*self.text, &*other.text) || self.text == other.text
+            }
             (Null, Null) => true,
             (Bool, Bool) => self.as_bool() == other.as_bool(),
             (Int, Int) => self.text == other.text || self.as_int() == other.as_int(),

@@ -6,6 +6,7 @@ use std::sync::{Arc, OnceLock};
 
 use foldhash::HashMap;
 use parking_lot::Mutex;
+use rayon::prelude::*;
 
 use super::{Applied, ClusterName, Owner, OwnerKey, Root, Sources};
 use crate::manifest::{Object, ObjectId};
@@ -43,6 +44,11 @@ impl Fleet {
     /// Every object in every inventory.
     pub fn objects(&self) -> impl Iterator<Item = (&Arc<Owner>, &Applied)> {
         self.owners().iter().flat_map(|owner| owner.inventory.objects.iter().map(move |applied| (owner, applied)))
+    }
+
+    /// Indexes every cluster now, on all threads, for a caller that will ask about each in turn.
+    pub fn index_all(&self) {
+        Vec::from_iter(self.index.clusters.values()).into_par_iter().for_each(|cluster| _ = self.index.slots(cluster));
     }
 
     pub fn clusters(&self) -> BTreeSet<&ClusterName> {

@@ -4,6 +4,7 @@ use std::sync::{Arc, LazyLock};
 
 use ecow::EcoString;
 use foldhash::HashMap;
+use rayon::prelude::*;
 
 use super::{Applied, Fleet, Owner, Rendering};
 use crate::manifest::{Object, ObjectId};
@@ -73,12 +74,12 @@ impl Scopes {
 
     pub fn correct(&self, fleet: &mut Fleet) {
         let is_wrong = |owner: &Arc<Owner>| self.is_wrong(&owner.inventory);
-        if fleet.owners().iter().any(is_wrong) {
-            let corrected = fleet.owners().iter().map(|owner| match is_wrong(owner) {
+        if !self.0.is_empty() && fleet.owners().par_iter().any(is_wrong) {
+            let corrected = fleet.owners().par_iter().map(|owner| match is_wrong(owner) {
                 true => Arc::new(self.corrected(owner)),
                 false => owner.clone(),
             });
-            fleet.index = Arc::new(corrected.collect());
+            fleet.index = Arc::new(corrected.collect::<Vec<_>>().into_iter().collect());
         }
     }
 
@@ -95,7 +96,7 @@ impl Scopes {
     }
 
     fn is_wrong(&self, rendering: &Rendering) -> bool {
-        !self.0.is_empty() && rendering.objects.iter().any(|applied| applied.id.namespace != self.namespace(applied))
+        rendering.objects.iter().any(|applied| applied.id.namespace != self.namespace(applied))
     }
 
     fn namespace<'a>(&self, applied: &'a Applied) -> &'a str {

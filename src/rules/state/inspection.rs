@@ -40,6 +40,7 @@ impl<'a> Inspection<'a> {
         let side = |fleet: &'a Fleet, earlier| {
             (Survey::new(fleet, earlier, gate.policy), Ignores::new(&*fleet.revision.files))
         };
+        head.index_all();
         let base = plan.map(|plan| &plan.base);
         let changed_paths = plan.map_or(&[][..], |plan| &plan.changed_paths);
         let renamed = plan.iter().flat_map(|plan| &plan.changes).filter_map(|change| {

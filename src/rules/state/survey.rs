@@ -5,11 +5,15 @@ use std::sync::Arc;
 
 use ecow::EcoString;
 use foldhash::{HashMap, HashSet};
+use rayon::prelude::*;
 
 use super::broken_dependency::Cycles;
 use crate::manifest::{Node, ObjectId};
 use crate::render::{Applied, ClusterName, Fleet, Owner};
 use crate::rules::{Policy, stateful};
+
+/// Fewer are not worth handing to another thread.
+const OWNERS_PER_JOB: usize = 128;
 
 pub struct Survey<'a> {
     pub fleet: &'a Fleet,
@@ -55,13 +59,14 @@ impl<'a> Survey<'a> {
     /// One of the stateful objects in a namespace.
     pub fn stateful_in(&self, cluster: &ClusterName, namespace: &EcoString) -> Option<&ObjectId> {
         let all = self.stateful_by_namespace.get_or_init(|| {
-            let objects = self
-                .fleet
-                .objects()
-                .filter(|(_, it)| !it.treatment.is_disposable && self.policy.is_stateful(&it.object));
+            let policy = self.policy;
+            let is_stateful = |it: &&Applied| !it.treatment.is_disposable && policy.is_stateful(&it.object);
+            let owners = self.fleet.owners().par_iter().with_min_len(OWNERS_PER_JOB);
+            let objects = owners.flat_map_iter(|owner| {
+                owner.inventory.objects.iter().filter(is_stateful).map(|it| (&owner.cluster, &it.id))
+            });
             let unseen = self.fleet.owners().iter().filter(|owner| stateful::hides_state(owner));
-            let located =
-                objects.map(|(owner, it)| (&owner.cluster, &it.id)).chain(unseen.map(|it| (&it.key.home, &it.key.id)));
+            let located = objects.collect::<Vec<_>>().into_iter().chain(unseen.map(|it| (&it.key.home, &it.key.id)));
             let mut first = HashMap::default();
             located.for_each(|(cluster, id)| {
                 _ = first.entry((cluster.clone(), id.namespace.clone())).or_insert_with(|| id.clone())
