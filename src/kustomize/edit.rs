@@ -71,19 +71,8 @@ pub fn set_entry(map: &mut Node, key: &str, new: Node) {
 
 /// `node` with each item or field value that `change` has a replacement for. Items have no key.
 pub fn children(node: &Node, mut change: impl FnMut(&str, &Node) -> Result<Option<Node>>) -> Result<Option<Node>> {
-    let items = node.items().iter().map(|item| ("", item));
-    let fields = node.fields().iter().map(|field| (field.key.as_str(), &field.node));
-    let mut changed = None;
     meter::add(cost::LOOK);
-    for (index, (key, child)) in items.chain(fields).enumerate() {
-        let Some(new) = change(key, child)? else { continue };
-        match &mut changed.get_or_insert_with(|| node.clone()).value {
-            Value::Seq(items) => items.make_mut()[index] = new,
-            Value::Map(map) => map.0.make_mut()[index].node = new,
-            Value::Scalar(_) => {}
-        }
-    }
-    Ok(changed)
+    node.with_children(|field, child| change(field.map_or("", |field| &field.key), child))
 }
 
 /// The fields of `map` with every value made a string, and the last of repeated keys.

@@ -252,6 +252,25 @@ impl Node {
         }
     }
 
+    /// A copy with each child that `replace` gives another for. `None` if there is none, so that the tree stays shared.
+    pub fn with_children<'a, E>(
+        &'a self,
+        mut replace: impl FnMut(Option<&'a Field>, &'a Self) -> Result<Option<Self>, E>,
+    ) -> Result<Option<Self>, E> {
+        let items = self.items().iter().map(|item| (None, item));
+        let fields = self.fields().iter().map(|field| (Some(field), &field.node));
+        let mut changed = None;
+        for (index, (field, child)) in items.chain(fields).enumerate() {
+            let Some(new) = replace(field, child)? else { continue };
+            match &mut changed.get_or_insert_with(|| self.clone()).value {
+                Value::Seq(items) => items.make_mut()[index] = new,
+                Value::Map(map) => map.0.make_mut()[index].node = new,
+                Value::Scalar(_) => {}
+            }
+        }
+        Ok(changed)
+    }
+
     /// Changes this node and then all below it.
     pub fn visit_mut(&mut self, visit: &mut impl FnMut(&mut Self)) {
         meter::add(cost::LOOK);

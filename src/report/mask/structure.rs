@@ -1,7 +1,9 @@
 //! Which parts of a document are secret, going by where they stand.
 
+use std::convert::Infallible;
+
 use super::HIDDEN;
-use crate::manifest::{Field, Node, Value, parse_embedded};
+use crate::manifest::{Field, Node, parse_embedded};
 
 /// YAML within a string within YAML is looked into this deep, and below that taken to be secret.
 pub const EMBEDDINGS: usize = 4;
@@ -62,16 +64,7 @@ pub fn with_children<'a>(
     node: &'a Node,
     replace: impl Fn(Option<&'a Field>, &'a Node) -> Option<Node>,
 ) -> Option<Node> {
-    let items = node.items().iter().map(|item| replace(None, item));
-    let fields = node.fields().iter().map(|field| replace(Some(field), &field.node));
-    let mut copy: Option<Node> = None;
-    for (index, child) in items.chain(fields).enumerate().filter_map(|(index, child)| Some((index, child?))) {
-        match &mut copy.get_or_insert_with(|| node.clone()).value {
-            Value::Seq(items) => items.make_mut()[index] = child,
-            Value::Map(map) => map.0.make_mut()[index].node = child,
-            Value::Scalar(_) => {}
-        }
-    }
+    let Ok(copy) = node.with_children(|field, child| Ok::<_, Infallible>(replace(field, child)));
     copy
 }
 
