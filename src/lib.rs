@@ -19,6 +19,8 @@ pub mod manifest;
 
 pub mod kustomize;
 
+pub mod helm;
+
 pub mod fetch;
 
 pub mod render;

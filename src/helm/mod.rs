@@ -1,0 +1,3 @@
+//! The native `helm template`. It knows nothing of Git or controllers.
+
+pub mod version;
