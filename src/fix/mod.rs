@@ -34,7 +34,7 @@ pub fn protect(root: &Path, fleet: &Fleet, verdict: &Verdict) -> Vec<Attempt> {
 
     let mut attempts = BTreeSet::new();
     let mut by_file = BTreeMap::<FilePath, BTreeMap<Annotation, &ObjectId>>::new();
-    for (owner, applied) in holdings.filter(|(owner, applied)| owner.conduct.can_delete(applied.treatment)) {
+    for (owner, applied) in holdings.filter(|(owner, applied)| owner.sync_policy.can_delete(applied.policy)) {
         let manifest = applied.object.provenance.document;
         match annotation_for(owner, applied) {
             Ok(annotation) => _ = by_file.entry(manifest.file).or_default().entry(annotation).or_insert(&applied.id),
@@ -55,7 +55,7 @@ pub fn protect(root: &Path, fleet: &Fleet, verdict: &Verdict) -> Vec<Attempt> {
 
 fn annotation_for<'a>(owner: &Owner, applied: &'a Applied) -> Result<Annotation<'a>, &'static str> {
     let provenance = &applied.object.provenance;
-    match owner.conduct.advice.protection {
+    match owner.sync_policy.advice.protection {
         _ if provenance.origin != Origin::Document => Err("it comes from a template or a generator"),
         _ if owner.is_pinned => Err("its owner reads another revision than the work tree"),
         None => Err("its controller has no annotation that protects it"),

@@ -151,14 +151,14 @@ impl Blame<'_> {
         Some(Cause { place: Place::base(*entry), edit: Edit::Unlisted })
     }
 
-    /// A decider of the owner differs, or one of a parent that fills in the owner's spec.
+    /// A render input of the owner differs, or one of a parent that fills in the owner's spec.
     pub fn setting<'o>(&'o self, mut before: &'o Owner, mut after: &'o Owner) -> Option<Cause> {
         loop {
             let node = |owner: &'o Owner, name| {
-                meter::add(owner.deciders.len());
-                owner.deciders.iter().find(|it| it.name == name).and_then(|it| it.node.as_ref())
+                meter::add(owner.render_inputs.len());
+                owner.render_inputs.iter().find(|it| it.name == name).and_then(|it| it.node.as_ref())
             };
-            let mut names = after.deciders.iter().chain(&before.deciders).map(|decider| decider.name.as_str());
+            let mut names = after.render_inputs.iter().chain(&before.render_inputs).map(|input| input.name.as_str());
             let found = names.find_map(|name| Some((name, self.difference(node(before, name), node(after, name))?)));
             if let Some((name, place)) = found {
                 return Some(Cause { place, edit: Edit::Setting(name.into()) });

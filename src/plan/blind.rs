@@ -48,7 +48,7 @@ pub fn accounted_for<'a>(
     after: &Arc<Owner>,
     mut leaving: Vec<&'a Applied>,
 ) -> Vec<&'a Applied> {
-    for unseen in only_in(after, before).filter(|_| after.conduct.prunes) {
+    for unseen in only_in(after, before).filter(|_| after.sync_policy.prunes) {
         meter::add(cost::FILE_LOOK_UP * leaving.len());
         let is_hidden = |applied: &mut &Applied| {
             let is_applied = ledger.holder(&after.cluster, &applied.id).is_some();
@@ -109,8 +109,8 @@ pub fn compare(ledger: &mut Ledger, before: Option<&Arc<Owner>>, after: &Arc<Own
             found.push(spot(risk, unseen, place.unwrap_or_else(|| place_of(unseen))));
         }
     }
-    if let Some(before) =
-        before.filter(|before| before.cluster == after.cluster && (after.conduct.prunes || before.conduct.prunes))
+    if let Some(before) = before
+        .filter(|before| before.cluster == after.cluster && (after.sync_policy.prunes || before.sync_policy.prunes))
     {
         let (arrived, mut in_view) = (Vec::from_iter(only_in(after, before)), None);
         for unseen in only_in(before, after).filter(|_| !after.rendering.outcome.is_broken()) {
@@ -118,26 +118,28 @@ pub fn compare(ledger: &mut Ledger, before: Option<&Arc<Owner>>, after: &Arc<Own
             let is_whole = before.inventory.outcome == Outcome::Opaque;
             // Another chart has other objects. A release of its own says so itself, by being reinstalled.
             let is_swap = |new: &Unseen| {
-                [unseen.kind, new.kind] == [UNSEEN_CHART; 2] && !(is_whole && after.conduct.is_stateful_when_unseen)
+                [unseen.kind, new.kind] == [UNSEEN_CHART; 2] && !(is_whole && after.sync_policy.is_stateful_when_unseen)
             };
             let is_replaced = arrived.iter().any(|new| !is_swap(new) && (is_whole || replaces(ledger, new, &entries)));
             let seen = in_view.get_or_insert_with(|| InView::new(before, after)).take(unseen);
-            if seen.is_some() || (is_whole && after.conduct.is_stateful_when_unseen && after.rendering.is_rendered()) {
+            if seen.is_some()
+                || (is_whole && after.sync_policy.is_stateful_when_unseen && after.rendering.is_rendered())
+            {
                 // A chart that comes into view is upgraded like any other.
                 let values = before.inventory.values_of(unseen).zip(seen.and_then(|chart| chart.values.as_ref()));
                 let (risk, place) = update(blame, values);
                 found.push(spot(risk, unseen, place.unwrap_or_else(|| blame.owner(before, after).place)));
-            } else if !is_replaced && !before.conduct.is_idle_when_unseen {
+            } else if !is_replaced && !before.sync_policy.is_idle_when_unseen {
                 let unlisted =
                     || blame.unlisting(&entries, before.manifest.provenance.document, true).map(|cause| cause.place);
                 found.push(spot(Risk::Pruned, unseen, unlisted().unwrap_or_else(|| blame.owner(before, after).place)));
             }
         }
-        if !before.conduct.is_idle_when_unseen && after.conduct.inherited_prune != Guard::Blocked {
+        if !before.sync_policy.is_idle_when_unseen && after.sync_policy.inherited_prune != Guard::Blocked {
             found.extend(displaced(blame, before, after).map(|(unseen, place)| spot(Risk::Pruned, unseen, place)));
         }
-        if after.conduct.prunes
-            && after.conduct.inherited_prune != Guard::Blocked
+        if after.sync_policy.prunes
+            && after.sync_policy.inherited_prune != Guard::Blocked
             && !after.rendering.outcome.is_broken()
         {
             for chart in &before.inventory.unseen {

@@ -6,14 +6,14 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use super::ledger::{Ledger, Trail};
-use super::succession::Newcomers;
-use super::survivor::CONFIRMATION;
+use super::owner_diff::CONFIRMATION;
+use super::renames::Newcomers;
 use super::{BlindSpot, Fate, Risk, Step};
 use crate::meter::{self, cost};
-use crate::render::{Applied, Fleet, Guard, Mixture, Owner, defined_kind};
+use crate::render::{Applied, Fleet, Guard, Owner, PartialRollout, defined_kind};
 
-/// An owner with the spec that it has, on head's files and among head's objects, but for those of the mixture.
-pub type Replay<'a> = &'a dyn Fn(&Owner, &Mixture) -> Option<Arc<Owner>>;
+/// An owner with the spec that it has, on head's files and among head's objects, but for those of the partial rollout.
+pub type Replay<'a> = &'a dyn Fn(&Owner, &PartialRollout) -> Option<Arc<Owner>>;
 
 /// Base's objects by what they cannot outlive.
 #[derive(Default)]
@@ -76,9 +76,9 @@ impl Ledger<'_> {
         if fate == Fate::Deleted {
             self.doomed.insert(owner.key.clone());
         }
-        let needed = owner.conduct.needs_to_cascade.clone().map(|id| (owner.key.home.clone(), id));
+        let needed = owner.sync_policy.needs_to_cascade.clone().map(|id| (owner.key.home.clone(), id));
         let is_cut_off = needed.and_then(|key| self.changes.get(&key)).is_some_and(|it| it.fate == Fate::Deleted);
-        if owner.conduct.cascades && !is_cut_off {
+        if owner.sync_policy.cascades && !is_cut_off {
             self.uninstall(owner, heir, &trail.then(Step::Cascade(owner.key.id.clone())), true);
         } else {
             let trail = trail.then(Step::Released(owner.key.id.clone()));
@@ -87,7 +87,7 @@ impl Ledger<'_> {
                     owner,
                     applied,
                     trail.clone(),
-                    !owner.conduct.can_delete(applied.treatment) && is_marked(applied),
+                    !owner.sync_policy.can_delete(applied.policy) && is_marked(applied),
                 );
             }
         }
@@ -97,11 +97,10 @@ impl Ledger<'_> {
     pub fn uninstall(&mut self, owner: &Arc<Owner>, heir: Option<&Arc<Owner>>, trail: &Trail, races: bool) {
         meter::add(cost::EDIT * owner.inventory.objects.len());
         let newcomers = LazyCell::new(|| heir.map(|heir| Newcomers::new(owner, heir)));
-        let needs_confirmation =
-            owner.inventory.objects.iter().any(|applied| applied.treatment.cascade == Guard::Confirm);
+        let needs_confirmation = owner.inventory.objects.iter().any(|applied| applied.policy.cascade == Guard::Confirm);
         let trail = trail.clone().waiting(needs_confirmation.then_some(CONFIRMATION));
         for applied in &owner.inventory.objects {
-            if applied.treatment.is_hook || applied.treatment.cascade == Guard::Blocked {
+            if applied.policy.is_hook || applied.policy.cascade == Guard::Blocked {
                 self.spare(owner, applied, trail.clone(), true);
             } else {
                 self.lose(owner, applied, trail.clone(), races);
@@ -114,10 +113,11 @@ impl Ledger<'_> {
                 );
             }
         }
-        let mut unseen = owner.inventory.unseen_contents().filter(|_| !owner.conduct.is_idle_when_unseen).peekable();
+        let mut unseen =
+            owner.inventory.unseen_contents().filter(|_| !owner.sync_policy.is_idle_when_unseen).peekable();
         let own_change =
             self.changes.get_mut(&(owner.key.home.clone(), owner.key.id.clone())).filter(|it| it.fate.is_lost());
-        match own_change.filter(|_| owner.conduct.is_stateful_when_unseen) {
+        match own_change.filter(|_| owner.sync_policy.is_stateful_when_unseen) {
             Some(change) => change.hides_state = unseen.peek().is_some(),
             None => self.blind_spots.extend(unseen.map(|unseen| BlindSpot {
                 risk: Risk::Pruned,
@@ -133,7 +133,7 @@ impl Ledger<'_> {
         if self.blame.sides.head.owner(&owner.key).is_some() {
             return;
         }
-        if let Some(lingering) = replay(owner, &Mixture::default()).filter(|it| it.rendering.is_rendered()) {
+        if let Some(lingering) = replay(owner, &PartialRollout::default()).filter(|it| it.rendering.is_rendered()) {
             let leaving: Vec<_> =
                 owner.inventory.objects.iter().filter(|it| lingering.inventory.get(&it.id).is_none()).collect();
             self.prune(owner, &lingering, &leaving, None, &OnceCell::new());
@@ -148,6 +148,6 @@ impl Ledger<'_> {
 }
 
 fn is_marked(applied: &Applied) -> bool {
-    let treatment = applied.treatment;
-    treatment.is_hook || treatment.prune == Guard::Blocked || treatment.cascade == Guard::Blocked
+    let policy = applied.policy;
+    policy.is_hook || policy.prune == Guard::Blocked || policy.cascade == Guard::Blocked
 }

@@ -47,9 +47,9 @@ pub struct Change {
     /// The outcome depends on which controller or worker acts first.
     pub race: bool,
     /// The object and its owner at base.
-    pub before: Option<Holding>,
+    pub before: Option<OwnedObject>,
     /// The object and its owner at head.
-    pub after: Option<Holding>,
+    pub after: Option<OwnedObject>,
     /// Set for every fate from `Moved` on.
     pub cause: Option<Cause>,
     /// From the cause to this object. Empty unless it is orphaned or lost.
@@ -59,7 +59,7 @@ pub struct Change {
     pub is_evident: bool,
     /// It is orphaned on purpose (a protection mark, a hook), or stays in an orphaned owner's care.
     pub is_kept: bool,
-    /// It is an owner whose unseen contents count as data; see `Conduct::is_stateful_when_unseen`.
+    /// It is an owner whose unseen contents count as data; see `SyncPolicy::is_stateful_when_unseen`.
     pub hides_state: bool,
     /// It is a claim of a StatefulSet that loses more than are listed.
     pub has_unlisted_peers: bool,
@@ -70,7 +70,7 @@ pub struct Change {
 }
 
 #[derive(Clone)]
-pub struct Holding {
+pub struct OwnedObject {
     pub owner: Arc<Owner>,
     /// Boxed, since a plan may have hundreds of thousands of changes and most lack one side.
     pub applied: Box<Applied>,
@@ -82,7 +82,7 @@ pub struct ImmutableField {
     pub place: Place,
 }
 
-impl Holding {
+impl OwnedObject {
     pub(super) fn new(owner: &Arc<Owner>, applied: &Applied) -> Self {
         Self { owner: owner.clone(), applied: Box::new(applied.clone()) }
     }
@@ -109,7 +109,7 @@ impl Change {
     }
 
     /// The side that describes it: base for what is orphaned, rotated or lost, else head.
-    pub fn holding(&self) -> &Holding {
+    pub fn owned(&self) -> &OwnedObject {
         let (first, second) =
             if self.fate >= Fate::Orphaned { (&self.before, &self.after) } else { (&self.after, &self.before) };
         first.as_ref().or(second.as_ref()).expect("a change has an object on one side at least")
@@ -156,7 +156,7 @@ pub enum Edit {
     Unlisted,
     /// A name, namespace, prefix or variable gives the object another identity.
     Renamed,
-    /// One of the owner's deciders, by name: `spec.path`, `the source's ref`.
+    /// One of the owner's render inputs, by name: `spec.path`, `the source's ref`.
     Setting(EcoString),
     /// A rule of an ignore file keeps the manifest from the controller.
     Ignored,

@@ -5,11 +5,11 @@ use std::ops::Range;
 use ecow::eco_format;
 
 use super::ledger::{Ledger, Trail};
-use super::{Cause, Change, Edit, Fate, Holding, Step};
+use super::{Cause, Change, Edit, Fate, OwnedObject, Step};
 use crate::limits::LISTED_CLAIMS;
 use crate::manifest::{Node, Object, ObjectId};
 use crate::meter::{self, cost};
-use crate::render::{Applied, Fleet, Treatment};
+use crate::render::{Applied, Fleet, ObjectPolicy};
 
 const KIND: &str = "PersistentVolumeClaim";
 
@@ -18,7 +18,7 @@ impl Ledger<'_> {
         let sets = self.changes.values().filter(|change| change.id.is("apps", "StatefulSet"));
         let losses: Vec<_> = sets.filter_map(|change| Some((change.clone(), self.loss(change)?))).collect();
         for (change, (kept, trail)) in losses {
-            let Some(Holding { owner, applied }) = &change.before else { continue };
+            let Some(OwnedObject { owner, applied }) = &change.before else { continue };
             let lost = ordinals(&applied.object.node)
                 .map(|all| (all.start..kept.start.min(all.end)).chain(kept.end.max(all.start)..all.end));
             // One more than the limit, to tell whether it is reached.
@@ -43,15 +43,17 @@ impl Ledger<'_> {
             let trail = Trail::of(change).filter(|_| deletes(old, "whenDeleted"))?;
             return Some((0..0, trail.then(Step::Contained(change.id.clone()))));
         }
-        let Holding { owner, applied } = change.after.as_ref().filter(|_| change.immutable.is_none())?;
-        let new =
-            Some(&applied.object.node).filter(|new| deletes(new, "whenScaled") && !applied.treatment.is_frozen)?;
+        let OwnedObject { owner, applied } = change.after.as_ref().filter(|_| change.immutable.is_none())?;
+        let new = Some(&applied.object.node).filter(|new| deletes(new, "whenScaled") && !applied.policy.is_frozen)?;
         let field = ["spec.replicas", "spec.ordinals"].into_iter().find(|field| old.at(field) != new.at(field))?;
         let cause = match self.blame.difference(old.at(field), new.at(field)) {
             Some(place) => Cause { place, edit: Edit::Other },
             None => self.blame.owner(&change.before.as_ref()?.owner, owner),
         };
-        Some((ordinals(new)?, Trail::new(cause).then(Step::ScaledDown(change.id.clone())).waiting(owner.conduct.waits)))
+        Some((
+            ordinals(new)?,
+            Trail::new(cause).then(Step::ScaledDown(change.id.clone())).waiting(owner.sync_policy.waits),
+        ))
     }
 }
 
@@ -88,6 +90,6 @@ fn claims(set: &Applied, ordinal: u64) -> impl Iterator<Item = Applied> {
         node.set(&["metadata", "name"], text(&name));
         node.set(&["metadata", "namespace"], text(&set.id.namespace));
         let id = ObjectId::new("", KIND, &set.id.namespace, &name);
-        Applied { id, object: Object::new(node), treatment: Treatment::default() }
+        Applied { id, object: Object::new(node), policy: ObjectPolicy::default() }
     })
 }

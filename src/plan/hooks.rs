@@ -8,11 +8,11 @@ impl Ledger<'_> {
     pub fn replace_by_hooks(&mut self, after: &Owner, is_stateful: IsStateful) {
         let base = &self.blame.sides.base;
         for hook in &after.inventory.objects {
-            let Some(deletion) = hook.treatment.hook_deletion else { continue };
+            let Some(deletion) = hook.policy.hook_deletion else { continue };
             let holders = || base.holders(&after.cluster, &hook.id);
-            let was_a_hook = holders().any(|(_, live)| live.treatment.is_hook);
+            let was_a_hook = holders().any(|(_, live)| live.policy.is_hook);
             let Some((before, live)) = holders().next().filter(|_| !was_a_hook) else { continue };
-            let is_pruned = || before.key == after.key && after.conduct.can_prune(live.treatment);
+            let is_pruned = || before.key == after.key && after.sync_policy.can_prune(live.policy);
             let fate = match deletion {
                 HookDeletion::AfterRun => Fate::Deleted,
                 HookDeletion::ByPruning if !is_pruned() => continue,
@@ -24,7 +24,7 @@ impl Ledger<'_> {
                 continue;
             }
             let trail = Trail::new(self.hooking(before, after, live, hook)).then(Step::Hooked(after.key.id.clone()));
-            if let Some(change) = self.settle(before, live, fate, Some(trail.waiting(after.conduct.waits))) {
+            if let Some(change) = self.settle(before, live, fate, Some(trail.waiting(after.sync_policy.waits))) {
                 change.is_evident = is_routine;
             }
         }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use foldhash::HashSet;
 
 use super::blame::Blame;
-use super::{BlindSpot, Cause, Change, Fate, Holding, Step};
+use super::{BlindSpot, Cause, Change, Fate, OwnedObject, Step};
 use crate::manifest::ObjectId;
 use crate::render::{Applied, ClusterName, Owner, OwnerKey};
 
@@ -88,15 +88,15 @@ impl<'a> Ledger<'a> {
         // A sure loss is worse than one that may happen, and a move that may go wrong is worse than a safe one.
         let rank = |fate: Fate, race: bool| (fate, race != fate.is_lost());
         let known = self.changes.get(&key);
-        let was_never_there = applied.treatment.is_refused && fate >= Fate::Moved;
+        let was_never_there = applied.policy.is_refused && fate >= Fate::Moved;
         if was_never_there || known.is_some_and(|known| rank(known.fate, known.race) >= rank(fate, race)) {
             return None;
         }
         let after = self.holder(&owner.cluster, &applied.id);
         let change = Change {
             race: race && fate != Fate::Orphaned,
-            before: Some(Holding::new(owner, applied)),
-            after: after.map(|(owner, applied)| Holding::new(owner, applied)),
+            before: Some(OwnedObject::new(owner, applied)),
+            after: after.map(|(owner, applied)| OwnedObject::new(owner, applied)),
             is_evident: fate.is_lost()
                 && self.blame.is_evident(&applied.object, self.blame.sides.head.owner(&owner.key)),
             successor: known.and_then(|known| known.successor.clone()),
@@ -114,7 +114,7 @@ impl<'a> Ledger<'a> {
     pub fn spare(&mut self, owner: &Arc<Owner>, applied: &Applied, trail: Trail, is_kept: bool) {
         // An owner that still renders it, as a hook, has let go of it all the same.
         let has_let_go = |(holder, held): &(&Arc<Owner>, &Applied)| {
-            holder.key == owner.key && held.treatment.is_untracked && !applied.treatment.is_untracked
+            holder.key == owner.key && held.policy.is_untracked && !applied.policy.is_untracked
         };
         match self.holder(&owner.cluster, &applied.id).filter(|it| !has_let_go(it)) {
             Some((holder, _)) if holder.key == owner.key => {}

@@ -10,23 +10,23 @@ mod hooks;
 mod immutable;
 mod in_view;
 mod ledger;
-mod moments;
 mod opening;
 mod order;
+mod owner_diff;
+mod partial_rollout;
 mod planner;
 mod race;
 mod removal;
+mod renames;
 mod sides;
 mod storage;
 mod subcharts;
-mod succession;
-mod survivor;
 
 use std::sync::Arc;
 
 use ecow::EcoString;
 
-pub use change::{Cause, Change, Edit, Fate, Holding, ImmutableField, Place, Side, Step};
+pub use change::{Cause, Change, Edit, Fate, ImmutableField, OwnedObject, Place, Side, Step};
 pub use planner::{IsStateful, Planner};
 
 use crate::kustomize::Unseen;

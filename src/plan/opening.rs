@@ -36,14 +36,14 @@ pub fn open_differing([base, head]: &[Fleet; 2], fetches: bool, opened: &mut Ope
 
 /// Whether what was skipped is the same on both sides, and is treated the same.
 fn is_alike(before: &Owner, after: &Owner) -> bool {
-    fn conduct(owner: &Owner) -> impl PartialEq {
-        let conduct = &owner.conduct;
-        let installation: Vec<_> = conduct.installation.iter().map(|setting| &setting.value).collect();
-        (&owner.cluster, conduct.prunes, conduct.cascades, installation)
+    fn sync_policy(owner: &Owner) -> impl PartialEq {
+        let sync_policy = &owner.sync_policy;
+        let installation: Vec<_> = sync_policy.installation.iter().map(|setting| &setting.value).collect();
+        (&owner.cluster, sync_policy.prunes, sync_policy.cascades, installation)
     }
     fn contents(owner: &Owner) -> impl PartialEq {
         let inputs: Vec<_> = owner.rendering.unseen.iter().map(|unseen| (&unseen.name, &unseen.version)).collect();
-        let settings: Vec<_> = owner.deciders.iter().map(|decider| &decider.node).collect();
+        let settings: Vec<_> = owner.render_inputs.iter().map(|input| &input.node).collect();
         (inputs, settings)
     }
     let (old, new) = (&before.rendering, &after.rendering);
@@ -51,9 +51,9 @@ fn is_alike(before: &Owner, after: &Owner) -> bool {
     let is_whole = old.outcome == Outcome::Opaque && new.outcome == Outcome::Opaque;
     // A field that nothing else here describes may treat the objects anew.
     let is_respecified =
-        !after.conduct.is_fully_described && before.manifest.node.get("spec") != after.manifest.node.get("spec");
+        !after.sync_policy.is_fully_described && before.manifest.node.get("spec") != after.manifest.node.get("spec");
     !is_respecified
-        && conduct(before) == conduct(after)
+        && sync_policy(before) == sync_policy(after)
         && (is_whole || Arc::ptr_eq(old, new))
         && contents(before) == contents(after)
 }
@@ -72,7 +72,7 @@ fn why_incomparable(before: Option<&Arc<Owner>>, after: Option<&Arc<Owner>>) -> 
 
 /// Opens each unchanged owner whose objects the plan takes all the same. Says whether there was any.
 pub fn open_affected(plan: &Plan, opened: &mut Opened) -> bool {
-    let is_definition = |change: &Change| defined_kind(&change.holding().applied.object).is_some();
+    let is_definition = |change: &Change| defined_kind(&change.owned().applied.object).is_some();
     let (mut owners, mut namespaces, mut clusters) = (HashSet::default(), HashSet::default(), HashSet::default());
     for change in plan.changes.iter().filter(|change| change.fate.is_lost()) {
         owners.insert(OwnerKey { home: change.cluster.clone(), id: change.id.clone() });

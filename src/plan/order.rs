@@ -27,11 +27,11 @@ pub fn waits_for(owner: &Owner, other: &Owner, fleet: &Fleet) -> bool {
     let mut seen = HashSet::default();
     let mut pending = vec![owner];
     while let Some(dependent) = pending.pop() {
-        meter::add(LINK_STEPS * dependent.conduct.depends_on.len());
-        for dependency in dependent.conduct.depends_on.iter().filter(|dependency| dependency.awaits_revision) {
+        meter::add(LINK_STEPS * dependent.sync_policy.depends_on.len());
+        for dependency in dependent.sync_policy.depends_on.iter().filter(|dependency| dependency.awaits_revision) {
             let Some(awaited) = fleet.as_owner(&dependent.key.home, &dependency.id) else { continue };
             // Across sources it waits only for Ready, which the old revision already satisfies.
-            if awaited.conduct.source.is_empty() || awaited.conduct.source != dependent.conduct.source {
+            if awaited.sync_policy.source.is_empty() || awaited.sync_policy.source != dependent.sync_policy.source {
                 continue;
             }
             if awaited.key == other.key {

@@ -10,9 +10,9 @@ use super::edits::Edits;
 use super::ledger::Ledger;
 use super::removal::Removals;
 use super::sides::Sides;
-use super::{Change, Fate, Holding, OwnerChange, Plan, Step, blind, claims, opening};
+use super::{Change, Fate, OwnedObject, OwnerChange, Plan, Step, blind, claims, opening};
 use crate::manifest::Object;
-use crate::render::{Layout, Mixture, Opened, Outcome, Owner, Renderer, Scene};
+use crate::render::{Layout, Opened, Outcome, Owner, PartialRollout, RenderOptions, Renderer};
 use crate::snapshot::Revision;
 
 pub type IsStateful<'a> = &'a dyn Fn(&Object) -> bool;
@@ -61,9 +61,9 @@ impl Planner<'_> {
     fn compare(&self, sides: Sides, edits: &Edits, ignores_pins: bool) -> Plan {
         let (base, head) = (&sides.base, &sides.head);
         let blame = Blame { sides: &sides, edits, removals: Removals::new(edits, &self.renderer.parser) };
-        let scene = Scene { ignores_pins, ..self.head_scene(&head.revision, base) };
-        let replay = |owner: &Owner, mixture: &Mixture| {
-            Some(Arc::new(sides.scopes.corrected(&scene.replay(owner, head, mixture)?)))
+        let scene = RenderOptions { ignores_pins, ..self.head_scene(&head.revision, base) };
+        let replay = |owner: &Owner, rollout: &PartialRollout| {
+            Some(Arc::new(sides.scopes.corrected(&scene.replay(owner, head, rollout)?)))
         };
         let mut ledger = Ledger::new(&blame);
         let mut owners = Vec::new();
@@ -127,7 +127,8 @@ fn note_additions(ledger: &mut Ledger, owners: &[OwnerChange]) {
         for applied in after.inventory.objects.iter().filter(|it| base.holders(&after.cluster, &it.id).next().is_none())
         {
             let key = (after.cluster.clone(), applied.id.clone());
-            let added = Change { after: Some(Holding::new(after, applied)), ..Change::new(key.clone(), Fate::Added) };
+            let added =
+                Change { after: Some(OwnedObject::new(after, applied)), ..Change::new(key.clone(), Fate::Added) };
             ledger.changes.entry(key).or_insert(added);
         }
     }
@@ -139,7 +140,7 @@ fn excuse_idle_owners(ledger: &mut Ledger) {
     let base = &ledger.blame.sides.base;
     let lost = ledger.changes.values().filter(|change| change.fate.is_lost());
     let cascaded = lost.filter(|change| change.chain.iter().any(|step| matches!(step, Step::Cascade(_))));
-    let mut destructive: HashSet<_> = cascaded.map(|change| change.holding().owner.key.clone()).collect();
+    let mut destructive: HashSet<_> = cascaded.map(|change| change.owned().owner.key.clone()).collect();
     destructive.extend(
         ledger.blind_spots.iter().filter(|spot| spot.risk == super::Risk::Pruned).map(|spot| spot.owner.key.clone()),
     );
@@ -147,7 +148,7 @@ fn excuse_idle_owners(ledger: &mut Ledger) {
         let Some(owner) = base.as_owner(&change.cluster, &change.id) else { continue };
         let is_generated = owner.manifest.provenance.origin.is_templated();
         change.is_evident |= !destructive.contains(&owner.key)
-            || (is_generated && ledger.blame.is_evident(&change.holding().owner.manifest, None));
+            || (is_generated && ledger.blame.is_evident(&change.owned().owner.manifest, None));
     }
 }
 
@@ -159,7 +160,7 @@ impl Plan {
             let is_held = self.head.holders(&change.cluster, &change.id).next().is_some()
                 || claims::is_made_in(&self.head, &change);
             let is_out_of_sight =
-                self.head.owner(&change.holding().owner.key).is_none_or(|it| !it.inventory.is_rendered());
+                self.head.owner(&change.owned().owner.key).is_none_or(|it| !it.inventory.is_rendered());
             let position =
                 self.changes.binary_search_by(|it| (&it.cluster, &it.id).cmp(&(&change.cluster, &change.id)));
             if (is_held || is_out_of_sight)

@@ -8,11 +8,11 @@ use foldhash::HashSet;
 
 use super::cascade::Replay;
 use super::ledger::{Ledger, Trail};
-use super::moments::{Moment, Reader};
+use super::partial_rollout::{Moment, Reader};
 use super::{Fate, Step};
 use crate::manifest::ObjectId;
 use crate::meter::{self, cost};
-use crate::render::{Conduct, Owner};
+use crate::render::{Owner, SyncPolicy};
 
 impl Ledger<'_> {
     /// Variables are left out where a pin has been set aside, since they arrive long before it moves.
@@ -21,8 +21,8 @@ impl Ledger<'_> {
         let Some(reader) = Reader::of(before, self.blame.sides, !ignores_pins) else { return };
         let are_files_changed = before.input_paths().any(|path| edits.touches(&path) || edits.removes(&path));
         let step = if reader.has_changed_variables() { Step::PrunedMidway } else { Step::PrunedByOldSpec };
-        for moment in reader.moments(are_files_changed).filter(|it| prunes_by_itself(&it.owner.conduct)) {
-            replay(moment.owner, &moment.mixture).inspect(|stale| self.prune_at(&moment, before, stale, step));
+        for moment in reader.moments(are_files_changed).filter(|it| prunes_by_itself(&it.owner.sync_policy)) {
+            replay(moment.owner, &moment.rollout).inspect(|stale| self.prune_at(&moment, before, stale, step));
         }
     }
 
@@ -39,7 +39,7 @@ impl Ledger<'_> {
             // What the new spec lets go of in the end has its fate already.
             if settled.is_some_and(|change| matches!(change.fate, Fate::Rotated | Fate::Recreated | Fate::Deleted))
                 || !(moment.has_old_spec || is_still_applied)
-                || !moment.owner.conduct.can_prune(applied.treatment)
+                || !moment.owner.sync_policy.can_prune(applied.policy)
             {
                 continue;
             }
@@ -51,8 +51,8 @@ impl Ledger<'_> {
     }
 }
 
-fn prunes_by_itself(conduct: &Conduct) -> bool {
-    conduct.prunes && conduct.waits.is_none()
+fn prunes_by_itself(sync_policy: &SyncPolicy) -> bool {
+    sync_policy.prunes && sync_policy.waits.is_none()
 }
 
 /// The ids that `stale` adds, as the API server gets them. `None` if its apply fails, since that prunes nothing.
@@ -60,7 +60,7 @@ fn accepted_newcomers(stale: &Owner, before: &Owner, after: Option<&Arc<Owner>>)
     let rendering = &stale.rendering;
     if !rendering.is_rendered()
         || stale.cluster != before.cluster
-        || (stale.conduct.guards_empty && rendering.is_empty())
+        || (stale.sync_policy.guards_empty && rendering.is_empty())
     {
         return None;
     }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::Planner;
 use crate::limits;
-use crate::render::{Fleet, Held, Mixture, Owner, Rendering, Scene, Scopes};
+use crate::render::{Fleet, LastApplied, Owner, PartialRollout, RenderOptions, Rendering, Scopes};
 use crate::snapshot::Revision;
 
 /// A stalled owner's inventory may hold further stalled owners.
@@ -32,12 +32,12 @@ impl Sides {
 }
 
 impl<'a> Planner<'a> {
-    fn base_scene(&self, revision: &'a Revision) -> Scene<'a> {
-        Scene { opened: Some(self.opened), ..self.renderer.scene(revision, self.base_layout) }
+    fn base_scene(&self, revision: &'a Revision) -> RenderOptions<'a> {
+        RenderOptions { opened: Some(self.opened), ..self.renderer.scene(revision, self.base_layout) }
     }
 
-    pub(super) fn head_scene(&self, revision: &'a Revision, base: &'a Fleet) -> Scene<'a> {
-        Scene { live: Some(base), opened: Some(self.opened), ..self.renderer.scene(revision, self.head_layout) }
+    pub(super) fn head_scene(&self, revision: &'a Revision, base: &'a Fleet) -> RenderOptions<'a> {
+        RenderOptions { live: Some(base), opened: Some(self.opened), ..self.renderer.scene(revision, self.head_layout) }
     }
 }
 
@@ -45,7 +45,7 @@ impl Planner<'_> {
     /// Whether the keys that head adds to the layout would hide from view what base is known to hold.
     pub(super) fn is_blinded(&self, base: &Revision) -> bool {
         self.base_layout != self.own_base_layout && {
-            let own = Scene { layout: self.own_base_layout, ..self.base_scene(base) }.discover();
+            let own = RenderOptions { layout: self.own_base_layout, ..self.base_scene(base) }.discover();
             let completed = self.base_scene(base).discover();
             let mut known = own.owners().iter().filter(|owner| owner.rendering.is_rendered());
             known.any(|owner| completed.owner(&owner.key).is_some_and(|it| !it.rendering.is_rendered()))
@@ -59,15 +59,16 @@ impl Planner<'_> {
         head_revision: &Revision,
         earlier: Option<&[Fleet; 2]>,
     ) -> [Fleet; 2] {
-        let render =
-            |scene: Scene, side: usize| earlier.map_or_else(|| scene.discover(), |fleets| scene.reopen(&fleets[side]));
+        let render = |scene: RenderOptions, side: usize| {
+            earlier.map_or_else(|| scene.discover(), |fleets| scene.reopen(&fleets[side]))
+        };
         let mut base = render(self.base_scene(base_revision), 0);
         let mut head = render(self.head_scene(head_revision, &base), 1);
-        let (mut held, mut ancestors) = (Held::default(), Vec::new());
+        let (mut held, mut ancestors) = (LastApplied::default(), Vec::new());
         for _ in 0..NESTED_STALLS {
             let is_resumed = |owner: &Owner| {
-                owner.conduct.suspension.is_some()
-                    && head.owner(&owner.key).is_some_and(|it| it.conduct.suspension.is_none())
+                owner.sync_policy.suspension.is_some()
+                    && head.owner(&owner.key).is_some_and(|it| it.sync_policy.suspension.is_none())
             };
             let stalled = base.owners().iter().filter(|owner| owner.rendering.outcome.is_broken() || is_resumed(owner));
             let stalled = stalled.filter(|owner| !held.contains_key(&owner.key));
@@ -86,9 +87,9 @@ impl Planner<'_> {
 
     /// Both sides as they will be applied once every pin has caught up.
     pub(super) fn unpinned(&self, [base, head]: &[Fleet; 2]) -> [Fleet; 2] {
-        let held = Held::default();
-        let base = Scene { ignores_pins: true, ..self.base_scene(&base.revision) }.repeat(base, &held);
-        let head = Scene { ignores_pins: true, ..self.head_scene(&head.revision, &base) }.repeat(head, &held);
+        let held = LastApplied::default();
+        let base = RenderOptions { ignores_pins: true, ..self.base_scene(&base.revision) }.repeat(base, &held);
+        let head = RenderOptions { ignores_pins: true, ..self.head_scene(&head.revision, &base) }.repeat(head, &held);
         [base, head]
     }
 
@@ -104,7 +105,7 @@ impl Planner<'_> {
         let spec_files = [
             Some(owner.manifest.provenance.document),
             owner.path.as_ref().map(|path| path.span),
-            owner.conduct.suspension,
+            owner.sync_policy.suspension,
         ];
         let mut newer = base.revision.clone();
         for distance in 0..limits::LOOK_BACK_COMMITS {
@@ -121,9 +122,9 @@ impl Planner<'_> {
                     return None;
                 }
                 let earlier = fleet.get_or_init(|| self.base_scene(revision).discover()).owner(&owner.key)?;
-                earlier.conduct.suspension.is_none().then(|| earlier.rendering.clone())
-            } else if owner.conduct.suspension.is_none() && owner.input_paths().any(|path| differs(&path, &newer)) {
-                self.base_scene(revision).replay(owner, base, &Mixture::default()).map(|owner| owner.rendering)
+                earlier.sync_policy.suspension.is_none().then(|| earlier.rendering.clone())
+            } else if owner.sync_policy.suspension.is_none() && owner.input_paths().any(|path| differs(&path, &newer)) {
+                self.base_scene(revision).replay(owner, base, &PartialRollout::default()).map(|owner| owner.rendering)
             } else {
                 None
             };

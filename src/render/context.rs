@@ -12,7 +12,7 @@ use crate::snapshot::{self, EntryKind, Files, Reads, Revision, Snapshot, path};
 
 /// What is the same for every owner of one fleet.
 #[derive(Clone, Copy)]
-pub struct Scene<'a> {
+pub struct RenderOptions<'a> {
     pub renderer: &'a Renderer,
     pub revision: &'a Revision,
     pub layout: &'a Layout,
@@ -25,7 +25,7 @@ pub struct Scene<'a> {
 }
 
 pub struct Context<'a> {
-    pub scene: Scene<'a>,
+    pub scene: RenderOptions<'a>,
     pub root: &'a Root,
     /// The cluster in which the owner's own object lives, and in which look-ups happen.
     pub home: &'a ClusterName,

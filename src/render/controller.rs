@@ -2,7 +2,7 @@
 
 use ecow::EcoString;
 
-use super::{Applying, Context, Treatment};
+use super::{Context, ObjectPolicy, RenderedOwner};
 use crate::manifest::{Node, Object, ObjectId};
 
 pub const CONTROLLERS: &[&dyn Controller] = &[&super::flux::Flux, &super::argocd::ArgoCd, &super::implicit::Implicit];
@@ -18,8 +18,8 @@ pub trait Controller: Sync {
     fn owns(&self, id: &ObjectId) -> bool;
 
     /// How it treats an object going by the object's marks alone, for a root whose spec is not committed.
-    fn treatment(&self, _object: &Object) -> Treatment {
-        Treatment::default()
+    fn policy(&self, _object: &Object) -> ObjectPolicy {
+        ObjectPolicy::default()
     }
 
     /// The annotation, key and value, that stops it from deleting an object.
@@ -53,7 +53,7 @@ pub trait Controller: Sync {
     }
 
     /// This runs for every owner at every revision: keep all but look-ups inside [`Context::memoised`].
-    fn render(&self, manifest: &Object, context: &Context) -> Applying;
+    fn render(&self, manifest: &Object, context: &Context) -> RenderedOwner;
 }
 
 pub fn controller_of(id: &ObjectId) -> Option<&'static dyn Controller> {

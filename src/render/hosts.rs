@@ -1,7 +1,7 @@
 //! The addresses that a revision names as sources. `--fetch` contacts their hosts and no others.
 
 use super::controller::CONTROLLERS;
-use super::{Layout, Opened, Renderer, Scene};
+use super::{Layout, Opened, RenderOptions, Renderer};
 use crate::kustomize::{FILE_NAMES, is_remote};
 use crate::manifest::Node;
 use crate::snapshot::{EntryKind, Revision, path};
@@ -22,7 +22,7 @@ impl Renderer {
         });
         // Variables, patches and templates may be what completes an address.
         let opened = Opened::default();
-        let fleet = Scene { opened: Some(&opened), ..self.scene(revision, layout) }.discover();
+        let fleet = RenderOptions { opened: Some(&opened), ..self.scene(revision, layout) }.discover();
         fleet.objects().for_each(|(_, applied)| note(&applied.object.node, "", &mut addresses));
         if fetcher.trust(addresses.iter().map(String::as_str)) {
             self.renderings.clear();

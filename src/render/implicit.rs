@@ -6,7 +6,8 @@ use super::controller::controller_of;
 use super::helm::{Chart, Refusal, Release};
 use super::listing::generated_kustomization;
 use super::{
-    Advice, Applying, Conduct, Context, Controller, Guard, Rendering, Sightings, SourcePath, Treatment, scope,
+    Advice, Context, Controller, Guard, ObjectPolicy, RenderedOwner, Rendering, Sightings, SourcePath, SyncPolicy,
+    scope,
 };
 use crate::kustomize::{Build, Options};
 use crate::manifest::{self, Fault, Node, Object, ObjectId, Span};
@@ -101,7 +102,7 @@ impl Controller for Implicit {
         is_implicit(id)
     }
 
-    fn render(&self, manifest: &Object, context: &Context) -> Applying {
+    fn render(&self, manifest: &Object, context: &Context) -> RenderedOwner {
         let directory = directory(manifest);
         let files = context.following_links(&context.scene.revision.files);
         // Whatever applies the root is taken to be of the same make as the owners in it.
@@ -113,19 +114,23 @@ impl Controller for Implicit {
                 return Rendering::missing_path();
             }
             let built = build(&manifest.node, files, context);
-            built.map_or_else(Rendering::from, |build| Rendering::new(build, |object| treatment(controllers, object)))
+            built.map_or_else(Rendering::from, |build| Rendering::new(build, |object| policy(controllers, object)))
         });
-        Applying {
+        RenderedOwner {
             path: Some(SourcePath { directory: directory.into(), span: manifest.node.span }),
-            conduct: Conduct { prunes: true, advice: Advice { protection, ..Advice::default() }, ..Conduct::default() },
+            sync_policy: SyncPolicy {
+                prunes: true,
+                advice: Advice { protection, ..Advice::default() },
+                ..SyncPolicy::default()
+            },
             rendering,
-            ..Applying::default()
+            ..RenderedOwner::default()
         }
     }
 }
 
-fn treatment(controllers: &[&dyn Controller], object: &Object) -> Treatment {
-    let treatments = controllers.iter().map(|controller| controller.treatment(object));
+fn policy(controllers: &[&dyn Controller], object: &Object) -> ObjectPolicy {
+    let treatments = controllers.iter().map(|controller| controller.policy(object));
     treatments.min_by_key(|it| !(it.prune == Guard::Blocked || it.is_hook)).unwrap_or_default()
 }
 

@@ -6,7 +6,7 @@ use ecow::EcoString;
 
 use super::context::Lookup;
 use super::controller::controller_of;
-use super::{Conduct, Reach, Rendering};
+use super::{Reach, Rendering, SyncPolicy};
 use crate::manifest::{Node, Object, ObjectId, Span};
 use crate::snapshot::{Reads, Snapshot};
 
@@ -32,9 +32,9 @@ pub struct Owner {
     /// The cluster that its objects go to.
     pub cluster: ClusterName,
     pub path: Option<SourcePath>,
-    pub conduct: Conduct,
+    pub sync_policy: SyncPolicy,
     pub is_pinned: bool,
-    pub deciders: Vec<Decider>,
+    pub render_inputs: Vec<RenderInput>,
     /// What this revision gives.
     pub rendering: Arc<Rendering>,
     /// What the cluster holds: `rendering`, or that of the last revision that built.
@@ -48,16 +48,16 @@ pub struct Owner {
 
 /// A controller's answer for one owner.
 #[derive(Default)]
-pub struct Applying {
+pub struct RenderedOwner {
     /// The cluster that its objects go to, if that is not its own.
     pub cluster: Option<ClusterName>,
     /// The directory that it builds; of several, the one that is missing, else the first.
     pub path: Option<SourcePath>,
-    pub conduct: Conduct,
+    pub sync_policy: SyncPolicy,
     /// It reads this repository, but not as the revision has it: a tag, another branch, a packaged chart.
     pub is_pinned: bool,
     /// Most decisive first.
-    pub deciders: Vec<Decider>,
+    pub render_inputs: Vec<RenderInput>,
     pub rendering: Arc<Rendering>,
 }
 
@@ -70,13 +70,13 @@ pub struct SourcePath {
 
 /// A setting that decides which objects an owner renders. Blame compares these between two sides.
 #[derive(Clone, Debug)]
-pub struct Decider {
+pub struct RenderInput {
     /// For people, and the same on both sides: `spec.path`, `the source's ref`.
     pub name: EcoString,
     pub node: Option<Node>,
 }
 
-impl Decider {
+impl RenderInput {
     /// The fields of `node` at `paths`, named after them.
     pub fn fields<'a>(node: &'a Node, paths: &'a [&str]) -> impl Iterator<Item = Self> + 'a {
         paths.iter().map(|path| Self { name: (*path).into(), node: node.at(path).cloned() })

@@ -8,8 +8,8 @@ use parking_lot::Mutex;
 use super::discovery::{self, Scanner};
 use super::helm::Helm;
 use super::renderings::Renderings;
-use super::traverse::{Held, Job, Traversal};
-use super::{Fleet, Layout, Owner, Reach, Scene, Scopes};
+use super::traverse::{Job, LastApplied, Traversal};
+use super::{Fleet, Layout, Owner, Reach, RenderOptions, Scopes};
 use crate::fetch::Fetcher;
 use crate::kustomize::Kustomize;
 use crate::manifest::{Object, ObjectId, ParseCache};
@@ -34,7 +34,7 @@ pub struct Renderer {
 
 /// What a replay reads in place of its scene's files and its fleet's objects.
 #[derive(Default)]
-pub struct Mixture {
+pub struct PartialRollout {
     pub revision: Option<Revision>,
     pub objects: Vec<(ObjectId, Object)>,
 }
@@ -73,13 +73,13 @@ impl Renderer {
         fleet
     }
 
-    pub fn scene<'a>(&'a self, revision: &'a Revision, layout: &'a Layout) -> Scene<'a> {
-        Scene { renderer: self, revision, layout, live: None, ignores_pins: false, opened: None }
+    pub fn scene<'a>(&'a self, revision: &'a Revision, layout: &'a Layout) -> RenderOptions<'a> {
+        RenderOptions { renderer: self, revision, layout, live: None, ignores_pins: false, opened: None }
     }
 }
 
 /// These leave ids as the list of cluster-scoped kinds has them; see [`Scopes`].
-impl Scene<'_> {
+impl RenderOptions<'_> {
     /// Finds the roots, starting from those of the live fleet, and renders them.
     pub fn discover(self) -> Fleet {
         let _base = self.base_section();
@@ -92,18 +92,18 @@ impl Scene<'_> {
     }
 
     /// Renders the roots of `fleet` once more.
-    pub fn repeat(self, fleet: &Fleet, held: &Held) -> Fleet {
+    pub fn repeat(self, fleet: &Fleet, held: &LastApplied) -> Fleet {
         Traversal { scene: self, sources: &fleet.sources, held }.fleet(fleet.roots.clone(), None)
     }
 
     /// `fleet`, which this scene gave with fewer owners opened, with only what that changes rendered anew.
     pub fn reopen(self, fleet: &Fleet) -> Fleet {
-        Traversal { scene: self, sources: &fleet.sources, held: &Held::default() }
+        Traversal { scene: self, sources: &fleet.sources, held: &LastApplied::default() }
             .fleet(fleet.roots.clone(), Some(fleet))
     }
 
     /// One owner, with its spec as it is, on this scene's files and among the objects of `fleet`.
-    pub fn replay(self, owner: &Owner, fleet: &Fleet, mixture: &Mixture) -> Option<Owner> {
+    pub fn replay(self, owner: &Owner, fleet: &Fleet, rollout: &PartialRollout) -> Option<Owner> {
         let root = fleet.roots.iter().find(|root| root.cluster == owner.root)?;
         let job = Job {
             key: owner.key.clone(),
@@ -112,9 +112,9 @@ impl Scene<'_> {
             root,
             depth: 0,
         };
-        let scene = Scene { revision: mixture.revision.as_ref().unwrap_or(self.revision), ..self };
-        let traversal = Traversal { scene, sources: &fleet.sources, held: &Held::default() };
-        let anchors = mixture.objects.iter().map(|(id, it)| ((owner.key.home.clone(), id.clone()), it.clone()));
+        let scene = RenderOptions { revision: rollout.revision.as_ref().unwrap_or(self.revision), ..self };
+        let traversal = Traversal { scene, sources: &fleet.sources, held: &LastApplied::default() };
+        let anchors = rollout.objects.iter().map(|(id, it)| ((owner.key.home.clone(), id.clone()), it.clone()));
         Some(traversal.render(&job, [Some(&fleet.index), None], &anchors.collect()))
     }
 }

@@ -75,12 +75,12 @@ impl Secrets {
 pub struct Applied {
     pub id: ObjectId,
     pub object: Object,
-    pub treatment: Treatment,
+    pub policy: ObjectPolicy,
 }
 
 /// How the controller treats one object, given the object's own marks and its owner's spec.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Treatment {
+pub struct ObjectPolicy {
     /// When it leaves the render.
     pub prune: Guard,
     /// That guard is its owner's, so it is whatever the owner has when it prunes.
@@ -154,8 +154,8 @@ impl Unseen {
 
 impl Rendering {
     /// Of two objects with one id, the later is kept.
-    pub fn new(build: Build, mut treatment: impl FnMut(&Object) -> Treatment) -> Self {
-        let applied = |object| Applied { id: scope::listed_id(&object), treatment: treatment(&object), object };
+    pub fn new(build: Build, mut policy: impl FnMut(&Object) -> ObjectPolicy) -> Self {
+        let applied = |object| Applied { id: scope::listed_id(&object), policy: policy(&object), object };
         let mut rendering = Self {
             deleted: build.deleted,
             unseen: build.unseen,

@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use super::context::{Anchors, Lookup};
 use super::controller::controller_of;
 use super::fleet::Index;
-use super::{Applying, Context, Fleet, Outcome, Owner, OwnerKey, Reach, Rendering, Root, Scene, Sources};
+use super::{Context, Fleet, Outcome, Owner, OwnerKey, Reach, RenderOptions, RenderedOwner, Rendering, Root, Sources};
 use crate::limits;
 use crate::manifest::{Fault, Object};
 use crate::meter::{self, cost};
@@ -20,12 +20,12 @@ use crate::snapshot::Error;
 const PASSES: usize = 12;
 
 /// The inventories of owners that do not build or are suspended, from the last revision that they applied.
-pub type Held = HashMap<OwnerKey, Arc<Rendering>>;
+pub type LastApplied = HashMap<OwnerKey, Arc<Rendering>>;
 
 pub(super) struct Traversal<'a> {
-    pub scene: Scene<'a>,
+    pub scene: RenderOptions<'a>,
     pub sources: &'a Arc<Sources>,
-    pub held: &'a Held,
+    pub held: &'a LastApplied,
 }
 
 /// An owner that is yet to be rendered.
@@ -164,12 +164,12 @@ impl Traversal<'_> {
         meter::add(cost::OWNER);
         let context =
             Context { scene, root: job.root, home: &job.key.home, reach, sources: self.sources, known, anchors, notes };
-        let applying = match controller_of(&job.key.id).filter(|_| job.depth <= limits::OWNER_DEPTH) {
+        let rendered = match controller_of(&job.key.id).filter(|_| job.depth <= limits::OWNER_DEPTH) {
             Some(controller) => controller.render(&job.manifest, &context),
             None => {
                 let message = eco_format!("owners nest deeper than the limit of {} levels", limits::OWNER_DEPTH);
                 let rendering = Arc::new(Rendering::failed(Fault::new(job.manifest.provenance.document, message)));
-                Applying { rendering, ..Applying::default() }
+                RenderedOwner { rendering, ..RenderedOwner::default() }
             }
         };
         let notes = context.notes.into_inner();
@@ -178,13 +178,13 @@ impl Traversal<'_> {
             parent: job.parent.clone(),
             root: job.root.cluster.clone(),
             manifest: job.manifest.clone(),
-            cluster: applying.cluster.unwrap_or_else(|| job.key.home.clone()),
-            path: applying.path,
-            conduct: applying.conduct,
-            is_pinned: applying.is_pinned,
-            deciders: applying.deciders,
-            inventory: self.inventory(&job.key, &applying.rendering).clone(),
-            rendering: applying.rendering,
+            cluster: rendered.cluster.unwrap_or_else(|| job.key.home.clone()),
+            path: rendered.path,
+            sync_policy: rendered.sync_policy,
+            is_pinned: rendered.is_pinned,
+            render_inputs: rendered.render_inputs,
+            inventory: self.inventory(&job.key, &rendered.rendering).clone(),
+            rendering: rendered.rendering,
             inputs: notes.inputs,
             lookups: notes.lookups,
             reach: reach.clone(),

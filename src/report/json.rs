@@ -69,7 +69,7 @@ impl<'a> ChangeEntry<'a> {
             group: &change.id.group,
             fate: change.fate.as_str(),
             race: change.race,
-            owner: mask.id(&change.holding().owner.key.id).to_string(),
+            owner: mask.id(&change.owned().owner.key.id).to_string(),
         }
     }
 }

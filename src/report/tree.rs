@@ -97,8 +97,8 @@ impl<'a> Forest<'a> {
         }];
         remarks.extend(owner.is_implicit().then(|| "implicit".into()));
         remarks.extend(owner.is_pinned.then(|| "pinned".into()));
-        remarks.extend((!owner.conduct.prunes).then(|| "no pruning".into()));
-        remarks.extend(owner.conduct.waits.map(|until| format!("waits {until}")));
+        remarks.extend((!owner.sync_policy.prunes).then(|| "no pruning".into()));
+        remarks.extend(owner.sync_policy.waits.map(|until| format!("waits {until}")));
         remarks
     }
 
@@ -114,7 +114,7 @@ impl<'a> Forest<'a> {
                 "path": self.directory(owner),
                 "outcome": outcome_name(owner),
                 "objects": owner.rendering.objects.len(),
-                "prunes": owner.conduct.prunes,
+                "prunes": owner.sync_policy.prunes,
                 "pinned": owner.is_pinned,
                 "implicit": owner.is_implicit(),
                 "fault": Unbuilt::of(owner, &self.mask),

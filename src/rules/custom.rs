@@ -88,7 +88,7 @@ impl CustomRule {
     /// CEL's errors quote values, which may be a Secret's, so only their nature is passed on.
     fn holds_for(&self, change: &Change, review: &Review, reads: [bool; 2]) -> Result<bool, &'static str> {
         meter::add(cost::OBJECT);
-        let holding = change.holding();
+        let holding = change.owned();
         let facts = json!({
             "cluster": change.cluster, "object": change.id.to_string(), "group": change.id.group,
             "fate": change.fate.as_str(), "race": change.race, "owner": holding.owner.key.id.to_string(),

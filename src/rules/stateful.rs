@@ -110,7 +110,7 @@ pub fn holds(object: &Object) -> Option<&'static str> {
 
 /// Whether the owner counts as holding data itself, because what it applies cannot be read.
 pub fn hides_state(owner: &Owner) -> bool {
-    owner.conduct.is_stateful_when_unseen && owner.inventory.unseen_contents().next().is_some()
+    owner.sync_policy.is_stateful_when_unseen && owner.inventory.unseen_contents().next().is_some()
 }
 
 fn annotation<'a>(object: &'a Object, key: &str) -> &'a str {

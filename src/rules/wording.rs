@@ -100,7 +100,7 @@ impl fmt::Display for Who<'_> {
 
 /// The annotation that protects an object from `owner`, as code.
 pub fn protection(owner: &Owner) -> Option<String> {
-    owner.conduct.advice.protection.map(|(key, value)| format!("`{key}: {value}`"))
+    owner.sync_policy.advice.protection.map(|(key, value)| format!("`{key}: {value}`"))
 }
 
 /// A duration as a spec would have it.

@@ -10,7 +10,8 @@ use crate::manifest::{Fault, Node, Object};
 use crate::render::listing::has_kustomization;
 use crate::render::spec::Spec;
 use crate::render::{
-    Advice, Applying, Conduct, Context, Decider, Outcome, Rendering, SourcePath, is_symbolic, root_id, scope,
+    Advice, Context, Outcome, RenderInput, RenderedOwner, Rendering, SourcePath, SyncPolicy, is_symbolic, root_id,
+    scope,
 };
 use crate::snapshot::{Files, Snapshot};
 
@@ -28,7 +29,7 @@ const DECIDERS: [&str; 11] = [
     "metadata.name",
 ];
 
-pub fn render(manifest: &Object, context: &Context) -> Applying {
+pub fn render(manifest: &Object, context: &Context) -> RenderedOwner {
     let node = &manifest.node;
     let sources: Vec<_> = entries(node).iter().map(|entry| Source::new(entry, context)).collect();
     let options = SyncOptions::of_spec(node.at("spec"));
@@ -38,13 +39,13 @@ pub fn render(manifest: &Object, context: &Context) -> Applying {
     let paths = readable.clone().filter_map(|(source, files)| Some((source, files, source.directory.as_deref()?)));
     let path = paths.min_by_key(|(_, files, directory)| files.is_directory(directory));
     let main = path.map(|(_, files, _)| files).or(readable.clone().next().map(|(_, files)| files));
-    let mut deciders: Vec<_> = Decider::fields(node, &DECIDERS).collect();
-    deciders.extend(chart::deciders(&sources, context));
+    let mut render_inputs: Vec<_> = RenderInput::fields(node, &DECIDERS).collect();
+    render_inputs.extend(chart::render_inputs(&sources, context));
     let rendering = match refusal(node, &sources) {
         Some(fault) => Arc::new(Rendering::failed(fault)),
         None => memoised(manifest, &sources, &options, main.unwrap_or(&context.scene.revision.files), context),
     };
-    let conduct = conduct(manifest, &options);
+    let sync_policy = sync_policy(manifest, &options);
     let is_new = context.live_owner(manifest).is_none();
     // A cluster that is newly listed may have had this Application all along.
     let may_predate = is_new && destination.is_guessed;
@@ -53,20 +54,20 @@ pub fn render(manifest: &Object, context: &Context) -> Applying {
         manifest.provenance.origin.is_templated()
             && path.is_some_and(|(_, files, directory)| has_kustomization(&**files, directory))
     };
-    Applying {
+    RenderedOwner {
         cluster: destination.cluster,
         path: path.map(|(source, files, directory)| SourcePath {
             directory: files.origin(directory).into(),
             span: source.node.span_at("path"),
         }),
-        conduct: Conduct {
+        sync_policy: SyncPolicy {
             needs_to_cascade: destination.secret,
             may_predate,
             may_be_empty: may_predate || (is_new && is_placeholder()),
-            ..conduct
+            ..sync_policy
         },
         is_pinned: sources.iter().any(|source| source.is_pinned),
-        deciders,
+        render_inputs,
         rendering,
     }
 }
@@ -145,12 +146,12 @@ fn combine(builder: &Builder, namespace: Option<&Node>, options: &SyncOptions) -
         }
     }
     let outcome = if is_seen || all.unseen.is_empty() { Outcome::Rendered } else { Outcome::Opaque };
-    let rendering = Rendering::new(all, |object| marks::treatment(object, options));
+    let rendering = Rendering::new(all, |object| marks::policy(object, options));
     let typos = rendering.objects.iter().filter_map(|it| Some((it.id.clone(), marks::typo(&it.object)?))).collect();
     Rendering { outcome, typos, unseen_values, ..rendering }
 }
 
-fn conduct(manifest: &Object, options: &SyncOptions) -> Conduct {
+fn sync_policy(manifest: &Object, options: &SyncOptions) -> SyncPolicy {
     let node = &manifest.node;
     let mut spec = Spec::applied_directly(manifest);
     ["spec.project", "spec.destination"].into_iter().for_each(|path| spec.require(path));
@@ -163,7 +164,7 @@ fn conduct(manifest: &Object, options: &SyncOptions) -> Conduct {
     let never_prunes = is_automated && !prunes_by_itself;
     let is_finalizer =
         |it: &Node| matches!(it.text().strip_prefix(FINALIZER), Some("" | "/foreground" | "/background"));
-    Conduct {
+    SyncPolicy {
         // A person who syncs may prune whatever the spec says.
         prunes: !never_prunes,
         inherited_prune: options.guard("Prune").unwrap_or_default(),
@@ -180,6 +181,6 @@ fn conduct(manifest: &Object, options: &SyncOptions) -> Conduct {
             ..Advice::default()
         },
         invalid: spec.invalid,
-        ..Conduct::default()
+        ..SyncPolicy::default()
     }
 }

@@ -15,7 +15,9 @@ use crate::manifest::{Fault, Node, Object};
 use crate::render::helm::values::Digest;
 use crate::render::spec::Spec;
 use crate::render::template::{Failure, unknown_result};
-use crate::render::{Advice, Applying, Conduct, Context, Decider, Guard, Outcome, Rendering, Treatment, root_id};
+use crate::render::{
+    Advice, Context, Guard, ObjectPolicy, Outcome, RenderInput, RenderedOwner, Rendering, SyncPolicy, root_id,
+};
 use crate::snapshot::{Files, path};
 
 const DECIDERS: [&str; 7] = [
@@ -29,7 +31,7 @@ const DECIDERS: [&str; 7] = [
 ];
 const POLICY: &str = "spec.syncPolicy.applicationsSync";
 
-pub fn render(manifest: &Object, context: &Context) -> Applying {
+pub fn render(manifest: &Object, context: &Context) -> RenderedOwner {
     let node = &manifest.node;
     let generators = generators::all(node.items_at("spec.generators"));
     let has = |wanted: &str| generators.iter().any(|(kind, _)| *kind == wanted);
@@ -50,9 +52,9 @@ pub fn render(manifest: &Object, context: &Context) -> Applying {
         rendering = render(Some(live));
     }
     let labels = Node::map(clusters.iter().map(|it| (it.name.clone(), it.metadata.clone())), node.span);
-    let consulted = Decider { name: "the clusters' Secrets".into(), node: Some(labels) };
-    let deciders = Decider::fields(node, &DECIDERS).chain([consulted]).collect();
-    Applying { conduct: conduct(manifest), deciders, rendering, ..Applying::default() }
+    let consulted = RenderInput { name: "the clusters' Secrets".into(), node: Some(labels) };
+    let render_inputs = RenderInput::fields(node, &DECIDERS).chain([consulted]).collect();
+    RenderedOwner { sync_policy: sync_policy(manifest), render_inputs, rendering, ..RenderedOwner::default() }
 }
 
 fn is_frozen(node: &Node) -> bool {
@@ -63,7 +65,7 @@ fn may_delete(node: &Node) -> bool {
     !matches!(node.text_at(POLICY), "create-only" | "create-update")
 }
 
-fn conduct(manifest: &Object) -> Conduct {
+fn sync_policy(manifest: &Object) -> SyncPolicy {
     let mut spec = Spec::applied_directly(manifest);
     ["spec.generators", "spec.template"].into_iter().for_each(|path| spec.require(path));
     spec.choice(POLICY, &["create-only", "create-update", "create-delete", "sync"]);
@@ -80,7 +82,7 @@ fn conduct(manifest: &Object) -> Conduct {
             and set `spec.syncPolicy.preserveResourcesOnDeletion: true`"
         }
     };
-    Conduct {
+    SyncPolicy {
         prunes: true,
         inherited_prune: if may_delete(&manifest.node) { Guard::Open } else { Guard::Blocked },
         cascades: true,
@@ -88,7 +90,7 @@ fn conduct(manifest: &Object) -> Conduct {
         is_idle_when_unseen: preserves && !names_a_finalizer,
         advice: Advice { release, ..Advice::default() },
         invalid: spec.invalid,
-        ..Conduct::default()
+        ..SyncPolicy::default()
     }
 }
 
@@ -134,8 +136,9 @@ impl Set<'_> {
         build.objects.reverse();
         let is_opaque = build.objects.is_empty() && !build.unseen.is_empty();
         let prune = if may_delete(node) { Guard::Open } else { Guard::Blocked };
-        let treatment = Treatment { prune, inherits_prune: true, is_frozen: is_frozen(node), ..Treatment::default() };
-        let mut rendering = Rendering::new(build, |_| treatment);
+        let policy =
+            ObjectPolicy { prune, inherits_prune: true, is_frozen: is_frozen(node), ..ObjectPolicy::default() };
+        let mut rendering = Rendering::new(build, |_| policy);
         rendering.typos =
             rendering.objects.iter().filter_map(|it| Some((it.id.clone(), marks::typo(&it.object)?))).collect();
         let outcome = if is_opaque { Outcome::Opaque } else { Outcome::Rendered };

@@ -9,7 +9,7 @@ use crate::kustomize::{Build, Naming};
 use crate::manifest::{self, Fault, Node, Span};
 use crate::render::helm::{Chart, Refusal, Release, RemoteChart, ValuesFile, values};
 use crate::render::template::dns_name;
-use crate::render::{Context, Decider, is_symbolic};
+use crate::render::{Context, RenderInput, is_symbolic};
 use crate::snapshot::{EntryKind, Files, Snapshot, path};
 
 /// Where an entry of `valueFiles` leads.
@@ -155,13 +155,13 @@ fn read(files: &dyn Files, file: &str, context: &Context) -> Result<Node, Fault>
 }
 
 /// The contents of the values files, strongest first.
-pub fn deciders(sources: &[Source], context: &Context) -> Vec<Decider> {
+pub fn render_inputs(sources: &[Source], context: &Context) -> Vec<RenderInput> {
     let entries =
         sources.iter().flat_map(|it| it.node.items_at("helm.valueFiles").iter().map(move |entry| (it, entry)));
-    let decider = |(source, entry)| {
+    let input = |(source, entry)| {
         let Location::Tree(tree, file) = locate(entry, source, sources).ok()? else { return None };
         let documents = context.scene.renderer.parser.documents(&**tree, &file).ok()?;
-        Some(Decider { name: eco_format!("the values in {file}"), node: documents.first().cloned() })
+        Some(RenderInput { name: eco_format!("the values in {file}"), node: documents.first().cloned() })
     };
-    entries.rev().filter_map(decider).collect()
+    entries.rev().filter_map(input).collect()
 }

@@ -4,7 +4,7 @@ use ecow::eco_format;
 
 use super::{APPLICATION, APPLICATION_SET, GROUP};
 use crate::manifest::{Fault, Node, Object, Span};
-use crate::render::{Force, ForceMode, Guard, HookDeletion, Treatment, defined_kind, is_symbolic};
+use crate::render::{Force, ForceMode, Guard, HookDeletion, ObjectPolicy, defined_kind, is_symbolic};
 
 const SYNC_OPTIONS: &str = "argocd.argoproj.io/sync-options";
 const RESOURCE_POLICY: &str = "helm.sh/resource-policy";
@@ -60,7 +60,7 @@ fn items(annotation: &Node) -> impl Iterator<Item = &str> {
 }
 
 /// `defaults` are the Application's own options.
-pub fn treatment(object: &Object, defaults: &SyncOptions) -> Treatment {
+pub fn policy(object: &Object, defaults: &SyncOptions) -> ObjectPolicy {
     let own = SyncOptions::of_object(object);
     let guard = |key| own.guard(key).or_else(|| defaults.guard(key)).unwrap_or_default();
     // A CRD never gets the tracking mark, so nothing finds it again.
@@ -78,7 +78,7 @@ pub fn treatment(object: &Object, defaults: &SyncOptions) -> Treatment {
     };
     let is_hook = is_hook(object);
     let phases = if is_hook { phases(object) } else { Vec::new() };
-    Treatment {
+    ObjectPolicy {
         prune: if is_definition { Guard::Blocked } else { guard("Prune") },
         inherits_prune: !is_definition && own.get("Prune").is_none(),
         cascade: if is_definition || is_kept { Guard::Blocked } else { guard("Delete") },
@@ -87,7 +87,7 @@ pub fn treatment(object: &Object, defaults: &SyncOptions) -> Treatment {
         hook_deletion: hook_deletion(object, &phases),
         // Nothing takes the place of the live object, which has left the render.
         is_untracked: is_hook && phases.is_empty(),
-        ..Treatment::default()
+        ..ObjectPolicy::default()
     }
 }
 

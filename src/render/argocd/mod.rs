@@ -16,7 +16,7 @@ mod source;
 
 use ecow::{EcoString, eco_format};
 
-use super::{Applying, Context, Controller, Nominee, Sightings, Standing, Treatment};
+use super::{Context, Controller, Nominee, ObjectPolicy, RenderedOwner, Sightings, Standing};
 use crate::manifest::{Node, Object, ObjectId};
 use crate::snapshot::path;
 
@@ -52,8 +52,8 @@ impl Controller for ArgoCd {
         id.is(GROUP, APPLICATION) || id.is(GROUP, APPLICATION_SET)
     }
 
-    fn treatment(&self, object: &Object) -> Treatment {
-        marks::treatment(object, &marks::SyncOptions::default())
+    fn policy(&self, object: &Object) -> ObjectPolicy {
+        marks::policy(object, &marks::SyncOptions::default())
     }
 
     fn addresses<'a>(&self, document: &'a Node) -> Vec<&'a str> {
@@ -72,7 +72,7 @@ impl Controller for ArgoCd {
         Some(marks::PROTECTION)
     }
 
-    fn render(&self, manifest: &Object, context: &Context) -> Applying {
+    fn render(&self, manifest: &Object, context: &Context) -> RenderedOwner {
         match manifest.kind() {
             APPLICATION => application::render(manifest, context),
             _ => application_set::render(manifest, context),

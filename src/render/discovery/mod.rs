@@ -21,8 +21,8 @@ use proposal::{Proposal, is_shelved, propose};
 use scan::Scan;
 pub use scan::Scanner;
 
-use super::traverse::{Held, Traversal};
-use super::{ClusterName, Fleet, Nominee, Owner, OwnerKey, Scene, Sources, Standing, implicit, scope};
+use super::traverse::{LastApplied, Traversal};
+use super::{ClusterName, Fleet, Nominee, Owner, OwnerKey, RenderOptions, Sources, Standing, implicit, scope};
 use crate::manifest::Object;
 use crate::snapshot::path;
 
@@ -71,7 +71,7 @@ struct Search<'a> {
     fleet: Fleet,
 }
 
-pub(super) fn discover(scene: Scene) -> Fleet {
+pub(super) fn discover(scene: RenderOptions) -> Fleet {
     let (renderer, files) = (scene.renderer, &*scene.revision.files);
     let is_warm = renderer.scanner.has_scanned();
     let scan = renderer.scanner.scan(files, renderer);
@@ -88,7 +88,7 @@ pub(super) fn discover(scene: Scene) -> Fleet {
     })
 }
 
-fn search(scene: Scene, scan: &Scan) -> Fleet {
+fn search(scene: RenderOptions, scan: &Scan) -> Fleet {
     let (renderer, files) = (scene.renderer, &*scene.revision.files);
     let earlier = scene.live.map(|live| &*live.sources);
     let sources = Arc::new(Sources::guess(&scan.sightings, files, &renderer.remotes, earlier));
@@ -106,7 +106,7 @@ fn search(scene: Scene, scan: &Scan) -> Fleet {
         })
         .collect();
 
-    let traversal = Traversal { scene, sources: &sources, held: &Held::default() };
+    let traversal = Traversal { scene, sources: &sources, held: &LastApplied::default() };
     let mut search = Search::new(&traversal, scene.live, scan);
     if scene.layout.roots.is_empty() {
         search.guess(&candidates, charts.clone());

@@ -84,7 +84,7 @@ impl<'a> Search<'a> {
             let tops: Vec<_> = owners.iter().copied().filter(|owner| is_top(owner)).collect();
             let is_app_of_apps = owners.iter().any(|owner| {
                 let is_written = !owner.manifest.provenance.origin.is_templated();
-                !is_top(owner) && is_written && owner.path.is_some() && !owner.conduct.is_stateful_when_unseen
+                !is_top(owner) && is_written && owner.path.is_some() && !owner.sync_policy.is_stateful_when_unseen
             });
             let is_inside = |it: &&Owner| it.path.iter().all(|it| path::strip(&it.directory, directory).is_some());
             let is_one_app = tops.iter().all(|it| file_of(it) == file_of(tops[0])) || tops.iter().all(is_inside);

@@ -9,7 +9,7 @@ use glob::{MatchOptions, Pattern};
 
 use super::source::{self, Artifact};
 use crate::manifest::{Node, Object, ObjectId};
-use crate::render::{Context, Decider};
+use crate::render::{Context, RenderInput};
 use crate::snapshot::{Entry, EntryKind, Files, Listing, ReadError, Snapshot, path};
 
 /// `None` if no generator in the cluster makes `id`.
@@ -25,7 +25,7 @@ pub fn artifact(id: &ObjectId, context: &Context) -> Option<Artifact> {
         origin: id.clone(),
         version: EcoString::new(),
         is_partial: false,
-        deciders: vec![Decider { name: "the artifact's `copy`".into(), node: recipe.at("copy").cloned() }],
+        render_inputs: vec![RenderInput { name: "the artifact's `copy`".into(), node: recipe.at("copy").cloned() }],
     };
     let mut mounts = Vec::new();
     for copy in recipe.items_at("copy") {
@@ -33,7 +33,7 @@ pub fn artifact(id: &ObjectId, context: &Context) -> Option<Artifact> {
         let Some(input) = input(generator, alias, context) else { continue };
         artifact.is_pinned |= input.is_pinned;
         artifact.version.push_str(&input.version);
-        artifact.deciders.extend(input.deciders);
+        artifact.render_inputs.extend(input.render_inputs);
         match (input.files, copy.text_at("strategy")) {
             (Ok(files), "" | "Overwrite") => mounts.extend(Mount::all(files, pattern, copy)),
             (files, strategy) => {

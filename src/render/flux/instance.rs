@@ -5,9 +5,9 @@ use ecow::eco_format;
 use super::{BOOTSTRAP_NAME, KUSTOMIZE_GROUP, OPERATOR_GROUP, SOURCE_GROUP};
 use crate::kustomize::Build;
 use crate::manifest::{Node, Object, Origin, Scalar};
-use crate::render::{Applying, Conduct, Context, Decider, Rendering, Treatment};
+use crate::render::{Context, ObjectPolicy, RenderInput, RenderedOwner, Rendering, SyncPolicy};
 
-pub fn render(manifest: &Object, context: &Context) -> Applying {
+pub fn render(manifest: &Object, context: &Context) -> RenderedOwner {
     let node = &manifest.node;
     let rendering = context.memoised(("instance", node), &context.scene.revision.files, |_| {
         let objects: Vec<_> = sync_objects(manifest).into_iter().flatten().collect();
@@ -22,11 +22,16 @@ pub fn render(manifest: &Object, context: &Context) -> Applying {
                 .kustomize
                 .transform(objects, &Node::map([("patches", Node::seq(patches, node.span))], node.span)),
         };
-        built.map_or_else(Rendering::failed, |build| Rendering::new(build, |_| Treatment::default()))
+        built.map_or_else(Rendering::failed, |build| Rendering::new(build, |_| ObjectPolicy::default()))
     });
     // Its deletion stops the controllers and strips their finalizers first, so nothing cascades.
-    let conduct = Conduct { prunes: true, may_be_empty: true, ..Conduct::default() };
-    Applying { conduct, deciders: Decider::fields(node, &["spec.sync"]).collect(), rendering, ..Applying::default() }
+    let sync_policy = SyncPolicy { prunes: true, may_be_empty: true, ..SyncPolicy::default() };
+    RenderedOwner {
+        sync_policy,
+        render_inputs: RenderInput::fields(node, &["spec.sync"]).collect(),
+        rendering,
+        ..RenderedOwner::default()
+    }
 }
 
 /// The instance that a HelmRelease of the `flux-instance` chart makes.

@@ -14,7 +14,9 @@ use crate::kustomize::{Build, Kustomize, Naming, Options, Unseen};
 use crate::limits;
 use crate::manifest::{Fault, Field, Node, Object};
 use crate::render::listing::generated_kustomization;
-use crate::render::{Advice, Applied, Applying, Conduct, Context, Decider, Outcome, Rendering, Schedule, SourcePath};
+use crate::render::{
+    Advice, Applied, Context, Outcome, RenderInput, RenderedOwner, Rendering, Schedule, SourcePath, SyncPolicy,
+};
 use crate::snapshot::{Files, path};
 
 const DECIDERS: [&str; 10] = [
@@ -30,28 +32,28 @@ const DECIDERS: [&str; 10] = [
     "spec.suspend",
 ];
 
-pub fn render(manifest: &Object, context: &Context) -> Applying {
+pub fn render(manifest: &Object, context: &Context) -> RenderedOwner {
     let node = &manifest.node;
-    let mut applying = Applying {
+    let mut rendered = RenderedOwner {
         cluster: spec::target_cluster(manifest, context.home),
-        conduct: conduct(manifest),
-        deciders: Decider::fields(node, &DECIDERS).collect(),
-        ..Applying::default()
+        sync_policy: sync_policy(manifest),
+        render_inputs: RenderInput::fields(node, &DECIDERS).collect(),
+        ..RenderedOwner::default()
     };
     let Some(reference) = node.at("spec.sourceRef") else {
-        applying.rendering = Arc::new(Rendering::failed(Fault::new(node.span_at("spec"), "it names no source")));
-        return applying;
+        rendered.rendering = Arc::new(Rendering::failed(Fault::new(node.span_at("spec"), "it names no source")));
+        return rendered;
     };
     let mut artifact = source::artifact(&source::source_id(reference, manifest), context);
-    applying.deciders.append(&mut artifact.deciders);
-    applying.conduct.source = eco_format!("{}", artifact.origin);
-    applying.is_pinned = artifact.is_pinned;
+    rendered.render_inputs.append(&mut artifact.render_inputs);
+    rendered.sync_policy.source = eco_format!("{}", artifact.origin);
+    rendered.is_pinned = artifact.is_pinned;
 
     let directory = path::clamp(node.text_at("spec.path"));
     let submodule = artifact.files.as_ref().ok().and_then(|files| files.submodule_at(&directory));
     artifact.version.extend(submodule.map(|commit| commit.to_string()).as_deref());
     let opaque = |reason: &str| Arc::new(Rendering::opaque(unseen(manifest, &artifact, reason)));
-    applying.rendering = match (&artifact.files, Variables::of(manifest, context, &mut applying.deciders)) {
+    rendered.rendering = match (&artifact.files, Variables::of(manifest, context, &mut rendered.render_inputs)) {
         _ if artifact.is_deleted => {
             let message = eco_format!("it needs {}, which no owner applies any more", artifact.origin);
             Arc::new(Rendering::failed(Fault::new(reference.span, message)))
@@ -59,7 +61,7 @@ pub fn render(manifest: &Object, context: &Context) -> Applying {
         (Err(reason), _) => opaque(reason),
         _ if is_symbolic(&directory) => opaque("its path holds a value that is only in the cluster"),
         (Ok(files), variables) => {
-            applying.path =
+            rendered.path =
                 Some(SourcePath { directory: files.origin(&directory).into(), span: node.span_at("spec.path") });
             let kustomize = &*context.kustomize();
             let rendering = match variables {
@@ -81,7 +83,7 @@ pub fn render(manifest: &Object, context: &Context) -> Applying {
             }
         }
     };
-    applying
+    rendered
 }
 
 fn unseen(manifest: &Object, artifact: &Artifact, reason: &str) -> Unseen {
@@ -102,7 +104,7 @@ fn unseen(manifest: &Object, artifact: &Artifact, reason: &str) -> Unseen {
     }
 }
 
-fn conduct(manifest: &Object) -> Conduct {
+fn sync_policy(manifest: &Object) -> SyncPolicy {
     let mut spec = Spec::new(manifest);
     ["spec.interval", "spec.prune", "spec.sourceRef"].into_iter().for_each(|path| spec.require(path));
     spec.strings("spec.postBuild.substitute");
@@ -117,7 +119,7 @@ fn conduct(manifest: &Object) -> Conduct {
         _ => no_prune.is_none(),
     };
     let is_suspended = spec.is_on("spec.suspend");
-    Conduct {
+    SyncPolicy {
         prunes: no_prune.is_none(),
         waits: is_suspended.then_some(spec::SUSPENDED),
         suspension: is_suspended.then(|| manifest.node.span_at("spec.suspend")),
@@ -140,7 +142,7 @@ fn conduct(manifest: &Object) -> Conduct {
             await_health: "`wait: true`, or `healthChecks`",
         },
         invalid: spec.invalid,
-        ..Conduct::default()
+        ..SyncPolicy::default()
     }
 }
 
@@ -171,7 +173,7 @@ fn build(
     }
     let outcome = refusal(&build, node).map_or(Outcome::Rendered, Outcome::Failed);
     let forced_by = node.flag_at("spec.force").then(|| node.span_at("spec.force"));
-    let mut rendering = Rendering { outcome, ..Rendering::new(build, |object| marks::treatment(object, forced_by)) };
+    let mut rendering = Rendering { outcome, ..Rendering::new(build, |object| marks::policy(object, forced_by)) };
     rendering.typos =
         rendering.objects.iter().filter_map(|it| Some((it.id.clone(), marks::typo(&it.object)?))).collect();
     if let Some(mut substitution) = substitution {
@@ -189,13 +191,13 @@ fn build(
 
 /// With no variable at all, nothing is substituted, and only RBAC takes `${NAME}` in a name.
 fn note_unsubstituted(rendering: &mut Rendering) {
-    for Applied { id, object, treatment } in &mut rendering.objects {
+    for Applied { id, object, policy } in &mut rendering.objects {
         let field = match (is_symbolic(&id.namespace), is_symbolic(&id.name)) {
             (true, _) => "metadata.namespace",
             (_, true) if id.group != "rbac.authorization.k8s.io" => "metadata.name",
             _ => continue,
         };
-        treatment.is_refused = true;
+        policy.is_refused = true;
         let fault = Fault::new(object.node.span_at(field), "its Kustomization has no variables in `spec.postBuild`");
         rendering.unresolved.push((id.clone(), fault));
     }

@@ -4,7 +4,7 @@ use ecow::eco_format;
 
 use super::is_symbolic;
 use crate::manifest::{Fault, Node, Object, Span};
-use crate::render::{Force, ForceMode, Guard, Treatment};
+use crate::render::{Force, ForceMode, Guard, ObjectPolicy};
 
 const PREFIX: &str = "kustomize.toolkit.fluxcd.io/";
 const PRUNE: &str = "kustomize.toolkit.fluxcd.io/prune";
@@ -17,23 +17,21 @@ fn marks(object: &Object) -> impl Iterator<Item = (&str, &Node)> {
 }
 
 /// `forced_by` is the line of the owner's `force: true`.
-pub fn treatment(object: &Object, forced_by: Option<Span>) -> Treatment {
+pub fn policy(object: &Object, forced_by: Option<Span>) -> ObjectPolicy {
     let force = |span, is_own| Force { mode: ForceMode::OnConflict, span, is_own };
-    let mut treatment = Treatment { force: forced_by.map(|span| force(span, false)), ..Treatment::default() };
+    let mut policy = ObjectPolicy { force: forced_by.map(|span| force(span, false)), ..ObjectPolicy::default() };
     for (key, value) in marks(object) {
         let Some(key) = key.strip_prefix(PREFIX) else { continue };
         match (key, value.text().to_ascii_lowercase().as_str()) {
-            ("prune", "disabled") => treatment.prune = Guard::Blocked,
-            ("prune", "enabled") => treatment.is_disposable = true,
-            ("reconcile", "disabled") | ("ssa", "ignore") => {
-                (treatment.prune, treatment.is_frozen) = (Guard::Blocked, true)
-            }
-            ("ssa", "ifnotpresent") => treatment.is_frozen = true,
-            ("force", "enabled") => treatment.force = Some(force(value.span, true)),
+            ("prune", "disabled") => policy.prune = Guard::Blocked,
+            ("prune", "enabled") => policy.is_disposable = true,
+            ("reconcile", "disabled") | ("ssa", "ignore") => (policy.prune, policy.is_frozen) = (Guard::Blocked, true),
+            ("ssa", "ifnotpresent") => policy.is_frozen = true,
+            ("force", "enabled") => policy.force = Some(force(value.span, true)),
             _ => {}
         }
     }
-    Treatment { cascade: treatment.prune, force: treatment.force.filter(|_| !treatment.is_frozen), ..treatment }
+    ObjectPolicy { cascade: policy.prune, force: policy.force.filter(|_| !policy.is_frozen), ..policy }
 }
 
 pub fn is_exempt_from_substitution(object: &Object) -> bool {

@@ -15,7 +15,9 @@ mod variables;
 
 use ecow::{EcoString, eco_format};
 
-use super::{Applying, Context, Controller, Nominee, Sightings, SourceSighting, Standing, Treatment, is_symbolic};
+use super::{
+    Context, Controller, Nominee, ObjectPolicy, RenderedOwner, Sightings, SourceSighting, Standing, is_symbolic,
+};
 use crate::manifest::{Node, Object, ObjectId};
 use crate::snapshot::path;
 
@@ -26,7 +28,7 @@ const OPERATOR_GROUP: &str = "fluxcd.controlplane.io";
 /// What a bootstrap calls its namespace, its source and its Kustomization.
 const BOOTSTRAP_NAME: &str = "flux-system";
 
-type Render = fn(&Object, &Context) -> Applying;
+type Render = fn(&Object, &Context) -> RenderedOwner;
 
 const OWNERS: &[(&str, &str, Render)] = &[
     (KUSTOMIZE_GROUP, "Kustomization", kustomization::render),
@@ -77,8 +79,8 @@ impl Controller for Flux {
         OWNERS.iter().any(|(group, kind, _)| id.is(group, kind))
     }
 
-    fn treatment(&self, object: &Object) -> Treatment {
-        marks::treatment(object, None)
+    fn policy(&self, object: &Object) -> ObjectPolicy {
+        marks::policy(object, None)
     }
 
     fn protection(&self) -> Option<(&'static str, &'static str)> {
@@ -102,7 +104,7 @@ impl Controller for Flux {
         references(manifest).all(|it| it.flag_at("optional") || variables::source_id(it, manifest) != *need)
     }
 
-    fn render(&self, manifest: &Object, context: &Context) -> Applying {
+    fn render(&self, manifest: &Object, context: &Context) -> RenderedOwner {
         let owner = OWNERS.iter().find(|(group, kind, _)| manifest.is(group, kind));
         owner.map(|(_, _, render)| render(manifest, context)).unwrap_or_default()
     }

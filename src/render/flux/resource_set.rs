@@ -10,7 +10,8 @@ use crate::manifest::{self, Fault, Node, Object, ObjectId, Origin, Span, Style};
 use crate::render::helm::values::Digest;
 use crate::render::template::{Budget, Data, Dialect, Failure, Template, unknown_result};
 use crate::render::{
-    Advice, Applying, Conduct, Context, Decider, Force, ForceMode, Guard, Outcome, Rendering, Treatment, selector,
+    Advice, Context, Force, ForceMode, Guard, ObjectPolicy, Outcome, RenderInput, RenderedOwner, Rendering, SyncPolicy,
+    selector,
 };
 
 const PROVIDER: &str = "ResourceSetInputProvider";
@@ -26,7 +27,7 @@ struct Provider {
     node: Node,
 }
 
-pub fn render(manifest: &Object, context: &Context) -> Applying {
+pub fn render(manifest: &Object, context: &Context) -> RenderedOwner {
     let node = &manifest.node;
     let providers = providers(manifest, context);
     let rendering =
@@ -34,8 +35,8 @@ pub fn render(manifest: &Object, context: &Context) -> Applying {
     let is_suspended = mark(manifest, RECONCILE, "disabled").is_some();
     let provided = providers
         .iter()
-        .map(|it| Decider { name: eco_format!("the inputs of {}", it.name), node: it.node.at("spec").cloned() });
-    let conduct = Conduct {
+        .map(|it| RenderInput { name: eco_format!("the inputs of {}", it.name), node: it.node.at("spec").cloned() });
+    let sync_policy = SyncPolicy {
         prunes: true,
         waits: is_suspended.then_some(super::spec::SUSPENDED),
         cascades: !is_suspended,
@@ -45,10 +46,10 @@ pub fn render(manifest: &Object, context: &Context) -> Applying {
             release: "annotate it with `fluxcd.controlplane.io/reconcile: disabled`",
             ..Advice::default()
         },
-        ..Conduct::default()
+        ..SyncPolicy::default()
     };
-    let deciders = provided.chain(Decider::fields(node, &DECIDERS)).collect();
-    Applying { conduct, deciders, rendering, ..Applying::default() }
+    let render_inputs = provided.chain(RenderInput::fields(node, &DECIDERS)).collect();
+    RenderedOwner { sync_policy, render_inputs, rendering, ..RenderedOwner::default() }
 }
 
 fn providers(manifest: &Object, context: &Context) -> Vec<Provider> {
@@ -110,7 +111,7 @@ fn build(manifest: &Object, providers: &[Provider]) -> Rendering {
     build.objects.iter_mut().for_each(|object| set_common_metadata(object, node));
     // Of two objects with one id, the first stays.
     build.objects.reverse();
-    Rendering::new(build, treatment)
+    Rendering::new(build, policy)
 }
 
 fn permutes(node: &Node) -> bool {
@@ -198,14 +199,14 @@ fn mark<'a>(object: &'a Object, key: &str, value: &str) -> Option<&'a Node> {
     [object.annotation(key), object.label(key)].into_iter().flatten().find(|it| it.text().eq_ignore_ascii_case(value))
 }
 
-fn treatment(object: &Object) -> Treatment {
+fn policy(object: &Object) -> ObjectPolicy {
     let guard = if mark(object, PRUNE, "disabled").is_some() { Guard::Blocked } else { Guard::Open };
     let force = mark(object, "fluxcd.controlplane.io/force", "enabled");
-    Treatment {
+    ObjectPolicy {
         prune: guard,
         cascade: guard,
         force: force.map(|it| Force { mode: ForceMode::OnConflict, span: it.span, is_own: true }),
         is_disposable: mark(object, PRUNE, "enabled").is_some(),
-        ..Treatment::default()
+        ..ObjectPolicy::default()
     }
 }

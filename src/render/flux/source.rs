@@ -4,7 +4,7 @@ use ecow::{EcoString, eco_format};
 
 use super::{BOOTSTRAP_NAME, SOURCE_GROUP, artifact, generated_artifact, source_name, spec};
 use crate::manifest::{Node, Object, ObjectId};
-use crate::render::{Context, Decider, Reference, SourceRequest, root_id};
+use crate::render::{Context, Reference, RenderInput, SourceRequest, root_id};
 use crate::snapshot::Snapshot;
 
 pub struct Artifact {
@@ -19,7 +19,7 @@ pub struct Artifact {
     pub version: EcoString,
     /// It also holds other repositories' files.
     pub is_partial: bool,
-    pub deciders: Vec<Decider>,
+    pub render_inputs: Vec<RenderInput>,
 }
 
 pub fn source_id(reference: &Node, referrer: &Object) -> ObjectId {
@@ -72,7 +72,7 @@ pub fn stored_artifact(id: &ObjectId, context: &Context) -> Artifact {
             filtered.map_err(|error| context.scene.renderer.repository.note_fault(error)).unwrap_or(files.clone())
         })
     };
-    let deciders = [
+    let render_inputs = [
         ("the source's `ref`", "spec.ref"),
         ("the source's `url`", "spec.url"),
         ("the source's `ignore`", "spec.ignore"),
@@ -85,14 +85,16 @@ pub fn stored_artifact(id: &ObjectId, context: &Context) -> Artifact {
         // The root reads its own source once more, to prune it.
         is_deleted: applied.is_none()
             && *id != root_source
-            && holders.any(|(owner, live)| owner.conduct.can_prune(live.treatment)),
+            && holders.any(|(owner, live)| owner.sync_policy.can_prune(live.policy)),
         origin: id.clone(),
         version: field("spec.ref")
             .map_or(&[][..], Node::fields)
             .iter()
             .fold(url.clone(), |text, it| eco_format!("{text} {}", it.node.text())),
         is_partial: field("spec.include").is_some(),
-        deciders: deciders.map(|(name, path)| Decider { name: name.into(), node: field(path).cloned() }).into(),
+        render_inputs: render_inputs
+            .map(|(name, path)| RenderInput { name: name.into(), node: field(path).cloned() })
+            .into(),
     }
 }
 

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use ecow::{EcoString, eco_format};
 
 use crate::manifest::{Fault, Node, Object, ObjectId, Span};
-use crate::render::{Context, Decider, data};
+use crate::render::{Context, RenderInput, data};
 
 #[derive(Hash)]
 pub struct Variable {
@@ -46,7 +46,7 @@ pub fn referenced<'a>(reference: &Node, manifest: &Object, context: &Context<'a>
     }
     match context.scene.live.and_then(|live| live.holders(context.home, &id).next()) {
         None => Ok(Referenced::Unknown),
-        Some((owner, live)) if !owner.conduct.can_delete(live.treatment) => Ok(Referenced::Found(&live.object)),
+        Some((owner, live)) if !owner.sync_policy.can_delete(live.policy) => Ok(Referenced::Found(&live.object)),
         Some(_) if reference.flag_at("optional") => Ok(Referenced::Gone),
         Some(_) if is_made_by_an_operator(&id, context) => Ok(Referenced::Unknown),
         Some(_) => Err(Fault::new(reference.span, eco_format!("it needs {id}, which no owner applies any more"))),
@@ -81,8 +81,12 @@ pub fn entries(source: &Object) -> impl Iterator<Item = (EcoString, Variable)> {
 }
 
 impl Variables {
-    /// `None` if nothing is substituted. Each source is added to `deciders`.
-    pub fn of(manifest: &Object, context: &Context, deciders: &mut Vec<Decider>) -> Result<Option<Self>, Fault> {
+    /// `None` if nothing is substituted. Each source is added to `render_inputs`.
+    pub fn of(
+        manifest: &Object,
+        context: &Context,
+        render_inputs: &mut Vec<RenderInput>,
+    ) -> Result<Option<Self>, Fault> {
         let Some(post_build) = manifest.node.at("spec.postBuild") else { return Ok(None) };
         let mut variables = Self::default();
         for reference in post_build.items_at("substituteFrom") {
@@ -90,7 +94,7 @@ impl Variables {
                 Referenced::Found(source) => {
                     variables.values.extend(entries(source));
                     let node = source.node.at("data").or(source.node.at("stringData")).cloned();
-                    deciders.push(Decider { name: eco_format!("a variable of {}", source.id()), node });
+                    render_inputs.push(RenderInput { name: eco_format!("a variable of {}", source.id()), node });
                 }
                 Referenced::Gone => {}
                 Referenced::Unknown => variables.is_incomplete = true,

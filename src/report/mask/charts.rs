@@ -41,8 +41,9 @@ impl ChartSecrets {
         for versions in versions.values() {
             let Some(made) = Made::by(versions) else { continue };
             let given = versions.iter().flat_map(|owner| {
-                let deciders = owner.deciders.iter().flat_map(|it| &it.node).flat_map(|it| settings(it, Holds::Values));
-                deciders.chain(settings(&owner.manifest.node, Holds::Fields))
+                let render_inputs =
+                    owner.render_inputs.iter().flat_map(|it| &it.node).flat_map(|it| settings(it, Holds::Values));
+                render_inputs.chain(settings(&owner.manifest.node, Holds::Fields))
             });
             let secret = made.among(given.collect());
             let all = secret.iter().chain(&made.entries).filter(|it| is_distinctive(it));

@@ -73,7 +73,7 @@ impl Source<'_> {
         let file = Span::start_of(self.file).file;
         let is_reader = |owner: &&Owner| {
             let mut is_written_there = false;
-            for node in owner.deciders.iter().flat_map(|it| &it.node).chain([&owner.manifest.node]) {
+            for node in owner.render_inputs.iter().flat_map(|it| &it.node).chain([&owner.manifest.node]) {
                 node.visit(&mut |node| is_written_there |= node.span.file == file);
             }
             is_written_there || reads(owner, self.file)

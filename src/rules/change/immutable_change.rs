@@ -7,7 +7,7 @@ pub fn check(review: &Review) -> Vec<Draft> {
     let refused = review.changes().filter_map(|change| Some((change, change.immutable.as_ref()?)));
     let drafts = grouped(refused, |(_, field)| (field.place, &field.path)).into_iter().map(|group| {
         let (changes, field): (Vec<_>, _) = (group.iter().map(|(change, _)| *change).collect(), group[0].1);
-        let owners = Who::of(changes.iter().map(|change| &change.holding().owner.key.id));
+        let owners = Who::of(changes.iter().map(|change| &change.owned().owner.key.id));
         let path = &field.path;
         Draft::new(field.place, review.subjects(&changes), |who| {
             let message = format!("The API server will refuse the new `{path}` of {who}, so {owners} will stall");

@@ -67,7 +67,7 @@ impl<'a> Review<'a> {
 
     /// What is lost with the object, if it is stateful.
     pub fn holds(&self, change: &Change) -> Option<&'static str> {
-        let live = change.before.as_ref().unwrap_or_else(|| change.holding());
+        let live = change.before.as_ref().unwrap_or_else(|| change.owned());
         self.policy.holds(&live.applied.object).or(change.hides_state.then_some(UNSEEN_STATE))
     }
 
@@ -107,7 +107,7 @@ fn cause(change: &Change) -> Cause {
 }
 
 pub fn manifest_place(change: &Change) -> Place {
-    let span = change.holding().applied.object.provenance.document;
+    let span = change.owned().applied.object.provenance.document;
     if change.after.is_none() || change.fate >= Fate::Orphaned { Place::base(span) } else { Place::head(span) }
 }
 

@@ -11,8 +11,8 @@ pub fn check(review: &Review) -> Vec<Draft> {
         let message =
             |who: Who| format!("{who} will stay in the cluster with nothing to update or delete {}", who.it());
         let mut remedy = vec!["Unless something else takes over, delete the objects by hand after the merge".into()];
-        let owner = &changes[0].holding().owner;
-        let (id, enable) = (&owner.key.id, owner.conduct.advice.enable_pruning);
+        let owner = &changes[0].owned().owner;
+        let (id, enable) = (&owner.key.id, owner.sync_policy.advice.enable_pruning);
         if matches!(changes[0].chain.last(), Some(Step::Dropped(_))) && !enable.is_empty() {
             remedy.push(format!("To have them pruned instead, first {enable} on `{id}`, in a merge of its own"));
         }

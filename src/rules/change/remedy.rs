@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::{Review, cause, story};
 use crate::manifest::ObjectId;
-use crate::plan::{Change, Edit, Fate, Holding, Step};
+use crate::plan::{Change, Edit, Fate, OwnedObject, Step};
 use crate::render::{Guard, Owner};
 use crate::rules::wording::{Who, protection};
 
@@ -43,8 +43,9 @@ pub fn for_surprise(review: &Review, changes: &[&Change]) -> Vec<String> {
         .collect();
     match owners.values().next() {
         Some(first) => {
-            let release = first.conduct.advice.release;
-            let who = Who::of(owners.iter().filter(|(_, it)| it.conduct.advice.release == release).map(|(id, _)| *id));
+            let release = first.sync_policy.advice.release;
+            let who =
+                Who::of(owners.iter().filter(|(_, it)| it.sync_policy.advice.release == release).map(|(id, _)| *id));
             let aim = if is_handed_over { "To hand the objects over" } else { "To keep the objects running" };
             remedy.push(two_merges(aim, &format!("go to {who} and {release}")));
         }
@@ -82,7 +83,7 @@ pub fn for_data(review: &Review, changes: &[&Change]) -> Vec<String> {
         way => {
             // Protecting a Namespace or a CRD saves what it would have taken.
             let direct = changes.iter().filter(|it| is_taken_by_its_owner(review, it));
-            let protect = protect_first("To keep the data", named(direct.map(|it| &it.id)), &change.holding().owner);
+            let protect = protect_first("To keep the data", named(direct.map(|it| &it.id)), &change.owned().owner);
             let is_reinstalled = matches!(way, Some(Step::Reinstalled(_)));
             let undo = if is_reinstalled { Some(SAME_RELEASE.into()) } else { undo(&edit) };
             undo.into_iter().chain(protect).collect()
@@ -94,16 +95,16 @@ pub fn for_data(review: &Review, changes: &[&Change]) -> Vec<String> {
 
 /// Whether the object would still go if its Namespace and its CRD stayed.
 fn is_taken_by_its_owner(review: &Review, change: &Change) -> bool {
-    let Holding { owner, applied } = change.holding();
+    let OwnedObject { owner, applied } = change.owned();
     let uninstalls = |step: &Step| matches!(step, Step::Cascade(id) | Step::Reinstalled(id) if *id == owner.key.id);
     let is_pruned = |after: &Arc<Owner>| {
         owner.inventory.get(&change.id).is_some()
             && after.inventory.get(&change.id).is_none()
-            && after.conduct.can_prune(applied.treatment)
+            && after.sync_policy.can_prune(applied.policy)
     };
     let is_uninstalled = change.chain.iter().any(uninstalls) && owner.inventory.get(&change.id).is_some();
     !change.chain.iter().any(|step| matches!(step, Step::Contained(_)))
-        || (is_uninstalled && applied.treatment.cascade != Guard::Blocked)
+        || (is_uninstalled && applied.policy.cascade != Guard::Blocked)
         || review.head.owner(&owner.key).is_some_and(is_pruned)
 }
 
@@ -118,7 +119,7 @@ fn named<'a>(ids: impl Iterator<Item = &'a ObjectId> + Clone) -> String {
 
 /// How to hand objects over. An owner that cannot protect the owners that it makes can still make them let go.
 pub fn for_move(who: Who, old: &Owner) -> Option<String> {
-    let (aim, release) = ("To move safely", old.conduct.advice.release);
+    let (aim, release) = ("To move safely", old.sync_policy.advice.release);
     let let_go = || (!release.is_empty()).then(|| two_merges(aim, &format!("go to `{}` and {release}", old.key.id)));
     protect_first(aim, who, old).or_else(let_go)
 }
@@ -158,12 +159,12 @@ fn undo(edit: &Edit) -> Option<String> {
 /// The topmost owner whose deletion takes the object, of those that can be told to let go.
 fn cascading_owner<'a>(review: &Review<'a>, change: &'a Change) -> Option<&'a Arc<Owner>> {
     let base = &review.plan?.base;
-    let ancestors = std::iter::successors(Some(&change.holding().owner), |it| base.owner(it.parent.as_ref()?));
+    let ancestors = std::iter::successors(Some(&change.owned().owner), |it| base.owner(it.parent.as_ref()?));
     let cascades =
         |owner: &Owner| change.chain.iter().any(|step| matches!(step, Step::Cascade(id) if *id == owner.key.id));
-    let can_let_go = |owner: &&Arc<Owner>| !owner.conduct.advice.release.is_empty();
+    let can_let_go = |owner: &&Arc<Owner>| !owner.sync_policy.advice.release.is_empty();
     let topmost = ancestors.filter(|owner| cascades(owner)).filter(can_let_go).last()?;
     // A generator that has no way to protect one of its owners decides for all of them.
     let parent = topmost.parent.as_ref().and_then(|key| base.owner(key));
-    Some(parent.filter(can_let_go).filter(|parent| parent.conduct.advice.protection.is_none()).unwrap_or(topmost))
+    Some(parent.filter(can_let_go).filter(|parent| parent.sync_policy.advice.protection.is_none()).unwrap_or(topmost))
 }

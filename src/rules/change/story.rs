@@ -59,7 +59,7 @@ pub fn label(edit: &Edit) -> String {
     }
 }
 
-/// A decider's name is either a field's path or a phrase.
+/// A render input's name is either a field's path or a phrase.
 pub fn setting(name: &str) -> String {
     if name.contains(' ') { name.into() } else { format!("`{name}`") }
 }

@@ -60,14 +60,16 @@ fn reached<'a>(
     id: &ObjectId,
     seen: &mut HashSet<&'a OwnerKey>,
 ) -> Option<&'a ObjectId> {
-    let owner =
-        review.plan?.base.as_owner(cluster, id).filter(|owner| owner.conduct.cascades && seen.insert(&owner.key))?;
+    let owner = review
+        .plan?
+        .base
+        .as_owner(cluster, id)
+        .filter(|owner| owner.sync_policy.cascades && seen.insert(&owner.key))?;
     if stateful::hides_state(owner) {
         return Some(&owner.key.id);
     }
     meter::add(cost::FILE_LOOK_UP * owner.inventory.objects.len());
-    let taken =
-        owner.inventory.objects.iter().filter(|it| it.treatment.cascade != Guard::Blocked && !it.treatment.is_hook);
+    let taken = owner.inventory.objects.iter().filter(|it| it.policy.cascade != Guard::Blocked && !it.policy.is_hook);
     let stateful = taken.filter_map(|it| match review.policy.is_stateful(&it.object) {
         true => Some(&it.id),
         false => reached(review, &owner.cluster, &it.id, seen),

@@ -8,7 +8,7 @@ pub fn check<'a>(_: &Survey, owner: &'a Owner) -> Vec<Problem<'a>> {
     let word = |who: Who| {
         let message = format!("Deleting or renaming {who} deletes {} objects, although pruning is off", who.its());
         Wording::new(message, "this deletes them all the same")
-            .advise([format!("If the objects must outlive their owner, {}", owner.conduct.advice.release)])
+            .advise([format!("If the objects must outlive their owner, {}", owner.sync_policy.advice.release)])
     };
-    owner.conduct.deletes_anyway.map(|span| Problem::of_owner(owner, span, word)).into_iter().collect()
+    owner.sync_policy.deletes_anyway.map(|span| Problem::of_owner(owner, span, word)).into_iter().collect()
 }

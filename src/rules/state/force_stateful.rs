@@ -8,7 +8,7 @@ use crate::rules::wording::Wording;
 pub fn check<'a>(survey: &'a Survey, owner: &'a Owner) -> Vec<Problem<'a>> {
     let problems = owner.inventory.objects.iter().filter_map(|applied| {
         let force = applied
-            .treatment
+            .policy
             .force
             .filter(|force| can_harm(*force, applied) && survey.policy.is_stateful(&applied.object))?;
         let problem = Problem::of_object(owner, applied, force.span, move |who| {
@@ -31,9 +31,9 @@ pub fn check<'a>(survey: &'a Survey, owner: &'a Owner) -> Vec<Problem<'a>> {
     problems.collect()
 }
 
-fn can_harm(force: Force, Applied { id, treatment, .. }: &Applied) -> bool {
+fn can_harm(force: Force, Applied { id, policy, .. }: &Applied) -> bool {
     // A Namespace has no immutable field, and replacing a CRD is the usual way to apply a large one.
     let is_safe =
         id.is("", "Namespace") || (id.kind == "CustomResourceDefinition" && force.mode != ForceMode::OnConflict);
-    !(is_safe || treatment.is_hook || treatment.is_frozen || treatment.is_disposable)
+    !(is_safe || policy.is_hook || policy.is_frozen || policy.is_disposable)
 }

@@ -83,7 +83,7 @@ impl<'a> Inspection<'a> {
     ) -> impl Iterator<Item = Located<'s>> + use<'s> {
         let (cluster, id) = (problem.cluster, problem.id);
         let renamed = self.former_ids.get(&(cluster, id)).map(|former| (cluster, *former));
-        let base = self.base.as_ref().map(|(survey, _)| survey.fleet).filter(|_| owner.conduct.may_predate);
+        let base = self.base.as_ref().map(|(survey, _)| survey.fleet).filter(|_| owner.sync_policy.may_predate);
         let siblings = base.zip(owner.parent.as_ref()).and_then(|(base, parent)| {
             let parent = base.owner(parent)?;
             let objects = parent.inventory.objects.iter().take(SIBLINGS);

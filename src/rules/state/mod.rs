@@ -34,7 +34,7 @@ use crate::rules::wording::Who;
 /// The owner's objects of a core kind that it can delete, and that nobody has marked as fine to delete.
 fn exposed<'a>(owner: &'a Owner, kind: &str) -> impl Iterator<Item = &'a Applied> + use<'a> {
     let is_exposed =
-        |it: &&Applied| it.id.group.is_empty() && owner.conduct.can_delete(it.treatment) && !it.treatment.is_disposable;
+        |it: &&Applied| it.id.group.is_empty() && owner.sync_policy.can_delete(it.policy) && !it.policy.is_disposable;
     owner.inventory.of_kind(kind).iter().filter(is_exposed)
 }
 

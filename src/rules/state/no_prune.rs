@@ -7,8 +7,10 @@ use crate::rules::wording::{Who, Wording};
 pub fn check<'a>(_: &Survey, owner: &'a Owner) -> Vec<Problem<'a>> {
     let word = |who: Who| {
         let message = format!("{who} never prune{}, so whatever leaves Git stays in the cluster", who.s());
-        Wording::new(message, "pruning is off")
-            .advise([format!("Protect the objects that must never go, then {}", owner.conduct.advice.enable_pruning)])
+        Wording::new(message, "pruning is off").advise([format!(
+            "Protect the objects that must never go, then {}",
+            owner.sync_policy.advice.enable_pruning
+        )])
     };
-    owner.conduct.no_prune.map(|span| Problem::of_owner(owner, span, word)).into_iter().collect()
+    owner.sync_policy.no_prune.map(|span| Problem::of_owner(owner, span, word)).into_iter().collect()
 }

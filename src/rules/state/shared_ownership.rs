@@ -8,7 +8,7 @@ use crate::rules::wording::Wording;
 pub fn check<'a>(survey: &'a Survey, owner: &'a Owner) -> Vec<Problem<'a>> {
     // What an implicit root applies is a guess.
     let contends = |owner: &Owner, it: &Applied| {
-        !(owner.is_implicit() || it.treatment.is_hook || it.treatment.is_untracked || it.treatment.is_frozen)
+        !(owner.is_implicit() || it.policy.is_hook || it.policy.is_untracked || it.policy.is_frozen)
     };
     let problems = owner.inventory.objects.iter().filter(|applied| contends(owner, applied)).filter_map(|applied| {
         let mut holders = survey.fleet.holders(&owner.cluster, &applied.id).filter(|(owner, it)| contends(owner, it));

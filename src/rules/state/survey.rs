@@ -60,7 +60,7 @@ impl<'a> Survey<'a> {
     pub fn stateful_in(&self, cluster: &ClusterName, namespace: &EcoString) -> Option<&ObjectId> {
         let all = self.stateful_by_namespace.get_or_init(|| {
             let policy = self.policy;
-            let is_stateful = |it: &&Applied| !it.treatment.is_disposable && policy.is_stateful(&it.object);
+            let is_stateful = |it: &&Applied| !it.policy.is_disposable && policy.is_stateful(&it.object);
             let owners = self.fleet.owners().par_iter().with_min_len(OWNERS_PER_JOB);
             let objects = owners.flat_map_iter(|owner| {
                 owner.inventory.objects.iter().filter(is_stateful).map(|it| (&owner.cluster, &it.id))
@@ -90,7 +90,7 @@ impl<'a> Survey<'a> {
     pub fn is_partly_unknown(&self, cluster: &str) -> bool {
         let hides_owners = |owner: &Owner| {
             let is_incomplete = !owner.inventory.is_rendered() || owner.inventory.unseen_contents().next().is_some();
-            owner.is_implicit() || (is_incomplete && !owner.conduct.seldom_makes_owners)
+            owner.is_implicit() || (is_incomplete && !owner.sync_policy.seldom_makes_owners)
         };
         self.partly_unknown.get_or_init(|| self.clusters_where(hides_owners)).contains(cluster)
     }

@@ -8,7 +8,7 @@ use super::packaged;
 use crate::manifest::{Node, Object, ObjectId, Span};
 use crate::render::flux::{is_symbolic, source};
 use crate::render::helm::RemoteChart;
-use crate::render::{Context, Decider, Reach, Setting};
+use crate::render::{Context, Reach, RenderInput, Setting};
 use crate::snapshot::{Files, Snapshot, path};
 
 pub enum Location {
@@ -51,23 +51,24 @@ impl Hash for Selection {
 const PLAIN_NAMES: [&str; 5] = ["chart", "charts", "helm", "helm-chart", "helm-charts"];
 
 impl Selection {
-    /// Each source that has a say is added to `deciders`.
-    pub fn of(manifest: &Object, context: &Context, deciders: &mut Vec<Decider>) -> Self {
+    /// Each source that has a say is added to `render_inputs`.
+    pub fn of(manifest: &Object, context: &Context, render_inputs: &mut Vec<RenderInput>) -> Self {
         let node = &manifest.node;
         let Some(reference) = node.at("spec.chartRef") else {
             return match node.at("spec.chart.spec") {
-                Some(_) => Self::of_spec(manifest, "spec.chart.spec", manifest, context, deciders),
+                Some(_) => Self::of_spec(manifest, "spec.chart.spec", manifest, context, render_inputs),
                 None => Self::unknown(manifest.name(), "", node.span_at("spec"), "it names no chart".into()),
             };
         };
         let id = source::source_id(reference, manifest);
         let selection = match (id.kind.as_str(), find(&id, context)) {
             ("HelmChart", Some(chart)) => {
-                deciders.push(Decider { name: "the HelmChart's `spec`".into(), node: chart.node.at("spec").cloned() });
-                Self::of_spec(chart, "spec", manifest, context, deciders)
+                render_inputs
+                    .push(RenderInput { name: "the HelmChart's `spec`".into(), node: chart.node.at("spec").cloned() });
+                Self::of_spec(chart, "spec", manifest, context, render_inputs)
             }
-            ("OCIRepository", Some(repository)) => Self::of_registry(repository, deciders),
-            ("ExternalArtifact", _) => Self::of_artifact(&id, "", reference.span, context, deciders),
+            ("OCIRepository", Some(repository)) => Self::of_registry(repository, render_inputs),
+            ("ExternalArtifact", _) => Self::of_artifact(&id, "", reference.span, context, render_inputs),
             _ => Self::unknown(&id.name, "", reference.span, eco_format!("no owner applies its source, {id}")),
         };
         selection.without_variables()
@@ -82,10 +83,10 @@ impl Selection {
         Self { obstacle: Some(reason), ..Self::at(location, span) }
     }
 
-    fn of_registry(source: &Object, deciders: &mut Vec<Decider>) -> Self {
+    fn of_registry(source: &Object, render_inputs: &mut Vec<RenderInput>) -> Self {
         let node = &source.node;
         for (name, path) in [("the source's `ref`", "spec.ref"), ("the source's `url`", "spec.url")] {
-            deciders.push(Decider { name: name.into(), node: node.at(path).cloned() });
+            render_inputs.push(RenderInput { name: name.into(), node: node.at(path).cloned() });
         }
         let version = ["spec.ref.digest", "spec.ref.semver", "spec.ref.tag"].iter().find_map(|path| node.at(path));
         let text = version.map_or("latest", Node::text);
@@ -98,14 +99,20 @@ impl Selection {
     }
 
     /// The chart that the spec at `path` in `holder` describes.
-    fn of_spec(holder: &Object, path: &str, release: &Object, context: &Context, deciders: &mut Vec<Decider>) -> Self {
+    fn of_spec(
+        holder: &Object,
+        path: &str,
+        release: &Object,
+        context: &Context,
+        render_inputs: &mut Vec<RenderInput>,
+    ) -> Self {
         let spec = holder.node.at(path).unwrap_or(&holder.node);
         let (name, naming) = (spec.text_at("chart"), spec.span_at("chart"));
         let id = source::source_id(spec.at("sourceRef").unwrap_or(spec), holder);
         let mut selection = if id.kind == "HelmRepository" {
             let (version, span) = spec.at("version").map_or(("", naming), |it| (it.text(), it.span));
             let url = find(&id, context).and_then(|source| source.node.at("spec.url"));
-            deciders.push(Decider { name: "the source's `url`".into(), node: url.cloned() });
+            render_inputs.push(RenderInput { name: "the source's `url`".into(), node: url.cloned() });
             let selection = match url.map(|url| url.text().into()) {
                 Some(repository) => {
                     Self::at(Location::Remote { repository, name: name.into(), version: version.into() }, span)
@@ -114,7 +121,7 @@ impl Selection {
             };
             Self { naming: Some(naming), ..selection }
         } else {
-            Self::of_artifact(&id, name, naming, context, deciders)
+            Self::of_artifact(&id, name, naming, context, render_inputs)
         };
         let is_repackaged = || {
             let live = context.find_live(&holder.id()).and_then(|live| live.node.at(path));
@@ -129,9 +136,15 @@ impl Selection {
         Self { spec: Some(spec.clone()), ..selection }.without_variables()
     }
 
-    fn of_artifact(id: &ObjectId, chart: &str, span: Span, context: &Context, deciders: &mut Vec<Decider>) -> Self {
+    fn of_artifact(
+        id: &ObjectId,
+        chart: &str,
+        span: Span,
+        context: &Context,
+        render_inputs: &mut Vec<RenderInput>,
+    ) -> Self {
         let mut artifact = source::artifact(id, context);
-        deciders.append(&mut artifact.deciders);
+        render_inputs.append(&mut artifact.render_inputs);
         let path = path::clamp(chart);
         let name = if path.is_empty() { id.name.as_str() } else { &path };
         let unknown = |reason| Self::unknown(name, &artifact.version, span, reason);

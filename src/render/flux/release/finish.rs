@@ -7,7 +7,7 @@ use crate::manifest::{Fault, Node, Object};
 use crate::render::flux::kustomization::set_common_metadata;
 use crate::render::flux::marks;
 use crate::render::helm::Templated;
-use crate::render::{Context, Guard, HookDeletion, Rendering, Treatment, defined_kind, scope};
+use crate::render::{Context, Guard, HookDeletion, ObjectPolicy, Rendering, defined_kind, scope};
 
 const POLICY: &str = "helm.sh/resource-policy";
 pub const PROTECTION: (&str, &str) = (POLICY, "keep");
@@ -36,20 +36,20 @@ pub fn rendering(
     let dependencies =
         Templated { unseen: templated.unseen, charts: templated.charts, ..Templated::default() }.into_build(false);
     let mut rendering =
-        Rendering::new(Build { objects: build.objects, deleted: build.deleted, ..dependencies }, treatment);
+        Rendering::new(Build { objects: build.objects, deleted: build.deleted, ..dependencies }, policy);
     rendering.typos = rendering.objects.iter().filter_map(|it| Some((it.id.clone(), typo(&it.object)?))).collect();
 
     let skips = node.text_at("spec.install.crds") == "Skip" || node.flag_at("spec.install.skipCRDs");
     let upgrade = node.text_at("spec.upgrade.crds");
     if !skips || upgrade.starts_with("Create") {
-        let treatment = Treatment {
+        let policy = ObjectPolicy {
             prune: Guard::Blocked,
             cascade: Guard::Blocked,
             is_untracked: true,
             is_frozen: upgrade != "CreateReplace",
-            ..Treatment::default()
+            ..ObjectPolicy::default()
         };
-        let crds = Rendering::new(Build { objects: templated.crds, ..Build::default() }, |_| treatment);
+        let crds = Rendering::new(Build { objects: templated.crds, ..Build::default() }, |_| policy);
         rendering.objects.splice(..0, crds.objects);
         rendering.sort();
     }
@@ -108,17 +108,17 @@ fn hook_deletion(hook: &Object) -> Option<HookDeletion> {
 }
 
 /// An upgrade wants the exact word, while an uninstall spares whatever has the key.
-fn treatment(object: &Object) -> Treatment {
+fn policy(object: &Object) -> ObjectPolicy {
     let guard = |is_kept| if is_kept { Guard::Blocked } else { Guard::Open };
     let policy = object.annotation(POLICY).map(Node::text);
-    Treatment {
+    ObjectPolicy {
         prune: guard(policy == Some(PROTECTION.1)),
         cascade: guard(policy.is_some()),
         is_hook: is_hook(object),
         hook_deletion: hook_deletion(object),
         is_untracked: is_hook(object),
-        is_disposable: marks::treatment(object, None).is_disposable,
-        ..Treatment::default()
+        is_disposable: marks::policy(object, None).is_disposable,
+        ..ObjectPolicy::default()
     }
 }
 

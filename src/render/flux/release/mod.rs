@@ -18,7 +18,8 @@ use crate::manifest::{Fault, Node, Object, Span};
 use crate::render::helm::values::Digest;
 use crate::render::helm::{Chart, Refusal, Release, RemoteChart, ValuesFile};
 use crate::render::{
-    Advice, Applied, Applying, Conduct, Context, Decider, Outcome, Rendering, Schedule, Setting, SourcePath, Treatment,
+    Advice, Applied, Context, ObjectPolicy, Outcome, RenderInput, RenderedOwner, Rendering, Schedule, Setting,
+    SourcePath, SyncPolicy,
 };
 use crate::snapshot::Files;
 
@@ -35,12 +36,12 @@ struct Identity<'a> {
     namespace: &'a str,
 }
 
-pub fn render(manifest: &Object, context: &Context) -> Applying {
+pub fn render(manifest: &Object, context: &Context) -> RenderedOwner {
     let node = &manifest.node;
-    let mut deciders: Vec<_> = Decider::fields(node, &FIRST_DECIDERS).collect();
-    let layers = Layers::of(manifest, context, &mut deciders);
-    let selection = Selection::of(manifest, context, &mut deciders);
-    deciders.extend(Decider::fields(node, &LAST_DECIDERS));
+    let mut render_inputs: Vec<_> = RenderInput::fields(node, &FIRST_DECIDERS).collect();
+    let layers = Layers::of(manifest, context, &mut render_inputs);
+    let selection = Selection::of(manifest, context, &mut render_inputs);
+    render_inputs.extend(RenderInput::fields(node, &LAST_DECIDERS));
 
     let identity = Identity { name: release_name(manifest), namespace: namespace(manifest, "spec.targetNamespace").0 };
     let rendering = match &layers {
@@ -60,12 +61,12 @@ pub fn render(manifest: &Object, context: &Context) -> Applying {
         Location::Here { files, path } if rendering.outcome == Outcome::MissingPath => Some(files.origin(path)),
         _ => None,
     };
-    Applying {
+    RenderedOwner {
         path: missing.map(|directory| SourcePath { directory: directory.into(), span: selection.span }),
         cluster: spec::target_cluster(manifest, context.home),
-        conduct: Conduct { installation, ..conduct(manifest) },
+        sync_policy: SyncPolicy { installation, ..sync_policy(manifest) },
         is_pinned: selection.is_pinned,
-        deciders,
+        render_inputs,
         rendering,
     }
 }
@@ -98,7 +99,7 @@ fn installation(manifest: &Object, name: EcoString) -> Vec<Setting<EcoString>> {
     std::iter::once(Setting { value: name, span }).chain(namespaces).collect()
 }
 
-fn conduct(manifest: &Object) -> Conduct {
+fn sync_policy(manifest: &Object) -> SyncPolicy {
     let mut spec = Spec::new(manifest);
     spec.require("spec.interval");
     spec.duration("spec.timeout");
@@ -107,7 +108,7 @@ fn conduct(manifest: &Object) -> Conduct {
         spec.invalid.push(Fault::new(manifest.node.span_at("spec.chartRef"), message));
     }
     let is_suspended = spec.is_on("spec.suspend");
-    Conduct {
+    SyncPolicy {
         prunes: true,
         waits: is_suspended.then_some(spec::SUSPENDED),
         cascades: !is_suspended,
@@ -124,7 +125,7 @@ fn conduct(manifest: &Object) -> Conduct {
             ..Advice::default()
         },
         invalid: spec.invalid,
-        ..Conduct::default()
+        ..SyncPolicy::default()
     }
 }
 
@@ -187,6 +188,6 @@ fn complete_unseen(rendering: &mut Rendering, manifest: &Object, layers: &Layers
     // The values of Flux Operator's own chart say enough to find the root.
     if let Some(object) = instance::from_chart(manifest).filter(|_| rendering.outcome == Outcome::Opaque) {
         let id = object.id();
-        rendering.objects.push(Applied { id, object, treatment: Treatment::default() });
+        rendering.objects.push(Applied { id, object, policy: ObjectPolicy::default() });
     }
 }

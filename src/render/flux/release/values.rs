@@ -8,7 +8,7 @@ use crate::kustomize::Unseen;
 use crate::manifest::{Fault, Node, Object, ObjectId, Origin, Scalar, Span, Style};
 use crate::render::flux::variables::{self, Referenced};
 use crate::render::helm::values;
-use crate::render::{Context, Decider, UNSEEN_VARIABLE};
+use crate::render::{Context, RenderInput, UNSEEN_VARIABLE};
 
 #[derive(Hash)]
 enum Layer {
@@ -36,8 +36,8 @@ enum Layer {
 pub struct Layers(Vec<Layer>);
 
 impl Layers {
-    /// Each source is added to `deciders`.
-    pub fn of(manifest: &Object, context: &Context, deciders: &mut Vec<Decider>) -> Result<Self, Fault> {
+    /// Each source is added to `render_inputs`.
+    pub fn of(manifest: &Object, context: &Context, render_inputs: &mut Vec<RenderInput>) -> Result<Self, Fault> {
         let mut layers = Vec::new();
         if manifest.node.flag_at("spec.upgrade.preserveValues") && context.scene.live.is_some() {
             layers.extend(context.find_live(&manifest.id()).into_iter().flat_map(|live| preserved(live, context)));
@@ -48,7 +48,7 @@ impl Layers {
                 Referenced::Found(source) => {
                     let layer = Layer::of(reference, source, context)?;
                     let name = eco_format!("{} in {} `{}`", key(reference), id.kind, source.provenance.written_name);
-                    deciders.push(Decider { name, node: layer.as_ref().and_then(Layer::node).cloned() });
+                    render_inputs.push(RenderInput { name, node: layer.as_ref().and_then(Layer::node).cloned() });
                     layer
                 }
                 Referenced::Gone => None,

@@ -1,5 +1,5 @@
 //! A change reaches an owner in parts: the files from its source, its spec from its parent, and its variables or
-//! values from whoever applies those. These are the mixtures of old and new parts that it may render.
+//! values from whoever applies those. These are the partial rollouts of old and new parts that it may render.
 
 use std::sync::Arc;
 
@@ -10,7 +10,7 @@ use super::sides::Sides;
 use crate::limits;
 use crate::manifest::{Node, Object, ObjectId};
 use crate::meter;
-use crate::render::{Fleet, Mixture, Owner, OwnerKey};
+use crate::render::{Fleet, Owner, OwnerKey, PartialRollout};
 
 /// An owner that applies a changed part of another's input. What it applies arrives together.
 struct Supplier<'a> {
@@ -23,7 +23,7 @@ pub struct Moment<'a> {
     /// The owner, from the side whose spec it has.
     pub owner: &'a Arc<Owner>,
     pub has_old_spec: bool,
-    pub mixture: Mixture,
+    pub rollout: PartialRollout,
 }
 
 pub struct Reader<'a> {
@@ -66,7 +66,7 @@ impl<'a> Reader<'a> {
         self.suppliers.iter().any(|supplier| !supplier.objects.is_empty())
     }
 
-    /// Every mixture but base and head themselves.
+    /// Every partial rollout but base and head themselves.
     pub fn moments(&self, are_files_changed: bool) -> impl Iterator<Item = Moment<'a>> {
         let everyone = (1usize << self.suppliers.len()) - 1;
         let with_new_files = (1..=everyone).filter(move |late| are_files_changed || *late != everyone);
@@ -95,8 +95,8 @@ impl<'a> Reader<'a> {
         };
         // Once one owner has applied a revision, every other owner of that source is given the same.
         let has_own_source = |supplier: &&Supplier| {
-            let source = head.owner(supplier.key).map_or("", |it| it.conduct.source.as_str());
-            !source.is_empty() && !owner.conduct.source.is_empty() && source != owner.conduct.source
+            let source = head.owner(supplier.key).map_or("", |it| it.sync_policy.source.as_str());
+            !source.is_empty() && !owner.sync_policy.source.is_empty() && source != owner.sync_policy.source
         };
         let supplies_objects = |supplier: &&Supplier| !supplier.objects.is_empty();
         let is_possible = match has_old_files {
@@ -118,7 +118,7 @@ impl<'a> Reader<'a> {
             };
             old_objects.push((id.clone(), old));
         }
-        let mixture = Mixture { revision: has_old_files.then(|| base.revision.clone()), objects: old_objects };
-        Some(Moment { owner, has_old_spec, mixture })
+        let rollout = PartialRollout { revision: has_old_files.then(|| base.revision.clone()), objects: old_objects };
+        Some(Moment { owner, has_old_spec, rollout })
     }
 }

@@ -8,7 +8,7 @@ use foldhash::HashMap;
 use super::immutable::refused_change;
 use super::ledger::{Ledger, Trail};
 use super::order::Order;
-use super::succession::Newcomers;
+use super::renames::Newcomers;
 use super::{Cause, Edit, Fate, ImmutableField, IsStateful, Place, Step, blind};
 use crate::manifest::Node;
 use crate::render::{Applied, Force, ForceMode, Guard, Owner};
@@ -27,7 +27,8 @@ impl Ledger<'_> {
                 .for_each(|applied| self.spare(before, applied, trail.clone(), false));
         }
         if let Some(cause) = self.reinstallation(before, after) {
-            let trail = Trail::new(cause).then(Step::Reinstalled(before.key.id.clone())).waiting(after.conduct.waits);
+            let trail =
+                Trail::new(cause).then(Step::Reinstalled(before.key.id.clone())).waiting(after.sync_policy.waits);
             self.uninstall(before, Some(after), &trail, false);
         }
         if Arc::ptr_eq(&before.inventory, &after.inventory) {
@@ -37,7 +38,7 @@ impl Ledger<'_> {
         let mut leaving = Vec::new();
         for applied in &before.inventory.objects {
             match after.inventory.get(&applied.id) {
-                Some(now) if now.treatment.is_untracked && !applied.treatment.is_untracked => leaving.push(applied),
+                Some(now) if now.policy.is_untracked && !applied.policy.is_untracked => leaving.push(applied),
                 Some(now) if is_same(applied, now) => continue,
                 Some(now) => self.update(before, after, applied, now, is_stateful),
                 None => leaving.push(applied),
@@ -52,7 +53,7 @@ impl Ledger<'_> {
     }
 
     fn reinstallation(&self, before: &Owner, after: &Owner) -> Option<Cause> {
-        let mut pairs = before.conduct.installation.iter().zip(&after.conduct.installation);
+        let mut pairs = before.sync_policy.installation.iter().zip(&after.sync_policy.installation);
         let (old, new) =
             pairs.find(|(old, new)| old.value != new.value).filter(|_| !after.rendering.outcome.is_broken())?;
         let changed = [Place::head(new.span), Place::base(old.span)]
@@ -71,12 +72,13 @@ impl Ledger<'_> {
         stale: Option<&Trail>,
         newcomers: &OnceCell<Newcomers<'p>>,
     ) {
-        let (conduct, id) = (&pruner.conduct, &pruner.key.id);
+        let (sync_policy, id) = (&pruner.sync_policy, &pruner.key.id);
         let newcomers = || newcomers.get_or_init(|| Newcomers::new(before, pruner));
-        let needs_confirmation = leaving.iter().any(|applied| conduct.prune_guard(applied.treatment) == Guard::Confirm);
-        let is_held_back = conduct.guards_empty && pruner.inventory.is_empty();
+        let needs_confirmation =
+            leaving.iter().any(|applied| sync_policy.prune_guard(applied.policy) == Guard::Confirm);
+        let is_held_back = sync_policy.guards_empty && pruner.inventory.is_empty();
         let waits =
-            conduct.waits.or(is_held_back.then_some(EMPTY_GUARD)).or(needs_confirmation.then_some(CONFIRMATION));
+            sync_policy.waits.or(is_held_back.then_some(EMPTY_GUARD)).or(needs_confirmation.then_some(CONFIRMATION));
         let (mut orders, setting) = (HashMap::default(), OnceCell::new());
         for &applied in leaving {
             let (holder, held) = self.holder(&before.cluster, &applied.id).unzip();
@@ -91,13 +93,13 @@ impl Ledger<'_> {
             let trail = stale
                 .cloned()
                 .unwrap_or_else(|| Trail::new(self.blame.departure(before, pruner, applied, successor, &setting)));
-            let is_kept = applied.treatment.is_hook || conduct.prune_guard(applied.treatment) == Guard::Blocked;
-            if is_kept || !conduct.prunes {
+            let is_kept = applied.policy.is_hook || sync_policy.prune_guard(applied.policy) == Guard::Blocked;
+            if is_kept || !sync_policy.prunes {
                 self.spare(before, applied, trail.then(Step::Dropped(id.clone())), is_kept);
             } else {
                 let trail = if stale.is_some() { trail } else { trail.then(Step::Pruned(id.clone())) }.waiting(waits);
                 match holder.filter(|holder| holder.key != before.key) {
-                    _ if held.is_some_and(|held| held.treatment.is_untracked) => {
+                    _ if held.is_some_and(|held| held.policy.is_untracked) => {
                         _ = self.settle(before, applied, Fate::Deleted, Some(trail))
                     }
                     Some(holder) => {
@@ -114,8 +116,8 @@ impl Ledger<'_> {
 
     /// The object is safe once its new owner has applied it, since the last one to do so owns it.
     fn hand_over(&mut self, before: &Arc<Owner>, holder: &Owner, order: Order, applied: &Applied, trail: Trail) {
-        let is_adopted_first = order.pruner_waits || (trail.is_deferred && holder.conduct.waits.is_none());
-        let is_pruned_first = order.holder_waits || (holder.conduct.waits.is_some() && !trail.is_deferred);
+        let is_adopted_first = order.pruner_waits || (trail.is_deferred && holder.sync_policy.waits.is_none());
+        let is_pruned_first = order.holder_waits || (holder.sync_policy.waits.is_some() && !trail.is_deferred);
         // One that the other owner already had is that owner's as often as not.
         let was_shared =
             self.blame.sides.base.holders(&before.cluster, &applied.id).any(|(owner, _)| owner.key == holder.key);
@@ -134,19 +136,19 @@ impl Ledger<'_> {
         new: &Applied,
         is_stateful: IsStateful,
     ) {
-        let is_applied = !new.treatment.is_frozen && !new.treatment.is_hook;
+        let is_applied = !new.policy.is_frozen && !new.policy.is_hook;
         let refused = refused_change(&old.object, &new.object).filter(|_| is_applied).map(|path| {
             let changed = self.blame.difference(old.object.node.at(path), new.object.node.at(path));
             let place = changed
                 .or_else(|| Some(self.blame.owner(before, after).place).filter(|it| self.blame.edits.is_changed(*it)));
             ImmutableField { path: path.into(), place: place.unwrap_or(Place::head(new.object.node.span_at(path))) }
         });
-        let forces = [new.treatment.force, old.treatment.force.filter(|force| force.is_own)];
+        let forces = [new.policy.force, old.policy.force.filter(|force| force.is_own)];
         let deletes = |force: &Force| force.mode != ForceMode::InPlace;
         let force = forces.into_iter().flatten().find(deletes);
         // An owner that stops forcing may still meet the new object with its old spec.
         let stale_force =
-            old.treatment.force.filter(|it| force.is_none() && deletes(it) && before.conduct.waits.is_none());
+            old.policy.force.filter(|it| force.is_none() && deletes(it) && before.sync_policy.waits.is_none());
         let force = force.or(stale_force);
         match (refused, force) {
             (Some(ImmutableField { path, place }), Some(force)) => {
@@ -158,13 +160,13 @@ impl Ledger<'_> {
                 }
                 let trail =
                     Trail::new(Cause { place, edit: Edit::Immutable(path) }).then(Step::Forced(after.key.id.clone()));
-                let trail = trail.racing(stale_force.is_some()).waiting(after.conduct.waits);
+                let trail = trail.racing(stale_force.is_some()).waiting(after.sync_policy.waits);
                 let change = self.settle(before, old, Fate::Recreated, Some(trail));
                 change.into_iter().for_each(|change| change.is_evident = is_job);
             }
-            (Some(ImmutableField { path, place }), None) if after.conduct.reinstalls_on_failure => {
+            (Some(ImmutableField { path, place }), None) if after.sync_policy.reinstalls_on_failure => {
                 let trail = Trail::new(Cause { place, edit: Edit::Immutable(path) });
-                let trail = trail.then(Step::Reinstalled(after.key.id.clone())).waiting(after.conduct.waits);
+                let trail = trail.then(Step::Reinstalled(after.key.id.clone())).waiting(after.sync_policy.waits);
                 self.settle(before, old, Fate::Changed, None);
                 self.uninstall(before, Some(after), &trail, false);
             }
@@ -179,14 +181,14 @@ impl Ledger<'_> {
     fn replace_always(&mut self, before: &Arc<Owner>, after: &Owner, is_stateful: IsStateful) {
         for old in &before.inventory.objects {
             let Some(new) = after.inventory.get(&old.id) else { continue };
-            let forces = [new.treatment.force, old.treatment.force.filter(|force| force.is_own)];
+            let forces = [new.policy.force, old.policy.force.filter(|force| force.is_own)];
             let force = forces.into_iter().flatten().find(|force| force.mode == ForceMode::Always);
-            if let Some(force) = force.filter(|_| !new.treatment.is_hook && is_stateful(&old.object)) {
+            if let Some(force) = force.filter(|_| !new.policy.is_hook && is_stateful(&old.object)) {
                 let side =
-                    if new.treatment.force.is_some_and(|it| it.span == force.span) { Place::head } else { Place::base };
+                    if new.policy.force.is_some_and(|it| it.span == force.span) { Place::head } else { Place::base };
                 let trail = Trail::new(Cause { place: side(force.span), edit: Edit::Other })
                     .then(Step::Forced(after.key.id.clone()));
-                self.settle(before, old, Fate::Recreated, Some(trail.waiting(after.conduct.waits)));
+                self.settle(before, old, Fate::Recreated, Some(trail.waiting(after.sync_policy.waits)));
             }
         }
     }

@@ -4,11 +4,11 @@ use std::time::Duration;
 
 use ecow::EcoString;
 
-use super::{Guard, Treatment};
+use super::{Guard, ObjectPolicy};
 use crate::manifest::{Fault, ObjectId, Span};
 
 #[derive(Clone, Debug, Default)]
-pub struct Conduct {
+pub struct SyncPolicy {
     /// What it does with an object that leaves its render.
     pub prunes: bool,
     /// The guard of objects that have none of their own.
@@ -33,7 +33,7 @@ pub struct Conduct {
     pub is_stateful_when_unseen: bool,
     /// Its unseen objects are seldom owners, so they are not taken to hide any.
     pub seldom_makes_owners: bool,
-    /// Its conduct and its deciders cover every field of its spec that bears on its objects.
+    /// Its sync policy and its render inputs cover every field of its spec that bears on its objects.
     pub is_fully_described: bool,
     /// Its unseen objects are all owners whose loss takes nothing with them.
     pub is_idle_when_unseen: bool,
@@ -97,17 +97,17 @@ pub struct Advice {
     pub await_health: &'static str,
 }
 
-impl Conduct {
+impl SyncPolicy {
     /// Whether this owner has any way of deleting the object.
-    pub fn can_delete(&self, treatment: Treatment) -> bool {
-        self.can_prune(treatment) || (!treatment.is_hook && self.cascades && treatment.cascade != Guard::Blocked)
+    pub fn can_delete(&self, policy: ObjectPolicy) -> bool {
+        self.can_prune(policy) || (!policy.is_hook && self.cascades && policy.cascade != Guard::Blocked)
     }
 
-    pub fn can_prune(&self, treatment: Treatment) -> bool {
-        !treatment.is_hook && self.prunes && self.prune_guard(treatment) != Guard::Blocked
+    pub fn can_prune(&self, policy: ObjectPolicy) -> bool {
+        !policy.is_hook && self.prunes && self.prune_guard(policy) != Guard::Blocked
     }
 
-    pub fn prune_guard(&self, treatment: Treatment) -> Guard {
-        if treatment.inherits_prune { self.inherited_prune } else { treatment.prune }
+    pub fn prune_guard(&self, policy: ObjectPolicy) -> Guard {
+        if policy.inherits_prune { self.inherited_prune } else { policy.prune }
     }
 }
