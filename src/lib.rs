@@ -23,6 +23,8 @@ pub mod helm;
 
 pub mod fetch;
 
+pub mod jsonnet;
+
 pub mod render;
 
 pub mod plan;

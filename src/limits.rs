@@ -106,6 +106,10 @@ pub const CHART_DEPTH: usize = 8;
 pub const HELM_LIST_INDEX: usize = 65_536;
 /// Names and indexes in the key of a Helm parameter.
 pub const HELM_KEY_DEPTH: usize = 30;
+/// Seconds of processor time for one Jsonnet program. `PRUNELINT_MAX_SECONDS` gives another number.
+pub const JSONNET_SECONDS: u64 = 5;
+/// Resident memory for it, on Linux. `PRUNELINT_MAX_MEMORY` gives another number of MiB.
+pub const JSONNET_MEMORY: u64 = 400 << 20;
 /// Seconds for one request, or one run of `git`.
 pub const DOWNLOAD_SECONDS: u64 = 60;
 /// Bytes in one download, packed or unpacked.

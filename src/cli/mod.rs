@@ -74,6 +74,9 @@ fn refuse(error: &clap::Error) -> ! {
 }
 
 pub fn run() -> ExitCode {
+    if std::env::args_os().nth(1).is_some_and(|first| first == crate::jsonnet::WORKER_FLAG) {
+        return crate::jsonnet::serve();
+    }
     outcome::report_panics();
     // Handing each parallel step over to other threads and sleeping would cost a tenth of a small check.
     _ = rayon::ThreadPoolBuilder::new().use_current_thread().build_global();

@@ -273,9 +273,6 @@ fn sources_add_up_and_each_may_be_unseen() {
 #[test]
 fn programs_are_unseen_and_their_edits_unverified() {
     let repo = blog();
-    repo.write("blog/main.jsonnet", "import 'lib.libsonnet'").write("blog/lib.libsonnet", "[]").branch();
-    assert_eq!(repo.write("blog/lib.libsonnet", "[{}]").check().rules(), ["unverified"]);
-    let repo = blog();
     repo.append(BLOG, "    plugin: {name: tanka}\n").branch();
     assert_eq!(repo.remove(THEME).check().rules(), ["unverified"]);
 }

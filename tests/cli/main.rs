@@ -21,6 +21,7 @@ mod history;
 mod hooks;
 mod hub;
 mod input;
+mod jsonnet;
 mod limits;
 mod manual;
 mod masking;

@@ -1,14 +1,14 @@
-//! A directory of plain manifests.
+//! A directory of plain manifests and Jsonnet programs.
 
 use ecow::eco_format;
 
 use super::pattern::Pattern;
 use super::source::contents;
 use crate::kustomize::Build;
-use crate::limits;
 use crate::manifest::{Fault, Node, Object, ParseCache, Span};
 use crate::render::helm::values::Digest;
 use crate::snapshot::{EntryKind, Files, path};
+use crate::{jsonnet, limits};
 
 pub fn build(source: &Node, files: &dyn Files, directory: &str, parser: &ParseCache) -> Result<Build, Fault> {
     let [include, exclude] = ["directory.include", "directory.exclude"]
@@ -17,7 +17,7 @@ pub fn build(source: &Node, files: &dyn Files, directory: &str, parser: &ParseCa
     files.walk(directory, &mut |file, entry| {
         let relative = path::strip(file, directory).unwrap_or(file);
         if entry.kind == EntryKind::File
-            && (path::is_yaml(file) || file.ends_with(".json") || file.ends_with(".jsonnet"))
+            && (path::is_yaml(file) || file.ends_with(".json") || jsonnet::is_program(file))
             && include.as_ref().is_none_or(|include| include.matches(relative))
             && !exclude.as_ref().is_some_and(|exclude| exclude.matches(relative))
         {
@@ -27,10 +27,17 @@ pub fn build(source: &Node, files: &dyn Files, directory: &str, parser: &ParseCa
     });
     let (mut build, mut digest) = (Build::default(), None);
     for file in &paths {
-        if file.ends_with(".jsonnet") {
-            let (name, span) = (path::strip(file, directory).unwrap_or(file), Span::start_of(&files.origin(file)));
-            let digest = digest.get_or_insert_with(|| jsonnet_inputs(source, files, directory)).clone();
-            build.unseen.push(digest.unseen("Jsonnet file", name, "Jsonnet is a program, and none is run", span));
+        if jsonnet::is_program(file) {
+            match jsonnet::build(files, file, &jsonnet_options(source, directory)?) {
+                Ok(mut objects) => build.objects.append(&mut objects),
+                Err(jsonnet::Error::InSubmodule(_)) => {
+                    let (name, span) =
+                        (path::strip(file, directory).unwrap_or(file), Span::start_of(&files.origin(file)));
+                    let digest = digest.get_or_insert_with(|| jsonnet_inputs(source, files, directory)).clone();
+                    build.unseen.push(digest.unseen("Jsonnet file", name, "it imports from a submodule", span));
+                }
+                Err(error) => return Err(error.into()),
+            }
         } else {
             read(files, file, parser, &mut build.objects)?;
         }
@@ -42,7 +49,29 @@ pub fn build(source: &Node, files: &dyn Files, directory: &str, parser: &ParseCa
     Ok(build)
 }
 
-/// A program may import any file beside it or among its libraries.
+/// `makeJsonnetVM`
+fn jsonnet_options(source: &Node, directory: &str) -> Result<jsonnet::Options, Fault> {
+    let variables = |key| {
+        let variable = |entry: &Node| jsonnet::Variable {
+            name: entry.text_at("name").into(),
+            value: entry.text_at("value").replace("$$", "$").into(),
+            is_code: entry.flag_at("code"),
+        };
+        source.items_at(key).iter().map(variable).collect()
+    };
+    let library = |entry: &Node| {
+        let outside = || Fault::new(entry.span, "Argo CD refuses a Jsonnet library outside the repository");
+        path::join("", entry.text().trim_start_matches('/')).ok_or_else(outside)
+    };
+    let libs = source.items_at("directory.jsonnet.libs").iter().map(library);
+    Ok(jsonnet::Options {
+        libs: std::iter::once(Ok(directory.into())).chain(libs).collect::<Result<_, _>>()?,
+        tlas: variables("directory.jsonnet.tlas"),
+        ext_vars: variables("directory.jsonnet.extVars"),
+    })
+}
+
+/// A program that was cut short may import any file beside it or among its libraries.
 fn jsonnet_inputs(source: &Node, files: &dyn Files, directory: &str) -> Digest {
     let mut digest = contents(files, directory);
     source.at("directory.jsonnet").inspect(|settings| digest.node(settings));

@@ -108,7 +108,7 @@ impl<'a> Source<'a> {
     pub fn may_use_name(&self) -> bool {
         let listing = self.files.as_ref().ok().and_then(|files| files.list(self.directory.as_deref().unwrap_or("")));
         let mut names = listing.iter().flat_map(|listing| listing.iter());
-        ["chart", "helm", "kustomize"].iter().any(|key| self.node.at(key).is_some())
+        ["chart", "helm", "kustomize", "directory.jsonnet"].iter().any(|key| self.node.at(key).is_some())
             || names.any(|(name, _)| name.starts_with(OVERRIDE_FILE) || name.ends_with("Chart.yaml"))
     }
 }
@@ -131,9 +131,6 @@ impl<'a> Builder<'a> {
 
     pub fn build(&self, source: &'a Source) -> Result<Build, Obstacle> {
         let node = source.node;
-        if self.manifest.node.at("spec.sourceHydrator").is_some() {
-            return Err(unseen("source", node, "Argo CD hydrates it into another branch", Digest::default()));
-        }
         if given(node, "chart").is_some() && !is_unlocated(node) {
             return chart::build(self, source, node);
         }
@@ -167,7 +164,12 @@ impl<'a> Builder<'a> {
             (Some("kustomize"), _) | (None, true) => self.kustomize(node, files, directory, self.allowed),
             (Some("helm"), _) => chart::build(self, source, node),
             (None, false) if is_chart() => chart::build(self, source, node),
-            _ => Ok(directory::build(node, files, directory, &self.context.scene.renderer.parser)?),
+            _ => Ok(directory::build(
+                &self.with_environment(node, node),
+                files,
+                directory,
+                &self.context.scene.renderer.parser,
+            )?),
         }
     }
 

@@ -1,0 +1,83 @@
+//! A program's JSON as objects, each placed at the line that names it.
+
+use std::cell::LazyCell;
+use std::sync::{Arc, LazyLock};
+
+use foldhash::HashMap;
+use regex::bytes::Regex;
+use serde_json::Value as Json;
+
+use crate::limits;
+use crate::manifest::{Fault, Node, Object, Origin, Span};
+use crate::meter::{self, cost};
+
+/// How far apart the kind and the name of one object are written.
+const NEARBY_LINES: u32 = 4;
+
+/// `sources` are the program and what it imported.
+pub fn objects(json: &str, sources: &[(Span, Arc<[u8]>)]) -> Result<Vec<Object>, Fault> {
+    let body = body(&sources[0]);
+    let refuse = |what: &str| Fault::new(body, format!("Jsonnet gives {what}"));
+    meter::add(2 * cost::conversion(json.len()));
+    let json: Json = serde_json::from_str(json).map_err(|_| refuse("more than the limit of 128 levels of nesting"))?;
+    let mut pending: Vec<_> = json.as_array().map_or(std::slice::from_ref(&json), Vec::as_slice).iter().rev().collect();
+    let (literals, mut objects) = (LazyCell::new(|| literals(sources)), Vec::new());
+    while let Some(json) = pending.pop() {
+        let text = |pointer| json.pointer(pointer).and_then(Json::as_str).unwrap_or_default();
+        let (kind, name) = (text("/kind"), text("/metadata/name"));
+        match json.get("items") {
+            _ if json.is_null() => {}
+            _ if kind.is_empty() => return Err(refuse("something that is not a Kubernetes object: it has no `kind`")),
+            Some(Json::Array(items)) => pending.extend(items.iter().rev()),
+            Some(Json::Null) => {}
+            // The API server makes up the rest of such a name, so the object is a new one on every sync.
+            _ if name.is_empty() && !text("/metadata/generateName").is_empty() => {}
+            _ if name.is_empty() => return Err(refuse(&format!("a {kind} with no name"))),
+            _ if objects.len() == limits::OWNER_OBJECTS => {
+                return Err(refuse(&format!("more than the limit of {} objects", limits::OWNER_OBJECTS)));
+            }
+            _ => {
+                let mut object = Object::new(Node::from_json(json, place(&literals, kind, name).unwrap_or(body)));
+                object.provenance.origin = Origin::Template;
+                objects.push(object);
+            }
+        }
+    }
+    Ok(objects)
+}
+
+/// The first line of a file that is neither a comment nor part of a `local`.
+fn body((start, text): &(Span, Arc<[u8]>)) -> Span {
+    let opens = |line: &[u8]| {
+        line.first().is_some_and(|it| it.is_ascii_alphabetic() || b"[{(".contains(it)) && !line.starts_with(b"local")
+    };
+    start.at_line(1 + text.split(|byte| *byte == b'\n').position(opens).unwrap_or(0) as u32)
+}
+
+/// Where each string that could be a kind or a name is written, sorted.
+type Literals<'a> = HashMap<&'a [u8], Vec<Span>>;
+
+fn literals(sources: &[(Span, Arc<[u8]>)]) -> Literals<'_> {
+    static QUOTED: LazyLock<Regex> = LazyLock::new(|| Regex::new(r#"['"][A-Za-z0-9:._-]+['"]"#).expect("it is valid"));
+    let mut found = Literals::default();
+    for (start, text) in sources {
+        for (line, number) in text.split(|byte| *byte == b'\n').zip(1..) {
+            for quoted in QUOTED.find_iter(line) {
+                found.entry(&line[quoted.start() + 1..quoted.end() - 1]).or_default().push(start.at_line(number));
+            }
+        }
+    }
+    found.values_mut().for_each(|spans| spans.sort());
+    found
+}
+
+/// The line with the name that has the kind nearest above it. Evaluation keeps no positions, so there is no telling more.
+fn place(literals: &Literals, kind: &str, name: &str) -> Option<Span> {
+    let kinds = literals.get(kind.as_bytes())?;
+    let with_distance = |name: &Span| {
+        meter::add(cost::FILE_LOOK_UP);
+        let kind = kinds[..kinds.partition_point(|kind| kind <= name)].last().filter(|kind| kind.file == name.file)?;
+        Some((name.line - kind.line, *name)).filter(|(distance, _)| *distance <= NEARBY_LINES)
+    };
+    literals.get(name.as_bytes())?.iter().filter_map(with_distance).min().map(|(_, span)| span)
+}
