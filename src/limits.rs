@@ -110,16 +110,24 @@ pub const HELM_KEY_DEPTH: usize = 30;
 pub const JSONNET_SECONDS: u64 = 5;
 /// Resident memory for it, on Linux. `PRUNELINT_MAX_MEMORY` gives another number of MiB.
 pub const JSONNET_MEMORY: u64 = 400 << 20;
-/// Seconds for one request, or one run of `git`.
+/// Seconds for the body of one response, or one run of `git`.
 pub const DOWNLOAD_SECONDS: u64 = 60;
 /// Bytes in one download, packed or unpacked.
 pub const DOWNLOAD_BYTES: u64 = 128 << 20;
+/// Bytes in the index of a Helm repository, which is never held in memory.
+pub const INDEX_BYTES: u64 = 512 << 20;
+/// Further attempts at one request after an outage.
+pub const RETRIES: u32 = 4;
+/// Seconds after the first attempt at which the last may start.
+pub const RETRY_SECONDS: u64 = 65;
+/// Downloads that are started ahead of need at one time.
+pub const PARALLEL_DOWNLOADS: usize = 16;
 /// Entries in one downloaded archive.
 pub const ARCHIVE_ENTRIES: usize = 100_000;
 /// Redirects followed for one request.
 pub const REDIRECTS: usize = 5;
 /// Pages of tags read from a registry.
-pub const TAG_PAGES: usize = 50;
+pub const TAG_PAGES: usize = 500;
 /// Bytes that one owner's Go templates may read and write, with each step counted as 32.
 pub const TEMPLATE_BYTES: usize = 64 << 20;
 /// Branches that start with `else if` or `else with` in one Go template, since each nests in the last.

@@ -2,10 +2,9 @@
 
 use std::net::{IpAddr, Ipv4Addr};
 
-use foldhash::HashSet;
 use url::{Host, Url};
 
-/// The URL to ask. No key is ever used, so an SSH address stands for the same repository over HTTPS.
+/// The URL to ask. An SSH address gives the same repository over HTTPS.
 pub fn url(address: &str) -> Option<Url> {
     let address = address.trim().trim_start_matches("git::");
     if address.contains("${") || address.starts_with(['@', '.', '/']) || address.starts_with("alias:") {
@@ -21,11 +20,26 @@ pub fn url(address: &str) -> Option<Url> {
         None => secure(address).or_else(|| secure(&address.replacen(':', "/", 1)))?,
     };
     url.set_username("").and(url.set_password(None)).ok()?;
-    // As container tools do, take a registry on this machine to have no certificate.
+    // As with container tools, a registry on this machine needs no certificate.
     if is_loopback(&url) && !address.starts_with("ssh:") {
         url.set_scheme("http").ok()?;
     }
     Some(url)
+}
+
+/// The address as Git takes it, if it is for SSH.
+pub fn ssh(address: &str) -> Option<&str> {
+    let address = address.trim().trim_start_matches("git::");
+    let is_short_form = !address.contains("://") && address.split_once(':').is_some_and(|(it, _)| it.contains('@'));
+    (address.starts_with("ssh://") || is_short_form).then_some(address)
+}
+
+/// The repository of `oci://HOST/NAME:TAG@DIGEST`, and the digest or else the tag if it has one.
+pub fn oci_reference(link: &str) -> Option<(Url, Option<String>)> {
+    let mut url = url(link).filter(|_| link.starts_with("oci://"))?;
+    let path = url.path().to_owned();
+    url.set_path(path.split([':', '@']).next()?);
+    Some((url, path.split_once('@').or(path.split_once(':')).map(|(_, version)| version.into())))
 }
 
 pub fn is_git_url(address: &str) -> bool {
@@ -43,20 +57,13 @@ pub fn label(url: &Url) -> String {
     host(url) + url.path().trim_end_matches('/')
 }
 
-#[derive(Default, PartialEq)]
-pub struct Hosts(HashSet<String>);
-
-impl Hosts {
-    pub fn of<'a>(addresses: impl IntoIterator<Item = &'a str>) -> Self {
-        Self(addresses.into_iter().filter_map(url).map(|url| host(&url)).collect())
-    }
-
-    pub fn has(&self, url: &Url) -> bool {
-        self.0.contains(&host(url))
-    }
+/// Whether it is the name of a Kubernetes Service.
+pub fn is_in_cluster(url: &Url) -> bool {
+    url.domain()
+        .is_some_and(|name| [".svc", ".cluster.local"].iter().any(|it| name.trim_end_matches('.').ends_with(it)))
 }
 
-fn is_loopback(url: &Url) -> bool {
+pub fn is_loopback(url: &Url) -> bool {
     literal(url).map_or(url.host_str() == Some("localhost"), |address| address.is_loopback())
 }
 
@@ -109,14 +116,6 @@ mod tests {
         for address in ["file:///charts", "s3://bucket", "@stable", "https://${HOST}/x", "../x", ""] {
             assert_eq!(url(address), None, "{address}");
         }
-    }
-
-    #[test]
-    fn a_host_is_trusted_with_its_port() {
-        let hosts = Hosts::of(["https://Charts.example.com/stable", "registry.example.com:5000"]);
-        let has = |address| hosts.has(&url(address).unwrap());
-        assert!(has("oci://charts.example.com/other") && has("oci://registry.example.com:5000/x"));
-        assert!(!has("https://charts.example.com:8443") && !has("https://charts.example.com@other.example.com/"));
     }
 
     #[test]

@@ -4,26 +4,30 @@ use std::borrow::Cow;
 use std::io::{self, Read};
 use std::sync::Arc;
 
-use ecow::eco_format;
-
 use super::Result;
+use super::error::error;
 use crate::limits;
 use crate::snapshot::{Entry, Files, Listing, MemoryFiles, ReadError, Snapshot};
 
-/// The regular files of a gzipped tar archive of at most `limit` bytes.
+/// The regular files of a tar archive, gzipped or not, of at most `limit` bytes.
 pub fn unpack(bytes: &[u8], limit: u64) -> Result<MemoryFiles> {
-    let mut archive = tar::Archive::new(flate2::read::GzDecoder::new(bytes).take(limit));
+    // Some servers declare a `.tgz` as `Content-Encoding: gzip`, and it then arrives decoded.
+    let is_plain = bytes.get(257..262) == Some(b"ustar");
+    let decoded: Box<dyn Read> = if is_plain { Box::new(bytes) } else { Box::new(flate2::read::GzDecoder::new(bytes)) };
+    let mut archive = tar::Archive::new(decoded.take(limit));
     let files = regular_files(&mut archive);
     let mut rest = archive.into_inner();
     // Reading to the end checks the checksum.
     let files = files.and_then(|files| io::copy(&mut rest, &mut io::sink()).map(|_| files));
     match files {
-        _ if rest.limit() == 0 => Err(eco_format!("the archive unpacks to more than the limit of {} MiB", limit >> 20)),
+        _ if rest.limit() == 0 => {
+            Err(error!(Unsupported, "the archive unpacks to more than the limit of {} MiB", limit >> 20))
+        }
         Ok(files) if files.len() > limits::ARCHIVE_ENTRIES => {
-            Err(eco_format!("the archive has more than the limit of {} files", limits::ARCHIVE_ENTRIES))
+            Err(error!(Unsupported, "the archive has more than the limit of {} files", limits::ARCHIVE_ENTRIES))
         }
         Ok(files) => Ok(MemoryFiles::new(files)),
-        Err(_) => Err("the file is not a whole gzipped tar archive".into()),
+        Err(_) => Err(error!(Missing, "the file is not a whole gzipped tar archive")),
     }
 }
 
@@ -47,12 +51,12 @@ fn regular_files(archive: &mut tar::Archive<impl Read>) -> io::Result<Vec<(Strin
 }
 
 /// Downloaded files, whose `origin` is `label//path`: no path of the repository looks like that.
-pub fn labelled(files: MemoryFiles, label: String) -> Snapshot {
+pub fn labelled(files: Snapshot, label: String) -> Snapshot {
     Arc::new(Labelled { files, label })
 }
 
 struct Labelled {
-    files: MemoryFiles,
+    files: Snapshot,
     label: String,
 }
 
@@ -100,6 +104,6 @@ mod tests {
     fn an_archive_that_is_cut_short_or_too_large_is_refused() {
         let whole = packed(3);
         assert!(unpack(&whole[..whole.len() - 4], 1 << 20).is_err());
-        assert!(unpack(&packed(2 << 20), 1 << 20).is_err_and(|error| error.contains("limit of 1 MiB")));
+        assert!(unpack(&packed(2 << 20), 1 << 20).is_err_and(|error| error.cause.contains("limit of 1 MiB")));
     }
 }

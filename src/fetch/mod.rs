@@ -1,39 +1,53 @@
-//! `--fetch`: downloads charts, repositories and files, from the hosts that it has been told to trust.
-//!
-//! Every error is a clause for people, and never holds a credential.
+//! `--fetch`: downloads charts, artifacts, repositories and files, from the hosts that it has been told to trust.
 
 mod address;
+mod agents;
 mod archive;
 mod cache;
+mod credentials;
+mod downloads;
+mod error;
 mod git;
 mod http;
 mod index;
+mod once;
 mod registry;
 mod resource;
+mod retry;
+mod trust;
 mod versions;
 
+use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
-use ecow::{EcoString, eco_format};
-use foldhash::HashMap;
-use parking_lot::Mutex;
-use url::Url;
+use rayon::{ThreadPool, ThreadPoolBuilder};
 
-pub use address::is_git_url;
-pub use archive::unpack;
-pub use git::Reference;
-pub use versions::highest_tag;
-
-use self::address::Hosts;
-use self::cache::Cache;
-use self::http::Client;
-use self::index::Index;
+pub use self::address::is_git_url;
+pub use self::archive::unpack;
+use self::downloads::{Downloads, Layer};
+pub use self::error::{Error, ErrorKind};
+use self::error::{Result, error};
+use self::once::Once;
 use self::resource::Resource;
+use self::trust::Target;
+pub use self::trust::Trust;
+pub use self::versions::highest_tag;
 use crate::basics::hex;
 use crate::limits;
-use crate::snapshot::{MemoryFiles, Snapshot, path};
+use crate::snapshot::{Snapshot, path};
 
-type Result<T> = std::result::Result<T, EcoString>;
+/// Which revision of a source an owner reads.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Reference<'a> {
+    Default,
+    Branch(&'a str),
+    Tag(&'a str),
+    Commit(&'a str),
+    /// The highest tag in a range.
+    Semver(&'a str),
+    /// A branch, a tag, a commit or a range, tried in that order.
+    Any(&'a str),
+}
 
 /// A chart in a Helm repository or an OCI registry.
 #[derive(Clone, Copy, Debug, Hash)]
@@ -53,103 +67,124 @@ impl<'a> RemoteChart<'a> {
     }
 }
 
-/// Computes each value once, however many threads ask for it.
-struct Once<T>(Mutex<HashMap<String, Arc<OnceLock<Result<T>>>>>);
-
-impl<T: Clone> Once<T> {
-    fn new() -> Self {
-        Self(Mutex::default())
-    }
-
-    fn get(&self, key: &str, compute: impl FnOnce() -> Result<T>) -> Result<T> {
-        let slot = self.0.lock().entry(key.into()).or_default().clone();
-        slot.get_or_init(compute).clone()
-    }
+/// An archive of manifests in an OCI registry.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Artifact<'a> {
+    pub repository: &'a str,
+    /// A tag, a digest or a range.
+    pub version: &'a str,
+    /// Makes `version` a range even if it looks like a tag, over the tags that match.
+    pub semver_filter: Option<&'a str>,
+    /// Of the layer. Empty for the first archive.
+    pub media_type: &'a str,
 }
 
 pub struct Fetcher {
-    client: Client,
-    cache: Cache,
-    trees: Once<Snapshot>,
-    indexes: Once<Arc<Index>>,
+    shared: Arc<Shared>,
+    waits: bool,
+}
+
+struct Shared {
+    downloads: Downloads,
+    results: Once<Result<Snapshot>>,
+    /// Apart from the threads that render, since these mostly wait.
+    pool: OnceLock<Option<ThreadPool>>,
 }
 
 impl Default for Fetcher {
     /// It trusts no host yet.
     fn default() -> Self {
-        Self { client: Client::new(), cache: Cache::of_user(), trees: Once::new(), indexes: Once::new() }
+        let shared = Shared { downloads: Downloads::new(), results: Once::default(), pool: OnceLock::new() };
+        Self { shared: Arc::new(shared), waits: true }
     }
 }
 
 impl Fetcher {
-    /// Trusts the hosts of these addresses, and no others. Says whether that is a change.
-    pub fn trust<'a>(&self, addresses: impl IntoIterator<Item = &'a str>) -> bool {
-        let (hosts, mut trusted) = (Hosts::of(addresses), self.client.trusted.write());
-        std::mem::replace(&mut *trusted, hosts) != *trusted
+    /// Replaces what it trusts. Says whether that is a change.
+    pub fn trust(&self, trust: Trust) -> bool {
+        let mut trusted = self.shared.downloads.client.trust.write();
+        std::mem::replace(&mut *trusted, trust) != *trusted
+    }
+
+    /// A fetcher that only starts what it is asked for, so that this one finds it on its way. It gives no result.
+    pub fn in_background(&self) -> Self {
+        Self { shared: self.shared.clone(), waits: false }
     }
 
     /// A chart's archive, unpacked.
     pub fn chart(&self, chart: RemoteChart) -> Result<Snapshot> {
-        let is_indexed = chart.repository.starts_with("http://") || chart.repository.starts_with("https://");
-        let url = self.admit(chart.repository)?;
-        let key = format!("chart {url} {} {}", chart.name, chart.version);
-        let download = || match is_indexed {
-            true => self.indexes.get(url.as_str(), || Index::read(&self.client, &url))?.download(&self.client, chart),
-            false => registry::download(&self.client, &url, chart),
+        let mut target = self.admit(chart.repository)?;
+        let [name, version] = [chart.name, chart.version].map(String::from);
+        if chart.repository.starts_with("http://") || chart.repository.starts_with("https://") {
+            let key = format!("chart {} {name} {version}", target.key());
+            return self.run(key, move |downloads| downloads.indexed_chart(&target, &name, &version));
+        }
+        let inside = target.url.path().trim_matches('/').to_owned();
+        target.url.set_path(&path::clamp(&format!("{inside}/{name}")));
+        // A named repository stands for the charts below it, and a name must not lead out of there.
+        let is_below = path::strip(target.url.path().trim_matches('/'), &inside).is_some() && !name.contains('%');
+        target.is_named = target.is_named && is_below || self.admit(target.url.as_str())?.is_named;
+        self.layer(target, Layer { version, ..Layer::default() })
+    }
+
+    pub fn artifact(&self, artifact: Artifact) -> Result<Snapshot> {
+        let target = self.admit(artifact.repository)?;
+        let label = address::label(&target.url);
+        let layer = Layer {
+            version: artifact.version.into(),
+            semver_filter: artifact.semver_filter.map(String::from),
+            media_type: artifact.media_type.into(),
         };
-        let unpacked = |bytes: &[u8]| unpack(bytes, limits::CHART_BYTES);
-        self.trees.get(&key, || {
-            Ok(Arc::new(match versions::is_exact(chart.version) {
-                true => self.cache.get(&key, download, unpacked)?,
-                false => unpacked(&download()?)?,
-            }))
-        })
+        Ok(archive::labelled(self.layer(target, layer)?, label))
     }
 
     /// One revision of a Git repository.
     pub fn repository(&self, address: &str, reference: Reference) -> Result<Snapshot> {
-        let url = self.admit(address)?;
-        self.trees.get(&format!("repository {url} {reference:?}"), || {
-            let _progress = self.client.progress(&url);
-            let commit = git::resolve(&url, reference)?;
-            let unpacked = |bytes: &[u8]| unpack(bytes, limits::DOWNLOAD_BYTES);
-            let files = self.cache.get(&format!("commit {url} {commit}"), || git::archive(&url, &commit), unpacked)?;
-            Ok(archive::labelled(files, address::label(&url)))
-        })
+        let (target, wanted) = (self.admit(address)?, reference.into());
+        self.run(format!("git {} {wanted:?}", target.key()), move |downloads| downloads.commit(&target, &wanted))
     }
 
     /// The tree that holds an entry of a kustomization's `resources`, and the entry's path in it.
     pub fn resource(&self, entry: &str) -> Result<(Snapshot, String)> {
         match Resource::of(entry) {
             Resource::Directory { repository, path, reference } => {
-                let reference = if reference.is_empty() { Reference::Default } else { Reference::Any(&reference) };
-                Ok((self.repository(&repository, reference)?, path))
+                Ok((self.repository(&repository, Reference::Any(&reference))?, path))
             }
             Resource::File => {
-                let url = self.admit(entry)?;
-                let path = path::clamp(url.path());
-                let files = self.trees.get(url.as_str(), || {
-                    let bytes = self.client.get(&url, &[])?.success(limits::FILE_BYTES)?;
-                    Ok(archive::labelled(MemoryFiles::new([(&path, bytes)]), address::host(&url)))
-                })?;
-                Ok((files, path))
+                let target = self.admit(entry)?;
+                let path = path::clamp(target.url.path());
+                Ok((self.run(format!("file {}", target.key()), move |downloads| downloads.file(&target))?, path))
             }
         }
     }
 
-    /// The URL for an address that the repository gives, if its host is trusted.
-    fn admit(&self, address: &str) -> Result<Url> {
-        let url = address::url(address).ok_or("its address is not one that can be downloaded from")?;
-        match self.client.trusted.read().has(&url) {
-            true => Ok(url),
-            false => Err(eco_format!(
-                "the base revision does not name the host `{}`; add it to `hosts:` in the config first",
-                address::host(&url)
-            )),
+    fn layer(&self, target: Target, layer: Layer) -> Result<Snapshot> {
+        self.run(format!("layer {} {layer:?}", target.key()), move |downloads| downloads.artifact(&target, &layer))
+    }
+
+    fn admit(&self, address: &str) -> Result<Target> {
+        self.shared.downloads.client.trust.read().admit(address)
+    }
+
+    fn run(&self, key: String, job: impl FnOnce(&Downloads) -> Result<Snapshot> + Send + 'static) -> Result<Snapshot> {
+        let is_new = self.shared.results.claim(&key);
+        let shared = self.shared.clone();
+        let run = move || shared.results.get(&key, || job(&shared.downloads));
+        if self.waits {
+            return run();
         }
+        let build = || ThreadPoolBuilder::new().num_threads(limits::PARALLEL_DOWNLOADS).build().ok();
+        if is_new && let Some(pool) = self.shared.pool.get_or_init(build) {
+            pool.spawn_fifo(move || _ = run());
+        }
+        Err(error!(Unsupported, "it is still on its way"))
     }
 }
 
 fn sha256(bytes: &[u8]) -> String {
     hex(&<sha2::Sha256 as sha2::Digest>::digest(bytes))
+}
+
+fn path_from_env(variable: &str) -> Option<PathBuf> {
+    std::env::var_os(variable).filter(|value| !value.is_empty()).map(PathBuf::from)
 }

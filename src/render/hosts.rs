@@ -1,7 +1,9 @@
-//! The addresses that a revision names as sources. `--fetch` contacts their hosts and no others.
+//! The addresses that a revision names as sources. `--fetch` contacts their hosts and no others, and uses
+//! credentials for those addresses alone.
 
 use super::controller::CONTROLLERS;
 use super::{Layout, Opened, RenderOptions, Renderer};
+use crate::fetch::Trust;
 use crate::kustomize::{FILE_NAMES, is_remote};
 use crate::manifest::Node;
 use crate::snapshot::{EntryKind, Revision, path};
@@ -11,36 +13,37 @@ impl Renderer {
     pub fn trust(&self, revision: &Revision, layout: &Layout, configured: &[String]) {
         let Some(fetcher) = &self.fetcher else { return };
         let files = &*revision.files;
-        let mut addresses = configured.to_vec();
+        let mut trust = Trust::default();
+        configured.iter().for_each(|entry| trust.add_host(entry));
         files.walk("", &mut |found, entry| {
             let name = path::file_name(found);
             if entry.kind == EntryKind::File && (path::is_yaml(name) || FILE_NAMES.contains(&name)) {
                 let documents = self.parser.documents(files, found).unwrap_or_default();
-                documents.iter().for_each(|document| note(document, name, &mut addresses));
+                documents.iter().for_each(|document| note(document, name, &mut trust));
             }
             true
         });
         // Variables, patches and templates may be what completes an address.
         let opened = Opened::default();
         let fleet = RenderOptions { opened: Some(&opened), ..self.scene(revision, layout) }.discover();
-        fleet.objects().for_each(|(_, applied)| note(&applied.object.node, "", &mut addresses));
-        if fetcher.trust(addresses.iter().map(String::as_str)) {
+        fleet.objects().for_each(|(_, applied)| note(&applied.object.node, "", &mut trust));
+        if fetcher.trust(trust) {
             self.renderings.clear();
             self.kustomizes.lock().clear();
         }
     }
 }
 
-fn note(document: &Node, file_name: &str, addresses: &mut Vec<String>) {
-    let listed = |list, key| document.items_at(list).iter().map(move |item| item.text_at(key));
-    let mut found = Vec::new();
-    if FILE_NAMES.contains(&file_name) {
+fn note(document: &Node, file_name: &str, trust: &mut Trust) {
+    let listed = |list, key| Vec::from_iter(document.items_at(list).iter().map(|item| item.text_at(key)));
+    let addresses = if FILE_NAMES.contains(&file_name) {
         let entries = ["resources", "components", "bases"].into_iter().flat_map(|key| document.items_at(key));
-        found.extend(entries.map(Node::text).filter(|entry| is_remote(entry)).chain(listed("helmCharts", "repo")));
+        entries.map(Node::text).filter(|entry| is_remote(entry)).for_each(|entry| trust.add_resource(entry));
+        listed("helmCharts", "repo")
     } else if matches!(file_name, "Chart.yaml" | "requirements.yaml") {
-        found.extend(listed("dependencies", "repository"));
+        listed("dependencies", "repository")
     } else {
-        found.extend(CONTROLLERS.iter().flat_map(|controller| controller.addresses(document)));
-    }
-    addresses.extend(found.into_iter().map(String::from));
+        CONTROLLERS.iter().flat_map(|controller| controller.addresses(document)).collect()
+    };
+    addresses.into_iter().for_each(|address| trust.add(address));
 }

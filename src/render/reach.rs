@@ -48,7 +48,7 @@ pub(super) struct Access<'a> {
 
 impl Access<'_> {
     /// An `Err` is the reason why it stays unseen.
-    pub fn download<T>(self, get: impl FnOnce(&Fetcher) -> Result<T, EcoString>) -> Result<T, EcoString> {
+    pub fn download<T>(self, get: impl FnOnce(&Fetcher) -> Result<T, crate::fetch::Error>) -> Result<T, EcoString> {
         match (self.fetcher, self.reach) {
             (None, _) => Err("it is not in this repository; `--fetch` downloads it".into()),
             (_, Reach::Skipping) => Err(SKIPPED.into()),

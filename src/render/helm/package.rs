@@ -248,7 +248,8 @@ impl Package {
         if place.files.is_file(place.directory)
             && let Some(file) = place.file("")?
         {
-            let archive = fetch::unpack(&file.bytes, limits::CHART_BYTES).map_err(|why| Fault::new(file.span, why))?;
+            let archive =
+                fetch::unpack(&file.bytes, limits::CHART_BYTES).map_err(|why| Fault::new(file.span, why.cause))?;
             return self.add_archive(&archive, parent, file.span, access);
         }
         let missing = || Fault::new(span, eco_format!("`{}` has no Chart.yaml", path::display(place.directory)));
@@ -315,8 +316,8 @@ impl Package {
                 self.add(Place { directory, ..place }, Some(parent), dependency.span, access)?;
                 continue;
             }
-            let pins = locked.iter().filter(|it| it.text_at("name") == name).map(|it| it.text_at("version").into());
-            let version = &fetch::highest_tag(range, pins.collect()).unwrap_or_else(|| range.into());
+            let pins = locked.iter().filter(|it| it.text_at("name") == name).map(|it| it.text_at("version"));
+            let version = fetch::highest_tag(range, pins).unwrap_or(range);
             let archive = access.download(|fetcher| fetcher.chart(RemoteChart { repository, name, version }));
             let archive = archive.map_err(|reason| match access.fetcher {
                 None => {
