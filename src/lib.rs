@@ -17,11 +17,11 @@ pub mod snapshot;
 
 pub mod manifest;
 
+pub mod fetch;
+
 pub mod kustomize;
 
 pub mod helm;
-
-pub mod fetch;
 
 pub mod jsonnet;
 

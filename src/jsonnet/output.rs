@@ -18,8 +18,9 @@ const NEARBY_LINES: u32 = 4;
 pub fn objects(json: &str, sources: &[(Span, Arc<[u8]>)]) -> Result<Vec<Object>, Fault> {
     let body = body(&sources[0]);
     let refuse = |what: &str| Fault::new(body, format!("Jsonnet gives {what}"));
+    let too_much = |limit: &str| Fault::past_limit(body, format!("Jsonnet gives more than the limit of {limit}"));
     meter::add(2 * cost::conversion(json.len()));
-    let json: Json = serde_json::from_str(json).map_err(|_| refuse("more than the limit of 128 levels of nesting"))?;
+    let json: Json = serde_json::from_str(json).map_err(|_| too_much("128 levels of nesting"))?;
     let mut pending: Vec<_> = json.as_array().map_or(std::slice::from_ref(&json), Vec::as_slice).iter().rev().collect();
     let (literals, mut objects) = (LazyCell::new(|| literals(sources)), Vec::new());
     while let Some(json) = pending.pop() {
@@ -34,7 +35,7 @@ pub fn objects(json: &str, sources: &[(Span, Arc<[u8]>)]) -> Result<Vec<Object>,
             _ if name.is_empty() && !text("/metadata/generateName").is_empty() => {}
             _ if name.is_empty() => return Err(refuse(&format!("a {kind} with no name"))),
             _ if objects.len() == limits::OWNER_OBJECTS => {
-                return Err(refuse(&format!("more than the limit of {} objects", limits::OWNER_OBJECTS)));
+                return Err(too_much(&format!("{} objects", limits::OWNER_OBJECTS)));
             }
             _ => {
                 let mut object = Object::new(Node::from_json(json, place(&literals, kind, name).unwrap_or(body)));

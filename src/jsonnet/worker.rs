@@ -50,12 +50,17 @@ fn mebibytes() -> u64 {
 impl Stop {
     pub fn fault(self, span: Span) -> Fault {
         let past = |limit, unit, variable| {
-            Fault::new(span, format!("Jsonnet takes more than the limit of {limit} {unit}, which {variable} replaces"))
+            Fault::past_limit(
+                span,
+                format!("Jsonnet takes more than the limit of {limit} {unit}, which {variable} replaces"),
+            )
         };
         match self {
             Self::OutOfTime => past(seconds(), "s", limits::MAX_SECONDS),
             Self::OutOfMemory => past(mebibytes(), "MiB", limits::MAX_MEMORY),
-            Self::Crashed => Fault::new(span, "Jsonnet takes more than the limit of the system's stack or memory"),
+            Self::Crashed => {
+                Fault::past_limit(span, "Jsonnet takes more than the limit of the system's stack or memory")
+            }
             Self::NotStarted(error) => Fault::new(span, format!("prunelint cannot start itself for Jsonnet: {error}")),
         }
     }

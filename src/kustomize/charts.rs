@@ -6,11 +6,8 @@ use super::build_metadata::Author;
 use super::gathered::Gathered;
 use super::resource::Resource;
 use super::site::{self, Site};
-use super::{Naming, Result, Unrendered, Unseen, generators, go_json, remote, shape};
+use super::{InputKind, Naming, Reason, Result, Unrendered, Unseen, generators, go_json, shape};
 use crate::manifest::Node;
-
-/// The kind of [`Unseen`] that a chart is.
-pub const UNSEEN_CHART: &str = "chart";
 
 /// The fields of `helmChartInflationGenerator`, and those of `helmCharts` and `helmGlobals` that they became.
 const OLD_CHART_FIELDS: [(&str, &str); 7] = [
@@ -52,7 +49,7 @@ pub fn inflate(site: &Site, chart: &Node, globals: Option<&Node>, author: &Autho
     }
     let rendered = match &site.kustomize.outside {
         Some(outside) => outside.chart(site.files, site.directory, chart, globals)?,
-        None => Err(Unrendered { reason: "the chart was not rendered".into(), ..Unrendered::default() }),
+        None => Err(Reason::Remote.into()),
     };
     let (namespace, release) = (chart.at("namespace"), chart.at("releaseName"));
     match rendered {
@@ -72,7 +69,7 @@ pub fn inflate(site: &Site, chart: &Node, globals: Option<&Node>, author: &Autho
         Err(Unrendered { reason, digest, values }) => {
             // A chart is the same one in every mirror.
             let name = chart.text_at("name");
-            let unseen = remote::unseen(UNSEEN_CHART, name, &(version(site, chart) + &digest), reason, chart.span);
+            let unseen = Unseen::new(InputKind::Chart, name, &(version(site, chart) + &digest), reason, chart.span);
             gathered.unseen.push(Unseen { naming: Naming::of_release(namespace, release, values.as_ref()), ..unseen });
             gathered.unseen_values.extend(values.map(|values| (name.into(), values)));
             Ok(())

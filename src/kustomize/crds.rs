@@ -48,7 +48,7 @@ impl<'a> Reader<'a> {
         for Field { key, node, .. } in properties(definition) {
             self.visited += 1;
             if path.len() == limits::YAML_DEPTH || self.visited > limits::CRD_FIELDS {
-                return Err(fault!(
+                return Err(past_limit!(
                     node.span,
                     "the definitions form a cycle, or pass the limit of {} fields",
                     limits::CRD_FIELDS

@@ -40,7 +40,7 @@ impl FieldPath {
 
     pub fn of_steps(steps: Vec<String>, span: Span) -> Result<Self> {
         if steps.len() > limits::YAML_DEPTH {
-            return Err(fault!(span, "this path is longer than the limit of {} steps", limits::YAML_DEPTH));
+            return Err(past_limit!(span, "this path is longer than the limit of {} steps", limits::YAML_DEPTH));
         }
         Ok(Self { steps, span })
     }

@@ -106,7 +106,11 @@ impl FieldSpec {
 
     pub fn rewrite(&self, node: &Node, leaf: Leaf, visit: Visit) -> Result<Option<Node>> {
         if self.create && self.path.steps.len() > limits::YAML_DEPTH + 1 {
-            return Err(fault!(node.span, "a field spec is longer than the limit of {} steps", limits::YAML_DEPTH));
+            return Err(past_limit!(
+                node.span,
+                "a field spec is longer than the limit of {} steps",
+                limits::YAML_DEPTH
+            ));
         }
         self.walk(node, &self.path.steps, if self.create { leaf } else { Leaf::Existing }, visit)
     }

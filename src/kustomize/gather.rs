@@ -98,7 +98,7 @@ fn enter<'a>(site: &'a Site, place: &'a Place, entry: &Node) -> Result<Site<'a>>
     }
     if site.depth == limits::BUILD_DEPTH {
         let limit = limits::BUILD_DEPTH;
-        return Err(fault!(entry.span, "kustomizations nest past the limit of {limit} levels, or in a cycle"));
+        return Err(past_limit!(entry.span, "kustomizations nest past the limit of {limit} levels, or in a cycle"));
     }
     Ok(Site {
         files: place.files(),
@@ -221,7 +221,7 @@ impl Mark {
 
     fn included_by(&self, entry: Span, gathered: &mut Gathered) -> Result {
         if gathered.deleted.len() + gathered.unseen.len() > limits::OWNER_OBJECTS {
-            return Err(fault!(
+            return Err(past_limit!(
                 entry,
                 "the build passes the limit of {} deleted or unseen objects",
                 limits::OWNER_OBJECTS

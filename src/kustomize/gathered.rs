@@ -61,7 +61,7 @@ impl Usage {
             (self.generated_bytes >> 20, limits::GENERATED_BYTES >> 20, "MiB of generated data"),
         ];
         match passed.into_iter().find(|(used, limit, _)| used > limit) {
-            Some((_, limit, unit)) => Err(fault!(span, "the build grows past the limit of {limit} {unit}")),
+            Some((_, limit, unit)) => Err(past_limit!(span, "the build grows past the limit of {limit} {unit}")),
             None => Ok(()),
         }
     }
@@ -87,7 +87,7 @@ impl Gathered {
     pub fn spend(&mut self, steps: usize, span: Span) -> Result {
         self.count(steps);
         if self.steps > limits::BUILD_STEPS {
-            return Err(fault!(span, "the build takes more than the limit of {} steps", limits::BUILD_STEPS));
+            return Err(past_limit!(span, "the build takes more than the limit of {} steps", limits::BUILD_STEPS));
         }
         Ok(())
     }
@@ -122,7 +122,7 @@ impl Gathered {
     /// Adds `resource`, which the line `span` brings in.
     pub fn push(&mut self, mut resource: Resource, span: Span) -> Result {
         if self.slots.len() == limits::OWNER_OBJECTS {
-            return Err(fault!(span, "the build grows past the limit of {} objects", limits::OWNER_OBJECTS));
+            return Err(past_limit!(span, "the build grows past the limit of {} objects", limits::OWNER_OBJECTS));
         }
         self.usage.add_bytes(resource.size + BOOKKEEPING, span)?;
         meter::add(cost::EDIT / 4);

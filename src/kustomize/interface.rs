@@ -2,6 +2,7 @@
 
 use ecow::{EcoString, eco_format};
 
+use super::{Reason, Unseen};
 use crate::manifest::{Fault, Node, Object, Span};
 use crate::snapshot::{Files, Snapshot};
 
@@ -29,22 +30,6 @@ pub struct SeenChart {
     pub naming: Naming,
     /// A subchart's part of the values. The chart at the top has none.
     pub values: Option<Node>,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Unseen {
-    /// What sort of input it is, for people: `remote base`, `chart`, `plugin`.
-    pub kind: &'static str,
-    /// Which one, without its version: the same before and after an update.
-    pub name: EcoString,
-    /// Differs whenever its content may: a ref, a chart's version, a digest of its values.
-    pub version: EcoString,
-    /// Why it was not read, or how to have it read.
-    pub reason: EcoString,
-    pub span: Span,
-    /// The entries through which it came into the build, innermost first.
-    pub included_by: Vec<Span>,
-    pub naming: Naming,
 }
 
 /// What is done to the names of an unseen input's objects. When this changes, they become other objects.
@@ -123,7 +108,7 @@ pub struct Options {
 /// What lies beyond the files. An `Err` is the reason why it stays unseen.
 pub trait Outside: Send + Sync {
     /// The tree that holds a remote resource, and the path of the file or directory in it.
-    fn remote(&self, url: &str) -> Result<(Snapshot, String), EcoString>;
+    fn remote(&self, url: &str) -> Result<(Snapshot, String), Reason>;
 
     /// The objects of one `helmCharts` entry of the kustomization in `directory`.
     fn chart(
@@ -136,10 +121,15 @@ pub trait Outside: Send + Sync {
 }
 
 /// What is known of a chart that stays unseen.
-#[derive(Default)]
 pub struct Unrendered {
-    pub reason: EcoString,
+    pub reason: Reason,
     /// Differs whenever the chart's own files do.
     pub digest: EcoString,
     pub values: Option<Node>,
+}
+
+impl From<Reason> for Unrendered {
+    fn from(reason: Reason) -> Self {
+        Self { reason, digest: EcoString::new(), values: None }
+    }
 }

@@ -45,7 +45,11 @@ impl Survey {
     /// Refuses to put the tree `levels` deep into an object if that passes the limit on nesting.
     pub fn check_depth(&self, levels: usize, span: Span) -> Result {
         if self.depth + levels > limits::YAML_DEPTH {
-            return Err(fault!(span, "this nests an object deeper than the limit of {} levels", limits::YAML_DEPTH));
+            return Err(past_limit!(
+                span,
+                "this nests an object deeper than the limit of {} levels",
+                limits::YAML_DEPTH
+            ));
         }
         Ok(())
     }

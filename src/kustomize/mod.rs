@@ -7,6 +7,13 @@ macro_rules! fault {
     };
 }
 
+/// The same, for input that only a limit of ours refuses.
+macro_rules! past_limit {
+    ($span:expr, $($message:tt)+) => {
+        $crate::manifest::Fault::past_limit($span, ecow::eco_format!($($message)+))
+    };
+}
+
 mod build_metadata;
 mod charts;
 mod config;
@@ -37,11 +44,12 @@ mod site;
 mod tables;
 mod transformers;
 mod twins;
+mod unseen;
 
-pub use charts::UNSEEN_CHART;
 pub use engine::{Kustomize, load_tables};
-pub use interface::{Build, Naming, Options, Outside, SeenChart, Unrendered, Unseen};
+pub use interface::{Build, Naming, Options, Outside, SeenChart, Unrendered};
 pub use kustomization::FILE_NAMES;
 pub use remote::is_remote;
+pub use unseen::{InputKind, Reason, Unseen};
 
 type Result<T = (), E = crate::manifest::Fault> = std::result::Result<T, E>;

@@ -72,7 +72,10 @@ pub fn compile(pattern: &str, span: Span) -> Result<Regex> {
     }
     RegexBuilder::new(&translated).size_limit(limits::REGEX_BYTES).build().map_err(|error| {
         if let regex::Error::CompiledTooBig(limit) = error {
-            return fault!(span, "this regular expression is larger than the limit of {limit} bytes once compiled");
+            return past_limit!(
+                span,
+                "this regular expression is larger than the limit of {limit} bytes once compiled"
+            );
         }
         let error = error.to_string();
         let cause = error.lines().last().unwrap_or_default().trim_start_matches("error: ");

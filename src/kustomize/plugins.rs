@@ -13,7 +13,7 @@ use super::shape::{self, Decoder};
 use super::site::Site;
 use super::transformers::affix::{self, Affix};
 use super::transformers::{hash, images, labels, namespace, patches, replacements, replicas, value_add};
-use super::{Result, charts, edit, gather, generators, go_json, remote};
+use super::{InputKind, Reason, Result, Unseen, charts, edit, gather, generators, go_json};
 use crate::manifest::{self, Node, Object};
 
 pub fn generate(site: &Site, kustomization: &Node, gathered: &mut Gathered) -> Result {
@@ -105,7 +105,7 @@ fn note_foreign(site: &Site, config: &Resource, gathered: &mut Gathered) -> Resu
     }
     let version = hash::short_hex(go_json::digest(config.node()));
     let mut unseen =
-        remote::unseen("plugin", id.to_string(), &version, "plugins are never run".into(), provenance.document);
+        Unseen::new(InputKind::KustomizePlugin, id.to_string(), &version, Reason::Program, provenance.document);
     unseen.included_by = provenance.included_by.to_vec();
     gathered.unseen.push(unseen);
     Ok(())

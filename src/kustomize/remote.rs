@@ -1,10 +1,8 @@
 //! Entries that name something outside the repository.
 
-use ecow::EcoString;
-
-use super::Unseen;
 use super::gathered::Gathered;
 use super::site::Site;
+use super::{InputKind, Reason, Unseen};
 use crate::manifest::Span;
 use crate::snapshot::{Files, Snapshot};
 
@@ -24,26 +22,16 @@ pub fn is_remote(entry: &str) -> bool {
 
 /// The tree and path of `url`, or `None` after noting it as unseen.
 pub fn open(site: &Site, url: &str, span: Span, gathered: &mut Gathered) -> Option<(Snapshot, String)> {
-    let opened = site.kustomize.outside.as_ref().map_or(Err("it is not in this repository".into()), |o| o.remote(url));
+    let opened = site.kustomize.outside.as_ref().map_or(Err(Reason::Remote), |o| o.remote(url));
     let url = without_credentials(url);
-    opened.map_err(|reason| gathered.unseen.push(unseen("remote base", name(&url), &url, reason, span))).ok()
+    opened
+        .map_err(|reason| gathered.unseen.push(Unseen::new(InputKind::RemoteBase, name(&url), &url, reason, span)))
+        .ok()
 }
 
 pub fn note_submodule(files: &dyn Files, path: &str, span: Span, gathered: &mut Gathered) {
     let commit = files.entry(path).map(|entry| entry.id.to_string()).unwrap_or_default();
-    gathered.unseen.push(unseen("submodule", files.origin(path), &commit, "it is another repository".into(), span));
-}
-
-pub fn unseen(kind: &'static str, name: impl Into<EcoString>, version: &str, reason: EcoString, span: Span) -> Unseen {
-    Unseen {
-        kind,
-        name: name.into(),
-        version: version.into(),
-        reason,
-        span,
-        included_by: Vec::new(),
-        naming: Default::default(),
-    }
+    gathered.unseen.push(Unseen::new(InputKind::Submodule, files.origin(path), &commit, Reason::OtherRepository, span));
 }
 
 /// A token in a URL must not reach a report.

@@ -132,11 +132,11 @@ impl Builder {
 }
 
 pub(super) fn depth_limit(span: Span) -> Fault {
-    Fault::new(span, eco_format!("the YAML nests deeper than the limit of {} levels", limits::YAML_DEPTH))
+    Fault::past_limit(span, eco_format!("the YAML nests deeper than the limit of {} levels", limits::YAML_DEPTH))
 }
 
 pub(super) fn alias_limit(span: Span) -> Fault {
-    Fault::new(span, eco_format!("aliases expand past the limit of {} nodes", limits::ALIAS_NODES))
+    Fault::past_limit(span, eco_format!("aliases expand past the limit of {} nodes", limits::ALIAS_NODES))
 }
 
 /// Pairs up keys and values. Written keys beat merged ones, and earlier merge sources beat later.

@@ -32,7 +32,7 @@ impl ParseCache {
     /// The documents of the file at `path`. Their spans name its place in the repository.
     pub fn documents(&self, files: &dyn Files, path: &str) -> Parsed {
         let file = FilePath::new(&files.origin(path));
-        let unreadable = |file, error: ReadError| Fault::new(Span { file, line: 1 }, error.to_string());
+        let unreadable = |file, error: ReadError| Fault::unreadable(Span { file, line: 1 }, error);
         let entry = files.entry(path).ok_or_else(|| unreadable(file, ReadError::Missing))?;
         let parse_as = |file| {
             let bytes = files.read(path).map_err(|error| unreadable(file, error))?;

@@ -17,7 +17,7 @@ pub(super) fn bound(text: &str, limit: usize, what: &str, start: Span) -> Result
     };
     if text.len() > limit && text.bytes().filter(is_mark).count() > limit {
         let message = format!("this {what} has more than the limit of {limit} lines and punctuation marks");
-        return Err(Fault::new(start, message));
+        return Err(Fault::past_limit(start, message));
     }
     Ok(())
 }

@@ -5,6 +5,8 @@ use std::fmt;
 use ecow::EcoString;
 use internment::Intern;
 
+use crate::snapshot::ReadError;
+
 /// A path from the repository's root, interned so that every node can carry one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct FilePath(Intern<String>);
@@ -55,15 +57,20 @@ impl fmt::Display for Span {
 pub struct Fault {
     pub span: Span,
     pub message: EcoString,
+    /// Only one of [`crate::limits`] refuses it, so a controller may well have applied it.
+    pub is_past_a_limit: bool,
 }
 
 impl Fault {
     pub fn new(span: Span, message: impl Into<EcoString>) -> Self {
-        Self { span, message: message.into() }
+        Self { span, message: message.into(), is_past_a_limit: false }
     }
 
-    /// Every refusal for the sake of one of [`crate::limits`] names it in these words.
-    pub fn is_past_a_limit(&self) -> bool {
-        self.message.contains("the limit of ")
+    pub fn past_limit(span: Span, message: impl Into<EcoString>) -> Self {
+        Self { is_past_a_limit: true, ..Self::new(span, message) }
+    }
+
+    pub fn unreadable(span: Span, error: ReadError) -> Self {
+        Self { is_past_a_limit: error == ReadError::TooLarge, ..Self::new(span, error.to_string()) }
     }
 }

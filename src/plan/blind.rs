@@ -7,12 +7,10 @@ use foldhash::{HashMap, HashSet};
 use super::blame::Blame;
 use super::in_view::InView;
 use super::ledger::Ledger;
-use super::subcharts::UNSEEN_DEPENDENCY;
 use super::{BlindSpot, Place, Plan, Risk, Side, storage, subcharts};
-use crate::kustomize::{UNSEEN_CHART, Unseen};
+use crate::kustomize::{InputKind, Reason, Unseen};
 use crate::manifest::Node;
 use crate::meter::{self, cost};
-use crate::render::helm::values::Digest;
 use crate::render::{Applied, Guard, Outcome, Owner};
 
 fn is_same_input(a: &Unseen, b: &Unseen) -> bool {
@@ -91,10 +89,16 @@ pub fn compare(ledger: &mut Ledger, before: Option<&Arc<Owner>>, after: &Arc<Own
     let mut found = Vec::new();
     // The controller has no such limit, so it has applied objects that the plan knows nothing of.
     if let Some(Outcome::Failed(fault)) = known.map(|it| &it.outcome)
-        && fault.is_past_a_limit()
+        && fault.is_past_a_limit
         && after.rendering.is_rendered()
     {
-        let unseen = Digest::default().unseen("build", &after.key.id.name, &fault.message, fault.span);
+        let unseen = Unseen::new(
+            InputKind::Build,
+            &*after.key.id.name,
+            "",
+            Reason::FailedBefore(fault.message.clone()),
+            fault.span,
+        );
         found.push(spot(Risk::Updated, &unseen, Place::base(fault.span)));
     }
     for unseen in &after.rendering.unseen {
@@ -118,7 +122,8 @@ pub fn compare(ledger: &mut Ledger, before: Option<&Arc<Owner>>, after: &Arc<Own
             let is_whole = before.inventory.outcome == Outcome::Opaque;
             // Another chart has other objects. A release of its own says so itself, by being reinstalled.
             let is_swap = |new: &Unseen| {
-                [unseen.kind, new.kind] == [UNSEEN_CHART; 2] && !(is_whole && after.sync_policy.is_stateful_when_unseen)
+                [unseen.kind, new.kind] == [InputKind::Chart; 2]
+                    && !(is_whole && after.sync_policy.is_stateful_when_unseen)
             };
             let is_replaced = arrived.iter().any(|new| !is_swap(new) && (is_whole || replaces(ledger, new, &entries)));
             let seen = in_view.get_or_insert_with(|| InView::new(before, after)).take(unseen);
@@ -170,7 +175,7 @@ fn update(blame: &Blame, values: Option<(&Node, &Node)>) -> (Risk, Option<Place>
 pub fn is_pruned_later(spot: &BlindSpot, plan: &Plan) -> bool {
     let is_part_of = |held: &Unseen| {
         meter::add(cost::LOOK);
-        is_same_input(held, &spot.unseen) || [held.kind, spot.unseen.kind] == [UNSEEN_CHART, UNSEEN_DEPENDENCY]
+        is_same_input(held, &spot.unseen) || [held.kind, spot.unseen.kind] == [InputKind::Chart, InputKind::Dependency]
     };
     let is_reported = |known: &BlindSpot| {
         meter::add(cost::LOOK);

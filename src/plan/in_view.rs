@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 
-use crate::kustomize::{SeenChart, UNSEEN_CHART, Unseen};
+use crate::kustomize::{InputKind, SeenChart, Unseen};
 use crate::meter::{self, cost};
 use crate::render::Owner;
 
@@ -24,7 +24,9 @@ impl<'a> InView<'a> {
 
     /// What `unseen` has become, if that gives its objects the same names. No chart stands for two.
     pub fn take(&mut self, unseen: &Unseen) -> Option<&'a SeenChart> {
-        self.take_if(&unseen.name, |new| unseen.kind == UNSEEN_CHART && new.naming.gives_the_same_ids(&unseen.naming))
+        self.take_if(&unseen.name, |new| {
+            unseen.kind == InputKind::Chart && new.naming.gives_the_same_ids(&unseen.naming)
+        })
     }
 
     fn take_if(&mut self, name: &str, is_it: impl Fn(&SeenChart) -> bool) -> Option<&'a SeenChart> {

@@ -2,15 +2,15 @@
 
 use std::sync::Arc;
 
-use ecow::{EcoString, eco_format};
 use foldhash::HashSet;
 
 use super::{Change, Plan};
+use crate::kustomize::{Reason, Unseen};
 use crate::manifest::Node;
-use crate::render::{Fleet, Opened, Outcome, Owner, OwnerKey, Reach, defined_kind, is_failed_download, is_skipped};
+use crate::render::{Fleet, Opened, Outcome, Owner, OwnerKey, Reach, defined_kind};
 
 fn has_skipped(owner: &Owner) -> bool {
-    owner.rendering.unseen.iter().any(is_skipped)
+    owner.rendering.unseen.iter().any(Unseen::is_skipped)
 }
 
 /// Opens each owner that differs, and closes each whose downloads cannot be compared. Says whether any changed.
@@ -59,13 +59,15 @@ fn is_alike(before: &Owner, after: &Owner) -> bool {
 }
 
 /// With only one side in view, downloading would raise alarms that the change does not call for.
-fn why_incomparable(before: Option<&Arc<Owner>>, after: Option<&Arc<Owner>>) -> Option<EcoString> {
+fn why_incomparable(before: Option<&Arc<Owner>>, after: Option<&Arc<Owner>>) -> Option<Reason> {
     let renderings = || after.into_iter().chain(before).map(|owner| &owner.rendering);
-    let failed = renderings().flat_map(|rendering| &rendering.unseen).find(|unseen| is_failed_download(unseen));
+    let failed = renderings()
+        .flat_map(|rendering| &rendering.unseen)
+        .find(|unseen| matches!(unseen.reason, Reason::DownloadFailed(_)));
     let opaque = || renderings().find(|rendering| rendering.outcome == Outcome::Opaque)?.unseen.first();
     failed.or_else(opaque).map(|unseen| unseen.reason.clone()).or_else(|| match &before?.rendering.outcome {
-        Outcome::Failed(fault) => Some(eco_format!("it does not build before the change: {}", fault.message)),
-        Outcome::MissingPath => Some("its path does not exist before the change".into()),
+        Outcome::Failed(fault) => Some(Reason::FailedBefore(fault.message.clone())),
+        Outcome::MissingPath => Some(Reason::MissingBefore),
         _ => None,
     })
 }

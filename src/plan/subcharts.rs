@@ -1,23 +1,20 @@
 //! The subcharts that an upgrade drops from a local chart which is unseen as a whole.
 
-use ecow::{EcoString, eco_format};
+use ecow::EcoString;
 use foldhash::HashSet;
 
 use super::Place;
 use super::blame::Blame;
-use crate::kustomize::{UNSEEN_CHART, Unseen};
+use crate::kustomize::{InputKind, Reason, Unseen};
 use crate::meter::{self, cost};
 use crate::render::helm::Subchart;
 use crate::render::{Owner, Rendering};
 use crate::snapshot::path;
 
-/// The kind of [`Unseen`] that a dropped subchart is reported as.
-pub const UNSEEN_DEPENDENCY: &str = "dependency";
-
 /// Each subchart that `before`'s unseen `chart` had and that `after` lacks, with the line that takes it away.
 pub fn dropped(blame: &Blame, before: &Owner, after: &Owner, chart: &Unseen) -> Vec<(Unseen, Place)> {
     let successor = after.rendering.unseen.iter().find(|it| it.kind == chart.kind && it.name == chart.name);
-    if chart.kind != UNSEEN_CHART || successor.is_some_and(|new| new.version == chart.version) {
+    if chart.kind != InputKind::Chart || successor.is_some_and(|new| new.version == chart.version) {
         return Vec::new();
     }
     meter::add(cost::FILE_LOOK_UP * (before.input_paths().count() + after.input_paths().count()));
@@ -44,8 +41,8 @@ pub fn dropped(blame: &Blame, before: &Owner, after: &Owner, chart: &Unseen) -> 
     let gone = old.into_iter().filter(|it| it.may_have_objects && !kept.contains(&it.name) && is_topmost(&it.name));
     gone.map(|Subchart { name, entry, .. }| {
         let place = blame.difference(Some(&entry), None).or_else(|| blame.difference(old_values, new_values));
-        let reason = eco_format!("it belongs to the chart `{}`, and {}", chart.name, chart.reason);
-        let unseen = Unseen { kind: UNSEEN_DEPENDENCY, name, reason, span: entry.span, ..chart.clone() };
+        let reason = Reason::InChart(chart.name.clone(), Box::new(chart.reason.clone()));
+        let unseen = Unseen { kind: InputKind::Dependency, name, reason, span: entry.span, ..chart.clone() };
         (unseen, place.unwrap_or_else(|| blame.owner(before, after).place))
     })
     .collect()

@@ -35,11 +35,9 @@ pub use duration::parse_duration;
 pub use fleet::Fleet;
 pub use layout::{ClusterLayout, Layout};
 pub use owner::{ClusterName, Owner, OwnerKey, RenderInput, RenderedOwner, SourcePath};
-pub use reach::{Opened, Reach, is_failed_download, is_skipped};
+pub use reach::{Opened, Reach};
 pub use renderer::{PartialRollout, Renderer};
-pub use rendering::{
-    Applied, Force, ForceMode, Guard, HookDeletion, ObjectPolicy, Outcome, Rendering, Secrets, UNSEEN_VARIABLE,
-};
+pub use rendering::{Applied, Force, ForceMode, Guard, HookDeletion, ObjectPolicy, Outcome, Rendering, Secrets};
 pub use scope::{Scopes, defined_kind};
 pub use sources::{Source, SourceRequest, Sources, root_id};
 use spec::is_symbolic;

@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use ecow::{EcoString, eco_format};
+use ecow::eco_format;
 
 use super::helm::{Chart, Helm, Refusal, Release, RemoteChart, values};
 use super::reach::Access;
 use super::{Context, Reach};
 use crate::fetch::Fetcher;
-use crate::kustomize::{Build, Kustomize, Outside, Unrendered};
+use crate::kustomize::{Build, Kustomize, Outside, Reason, Unrendered};
 use crate::manifest::{Fault, Node, ParseCache};
 use crate::snapshot::{Files, Snapshot, path};
 
@@ -61,7 +61,7 @@ impl Beyond {
 }
 
 impl Outside for Beyond {
-    fn remote(&self, url: &str) -> Result<(Snapshot, String), EcoString> {
+    fn remote(&self, url: &str) -> Result<(Snapshot, String), Reason> {
         self.access().download(|fetcher| fetcher.resource(url))
     }
 
@@ -91,10 +91,7 @@ impl Outside for Beyond {
             None => Chart::Remote(RemoteChart { repository, name, version }),
         };
         if entry.text_at("valuesFile").contains("://") {
-            return Ok(Err(Unrendered {
-                reason: "its values file is not in this repository".into(),
-                ..Unrendered::default()
-            }));
+            return Ok(Err(Reason::RemoteValues.into()));
         }
         let release = Release {
             values: self.values(files, directory, entry)?,

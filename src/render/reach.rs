@@ -1,22 +1,18 @@
 //! How far rendering goes for each owner. Running `helm` or downloading costs more than all the rest of a
 //! check, so a comparison first skips both everywhere, and then opens the owners that differ.
 
-use ecow::{EcoString, eco_format};
 use foldhash::HashMap;
 
 use super::{Context, OwnerKey};
 use crate::fetch::Fetcher;
-use crate::kustomize::Unseen;
-
-pub(super) const SKIPPED: &str = "the change does not touch it";
-const NOT_DOWNLOADED: &str = "it was not downloaded: ";
+use crate::kustomize::Reason;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Reach {
-    /// Downloads, and local charts that hold no owners, are left unseen; see [`is_skipped`].
+    /// Downloads, and local charts that hold no owners, are left unseen; see [`Reason::Skipped`].
     Skipping,
     /// Nothing is downloaded, for this reason.
-    Offline(EcoString),
+    Offline(Reason),
     Full,
 }
 
@@ -30,15 +26,6 @@ impl Opened {
     }
 }
 
-/// It could have been read, and there was no need. Reports do not count it.
-pub fn is_skipped(unseen: &Unseen) -> bool {
-    unseen.reason == SKIPPED
-}
-
-pub fn is_failed_download(unseen: &Unseen) -> bool {
-    unseen.reason.starts_with(NOT_DOWNLOADED)
-}
-
 /// One owner's way to what is not in the repository.
 #[derive(Clone, Copy)]
 pub(super) struct Access<'a> {
@@ -48,12 +35,12 @@ pub(super) struct Access<'a> {
 
 impl Access<'_> {
     /// An `Err` is the reason why it stays unseen.
-    pub fn download<T>(self, get: impl FnOnce(&Fetcher) -> Result<T, crate::fetch::Error>) -> Result<T, EcoString> {
+    pub fn download<T>(self, get: impl FnOnce(&Fetcher) -> Result<T, crate::fetch::Error>) -> Result<T, Reason> {
         match (self.fetcher, self.reach) {
-            (None, _) => Err("it is not in this repository; `--fetch` downloads it".into()),
-            (_, Reach::Skipping) => Err(SKIPPED.into()),
+            (None, _) => Err(Reason::NotFetched),
+            (_, Reach::Skipping) => Err(Reason::Skipped),
             (_, Reach::Offline(reason)) => Err(reason.clone()),
-            (Some(fetcher), Reach::Full) => get(fetcher).map_err(|cause| eco_format!("{NOT_DOWNLOADED}{cause}")),
+            (Some(fetcher), Reach::Full) => get(fetcher).map_err(Reason::DownloadFailed),
         }
     }
 }

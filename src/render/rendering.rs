@@ -8,9 +8,6 @@ use crate::kustomize::{Build, SeenChart, Unseen};
 use crate::manifest::{Fault, Node, Object, ObjectId, Span};
 use crate::meter::{self, cost};
 
-/// The kind of [`Unseen`] that is a value in a name, and so holds no objects of its own.
-pub const UNSEEN_VARIABLE: &str = "variable";
-
 #[derive(Clone, Debug, Default, PartialEq)]
 pub enum Outcome {
     /// It built, though some inputs may be unseen.
@@ -143,12 +140,6 @@ impl Outcome {
     /// The controller is known to stall on it.
     pub fn is_broken(&self) -> bool {
         matches!(self, Self::MissingPath | Self::Failed(_))
-    }
-}
-
-impl Unseen {
-    pub fn holds_objects(&self) -> bool {
-        self.kind != UNSEEN_VARIABLE
     }
 }
 

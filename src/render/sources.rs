@@ -2,11 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use ecow::{EcoString, eco_format};
+use ecow::EcoString;
 use foldhash::HashMap;
 
 use super::{Context, Sightings, is_symbolic};
 use crate::fetch::{Reference, highest_tag};
+use crate::kustomize::Reason;
 use crate::snapshot::{self, Files, Pin, Repository, Revision, Snapshot, path};
 
 pub struct SourceRequest<'a> {
@@ -23,7 +24,7 @@ pub struct SourceRequest<'a> {
 
 pub struct Source {
     /// An `Err` says why it cannot be read.
-    pub files: Result<Snapshot, EcoString>,
+    pub files: Result<Snapshot, Reason>,
     /// It is this repository at another revision than the one being rendered.
     pub is_pinned: bool,
 }
@@ -180,15 +181,15 @@ impl Context<'_> {
         Source { files, is_pinned }
     }
 
-    fn other_repository(&self, request: &SourceRequest) -> Result<Snapshot, EcoString> {
+    fn other_repository(&self, request: &SourceRequest) -> Result<Snapshot, Reason> {
         if !crate::fetch::is_git_url(request.url) {
-            return Err("it is not this repository".into());
+            return Err(Reason::UnknownSource(request.id.into()));
         }
         self.access().download(|fetcher| fetcher.repository(request.url, request.reference))
     }
 
     /// `None` if the request is for the revision being rendered.
-    fn pinned(&self, request: &SourceRequest) -> Option<Result<Revision, EcoString>> {
+    fn pinned(&self, request: &SourceRequest) -> Option<Result<Revision, Reason>> {
         let repository = &self.scene.renderer.repository;
         let highest = |range: &str| repository.pinned(&Pin::Tag(highest_tag(range, repository.tags())?));
         let (name, revision) = match request.reference {
@@ -204,10 +205,7 @@ impl Context<'_> {
             Reference::Semver(range) => (range, highest(range)),
             Reference::Any(name) => (name, repository.pinned(&Pin::Any(name.into())).or_else(|| highest(name))),
         };
-        Some(
-            revision
-                .ok_or_else(|| eco_format!("`{name}` is not in this clone; `git fetch --tags origin` may bring it")),
-        )
+        Some(revision.ok_or_else(|| Reason::NotInClone(name.into())))
     }
 }
 

@@ -87,5 +87,12 @@ impl<'a> Spec<'a> {
 
 /// Whether a value still holds a variable that only the cluster can fill in.
 pub fn is_symbolic(text: &str) -> bool {
-    text.contains("${")
+    // `$${` is an escape, and a name is needed: `${}` and `${{ x }}` belong to other tools.
+    let is_reference = |at: usize| {
+        let rest = text[at + 2..].trim_start_matches('#');
+        !text[..at].ends_with('$')
+            && rest.starts_with(|c: char| c.is_ascii_alphanumeric() || c == '_')
+            && rest.contains('}')
+    };
+    text.match_indices("${").any(|(at, _)| is_reference(at))
 }

@@ -168,7 +168,8 @@ impl Traversal<'_> {
             Some(controller) => controller.render(&job.manifest, &context),
             None => {
                 let message = eco_format!("owners nest deeper than the limit of {} levels", limits::OWNER_DEPTH);
-                let rendering = Arc::new(Rendering::failed(Fault::new(job.manifest.provenance.document, message)));
+                let rendering =
+                    Arc::new(Rendering::failed(Fault::past_limit(job.manifest.provenance.document, message)));
                 RenderedOwner { rendering, ..RenderedOwner::default() }
             }
         };

@@ -23,6 +23,8 @@ pub struct Unread {
     kind: &'static str,
     name: String,
     reason: String,
+    #[serde(skip)]
+    way_to_read: Option<&'static str>,
     file: &'static str,
     line: u32,
 }
@@ -53,18 +55,14 @@ impl fmt::Display for Unbuilt {
 
 impl Unread {
     pub fn of<'a>(owner: &'a Owner, mask: &'a Mask) -> impl Iterator<Item = Self> + 'a {
-        owner.rendering.unseen.iter().filter(|input| !crate::render::is_skipped(input)).map(|input| Self {
-            kind: input.kind,
+        owner.rendering.unseen.iter().filter(|input| !input.is_skipped()).map(|input| Self {
+            kind: input.kind.noun(),
             name: mask.text(&input.name).into(),
-            reason: mask.text(&input.reason).into(),
+            reason: mask.text(&input.reason.to_string()).into(),
+            way_to_read: input.reason.way_to_read(),
             file: input.span.file.as_str(),
             line: input.span.line,
         })
-    }
-
-    /// The flag or config key that its reason offers.
-    fn way_to_read(&self) -> Option<&str> {
-        self.reason.split('`').skip(1).step_by(2).find(|code| code.starts_with("--") || code.ends_with(':'))
     }
 }
 
@@ -98,7 +96,7 @@ impl Gaps {
         }
         if !self.unseen.is_empty() {
             let kinds = self.unseen.chunk_by(|a, b| a.kind == b.kind).map(|same| count(same.len(), same[0].kind));
-            let ways = distinct(self.unseen.iter().filter_map(Unread::way_to_read));
+            let ways = distinct(self.unseen.iter().filter_map(|input| input.way_to_read));
             let advice = if ways.is_empty() { String::new() } else { format!(" (try `{}`)", ways.join("`, `")) };
             clauses.push(format!("{} not seen{advice}", kinds.collect::<Vec<_>>().join(", ")));
         }

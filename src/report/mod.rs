@@ -1,5 +1,6 @@
 //! All that people and tools read: one file per output format, over one masked digest of the verdict.
 
+mod causes;
 mod diff;
 mod digest;
 mod excerpt;

@@ -2,8 +2,7 @@
 
 use std::sync::Arc;
 
-use ecow::EcoString;
-use prunelint::kustomize::{Build, Kustomize, Options, Outside, Unrendered};
+use prunelint::kustomize::{Build, InputKind, Kustomize, Options, Outside, Reason, Unrendered};
 use prunelint::manifest::{self, Fault, Node};
 use prunelint::snapshot::{Files, MemoryFiles, Snapshot};
 
@@ -31,7 +30,7 @@ resources:
 ";
     let Build { objects, unseen, .. } = build(text, ALL).unwrap();
     assert_eq!(objects.iter().map(|object| &*object.provenance.written_name).collect::<Vec<_>>(), ["near"]);
-    assert_eq!((unseen[0].kind, &*unseen[0].name), ("remote base", "https://example.com/o/r//deploy"));
+    assert_eq!((unseen[0].kind, &*unseen[0].name), (InputKind::RemoteBase, "https://example.com/o/r//deploy"));
     assert_eq!((unseen[0].span.line, unseen[0].included_by[0].to_string()), (2, "top/kustomization.yaml:1".into()));
 }
 
@@ -69,7 +68,7 @@ fn paths_stay_where_they_may() {
 struct World;
 
 impl Outside for World {
-    fn remote(&self, _: &str) -> Result<(Snapshot, String), EcoString> {
+    fn remote(&self, _: &str) -> Result<(Snapshot, String), Reason> {
         let files = tree(">>> deploy/kustomization.yaml\nsecretGenerator: [name: far]\n");
         Ok((Arc::new(MemoryFiles::new(files)), "deploy".into()))
     }

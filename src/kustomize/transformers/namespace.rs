@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use crate::kustomize::field_spec::{FieldSpec, Leaf};
 use crate::kustomize::gathered::Gathered;
 use crate::kustomize::resource::Resource;
-use crate::kustomize::{Result, UNSEEN_CHART, edit};
+use crate::kustomize::{InputKind, Result, edit};
 use crate::manifest::Node;
 
 static OWN_NAMESPACE: LazyLock<FieldSpec> = LazyLock::new(|| FieldSpec::creating("metadata/namespace"));
@@ -89,7 +89,7 @@ pub fn set(settings: &Settings, specs: &[FieldSpec], gathered: &mut Gathered) ->
     if settings.value.text().is_empty() {
         return Ok(());
     }
-    for unseen in gathered.unseen.iter_mut().filter(|unseen| unseen.kind != UNSEEN_CHART) {
+    for unseen in gathered.unseen.iter_mut().filter(|unseen| unseen.kind != InputKind::Chart) {
         if !settings.is_unset_only || unseen.naming.namespace.is_empty() {
             unseen.naming.set_namespace(&settings.value);
         }

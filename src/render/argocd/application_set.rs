@@ -8,13 +8,13 @@ use super::clusters::{self, Cluster};
 use super::generators::{self, Generators};
 use super::parameters::{Gaps, Parameters, Stop, Templater, flattened};
 use super::pattern::fixed_start;
-use super::source::{self, IN_THE_CLUSTER, entries, is_unlocated};
+use super::source::{self, entries, is_unlocated};
 use super::{FINALIZER, generated, given, marks, patch};
-use crate::kustomize::Build;
+use crate::kustomize::{Build, InputKind, Reason};
 use crate::manifest::{Fault, Node, Object};
 use crate::render::helm::values::Digest;
 use crate::render::spec::Spec;
-use crate::render::template::{Failure, unknown_result};
+use crate::render::template::Failure;
 use crate::render::{
     Advice, Context, Guard, ObjectPolicy, Outcome, RenderInput, RenderedOwner, Rendering, SyncPolicy, root_id,
 };
@@ -98,9 +98,9 @@ fn stopped(stop: Stop, node: &Node) -> Rendering {
     match stop.failure {
         Failure::Invalid(message) => Rendering::failed(Fault::new(stop.span, message)),
         Failure::Unknown(function) => Rendering::opaque(Digest::of(node.at("spec")).unseen(
-            "template",
+            InputKind::Template,
             "Applications",
-            &unknown_result(&function),
+            Reason::UnknownFunction(function),
             stop.span,
         )),
     }
@@ -148,7 +148,12 @@ impl Set<'_> {
     fn add(&self, template: &Node, parameters: &Parameters, build: &mut Build) -> Result<(), Stop> {
         let is_guess = parameters.gaps != Gaps::None;
         let mut pass_over = |name: &str, content: &Node| {
-            let unseen = Digest::of(content.at("spec")).unseen("Application", name, IN_THE_CLUSTER, template.span);
+            let unseen = Digest::of(content.at("spec")).unseen(
+                InputKind::Application,
+                name,
+                Reason::ClusterParameter,
+                template.span,
+            );
             build.unseen.push(unseen);
         };
         let application = match generated::application(self.manifest, template, parameters, &self.templater) {

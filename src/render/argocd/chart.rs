@@ -1,11 +1,11 @@
 //! A Helm source. Argo CD only templates the chart, so there is no release to speak of afterwards.
 
-use ecow::{EcoString, eco_format};
+use ecow::eco_format;
 
 use super::pattern::Pattern;
-use super::source::{Builder, IN_THE_CLUSTER, Obstacle, Source};
+use super::source::{Builder, Obstacle, Source};
 use super::{given, spelt_out};
-use crate::kustomize::{Build, Naming};
+use crate::kustomize::{Build, Naming, Reason};
 use crate::manifest::{self, Fault, Node, Span};
 use crate::render::helm::{Chart, Refusal, Release, RemoteChart, ValuesFile, values};
 use crate::render::template::dns_name;
@@ -16,7 +16,7 @@ use crate::snapshot::{EntryKind, Files, Snapshot, path};
 enum Location<'a> {
     Tree(&'a Snapshot, String),
     InRemoteChart,
-    Unseen(EcoString),
+    Unseen(Reason),
 }
 
 /// `node` is the source with its override files applied.
@@ -52,7 +52,7 @@ pub fn build<'a>(builder: &Builder<'a>, source: &'a Source, node: &Node) -> Resu
             build.name_charts(namespace, name);
             return Ok(build);
         }
-        Err(Refusal::Failed(_)) if is_symbolic(builder.manifest.name()) => release.unseen(IN_THE_CLUSTER),
+        Err(Refusal::Failed(_)) if is_symbolic(builder.manifest.name()) => release.unseen(Reason::ClusterParameter),
         Err(refusal) => refusal,
     };
     let mut obstacle = Obstacle::from(refusal);
@@ -68,7 +68,7 @@ fn gather_values<'a: 'b, 'b>(
     source: &'a Source,
     settings: &'b Node,
     release: &mut Release<'b>,
-) -> Result<Option<EcoString>, Fault> {
+) -> Result<Option<Reason>, Fault> {
     let (mut lacking, is_optional) = (None, settings.flag_at("ignoreMissingValueFiles"));
     let missing = |entry: &Node| Fault::new(entry.span, eco_format!("the file `{}` does not exist", entry.text()));
     for entry in settings.items_at("valueFiles") {
@@ -112,7 +112,7 @@ fn gather_values<'a: 'b, 'b>(
                 let value = Node::string(manifest::decode(&bytes, start.file)?, start);
                 values::set(&mut release.values, parameter.text_at("name"), value)?;
             }
-            Location::InRemoteChart => lacking = Some("a parameter is read from a file of the chart".into()),
+            Location::InRemoteChart => lacking = Some(Reason::FileOfRemoteChart),
             Location::Unseen(reason) => lacking = Some(reason),
         }
     }
@@ -123,10 +123,10 @@ fn locate<'a>(entry: &Node, source: &'a Source<'a>, sources: &'a [Source<'a>]) -
     let text = entry.text();
     let refuse = |problem: &str| Fault::new(entry.span, eco_format!("`{text}` {problem}"));
     if is_symbolic(text) || text.contains("$ARGOCD_") {
-        return Ok(Location::Unseen(IN_THE_CLUSTER.into()));
+        return Ok(Location::Unseen(Reason::ClusterParameter));
     }
     if text.contains("://") {
-        return Ok(Location::Unseen("some of its values come from a URL".into()));
+        return Ok(Location::Unseen(Reason::RemoteValues));
     }
     let (holder, directory, relative) = match (text.strip_prefix('$'), &source.directory) {
         (Some(rest), _) => {

@@ -4,7 +4,7 @@ use ecow::eco_format;
 
 use super::pattern::Pattern;
 use super::source::contents;
-use crate::kustomize::Build;
+use crate::kustomize::{Build, InputKind, Reason};
 use crate::manifest::{Fault, Node, Object, ParseCache, Span};
 use crate::render::helm::values::Digest;
 use crate::snapshot::{EntryKind, Files, path};
@@ -34,7 +34,7 @@ pub fn build(source: &Node, files: &dyn Files, directory: &str, parser: &ParseCa
                     let (name, span) =
                         (path::strip(file, directory).unwrap_or(file), Span::start_of(&files.origin(file)));
                     let digest = digest.get_or_insert_with(|| jsonnet_inputs(source, files, directory)).clone();
-                    build.unseen.push(digest.unseen("Jsonnet file", name, "it imports from a submodule", span));
+                    build.unseen.push(digest.unseen(InputKind::Jsonnet, name, Reason::OtherRepository, span));
                 }
                 Err(error) => return Err(error.into()),
             }
@@ -43,7 +43,7 @@ pub fn build(source: &Node, files: &dyn Files, directory: &str, parser: &ParseCa
         }
         if build.objects.len() > limits::OWNER_OBJECTS {
             let message = eco_format!("it has more than the limit of {} objects", limits::OWNER_OBJECTS);
-            return Err(Fault::new(source.span_at("path"), message));
+            return Err(Fault::past_limit(source.span_at("path"), message));
         }
     }
     Ok(build)
@@ -83,7 +83,7 @@ fn jsonnet_inputs(source: &Node, files: &dyn Files, directory: &str) -> Digest {
 
 fn read(files: &dyn Files, file: &str, parser: &ParseCache, objects: &mut Vec<Object>) -> Result<(), Fault> {
     let start = || Span::start_of(&files.origin(file));
-    let bytes = files.read(file).map_err(|error| Fault::new(start(), error.to_string()))?;
+    let bytes = files.read(file).map_err(|error| Fault::unreadable(start(), error))?;
     let holds = |text: &str| memchr::memmem::find(&bytes, text.as_bytes()).is_some();
     if holds("+argocd:skip-file-rendering") {
         return Ok(());

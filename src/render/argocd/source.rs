@@ -5,7 +5,7 @@ use std::sync::Arc;
 use ecow::{EcoString, eco_format};
 
 use super::{chart, directory, given, overrides, patch};
-use crate::kustomize::{Build, Options, Unseen};
+use crate::kustomize::{Build, InputKind, Options, Reason, Unseen};
 use crate::manifest::{Fault, Node, Object};
 use crate::render::helm::Refusal;
 use crate::render::helm::values::Digest;
@@ -16,12 +16,11 @@ use crate::snapshot::{EntryKind, Files, Snapshot, path};
 
 const OVERRIDE_FILE: &str = ".argocd-source";
 const TOOLS: [&str; 4] = ["kustomize", "helm", "directory", "plugin"];
-pub const IN_THE_CLUSTER: &str = "it depends on a value that is only in the cluster";
 
 pub struct Source<'a> {
     pub node: &'a Node,
     /// Its repository's root. An `Err` says why that cannot be read.
-    pub files: Result<Snapshot, EcoString>,
+    pub files: Result<Snapshot, Reason>,
     pub is_pinned: bool,
     pub directory: Option<String>,
 }
@@ -83,12 +82,12 @@ pub fn repository(url: &str, revision: &str, context: &Context) -> render::Sourc
 
 impl<'a> Source<'a> {
     pub fn new(node: &'a Node, context: &Context) -> Self {
-        let unread = |reason: &str| Self { node, files: Err(reason.into()), is_pinned: false, directory: None };
+        let unread = |reason| Self { node, files: Err(reason), is_pinned: false, directory: None };
         if is_unlocated(node) {
-            return unread(IN_THE_CLUSTER);
+            return unread(Reason::ClusterParameter);
         }
         if given(node, "chart").is_some() {
-            return unread("it is a chart repository");
+            return unread(Reason::ChartRepository);
         }
         let found = repository(node.text_at("repoURL"), node.text_at("targetRevision"), context);
         let directory = given(node, "path").map(|it| path::clamp(it.text()));
@@ -134,14 +133,17 @@ impl<'a> Builder<'a> {
         if given(node, "chart").is_some() && !is_unlocated(node) {
             return chart::build(self, source, node);
         }
-        let tree = source.files.as_ref().map_err(|reason| unseen("source", node, reason, Digest::default()))?;
+        let tree = source
+            .files
+            .as_ref()
+            .map_err(|reason| unseen(InputKind::Source, node, reason.clone(), Digest::default()))?;
         let files = self.files(tree);
         let directory = source.directory.as_deref().unwrap_or_default();
         if !files.is_directory(directory) {
             let commit = files.submodule_at(directory).ok_or(Obstacle::MissingPath)?;
             let mut digest = Digest::default();
             digest.bytes(commit.as_bytes());
-            return Err(unseen("source", node, "it is in a submodule", digest));
+            return Err(unseen(InputKind::Source, node, Reason::OtherRepository, digest));
         }
         let node = &self.overridden(node, files, directory)?;
         let mut tools = TOOLS.into_iter().filter(|tool| match *tool {
@@ -159,7 +161,7 @@ impl<'a> Builder<'a> {
                 self.kustomize(node, files, directory, Options { helm: true, plugins: true, restrict_to_root: false })
             }
             (Some("plugin"), false) => {
-                Err(unseen("plugin", node, "a plugin is a program, and none is run", contents(files, directory)))
+                Err(unseen(InputKind::Plugin, node, Reason::Program, contents(files, directory)))
             }
             (Some("kustomize"), _) | (None, true) => self.kustomize(node, files, directory, self.allowed),
             (Some("helm"), _) => chart::build(self, source, node),
@@ -231,10 +233,12 @@ pub fn contents(files: &dyn Files, directory: &str) -> Digest {
     digest
 }
 
-pub fn unseen(kind: &'static str, source: &Node, reason: &str, mut digest: Digest) -> Obstacle {
+pub fn unseen(kind: InputKind, source: &Node, reason: Reason, mut digest: Digest) -> Obstacle {
     digest.node(source);
     let (name, span) = match kind {
-        "plugin" => (given(source, "plugin.name").map_or("plugin", Node::text).into(), source.span_at("plugin")),
+        InputKind::Plugin => {
+            (given(source, "plugin.name").map_or("plugin", Node::text).into(), source.span_at("plugin"))
+        }
         _ => (path::child(&normal_url(source.text_at("repoURL")), &path::clamp(source.text_at("path"))), source.span),
     };
     let mut unseen = digest.unseen(kind, &name, reason, span);

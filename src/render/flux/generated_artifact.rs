@@ -4,10 +4,11 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use ecow::{EcoString, eco_format};
+use ecow::EcoString;
 use glob::{MatchOptions, Pattern};
 
 use super::source::{self, Artifact};
+use crate::kustomize::Reason;
 use crate::manifest::{Node, Object, ObjectId};
 use crate::render::{Context, RenderInput};
 use crate::snapshot::{Entry, EntryKind, Files, Listing, ReadError, Snapshot, path};
@@ -19,7 +20,7 @@ pub fn artifact(id: &ObjectId, context: &Context) -> Option<Artifact> {
         Some((generator, generator.node.items_at("spec.artifacts").iter().find(|it| it.text_at("name") == id.name)?))
     })?;
     let mut artifact = Artifact {
-        files: Err("it copies nothing".into()),
+        files: Err(Reason::EmptyArtifact),
         is_pinned: false,
         is_deleted: false,
         origin: id.clone(),
@@ -38,8 +39,7 @@ pub fn artifact(id: &ObjectId, context: &Context) -> Option<Artifact> {
             (Ok(files), "" | "Overwrite") => mounts.extend(Mount::all(files, pattern, copy)),
             (files, strategy) => {
                 artifact.is_partial = true;
-                artifact.files =
-                    Err(files.err().unwrap_or_else(|| eco_format!("it is made with the strategy `{strategy}`")));
+                artifact.files = Err(files.err().unwrap_or_else(|| Reason::CopyStrategy(strategy.into())));
             }
         }
     }

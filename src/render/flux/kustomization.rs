@@ -10,7 +10,7 @@ use super::spec::{self, Spec};
 use super::substitute::Substitution;
 use super::variables::{Variables, is_encrypted};
 use super::{is_symbolic, marks};
-use crate::kustomize::{Build, Kustomize, Naming, Options, Unseen};
+use crate::kustomize::{Build, InputKind, Kustomize, Naming, Options, Reason, Unseen};
 use crate::limits;
 use crate::manifest::{Fault, Field, Node, Object};
 use crate::render::listing::generated_kustomization;
@@ -52,14 +52,14 @@ pub fn render(manifest: &Object, context: &Context) -> RenderedOwner {
     let directory = path::clamp(node.text_at("spec.path"));
     let submodule = artifact.files.as_ref().ok().and_then(|files| files.submodule_at(&directory));
     artifact.version.extend(submodule.map(|commit| commit.to_string()).as_deref());
-    let opaque = |reason: &str| Arc::new(Rendering::opaque(unseen(manifest, &artifact, reason)));
+    let opaque = |reason: Reason| Arc::new(Rendering::opaque(unseen(manifest, &artifact, reason)));
     rendered.rendering = match (&artifact.files, Variables::of(manifest, context, &mut rendered.render_inputs)) {
         _ if artifact.is_deleted => {
             let message = eco_format!("it needs {}, which no owner applies any more", artifact.origin);
             Arc::new(Rendering::failed(Fault::new(reference.span, message)))
         }
-        (Err(reason), _) => opaque(reason),
-        _ if is_symbolic(&directory) => opaque("its path holds a value that is only in the cluster"),
+        (Err(reason), _) => opaque(reason.clone()),
+        _ if is_symbolic(&directory) => opaque(Reason::ClusterVariable),
         (Ok(files), variables) => {
             rendered.path =
                 Some(SourcePath { directory: files.origin(&directory).into(), span: node.span_at("spec.path") });
@@ -75,10 +75,8 @@ pub fn render(manifest: &Object, context: &Context) -> RenderedOwner {
             let is_elsewhere = || artifact.is_partial || submodule.is_some();
             let has_symbolic_component = || node.items_at("spec.components").iter().any(|it| is_symbolic(it.text()));
             match rendering.is_rendered() {
-                false if is_elsewhere() => opaque("it draws on another repository"),
-                false if has_symbolic_component() => {
-                    opaque("a component's path holds a value that is only in the cluster")
-                }
+                false if is_elsewhere() => opaque(Reason::OtherRepository),
+                false if has_symbolic_component() => opaque(Reason::ClusterVariable),
                 _ => rendering,
             }
         }
@@ -86,7 +84,7 @@ pub fn render(manifest: &Object, context: &Context) -> RenderedOwner {
     rendered
 }
 
-fn unseen(manifest: &Object, artifact: &Artifact, reason: &str) -> Unseen {
+fn unseen(manifest: &Object, artifact: &Artifact, reason: Reason) -> Unseen {
     let node = &manifest.node;
     let edits = ["spec.path", "spec.components", "spec.patches"].map(|path| node.at(path).map(Node::to_json));
     let mut naming = Naming::default();
@@ -94,10 +92,10 @@ fn unseen(manifest: &Object, artifact: &Artifact, reason: &str) -> Unseen {
     node.at("spec.namePrefix").inspect(|value| naming.add_prefix(value));
     node.at("spec.nameSuffix").inspect(|value| naming.add_suffix(value));
     Unseen {
-        kind: "source",
+        kind: InputKind::Source,
         name: eco_format!("{}", artifact.origin),
         version: eco_format!("{} {}", artifact.version, serde_json::json!(edits)),
-        reason: reason.into(),
+        reason,
         span: node.span_at("spec.sourceRef"),
         included_by: Vec::new(),
         naming,
@@ -164,7 +162,7 @@ fn build(
     let marks = node.fields_at("spec.commonMetadata").iter().map(|section| section.node.fields().len()).sum::<usize>();
     if marks * size_of::<Field>() * build.objects.len() > limits::BUILD_BYTES {
         let message = eco_format!("this grows its objects past the limit of {} MiB", limits::BUILD_BYTES >> 20);
-        return Err(Fault::new(node.span_at("spec.commonMetadata"), message));
+        return Err(Fault::past_limit(node.span_at("spec.commonMetadata"), message));
     }
     let mut substitution = variables.map(Substitution::new);
     for object in &mut build.objects {

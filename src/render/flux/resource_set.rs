@@ -4,11 +4,11 @@ use ecow::{EcoString, eco_format};
 
 use super::OPERATOR_GROUP;
 use super::kustomization::set_common_metadata;
-use crate::kustomize::Build;
+use crate::kustomize::{Build, InputKind, Reason};
 use crate::limits;
 use crate::manifest::{self, Fault, Node, Object, ObjectId, Origin, Span, Style};
 use crate::render::helm::values::Digest;
-use crate::render::template::{Budget, Data, Dialect, Failure, Template, unknown_result};
+use crate::render::template::{Budget, Data, Dialect, Failure, Template};
 use crate::render::{
     Advice, Context, Force, ForceMode, Guard, ObjectPolicy, Outcome, RenderInput, RenderedOwner, Rendering, SyncPolicy,
     selector,
@@ -79,13 +79,13 @@ fn providers(manifest: &Object, context: &Context) -> Vec<Provider> {
 
 fn build(manifest: &Object, providers: &[Provider]) -> Rendering {
     let node = &manifest.node;
-    let unseen = |name: &str, reason: &str, span| {
+    let unseen = |name: &str, reason, span| {
         let specs = providers.iter().map(|it| &it.node).chain([node]).filter_map(|it| it.at("spec"));
-        Digest::of(specs).unseen("input", name, reason, span)
+        Digest::of(specs).unseen(InputKind::Input, name, reason, span)
     };
     let (known, unknown): (Vec<_>, Vec<_>) = providers.iter().partition(|it| it.node.text_at("spec.type") == "Static");
     let mut build = Build::default();
-    build.unseen.extend(unknown.iter().map(|it| unseen(&it.name, "only the cluster knows its values", it.node.span)));
+    build.unseen.extend(unknown.iter().map(|it| unseen(&it.name, Reason::ClusterParameter, it.node.span)));
     let mut inputs = match inputs(manifest, &known) {
         Ok(inputs) if unknown.is_empty() || !(inputs.is_empty() || permutes(node)) => inputs,
         Ok(_) => return Rendering { outcome: Outcome::Opaque, unseen: build.unseen, ..Rendering::default() },
@@ -102,7 +102,7 @@ fn build(manifest: &Object, providers: &[Provider]) -> Rendering {
                 Ok(mut objects) => build.objects.append(&mut objects),
                 Err(Failure::Invalid(message)) => return Rendering::failed(Fault::new(holder.span, message)),
                 Err(Failure::Unknown(function)) => {
-                    return Rendering::opaque(unseen("template", &unknown_result(&function), holder.span));
+                    return Rendering::opaque(unseen("template", Reason::UnknownFunction(function), holder.span));
                 }
             }
         }
@@ -147,7 +147,7 @@ fn inputs(manifest: &Object, providers: &[&Provider]) -> Result<Vec<Node>, Fault
     let count = groups.first().map_or(0, |(_, inputs)| inputs.len());
     if count.saturating_mul(groups.len()) > limits::OWNER_OBJECTS {
         let message = eco_format!("it has more than the limit of {} inputs", limits::OWNER_OBJECTS);
-        return Err(Fault::new(manifest.node.span_at("spec.inputs"), message));
+        return Err(Fault::past_limit(manifest.node.span_at("spec.inputs"), message));
     }
     let combination = |position: usize| {
         let key = |name: &str| name.to_lowercase().replace(|c: char| !c.is_ascii_alphanumeric(), "_");

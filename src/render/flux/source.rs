@@ -3,13 +3,14 @@
 use ecow::{EcoString, eco_format};
 
 use super::{BOOTSTRAP_NAME, SOURCE_GROUP, artifact, generated_artifact, source_name, spec};
+use crate::kustomize::Reason;
 use crate::manifest::{Node, Object, ObjectId};
 use crate::render::{Context, Reference, RenderInput, SourceRequest, root_id};
 use crate::snapshot::Snapshot;
 
 pub struct Artifact {
     /// An `Err` says why it cannot be read.
-    pub files: Result<Snapshot, EcoString>,
+    pub files: Result<Snapshot, Reason>,
     pub is_pinned: bool,
     /// The change prunes the source.
     pub is_deleted: bool,

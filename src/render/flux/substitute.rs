@@ -7,11 +7,11 @@ use ecow::{EcoString, eco_format};
 use super::envsubst::{self, Binding, Expansion};
 use super::marks;
 use super::variables::Variables;
-use crate::kustomize::Unseen;
+use crate::kustomize::{InputKind, Reason, Unseen};
 use crate::limits;
 use crate::manifest::{self, Fault, Node, Object, ObjectId, ScalarKind, Span, Value};
 use crate::meter::{self, cost};
-use crate::render::{Secrets, UNSEEN_VARIABLE, scope};
+use crate::render::{Secrets, scope};
 
 pub struct Substitution<'a> {
     variables: &'a Variables,
@@ -61,24 +61,15 @@ impl<'a> Substitution<'a> {
     fn note_identity(&mut self, object: &mut Object, name: &EcoString, has_default: bool, span: Span) {
         let variable = self.variables.values.get(name);
         object.provenance.named_by.extend(variable.and_then(|variable| variable.span));
-        let unseen = |version: &str, reason: &str, span| Unseen {
-            kind: UNSEEN_VARIABLE,
-            name: name.clone(),
-            version: version.into(),
-            reason: reason.into(),
-            span,
-            included_by: Vec::new(),
-            naming: Default::default(),
-        };
+        let unseen =
+            |version: &str, reason, span| Unseen::new(InputKind::Variable, name.clone(), version, reason, span);
         match variable {
             _ if self.unseen.iter().any(|unseen| unseen.name == *name) => {}
             Some(it) if it.is_encrypted => {
-                self.unseen.push(unseen(&it.value, "it is encrypted", it.span.unwrap_or(span)))
+                self.unseen.push(unseen(&it.value, Reason::Encrypted, it.span.unwrap_or(span)))
             }
             Some(_) => {}
-            None if self.variables.is_incomplete => {
-                self.unseen.push(unseen("", "its value is only in the cluster", span))
-            }
+            None if self.variables.is_incomplete => self.unseen.push(unseen("", Reason::ClusterVariable, span)),
             None if has_default => {}
             None => {
                 let fault = Fault::new(span, eco_format!("`{name}` has no value"));
@@ -173,7 +164,7 @@ impl<'a> Substitution<'a> {
         meter::add(cost::EDIT / 4 * (1 + uses.len()) + cost::walk(text.len()));
         self.grown_by += text.len().saturating_sub(written.len());
         if self.grown_by > limits::SUBSTITUTED_BYTES {
-            return Err(Fault::new(
+            return Err(Fault::past_limit(
                 span,
                 eco_format!("variables add more than the limit of {} MiB", limits::SUBSTITUTED_BYTES >> 20),
             ));

@@ -6,7 +6,7 @@ use ecow::EcoString;
 use super::package::{File, Package};
 use super::values::Digest;
 use super::{Release, chart_unseen, roll_call};
-use crate::kustomize::Unseen;
+use crate::kustomize::{Reason, Unseen};
 use crate::manifest::{Node, Span};
 use crate::snapshot::path;
 
@@ -19,7 +19,7 @@ pub struct Absent {
     pub directory: String,
     pub repository: EcoString,
     pub version: EcoString,
-    pub reason: EcoString,
+    pub reason: Reason,
     pub span: Span,
 }
 

@@ -4,6 +4,7 @@ use ecow::{EcoString, eco_format};
 
 use super::package::{File, Package};
 use super::{Obstacle, Release, values};
+use crate::kustomize::Reason;
 use crate::limits::MAX_SECONDS;
 use crate::manifest::{Fault, Node};
 use crate::process::Error;
@@ -16,10 +17,12 @@ const SHORTEST_MASKED: usize = 4;
 
 pub fn explain(error: &Error, package: &Package, release: &Release, values: &Node) -> Obstacle {
     let complaint = match error {
-        Error::Missing => return Obstacle::Unseen("`helm` is not on PATH; install it to see inside charts".into()),
-        Error::Broken(_) => return Obstacle::Unseen(eco_format!("`helm` {error}")),
+        Error::Missing => {
+            return Obstacle::Unseen(Reason::HelmUnusable("is not on PATH; install it to see inside charts".into()));
+        }
+        Error::Broken(_) => return Obstacle::Unseen(Reason::HelmUnusable(eco_format!("{error}"))),
         Error::TooSlow(_) => {
-            return Fault::new(release.span, eco_format!("`helm` {error}, which {MAX_SECONDS} replaces")).into();
+            return Fault::past_limit(release.span, eco_format!("`helm` {error}, which {MAX_SECONDS} replaces")).into();
         }
         // Go's own words, as when the system refuses it memory. Another time it would have shown the chart.
         Error::Failed(text) if text.lines().any(|line| line.starts_with("fatal error: ")) => {
@@ -29,7 +32,7 @@ pub fn explain(error: &Error, package: &Package, release: &Release, values: &Nod
         _ => return Fault::new(release.span, eco_format!("`helm` {error}")).into(),
     };
     let Some(complaint) = complaint.and_then(|text| text.split("\n\nUse --debug").next()) else {
-        return Obstacle::Unseen("the `helm` on PATH failed without saying why".into());
+        return Obstacle::Unseen(Reason::HelmUnusable("failed without saying why".into()));
     };
     let failed = |span, words: &str| Obstacle::Failed(Fault::new(span, eco_format!("Helm fails: {words}")));
     let words = |text: &str| match release.has_secrets {
@@ -37,7 +40,7 @@ pub fn explain(error: &Error, package: &Package, release: &Release, values: &Nod
         false => masked(text, values, package),
     };
     if complaint.starts_with("chart requires kubeVersion") && release.kube_version.is_empty() {
-        Obstacle::Unseen("it depends on the cluster's version of Kubernetes".into())
+        Obstacle::Unseen(Reason::KubeVersion)
     } else if complaint.contains("don't meet the specifications of the schema") {
         // The rest of each line may quote the value.
         let pointer = complaint.split_once("- at '").and_then(|(_, rest)| rest.split_once('\'')).map_or("", |it| it.0);
@@ -48,7 +51,7 @@ pub fn explain(error: &Error, package: &Package, release: &Release, values: &Nod
         failed(package.find(shown).map_or(release.span, |file| file.span), &format!("`{shown}` gives invalid YAML"))
     } else if let Some((place, file, line)) = last_place(complaint, package) {
         if asks_the_cluster(file, line) && !complaint.starts_with("parse error") {
-            return Obstacle::Unseen("it does not render without a cluster to ask".into());
+            return Obstacle::Unseen(Reason::Lookup);
         }
         let rest = complaint.rsplit_once(place).map_or(complaint, |(_, rest)| rest);
         let rest = rest.split_once(">:").map_or(rest, |(_, cause)| cause).trim_start_matches([')', ':']);

@@ -20,10 +20,10 @@ use parking_lot::Mutex;
 
 use self::package::Package;
 pub use self::subcharts::Subchart;
-use super::reach::{Access, Reach, SKIPPED};
+use super::reach::{Access, Reach};
 use super::{Context, Rendering};
 pub use crate::fetch::RemoteChart;
-use crate::kustomize::{Build, SeenChart, UNSEEN_CHART, Unseen};
+use crate::kustomize::{Build, InputKind, Reason, SeenChart, Unseen};
 use crate::manifest::{Fault, Node, Object, Span};
 use crate::process;
 use crate::snapshot::{Files, path};
@@ -107,7 +107,7 @@ impl From<Refusal> for Rendering {
 /// A [`Refusal`] before it is known which release it is about.
 #[derive(Clone)]
 enum Obstacle {
-    Unseen(EcoString),
+    Unseen(Reason),
     Failed(Fault),
 }
 
@@ -153,8 +153,7 @@ impl<'a> Release<'a> {
     }
 
     /// The release as an input that is not read. Its version covers all that decides its objects.
-    pub fn unseen(&self, reason: impl Into<EcoString>) -> Refusal {
-        let reason = reason.into();
+    pub fn unseen(&self, reason: Reason) -> Refusal {
         let mut known = Node::empty_map(self.span);
         let mut digest = values::Digest::default();
         digest.node(&self.values);
@@ -165,7 +164,7 @@ impl<'a> Release<'a> {
                 digest.texts([package::fingerprint(files, path).as_str()]);
                 let mut paths = self.values_files.iter().filter_map(|file| file.beside(path));
                 paths.by_ref().filter_map(|path| files.entry(&path)).for_each(|file| digest.bytes(file.id.as_bytes()));
-                if reason != SKIPPED {
+                if reason != Reason::Skipped {
                     known = package::local_values(files, path, self).unwrap_or(known);
                 }
                 (package::local_name(files, path), "")
@@ -180,8 +179,8 @@ impl<'a> Release<'a> {
     }
 }
 
-fn chart_unseen(name: EcoString, version: &str, digest: values::Digest, reason: EcoString, span: Span) -> Unseen {
-    let unseen = digest.unseen(UNSEEN_CHART, &name, &reason, span);
+fn chart_unseen(name: EcoString, version: &str, digest: values::Digest, reason: Reason, span: Span) -> Unseen {
+    let unseen = digest.unseen(InputKind::Chart, &name, reason, span);
     Unseen { version: eco_format!("{version} ({})", unseen.version).trim_start().into(), ..unseen }
 }
 
@@ -210,7 +209,7 @@ impl Helm {
 
     fn attempt(&self, release: &Release, access: Access) -> Result<Templated, Obstacle> {
         if *access.reach == Reach::Skipping && self.may_skip(release, access) {
-            return Err(Obstacle::Unseen(SKIPPED.into()));
+            return Err(Obstacle::Unseen(Reason::Skipped));
         }
         let mut package = Package::gather(release, access)?;
         let values = package.values(release)?;

@@ -54,7 +54,7 @@ pub fn objects(output: &str, package: &Package, release: &Release, values: &Node
         }
         if templated.objects.len() + templated.crds.len() > limits::OWNER_OBJECTS {
             let message = eco_format!("the chart gives more than the limit of {} objects", limits::OWNER_OBJECTS);
-            return Err(Fault::new(start, message));
+            return Err(Fault::past_limit(start, message));
         }
     }
     Ok(templated)

@@ -9,8 +9,9 @@ use foldhash::HashMap;
 use super::absent::{self, Absent};
 use super::values::{self, Digest};
 use super::{Chart, Obstacle, Release, RemoteChart, roll_call};
+use crate::kustomize::Reason;
 use crate::manifest::{Fault, Node, Span, decode, parse};
-use crate::render::reach::{Access, SKIPPED};
+use crate::render::reach::Access;
 use crate::snapshot::{EntryKind, Files, ReadError, path};
 use crate::{fetch, limits};
 
@@ -73,7 +74,7 @@ impl Place<'_> {
         match self.files.read(&path) {
             Ok(bytes) => Ok(Some(File { bytes, span, has_lines: self.stand_in.is_none() })),
             Err(ReadError::Missing) => Ok(None),
-            Err(error) => Err(Fault::new(span, error.to_string())),
+            Err(error) => Err(Fault::unreadable(span, error)),
         }
     }
 
@@ -243,7 +244,7 @@ impl Package {
         let depth = parent.map_or(0, |parent| parent.depth + 1);
         if depth > limits::CHART_DEPTH {
             let message = eco_format!("charts nest deeper than the limit of {} levels", limits::CHART_DEPTH);
-            return Err(Fault::new(span, message).into());
+            return Err(Fault::past_limit(span, message).into());
         }
         if place.files.is_file(place.directory)
             && let Some(file) = place.file("")?
@@ -287,7 +288,7 @@ impl Package {
             if self.bytes > limits::CHART_BYTES || self.files.len() > limits::CHART_FILES {
                 let (size, count) = (limits::CHART_BYTES >> 20, limits::CHART_FILES);
                 let message = eco_format!("the chart is larger than the limit of {size} MiB or {count} files");
-                return Err(Fault::new(self.span, message));
+                return Err(Fault::past_limit(self.span, message));
             }
         }
         Ok(())
@@ -319,18 +320,14 @@ impl Package {
             let pins = locked.iter().filter(|it| it.text_at("name") == name).map(|it| it.text_at("version"));
             let version = fetch::highest_tag(range, pins).unwrap_or(range);
             let archive = access.download(|fetcher| fetcher.chart(RemoteChart { repository, name, version }));
-            let archive = archive.map_err(|reason| match access.fetcher {
-                None => {
-                    eco_format!("its dependency `{name}` is not in its `charts` directory; `--fetch` downloads it")
-                }
-                _ => reason,
-            });
             let span = dependency.span_at("version");
             match archive {
                 Ok(archive) => _ = self.add_archive(&*archive, Some(parent), span, access)?,
                 // Imported values decide what the chart's own templates give.
                 Err(reason)
-                    if reason == SKIPPED || dependency.at("import-values").is_some() || !is_plain_name(name) =>
+                    if reason == Reason::Skipped
+                        || dependency.at("import-values").is_some()
+                        || !is_plain_name(name) =>
                 {
                     return Err(Obstacle::Unseen(reason));
                 }

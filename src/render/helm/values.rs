@@ -3,7 +3,7 @@
 use ecow::{EcoString, eco_format};
 use sha2::{Digest as _, Sha256};
 
-use crate::kustomize::Unseen;
+use crate::kustomize::{InputKind, Reason, Unseen};
 use crate::limits;
 use crate::manifest::{Documents, Fault, Node, Scalar, ScalarKind, Span, Value};
 use crate::meter::{self, cost};
@@ -132,17 +132,8 @@ impl Digest {
     }
 
     /// An input that is not read, with this for its version.
-    pub fn unseen(self, kind: &'static str, name: &str, reason: &str, span: Span) -> Unseen {
-        let version = self.finish()[..12].into();
-        Unseen {
-            kind,
-            name: name.into(),
-            version,
-            reason: reason.into(),
-            span,
-            included_by: Vec::new(),
-            naming: Default::default(),
-        }
+    pub fn unseen(self, kind: InputKind, name: &str, reason: Reason, span: Span) -> Unseen {
+        Unseen::new(kind, name, &self.finish()[..12], reason, span)
     }
 
     pub fn bytes(&mut self, bytes: &[u8]) {

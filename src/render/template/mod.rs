@@ -41,11 +41,6 @@ pub enum Failure {
     Unknown(EcoString),
 }
 
-/// Why a template that ends in [`Failure::Unknown`] is unseen.
-pub fn unknown_result(function: &str) -> EcoString {
-    eco_format!("its template calls `{function}`, whose result cannot be known here")
-}
-
 pub struct Template {
     program: gotmpl::Template,
     dialect: Dialect,

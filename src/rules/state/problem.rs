@@ -56,7 +56,7 @@ impl<'a> Problem<'a> {
 
     /// The problems that the controller's model found while it rendered the owner.
     pub fn of_faults(owner: &'a Owner, faults: &'a [(ObjectId, Fault)], word: fn(Who, &str) -> Wording) -> Vec<Self> {
-        let problems = faults.iter().map(|(id, Fault { span, message })| {
+        let problems = faults.iter().map(|(id, Fault { span, message, .. })| {
             let word = move |who: Who| word(who, message);
             let problem = match owner.inventory.get(id) {
                 Some(applied) => Self::of_object(owner, applied, *span, word),

@@ -5,15 +5,13 @@ use ecow::EcoString;
 use foldhash::HashSet;
 
 use super::{Generated, Generators, narrowing};
-use crate::kustomize::Naming;
+use crate::kustomize::{Naming, Reason};
 use crate::manifest::{Node, Scalar, Span};
 use crate::render::argocd::clusters::{Cluster, LOCAL_NAME, LOCAL_SERVER, SECRET_TYPE};
 use crate::render::argocd::parameters::{Gaps, Parameters};
 use crate::render::argocd::{spelt_out, symbol};
 use crate::render::selector;
 use crate::render::template::dns_name;
-
-const UNREGISTERED: &str = "this repository does not register its clusters; `clusters:` in the config can";
 
 impl Generators<'_> {
     pub(super) fn clusters(&self, settings: &Node, listed: &[Node]) -> Generated {
@@ -31,7 +29,12 @@ impl Generators<'_> {
         if assumption.flag_at("open") {
             let mut naming = Naming { selection: assumption.text_at("selection").into(), ..Naming::default() };
             selector.inspect(|selector| selector.visit(&mut |node| naming.set_by.push(node.span)));
-            self.note_unseen("clusters", selector.unwrap_or(&Node::empty_map(settings.span)), UNREGISTERED, naming);
+            self.note_unseen(
+                "clusters",
+                selector.unwrap_or(&Node::empty_map(settings.span)),
+                Reason::UnregisteredClusters,
+                naming,
+            );
             let stand_ins = self.stand_ins(&assumption, settings);
             let is_doubtful = !stand_ins.is_empty();
             let other = selector.map(|_| self.stand_in(&symbol(assumption.text_at("label")), settings, settings.span));

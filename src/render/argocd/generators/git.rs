@@ -4,10 +4,11 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::{Generated, Generators};
+use crate::kustomize::Reason;
 use crate::manifest::{Fault, Node, Span};
 use crate::render::argocd::parameters::{Parameters, Stop};
 use crate::render::argocd::pattern::Pattern;
-use crate::render::argocd::source::{IN_THE_CLUSTER, repository};
+use crate::render::argocd::source::repository;
 use crate::render::is_symbolic;
 use crate::render::template::dns_name;
 use crate::snapshot::{EntryKind, Files, path};
@@ -18,11 +19,11 @@ impl Generators<'_> {
         let (directories, file_patterns) = (settings.items_at("directories"), settings.items_at("files"));
         let patterns = directories.iter().chain(file_patterns).map(|entry| entry.text_at("path"));
         if patterns.chain([url, revision]).any(is_symbolic) {
-            return self.unknown("git", settings, IN_THE_CLUSTER);
+            return self.unknown("git", settings, Reason::ClusterParameter);
         }
         let tree = match repository(url, revision, self.context).files {
             Ok(tree) => tree,
-            Err(reason) => return self.unknown("git", settings, &reason),
+            Err(reason) => return self.unknown("git", settings, reason),
         };
         let files = if Arc::ptr_eq(&tree, &self.context.scene.revision.files) { self.files } else { &*tree };
         let mut sets = Vec::new();

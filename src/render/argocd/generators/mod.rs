@@ -11,7 +11,7 @@ use ecow::eco_format;
 
 use super::clusters::Cluster;
 use super::parameters::{Gaps, Parameters, Stop, Templater, flattened};
-use crate::kustomize::{Naming, Unseen};
+use crate::kustomize::{InputKind, Naming, Reason, Unseen};
 use crate::limits;
 use crate::manifest::{self, Fault, Node, ScalarKind};
 use crate::render::helm::values::Digest;
@@ -61,7 +61,7 @@ impl Generators<'_> {
             Some(("clusters", settings)) => self.clusters(settings, listed)?,
             Some(("matrix", settings)) => self.matrix(settings)?,
             Some(("merge", settings)) => self.merge(settings)?,
-            Some((kind, settings)) => self.unknown(kind, settings, "it asks a service, which is not done offline")?,
+            Some((kind, settings)) => self.unknown(kind, settings, Reason::Service)?,
             None => return Err(Fault::new(entry.span, "this is no generator that Argo CD knows").into()),
         };
         if let Some(selector) = entry.at("selector") {
@@ -78,7 +78,7 @@ impl Generators<'_> {
     fn bound(&self, count: usize, generator: &Node) -> Result<(), Stop> {
         if count > limits::OWNER_OBJECTS {
             let message = eco_format!("it generates more than the limit of {} Applications", limits::OWNER_OBJECTS);
-            return Err(Fault::new(generator.span, message).into());
+            return Err(Fault::past_limit(generator.span, message).into());
         }
         Ok(())
     }
@@ -106,17 +106,20 @@ impl Generators<'_> {
     }
 
     /// One set of unknown parameters stands for all that the generator gives.
-    fn unknown(&self, kind: &str, settings: &Node, reason: &str) -> Generated {
+    fn unknown(&self, kind: &str, settings: &Node, reason: Reason) -> Generated {
         self.note_unseen(kind, settings, reason, Naming::default());
         let unknown = Parameters { gaps: Gaps::Any, ..Parameters::new(Node::empty_map(settings.span), settings.span) };
         Ok(vec![self.with_values(unknown, settings)?])
     }
 
-    fn note_unseen(&self, name: &str, settings: &Node, reason: &str, naming: Naming) {
+    fn note_unseen(&self, name: &str, settings: &Node, reason: Reason, naming: Naming) {
         let all = &mut self.notes.borrow_mut().unseen;
         // The second generator of a matrix runs many times.
         if !all.iter().any(|known| known.span == settings.span) {
-            all.push(Unseen { naming, ..Digest::of([settings]).unseen("generator", name, reason, settings.span) });
+            all.push(Unseen {
+                naming,
+                ..Digest::of([settings]).unseen(InputKind::Generator, name, reason, settings.span)
+            });
         }
     }
 

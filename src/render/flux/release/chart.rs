@@ -2,9 +2,10 @@
 
 use std::hash::{Hash, Hasher};
 
-use ecow::{EcoString, eco_format};
+use ecow::EcoString;
 
 use super::packaged;
+use crate::kustomize::Reason;
 use crate::manifest::{Node, Object, ObjectId, Span};
 use crate::render::flux::{is_symbolic, source};
 use crate::render::helm::RemoteChart;
@@ -27,7 +28,7 @@ pub enum Location {
 pub struct Selection {
     pub location: Location,
     /// Why it cannot be read, even with downloads.
-    pub obstacle: Option<EcoString>,
+    pub obstacle: Option<Reason>,
     /// The line of its version, or else of its name.
     pub span: Span,
     pub is_pinned: bool,
@@ -57,7 +58,7 @@ impl Selection {
         let Some(reference) = node.at("spec.chartRef") else {
             return match node.at("spec.chart.spec") {
                 Some(_) => Self::of_spec(manifest, "spec.chart.spec", manifest, context, render_inputs),
-                None => Self::unknown(manifest.name(), "", node.span_at("spec"), "it names no chart".into()),
+                None => Self::unknown(manifest.name(), "", node.span_at("spec"), Reason::NoChart),
             };
         };
         let id = source::source_id(reference, manifest);
@@ -69,7 +70,7 @@ impl Selection {
             }
             ("OCIRepository", Some(repository)) => Self::of_registry(repository, render_inputs),
             ("ExternalArtifact", _) => Self::of_artifact(&id, "", reference.span, context, render_inputs),
-            _ => Self::unknown(&id.name, "", reference.span, eco_format!("no owner applies its source, {id}")),
+            _ => Self::unknown(&id.name, "", reference.span, Reason::SourceNotApplied(id.clone())),
         };
         selection.without_variables()
     }
@@ -78,7 +79,7 @@ impl Selection {
         Self { location, obstacle: None, span, is_pinned: false, spec: None, naming: None }
     }
 
-    fn unknown(name: &str, version: &str, span: Span, reason: EcoString) -> Self {
+    fn unknown(name: &str, version: &str, span: Span, reason: Reason) -> Self {
         let location = Location::Remote { repository: EcoString::new(), name: name.into(), version: version.into() };
         Self { obstacle: Some(reason), ..Self::at(location, span) }
     }
@@ -117,7 +118,7 @@ impl Selection {
                 Some(repository) => {
                     Self::at(Location::Remote { repository, name: name.into(), version: version.into() }, span)
                 }
-                None => Self::unknown(name, version, span, eco_format!("no owner applies its source, {id}")),
+                None => Self::unknown(name, version, span, Reason::SourceNotApplied(id.clone())),
             };
             Self { naming: Some(naming), ..selection }
         } else {
@@ -150,9 +151,9 @@ impl Selection {
         let unknown = |reason| Self::unknown(name, &artifact.version, span, reason);
         let selection = match &artifact.files {
             Err(reason) => unknown(reason.clone()),
-            Ok(_) if is_symbolic(&path) => unknown("its path holds a value that is only in the cluster".into()),
+            Ok(_) if is_symbolic(&path) => unknown(Reason::ClusterVariable),
             Ok(files) if files.entry(&path).is_none() && artifact.is_partial || files.submodule_at(&path).is_some() => {
-                unknown("it is in another repository".into())
+                unknown(Reason::OtherRepository)
             }
             Ok(files) => Self::at(Location::Here { files: files.clone(), path: path.clone() }, span),
         };
@@ -189,7 +190,7 @@ impl Selection {
         if let Location::Remote { repository, name, version } = &self.location
             && [repository, name, version].into_iter().any(|text| is_symbolic(text))
         {
-            self.obstacle.get_or_insert_with(|| "its address holds a value that is only in the cluster".into());
+            self.obstacle.get_or_insert(Reason::ClusterVariable);
         }
         self
     }

@@ -14,6 +14,7 @@ use self::chart::{Location, Selection};
 use self::values::Layers;
 use super::spec::{self, Spec};
 use super::{instance, is_symbolic};
+use crate::kustomize::Reason;
 use crate::manifest::{Fault, Node, Object, Span};
 use crate::render::helm::values::Digest;
 use crate::render::helm::{Chart, Refusal, Release, RemoteChart, ValuesFile};
@@ -157,8 +158,8 @@ fn build(
         ..Release::new(chart, selection.span, &identity.name, identity.namespace)
     };
     let is_unnamed = is_symbolic(&identity.name) || is_symbolic(identity.namespace);
-    let obstacle = (selection.obstacle.clone().or_else(|| layers.obstacle()))
-        .or_else(|| is_unnamed.then(|| "its name holds a value that is only in the cluster".into()));
+    let obstacle =
+        (selection.obstacle.clone().or_else(|| layers.obstacle())).or(is_unnamed.then_some(Reason::ClusterVariable));
     let templated = obstacle.map_or_else(|| context.helm(&release), |reason| Err(release.unseen(reason)));
     let finished = templated.and_then(|templated| {
         // A post-renderer may be aimed at an object of a dependency that is unseen.

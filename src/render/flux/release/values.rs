@@ -4,11 +4,11 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use ecow::{EcoString, eco_format};
 
-use crate::kustomize::Unseen;
+use crate::kustomize::{InputKind, Reason, Unseen};
 use crate::manifest::{Fault, Node, Object, ObjectId, Origin, Scalar, Span, Style};
 use crate::render::flux::variables::{self, Referenced};
 use crate::render::helm::values;
-use crate::render::{Context, RenderInput, UNSEEN_VARIABLE};
+use crate::render::{Context, RenderInput};
 
 #[derive(Hash)]
 enum Layer {
@@ -24,7 +24,7 @@ enum Layer {
     },
     /// `trace` is all that the repository has of it.
     Unread {
-        reason: EcoString,
+        reason: Reason,
         trace: Node,
     },
     /// An optional source that no owner applies, so it is taken to be absent.
@@ -58,7 +58,7 @@ impl Layers {
                     Some(Layer::PassedOver(id, reference.span))
                 }
                 Referenced::Unknown => {
-                    let reason = eco_format!("its values come from {id}, which is only in the cluster");
+                    let reason = Reason::ClusterValues(id);
                     Some(Layer::Unread { reason, trace: reference.clone() })
                 }
             };
@@ -81,7 +81,7 @@ impl Layers {
         merged
     }
 
-    fn unreadable(&self) -> impl Iterator<Item = (&EcoString, &Node)> {
+    fn unreadable(&self) -> impl Iterator<Item = (&Reason, &Node)> {
         self.0.iter().filter_map(|layer| match layer {
             Layer::Unread { reason, trace } => Some((reason, trace)),
             _ => None,
@@ -89,7 +89,7 @@ impl Layers {
     }
 
     /// Why the values are not all known.
-    pub fn obstacle(&self) -> Option<EcoString> {
+    pub fn obstacle(&self) -> Option<Reason> {
         self.unreadable().next().map(|(reason, _)| reason.clone())
     }
 
@@ -100,15 +100,9 @@ impl Layers {
 
     pub fn passed_over(&self) -> impl Iterator<Item = Unseen> {
         self.0.iter().filter_map(|layer| match layer {
-            Layer::PassedOver(id, span) => Some(Unseen {
-                kind: UNSEEN_VARIABLE,
-                name: eco_format!("{id}"),
-                version: EcoString::new(),
-                reason: "no owner applies these optional values, so they are taken to be absent".into(),
-                span: *span,
-                included_by: Vec::new(),
-                naming: Default::default(),
-            }),
+            Layer::PassedOver(id, span) => {
+                Some(Unseen::new(InputKind::Variable, eco_format!("{id}"), "", Reason::OptionalValues, *span))
+            }
             _ => None,
         })
     }
@@ -167,9 +161,7 @@ impl Layer {
         let holder = holder.unwrap_or_else(|| Node::string(entry.value.clone(), span));
         // A generator may also take in a whole file that SOPS has encrypted.
         if entry.value.contains("ENC[AES256_GCM,") || entry.is_encrypted {
-            let reason =
-                eco_format!("its values in {} `{}` are encrypted", source.kind(), source.provenance.written_name);
-            return Ok(Some(Self::Unread { reason, trace: holder }));
+            return Ok(Some(Self::Unread { reason: Reason::Encrypted, trace: holder }));
         }
         if let Some(target) = reference.at("targetPath") {
             let unquoted = ['"', '\''].iter().find_map(|quote| entry.value.strip_prefix(*quote)?.strip_suffix(*quote));

@@ -1,0 +1,89 @@
+//! The words for what is unseen, and the flag or the config's lines that would make it seen.
+
+use std::fmt;
+
+use crate::kustomize::{InputKind, Reason};
+
+impl InputKind {
+    pub(super) fn noun(self) -> &'static str {
+        match self {
+            Self::Application => "Application",
+            Self::Jsonnet => "Jsonnet file",
+            Self::Build => "build",
+            Self::Chart => "chart",
+            Self::Dependency => "dependency",
+            Self::Generator => "generator",
+            Self::Input => "input",
+            Self::KustomizePlugin | Self::Plugin => "plugin",
+            Self::RemoteBase => "remote base",
+            Self::Source => "source",
+            Self::Submodule => "submodule",
+            Self::Template => "template",
+            Self::Variable => "variable",
+        }
+    }
+}
+
+impl fmt::Display for InputKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.noun())
+    }
+}
+
+impl Reason {
+    /// The flag or config key that its words offer.
+    pub(super) fn way_to_read(&self) -> Option<&'static str> {
+        match self {
+            Self::NotFetched => Some("--fetch"),
+            Self::UnknownSource(_) => Some("sources:"),
+            Self::UnregisteredClusters => Some("clusters:"),
+            Self::ClusterVariable => Some("variables:"),
+            Self::InChart(_, reason) => reason.way_to_read(),
+            _ => None,
+        }
+    }
+}
+
+impl fmt::Display for Reason {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let words = match self {
+            Self::Skipped => "the change does not touch it",
+            Self::NotFetched => "it is not in this repository; `--fetch` downloads it",
+            Self::DownloadFailed(cause) => &format!("it was not downloaded: {cause}"),
+            Self::Remote => "it is not in this repository",
+            Self::UnknownSource(name) => &format!(
+                "it is not this repository; if it is built from a directory here, put `sources: {{{name:?}: DIR}}` in the config"
+            ),
+            Self::OtherRepository => "it is in another repository",
+            Self::NotInClone(name) => &format!("`{name}` is not in this clone; `git fetch --tags origin` may bring it"),
+            Self::SourceNotApplied(id) => &format!("no owner applies its source, {id}"),
+            Self::ChartRepository => "it is a chart repository",
+            Self::NoChart => "it names no chart",
+            Self::EmptyArtifact => "it copies nothing",
+            Self::CopyStrategy(strategy) => &format!("it is made with the strategy `{strategy}`"),
+            Self::Program => "it is a program, and none is run",
+            Self::Service => "it asks a service, which is not done offline",
+            Self::UnregisteredClusters => {
+                "this repository does not register its clusters; \
+                `clusters: {NAME: {server: URL, labels: {}, annotations: {}}}` in the config can"
+            }
+            Self::ClusterVariable => {
+                "it depends on a variable that is only in the cluster; `variables: {NAME: VALUE}` in the config gives one"
+            }
+            Self::ClusterParameter => "it depends on a value that is only in the cluster",
+            Self::ClusterValues(id) => &format!("its values come from {id}, which is only in the cluster"),
+            Self::OptionalValues => "no owner applies these optional values, so they are taken to be absent",
+            Self::RemoteValues => "some of its values come from a URL",
+            Self::FileOfRemoteChart => "a parameter is read from a file of the chart",
+            Self::Encrypted => "it depends on a value that is encrypted",
+            Self::UnknownFunction(name) => &format!("its template calls `{name}`, whose result cannot be known here"),
+            Self::KubeVersion => "it depends on the cluster's version of Kubernetes",
+            Self::Lookup => "it does not render without a cluster to ask",
+            Self::HelmUnusable(cause) => &format!("`helm` {cause}"),
+            Self::FailedBefore(complaint) => &format!("it does not build before the change: {complaint}"),
+            Self::MissingBefore => "its path does not exist before the change",
+            Self::InChart(chart, reason) => &format!("it belongs to the chart `{chart}`, and {reason}"),
+        };
+        f.write_str(words)
+    }
+}
