@@ -71,14 +71,14 @@ impl Planner<'_> {
                     && head.owner(&owner.key).is_some_and(|it| it.sync_policy.suspension.is_none())
             };
             let stalled = base.owners().iter().filter(|owner| owner.rendering.outcome.is_broken() || is_resumed(owner));
-            let stalled = stalled.filter(|owner| !held.contains_key(&owner.key));
+            let stalled = stalled.filter(|owner| !held.inventories.contains_key(&owner.key));
             let found =
                 stalled.filter_map(|it| Some((it.key.clone(), self.last_built(it, &base, &head, &mut ancestors)?)));
             let found: Vec<_> = found.collect();
             if found.is_empty() {
                 break;
             }
-            held.extend(found);
+            held.inventories.extend(found);
             base = self.base_scene(base_revision).repeat(&base, &held);
             head = self.head_scene(head_revision, &base).discover();
         }

@@ -6,8 +6,10 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 
 use super::fleet::{Index, Query};
-use super::{ClusterName, Fleet, Layout, Opened, Owner, OwnerKey, Reach, Renderer, Rendering, Root, Sources};
-use crate::manifest::{Object, ObjectId};
+use super::{
+    ClusterName, Fleet, Layout, Opened, Owner, OwnerKey, Reach, Renderer, Rendering, Root, Sources, SuspendedSource,
+};
+use crate::manifest::{Node, Object, ObjectId};
 use crate::snapshot::{self, EntryKind, Files, Reads, Revision, Snapshot, path};
 
 /// What is the same for every owner of one fleet.
@@ -44,6 +46,7 @@ pub(super) type Anchors = foldhash::HashMap<(ClusterName, ObjectId), Object>;
 pub(super) struct Notes {
     pub lookups: Vec<Lookup>,
     pub inputs: Vec<(Snapshot, Arc<Reads>)>,
+    pub suspended_source: Option<SuspendedSource>,
 }
 
 /// A question that was answered before the fleet was complete.
@@ -110,6 +113,12 @@ impl<'a> Context<'a> {
             Some(live) => live.index.find(self.home, id).map(|applied| &applied.object),
             None => self.find(id),
         }
+    }
+
+    /// Says that the owner reads the artifact of a source that `switch` suspends.
+    pub fn note_suspended(&self, source: &Object, switch: &Node) {
+        let suspended = SuspendedSource { id: source.id(), switch: switch.clone(), artifact: None };
+        self.notes.lock().suspended_source.get_or_insert(suspended);
     }
 
     /// The owner as it was before this revision. `None` on the base side.

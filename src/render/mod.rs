@@ -1,6 +1,7 @@
 //! Finds the roots and follows owners. All that is particular to a controller is in its own module.
 
 mod argocd;
+mod barrier;
 mod context;
 mod controller;
 pub mod data;
@@ -11,6 +12,7 @@ mod flux;
 pub mod helm;
 mod hosts;
 mod implicit;
+mod last_applied;
 mod layout;
 mod listing;
 mod outside;
@@ -28,18 +30,19 @@ mod template;
 mod traverse;
 
 pub use crate::fetch::Reference;
+pub use barrier::{Barrier, BarrierKind};
 pub use context::{Context, RenderOptions};
 pub use controller::{Controller, Nominee, Sightings, SourceSighting, Standing, is_directive};
 pub use discovery::Root;
 pub use duration::parse_duration;
 pub use fleet::Fleet;
+pub use last_applied::{FieldPath, LastApplied};
 pub use layout::{ClusterLayout, Layout};
-pub use owner::{ClusterName, Owner, OwnerKey, RenderInput, RenderedOwner, SourcePath};
+pub use owner::{ClusterName, Owner, OwnerKey, RenderInput, RenderedOwner, SourcePath, SuspendedSource};
 pub use reach::{Opened, Reach};
 pub use renderer::{PartialRollout, Renderer};
 pub use rendering::{Applied, Force, ForceMode, Guard, HookDeletion, ObjectPolicy, Outcome, Rendering, Secrets};
 pub use scope::{Scopes, defined_kind};
 pub use sources::{Source, SourceRequest, Sources, root_id};
 use spec::is_symbolic;
-pub use sync_policy::{Advice, Dependency, Schedule, Setting, SyncPolicy};
-pub use traverse::LastApplied;
+pub use sync_policy::{Advice, Dependency, Propagation, Schedule, Setting, SyncPolicy, Tracking};

@@ -6,7 +6,7 @@ use ecow::EcoString;
 
 use super::context::Lookup;
 use super::controller::controller_of;
-use super::{Reach, Rendering, SyncPolicy};
+use super::{PartialRollout, Reach, Rendering, SyncPolicy};
 use crate::manifest::{Node, Object, ObjectId, Span};
 use crate::snapshot::{Reads, Snapshot};
 
@@ -34,16 +34,27 @@ pub struct Owner {
     pub path: Option<SourcePath>,
     pub sync_policy: SyncPolicy,
     pub is_pinned: bool,
+    pub suspended_source: Option<SuspendedSource>,
     pub render_inputs: Vec<RenderInput>,
     /// What this revision gives.
     pub rendering: Arc<Rendering>,
-    /// What the cluster holds: `rendering`, or that of the last revision that built.
+    /// What the cluster holds: `rendering`, as far as that has been applied.
     pub inventory: Arc<Rendering>,
     pub(super) inputs: Vec<(Snapshot, Arc<Reads>)>,
     pub(super) lookups: Vec<Lookup>,
     /// How far it was rendered, and against which of its live selves.
     pub(super) reach: Reach,
     pub(super) live: Option<Arc<Self>>,
+}
+
+/// A source that goes on serving the artifact that it has.
+#[derive(Clone)]
+pub struct SuspendedSource {
+    pub id: ObjectId,
+    /// The value that suspends it.
+    pub switch: Node,
+    /// That artifact, where it is known to be an earlier revision's.
+    pub artifact: Option<Arc<PartialRollout>>,
 }
 
 /// A controller's answer for one owner.
@@ -105,6 +116,14 @@ impl Owner {
             new.exclusion(if old.is_file(file) { file } else { renamed()? })
         })?;
         Some(Span::start_of(&ignore_file).at_line(line))
+    }
+
+    /// The objects that rendering looked up and found.
+    pub fn consulted(&self) -> impl Iterator<Item = &Object> {
+        self.lookups.iter().flat_map(|lookup| match lookup {
+            Lookup::One(_, found) => found.as_slice(),
+            Lookup::All(_, found) => found,
+        })
     }
 
     /// The repository paths that rendering looked at, whether or not they exist.

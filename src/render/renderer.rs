@@ -2,14 +2,14 @@
 
 use std::sync::Arc;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use parking_lot::Mutex;
 
 use super::discovery::{self, Scanner};
 use super::helm::Helm;
 use super::renderings::Renderings;
-use super::traverse::{Job, LastApplied, Traversal};
-use super::{Fleet, Layout, Owner, Reach, RenderOptions, Scopes};
+use super::traverse::{Job, Traversal};
+use super::{Fleet, LastApplied, Layout, Owner, OwnerKey, Reach, RenderOptions, Scopes, Sources};
 use crate::fetch::Fetcher;
 use crate::kustomize::Kustomize;
 use crate::manifest::{Object, ObjectId, ParseCache};
@@ -92,14 +92,19 @@ impl RenderOptions<'_> {
     }
 
     /// Renders the roots of `fleet` once more.
-    pub fn repeat(self, fleet: &Fleet, held: &LastApplied) -> Fleet {
-        Traversal { scene: self, sources: &fleet.sources, held }.fleet(fleet.roots.clone(), None)
+    pub fn repeat(self, fleet: &Fleet, last_applied: &LastApplied) -> Fleet {
+        self.traversal(&fleet.sources, last_applied).fleet(fleet.roots.clone(), None)
+    }
+
+    /// Renders only `owners`, from the roots of `fleet` that are among them.
+    pub fn excerpt(self, fleet: &Fleet, owners: &HashSet<OwnerKey>) -> Fleet {
+        let roots = fleet.roots.iter().filter(|root| owners.contains(&root.key())).cloned().collect();
+        Traversal { only: Some(owners), ..self.traversal(&fleet.sources, &LastApplied::default()) }.fleet(roots, None)
     }
 
     /// `fleet`, which this scene gave with fewer owners opened, with only what that changes rendered anew.
     pub fn reopen(self, fleet: &Fleet) -> Fleet {
-        Traversal { scene: self, sources: &fleet.sources, held: &LastApplied::default() }
-            .fleet(fleet.roots.clone(), Some(fleet))
+        self.traversal(&fleet.sources, &LastApplied::default()).fleet(fleet.roots.clone(), Some(fleet))
     }
 
     /// One owner, with its spec as it is, on this scene's files and among the objects of `fleet`.
@@ -112,9 +117,18 @@ impl RenderOptions<'_> {
             root,
             depth: 0,
         };
-        let scene = RenderOptions { revision: rollout.revision.as_ref().unwrap_or(self.revision), ..self };
-        let traversal = Traversal { scene, sources: &fleet.sources, held: &LastApplied::default() };
-        let anchors = rollout.objects.iter().map(|(id, it)| ((owner.key.home.clone(), id.clone()), it.clone()));
-        Some(traversal.render(&job, [Some(&fleet.index), None], &anchors.collect()))
+        let (last_applied, known) = (LastApplied::default(), [Some(&*fleet.index), None]);
+        let traversal = self.traversal(&fleet.sources, &last_applied);
+        // Behind a suspended source the files are the same whenever the rest arrives.
+        let artifact = owner.suspended_source.as_ref().and_then(|source| source.artifact.as_deref());
+        let objects = artifact.into_iter().chain([rollout]).flat_map(|it| it.objects.iter().cloned()).collect();
+        let rollout = PartialRollout { revision: artifact.unwrap_or(rollout).revision.clone(), objects };
+        Some(traversal.render_midway(&job, known, Default::default(), &rollout))
+    }
+}
+
+impl<'a> RenderOptions<'a> {
+    pub(super) fn traversal(self, sources: &'a Arc<Sources>, last_applied: &'a LastApplied) -> Traversal<'a> {
+        Traversal { scene: self, sources, last_applied, only: None }
     }
 }

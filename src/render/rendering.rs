@@ -1,9 +1,9 @@
 //! What one owner applies.
 
 use ecow::EcoString;
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 
-use super::scope;
+use super::{Barrier, FieldPath, scope};
 use crate::kustomize::{Build, SeenChart, Unseen};
 use crate::manifest::{Fault, Node, Object, ObjectId, Span};
 use crate::meter::{self, cost};
@@ -30,6 +30,8 @@ pub struct Rendering {
     /// The values of charts that are unseen, by the name of their entry in `unseen`.
     pub unseen_values: Vec<(EcoString, Node)>,
     pub charts: Vec<SeenChart>,
+    /// The fields in which the controller leaves a live object as it is.
+    pub ignored_fields: HashMap<ObjectId, Vec<FieldPath>>,
     /// Attempts at protection that the controller ignores.
     pub typos: Vec<(ObjectId, Fault)>,
     /// Variables in a name or namespace that certainly have no value.
@@ -93,6 +95,8 @@ pub struct ObjectPolicy {
     pub is_untracked: bool,
     /// Once it exists, the controller does not update it.
     pub is_frozen: bool,
+    /// What keeps a new annotation in its manifest from the live object.
+    pub barrier: Option<Barrier>,
     /// The API server refuses its name, so there is nothing to lose.
     pub is_refused: bool,
     /// Marked as fine to delete.

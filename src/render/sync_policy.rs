@@ -19,6 +19,19 @@ pub struct SyncPolicy {
     pub suspension: Option<Span>,
     /// Deleting it deletes its objects.
     pub cascades: bool,
+    /// Set while its deletion would not be carried out: what that waits for.
+    pub cascade_waits: Option<&'static str>,
+    /// It lets go of its objects when it is deleted, unless Kubernetes deletes them first.
+    pub releases_in_background: bool,
+    /// How it deletes what it prunes.
+    pub prune_propagation: Propagation,
+    /// How it deletes its objects when it is deleted itself.
+    pub cascade_propagation: Propagation,
+    /// An object that it goes on applying when the manifest is gone.
+    pub keeps: Option<ObjectId>,
+    pub tracking: Tracking,
+    /// One update that the API server refuses ends its pass before it prunes.
+    pub stops_on_refusal: bool,
     /// An object beside it whose loss leaves it no way to reach its objects.
     pub needs_to_cascade: Option<ObjectId>,
     /// It holds back a prune that would take every object.
@@ -56,6 +69,43 @@ pub struct SyncPolicy {
     /// The line that lets it prune everything.
     pub allows_empty: Option<Span>,
     pub advice: Advice,
+}
+
+/// Kubernetes' policy for the dependents of a deleted object, the most destructive first.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Propagation {
+    #[default]
+    Foreground,
+    Background,
+    Orphan,
+}
+
+/// How an owner tells that a live object is still its own.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Tracking {
+    /// Its controller is a guess.
+    #[default]
+    Unknown,
+    KustomizationLabels,
+    ResourceSetLabels,
+    /// Argo CD's `tracking-id`.
+    Annotation,
+    OwnerReference,
+    /// It goes by the manifest of its last release alone.
+    Release,
+}
+
+impl Tracking {
+    /// Whether an apply by an owner with the `new` tracking takes the object from one with this.
+    pub fn yields_to(self, new: Self) -> bool {
+        match (self, new) {
+            (Self::Release | Self::OwnerReference, _) => false,
+            (Self::Unknown, _) | (_, Self::Unknown) => true,
+            // A set replaces all labels and annotations, and Flux Operator strips a Kustomization's.
+            (_, Self::OwnerReference) | (Self::KustomizationLabels, Self::ResourceSetLabels) => true,
+            _ => self == new,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -101,6 +151,10 @@ impl SyncPolicy {
     /// Whether this owner has any way of deleting the object.
     pub fn can_delete(&self, policy: ObjectPolicy) -> bool {
         self.can_prune(policy) || (!policy.is_hook && self.cascades && policy.cascade != Guard::Blocked)
+    }
+
+    pub fn prunes_by_itself(&self) -> bool {
+        self.prunes && self.waits.is_none()
     }
 
     pub fn can_prune(&self, policy: ObjectPolicy) -> bool {

@@ -4,13 +4,16 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use ecow::eco_format;
-use foldhash::{HashMap, HashSet};
+use foldhash::HashSet;
 use rayon::prelude::*;
 
 use super::context::{Anchors, Lookup};
 use super::controller::controller_of;
 use super::fleet::Index;
-use super::{Context, Fleet, Outcome, Owner, OwnerKey, Reach, RenderOptions, RenderedOwner, Rendering, Root, Sources};
+use super::{
+    Context, Fleet, LastApplied, Outcome, Owner, OwnerKey, PartialRollout, Reach, RenderOptions, RenderedOwner,
+    Rendering, Root, Sources, SuspendedSource, last_applied,
+};
 use crate::limits;
 use crate::manifest::{Fault, Object};
 use crate::meter::{self, cost};
@@ -19,13 +22,12 @@ use crate::snapshot::Error;
 /// An owner may read what a later one renders, and even its own output. Real fleets settle in two passes.
 const PASSES: usize = 12;
 
-/// The inventories of owners that do not build or are suspended, from the last revision that they applied.
-pub type LastApplied = HashMap<OwnerKey, Arc<Rendering>>;
-
 pub(super) struct Traversal<'a> {
     pub scene: RenderOptions<'a>,
     pub sources: &'a Arc<Sources>,
-    pub held: &'a LastApplied,
+    pub last_applied: &'a LastApplied,
+    /// The only owners to follow. `None` stands for all.
+    pub only: Option<&'a HashSet<OwnerKey>>,
 }
 
 /// An owner that is yet to be rendered.
@@ -66,8 +68,8 @@ impl Traversal<'_> {
             // A root that the fleet itself applies takes its spec from there.
             for (root, manifest) in roots.iter().zip(&mut manifests) {
                 let key = root.key();
-                let is_current = |(owner, _): &(&Arc<Owner>, _)| Arc::ptr_eq(&owner.rendering, &owner.inventory);
-                if let Some((_, built)) = index.holders(&key.home, &key.id).next().filter(is_current)
+                if let Some((holder, _)) = index.holders(&key.home, &key.id).next()
+                    && let Some(built) = holder.rendering.get(&key.id).filter(|_| holder.rendering.is_rendered())
                     && !Lookup::One(key.id, Some(manifest.clone())).holds(&index, &key.home)
                 {
                     (*manifest, is_settled) = (built.object.clone(), false);
@@ -133,7 +135,7 @@ impl Traversal<'_> {
             for (job, owner) in ready.iter().zip(rendered) {
                 for applied in owner.inventory.objects.iter().filter(|applied| controller_of(&applied.id).is_some()) {
                     let key = OwnerKey { home: owner.cluster.clone(), id: applied.id.clone() };
-                    if seen.insert(key.clone()) {
+                    if self.only.is_none_or(|only| only.contains(&key)) && seen.insert(key.clone()) {
                         let (manifest, parent) = (applied.object.clone(), Some(owner.key.clone()));
                         waiting.push(Job { key, manifest, parent, root: job.root, depth: job.depth + 1 });
                     }
@@ -159,6 +161,36 @@ impl Traversal<'_> {
     }
 
     pub fn render(&self, job: &Job, known: [Option<&Index>; 2], anchors: &Anchors) -> Owner {
+        let current = self.render_current(job, known, anchors);
+        let Some(source) = &current.suspended_source else { return current };
+        let Some(artifact) = self.artifact(&job.key, source) else { return current };
+        let stale = self.render_midway(job, known, anchors.clone(), artifact);
+        let suspended_source = Some(SuspendedSource { artifact: Some(artifact.clone()), ..source.clone() });
+        let lookups = [current.lookups, stale.lookups].concat();
+        Owner { is_pinned: true, suspended_source, lookups, ..stale }
+    }
+
+    /// What the owner's suspended source still serves.
+    fn artifact(&self, key: &OwnerKey, source: &SuspendedSource) -> Option<&Arc<PartialRollout>> {
+        let live = self.live_owner(key).and_then(|live| live.suspended_source.as_ref());
+        let unchanged = || live.filter(|live| live.id == source.id)?.artifact.as_ref();
+        self.last_applied.artifacts.get(key).or_else(unchanged).filter(|_| !self.scene.ignores_pins)
+    }
+
+    /// The owner, with the files and objects of `rollout` in place of the fleet's.
+    pub fn render_midway(
+        &self,
+        job: &Job,
+        known: [Option<&Index>; 2],
+        mut anchors: Anchors,
+        rollout: &PartialRollout,
+    ) -> Owner {
+        anchors.extend(rollout.objects.iter().map(|(id, it)| ((job.key.home.clone(), id.clone()), it.clone())));
+        let scene = RenderOptions { revision: rollout.revision.as_ref().unwrap_or(self.scene.revision), ..self.scene };
+        Traversal { scene, ..*self }.render_current(job, known, &anchors)
+    }
+
+    fn render_current(&self, job: &Job, known: [Option<&Index>; 2], anchors: &Anchors) -> Owner {
         let (scene, notes) = (self.scene, Default::default());
         let reach = self.reach(&job.key);
         meter::add(cost::OWNER);
@@ -174,6 +206,9 @@ impl Traversal<'_> {
             }
         };
         let notes = context.notes.into_inner();
+        let recalled = self.last_applied.inventories.get(&job.key).cloned();
+        let inventory =
+            recalled.unwrap_or_else(|| last_applied::inventory(&rendered, self.live_owner(&job.key).map(Arc::as_ref)));
         Owner {
             key: job.key.clone(),
             parent: job.parent.clone(),
@@ -184,25 +219,14 @@ impl Traversal<'_> {
             sync_policy: rendered.sync_policy,
             is_pinned: rendered.is_pinned,
             render_inputs: rendered.render_inputs,
-            inventory: self.inventory(&job.key, &rendered.rendering).clone(),
+            suspended_source: notes.suspended_source,
+            inventory,
             rendering: rendered.rendering,
             inputs: notes.inputs,
             lookups: notes.lookups,
             reach: reach.clone(),
             live: self.live_owner(&job.key).cloned(),
         }
-    }
-
-    /// An owner that cannot be built prunes nothing, and the owners that it applied carry on.
-    fn inventory<'a>(&'a self, key: &OwnerKey, rendering: &'a Arc<Rendering>) -> &'a Arc<Rendering> {
-        if rendering.is_rendered() {
-            return self.held.get(key).unwrap_or(rendering);
-        }
-        let live = self.live_owner(key).map(|owner| &owner.inventory);
-        let is_better = |old: &&Arc<Rendering>| {
-            old.is_rendered() || (old.outcome == Outcome::Opaque && rendering.outcome != Outcome::Opaque)
-        };
-        live.or_else(|| self.held.get(key)).filter(is_better).unwrap_or(rendering)
     }
 }
 

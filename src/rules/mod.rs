@@ -1,6 +1,7 @@
 //! Judges a plan, or one fleet, under the repository's policy.
 
 mod acknowledge;
+pub mod barrier;
 pub mod catalogue;
 mod change;
 mod config;

@@ -21,7 +21,8 @@ use proposal::{Proposal, is_shelved, propose};
 use scan::Scan;
 pub use scan::Scanner;
 
-use super::traverse::{LastApplied, Traversal};
+use super::LastApplied;
+use super::traverse::Traversal;
 use super::{ClusterName, Fleet, Nominee, Owner, OwnerKey, RenderOptions, Sources, Standing, implicit, scope};
 use crate::manifest::Object;
 use crate::snapshot::path;
@@ -106,7 +107,7 @@ fn search(scene: RenderOptions, scan: &Scan) -> Fleet {
         })
         .collect();
 
-    let traversal = Traversal { scene, sources: &sources, held: &LastApplied::default() };
+    let traversal = Traversal { scene, sources: &sources, last_applied: &LastApplied::default(), only: None };
     let mut search = Search::new(&traversal, scene.live, scan);
     if scene.layout.roots.is_empty() {
         search.guess(&candidates, charts.clone());

@@ -4,7 +4,7 @@ use ecow::eco_format;
 
 use super::is_symbolic;
 use crate::manifest::{Fault, Node, Object, Span};
-use crate::render::{Force, ForceMode, Guard, ObjectPolicy};
+use crate::render::{Barrier, BarrierKind, Force, ForceMode, Guard, ObjectPolicy};
 
 const PREFIX: &str = "kustomize.toolkit.fluxcd.io/";
 const PRUNE: &str = "kustomize.toolkit.fluxcd.io/prune";
@@ -22,16 +22,20 @@ pub fn policy(object: &Object, forced_by: Option<Span>) -> ObjectPolicy {
     let mut policy = ObjectPolicy { force: forced_by.map(|span| force(span, false)), ..ObjectPolicy::default() };
     for (key, value) in marks(object) {
         let Some(key) = key.strip_prefix(PREFIX) else { continue };
+        let barrier = |kind| Some(Barrier { kind, span: value.span });
         match (key, value.text().to_ascii_lowercase().as_str()) {
             ("prune", "disabled") => policy.prune = Guard::Blocked,
             ("prune", "enabled") => policy.is_disposable = true,
-            ("reconcile", "disabled") | ("ssa", "ignore") => (policy.prune, policy.is_frozen) = (Guard::Blocked, true),
-            ("ssa", "ifnotpresent") => policy.is_frozen = true,
+            ("reconcile", "disabled") | ("ssa", "ignore") => {
+                (policy.prune, policy.barrier) = (Guard::Blocked, barrier(BarrierKind::Excluded))
+            }
+            ("ssa", "ifnotpresent") => policy.barrier = policy.barrier.or(barrier(BarrierKind::IfNotPresent)),
             ("force", "enabled") => policy.force = Some(force(value.span, true)),
             _ => {}
         }
     }
-    ObjectPolicy { cascade: policy.prune, force: policy.force.filter(|_| !policy.is_frozen), ..policy }
+    let is_frozen = policy.barrier.is_some();
+    ObjectPolicy { cascade: policy.prune, force: policy.force.filter(|_| !is_frozen), is_frozen, ..policy }
 }
 
 pub fn is_exempt_from_substitution(object: &Object) -> bool {

@@ -1,0 +1,53 @@
+//! Why an edit to a manifest does not reach the live object.
+
+use super::{Applied, Owner};
+use crate::manifest::Span;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Barrier {
+    pub kind: BarrierKind,
+    /// The line that raises it.
+    pub span: Span,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum BarrierKind {
+    /// Flux's `ssa: IfNotPresent`.
+    IfNotPresent,
+    /// Flux's `ssa: Ignore` or `reconcile: disabled`, under which it is not created either.
+    Excluded,
+    /// Its owner creates it and never updates it, as under `applicationsSync: create-only`.
+    CreateOnly,
+    /// Its ApplicationSet generates its name twice.
+    Duplicate,
+    /// Its owner leaves the live object's annotations as they are.
+    IgnoredField,
+    Suspended,
+    SuspendedSource,
+    Pinned,
+    /// Its owner does not build.
+    Broken,
+}
+
+impl Barrier {
+    /// Waiting does not help: the edit never arrives, so only a command can make it.
+    pub fn is_lasting(self) -> bool {
+        use BarrierKind::{CreateOnly, Excluded, IfNotPresent, IgnoredField};
+        matches!(self.kind, IfNotPresent | Excluded | CreateOnly | IgnoredField)
+    }
+}
+
+impl Owner {
+    /// What keeps a new annotation in the object's manifest from the cluster.
+    pub fn barrier(&self, applied: &Applied) -> Option<Barrier> {
+        // The marks that stop an apply are read from the manifest, whatever the live object has.
+        let desired = self.rendering.get(&applied.id).unwrap_or(applied);
+        let at = |kind| move |span| Barrier { kind, span };
+        let document = self.manifest.provenance.document;
+        (desired.policy.barrier)
+            .or(self.sync_policy.suspension.map(at(BarrierKind::Suspended)))
+            .or(self.suspended_source.as_ref().map(|it| it.switch.span).map(at(BarrierKind::SuspendedSource)))
+            .or(self.is_pinned.then_some(document).map(at(BarrierKind::Pinned)))
+            .or(self.rendering.outcome.is_broken().then_some(document).map(at(BarrierKind::Broken)))
+    }
+}
