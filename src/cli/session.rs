@@ -5,11 +5,11 @@ use std::mem::ManuallyDrop;
 
 use super::outcome::remark;
 use super::{Failure, Options, Outcome};
-use crate::fetch::Fetcher;
+use crate::fetch::{ErrorKind, Fetcher};
 use crate::limits;
 use crate::plan::{Plan, Planner};
 use crate::render::{Fleet, Opened, Renderer};
-use crate::report::{Occasion, Report, Terminal};
+use crate::report::{Mask, Occasion, Report, Terminal};
 use crate::rules::{Config, Gate, Policy, Settings, Trailers, Verdict};
 use crate::snapshot::{Comparison, Repository};
 
@@ -92,6 +92,7 @@ impl<'a> Session<'a> {
             opened: &Opened::default(),
         };
         let mut plan = planner.plan(base, head);
+        self.require_downloads(&plan)?;
         let mut verdict = self.judge(policy, &patterns, |gate| gate.check(&plan));
         verdict.notes.extend_from_slice(notes);
         verdict.notes.extend(absent_roots.iter().map(ToString::to_string));
@@ -132,6 +133,16 @@ impl<'a> Session<'a> {
     fn readable<T>(&self, config: Result<T, crate::manifest::Fault>) -> Result<T, Failure> {
         self.repository().take_fault()?;
         config.map_err(Failure::bad_config)
+    }
+
+    /// An outage is no pass.
+    fn require_downloads(&self, plan: &Plan) -> Result<(), Failure> {
+        let owners = [&plan.head, &plan.base].into_iter().flat_map(|fleet| self.options.owners_in(fleet));
+        let mut errors = owners.flat_map(|owner| &owner.rendering.unseen).filter_map(|it| it.reason.download_error());
+        let Some(outage) = errors.find(|error| error.kind == ErrorKind::Outage) else { return Ok(()) };
+        let cause = format!("nothing was checked, because a download failed: {}", outage.cause);
+        let remedy = "run it again later; `--source URL=DIR` reads a local copy instead";
+        Err(Failure::new(Mask::new([&plan.base, &plan.head]).text(&cause), outage.remedy.as_deref().unwrap_or(remedy)))
     }
 
     /// Finding nothing to check is not a pass.

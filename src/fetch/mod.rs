@@ -58,9 +58,15 @@ pub struct RemoteChart<'a> {
     pub name: &'a str,
     /// A version, a range, a tag or a digest. Empty for the highest version.
     pub version: &'a str,
+    /// As in [`Artifact`].
+    pub semver_filter: Option<&'a str>,
 }
 
 impl<'a> RemoteChart<'a> {
+    pub fn new(repository: &'a str, name: &'a str, version: &'a str) -> Self {
+        Self { repository, name, version, semver_filter: None }
+    }
+
     /// Its name alone, which is the same in every mirror.
     pub fn short_name(&self) -> &'a str {
         path::file_name(if self.name.is_empty() { self.repository.trim_end_matches('/') } else { self.name })
@@ -124,7 +130,7 @@ impl Fetcher {
         // A named repository stands for the charts below it, and a name must not lead out of there.
         let is_below = path::strip(target.url.path().trim_matches('/'), &inside).is_some() && !name.contains('%');
         target.is_named = target.is_named && is_below || self.admit(target.url.as_str())?.is_named;
-        self.layer(target, Layer { version, ..Layer::default() })
+        self.layer(target, Layer { version, semver_filter: chart.semver_filter.map(String::from), ..Layer::default() })
     }
 
     pub fn artifact(&self, artifact: Artifact) -> Result<Snapshot> {

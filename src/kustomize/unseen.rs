@@ -97,6 +97,16 @@ pub enum Reason {
     InChart(EcoString, Box<Self>),
 }
 
+impl Reason {
+    pub fn download_error(&self) -> Option<&crate::fetch::Error> {
+        match self {
+            Self::DownloadFailed(error) => Some(error),
+            Self::InChart(_, reason) => reason.download_error(),
+            _ => None,
+        }
+    }
+}
+
 impl Unseen {
     pub fn new(kind: InputKind, name: impl Into<EcoString>, version: &str, reason: Reason, span: Span) -> Self {
         let (name, version) = (name.into(), version.into());

@@ -5,9 +5,11 @@ use std::sync::Arc;
 use foldhash::HashSet;
 
 use super::{Change, Plan};
+use crate::fetch::ErrorKind;
 use crate::kustomize::{Reason, Unseen};
 use crate::manifest::Node;
 use crate::render::{Fleet, Opened, Outcome, Owner, OwnerKey, Reach, defined_kind};
+use crate::snapshot::{Revision, path};
 
 fn has_skipped(owner: &Owner) -> bool {
     owner.rendering.unseen.iter().any(Unseen::is_skipped)
@@ -22,6 +24,9 @@ pub fn open_differing([base, head]: &[Fleet; 2], fetches: bool, opened: &mut Ope
         let is_alike = || before.zip(after).is_some_and(|(before, after)| is_alike(before, after));
         let reach = match opened.reach(key) {
             Reach::Skipping if before.into_iter().chain(after).any(|it| has_skipped(it)) && !is_alike() => Reach::Full,
+            Reach::Skipping if fetches && after.is_some_and(|it| may_generate_owners(it, &head.revision)) => {
+                Reach::Full
+            }
             Reach::Full if fetches => match why_incomparable(before, after) {
                 Some(reason) => Reach::Offline(reason),
                 None => continue,
@@ -32,6 +37,20 @@ pub fn open_differing([base, head]: &[Fleet; 2], fetches: bool, opened: &mut Ope
         is_revised = true;
     }
     is_revised
+}
+
+/// Whether a skipped chart, such as `argocd-apps`, may give owners that read this repository. Its values then say where.
+fn may_generate_owners(owner: &Owner, revision: &Revision) -> bool {
+    let is_a_path = |text: &str| text.trim_matches('/').contains('/') && !text.starts_with('/') && text.len() < 256;
+    let mut points_here = false;
+    for (_, values) in owner.rendering.unseen_values.iter().filter(|_| has_skipped(owner)) {
+        values.visit(&mut |node| {
+            let directory = Some(node.text()).filter(|text| is_a_path(text)).map(path::clamp);
+            points_here |= ["repoURL", "sourceRef"].iter().any(|key| node.get(key).is_some())
+                || directory.is_some_and(|it| !it.is_empty() && revision.files.is_directory(&it));
+        });
+    }
+    points_here
 }
 
 /// Whether what was skipped is the same on both sides, and is treated the same.
@@ -61,9 +80,8 @@ fn is_alike(before: &Owner, after: &Owner) -> bool {
 /// With only one side in view, downloading would raise alarms that the change does not call for.
 fn why_incomparable(before: Option<&Arc<Owner>>, after: Option<&Arc<Owner>>) -> Option<Reason> {
     let renderings = || after.into_iter().chain(before).map(|owner| &owner.rendering);
-    let failed = renderings()
-        .flat_map(|rendering| &rendering.unseen)
-        .find(|unseen| matches!(unseen.reason, Reason::DownloadFailed(_)));
+    let failures = renderings().flat_map(|it| &it.unseen).filter_map(|it| Some((it, it.reason.download_error()?)));
+    let failed = failures.min_by_key(|(_, error)| error.kind != ErrorKind::Outage).map(|(unseen, _)| unseen);
     let opaque = || renderings().find(|rendering| rendering.outcome == Outcome::Opaque)?.unseen.first();
     failed.or_else(opaque).map(|unseen| unseen.reason.clone()).or_else(|| match &before?.rendering.outcome {
         Outcome::Failed(fault) => Some(Reason::FailedBefore(fault.message.clone())),

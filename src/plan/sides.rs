@@ -62,6 +62,10 @@ impl Planner<'_> {
         let render = |scene: RenderOptions, side: usize| {
             earlier.map_or_else(|| scene.discover(), |fleets| scene.reopen(&fleets[side]))
         };
+        if let Some([base, head]) = earlier {
+            self.base_scene(base_revision).prefetch(base);
+            self.head_scene(head_revision, base).prefetch(head);
+        }
         let mut base = render(self.base_scene(base_revision), 0);
         let mut head = render(self.head_scene(head_revision, &base), 1);
         let (mut held, mut ancestors) = (LastApplied::default(), Vec::new());

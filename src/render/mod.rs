@@ -6,6 +6,7 @@ mod context;
 mod controller;
 pub mod data;
 mod discovery;
+mod downloads;
 mod duration;
 mod fleet;
 mod flux;

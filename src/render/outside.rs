@@ -88,7 +88,7 @@ impl Outside for Beyond {
                     eco_format!("there is no chart at `{pulled}`, and it has no `repo`"),
                 ));
             }
-            None => Chart::Remote(RemoteChart { repository, name, version }),
+            None => Chart::Remote(RemoteChart::new(repository, name, version)),
         };
         if entry.text_at("valuesFile").contains("://") {
             return Ok(Err(Reason::RemoteValues.into()));

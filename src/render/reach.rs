@@ -11,9 +11,17 @@ use crate::kustomize::Reason;
 pub enum Reach {
     /// Downloads, and local charts that hold no owners, are left unseen; see [`Reason::Skipped`].
     Skipping,
+    /// The same, but the downloads are started.
+    Prefetching,
     /// Nothing is downloaded, for this reason.
     Offline(Reason),
     Full,
+}
+
+impl Reach {
+    pub fn skips(&self) -> bool {
+        matches!(self, Self::Skipping | Self::Prefetching)
+    }
 }
 
 /// The owners that are not [`Reach::Skipping`].
@@ -39,6 +47,10 @@ impl Access<'_> {
         match (self.fetcher, self.reach) {
             (None, _) => Err(Reason::NotFetched),
             (_, Reach::Skipping) => Err(Reason::Skipped),
+            (Some(fetcher), Reach::Prefetching) => {
+                _ = get(&fetcher.in_background());
+                Err(Reason::Skipped)
+            }
             (_, Reach::Offline(reason)) => Err(reason.clone()),
             (Some(fetcher), Reach::Full) => get(fetcher).map_err(Reason::DownloadFailed),
         }

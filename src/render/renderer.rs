@@ -9,7 +9,7 @@ use super::discovery::{self, Scanner};
 use super::helm::Helm;
 use super::renderings::Renderings;
 use super::traverse::{Job, Traversal};
-use super::{Fleet, LastApplied, Layout, Owner, OwnerKey, Reach, RenderOptions, Scopes, Sources};
+use super::{Fleet, LastApplied, Layout, Opened, Owner, OwnerKey, Reach, RenderOptions, Scopes, Sources};
 use crate::fetch::Fetcher;
 use crate::kustomize::Kustomize;
 use crate::manifest::{Object, ObjectId, ParseCache};
@@ -68,7 +68,11 @@ impl Renderer {
 
     /// The fleet of one revision on its own.
     pub fn fleet(&self, revision: &Revision, layout: &Layout) -> Fleet {
-        let mut fleet = self.scene(revision, layout).discover();
+        let options = self.scene(revision, layout);
+        if self.fetches() {
+            options.prefetch(&RenderOptions { opened: Some(&Opened::default()), ..options }.discover());
+        }
+        let mut fleet = options.discover();
         Scopes::defined_in([&fleet]).correct(&mut fleet);
         fleet
     }

@@ -9,6 +9,7 @@ use rayon::prelude::*;
 
 use super::context::{Anchors, Lookup};
 use super::controller::controller_of;
+use super::downloads::fail_if_missing;
 use super::fleet::Index;
 use super::{
     Context, Fleet, LastApplied, Outcome, Owner, OwnerKey, PartialRollout, Reach, RenderOptions, RenderedOwner,
@@ -196,7 +197,7 @@ impl Traversal<'_> {
         meter::add(cost::OWNER);
         let context =
             Context { scene, root: job.root, home: &job.key.home, reach, sources: self.sources, known, anchors, notes };
-        let rendered = match controller_of(&job.key.id).filter(|_| job.depth <= limits::OWNER_DEPTH) {
+        let mut rendered = match controller_of(&job.key.id).filter(|_| job.depth <= limits::OWNER_DEPTH) {
             Some(controller) => controller.render(&job.manifest, &context),
             None => {
                 let message = eco_format!("owners nest deeper than the limit of {} levels", limits::OWNER_DEPTH);
@@ -205,6 +206,9 @@ impl Traversal<'_> {
                 RenderedOwner { rendering, ..RenderedOwner::default() }
             }
         };
+        if scene.live.is_some() {
+            fail_if_missing(&mut rendered.rendering, self.live_owner(&job.key).map(|live| &*live.rendering));
+        }
         let notes = context.notes.into_inner();
         let recalled = self.last_applied.inventories.get(&job.key).cloned();
         let inventory =

@@ -30,7 +30,11 @@ pub fn build<'a>(builder: &Builder<'a>, source: &'a Source, node: &Node) -> Resu
         Ok(files) => (Chart::Local { files, path: source.directory.as_deref().unwrap_or("") }, node.span_at("path")),
         Err(_) => {
             let [repository, name, version] = ["repoURL", "chart", "targetRevision"].map(|key| node.text_at(key));
-            (Chart::Remote(RemoteChart { repository, name, version }), node.span_at("targetRevision"))
+            // With its scheme, a registry's URL is that of the chart itself.
+            let is_whole =
+                repository.starts_with("oci://") && path::file_name(repository.trim_end_matches('/')) == name;
+            let name = if is_whole { "" } else { name };
+            (Chart::Remote(RemoteChart::new(repository, name, version)), node.span_at("targetRevision"))
         }
     };
     let name = given(&settings, "releaseName").map_or(builder.manifest.name(), Node::text);

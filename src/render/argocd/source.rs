@@ -5,6 +5,7 @@ use std::sync::Arc;
 use ecow::{EcoString, eco_format};
 
 use super::{chart, directory, given, overrides, patch};
+use crate::fetch::Artifact;
 use crate::kustomize::{Build, InputKind, Options, Reason, Unseen};
 use crate::manifest::{Fault, Node, Object};
 use crate::render::helm::Refusal;
@@ -12,7 +13,7 @@ use crate::render::helm::values::Digest;
 use crate::render::listing::has_kustomization;
 use crate::render::sources::normal_url;
 use crate::render::{self, Context, Reference, SourceRequest, is_symbolic};
-use crate::snapshot::{EntryKind, Files, Snapshot, path};
+use crate::snapshot::{EntryKind, Files, Snapshot, path, subtree};
 
 const OVERRIDE_FILE: &str = ".argocd-source";
 const TOOLS: [&str; 4] = ["kustomize", "helm", "directory", "plugin"];
@@ -77,7 +78,27 @@ pub fn repository(url: &str, revision: &str, context: &Context) -> render::Sourc
         !is_commit && name.trim_start_matches('v').starts_with(char::is_alphabetic) && !name.starts_with("refs/tags/")
     };
     let followed_branch = followed.map(|entry| entry.text_at("targetRevision")).filter(is_branch).unwrap_or_default();
-    context.source(&SourceRequest { id: url, name: url, url, reference: Reference::Any(revision), followed_branch })
+    let found = context.source(&SourceRequest {
+        id: url,
+        name: url,
+        url,
+        reference: Reference::Any(revision),
+        followed_branch,
+    });
+    let artifact = Artifact { repository: url, version: revision, ..Artifact::default() };
+    let download =
+        |reason| context.download_artifact(artifact, reason).map(|files| without_chart_directory(files, context));
+    render::Source { files: found.files.or_else(download), ..found }
+}
+
+/// Argo CD unpacks a chart's artifact without the directory that Helm has put it in.
+fn without_chart_directory(files: Snapshot, context: &Context) -> Snapshot {
+    match files.list("").as_deref() {
+        Some([(name, _)]) if files.is_file(&path::child(name, "Chart.yaml")) => {
+            context.view(("chart", render::root_id(&*files), files.origin("")), || subtree(files.clone(), name))
+        }
+        _ => files,
+    }
 }
 
 impl<'a> Source<'a> {

@@ -3,8 +3,9 @@
 use ecow::{EcoString, eco_format};
 
 use super::{BOOTSTRAP_NAME, SOURCE_GROUP, artifact, generated_artifact, source_name, spec};
+use crate::fetch;
 use crate::kustomize::Reason;
-use crate::manifest::{Node, Object, ObjectId};
+use crate::manifest::{Node, Object, ObjectId, Span};
 use crate::render::{Context, Reference, RenderInput, SourceRequest, root_id};
 use crate::snapshot::Snapshot;
 
@@ -63,6 +64,9 @@ pub fn stored_artifact(id: &ObjectId, context: &Context) -> Artifact {
     if source.is_none() && is_git && id.name == BOOTSTRAP_NAME && resolved.files.is_err() {
         resolved.files = Ok(context.scene.revision.files.clone());
     }
+    if let Some(source) = source.filter(|_| id.kind == "OCIRepository") {
+        resolved.files = resolved.files.or_else(|reason| context.download_artifact(oci_artifact(source).0, reason));
+    }
     let filter = artifact::Filter {
         ignore: field("spec.ignore").map_or("", Node::text),
         sparse: field("spec.sparseCheckout").map_or(&[][..], Node::items).iter().map(Node::text).collect(),
@@ -97,6 +101,23 @@ pub fn stored_artifact(id: &ObjectId, context: &Context) -> Artifact {
             .map(|(name, path)| RenderInput { name: name.into(), node: field(path).cloned() })
             .into(),
     }
+}
+
+/// What an OCIRepository pulls, and the line that decides. `digest` beats `semver`, which beats `tag`.
+pub fn oci_artifact(source: &Object) -> (fetch::Artifact<'_>, Span) {
+    let node = &source.node;
+    let paths = ["spec.ref.digest", "spec.ref.semver", "spec.ref.tag"];
+    let [digest, semver, tag] = paths.map(|path| node.at(path).filter(|it| !it.text().is_empty()));
+    let version = digest.or(semver).or(tag);
+    let text = version.map_or("latest", Node::text);
+    let artifact = fetch::Artifact {
+        repository: node.text_at("spec.url"),
+        // A tag may carry its digest, which then decides.
+        version: text.split_once('@').map_or(text, |(_, digest)| digest),
+        semver_filter: (digest.is_none() && semver.is_some()).then(|| node.text_at("spec.ref.semverFilter")),
+        media_type: node.text_at("spec.layerSelector.mediaType"),
+    };
+    (artifact, version.map_or(node.span_at("spec.url"), |version| version.span))
 }
 
 fn root_source(context: &Context) -> ObjectId {

@@ -20,7 +20,7 @@ use parking_lot::Mutex;
 
 use self::package::Package;
 pub use self::subcharts::Subchart;
-use super::reach::{Access, Reach};
+use super::reach::Access;
 use super::{Context, Rendering};
 pub use crate::fetch::RemoteChart;
 use crate::kustomize::{Build, InputKind, Reason, SeenChart, Unseen};
@@ -170,7 +170,7 @@ impl<'a> Release<'a> {
                 (package::local_name(files, path), "")
             }
             Chart::Remote(remote) => {
-                digest.texts([remote.repository]);
+                digest.texts([remote.repository].into_iter().chain(remote.semver_filter.filter(|it| !it.is_empty())));
                 (remote.short_name().into(), remote.version)
             }
         };
@@ -208,7 +208,7 @@ impl Helm {
     }
 
     fn attempt(&self, release: &Release, access: Access) -> Result<Templated, Obstacle> {
-        if *access.reach == Reach::Skipping && self.may_skip(release, access) {
+        if access.reach.skips() && self.may_skip(release, access) {
             return Err(Obstacle::Unseen(Reason::Skipped));
         }
         let mut package = Package::gather(release, access)?;
@@ -264,7 +264,7 @@ fn names_an_api_of_owners(text: &[u8]) -> bool {
 impl Context<'_> {
     /// Templates a release. Call it inside [`Context::memoised`], with a local chart in the files that it hands out.
     ///
-    /// A release that the change does not touch is refused as unseen; see [`Reach`].
+    /// A release that the change does not touch is refused as unseen; see [`super::Reach`].
     pub fn helm(&self, release: &Release) -> Result<Templated, Refusal> {
         self.scene.renderer.helm.template(release, self.access())
     }

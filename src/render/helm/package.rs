@@ -305,7 +305,7 @@ impl Package {
             }
         }
         let locked = place.dependencies(LOCKED)?;
-        let (mut added, mut replaced) = (Vec::new(), Vec::new());
+        let (mut added, mut replaced, mut is_skipped) = (Vec::new(), Vec::new(), false);
         for dependency in &place.dependencies(DECLARED)? {
             let [name, repository, range] = ["name", "repository", "version"].map(|key| dependency.text_at(key));
             self.aliases.extend(dependency.at("alias").map(|alias| (alias.text().into(), name.into())));
@@ -319,16 +319,14 @@ impl Package {
             }
             let pins = locked.iter().filter(|it| it.text_at("name") == name).map(|it| it.text_at("version"));
             let version = fetch::highest_tag(range, pins).unwrap_or(range);
-            let archive = access.download(|fetcher| fetcher.chart(RemoteChart { repository, name, version }));
+            let archive = access.download(|fetcher| fetcher.chart(RemoteChart::new(repository, name, version)));
             let span = dependency.span_at("version");
             match archive {
                 Ok(archive) => _ = self.add_archive(&*archive, Some(parent), span, access)?,
+                // The others are still asked for, so that a prefetch starts them all.
+                Err(Reason::Skipped) => is_skipped = true,
                 // Imported values decide what the chart's own templates give.
-                Err(reason)
-                    if reason == Reason::Skipped
-                        || dependency.at("import-values").is_some()
-                        || !is_plain_name(name) =>
-                {
+                Err(reason) if dependency.at("import-values").is_some() || !is_plain_name(name) => {
                     return Err(Obstacle::Unseen(reason));
                 }
                 Err(reason) => {
@@ -340,6 +338,9 @@ impl Package {
                     replaced.push(EcoString::from(name));
                 }
             }
+        }
+        if is_skipped {
+            return Err(Obstacle::Unseen(Reason::Skipped));
         }
         Ok(self.ask_for_stand_ins(parent.prefix, &replaced)?)
     }

@@ -29,7 +29,7 @@ pub fn check(review: &Review) -> Vec<Draft> {
                 };
                 wording.because([format!("The {input} was not read: {}", unseen.reason)])
             });
-            Draft { is_quiet: storage.is_none(), ..draft }
+            Draft { is_quiet: storage.is_none() && unseen.reason.download_error().is_none(), ..draft }
         });
     drafts.collect()
 }

@@ -3,21 +3,15 @@
 use std::fs;
 
 use super::server::Server;
-use super::{assert_unverified, command, fetch, versions};
+use super::{assert_unverified, command, fetch, updated, versions};
 use crate::helm::fixture::*;
-use crate::support::Repo;
-
-fn updated(server: &Server) -> Repo {
-    let repo = remote(&server.url());
-    repo.branch().edit(RELEASE, "1.0.0", "2.0.0");
-    repo
-}
+use crate::support::{ORIGIN, Repo, application, config_map};
 
 #[test]
 fn an_update_that_drops_a_claim_fails_with_fetch_and_warns_without() {
     needs_helm!();
     let server = Server::charts(&versions());
-    let repo = updated(&server);
+    let repo = updated(&server.url());
     assert_unverified(&repo.check(), "--fetch");
     assert!(server.requests().is_empty());
     let run = fetch(&repo);
@@ -33,7 +27,7 @@ fn so_does_one_that_moves_its_definitions_out_of_templates() {
     needs_helm!();
     let at = |path| packaged(&[(path, DEFINITION)]);
     let server = Server::charts(&[("1.0.0", at("templates/pages.yaml")), ("2.0.0", at("crds/pages.yaml"))]);
-    let run = fetch(&updated(&server));
+    let run = fetch(&updated(&server.url()));
     assert_eq!((run.fates(), run.status), (deleted("CustomResourceDefinition/pages.example.com"), 1));
 }
 
@@ -41,7 +35,7 @@ fn so_does_one_that_moves_its_definitions_out_of_templates() {
 fn a_harmless_update_is_verified() {
     needs_helm!();
     let server = Server::charts(&[("1.0.0", packaged(&[])), ("2.0.0", packaged(&[("README.md", "New")]))]);
-    assert_eq!(fetch(&updated(&server)).rules(), [""; 0]);
+    assert_eq!(fetch(&updated(&server.url())).rules(), [""; 0]);
 }
 
 #[test]
@@ -74,23 +68,10 @@ fn only_what_differs_is_downloaded() {
 }
 
 #[test]
-fn a_failure_on_either_side_is_unverified() {
-    let [(_, whole), _] = versions();
-    for (old, new, reason) in [
-        (whole.clone(), Vec::new(), "404"),
-        (Vec::new(), whole.clone(), "404"),
-        (whole.clone(), whole[..40].to_vec(), "not a whole"),
-    ] {
-        assert_unverified(&fetch(&updated(&Server::charts(&[("1.0.0", old), ("2.0.0", new)]))), reason);
-    }
-    assert_unverified(&fetch(&updated(&Server::charts(&[("1.0.0", whole)]))), "does not list wiki 2.0.0");
-}
-
-#[test]
 fn parallel_runs_share_a_cache_that_mends_itself() {
     needs_helm!();
     let server = Server::charts(&versions());
-    let repo = updated(&server);
+    let repo = updated(&server.url());
     repo.commit("Change");
     let outputs = std::thread::scope(|scope| {
         [(); 3].map(|()| scope.spawn(|| command(&repo).output().unwrap().stdout)).map(|it| it.join().unwrap())
@@ -122,7 +103,23 @@ fn argo_cd_downloads_for_a_helm_source_and_for_a_kustomizations_chart() {
     assert_eq!(fetch(repo.branch().edit("apps/wiki.yaml", "1.0.0", "2.0.0")).fates(), deleted(CLAIM));
 
     let (repo, file) = (Repo::empty(), "wiki/kustomization.yaml");
-    repo.write("apps/wiki.yaml", application(&format!("repoURL: '{}', path: wiki", crate::support::ORIGIN)));
+    repo.write("apps/wiki.yaml", application(&format!("repoURL: '{}', path: wiki", ORIGIN)));
     repo.write(file, format!("helmCharts: [{{name: wiki, repo: '{}', version: 1.0.0}}]\n", server.url()));
     assert_eq!(fetch(repo.branch().edit(file, "1.0.0", "2.0.0")).fates(), deleted(CLAIM));
+}
+
+#[test]
+fn an_unchanged_chart_that_generates_owners_is_opened() {
+    needs_helm!();
+    let generated = application("wiki", "path: '{{ .Values.app.path }}'").replace(ORIGIN, "{{ .Values.app.repoURL }}");
+    let chart = packaged(&[("templates/claim.yaml", ""), ("templates/service.yaml", &generated)]);
+    let (server, repo) = (Server::charts(&[("1.0.0", chart)]), Repo::empty());
+    let values = format!("{{app: {{repoURL: '{ORIGIN}', path: wiki/deploy}}}}");
+    let source = format!("chart: wiki, targetRevision: 1.0.0, helm: {{valuesObject: {values}}}");
+    repo.write("apps/all.yaml", application("all", &source).replacen(ORIGIN, &server.url(), 1));
+    let claim = "apiVersion: v1\nkind: PersistentVolumeClaim\nmetadata: {name: wiki-pages, namespace: wiki}\n";
+    repo.write("wiki/deploy/claim.yaml", claim).write("wiki/deploy/map.yaml", config_map("wiki", "a"));
+    let run = fetch(repo.branch().remove("wiki/deploy/claim.yaml"));
+    assert_eq!((run.fates(), run.rules()), (deleted(CLAIM), vec!["stateful-deletion".into()]));
+    assert!(run.stdout.contains("Application/argocd/wiki"), "{}", run.stdout);
 }

@@ -1,10 +1,8 @@
 //! A change cannot choose where a download goes.
 
 use super::server::{Server, digest, status};
-use super::{assert_unverified, fetch, versions};
+use super::{SOURCE, assert_unverified, fetch, versions};
 use crate::helm::fixture::*;
-
-const SOURCE: &str = "apps/wiki/source.yaml";
 
 #[test]
 fn a_host_that_only_the_change_names_is_not_contacted() {

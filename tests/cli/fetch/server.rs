@@ -1,10 +1,10 @@
 //! A chart repository, a registry and a Git server, on loopback.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::io::Write;
 use std::path::Path;
 use std::process::Stdio;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use sha2::{Digest, Sha256};
 use tiny_http::{Header, Request, Response};
@@ -16,7 +16,10 @@ pub struct Server {
     /// `127.0.0.1:PORT`.
     pub host: String,
     requests: Arc<Mutex<Vec<String>>>,
+    guard: Arc<OnceLock<Box<Handler>>>,
 }
+
+type Handler = dyn Fn(&mut Request) -> Option<Answer> + Send + Sync;
 
 pub type Answer = Response<std::io::Cursor<Vec<u8>>>;
 
@@ -24,23 +27,44 @@ pub fn status(code: u16, header: &str, value: &str) -> Answer {
     Response::from_data(Vec::new()).with_status_code(code).with_header(Header::from_bytes(header, value).unwrap())
 }
 
-fn header(request: &Request, name: &'static str) -> String {
+pub fn header(request: &Request, name: &'static str) -> String {
     request.headers().iter().find(|it| it.field.equiv(name)).map(|it| it.value.to_string()).unwrap_or_default()
 }
 
 impl Server {
-    pub fn new(answer: impl Fn(&mut Request) -> Option<Answer> + Send + 'static) -> Self {
+    pub fn new(answer: impl Fn(&mut Request) -> Option<Answer> + Send + Sync + 'static) -> Self {
         let inner = Arc::new(tiny_http::Server::http("127.0.0.1:0").unwrap());
-        let server = Self { host: inner.server_addr().to_string(), inner: inner.clone(), requests: Arc::default() };
-        let requests = server.requests.clone();
+        let (host, requests, guard) = (inner.server_addr().to_string(), Arc::default(), Arc::default());
+        let server = Self { host, inner: inner.clone(), requests, guard };
+        let (requests, guard, answer) = (server.requests.clone(), server.guard.clone(), Arc::new(answer));
         std::thread::spawn(move || {
             for mut request in inner.incoming_requests() {
                 requests.lock().unwrap().push(format!("{} {}", request.url(), header(&request, "authorization")));
-                let answer = answer(&mut request).unwrap_or_else(|| status(404, "reason", "none"));
-                _ = request.respond(answer);
+                let (guard, answer) = (guard.clone(), answer.clone());
+                std::thread::spawn(move || {
+                    let answer = guard.get().and_then(|guard| guard(&mut request)).or_else(|| answer(&mut request));
+                    _ = request.respond(answer.unwrap_or_else(|| status(404, "reason", "none")));
+                });
             }
         });
         server
+    }
+
+    /// From now on `guard` sees each request first, and may answer it.
+    pub fn guarded(self, guard: impl Fn(&mut Request) -> Option<Answer> + Send + Sync + 'static) -> Self {
+        assert!(self.guard.set(Box::new(guard)).is_ok());
+        self
+    }
+
+    /// Gives `answer` to the first request for each path.
+    pub fn hiccuping(self, answer: impl Fn() -> Answer + Send + Sync + 'static) -> Self {
+        let seen = Mutex::new(HashSet::new());
+        self.guarded(move |request| seen.lock().unwrap().insert(request.url().to_owned()).then(&answer))
+    }
+
+    /// How many requests so far hold `text` in their path or their `Authorization`.
+    pub fn count(&self, text: &str) -> usize {
+        self.requests().iter().filter(|request| request.contains(text)).count()
     }
 
     pub fn url(&self) -> String {
@@ -57,6 +81,12 @@ impl Server {
         Self::new(move |request| files.get(request.url()).cloned().map(Response::from_data))
     }
 
+    /// Has this index, and each version of the chart as `/VERSION.tgz`.
+    pub fn index(index: impl Into<Vec<u8>>) -> Self {
+        let archives = super::versions().map(|(version, bytes)| (format!("/{version}.tgz"), bytes));
+        Self::files(archives.into_iter().chain([("/index.yaml".into(), index.into())]))
+    }
+
     /// Lists each version of the chart `wiki`, and has those whose archive is not empty.
     pub fn charts(versions: &[(&str, Vec<u8>)]) -> Self {
         let entries = versions.iter().map(|(it, _)| format!("    - {{version: {it}, urls: [files/wiki-{it}.tgz]}}\n"));
@@ -65,7 +95,7 @@ impl Server {
         Self::files(present.map(|(it, bytes)| (format!("/files/wiki-{it}.tgz"), bytes.clone())).chain([index]))
     }
 
-    /// Has `charts/wiki`, and wants the token from `realm`. Blobs are at `storage` if that is not empty.
+    /// Has them in every repository, and wants the token from `realm`. Blobs are at `storage` if that is not empty.
     pub fn registry(versions: &[(&str, Vec<u8>)], realm: &str, storage: &str) -> Self {
         let tags: Vec<_> = versions.iter().map(|(tag, _)| tag).collect();
         let mut files =
@@ -76,7 +106,7 @@ impl Server {
             files.insert(format!("blobs/{}", digest(bytes)), bytes.clone());
         }
         let (challenge, storage) = (format!("Bearer realm=\"{realm}\",service=\"test\""), storage.to_owned());
-        Self::new(move |request| match request.url().strip_prefix("/v2/charts/wiki/") {
+        Self::new(move |request| match in_repository(request.url()) {
             None => Some(Response::from_string(r#"{"token": "anybody"}"#)),
             Some(_) if header(request, "authorization") != "Bearer anybody" => {
                 Some(status(401, "www-authenticate", &challenge))
@@ -111,6 +141,12 @@ impl Server {
             )
         })
     }
+}
+
+/// What follows `/v2/NAME/`.
+fn in_repository(path: &str) -> Option<&str> {
+    let start = ["/manifests/", "/blobs/", "/tags/"].iter().find_map(|section| path.find(section))?;
+    Some(&path[start + 1..])
 }
 
 impl Drop for Server {

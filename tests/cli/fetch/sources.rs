@@ -1,14 +1,14 @@
 //! Remote bases, files and other Git repositories.
 
-use super::server::Server;
-use super::{assert_unverified, fetch};
+use super::server::{Server, status};
+use super::{assert_does_not_build, assert_unverified, fetch};
 use crate::helm::fixture::{deleted, fleet};
 use crate::support::{Repo, config_map};
 
-const LIST: &str = "apps/wiki/kustomization.yaml";
+pub const LIST: &str = "apps/wiki/kustomization.yaml";
 
 /// `v1` has the ConfigMaps `a` and `b` in `deploy`, and `v2` only `a`.
-fn upstream() -> (Repo, Server) {
+pub fn upstream() -> (Repo, Server) {
     let repo = Repo::empty();
     repo.write("deploy/a.yaml", config_map("wiki", "a")).write("deploy/b.yaml", config_map("wiki", "b"));
     repo.write(".gitattributes", "deploy export-ignore\n");
@@ -18,7 +18,7 @@ fn upstream() -> (Repo, Server) {
     (repo, server)
 }
 
-fn listing(entry: &str) -> Repo {
+pub fn listing(entry: &str) -> Repo {
     let repo = fleet();
     repo.write(LIST, format!("resources:\n  - anchor.yaml\n  - {entry}\n")).branch();
     repo
@@ -33,7 +33,7 @@ fn an_update_of_a_remote_base_is_judged() {
         (run.fates(), run.findings()),
         (deleted("ConfigMap/wiki/b"), vec![format!("unexpected-deletion {LIST}:3")])
     );
-    assert_unverified(&fetch(repo.edit(LIST, "v2", "v3")), "has no `v3`");
+    assert_does_not_build(&fetch(repo.edit(LIST, "v2", "v3")), "has no `v3`");
 }
 
 #[test]
@@ -43,7 +43,7 @@ fn so_is_that_of_a_remote_file() {
         Server::files([("/v1/all.yaml".into(), both.into()), ("/v2/all.yaml".into(), config_map("wiki", "a").into())]);
     let repo = listing(&format!("{}/v1/all.yaml", server.url()));
     assert_eq!(fetch(repo.edit(LIST, "v1", "v2")).fates(), deleted("ConfigMap/wiki/b"));
-    assert_unverified(&fetch(repo.edit(LIST, "v2", "v3")), "404");
+    assert_does_not_build(&fetch(repo.edit(LIST, "v2", "v3")), "404");
 }
 
 #[test]
@@ -64,5 +64,33 @@ fn and_that_of_another_git_source() {
         assert_eq!(run.findings(), [format!("unexpected-deletion {file}:19")]);
         old = new;
     }
-    assert_unverified(&fetch(repo.edit(file, &old, "tag: v3")), "has no `v3`");
+    assert_does_not_build(&fetch(repo.edit(file, &old, "tag: v3")), "has no `v3`");
+}
+
+#[test]
+fn a_git_url_may_redirect_but_not_to_a_private_address() {
+    let (_upstream, server) = upstream();
+    let server = server.guarded(|request| {
+        let rest = request.url().strip_prefix("/team/app/")?;
+        Some(status(301, "location", &format!("/team/app.git/{rest}")))
+    });
+    let updated = |url: String| fetch(listing(&format!("{url}/team/app//deploy?ref=v1")).edit(LIST, "v1", "v2"));
+    assert_eq!(updated(server.url()).fates(), deleted("ConfigMap/wiki/b"));
+
+    let (target, asked) = (server.url(), server.requests().len());
+    let moved = Server::new(move |request| Some(status(301, "location", &format!("{target}{}", request.url()))));
+    assert_unverified(&updated(moved.url()), "private address");
+    assert_eq!(server.requests().len(), asked);
+}
+
+#[test]
+fn git_is_tried_again_and_an_outage_is_no_pass() {
+    let updated = |url: String| fetch(listing(&format!("{url}/team/app//deploy?ref=v1")).edit(LIST, "v1", "v2"));
+    for code in [429, 503] {
+        let (_upstream, server) = upstream();
+        let server = server.hiccuping(move || status(code, "retry-after", "0"));
+        assert_eq!(updated(server.url()).fates(), deleted("ConfigMap/wiki/b"));
+    }
+    let down = Server::new(|_| Some(status(502, "reason", "down")));
+    updated(down.url()).assert_gives_up("502");
 }

@@ -9,7 +9,7 @@ use crate::kustomize::Reason;
 use crate::manifest::{Node, Object, ObjectId, Span};
 use crate::render::flux::{is_symbolic, source};
 use crate::render::helm::RemoteChart;
-use crate::render::{Context, Reach, RenderInput, Setting};
+use crate::render::{Context, RenderInput, Setting};
 use crate::snapshot::{Files, Snapshot, path};
 
 pub enum Location {
@@ -32,6 +32,8 @@ pub struct Selection {
     /// The line of its version, or else of its name.
     pub span: Span,
     pub is_pinned: bool,
+    /// As in [`RemoteChart`].
+    pub semver_filter: Option<EcoString>,
     /// A HelmChart's spec, or the template for one.
     spec: Option<Node>,
     /// The line that gives the chart's name, if the name in its `Chart.yaml` can be told from that.
@@ -44,7 +46,7 @@ impl Hash for Selection {
             Location::Here { files, path } => files.origin(path).hash(state),
             Location::Remote { repository, name, version } => (repository, name, version).hash(state),
         }
-        (&self.obstacle, self.span, &self.spec).hash(state);
+        (&self.obstacle, self.span, &self.spec, &self.semver_filter).hash(state);
     }
 }
 
@@ -76,7 +78,7 @@ impl Selection {
     }
 
     fn at(location: Location, span: Span) -> Self {
-        Self { location, obstacle: None, span, is_pinned: false, spec: None, naming: None }
+        Self { location, obstacle: None, span, is_pinned: false, semver_filter: None, spec: None, naming: None }
     }
 
     fn unknown(name: &str, version: &str, span: Span, reason: Reason) -> Self {
@@ -89,14 +91,13 @@ impl Selection {
         for (name, path) in [("the source's `ref`", "spec.ref"), ("the source's `url`", "spec.url")] {
             render_inputs.push(RenderInput { name: name.into(), node: node.at(path).cloned() });
         }
-        let version = ["spec.ref.digest", "spec.ref.semver", "spec.ref.tag"].iter().find_map(|path| node.at(path));
-        let text = version.map_or("latest", Node::text);
-        // A tag may carry its digest, which then decides.
-        let text = text.split_once('@').map_or(text, |(_, digest)| digest);
-        let repository = node.text_at("spec.url").into();
-        let location = Location::Remote { repository, name: EcoString::new(), version: text.into() };
-        let url = node.span_at("spec.url");
-        Self { naming: Some(url), ..Self::at(location, version.map_or(url, |version| version.span)) }
+        let (artifact, span) = source::oci_artifact(source);
+        let (repository, version) = (artifact.repository.into(), artifact.version.into());
+        Self {
+            naming: Some(node.span_at("spec.url")),
+            semver_filter: artifact.semver_filter.map(EcoString::from),
+            ..Self::at(Location::Remote { repository, name: EcoString::new(), version }, span)
+        }
     }
 
     /// The chart that the spec at `path` in `holder` describes.
@@ -174,7 +175,7 @@ impl Selection {
     /// So the base may itself hold edits that the cluster has yet to see. Only a release that differs is worth the walk.
     fn recall_packaged(&mut self, holder: &Object, field: &str, context: &Context) {
         let Location::Here { files, path } = &mut self.location else { return };
-        let is_compared = context.scene.opened.is_some() && *context.reach != Reach::Skipping;
+        let is_compared = context.scene.opened.is_some() && !context.reach.skips();
         let is_the_revisions =
             files.origin(path) == *path && files.entry(path) == context.scene.revision.files.entry(path);
         if is_compared
@@ -210,7 +211,7 @@ impl Selection {
                 chart.at("name").map(|name| Setting { value: name.text().into(), span: name.span })
             }
             Location::Remote { repository, name, version } => {
-                let name = RemoteChart { repository, name, version }.short_name();
+                let name = RemoteChart::new(repository, name, version).short_name();
                 let span = self.naming.filter(|_| !is_symbolic(name) && !PLAIN_NAMES.contains(&name))?;
                 Some(Setting { value: name.into(), span })
             }

@@ -147,7 +147,9 @@ fn build(
     let chart = match &selection.location {
         Location::Here { path, .. } if files.entry(path).is_none() => return Rendering::missing_path(),
         Location::Here { path, .. } => Chart::Local { files, path },
-        Location::Remote { repository, name, version } => Chart::Remote(RemoteChart { repository, name, version }),
+        Location::Remote { repository, name, version } => {
+            Chart::Remote(RemoteChart { repository, name, version, semver_filter: selection.semver_filter.as_deref() })
+        }
     };
     let (paths, is_optional) = (selection.values_files(), selection.ignores_missing_files());
     let release = Release {
