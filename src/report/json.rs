@@ -4,6 +4,7 @@ use serde::Serialize;
 use serde_json::{Value as Json, json};
 
 use super::Mask;
+use super::diff::{Diff, ImageEntry};
 use super::digest::{Digest, severity_name};
 use super::gaps::{Unbuilt, Unread};
 use super::text::{distinct, to_json};
@@ -23,6 +24,7 @@ pub fn write(digest: &Digest) -> String {
         base: report.plan.map(|plan| plan.base.revision.label.as_str()),
         head: &report.head.revision.label,
         changes: changes.map(|change| ChangeEntry::new(change, mask)).collect(),
+        images: report.plan.map(Diff::images).unwrap_or_default(),
         findings: digest.findings.iter().map(finding).collect(),
         unseen: &summary.gaps.unseen,
         unbuilt: &summary.gaps.unbuilt,
@@ -44,6 +46,7 @@ struct Document<'a> {
     base: Option<&'a str>,
     head: &'a str,
     changes: Vec<ChangeEntry<'a>>,
+    images: Vec<ImageEntry>,
     findings: Vec<Json>,
     unseen: &'a [Unread],
     unbuilt: &'a [Unbuilt],

@@ -27,6 +27,7 @@ mod tree;
 pub use diff::Diff;
 pub use github::plain_annotation;
 pub use history::{History, Judged};
+pub use markdown::Markdown;
 pub use mask::Mask;
 pub use objects::Objects;
 pub use terminal::Terminal;
@@ -91,13 +92,17 @@ impl<'a> Report<'a> {
         match format {
             Format::Human => human::write(&digest, terminal),
             Format::Json => json::write(&digest),
-            Format::Markdown => markdown::write(&digest),
+            Format::Markdown => markdown::write(&digest, Markdown::Comment),
             Format::Github => github::write(&digest),
             Format::Sarif => sarif::write(&digest),
             Format::Gitlab => gitlab::write(&digest),
             Format::Junit => junit::write(&digest),
             Format::Mermaid => mermaid::write(&digest),
         }
+    }
+
+    pub fn markdown(&self, purpose: Markdown) -> String {
+        markdown::write(&Digest::new(*self), purpose)
     }
 
     /// The verdict with no secret in it, for keeping after the fleets are gone.

@@ -11,11 +11,13 @@ const SCHEMA: &str = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os
 const LONGEST_DESCRIPTION: usize = 1024;
 
 pub fn write(digest: &Digest) -> String {
-    let ids = distinct(digest.findings.iter().map(|finding| finding.rule.as_str()));
+    // Code scanning ignores `suppressions`, and closes an alert only when its result is gone.
+    let open: Vec<_> = digest.findings.iter().zip(digest.fingerprints()).filter(|(it, _)| !it.allowed).collect();
+    let ids = distinct(open.iter().map(|(finding, _)| finding.rule.as_str()));
     // A driver must describe some rule even when nothing is found.
     let ids = if ids.is_empty() { vec![catalogue::RULES[0].id] } else { ids };
-    let results = digest.findings.iter().zip(digest.fingerprints()).map(|(finding, fingerprint)| {
-        result(finding, ids.iter().position(|id| finding.rule == *id).unwrap_or_default(), &fingerprint)
+    let results = open.iter().map(|(finding, fingerprint)| {
+        result(finding, ids.iter().position(|id| finding.rule == *id).unwrap_or_default(), fingerprint)
     });
     let remarks = digest.remarks();
     let notifications: Vec<_> =
@@ -53,18 +55,16 @@ fn result(finding: &Finding, rule_index: usize, fingerprint: &str) -> Json {
     // Results are drawn on head's files, where a line of base's would be some other line.
     let line = if finding.place.side == Side::Head { span.line } else { 1 };
     let message: Vec<_> = plain_lines(finding).iter().map(|line| plain(line)).collect();
-    let suppressions = Vec::from_iter(finding.allowed.then(|| json!({"kind": "external", "status": "accepted"})));
     json!({
         "ruleId": finding.rule,
         "ruleIndex": rule_index,
-        "level": if finding.allowed || finding.is_quiet { "note" } else { severity_name(finding.severity) },
+        "level": if finding.is_quiet { "note" } else { severity_name(finding.severity) },
         "message": {"text": message.join("\n")},
         "locations": [{"physicalLocation": {
             "artifactLocation": {"uri": uri(span.file.as_str()), "uriBaseId": "%SRCROOT%"},
             "region": {"startLine": line},
         }}],
         "partialFingerprints": {"prunelint/v1": fingerprint},
-        "suppressions": suppressions,
     })
 }
 

@@ -1,12 +1,14 @@
 //! The rendered objects' differences, field by field.
 
 mod fields;
+mod images;
+mod lines;
+mod noise;
 
+use std::cmp::Reverse;
 use std::sync::Arc;
 
-use anstyle::Style;
 use foldhash::{HashMap, HashSet};
-use gix::diff::blob::{Algorithm, Diff as LineDiff, InternedInput};
 use rayon::prelude::*;
 use serde::Serialize;
 use serde_json::json;
@@ -16,53 +18,99 @@ use super::json::{ChangeEntry, VERSION};
 use super::markdown::inline::block;
 use super::mask::{ChartSecrets, ObjectMask};
 use super::summary::{Tally, cluster_phrase};
-use super::terminal::{BOLD, DIM, GREEN, PLAIN, Page, RED, mark};
-use super::text::{count, shortened, to_json};
+use super::terminal::{BOLD, DIM, PLAIN, Page, mark};
+use super::text::to_json;
 use super::{Mask, Terminal};
-use crate::manifest::{Node, to_yaml};
-use crate::meter::{self, cost};
 use crate::plan::{Change, Fate, Plan};
-use crate::render::{Applied, Owner};
+use crate::render::{Applied, ClusterName, Owner};
 use fields::{Difference, Version, differences};
+use images::{ImageChange, images};
+use lines::write_field;
 
-/// Of a value that is new or gone, as opposed to one that is edited.
-const LINES_SHOWN: usize = 40;
-/// Comparing lines is quadratic at worst, so a text with more of them is shown as replaced.
-const LINES_COMPARED: usize = 10_000;
+/// More than a comment or a summary has room for.
+const OBJECTS_REVIEWED: usize = 3_000;
 
 pub struct Diff<'a> {
     plan: &'a Plan,
-    entries: Vec<Entry<'a>>,
+    pub(super) entries: Vec<Entry<'a>>,
     gaps: Gaps,
 }
 
 #[derive(Serialize)]
-struct Entry<'a> {
+pub(super) struct Entry<'a> {
     #[serde(skip)]
-    change: &'a Change,
+    pub change: &'a Change,
     #[serde(flatten)]
-    heading: ChangeEntry<'a>,
+    pub heading: ChangeEntry<'a>,
     /// The object that takes its place, and that `fields` compares it with.
     #[serde(skip_serializing_if = "Option::is_none")]
-    successor: Option<String>,
+    pub successor: Option<String>,
+    /// It takes the place of another object, whose entry tells the difference.
+    #[serde(skip)]
+    pub is_successor: bool,
     fields: Vec<Difference>,
+    #[serde(skip)]
+    pub images: Vec<ImageChange>,
+}
+
+#[derive(Serialize)]
+pub(super) struct ImageEntry {
+    cluster: ClusterName,
+    object: String,
+    #[serde(flatten)]
+    change: ImageChange,
 }
 
 impl<'a> Diff<'a> {
     pub fn new(plan: &'a Plan) -> Self {
+        Self::of(plan, plan.changes.iter().collect())
+    }
+
+    /// The most important changes, in that order: losses first, and last definitions, which are long and written by others.
+    pub(super) fn for_review(plan: &'a Plan) -> Self {
+        let mut changes: Vec<_> = plan.changes.iter().collect();
+        changes.sort_by_key(|&Change { fate, id, .. }| {
+            let loss = Some(*fate).filter(|fate| *fate >= Fate::Orphaned);
+            (Reverse(loss), id.kind == "CustomResourceDefinition", *fate == Fate::Moved, *fate == Fate::Added, id)
+        });
+        changes.truncate(OBJECTS_REVIEWED);
+        Self::of(plan, changes)
+    }
+
+    pub(super) fn not_compared(&self) -> usize {
+        self.plan.changes.len() - self.entries.len()
+    }
+
+    /// Masking takes a look at the whole fleet, which most changes can be spared.
+    pub(super) fn images(plan: &'a Plan) -> Vec<ImageEntry> {
+        let has_other_images = |change: &&Change| {
+            let [before, after] = versions(change, plan).map(|side| side.map(|(_, it)| images(&it.object.node)));
+            before.unwrap_or_default() != after.unwrap_or_default()
+        };
+        let changes: Vec<_> = plan.changes.par_iter().filter(has_other_images).collect();
+        if changes.is_empty() { Vec::new() } else { Self::of(plan, changes).image_entries() }
+    }
+
+    fn image_entries(&self) -> Vec<ImageEntry> {
+        let all =
+            self.entries.iter().flat_map(|entry| entry.images.iter().map(|image| (&entry.heading, image.clone())));
+        all.map(|(it, change)| ImageEntry { cluster: it.cluster.clone(), object: it.object.clone(), change }).collect()
+    }
+
+    fn of(plan: &'a Plan, changes: Vec<&'a Change>) -> Self {
         let mask = Mask::new([&plan.base, &plan.head]);
         let successors: HashSet<_> =
             plan.changes.iter().filter_map(|it| Some((&it.cluster, it.successor.as_ref()?))).collect();
         let charts = ChartSecrets::new([&plan.base, &plan.head]);
-        let holders = plan.changes.iter().flat_map(|change| versions(change, plan)).flatten();
+        let holders = changes.iter().flat_map(|change| versions(change, plan)).flatten();
         let inventories: HashMap<_, _> = holders.map(|(owner, _)| (address(owner), &owner.inventory)).collect();
         let object_masks = inventories.into_iter().map(|(address, it)| (address, mask.within(it, &charts))).collect();
         let entry = |change| {
             let entry = Entry::new(change, plan, &mask, &object_masks);
             let is_told = change.fate == Fate::Added && successors.contains(&(&change.cluster, &change.id));
-            if is_told { Entry { fields: Vec::new(), ..entry } } else { entry }
+            if is_told { Entry { is_successor: true, fields: Vec::new(), images: Vec::new(), ..entry } } else { entry }
         };
-        Self { plan, entries: plan.changes.par_iter().map(entry).collect(), gaps: Gaps::new(&plan.head, &mask) }
+        Self { plan, entries: changes.into_par_iter().map(entry).collect(), gaps: Gaps::new(&plan.head, &mask) }
     }
 
     pub fn human(&self, terminal: Terminal) -> String {
@@ -93,6 +141,7 @@ impl<'a> Diff<'a> {
             "base": self.plan.base.revision.label,
             "head": self.plan.head.revision.label,
             "changes": self.entries,
+            "images": self.image_entries(),
             "unseen": self.gaps.unseen,
             "unbuilt": self.gaps.unbuilt,
         }))
@@ -128,7 +177,18 @@ impl<'a> Entry<'a> {
             (_, None) => Vec::new(),
         };
         let successor = change.successor.as_ref().map(|id| mask.id(id).to_string());
-        Self { change, heading: ChangeEntry::new(change, mask), successor, fields }
+        let [old, new] = [before, after].map(|side| side.map(|(_, shown)| images(&shown)).unwrap_or_default());
+        // What is left in the cluster goes on running its images.
+        let images =
+            if change.fate == Fate::Orphaned && new.is_empty() { Vec::new() } else { images::changes(old, new) };
+        Self { change, heading: ChangeEntry::new(change, mask), successor, is_successor: false, fields, images }
+    }
+
+    /// Its differences as the lines of a diff, without those that only echo another.
+    pub fn lines_for_review(&self) -> Vec<String> {
+        let mut page = Page::new(Terminal::PLAIN);
+        self.fields.iter().filter(|field| !noise::is_noise(field)).for_each(|field| write_field(field, &mut page));
+        page.text.lines().map(String::from).collect()
     }
 
     fn write(&self, page: &mut Page) {
@@ -141,63 +201,4 @@ impl<'a> Entry<'a> {
             page.gap();
         }
     }
-}
-
-fn write_field(Difference { path, before, after }: &Difference, page: &mut Page) {
-    let is_hidden = before == after;
-    if !path.is_empty() {
-        page.line(&[(PLAIN, "    "), (PLAIN, path), (DIM, if is_hidden { "  a secret value changes" } else { "" })]);
-    }
-    let [old, new] = [before, after].map(|side| side.as_ref().map(yaml).unwrap_or_default());
-    let [old, new] = [&old, &new].map(|text| text.lines().collect::<Vec<_>>());
-    if old.is_empty() || new.is_empty() || old.len() + new.len() > LINES_COMPARED {
-        for (lines, sign, style) in [(&old, "-", RED), (&new, "+", GREEN)] {
-            let (shown, more) = shortened(lines, LINES_SHOWN);
-            write_lines(shown, sign, style, page);
-            if more > 0 {
-                write_lines(&[&format!("… {}", count(more, "more line"))], sign, DIM, page);
-            }
-        }
-        return;
-    }
-    write_hunks(&old, &new, page);
-}
-
-fn write_hunks(old: &[&str], new: &[&str], page: &mut Page) {
-    const CONTEXT: usize = 2;
-    let mut input = InternedInput::default();
-    input.update_before(old.iter().copied());
-    input.update_after(new.iter().copied());
-    let mut done = None;
-    let diff = LineDiff::compute(Algorithm::Myers, &input);
-    // Myers takes time for each line and each difference.
-    meter::add(cost::walk((old.len() + new.len()) * (diff.count_removals() + diff.count_additions()) as usize) / 4);
-    for hunk in diff.hunks() {
-        let [removed, added] = [hunk.before, hunk.after].map(|lines| lines.start as usize..lines.end as usize);
-        let lead = &old[removed.start.saturating_sub(CONTEXT)..removed.start];
-        let context = match done.map(|done| &old[done..removed.start]) {
-            None => lead.to_vec(),
-            Some(between) if between.len() <= 2 * CONTEXT => between.to_vec(),
-            Some(between) => [&between[..CONTEXT], &["…"], lead].concat(),
-        };
-        done = Some(removed.end);
-        write_lines(&context, " ", DIM, page);
-        write_lines(&old[removed], "-", RED, page);
-        write_lines(&new[added], "+", GREEN, page);
-    }
-    if let Some(done) = done {
-        write_lines(&old[done..old.len().min(done + CONTEXT)], " ", DIM, page);
-    }
-}
-
-fn write_lines(lines: &[&str], sign: &str, style: Style, page: &mut Page) {
-    for line in lines {
-        page.line(&[(style, format!("{sign}     {}", line.replace('\t', "    ")).trim_end())]);
-    }
-}
-
-fn yaml(node: &Node) -> String {
-    let mut text = String::new();
-    to_yaml(node, &mut text);
-    text
 }

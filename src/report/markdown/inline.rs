@@ -30,8 +30,13 @@ pub fn code(text: &str) -> String {
     if !text.contains(['`', '|', '<']) {
         return format!("`{text}`");
     }
+    html_code(&text)
+}
+
+/// For where Markdown is not read, as in a `<summary>`.
+pub fn html_code(text: &str) -> String {
     let mut out = String::from("<code>");
-    escape(&text, "", &mut out);
+    escape(&clipped(&printable(text), LONGEST_TEXT), "", &mut out);
     out + "</code>"
 }
 

@@ -1,5 +1,6 @@
-//! A pull request's comment: the verdict and the losses first, and the details folded.
+//! A pull request's comment: the verdict and the losses first, then the rendered diff, and the details folded.
 
+mod diff;
 pub mod inline;
 mod losses;
 
@@ -7,6 +8,7 @@ use std::fmt::Write;
 
 use inline::{block, code, prose};
 
+use super::diff::Diff;
 use super::digest::{Digest, severity_name, side_remark};
 use super::excerpt::Excerpt;
 use super::mermaid;
@@ -19,6 +21,8 @@ use crate::rules::Finding;
 
 /// GitHub takes 65,536 characters, and whoever posts this adds a marker.
 const LONGEST_COMMENT: usize = 65_000;
+/// GitHub takes 1 MiB.
+const LONGEST_SUMMARY: usize = 1_000_000;
 const STORIES_IN_SIGHT: usize = 5;
 const EXCERPT_WIDTH: usize = 110;
 
@@ -33,7 +37,27 @@ struct Room {
     places: Option<usize>,
 }
 
-pub fn write(digest: &Digest) -> String {
+/// What the text is for.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Markdown {
+    /// A routine change is one line.
+    Comment,
+    CommentWithDiff,
+    JobSummary,
+}
+
+/// The rendered diff gets the room that the verdict leaves.
+pub fn write(digest: &Digest, purpose: Markdown) -> String {
+    let verdict = verdict(digest);
+    let Some(plan) = digest.report.plan.filter(|_| purpose != Markdown::Comment || !digest.report.is_routine()) else {
+        return verdict;
+    };
+    let limit = if purpose == Markdown::JobSummary { LONGEST_SUMMARY } else { LONGEST_COMMENT };
+    let diff = diff::write(&Diff::for_review(plan), digest.names_clusters, limit.saturating_sub(verdict.len() + 1));
+    format!("{verdict}\n{diff}").trim_end().to_owned() + "\n"
+}
+
+fn verdict(digest: &Digest) -> String {
     if digest.report.is_routine() {
         return format!("✅ **prunelint passed:** {}\n", prose(&digest.one_line()));
     }
