@@ -1,5 +1,6 @@
 # `python` has maturin build the binary with Cargo.lock, which `rust` would ignore.
 # `always_run`, because the framework's list of files leaves out the deleted ones.
+# `verbose`, because it hides the output of a hook that passes, warnings included.
 - id: prunelint
   name: prunelint
   description: Refuse a commit that makes Flux or Argo CD delete something by surprise
@@ -7,6 +8,7 @@
   language: python
   stages: [pre-commit]
   always_run: true
+  verbose: true
   pass_filenames: false
   minimum_pre_commit_version: 3.2.0
 
@@ -17,6 +19,7 @@
   language: python
   stages: [commit-msg]
   always_run: true
+  verbose: true
   minimum_pre_commit_version: 3.2.0
 
 - id: prunelint-pre-push
@@ -26,5 +29,6 @@
   language: python
   stages: [pre-push]
   always_run: true
+  verbose: true
   pass_filenames: false
   minimum_pre_commit_version: 3.2.0

@@ -24,11 +24,17 @@ inputs:
     description: Globs of the clusters to report on, one a line. All by default
     default: ""
   deployed:
-    description: Globs of branches that clusters follow, one a line, besides the default and protected ones
+    description: Globs of branches that clusters follow, one a line, besides the default branch, main and master
     default: ""
   fetch:
     description: Whether to download remote charts and bases, so that their objects are judged too
     default: "true"
+  cache:
+    description: Whether to keep what was downloaded between runs, in the repository's Actions cache
+    default: "true"
+  diff:
+    description: Whether to comment on a harmless change too, with its rendered diff
+    default: "false"
   comment:
     description: Whether to keep a comment on the pull request
     default: "true"
@@ -42,7 +48,7 @@ inputs:
 outputs:
   result:
     description: passed, failed, or error if the change could not be checked
-    value: ${{ steps.check.outputs.result }}
+    value: ${{ steps.check.outputs.result || 'error' }}
   errors:
     description: The number of errors that are not acknowledged
     value: ${{ steps.check.outputs.errors }}
@@ -65,12 +71,21 @@ runs:
       run: bash "$GITHUB_ACTION_PATH/action/install.sh"
       env:
         ACTION_REPOSITORY: ${{ github.action_repository }}
+    - name: Restore the downloads
+      id: restore
+      if: inputs.fetch == 'true' && inputs.cache == 'true'
+      uses: actions/cache/restore@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
+      with:
+        path: ${{ steps.install.outputs.cache }}
+        key: prunelint-${{ github.job }}-newest
+        restore-keys: prunelint-${{ github.job }}-
     - name: Check the change
       id: check
       shell: bash
       run: bash "$GITHUB_ACTION_PATH/action/check.sh"
       env:
         BINARY: ${{ steps.install.outputs.binary }}
+        PRUNELINT_CACHE_DIR: ${{ steps.install.outputs.cache }}
         GITHUB_TOKEN: ${{ inputs.token }}
         INPUT_WORKING_DIRECTORY: ${{ inputs.working-directory }}
         INPUT_CONFIG: ${{ inputs.config }}
@@ -79,6 +94,15 @@ runs:
         INPUT_CLUSTER: ${{ inputs.cluster }}
         INPUT_DEPLOYED: ${{ inputs.deployed }}
         INPUT_FETCH: ${{ inputs.fetch }}
+        INPUT_CACHE: ${{ inputs.cache }}
+        INPUT_DIFF: ${{ inputs.diff }}
         INPUT_COMMENT: ${{ inputs.comment }}
         INPUT_COMMENT_KEY: ${{ inputs.comment-key }}
         INPUT_SAVE: ${{ inputs.save }}
+    # A failed check has downloaded as much as one that passed.
+    - name: Keep the downloads
+      if: always() && steps.check.outputs.cache-key && steps.check.outputs.cache-key != steps.restore.outputs.cache-matched-key
+      uses: actions/cache/save@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
+      with:
+        path: ${{ steps.install.outputs.cache }}
+        key: ${{ steps.check.outputs.cache-key }}

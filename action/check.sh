@@ -1,6 +1,8 @@
 #!/usr/bin/env bash
 # Turns the Action's inputs into the arguments of `prunelint ci`.
 set -euo pipefail
+# shellcheck source=action/release.sh
+source "$GITHUB_ACTION_PATH/action/release.sh"
 
 arguments=(ci -C "${INPUT_WORKING_DIRECTORY:-.}")
 
@@ -31,6 +33,16 @@ option deployed "$INPUT_DEPLOYED"
 option comment-key "$INPUT_COMMENT_KEY"
 option save "$INPUT_SAVE"
 if is_on fetch "$INPUT_FETCH"; then arguments+=(--fetch); fi
+if is_on diff "$INPUT_DIFF"; then arguments+=(--diff); fi
 if ! is_on comment "$INPUT_COMMENT"; then arguments+=(--no-comment); fi
 
-exec "$BINARY" "${arguments[@]}"
+# An Actions cache cannot be changed, so its key follows its content, and a run that downloads nothing saves nothing.
+name_cache() {
+  [[ -d $PRUNELINT_CACHE_DIR ]] || return 0
+  local content
+  content=$(cd "$PRUNELINT_CACHE_DIR" && find . -type f -exec cksum {} + | LC_ALL=C sort | sha256)
+  echo "cache-key=prunelint-$GITHUB_JOB-$content" >>"$GITHUB_OUTPUT"
+}
+if is_on cache "$INPUT_CACHE" && is_on fetch "$INPUT_FETCH"; then trap name_cache EXIT; fi
+
+"$BINARY" "${arguments[@]}"

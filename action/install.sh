@@ -49,4 +49,7 @@ build() {
 
 mkdir -p "$home/bin"
 [[ -x $binary ]] || download || build
-echo "binary=$binary" >>"$GITHUB_OUTPUT"
+{
+  echo "binary=$binary"
+  echo "cache=${PRUNELINT_CACHE_DIR:-${RUNNER_TEMP//\\//}/prunelint-cache}"
+} >>"$GITHUB_OUTPUT"

@@ -138,3 +138,7 @@ pub const PUSHED_COMMITS: usize = 50;
 pub const API_PAGES: usize = 30;
 /// Seconds that one request to a forge's API may take.
 pub const API_SECONDS: u64 = 10;
+/// Further tries of one such request, after a rate limit or an outage.
+pub const API_RETRIES: u32 = 2;
+/// Seconds that one job waits between those tries, in all.
+pub const API_WAIT_SECONDS: u64 = 90;

@@ -4,19 +4,21 @@ use std::path::{Path, PathBuf};
 
 use clap::ValueEnum;
 
+use super::landing::fails_anew;
 use super::options::{Branches, format_names};
 use super::outcome::remark;
 use super::session::Checked;
 use super::{Failure, Options, Outcome, Session};
-use crate::forge::{self, Checkout, Forge, Job};
+use crate::forge::{self, Checkout, Ends, Forge, Job};
 use crate::report::{Format, Terminal};
+use crate::snapshot::ContentId;
 
 const EXAMPLES: &str = "\
 Examples:
   prunelint ci
   prunelint ci --cluster clusters/prod --save sarif=prunelint.sarif
 
-On GitHub, GITHUB_TOKEN lets it read the pull request and comment on it.";
+GITHUB_TOKEN or GITLAB_TOKEN lets it read the pull request and comment on it.";
 
 /// Check the change that this GitHub or GitLab job is about, and report it there
 #[derive(clap::Args)]
@@ -29,6 +31,10 @@ pub struct Ci {
     /// Do not comment on the pull request
     #[arg(long)]
     no_comment: bool,
+
+    /// Comment on a harmless change too, with its rendered diff
+    #[arg(long)]
+    diff: bool,
 
     /// Keep a comment apart from those of other jobs [default: the job's id]
     #[arg(long, value_name = "KEY")]
@@ -49,6 +55,7 @@ impl Ci {
         let job = Job {
             deployed: self.branches.deployed(),
             comments: !self.no_comment,
+            diffs: self.diff,
             comment_key: self.comment_key.as_deref(),
             shard: options.cluster.iter().map(glob::Pattern::as_str).collect(),
             format: options.format,
@@ -77,18 +84,46 @@ impl Ci {
 
 fn check(forge: &mut dyn Forge, options: &Options) -> Result<(Checked, Outcome), Failure> {
     let Checkout { ends, gap } = Checkout::prepare(&options.directory, &forge.proposals()?)?;
-    remark("running", &format!("prunelint check {}{}", if ends.exact { "--exact " } else { "" }, ends.spec()));
+    let deployed = forge.queue().map(|branch| Checkout::deployed(&options.directory, branch, ends.base)).transpose()?;
     let session = Session::open(options)?;
-    let mut comparison = session.repository().compare(&ends.range())?;
     let descriptions = forge.descriptions(session.repository(), ends);
-    comparison.messages.extend(descriptions.texts);
-    let mut checked = session.check(&comparison)?;
+    let mut checked = check_ends(&session, ends, &descriptions.texts)?;
+    if let Some(deployed) = deployed.filter(|deployed| *deployed != ends.base && !checked.verdict.fails) {
+        checked = check_queue(&*forge, &session, deployed, ends, &descriptions.texts)?.unwrap_or(checked);
+    }
     // A missing acknowledgement can only have made it fail. Otherwise it is no reason for a comment.
     for gap in gap.into_iter().chain(descriptions.gaps) {
         if checked.verdict.fails { checked.verdict.notes.push(gap) } else { remark("warning", &gap) }
     }
     let outcome = session.print(checked.report())?;
     Ok((checked, outcome))
+}
+
+fn check_ends(session: &Session, ends: Ends, descriptions: &[String]) -> Result<Checked, Failure> {
+    remark("running", &format!("prunelint check {}{}", if ends.exact { "--exact " } else { "" }, ends.spec()));
+    let mut comparison = session.repository().compare(&ends.range())?;
+    comparison.messages.extend_from_slice(descriptions);
+    session.check(&comparison)
+}
+
+/// The entry together with those ahead of it, if it fails that way.
+fn check_queue(
+    forge: &dyn Forge,
+    session: &Session,
+    deployed: ContentId,
+    entry: Ends,
+    descriptions: &[String],
+) -> Result<Option<Checked>, Failure> {
+    let commits = session.repository().history(Some(&format!("{deployed}..{}", entry.base)))?;
+    let ahead = forge.descriptions_ahead(session.repository(), &commits);
+    let descriptions = [descriptions, ahead.as_deref().unwrap_or_default()].concat();
+    let mut whole = check_ends(session, Ends { base: deployed, ..entry }, &descriptions)?;
+    // Where their acknowledgements cannot be read, the entries ahead answer for their own losses in their own jobs.
+    let fails = if ahead.is_some() { whole.verdict.fails } else { fails_anew(session, &whole, deployed, entry.base)? };
+    let note = "this is judged together with the entries ahead of it in the queue, since all may be deployed at once; \
+        queue it again once the clusters have those";
+    whole.verdict.notes.push(note.into());
+    Ok(fails.then_some(whole))
 }
 
 fn write_file(directory: &Path, file: &Path, text: &str) -> std::io::Result<()> {

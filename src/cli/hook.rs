@@ -3,6 +3,7 @@
 use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 
+use super::landing::fails_anew;
 use super::options::Branches;
 use super::outcome::remark;
 use super::session::Checked;
@@ -73,21 +74,32 @@ impl Hook {
         session.print(checked.report())
     }
 
-    /// A commit is refused only if it fails against HEAD and also against what has been published. So taking back
-    /// what the branch itself added, as an amend may, is no deletion, and an older commit's loss blocks no later one.
+    /// A commit is judged against HEAD and against what has been published, since unpublished commits land with it.
+    /// So taking back what the branch itself added, as an amend may, is no deletion, a protection that the clusters do
+    /// not have yet is none, and an older commit's loss blocks no later one.
     fn check_commit(&self, session: &Session, message: Option<String>) -> Result<Checked, Failure> {
         let repository = session.repository();
         let alone = check(session, &Range::Staged, message.clone())?;
-        // Against HEAD, a merge is blamed for all that the other side did, and not for what it drops of that.
-        let is_merging = repository.is_merging();
-        if !is_merging && !alone.verdict.fails && alone.verdict.notes.is_empty() {
-            return Ok(alone);
-        }
         let target = self.target(repository, &repository.current_branch().unwrap_or_default()).ok();
         let published = target.and_then(|target| Tip::Branch(target).find(repository));
         // With no history in common, the first answer is all there is.
-        let branch = published.and_then(|tip| check(session, &Range::StagedSince(tip), message).ok());
-        Ok(branch.filter(|branch| is_merging || !branch.verdict.fails).unwrap_or(alone))
+        let Some((published, tip)) = published.zip(alone.plan.base.revision.commit) else { return Ok(alone) };
+        let is_merging = repository.is_merging();
+        let Some(fork) = repository.fork_point(published, tip).filter(|fork| *fork != tip || is_merging) else {
+            return Ok(alone);
+        };
+        let Ok(mut branch) = check(session, &Range::StagedSince(published), message) else { return Ok(alone) };
+        // Against HEAD, a merge is blamed for all that the other side did, and not for what it drops of that.
+        if is_merging || (!branch.verdict.fails && (alone.verdict.fails || !alone.verdict.notes.is_empty())) {
+            return Ok(branch);
+        }
+        if alone.verdict.fails || !fails_anew(session, &branch, fork, tip)? {
+            return Ok(alone);
+        }
+        let note = "this is judged together with the commits before it that are not deployed yet, since they will land \
+            at once; land those first";
+        branch.verdict.notes.push(note.into());
+        Ok(branch)
     }
 
     fn pre_push(&self, session: &Session) -> Result<Outcome, Failure> {

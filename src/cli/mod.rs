@@ -9,6 +9,7 @@ mod diff;
 mod explain;
 mod history;
 mod hook;
+mod landing;
 mod options;
 mod outcome;
 mod render;

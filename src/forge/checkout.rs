@@ -5,7 +5,7 @@ use std::process::{Command, Stdio};
 
 use super::{Ends, Proposal, Tip};
 use crate::limits;
-use crate::snapshot::{Error, Repository};
+use crate::snapshot::{ContentId, Error, Repository};
 
 /// The first is enough for a plan to look back as far as it would in a full clone. The last is Git's "all".
 const DEPTHS: [usize; 4] = [limits::LOOK_BACK_COMMITS + 2, 512, 4096, i32::MAX as usize];
@@ -36,6 +36,12 @@ impl Checkout {
                 "name the range with `prunelint check A..B`",
             )
         }))
+    }
+
+    /// The last commit before `base` that `branch` has, once the clone in `directory` holds all that lies between.
+    pub fn deployed(directory: &Path, branch: String, base: ContentId) -> Result<ContentId, Error> {
+        let tip = Self::prepare(directory, &[Proposal::Merge { target: Tip::Branch(branch), source: base }])?.ends.base;
+        Ok(Repository::discover(directory)?.fork_point(tip, base).unwrap_or(tip))
     }
 
     fn deepen(directory: &Path, proposal: &Proposal) -> Result<Option<Self>, Error> {

@@ -1,11 +1,42 @@
-//! GitLab CI, which says everything in variables and collects the report from a file.
+//! GitLab CI, which says everything in variables and collects the report from a file. Its API takes a token that the
+//! user gives, since the job's own may not write a note.
 
+use serde::Deserialize;
+use ureq::http::Method;
+
+use super::api::{Access, Api};
+use super::comment::Thread;
 use super::{Descriptions, Ends, Forge, Job, Proposal, Push, Tip, commit_variable, is_set, required, variable};
-use crate::report::Format;
+use crate::report::{Format, Report};
 use crate::snapshot::{Error, Repository};
 
+const ACCESS: Access = Access { root: "CI_API_V4_URL", token: "GITLAB_TOKEN" };
+
 pub struct GitLab<'a> {
-    pub job: &'a Job<'a>,
+    job: &'a Job<'a>,
+    /// With the path of the merge request. `None` without one, or without a token.
+    api: Option<(Api, String)>,
+    /// The merge request has had a newer push, whose own pipeline speaks for it.
+    is_outdated: bool,
+}
+
+#[derive(Deserialize)]
+struct MergeRequest {
+    description: Option<String>,
+    /// The tip of its source branch.
+    sha: Option<String>,
+}
+
+impl<'a> GitLab<'a> {
+    pub fn new(job: &'a Job) -> Self {
+        let api = variable(ACCESS.token).and_then(|_| {
+            // In a fork's pipeline, `CI_PROJECT_ID` is the fork's.
+            let project = variable("CI_MERGE_REQUEST_PROJECT_ID").or_else(|| variable("CI_PROJECT_ID"))?;
+            let path = format!("merge_requests/{}", variable("CI_MERGE_REQUEST_IID")?);
+            Some((Api::new(ACCESS, format!("projects/{project}")), path))
+        });
+        Self { job, api, is_outdated: false }
+    }
 }
 
 impl Forge for GitLab<'_> {
@@ -29,8 +60,17 @@ impl Forge for GitLab<'_> {
     }
 
     fn descriptions(&mut self, _: &Repository, _: Ends) -> Descriptions {
-        let mut text = variable("CI_MERGE_REQUEST_DESCRIPTION").unwrap_or_default();
         let mut gaps = Vec::new();
+        match self.api.as_ref().map(|(api, path)| api.get::<MergeRequest>(path)) {
+            Some(Ok(MergeRequest { description, sha })) => {
+                let source = variable("CI_MERGE_REQUEST_SOURCE_BRANCH_SHA").or_else(|| variable("CI_COMMIT_SHA"));
+                self.is_outdated = sha.is_some() && sha != source;
+                return Descriptions { texts: Vec::from_iter(description), gaps };
+            }
+            Some(Err(reason)) => gaps.push(format!("the description is read as the pipeline began with it: {reason}")),
+            None => {}
+        }
+        let mut text = variable("CI_MERGE_REQUEST_DESCRIPTION").unwrap_or_default();
         if is_set("CI_MERGE_REQUEST_DESCRIPTION_IS_TRUNCATED") {
             // Half a pattern may match more than the whole would.
             text.truncate(text.rfind('\n').unwrap_or(0));
@@ -42,6 +82,25 @@ impl Forge for GitLab<'_> {
 
     fn artifact(&self) -> Option<(Format, &'static str)> {
         Some((Format::Gitlab, "gl-code-quality-report.json"))
+    }
+
+    fn queue(&self) -> Option<String> {
+        variable("CI_MERGE_REQUEST_EVENT_TYPE").filter(|kind| kind == "merge_train")?;
+        variable("CI_MERGE_REQUEST_TARGET_BRANCH_NAME")
+    }
+
+    fn publish(&self, result: Result<Report, &str>) -> Vec<String> {
+        let Some((api, path)) = self.api.as_ref().filter(|_| self.job.comments && !self.is_outdated) else {
+            return Vec::new();
+        };
+        let notes = format!("{path}/notes");
+        let thread = Thread { list: notes.clone(), edit: (Method::PUT, notes), job_name: "CI_JOB_NAME" };
+        let warning = thread.tell(api, self.job, result.ok()).err().map(|reason| {
+            let cause =
+                if reason.is_denial() { " (`GITLAB_TOKEN` takes the scope `api` and the role Reporter)" } else { "" };
+            format!("the report is not in a note{cause}: {reason}")
+        });
+        Vec::from_iter(warning)
     }
 }
 

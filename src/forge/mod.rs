@@ -1,6 +1,8 @@
 //! The CI systems: which change a job is about, what its author acknowledged, and where the report goes.
 
+mod api;
 mod checkout;
+mod comment;
 mod github;
 mod gitlab;
 mod proposal;
@@ -11,12 +13,14 @@ pub use proposal::{Ends, Proposal, Tip, commit_id};
 pub use push::{Deployed, Push};
 
 use crate::report::{Format, Report};
-use crate::snapshot::{Error, Repository};
+use crate::snapshot::{ContentId, Error, Repository};
 
 /// What the command line adds to the job's environment.
 pub struct Job<'a> {
     pub deployed: Deployed<'a>,
     pub comments: bool,
+    /// A harmless change gets a comment too, for its rendered diff.
+    pub diffs: bool,
     /// Stands in for the job's own name in telling its comment from those of other jobs.
     pub comment_key: Option<&'a str>,
     /// The part of the fleet that this job checks. Empty for all of it.
@@ -40,15 +44,21 @@ pub trait Forge {
 
     fn descriptions(&mut self, repository: &Repository, ends: Ends) -> Descriptions;
 
+    /// The branch that the change is queued for, if it is in a merge queue or a merge train.
+    fn queue(&self) -> Option<String>;
+
+    /// What was written about the entries ahead in the queue, whose `commits` these are. `None` unless all is known.
+    fn descriptions_ahead(&self, _repository: &Repository, _commits: &[ContentId]) -> Option<Vec<String>> {
+        None
+    }
+
     /// A report that this forge collects from a file.
     fn artifact(&self) -> Option<(Format, &'static str)> {
         None
     }
 
     /// Shows the report, or why there is none.
-    fn publish(&self, _result: Result<Report, &str>) -> Vec<String> {
-        Vec::new()
-    }
+    fn publish(&self, result: Result<Report, &str>) -> Vec<String>;
 }
 
 /// The forge whose job this process is part of.
@@ -56,7 +66,7 @@ pub fn detect<'a>(job: &'a Job) -> Result<Box<dyn Forge + 'a>, Error> {
     if is_set("GITHUB_ACTIONS") {
         Ok(Box::new(github::GitHub::new(job)?))
     } else if is_set("GITLAB_CI") {
-        Ok(Box::new(gitlab::GitLab { job }))
+        Ok(Box::new(gitlab::GitLab::new(job)))
     } else {
         Err(Error::new(
             "this is not a job of GitHub Actions or of GitLab CI",
@@ -91,6 +101,6 @@ fn required<T>(value: Option<T>, name: &str) -> Result<T, Error> {
     })
 }
 
-fn commit_variable(name: &str) -> Result<crate::snapshot::ContentId, Error> {
+fn commit_variable(name: &str) -> Result<ContentId, Error> {
     required(variable(name).as_deref().and_then(commit_id), name)
 }

@@ -33,16 +33,16 @@ impl Push {
         }
     }
 
-    /// As a job sees it, which can take a protected branch for a deployed one, and must not pass unchecked.
+    /// As a job sees it, which must not pass unchecked. Its forge may know that the branch `is_deployed`.
     pub(super) fn for_job(
         &self,
         job: &Job,
         default: Result<String, Error>,
-        is_protected: bool,
+        is_deployed: bool,
     ) -> Result<Proposal, Error> {
         let target = match self.before {
             None => default?,
-            Some(_) if is_protected => self.branch.clone(),
+            Some(_) if is_deployed => self.branch.clone(),
             Some(_) => job.deployed.target(&self.branch, default)?,
         };
         self.proposal(target).ok_or_else(|| {

@@ -17,13 +17,20 @@ struct Action {
     /// Stand-ins for the binary and for cargo, which note their arguments here.
     tools: Repo,
     context: HashMap<String, String>,
+    /// What was saved, by its key, oldest first.
+    caches: Vec<(String, Repo)>,
 }
 
 impl Action {
     fn released_on(hub: &Hub) -> Self {
         let tools = Repo::empty();
         let (home, binary) = (tools.path().display(), env!("CARGO_BIN_EXE_prunelint"));
-        script(&tools, "prunelint", &format!(r#"printf '%s\n' "$@" >{home}/arguments; exec {binary} "$@""#));
+        let download = r#"[ ! -f download ] || { mkdir -p "$PRUNELINT_CACHE_DIR"; touch "$PRUNELINT_CACHE_DIR/$(cat download)"; }"#;
+        script(
+            &tools,
+            "prunelint",
+            &format!(r#"{download}; printf '%s\n' "$@" >{home}/arguments; exec {binary} "$@""#),
+        );
         let install = format!(r#"echo "$PWD $*" >{home}/built; for root; do :; done; cp {home}/prunelint "$root/bin""#);
         script(&tools, "bin/cargo", &install);
         let release = r#"source action/release.sh; source_fingerprint >"$0/source.sha256"
@@ -32,24 +39,52 @@ impl Action {
         for asset in ["source.sha256", ARCHIVE, &format!("{ARCHIVE}.sha256")] {
             hub.state().routes.insert(format!("{ASSETS}/{asset}"), (200, fs::read(tools.path().join(asset)).unwrap()));
         }
-        let context = [("github.token", TOKEN), ("github.action_repository", "someone/prunelint")];
-        Self { tools, context: context.map(|(name, value)| (name.into(), value.into())).into() }
+        let context =
+            [("github.token", TOKEN), ("github.action_repository", "someone/prunelint"), ("github.job", "prunelint")];
+        Self { tools, context: context.map(|(name, value)| (name.into(), value.into())).into(), caches: Vec::new() }
     }
 
-    /// Returns the first step that fails, or else the last.
+    /// Returns the first script that fails, or else the last.
     fn run(&mut self, job: &Job, inputs: &[(&str, &str)]) -> Run {
         let definition = definition();
+        self.context.retain(|name, _| !name.starts_with("steps."));
         for (name, input) in definition["inputs"].as_object().unwrap() {
             let given = inputs.iter().find(|(given, _)| given == name).map(|(_, value)| value.to_string());
             self.context.insert(format!("inputs.{name}"), given.unwrap_or_else(|| self.expand(&input["default"])));
         }
-        let mut last = None;
+        let mut last: Option<Run> = None;
         for step in definition["runs"]["steps"].as_array().unwrap() {
-            if last.insert(self.run_step(job, step)).status != 0 {
-                break;
+            let condition = step["if"].as_str().unwrap_or("true");
+            let has_failed = last.as_ref().is_some_and(|run| run.status != 0);
+            if self.evaluate(condition).is_empty() || (has_failed && !condition.contains("always()")) {
+                continue;
+            }
+            match step["uses"].as_str() {
+                Some(action) => self.use_cache(action, step),
+                None => last = Some(self.run_step(job, step)),
             }
         }
         last.unwrap()
+    }
+
+    /// Stands in for actions/cache.
+    fn use_cache(&mut self, action: &str, step: &Value) {
+        let [path, key] = ["path", "key"].map(|name| self.expand(&step["with"][name]));
+        if action.starts_with("actions/cache/save@") {
+            let archive = Repo::empty();
+            archive.copy(path.as_ref());
+            return self.caches.push((key, archive));
+        }
+        assert!(action.starts_with("actions/cache/restore@"));
+        let prefix = self.expand(&step["with"]["restore-keys"]);
+        if let Some((key, archive)) = self.caches.iter().rfind(|(key, _)| key.starts_with(&prefix)) {
+            fs::create_dir_all(&path).unwrap();
+            for file in fs::read_dir(archive.path()).unwrap().map(Result::unwrap).filter(|it| it.path().is_file()) {
+                fs::copy(file.path(), format!("{path}/{}", file.file_name().display())).unwrap();
+            }
+            self.context
+                .insert(format!("steps.{}.outputs.cache-matched-key", step["id"].as_str().unwrap()), key.clone());
+        }
     }
 
     fn run_step(&mut self, job: &Job, step: &Value) -> Run {
@@ -71,7 +106,27 @@ impl Action {
 
     fn expand(&self, value: &Value) -> String {
         let text = value.as_str().unwrap();
-        text.strip_prefix("${{ ").and_then(|it| it.strip_suffix(" }}")).map_or(text, |name| &self.context[name]).into()
+        let expression = regex::Regex::new(r"\$\{\{ (.*?) \}\}").unwrap();
+        expression.replace_all(text, |found: &regex::Captures| self.evaluate(&found[1])).into()
+    }
+
+    /// As much of GitHub's expressions as the Action uses. False is empty.
+    fn evaluate(&self, expression: &str) -> String {
+        for operator in [" || ", " && ", " == ", " != "] {
+            let Some((left, right)) = expression.split_once(operator) else { continue };
+            let (left, right) = (self.evaluate(left), self.evaluate(right));
+            return match operator.trim() {
+                "||" | "&&" if left.is_empty() == (operator == " || ") => right,
+                "||" | "&&" => left,
+                _ => "true".repeat(usize::from((left == right) == (operator == " == "))),
+            };
+        }
+        match expression {
+            "true" | "always()" => "true".into(),
+            _ if expression.starts_with('\'') => expression.trim_matches('\'').into(),
+            _ if expression.starts_with("steps.") => self.context.get(expression).cloned().unwrap_or_default(),
+            _ => self.context[expression].clone(),
+        }
     }
 
     fn output(&self, name: &str) -> String {
@@ -126,10 +181,12 @@ fn shell_syntax_in_the_body_and_the_inputs_stays_text() {
         ("cluster", "clusters/*\n--help\n"),
         ("save", "sarif=a report.sarif"),
         ("fetch", "false"),
+        ("diff", "true"),
         ("comment", "false"),
     ];
     assert!(!exits(0, action.run(&job, &inputs)).contains("::add-mask"));
-    let options = "--fail-on=error\n--cluster=clusters/*\n--cluster=--help\n--save=sarif=a report.sarif\n--no-comment";
+    let options =
+        "--fail-on=error\n--cluster=clusters/*\n--cluster=--help\n--save=sarif=a report.sarif\n--diff\n--no-comment";
     assert_eq!(action.tools.read("arguments"), format!("ci\n-C\n.\n--allow={syntax}\n{options}\n"));
     assert_eq!(job.clone.git(&["status", "--short"]), r#"?? "a report.sarif""#);
     assert!(exits(2, action.run(&job, &[("fetch", "no")])).contains("`fetch` must be true or false"));
@@ -153,6 +210,22 @@ fn a_damaged_download_is_not_run() {
     hub.state().routes.get_mut(&format!("{ASSETS}/{ARCHIVE}")).unwrap().1.push(0);
     assert!(exits(2, action.run(&hub.pull_request(None), &[])).contains("does not match its checksum"));
     assert!(!action.tools.path().join("arguments").exists());
+    assert_eq!(action.output("result"), "error");
+}
+
+#[test]
+fn downloads_are_kept_for_the_next_run_even_by_one_that_fails() {
+    let hub = Hub::with_loss();
+    let mut action = Action::released_on(&hub);
+    // Each run is on a new machine, and downloads this file.
+    let mut run = |file: &str, inputs: &[(&str, &str)]| {
+        let job = hub.pull_request(None);
+        job.clone.write("download", file);
+        exits(1, action.run(&job, inputs));
+        (action.caches.len(), fs::read_dir(&action.context["steps.install.outputs.cache"]).unwrap().count())
+    };
+    assert_eq!([run("a", &[]), run("a", &[]), run("b", &[])], [(1, 1), (1, 1), (2, 2)]);
+    assert_eq!(run("c", &[("cache", "false")]), (2, 1));
 }
 
 #[test]

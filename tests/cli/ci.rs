@@ -225,7 +225,7 @@ fn a_forced_push_deletes_only_on_a_branch_that_is_deployed() {
     let theme = ["deleted ConfigMap/docs/theme"];
     assert_eq!(fates(hub.push("change", &before), &[]), [""; 0]);
     assert_eq!(fates(hub.push("change", &before), &["--deployed", "ch*"]), theme);
-    assert_eq!(fates(hub.push("change", &before).with("GITHUB_REF_PROTECTED", "true"), &[]), theme);
+    assert_eq!(fates(hub.push("change", &before).with("GITHUB_REF_PROTECTED", "true"), &[]), [""; 0]);
     assert_eq!(fates(hub.push("main", &before), &[]), theme);
 }
 
@@ -252,7 +252,7 @@ fn what_cannot_be_judged_is_no_pass() {
     }
 }
 
-fn merge_request(hub: &Hub, description: &str) -> Job {
+pub fn merge_request(hub: &Hub, description: &str) -> Job {
     let job = hub.job("", "refs/heads/change", json!({}));
     let variables = [
         ("GITLAB_CI", "true".to_owned()),
@@ -318,6 +318,32 @@ fn only_a_denial_is_blamed_on_permissions() {
         hub.state().routes.insert(format!("{API}/issues/7/comments"), (status, Vec::new()));
         assert_eq!(exits(1, job.run(&[])).contains("pull-requests: write"), is_denial, "{status}");
     }
+}
+
+#[test]
+fn a_rate_limit_or_an_outage_is_waited_out() {
+    let spent = |reset: u64| vec![("x-ratelimit-remaining", "0".into()), ("x-ratelimit-reset", reset.to_string())];
+    let soon = || vec![("retry-after", "1".to_owned())];
+    for hitch in [(403, soon(), ""), (403, spent(0), ""), (429, vec![], ""), (502, vec![], "")] {
+        let hub = Hub::with_loss();
+        let job = hub.pull_request(Some(ALLOW)).with_field("/pull_request/body", Value::Null);
+        hub.state().hitches.push(hitch);
+        exits(0, job.run(&[]));
+    }
+
+    let hub = Hub::with_loss();
+    let job = hub.pull_request(None);
+    hub.state().hitches = vec![(403, spent(u32::MAX.into()), "API rate limit exceeded"); 2];
+    let log = exits(1, job.run(&[]));
+    assert!(log.contains("rate limit is reached") && !log.contains("pull-requests: write"), "{log}");
+    assert_eq!(hub.state().requests.len(), 2);
+}
+
+#[test]
+fn an_acknowledged_finding_opens_no_alert() {
+    let hub = Hub::with_loss();
+    let results = |body| hub.pull_request(body).run(&["--format", "sarif"]).json()["runs"][0]["results"].clone();
+    assert_eq!((results(None).as_array().unwrap().len(), results(Some(ALLOW))), (2, json!([])));
 }
 
 #[test]

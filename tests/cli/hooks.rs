@@ -4,7 +4,8 @@ use std::path::Path;
 use std::process::Command;
 
 use crate::hub::{ALLOW, drop_database, exits, script};
-use crate::support::{ORIGIN, Repo, Run, isolated};
+use crate::landing::protect;
+use crate::support::{ORIGIN, Repo, Run, config_map, isolated};
 
 const CLAIM: &str = "apps/docs/claim.yaml";
 
@@ -112,6 +113,30 @@ fn commit_msg_honours_the_trailer_and_blocks_no_later_commit() {
         assert!(!desk.git(0, &["commit", "-a", "--amend", "--no-edit"]).contains("matches nothing"));
         desk.git(0, &["commit", "--amend", "--no-verify", "-m", "Acknowledged in the pull request"]);
         desk.git(0, &["commit", "--allow-empty", "-m", "Go on"]);
+    }
+}
+
+#[test]
+fn a_protection_counts_once_it_is_deployed() {
+    for branch in ["change", "main"] {
+        let desk = Desk::with_git_hook("commit-msg");
+        desk.git(0, &["checkout", branch]);
+        protect(&desk.repo);
+        desk.git(0, &["commit", "-am", "Protect"]);
+        drop_database(&desk.repo);
+        assert!(desk.git(1, &["commit", "-am", "Remove"]).contains("not deployed yet"));
+        desk.git(0, &["push", "origin", "HEAD:main"]);
+        desk.git(0, &["commit", "-am", "Remove"]);
+    }
+}
+
+#[test]
+fn a_warning_is_shown() {
+    for desk in both_ways("prunelint", "pre-commit") {
+        desk.land(|main| main.write("apps/docs/theme.yaml", config_map("docs", "theme")));
+        desk.git(0, &["merge", "--no-edit", "main"]);
+        desk.git(0, &["rm", "apps/docs/theme.yaml"]);
+        assert!(desk.git(0, &["commit", "-m", "Tidy"]).contains("warning[deletion]"));
     }
 }
 

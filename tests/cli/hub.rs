@@ -14,6 +14,8 @@ use crate::support::{ORIGIN, Repo, Run, isolated};
 
 pub const TOKEN: &str = "ghs_sample0token";
 pub const API: &str = "/repos/example/fleet";
+/// The same repository on GitLab.
+pub const PROJECT_API: &str = "/projects/5";
 pub const ALLOW: &str = "Prune-Allow: Cluster/store/orders";
 
 /// Drops the line that keeps the database.
@@ -25,6 +27,8 @@ pub fn drop_database(repo: &Repo) -> &Repo {
 pub struct State {
     /// The status and body for a path. For a redirect the body is the location.
     pub routes: HashMap<String, (u16, Vec<u8>)>,
+    /// What the next requests get in place of their answers: a status, headers and a message.
+    pub hitches: Vec<(u16, Vec<(&'static str, String)>, &'static str)>,
     pub comments: Vec<Value>,
     pub is_read_only: bool,
     /// As `METHOD path`, with the `Authorization` header.
@@ -178,9 +182,15 @@ fn serve(state: &Mutex<State>, mut request: Request) {
     let (path, query) = url.split_once('?').unwrap_or((&url, ""));
     let authorization = request.headers().iter().find(|header| header.field.equiv("Authorization"));
     state.requests.push((format!("{method} {path}"), authorization.map(|header| header.value.to_string())));
+    if let Some((status, headers, message)) = state.hitches.pop() {
+        let mut response = Response::from_string(json!({"message": message}).to_string()).with_status_code(status);
+        headers.into_iter().for_each(|(name, value)| response.add_header(Header::from_bytes(name, value).unwrap()));
+        return drop(request.respond(response));
+    }
     let sent: Value = serde_json::from_reader(request.as_reader()).unwrap_or_default();
     let (status, body) = state.routes.get(path).cloned().unwrap_or_else(|| {
-        let (status, body) = state.answer(&method, path.strip_prefix(API).unwrap_or(path), query, &sent["body"]);
+        let (status, body) =
+            state.answer(&method, path.trim_start_matches(API).trim_start_matches(PROJECT_API), query, &sent["body"]);
         (status, body.to_string().into())
     });
     let mut response = Response::from_data(body.clone()).with_status_code(status);
@@ -194,14 +204,18 @@ impl State {
     fn answer(&mut self, method: &str, path: &str, query: &str, text: &Value) -> (u16, Value) {
         let last_number = |text: &str| text.rsplit(['/', '=']).next().unwrap().parse::<usize>().unwrap();
         match (method, path) {
-            ("GET", "/issues/7/comments") => {
+            ("GET", "/issues/7/comments" | "/merge_requests/7/notes") => {
                 (200, self.comments.iter().skip((last_number(query) - 1) * 100).take(100).cloned().collect())
             }
             ("GET", _) if path.starts_with("/commits/") => (200, json!([])),
             ("GET", "/user") => (403, json!({"message": "Resource not accessible by integration"})),
-            ("POST" | "PATCH", _) if self.is_read_only => (403, json!({"message": format!("{TOKEN} may not")})),
+            ("POST" | "PATCH" | "PUT", _) if self.is_read_only => (403, json!({"message": format!("{TOKEN} may not")})),
             ("POST", "/issues/7/comments") => (201, self.add_comment("github-actions[bot]", text.as_str().unwrap())),
-            ("PATCH", _) => {
+            ("POST", "/merge_requests/7/notes") => {
+                self.comments.push(json!({"id": self.comments.len(), "author": {"username": "gate"}, "body": text}));
+                (201, json!({}))
+            }
+            ("PATCH" | "PUT", _) if (method == "PUT") == path.starts_with("/merge_requests/7/notes/") => {
                 self.comments[last_number(path)]["body"] = text.clone();
                 (200, self.comments[last_number(path)].clone())
             }

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::forge::{Job, Proposal, Push, Tip, commit_id, commit_variable, is_set, required, variable};
+use crate::forge::{Job, Proposal, Push, Tip, commit_id, commit_variable, required, variable};
 use crate::snapshot::{ContentId, Error};
 
 #[derive(Clone, Copy)]
@@ -62,7 +62,8 @@ impl Event {
                 };
                 let push = Push { branch: branch.to_owned(), before: self.commit("/before"), after };
                 let default = required(self.text("/repository/default_branch"), "/repository/default_branch");
-                Ok(vec![push.for_job(job, default.map(str::to_owned), is_set("GITHUB_REF_PROTECTED"))?])
+                // `GITHUB_REF_PROTECTED` tells nothing: any ruleset sets it, also one that covers every topic branch.
+                Ok(vec![push.for_job(job, default.map(str::to_owned), false)?])
             }
             Kind::Other if self.name == "pull_request_target" => Err(Error::new(
                 "`pull_request_target` checks out the base branch and not the change, so there is nothing to judge",
@@ -82,6 +83,12 @@ impl Event {
         }
         let in_ref = || self.reference.strip_prefix("refs/pull/")?.split('/').next()?.parse().ok();
         self.payload.pointer("/pull_request/number").and_then(Value::as_u64).or_else(in_ref)
+    }
+
+    /// The branch that the merge queue leads to.
+    pub fn queue(&self) -> Option<&str> {
+        let in_ref = || Some(self.reference.strip_prefix("refs/heads/gh-readonly-queue/")?.rsplit_once("/pr-")?.0);
+        self.text("/merge_group/base_ref").map(|name| name.trim_start_matches("refs/heads/")).or_else(in_ref)
     }
 
     /// The tip of the pull request.

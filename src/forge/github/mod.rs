@@ -1,21 +1,19 @@
 //! GitHub Actions.
 
-mod api;
-mod comment;
 mod event;
 mod pulls;
 mod runner;
 
-use api::Api;
-use comment::Comment;
 use event::{Event, Kind};
+use ureq::http::Method;
 
-use super::{Descriptions, Ends, Forge, Job, Proposal};
-use crate::report::{Format, Report, Terminal};
-use crate::snapshot::{Error, Repository};
+use super::api::{self, Access, Api};
+use super::comment::{Thread, UNCHECKED};
+use super::{Descriptions, Ends, Forge, Job, Proposal, variable};
+use crate::report::{Format, Markdown, Report};
+use crate::snapshot::{ContentId, Error, Repository};
 
-/// The cause is for the log alone, where it cannot be taken for Markdown.
-const UNCHECKED: &str = "### prunelint could not check this change\n\nThe job's log gives the cause and the remedy.\n";
+const ACCESS: Access = Access { root: "GITHUB_API_URL", token: "GITHUB_TOKEN" };
 
 pub struct GitHub<'a> {
     job: &'a Job<'a>,
@@ -27,7 +25,8 @@ pub struct GitHub<'a> {
 
 impl<'a> GitHub<'a> {
     pub fn new(job: &'a Job) -> Result<Self, Error> {
-        Ok(Self { job, event: Event::read()?, api: Api::new(), is_outdated: false })
+        let api = Api::new(ACCESS, format!("repos/{}", repository()));
+        Ok(Self { job, event: Event::read()?, api, is_outdated: false })
     }
 
     fn read_descriptions(&mut self, repository: &Repository, ends: Ends, texts: &mut Vec<String>) -> api::Result<()> {
@@ -49,6 +48,11 @@ impl<'a> GitHub<'a> {
     }
 }
 
+/// `owner/name`.
+fn repository() -> String {
+    variable("GITHUB_REPOSITORY").unwrap_or_default()
+}
+
 pub fn refuse(cause: &str) {
     runner::annotate(Err(cause), Format::Human);
     // The run is about to end with the cause, which matters more than a second failure.
@@ -67,17 +71,30 @@ impl Forge for GitHub<'_> {
         Descriptions { texts, gaps: failure.map(gap).into_iter().collect() }
     }
 
+    fn queue(&self) -> Option<String> {
+        self.event.queue().filter(|_| matches!(self.event.kind(), Kind::MergeGroup)).map(str::to_owned)
+    }
+
+    fn descriptions_ahead(&self, repository: &Repository, commits: &[ContentId]) -> Option<Vec<String>> {
+        let mut texts = Vec::new();
+        for commit in commits {
+            let number = pulls::number_in(&repository.commit(*commit).ok()?.message)?;
+            pulls::get(&self.api, number).and_then(|pull| pull.add_texts(&self.api, &mut texts)).ok()?;
+        }
+        Some(texts)
+    }
+
     fn publish(&self, result: Result<Report, &str>) -> Vec<String> {
-        let markdown = result.map_or(UNCHECKED.into(), |report| report.write(Format::Markdown, Terminal::PLAIN));
+        let markdown = result.map_or(UNCHECKED.into(), |report| report.markdown(Markdown::JobSummary));
         runner::annotate(result, self.job.format);
         let mut outcomes = vec![runner::summarise(&markdown), runner::set_outputs(result.ok())];
         if let (Kind::PullRequest, Some(number)) = (self.event.kind(), self.event.number())
             && self.job.comments
             && !self.is_outdated
         {
-            let is_news = result.is_ok_and(|report| !report.is_routine());
-            let outcome = Comment::new(&self.api, number, self.job).set(&markdown, is_news);
-            outcomes.push(outcome.map_err(|reason| {
+            let list = format!("issues/{number}/comments");
+            let thread = Thread { list, edit: (Method::PATCH, "issues/comments".into()), job_name: "GITHUB_JOB" };
+            outcomes.push(thread.tell(&self.api, self.job, result.ok()).map_err(|reason| {
                 let cause = match (reason.is_denial(), self.event.is_from_fork()) {
                     (true, true) => " (a fork's token cannot write)",
                     (true, false) => " (it takes `pull-requests: write`)",

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::api::{Api, Error, Result};
+use crate::forge::api::{Api, Error, Result};
 use crate::forge::commit_id;
 use crate::limits;
 use crate::snapshot::ContentId;
@@ -30,7 +30,7 @@ pub fn add_texts_of_push(api: &Api, commits: &[ContentId], branch: &str, texts: 
     for commit in commits.iter().rev().take(limits::PUSHED_COMMITS) {
         for pull in api.list::<Pull>(&format!("commits/{commit}/pulls"))? {
             // Anybody can open a pull request that holds the commit.
-            let speaks_for_it = pull.merged_at.is_some() || pull.is_open_for(&api.repository, branch);
+            let speaks_for_it = pull.merged_at.is_some() || pull.is_open_for(&super::repository(), branch);
             if speaks_for_it && seen.insert(pull.number) {
                 pull.add_texts(api, texts)?;
             }
@@ -40,6 +40,13 @@ pub fn add_texts_of_push(api: &Api, commits: &[ContentId], branch: &str, texts: 
         return Err(Error::Other(format!("only the newest {} commits were looked up", limits::PUSHED_COMMITS)));
     }
     Ok(())
+}
+
+/// The pull request that GitHub made a merge commit or a squashed commit of.
+pub fn number_in(message: &str) -> Option<u64> {
+    let subject = message.lines().next()?;
+    let merged = subject.strip_prefix("Merge pull request #").and_then(|rest| rest.split(' ').next());
+    merged.or_else(|| Some(subject.strip_suffix(')')?.rsplit_once("(#")?.1))?.parse().ok()
 }
 
 impl Pull {
