@@ -132,6 +132,12 @@ pub const TAG_PAGES: usize = 500;
 pub const TEMPLATE_BYTES: usize = 64 << 20;
 /// Branches that start with `else if` or `else with` in one Go template, since each nests in the last.
 pub const TEMPLATE_BRANCHES: usize = 128;
+/// Steps for the Go templates of one owner. A step is an action, a call, an item or 16 bytes of text.
+pub const TEMPLATE_STEPS: usize = 20_000_000;
+/// Blocks, parentheses and pipes inside each other in one Go template.
+pub const TEMPLATE_NESTING: usize = 100;
+/// Calls of `include`, `template` and `tpl` inside each other.
+pub const TEMPLATE_CALLS: usize = 2_000;
 /// Commits of one push whose pull requests are looked up, newest first.
 pub const PUSHED_COMMITS: usize = 50;
 /// Pages of 100 items that are read of one list in a forge's API.

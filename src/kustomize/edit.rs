@@ -85,7 +85,7 @@ pub fn string_fields<'a>(fields: impl IntoIterator<Item = &'a Field>, text: fn(&
 pub fn map_with_bare_keys<K: Into<EcoString>>(fields: impl IntoIterator<Item = (K, Node)>, span: Span) -> Node {
     let bare = |(key, node): (K, Node)| {
         let key = key.into();
-        Field { key_kind: ScalarKind::of(&key), key, node }
+        Field { key_kind: ScalarKind::of(&key), ..Field::new(key, node) }
     };
     Node { value: Value::Map(Map(fields.into_iter().map(bare).collect())), span }
 }

@@ -150,7 +150,8 @@ fn mapping(mut children: impl ExactSizeIterator<Item = Node>) -> Result<Map, Fau
         if scalar.text == "<<" && scalar.style == Style::Plain && scalar.kind == ScalarKind::String {
             sources.push(node);
         } else {
-            fields.push(Field { key: scalar.text, key_kind: scalar.kind, node });
+            let is_key_plain = scalar.style == Style::Plain;
+            fields.push(Field { key: scalar.text, key_kind: scalar.kind, is_key_plain, node });
         }
     }
     if sources.is_empty() {

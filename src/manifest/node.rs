@@ -31,12 +31,14 @@ pub struct Map(pub EcoVec<Field>);
 pub struct Field {
     pub key: EcoString,
     pub key_kind: ScalarKind,
+    /// Written without quotes, so that to YAML 1.1 `on` is a boolean.
+    pub is_key_plain: bool,
     pub node: Node,
 }
 
 impl Field {
     pub fn new(key: impl Into<EcoString>, node: Node) -> Self {
-        Self { key: key.into(), key_kind: ScalarKind::String, node }
+        Self { key: key.into(), key_kind: ScalarKind::String, is_key_plain: false, node }
     }
 }
 

@@ -104,7 +104,7 @@ fn mapping(old: Option<&Node>, patch: Option<&Node>, part: Option<Part>, schema:
     let mut fields = Vec::with_capacity(base.fields().len() + patch_fields.len());
     let mut add = |field: &Field, old, patch| -> Result {
         let merged = walk(old, patch, part.and_then(|part| schema.field(part, &field.key)), schema)?;
-        fields.extend(merged.map(|node| Field { key: field.key.clone(), key_kind: field.key_kind, node }));
+        fields.extend(merged.map(|node| Field { key: field.key.clone(), node, ..*field }));
         Ok(())
     };
     for field in base.fields() {
