@@ -1,11 +1,16 @@
 id: abandoned-claim
 severity: error
-summary: A claim that is not pruned is renamed, so its app starts on an empty volume
+summary: Data is left behind, while what takes its place starts empty
 explanation: |
-  Protection keeps the old claim, so nothing is deleted. But the new name is a new claim with a new, empty volume, and
-  the app comes up without its data. A new prefix, namespace or release name has this effect as well.
+  Protection, `deletionPolicy: Orphan` or a missing finalizer keeps the old object, so nothing is deleted. But under a new
+  name, namespace or cluster it is a new object, and the app comes up without its data. This holds for a claim, a
+  StatefulSet with claim templates, a database or a bucket, and an unread release whose values ask for a claim.
 
-  Keep the name, or make the new claim a clone of the old one with `spec.dataSource`.
+  The successor is what the same manifest renders now, the like object of a renamed owner, or the new claim that a
+  workload mounts instead. A new owner counts as a renamed one if it runs the same images and charts, and reads much the
+  same. A successor that is cloned, restored or bound to a named volume is not empty.
+
+  Keep the name, or pin the release's. Otherwise `prunelint migrate` prints the steps that hand the volume over.
 example:
   from: flux
   bad:

@@ -4,7 +4,8 @@ summary: An input that cannot be read has changed
 explanation: |
   A new version of a remote chart or base may drop or rename objects, and that cannot be seen offline. Such updates
   are routine, so on its own this finding is a clause of the one-line pass and draws no comment. It is reported in
-  full when the values of an unread chart switch storage off or rename a claim.
+  full when an unread chart comes from another publisher, takes a major version while its values ask for a claim, or is no
+  longer given a claim that it had. Surer signs of a loss are a `storage-risk`.
 
   `--fetch` reads remote inputs, and so does a copy in the repository.
 example:

@@ -29,9 +29,13 @@ pub mod render;
 
 pub mod plan;
 
+pub mod remedy;
+
 pub mod rules;
 
 pub mod fix;
+
+pub mod migrate;
 
 pub mod report;
 

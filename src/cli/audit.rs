@@ -1,9 +1,14 @@
 //! `prunelint audit`: the state rules on one revision.
 
+use std::collections::HashSet;
+use std::mem::ManuallyDrop;
+
 use super::outcome::remark;
 use super::{Failure, Options, Outcome, Session};
-use crate::fix::{self, Attempt};
+use crate::fix;
+use crate::remedy::Remedy;
 use crate::report::{Mask, Occasion, Report};
+use crate::snapshot::Revision;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -19,7 +24,7 @@ pub struct Audit {
     #[arg(value_name = "REV")]
     revision: Option<String>,
 
-    /// Add the missing protection to claims and namespaces in the work tree, then report what is left
+    /// Add the missing protection to claims, databases and namespaces in the work tree, then report what is left
     #[arg(long, conflicts_with = "revision")]
     fix: bool,
 }
@@ -43,12 +48,31 @@ fn protect(options: &Options) -> Result<(), Failure> {
     let root = session.repository().work_directory().ok_or_else(no_files)?;
     let (fleet, policy) = session.fleet(None)?;
     let verdict = session.judge(&policy, &options.patterns(), |gate| gate.audit(&fleet));
-    let mask = Mask::new([&*fleet]);
-    for Attempt { manifest, object, result } in fix::protect(root, &fleet, &verdict) {
-        let subject = format!("{} in {}", mask.id(&object), manifest.file);
+    let open = verdict.findings.iter().filter(|finding| !finding.allowed);
+    let edits = open.map(|finding| finding.fix.clone()).collect::<Remedy>().along;
+    if edits.is_empty() {
+        return Ok(());
+    }
+    let render = |revision: &Revision| Ok::<_, Failure>(ManuallyDrop::into_inner(session.fleet_of(revision)?.0));
+    let written = fix::write(session.repository(), &fleet.revision, &fleet, &edits, render)?;
+    let unwritten =
+        |error| Failure::new(format!("cannot write the fixes: {error}"), "check the work tree's permissions");
+    fix::save(root, &fleet.revision, &written.revision).map_err(unwritten)?;
+
+    let (mask, mut said) = (Mask::new([&*fleet]), HashSet::new());
+    for (edit, result) in edits.iter().zip(&written.results) {
+        let object = mask.id(&edit.object);
         match result {
-            Ok(annotation) => remark("fixed", &format!("{subject} now has `{annotation}`")),
-            Err(reason) => remark("not fixed", &format!("{subject}: {reason}")),
+            Ok(place) if said.insert(place) => {
+                let (key, value) = edit.annotation().unwrap_or_default();
+                remark("fixed", &format!("{object} in {} now has `{key}: {value}`", place.document.file));
+            }
+            Ok(_) => {}
+            Err(refusal) => remark("not fixed", &format!("{object}: {refusal}")),
+        }
+        if !edit.can_arrive(&fleet) {
+            let command = mask.text(&edit.command()).into_owned();
+            remark("by hand", &format!("its controller does not update {object}, so run `{command}`"));
         }
     }
     Ok(())

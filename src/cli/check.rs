@@ -45,7 +45,7 @@ impl Change {
         Ok(checked)
     }
 
-    fn range(&self) -> Range {
+    pub fn range(&self) -> Range {
         match &self.range {
             Some(spec) => Range::Commits { spec: spec.clone(), exact: self.exact },
             None if self.staged => Range::Staged,

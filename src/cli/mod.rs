@@ -10,6 +10,7 @@ mod explain;
 mod history;
 mod hook;
 mod landing;
+mod migrate;
 mod options;
 mod outcome;
 mod render;
@@ -29,6 +30,7 @@ const EXAMPLES: &str = "\
 Examples:
   prunelint check origin/main..HEAD    what merging this branch will delete
   prunelint check                      the same for the work tree, committed or not
+  prunelint migrate                    the merges that make that change without losing data
   prunelint audit                      risky settings and unprotected data, as they are now
   prunelint history                    what the gate would have stopped in the past
 
@@ -47,6 +49,7 @@ struct Arguments {
 #[derive(Subcommand)]
 enum Command {
     Check(check::Check),
+    Migrate(migrate::Migrate),
     Audit(audit::Audit),
     Ci(ci::Ci),
     Hook(hook::Hook),
@@ -92,6 +95,7 @@ pub fn run() -> ExitCode {
     watchdog::start(subject, matches!(command, Command::Ci(_)).then_some(crate::forge::refuse));
     outcome::finish(match command {
         Command::Check(command) => command.run(&options),
+        Command::Migrate(command) => command.run(&options),
         Command::Audit(command) => command.run(&options),
         Command::Ci(command) => command.run(&options),
         Command::Hook(command) => command.run(&options),

@@ -71,7 +71,7 @@ pub fn hide_unused(program: clap::Command) -> clap::Command {
     let common: Vec<_> = program.get_arguments().cloned().collect();
     program.mut_subcommands(|command| {
         let unused: &[&str] = match command.get_name() {
-            "history" => &[],
+            "history" | "migrate" => &[],
             "diff" | "render" | "tree" => &["allow", "fail_on"],
             "explain" => &["directory", "config", "allow", "fail_on", "fetch", "cluster"],
             "build" => &["format", "config", "allow", "fail_on", "fetch", "cluster"],

@@ -11,7 +11,7 @@ use crate::plan::{Plan, Planner};
 use crate::render::{Fleet, Opened, Renderer};
 use crate::report::{Mask, Occasion, Report, Terminal};
 use crate::rules::{Config, Gate, Policy, Settings, Trailers, Verdict};
-use crate::snapshot::{Comparison, Repository};
+use crate::snapshot::{Comparison, Repository, Revision};
 
 pub struct Session<'a> {
     pub options: &'a Options,
@@ -46,11 +46,14 @@ impl<'a> Session<'a> {
 
     /// One revision's fleet and policy. With no `spec`, the work tree's.
     pub fn fleet(&self, spec: Option<&str>) -> Result<(ManuallyDrop<Fleet>, Policy), Failure> {
-        let revision = self.repository().revision(spec)?;
+        self.fleet_of(&self.repository().revision(spec)?)
+    }
+
+    pub fn fleet_of(&self, revision: &Revision) -> Result<(ManuallyDrop<Fleet>, Policy), Failure> {
         let config = self.given_config().unwrap_or_else(|| self.readable(Config::load(&*revision.files)))?;
         self.readable(config.require_a_root(&[&revision.files]))?;
-        self.renderer.trust(&revision, &config.layout, config.policy.hosts());
-        let fleet = self.renderer.fleet(&revision, &config.layout);
+        self.renderer.trust(revision, &config.layout, config.policy.hosts());
+        let fleet = self.renderer.fleet(revision, &config.layout);
         self.require_something(&[&fleet])?;
         config.absent_roots(&revision.files).iter().for_each(|fault| remark("warning", &fault.to_string()));
         Ok((ManuallyDrop::new(fleet), config.policy))

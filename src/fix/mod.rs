@@ -1,97 +1,98 @@
-//! `audit --fix`: writes the missing protection into the manifests, and changes no other byte.
+//! Writes the edits of a remedy into a revision's files, and changes no other byte.
 
-mod annotate;
-mod edits;
+mod places;
+mod splices;
+mod text;
+mod work_tree;
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::io::Write;
-use std::path::{Path, PathBuf};
-use std::{fs, io};
+use std::collections::BTreeMap;
 
-use annotate::{Annotation, annotate};
+use foldhash::HashSet;
+pub use text::TextEdit;
+pub use work_tree::save;
 
-use crate::manifest::{FilePath, ObjectId, Origin, Span};
-use crate::render::{Applied, Fleet, Owner};
-use crate::rules::Verdict;
+use crate::remedy::Edit;
+use crate::render::Fleet;
+use crate::snapshot::{self, Repository, Revision, following_links};
 
-const RULES: [&str; 2] = ["unprotected-pvc", "unprotected-namespace"];
-
-/// What became of one manifest.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-pub struct Attempt {
-    pub manifest: Span,
-    /// One of the objects that the manifest renders.
-    pub object: ObjectId,
-    /// The annotation that it has now, or why it does not.
-    pub result: Result<String, String>,
+/// Why an edit cannot be written.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Refusal {
+    #[error("its manifest is not written out in this repository, and its owner takes no patch for it")]
+    NotWritten,
+    #[error("its file is not UTF-8")]
+    Encoding,
+    #[error("the file is encrypted, and an edit would break its signature")]
+    Encrypted,
+    #[error("the field is shared through a YAML anchor, or written in a form that no small edit fits")]
+    Shared,
+    #[error("a patch or a template overrides the field, wherever it is written")]
+    Overridden,
 }
 
-/// Protects what `verdict` finds unprotected in `fleet`, which is that of the work tree at `root`.
-pub fn protect(root: &Path, fleet: &Fleet, verdict: &Verdict) -> Vec<Attempt> {
-    let findings = verdict.findings.iter().filter(|it| !it.allowed && RULES.contains(&it.rule.as_str()));
-    let subjects = findings.flat_map(|finding| &finding.subjects);
-    let holdings = subjects.flat_map(|subject| fleet.holders(&subject.cluster, &subject.id));
+pub struct Written {
+    pub revision: Revision,
+    /// For each edit, where it went.
+    pub results: Vec<Result<TextEdit, Refusal>>,
+}
 
-    let mut attempts = BTreeSet::new();
-    let mut by_file = BTreeMap::<FilePath, BTreeMap<Annotation, &ObjectId>>::new();
-    for (owner, applied) in holdings.filter(|(owner, applied)| owner.sync_policy.can_delete(applied.policy)) {
-        let manifest = applied.object.provenance.document;
-        match annotation_for(owner, applied) {
-            Ok(annotation) => _ = by_file.entry(manifest.file).or_default().entry(annotation).or_insert(&applied.id),
-            Err(reason) => {
-                _ = attempts.insert(Attempt { manifest, object: applied.id.clone(), result: Err(reason.into()) })
+/// Makes `edits` to `start`, each in the first of its places at which `render` shows it to take effect.
+/// `fleet` says where the objects are written.
+pub fn write<E: From<snapshot::Error>>(
+    repository: &Repository,
+    start: &Revision,
+    fleet: &Fleet,
+    edits: &[Edit],
+    render: impl Fn(&Revision) -> Result<Fleet, E>,
+) -> Result<Written, E> {
+    let mut remaining: Vec<_> = edits.iter().map(|edit| places::places(edit, fleet).into_iter()).collect();
+    let mut results: Vec<_> = remaining.iter_mut().map(|places| places.next().ok_or(Refusal::NotWritten)).collect();
+    // The reason that counts is that of the best place.
+    let mut refusals = vec![None; edits.len()];
+    loop {
+        let (revision, outcomes) = apply(repository, start, results.iter().flatten())?;
+        let rendered = render(&revision)?;
+        let (mut outcomes, mut is_settled) = (outcomes.into_iter(), true);
+        for (index, result) in results.iter_mut().enumerate().filter(|(_, result)| result.is_ok()) {
+            let ineffective = || (!is_in_effect(&edits[index], &rendered)).then_some(Refusal::Overridden);
+            if let Some(refusal) = outcomes.next().and_then(Result::err).or_else(ineffective) {
+                *result = remaining[index].next().ok_or(*refusals[index].get_or_insert(refusal));
+                is_settled = false;
             }
         }
-    }
-    for (file, wanted) in by_file {
-        let annotations: Vec<_> = wanted.keys().collect();
-        let results = edit(root, file, &annotations).unwrap_or_else(|error| vec![Err(error.to_string()); wanted.len()]);
-        for ((annotation, object), result) in wanted.iter().zip(results) {
-            attempts.insert(Attempt { manifest: annotation.manifest, object: (*object).clone(), result });
+        if is_settled {
+            return Ok(Written { revision, results });
         }
     }
-    attempts.into_iter().collect()
 }
 
-fn annotation_for<'a>(owner: &Owner, applied: &'a Applied) -> Result<Annotation<'a>, &'static str> {
-    let provenance = &applied.object.provenance;
-    match owner.sync_policy.advice.protection {
-        _ if provenance.origin != Origin::Document => Err("it comes from a template or a generator"),
-        _ if owner.is_pinned => Err("its owner reads another revision than the work tree"),
-        None => Err("its controller has no annotation that protects it"),
-        Some((key, value)) => Ok(Annotation {
-            manifest: provenance.document,
-            kind: applied.object.kind(),
-            name: &provenance.written_name,
-            key,
-            value,
-        }),
+fn is_in_effect(edit: &Edit, fleet: &Fleet) -> bool {
+    edit.target(fleet).is_some_and(|object| edit.is_made_in(&object.node))
+}
+
+/// `start` with those of `edits` that fit its files, and what became of each.
+pub fn apply<'a>(
+    repository: &Repository,
+    start: &Revision,
+    edits: impl Iterator<Item = &'a TextEdit>,
+) -> Result<(Revision, Vec<Result<(), Refusal>>), snapshot::Error> {
+    let (files, edits) = (following_links(start.files.clone()), Vec::from_iter(edits));
+    let mut texts = BTreeMap::<String, Result<String, Refusal>>::new();
+    let (mut outcomes, mut made) = (vec![Ok(()); edits.len()], HashSet::default());
+    // From the last line up, so that no edit moves a manifest that another is to find.
+    let mut order = Vec::from_iter(0..edits.len());
+    order.sort_by_key(|index| std::cmp::Reverse(edits[*index].document));
+    for index in order {
+        let (edit, path) = (edits[index], files.origin(edits[index].document.file.as_str()));
+        let text = texts.entry(path.to_string()).or_insert_with(|| {
+            let bytes = start.files.read(&path).map_err(|_| Refusal::NotWritten)?;
+            String::from_utf8(bytes.to_vec()).map_err(|_| Refusal::Encoding)
+        });
+        if !made.contains(edit) {
+            outcomes[index] = text.as_mut().map_err(|it| *it).and_then(|text| edit.apply(text).map(|new| *text = new));
+            made.extend(outcomes[index].is_ok().then_some(edit));
+        }
     }
-}
-
-/// Gives a result for each of `annotations`, which are in the order of their lines.
-fn edit(root: &Path, file: FilePath, annotations: &[&Annotation]) -> io::Result<Vec<Result<String, String>>> {
-    let path = real_path(root, file)?;
-    let original = fs::read_to_string(&path)?;
-    let (text, results) = annotate(&original, annotations);
-    if text != original {
-        replace_file(&path, &text)?;
-    }
-    Ok(results.into_iter().map(|result| result.map_err(String::from)).collect())
-}
-
-/// Where the file's bytes are, so that a symlink to it stays one.
-fn real_path(root: &Path, file: FilePath) -> io::Result<PathBuf> {
-    let root = root.canonicalize()?;
-    let path = root.join(file.as_str()).canonicalize().ok().filter(|path| path.starts_with(&root));
-    path.ok_or_else(|| io::Error::other("its manifest is not in this work tree"))
-}
-
-fn replace_file(path: &Path, text: &str) -> io::Result<()> {
-    let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path))?;
-    file.write_all(text.as_bytes())?;
-    file.as_file().set_permissions(fs::metadata(path)?.permissions())?;
-    file.as_file().sync_all()?;
-    file.persist(path)?;
-    Ok(())
+    let texts: Vec<_> = texts.into_iter().filter_map(|(path, text)| Some((path, text.ok()?))).collect();
+    Ok((repository.edited(start, &texts)?, outcomes))
 }

@@ -170,6 +170,11 @@ impl Node {
         self.fields().iter().rev().map(|field| (field.key.as_str(), &field.node)).collect()
     }
 
+    /// A field by its key, or an item by its position.
+    pub fn child(&self, key: &str) -> Option<&Self> {
+        self.get(key).or_else(|| self.items().get(key.parse::<usize>().ok()?))
+    }
+
     /// The node at `path`, unless it is null.
     pub fn at(&self, path: &str) -> Option<&Self> {
         // This is the hottest call of all, and `str::split` costs several times the look-up.

@@ -7,7 +7,8 @@ use foldhash::{HashMap, HashSet};
 use super::blame::Blame;
 use super::in_view::InView;
 use super::ledger::Ledger;
-use super::{BlindSpot, Place, Plan, Risk, Side, storage, subcharts};
+use super::storage::Sign;
+use super::{BlindSpot, Place, Plan, Risk, Side, publisher, storage, subcharts};
 use crate::kustomize::{InputKind, Reason, Unseen};
 use crate::manifest::Node;
 use crate::meter::{self, cost};
@@ -109,7 +110,12 @@ pub fn compare(ledger: &mut Ledger, before: Option<&Arc<Owner>>, after: &Arc<Own
         let is_news = olds.peek().is_some() || unseen.holds_objects();
         if is_news && !is_reported && !olds.any(|old| old.version == unseen.version) {
             let values = known.and_then(|known| known.values_of(unseen)).zip(after.rendering.values_of(unseen));
-            let (risk, place) = update(blame, values);
+            let (mut risk, place) = update(blame, values);
+            if risk == Risk::Updated
+                && let Some(doubt) = before.and_then(|before| doubt(before, after, unseen))
+            {
+                risk = Risk::Doubtful(doubt.into());
+            }
             found.push(spot(risk, unseen, place.unwrap_or_else(|| place_of(unseen))));
         }
     }
@@ -152,7 +158,7 @@ pub fn compare(ledger: &mut Ledger, before: Option<&Arc<Owner>>, after: &Arc<Own
                 let dropped = subcharts::dropped(blame, before, after, chart);
                 if !dropped.is_empty() && !found.iter().any(|spot| is_about_it(spot, Risk::Pruned)) {
                     let has_its_cause = |spot: &BlindSpot| {
-                        matches!(spot.risk, Risk::Storage(_)) && dropped.iter().any(|(_, place)| *place == spot.place)
+                        matches!(spot.risk, Risk::Storage(..)) && dropped.iter().any(|(_, place)| *place == spot.place)
                     };
                     found.retain(|spot| !is_about_it(spot, Risk::Updated) && !has_its_cause(spot));
                     found.extend(dropped.iter().map(|(unseen, place)| spot(Risk::Pruned, unseen, *place)));
@@ -166,9 +172,24 @@ pub fn compare(ledger: &mut Ledger, before: Option<&Arc<Owner>>, after: &Arc<Own
 /// The risk of updating an input, given its old and new values if it is a chart, with the line that raises that risk.
 fn update(blame: &Blame, values: Option<(&Node, &Node)>) -> (Risk, Option<Place>) {
     match values.and_then(|(old, new)| storage::loss(old, new)) {
-        Some(sign) => (Risk::Storage(sign.how), blame.difference(sign.before, sign.after)),
+        Some(Sign { loss, how, before, after }) => {
+            (loss.map_or(Risk::Doubtful(how.clone()), |loss| Risk::Storage(loss, how)), blame.difference(before, after))
+        }
         None => (Risk::Updated, None),
     }
+}
+
+/// Why an update of an unseen chart is no routine one, although its values show no loss.
+fn doubt(before: &Owner, after: &Owner, new: &Unseen) -> Option<&'static str> {
+    let old = before.inventory.unseen.iter().find(|old| is_same_input(old, new))?;
+    let values = before.inventory.values_of(old)?;
+    let major = |chart: &Unseen| chart.version.trim_start_matches('v').split_once('.')?.0.parse::<u32>().ok();
+    if publisher::has_changed(before, after, &new.name) {
+        return Some("the chart comes from another publisher");
+    }
+    let is_major = major(old).zip(major(new)).is_some_and(|(old, new)| old != new);
+    (is_major && storage::asks_for_a_claim(values))
+        .then_some("the chart makes a claim, and takes another major version")
 }
 
 /// Whether `spot`, from the plan once every pin has caught up, prunes what the cluster holds and `plan` lets stand.

@@ -72,6 +72,12 @@ pub fn is_made_in(fleet: &Fleet, change: &Change) -> bool {
     })
 }
 
+/// The claims that the object makes, if it is a StatefulSet.
+pub fn claims_of(set: &Applied) -> Vec<ObjectId> {
+    let ordinals = ordinals(&set.object.node).unwrap_or(0..1).take(LISTED_CLAIMS);
+    ordinals.flat_map(|ordinal| claims(set, ordinal)).take(LISTED_CLAIMS).map(|claim| claim.id).collect()
+}
+
 /// `None` if a number is only in the cluster.
 fn ordinals(set: &Node) -> Option<Range<u64>> {
     let number = |path, default| set.at(path).map_or(Some(default), |it| it.text().parse::<u32>().ok()).map(u64::from);

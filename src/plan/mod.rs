@@ -15,6 +15,7 @@ mod order;
 mod owner_diff;
 mod partial_rollout;
 mod planner;
+mod publisher;
 mod race;
 mod removal;
 mod renames;
@@ -27,7 +28,9 @@ use std::sync::Arc;
 use ecow::EcoString;
 
 pub use change::{Cause, Change, Edit, Fate, ImmutableField, OwnedObject, Place, Side, Step};
+pub use claims::claims_of;
 pub use planner::{IsStateful, Planner};
+pub use storage::{Loss, asks_for_a_claim};
 
 use crate::kustomize::Unseen;
 use crate::manifest::ObjectId;
@@ -64,8 +67,10 @@ pub struct BlindSpot {
 pub enum Risk {
     /// The input is new or at another version.
     Updated,
-    /// An unseen chart's values switch storage off or rename a claim. This says how, in one clause.
-    Storage(EcoString),
+    /// The update is no routine one. This says why, in one clause.
+    Doubtful(EcoString),
+    /// An unseen chart's values take away storage or CRDs. This says how, in one clause.
+    Storage(Loss, EcoString),
     /// Whatever the input held is deleted.
     Pruned,
     /// These objects were known at base, and may or may not be in the input now.

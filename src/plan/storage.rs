@@ -1,4 +1,4 @@
-//! Reads, from the values alone, that an unseen chart is about to lose a claim.
+//! Reads, from the values alone, that an unseen chart is about to lose a claim or its CRDs.
 //!
 //! Charts share a vocabulary for storage, and this goes by it: `persistence.enabled`, `existingClaim` and the like.
 
@@ -41,8 +41,16 @@ const BORROWINGS: [&str; 2] = ["existingClaim", "existingClaimName"];
 const NAMES: [&str; 6] = ["name", "claimName", "nameOverride", "forceRename", "suffix", "metadata.name"];
 const CHART_NAMES: [&str; 2] = ["fullnameOverride", "nameOverride"];
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Loss {
+    Claim,
+    Definitions,
+}
+
 /// One sign of a loss.
 pub struct Sign<'a> {
+    /// `None` if nothing is deleted, and the app merely goes without a claim that it had.
+    pub loss: Option<Loss>,
     /// In one clause, which quotes no value.
     pub how: EcoString,
     pub before: Option<&'a Node>,
@@ -67,7 +75,28 @@ enum Role {
 }
 
 pub fn loss<'a>(before: &'a Node, after: &'a Node) -> Option<Sign<'a>> {
-    Spot { path: EcoString::new(), role: Role::Other, before: Some(before), after: Some(after) }.loss()
+    let top = Spot::top(before, after);
+    // A chart may have two switches, and the change may go from one to the other.
+    let is_on = |node: &Node| node.as_bool().or(switch(Some(node)).map(|(_, is_on)| is_on)) == Some(true);
+    let mut switches = after.fields().iter().filter(|it| is_about_definitions(&it.key.to_ascii_lowercase()));
+    let is_switched_on = switches.any(|it| is_on(&it.node));
+    top.loss().or_else(|| top.loss_of_definitions().filter(|_| !is_switched_on)).or_else(|| top.unmounting(after))
+}
+
+pub fn asks_for_a_claim(values: &Node) -> bool {
+    Spot::top(values, values).holds_claims()
+}
+
+/// Whether a chart's switch under this key, in lower case, decides if it renders its CRDs.
+fn is_about_definitions(key: &str) -> bool {
+    let rest = ["install", "create", "include", "enable", "manage"].iter().find_map(|verb| key.strip_prefix(verb));
+    matches!(rest.unwrap_or(key), "crd" | "crds" | "customresource" | "customresources" | "customresourcedefinitions")
+}
+
+fn mentions(values: &Node, text: &str) -> bool {
+    let mut is_found = false;
+    values.visit(&mut |node| is_found |= node.text() == text);
+    is_found
 }
 
 fn switch(node: Option<&Node>) -> Option<(&'static str, bool)> {
@@ -90,6 +119,39 @@ fn is_no_claim(node: Option<&Node>) -> bool {
 }
 
 impl<'a> Spot<'a> {
+    fn top(before: &'a Node, after: &'a Node) -> Self {
+        Self { path: EcoString::new(), role: Role::Other, before: Some(before), after: Some(after) }
+    }
+
+    fn loss_of_definitions(&self) -> Option<Sign<'a>> {
+        if self.before == self.after {
+            return None;
+        }
+        if !is_about_definitions(&self.path.rsplit('.').next().unwrap_or_default().to_ascii_lowercase()) {
+            return self.children().iter().find_map(Self::loss_of_definitions);
+        }
+        let state = |node: Option<&Node>| {
+            let keyed = |key: &&'static str| Some((*key, node?.at(key)?.as_bool()?));
+            node?.as_bool().map(|is_on| ("", is_on)).or_else(|| SWITCHES.iter().chain(&["install"]).find_map(keyed))
+        };
+        let is_kept = self.before.is_some_and(|it| it.flag_at("keep") || mentions(it, "keep"));
+        // A switch that is dropped falls back on a default that is as often on as off, and is mostly just renamed.
+        let (key, _) = state(self.after).filter(|(_, is_on)| !is_on && !is_kept)?;
+        state(self.before)
+            .is_none_or(|(_, was_on)| was_on)
+            .then(|| Sign { loss: Some(Loss::Definitions), ..self.sign(key, "is switched off") })
+    }
+
+    /// A claim that the chart was given, and that `values` no longer name.
+    fn unmounting(&self, values: &Node) -> Option<Sign<'a>> {
+        if self.before == self.after || is_off(self.before) {
+            return None;
+        }
+        let is_dropped = |key: &&&str| !text(self.before, key).is_empty() && !mentions(values, text(self.before, key));
+        let own = BORROWINGS.iter().find(is_dropped).map(|key| Sign { loss: None, ..self.sign(key, "is dropped") });
+        own.or_else(|| self.children().iter().find_map(|child| child.unmounting(values)))
+    }
+
     fn children(&self) -> Vec<Self> {
         let sides = || self.before.into_iter().chain(self.after);
         let fields = self.before.map_or(&[][..], Node::fields).iter();
@@ -151,7 +213,7 @@ impl<'a> Spot<'a> {
     fn sign(&self, key: &str, verb: &str) -> Sign<'a> {
         let [before, after] = [self.before, self.after].map(|side| if key.is_empty() { side } else { side?.at(key) });
         let separator = if key.is_empty() || self.path.is_empty() { "" } else { "." };
-        Sign { how: eco_format!("`{}{separator}{key}` {verb}", self.path), before, after }
+        Sign { loss: Some(Loss::Claim), how: eco_format!("`{}{separator}{key}` {verb}", self.path), before, after }
     }
 
     fn changed(&self, keys: &[&'static str]) -> Option<&'static str> {
@@ -174,10 +236,10 @@ impl<'a> Spot<'a> {
             return (may_be_on || self.holds_claims()).then(|| self.sign(key, "is switched off"));
         }
         if is_storage && is_no_claim(self.before) {
-            let renamed = self
-                .changed(&BORROWINGS)
-                .filter(|key| [self.before, self.after].iter().all(|it| !text(*it, key).is_empty()));
-            return renamed.map(|key| self.sign(key, "names another claim"));
+            let key =
+                self.changed(&BORROWINGS).filter(|key| !text(self.before, key).is_empty() && self.after.is_some())?;
+            let is_given = BORROWINGS.iter().any(|key| !text(self.after, key).is_empty());
+            return Some(self.sign(key, if is_given { "names another claim" } else { "gives way to another volume" }));
         }
         let own = if self.is_claim() { self.loss_of_claim() } else { None };
         let renamed = || self.changed(&CHART_NAMES).filter(|_| self.after.is_some() && self.holds_claims());
@@ -210,7 +272,7 @@ mod tests {
 
     fn how(before: &str, after: &str) -> Option<String> {
         let [before, after] = [before, after].map(|text| parse(text, Span::start_of("values")).unwrap()[0].clone());
-        loss(&before, &after).map(|sign| sign.how.into())
+        loss(&before, &after).filter(|sign| sign.loss.is_some()).map(|sign| sign.how.into())
     }
 
     #[test]
@@ -227,6 +289,9 @@ mod tests {
             (sized, "persistence: {data: {type: emptyDir}}", "`persistence.data.type` replaces the chart's own claim"),
             ("pvc: {size: 1}", "pvc: {existingClaim: a}", "`pvc.existingClaim` replaces the chart's own claim"),
             ("pvc: {existingClaim: a}", "pvc: {existingClaim: b}", "`pvc.existingClaim` names another claim"),
+            ("pvc: {existingClaim: a}", "pvc: {type: emptyDir}", "`pvc.existingClaim` gives way to another volume"),
+            ("installCRDs: true", "installCRDs: false", "`installCRDs` is switched off"),
+            ("{}", "a: {crds: {install: false}}", "`a.crds.install` is switched off"),
             ("pvc: {size: 1, name: a}", "pvc: {size: 1, name: b}", "`pvc.name` renames a claim"),
             (sized, &format!("{sized}\nfullnameOverride: a"), "`fullnameOverride` renames its claims"),
             (
@@ -251,6 +316,8 @@ mod tests {
             ("metrics: {enabled: true}", "metrics: {enabled: false}"),
             ("storageClass: {create: true}", "storageClass: {create: false}"),
             ("a: {enabled: false, pvc: {enabled: true}}", "{}"),
+            ("installCRDs: true", "{installCRDs: false, crds: {enabled: true}}"),
+            ("crds: {enabled: true, keep: true}", "crds: {enabled: false}"),
             ("fullnameOverride: a", "fullnameOverride: b"),
         ] {
             assert_eq!(how(before, after), None, "{before} to {after}");

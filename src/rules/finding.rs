@@ -5,6 +5,7 @@ use serde::Deserialize;
 
 use crate::manifest::ObjectId;
 use crate::plan::{Fate, Place, Step};
+use crate::remedy::Remedy;
 use crate::render::ClusterName;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize)]
@@ -33,10 +34,41 @@ pub struct Finding {
     pub chain: Vec<String>,
     /// The safe way to make the change, a sentence a step.
     pub remedy: Vec<String>,
+    /// The same as data, where it is more than words.
+    pub fix: Remedy,
     /// The patterns that would acknowledge what is not yet acknowledged.
     pub acknowledge: Vec<String>,
     /// Routine: with nothing else to say it is a clause of the one-line pass, and draws no comment.
     pub is_quiet: bool,
+}
+
+/// Rules whose findings an acknowledgement settles at no risk, as long as their subjects are stateless.
+const ROUTINE: [&str; 9] = [
+    "unexpected-deletion",
+    "deletion",
+    "mass-deletion",
+    "unsafe-move",
+    "empty-render",
+    "unverified",
+    "orphan",
+    "first-prune",
+    "removed-backup",
+];
+
+impl Finding {
+    /// It comes from a change rule or a custom one, not from a state rule.
+    pub fn judges_the_change(&self) -> bool {
+        super::catalogue::find(&self.rule).is_none_or(|rule| rule.judges_changes())
+    }
+
+    fn is_routine(&self) -> bool {
+        ROUTINE.contains(&self.rule.as_str()) && !self.acknowledge.is_empty()
+    }
+
+    fn risks_data(&self) -> bool {
+        let is_at_risk = |it: &Subject| it.race || it.fate.is_some_and(Fate::is_lost);
+        self.subjects.iter().any(|it| !it.allowed && it.holds.is_some() && is_at_risk(it))
+    }
 }
 
 /// An object, or an owner, that a finding is about.
@@ -78,6 +110,25 @@ impl Verdict {
     /// It fails, and a pattern would settle some finding.
     pub fn awaits_acknowledgement(&self) -> bool {
         self.fails && self.findings.iter().any(|finding| !finding.acknowledge.is_empty())
+    }
+
+    pub fn is_failed_by(&self, finding: &Finding) -> bool {
+        !finding.allowed && (finding.severity == Severity::Error || self.fails_on_warnings)
+    }
+
+    /// The findings that a change must not be merged with: all but those that only want stateless objects acknowledged.
+    pub fn unsettled(&self) -> impl Iterator<Item = &Finding> {
+        let is_unsettled = |it: &&Finding| {
+            it.risks_data() || !it.fix.by_hand.is_empty() || (self.is_failed_by(it) && !it.is_routine())
+        };
+        self.findings.iter().filter(|finding| !finding.allowed).filter(is_unsettled)
+    }
+
+    /// Those of them that no edit settles. A routine one shares its data with a graver one, which speaks for it.
+    pub fn obstacles(&self) -> impl Iterator<Item = &Finding> {
+        let has_no_edits = |it: &Finding| !it.fix.has_edits() || !it.fix.by_hand.is_empty();
+        let is_hopeless = move |it: &&Finding| has_no_edits(it) && (!it.is_routine() || it.rule == "unsafe-move");
+        self.unsettled().filter(is_hopeless)
     }
 
     /// The number of findings of this severity that are not acknowledged.

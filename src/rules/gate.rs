@@ -63,18 +63,21 @@ impl Gate<'_> {
             of_changes.extend(rule.check(review).into_iter().map(|draft| self.finding(&rule.id, rule.severity, draft)));
         }
         of_changes.iter_mut().for_each(|finding| self.mention_what_is_forbidden(finding));
-        acknowledge::suggest(&mut of_changes, self, review.has_several_clusters());
+        acknowledge::suggest(&mut of_changes, self, review.has_several_clusters(), review.head);
         let notes = self.acknowledged().notes(&of_changes, review.plan.map_or(&[], |plan| &plan.changes));
 
         let mut findings = of_changes;
         findings.append(&mut of_state);
         findings.sort_by_key(|finding| (finding.allowed, std::cmp::Reverse(finding.severity), finding.is_quiet));
         let fails = findings.iter().any(|finding| !finding.allowed && finding.severity >= self.fail_on);
-        Verdict { findings, older, notes, fails, fails_on_warnings: self.fail_on == Severity::Warning }
+        let mut verdict =
+            Verdict { findings, older, notes, fails, fails_on_warnings: self.fail_on == Severity::Warning };
+        mention_migrate(&mut verdict);
+        verdict
     }
 
     fn finding(&self, rule: &str, severity: Severity, draft: Draft) -> Finding {
-        let Draft { place, subjects, wording: Wording { message, label, chain, remedy }, is_quiet, .. } = draft;
+        let Draft { place, subjects, wording: Wording { message, label, chain, remedy }, fix, is_quiet, .. } = draft;
         Finding {
             rule: rule.into(),
             severity,
@@ -85,6 +88,7 @@ impl Gate<'_> {
             subjects,
             chain,
             remedy,
+            fix,
             acknowledge: Vec::new(),
             is_quiet: is_quiet && severity < self.fail_on,
         }
@@ -97,6 +101,21 @@ impl Gate<'_> {
             let step =
                 format!("No acknowledgement covers {who}: change `never` in the config first, in a merge of its own");
             finding.remedy.push(step);
+        }
+    }
+}
+
+/// Names the command on each failing finding that it has edits for, unless something else stands in its way.
+fn mention_migrate(verdict: &mut Verdict) {
+    if verdict.obstacles().next().is_some() {
+        return;
+    }
+    for index in 0..verdict.findings.len() {
+        let finding = &verdict.findings[index];
+        if verdict.is_failed_by(finding) && finding.judges_the_change() && finding.fix.has_edits() {
+            verdict.findings[index]
+                .remedy
+                .push("`prunelint migrate` writes the merges that make this change safe".into());
         }
     }
 }

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use foldhash::HashMap;
 
 use crate::manifest::{Node, Object};
-use crate::render::Owner;
+use crate::render::{Owner, parse_duration};
 
 const TABLE: &str = include_str!("../../rules/stateful.txt");
 
@@ -14,14 +14,41 @@ pub struct Row {
     /// Empty for the core group. One that starts with `*` is an ending.
     pub group: &'static str,
     pub kinds: &'static str,
+    role: Role,
     pub holds: &'static str,
     condition: &'static str,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum Role {
+    /// It holds data itself.
+    Data,
+    /// It has an address that it will not get again.
+    Address,
+    Other,
+}
+
 impl Row {
     /// Which of its objects count, for people, if not all do.
-    pub fn proviso(&self) -> Option<&'static str> {
-        Some(self.condition()?.proviso)
+    pub fn proviso(&self) -> Option<String> {
+        match self.comparison() {
+            Some((field, value, true)) => Some(format!("with `{field}: {value}`")),
+            Some((field, value, false)) => Some(format!("unless it has `{field}: {value}`")),
+            None => Some(self.condition()?.proviso.into()),
+        }
+    }
+
+    /// A field, a value, and whether they have to be equal.
+    fn comparison(&self) -> Option<(&'static str, &'static str, bool)> {
+        let (field, value) = self.condition.split_once('=')?;
+        Some((field.trim_end_matches('!'), value, !field.ends_with('!')))
+    }
+
+    fn is_met_by(&self, object: &Object) -> bool {
+        match self.comparison() {
+            Some((field, value, is_equal)) => (object.node.text_at(field) == value) == is_equal,
+            None => self.condition().is_none_or(|condition| (condition.is_met)(object)),
+        }
     }
 
     fn condition(&self) -> Option<&'static Condition> {
@@ -37,9 +64,9 @@ struct Condition {
 
 static CONDITIONS: [Condition; 6] = [
     Condition {
-        name: "load-balancer",
-        proviso: "of type `LoadBalancer`",
-        is_met: |it| it.node.text_at("spec.type") == "LoadBalancer",
+        name: "generated-once",
+        proviso: "that owns a Secret which a generator fills once",
+        is_met: |it| is_generated_once(&it.node),
     },
     Condition {
         name: "crossplane",
@@ -79,8 +106,13 @@ static CONDITIONS: [Condition; 6] = [
 pub fn rows() -> impl Iterator<Item = Row> {
     TABLE.lines().filter(|line| !line.is_empty() && !line.starts_with('#')).map(|line| {
         let mut columns = line.split('|').map(str::trim);
-        let [group, kinds, holds, condition] = std::array::from_fn(|_| columns.next().unwrap_or_default());
-        Row { group: if group == "core" { "" } else { group }, kinds, holds, condition }
+        let [group, kinds, role, holds, condition] = std::array::from_fn(|_| columns.next().unwrap_or_default());
+        let role = match role {
+            "data" => Role::Data,
+            "address" => Role::Address,
+            _ => Role::Other,
+        };
+        Row { group: if group == "core" { "" } else { group }, kinds, role, holds, condition }
     })
 }
 
@@ -102,10 +134,23 @@ static INDEX: LazyLock<Index> = LazyLock::new(|| {
 
 /// What is lost with the object, if it is stateful.
 pub fn holds(object: &Object) -> Option<&'static str> {
+    row(object).map(|row| row.holds)
+}
+
+pub fn role(object: &Object) -> Option<Role> {
+    row(object).map(|row| row.role)
+}
+
+/// Whether objects of the kind are stateful whatever their fields, in some group.
+pub fn is_stateful_kind(kind: &str) -> bool {
+    INDEX.by_kind.get(kind).is_some_and(|rows| rows.iter().any(|row| row.condition.is_empty()))
+}
+
+fn row(object: &Object) -> Option<&'static Row> {
     let group = object.group();
     let mut rows = INDEX.by_kind.get(object.kind()).into_iter().flatten().chain(&INDEX.of_any_kind);
     let is_of_group = |row: &Row| row.group.strip_prefix('*').map_or(row.group == group, |end| group.ends_with(end));
-    rows.find(|row| is_of_group(row) && row.condition().is_none_or(|it| (it.is_met)(object))).map(|row| row.holds)
+    rows.find(|row| is_of_group(row) && row.is_met_by(object))
 }
 
 /// Whether the owner counts as holding data itself, because what it applies cannot be read.
@@ -115,6 +160,18 @@ pub fn hides_state(owner: &Owner) -> bool {
 
 fn annotation<'a>(object: &'a Object, key: &str) -> &'a str {
     object.annotation(key).map_or("", Node::text)
+}
+
+/// A generator gives a new value on every call, so one that is refreshed has none to lose.
+fn is_generated_once(secret: &Node) -> bool {
+    let mut sources = secret.items_at("spec.dataFrom").iter().map(|it| it.text_at("sourceRef.generatorRef.kind"));
+    let is_zero = |interval: &str| interval == "0" || parse_duration(interval).is_some_and(|it| it.is_zero());
+    let is_once = matches!(secret.text_at("spec.refreshPolicy"), "CreatedOnce" | "OnChange")
+        || is_zero(secret.text_at("spec.refreshInterval"))
+        || secret.flag_at("spec.target.immutable");
+    is_once
+        && matches!(secret.text_at("spec.target.creationPolicy"), "" | "Owner")
+        && sources.any(|kind| matches!(kind, "Password" | "SSHKey" | "UUID" | "ClusterGenerator"))
 }
 
 /// Management policies that list the actions outrank `deletionPolicy`.
@@ -138,13 +195,16 @@ mod tests {
     #[test]
     fn every_row_is_whole() {
         for row in rows() {
-            assert!(!row.holds.is_empty() && row.condition.is_empty() == row.condition().is_none(), "{}", row.kinds);
+            assert!(!row.holds.is_empty() && row.condition.is_empty() == row.proviso().is_none(), "{}", row.kinds);
         }
     }
 
     #[test]
     fn group_kind_and_the_objects_own_policy_decide() {
         let bucket = "s3.aws.upbound.io/v1";
+        let secret = "external-secrets.io/v1";
+        let generated =
+            |more| format!("spec: {{dataFrom: [{{sourceRef: {{generatorRef: {{kind: Password}}}}}}], {more}}}");
         for (api_version, kind, rest, expected) in [
             ("v1", "Service", "spec: {type: LoadBalancer}", true),
             ("v1", "Service", "spec: {type: NodePort}", false),
@@ -162,6 +222,14 @@ mod tests {
                 "metadata: {annotations: {services.k8s.aws/deletion-policy: retain}}",
                 false,
             ),
+            ("postgresql.cnpg.io/v1", "Database", "spec: {databaseReclaimPolicy: delete}", true),
+            ("postgresql.cnpg.io/v1", "Database", "spec: {}", false),
+            ("k8s.mariadb.com/v1alpha1", "Database", "spec: {}", true),
+            ("k8s.mariadb.com/v1alpha1", "Database", "spec: {cleanupPolicy: Skip}", false),
+            ("infra.contrib.fluxcd.io/v1alpha2", "Terraform", "spec: {destroyResourcesOnDeletion: false}", false),
+            (secret, "ExternalSecret", &generated("refreshPolicy: CreatedOnce"), true),
+            (secret, "ExternalSecret", &generated("refreshInterval: 1h"), false),
+            (secret, "ExternalSecret", &generated("refreshInterval: 0s, target: {creationPolicy: Orphan}"), false),
             ("source.toolkit.fluxcd.io/v1", "Bucket", "", false),
         ] {
             assert_eq!(holds(&object(api_version, kind, rest)).is_some(), expected, "{kind} {rest}");

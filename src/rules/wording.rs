@@ -7,6 +7,7 @@ use std::time::Duration;
 use super::{Severity, Subject};
 use crate::manifest::ObjectId;
 use crate::plan::Place;
+use crate::remedy::Remedy;
 use crate::render::Owner;
 
 /// The text of a finding; see [`super::Finding`].
@@ -39,6 +40,7 @@ pub struct Draft {
     pub place: Place,
     pub subjects: Vec<Subject>,
     pub wording: Wording,
+    pub fix: Remedy,
     /// For a case that is graver or milder than the rule's default.
     pub severity: Option<Severity>,
     pub is_quiet: bool,
@@ -52,7 +54,7 @@ impl Draft {
         let is_settled = subjects.iter().all(|subject| subject.allowed);
         let named = subjects.iter().filter(|subject| is_settled || !subject.allowed);
         let wording = word(Who::of(named.map(|subject| &subject.id)));
-        Self { place, subjects, wording, severity: None, is_quiet: false }
+        Self { place, subjects, wording, fix: Remedy::default(), severity: None, is_quiet: false }
     }
 }
 

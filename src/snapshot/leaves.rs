@@ -6,7 +6,7 @@ use gix::bstr::ByteSlice;
 use gix::index::entry::Mode;
 use gix::objs::Kind;
 
-use super::store::{LastApplied, Store};
+use super::store::{Held, Store};
 use super::tree::too_deep;
 use super::{ContentId, Error};
 use crate::limits;
@@ -42,7 +42,7 @@ fn write_directory(
     leaves: &[Leaf],
     start: usize,
     hash: gix::hash::Kind,
-    trees: &mut Vec<(ContentId, LastApplied)>,
+    trees: &mut Vec<(ContentId, Held)>,
 ) -> gix::Result<ContentId> {
     let mut bytes = Vec::new();
     let mut rest = leaves;
@@ -62,6 +62,6 @@ fn write_directory(
         rest = &rest[count..];
     }
     let id = gix::objs::compute_hash(hash, Kind::Tree, &bytes)?;
-    trees.push((id, LastApplied::Bytes(bytes.into())));
+    trees.push((id, Held::Bytes(bytes.into())));
     Ok(id)
 }

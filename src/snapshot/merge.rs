@@ -6,7 +6,7 @@ use gix::objs::Write;
 use gix::worktree::stack::State;
 
 use super::ContentId;
-use super::store::{LastApplied, Store};
+use super::store::{Held, Store};
 use crate::limits;
 
 /// The tree of `theirs` merged into `ours`, held by the store, or `None` on a conflict.
@@ -37,7 +37,7 @@ pub fn write_tree(store: &Store, ours: ContentId, theirs: ContentId) -> gix::Res
     }
     let tree = outcome.tree.write(|tree| git.objects.write(tree))?;
     let mut written = git.objects.reset_object_memory().unwrap_or_default();
-    store.hold(written.drain().map(|(id, (_, bytes))| (id, LastApplied::Bytes(bytes.into()))));
+    store.hold(written.drain().map(|(id, (_, bytes))| (id, Held::Bytes(bytes.into()))));
     Ok(Some(tree))
 }
 

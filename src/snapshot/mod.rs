@@ -3,6 +3,7 @@
 mod ancestry;
 mod changes;
 mod disk;
+mod draft;
 mod error;
 mod files;
 mod index;

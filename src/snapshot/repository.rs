@@ -30,17 +30,19 @@ pub struct Commit {
     pub message: String,
 }
 
-/// Only ever reads: nothing is written to `.git`, and no program is run.
+/// Runs no program, and writes to `.git` only in [`Self::create_branches`].
 #[derive(Clone)]
 pub struct Repository {
     pub(super) store: Arc<Store>,
     pins: Arc<Mutex<HashMap<Pin, Option<Revision>>>>,
+    /// By the label of a revision that was made in memory.
+    pub(super) draft_parents: Arc<Mutex<HashMap<String, Revision>>>,
 }
 
 impl Repository {
     /// The repository that holds `directory`, or the one that `GIT_DIR` names.
     pub fn discover(directory: &Path) -> Result<Self, Error> {
-        Ok(Self { store: Arc::new(Store::discover(directory)?), pins: Arc::default() })
+        Ok(Self { store: Arc::new(Store::discover(directory)?), pins: Arc::default(), draft_parents: Arc::default() })
     }
 
     /// With no `spec`, the work tree, or HEAD where nothing is checked out.
@@ -87,6 +89,9 @@ impl Repository {
 
     /// The first parent, and HEAD for the index and the work tree.
     pub fn parent(&self, revision: &Revision) -> Option<Revision> {
+        if let Some(parent) = self.draft_parents.lock().get(&revision.label) {
+            return Some(parent.clone());
+        }
         let parent = match revision.commit {
             Some(id) => self.noting_fault(self.commit(id))?.parent,
             None if revision.label == EMPTY => None,

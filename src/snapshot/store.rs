@@ -24,7 +24,7 @@ const TREE_ENTRIES: usize = 100_000;
 
 /// An object that Git does not have.
 #[derive(Clone)]
-pub enum LastApplied {
+pub enum Held {
     Bytes(Arc<[u8]>),
     /// A file that is read only if somebody asks for it.
     OnDisk(PathBuf),
@@ -33,7 +33,7 @@ pub enum LastApplied {
 pub struct Store {
     shared: gix::ThreadSafeRepository,
     handles: [Mutex<Option<Box<gix::Repository>>>; HANDLES],
-    held: RwLock<HashMap<ContentId, LastApplied>>,
+    held: RwLock<HashMap<ContentId, Held>>,
     directories: Mutex<Recent<ContentId, Arc<Directory>>>,
     blobs: Mutex<Recent<ContentId, Arc<[u8]>>>,
     fault: Mutex<Option<Error>>,
@@ -93,7 +93,7 @@ impl Store {
         Ok(git)
     }
 
-    pub fn hold(&self, objects: impl IntoIterator<Item = (ContentId, LastApplied)>) {
+    pub fn hold(&self, objects: impl IntoIterator<Item = (ContentId, Held)>) {
         self.held.write().extend(objects);
     }
 
@@ -113,8 +113,8 @@ impl Store {
     fn load(&self, id: ContentId, kind: Kind, path: &str) -> Result<Arc<[u8]>, ReadError> {
         let held = self.held.read().get(&id).cloned();
         match held {
-            Some(LastApplied::Bytes(bytes)) => Ok(bytes),
-            Some(LastApplied::OnDisk(location)) => disk::read_file(&location).map(Arc::from).inspect_err(|error| {
+            Some(Held::Bytes(bytes)) => Ok(bytes),
+            Some(Held::OnDisk(location)) => disk::read_file(&location).map(Arc::from).inspect_err(|error| {
                 if *error != ReadError::TooLarge {
                     self.note_fault(Error::unreadable(&location, error));
                 }

@@ -15,7 +15,7 @@ use walkdir::{DirEntry, WalkDir};
 use super::leaves::{self, Leaf};
 use super::line_endings::LineEndings;
 use super::memory::content_id;
-use super::store::{LastApplied, Store};
+use super::store::{Held, Store};
 use super::{ContentId, Error, ReadError, disk, path};
 
 /// The root's id. The store holds all that Git does not have.
@@ -180,13 +180,13 @@ impl<'a: 'git, 'git> Scan<'a, 'git> {
                 {
                     (id, bytes) = (content_id(&converted), converted);
                 }
-                (id, LastApplied::Bytes(bytes.into()))
+                (id, Held::Bytes(bytes.into()))
             }
             Err(ReadError::Unreadable(reason)) if entry.is_some() => return Err(Error::unreadable(location, reason)),
             // It is too large, or untracked and unlikely to matter.
             Err(_) => {
                 let id = disk::stand_in_id(location, &fs::symlink_metadata(location).map_err(unreadable)?);
-                (id, LastApplied::OnDisk(location.into()))
+                (id, Held::OnDisk(location.into()))
             }
         };
         self.store.hold([(id, held)]);

@@ -12,7 +12,7 @@ const LOST: [&str; 3] = ["deleted", "recreated", "deferred"];
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Expect {
-    exit: i32,
+    pub exit: i32,
     errors: Vec<String>,
     warnings: Vec<String>,
     allowed: Vec<String>,

@@ -56,8 +56,10 @@ pub fn all() -> Vec<Scenario> {
 }
 
 fn read(file: &Path) -> Vec<Scenario> {
+    let mut yaml: serde_yaml::Value = serde_yaml::from_str(&fs::read_to_string(file).unwrap()).unwrap();
+    yaml.apply_merge().unwrap();
     // By way of JSON, since serde_yaml wants a `!tag` for each step.
-    let json: serde_json::Value = serde_yaml::from_str(&fs::read_to_string(file).unwrap()).unwrap();
+    let json = serde_json::to_value(yaml).unwrap();
     let scenarios: Vec<Scenario> = serde_json::from_value(json).unwrap_or_else(|error| panic!("{file:?}: {error}"));
     let stem = file.file_stem().unwrap().display();
     scenarios.into_iter().map(|it| Scenario { name: format!("{stem}/{}", it.name), ..it }).collect()
@@ -93,6 +95,11 @@ impl Scenario {
             arguments.extend(["--format", "json"]);
         }
         arguments
+    }
+
+    /// Its change is committed, and is not known to pass.
+    pub fn may_lose_data(&self) -> bool {
+        !self.uncommitted && (self.expect.exit == 1 || self.arguments()[0] == "migrate")
     }
 
     pub fn prints_json(&self) -> bool {

@@ -8,6 +8,7 @@ mod sought;
 mod source;
 mod structure;
 mod values;
+mod whole_file;
 
 use std::borrow::Cow;
 
@@ -20,6 +21,7 @@ use crate::render::{ClusterName, Fleet, Owner, Rendering, Secrets};
 pub(super) use charts::ChartSecrets;
 use sought::{Sought, without};
 pub(super) use source::{Source, is_secret_source, reads};
+pub(super) use whole_file::secret_lines;
 
 /// Also a wildcard, so a masked name still acknowledges its object.
 pub const HIDDEN: &str = "***";

@@ -1,9 +1,13 @@
 //! The patterns to offer for the subjects that none covers yet.
 
+use std::cell::LazyCell;
+
 use foldhash::{HashMap, HashSet};
 
 use super::widen::{Scope, Widened};
 use crate::limits;
+use crate::manifest::ObjectId;
+use crate::render::Fleet;
 use crate::rules::{Finding, Gate, Subject};
 
 /// Up to this many objects are acknowledged one by one, and more with a wildcard.
@@ -14,11 +18,17 @@ const PASTEABLE: usize = 40;
 const OFFERED_PATTERNS: usize = 50;
 
 /// Widest first.
-fn scopes_of(Subject { cluster, id, holds, .. }: &Subject) -> impl Iterator<Item = Scope<'_>> {
+fn scopes_around<'a>(cluster: &'a str, id: &'a ObjectId) -> [Scope<'a>; 4] {
     let (kind, namespace) = (Some(id.kind.as_str()), Some(id.namespace.as_str()));
-    let all = [(None, None), (kind, None), (None, namespace), (kind, namespace)].into_iter();
-    all.filter(|(kind, namespace)| kind.is_some() || (holds.is_none() && *namespace != Some("")))
-        .map(|(kind, namespace)| Scope { cluster: Some(cluster), kind, namespace, name: None })
+    let all = [(None, None), (kind, None), (None, namespace), (kind, namespace)];
+    all.map(|(kind, namespace)| Scope { cluster: Some(cluster), kind, namespace, name: None })
+}
+
+/// Those that can acknowledge the subject.
+fn scopes_of(Subject { cluster, id, holds, .. }: &Subject) -> impl Iterator<Item = Scope<'_>> {
+    scopes_around(cluster, id)
+        .into_iter()
+        .filter(|it| it.kind.is_some() || (holds.is_none() && it.namespace != Some("")))
 }
 
 fn count<'a>(subjects: impl Iterator<Item = &'a Subject>) -> HashMap<Scope<'a>, usize> {
@@ -28,9 +38,9 @@ fn count<'a>(subjects: impl Iterator<Item = &'a Subject>) -> HashMap<Scope<'a>, 
 }
 
 /// Fills in the patterns that acknowledge each finding.
-pub fn suggest(findings: &mut [Finding], gate: &Gate, names_cluster: bool) {
+pub fn suggest(findings: &mut [Finding], gate: &Gate, names_cluster: bool, head: &Fleet) {
     let is_open = |subject: &&Subject| !subject.allowed && !gate.policy.forbids(&subject.cluster, &subject.id);
-    let mut offers = narrow_offers(findings, is_open, names_cluster);
+    let mut offers = narrow_offers(findings, is_open, names_cluster, head);
     let room = OFFERED_PATTERNS.min(limits::ACKNOWLEDGEMENTS.saturating_sub(gate.patterns.len()));
     // Only the lines of failing findings are printed together, and the others should not widen them.
     for fails in [true, false] {
@@ -46,15 +56,22 @@ pub fn suggest(findings: &mut [Finding], gate: &Gate, names_cluster: bool) {
     findings.iter_mut().zip(offers).for_each(|(finding, patterns)| finding.acknowledge = patterns);
 }
 
-/// A wildcard is offered only where it covers no subject of another finding, so that pasting one finding's lines
-/// settles nothing else unseen.
+/// A wildcard is offered only where it covers no subject of another finding and nothing that stays, so that pasting
+/// one finding's lines settles nothing else, now or after a later commit.
 fn narrow_offers(
     findings: &[Finding],
     is_open: impl Fn(&&Subject) -> bool + Copy,
     names_cluster: bool,
+    head: &Fleet,
 ) -> Vec<Vec<String>> {
+    let subjects = || findings.iter().flat_map(|finding| &finding.subjects);
+    let staying = LazyCell::new(|| {
+        let named: HashSet<_> = subjects().map(|subject| (&subject.cluster, &subject.id)).collect();
+        let others = head.objects().filter(|(owner, it)| !named.contains(&(&owner.cluster, &it.id)));
+        others.flat_map(|(owner, it)| scopes_around(&owner.cluster, &it.id)).collect::<HashSet<_>>()
+    });
     let mut seen = HashSet::default();
-    let everyone = findings.iter().flat_map(|finding| &finding.subjects).filter(is_open);
+    let everyone = subjects().filter(is_open);
     let in_all = count(everyone.filter(|subject| seen.insert((&subject.cluster, &subject.id))));
     let offer = |finding: &Finding| {
         let open = || finding.subjects.iter().filter(is_open);
@@ -64,6 +81,7 @@ fn narrow_offers(
                 (spans_namespaces || scope.namespace.is_some())
                     && here[scope] > SPELT_OUT
                     && here[scope] >= in_all[scope]
+                    && !staying.contains(scope)
             };
             let pattern = |subject| scopes_of(subject).find(fits).unwrap_or_else(|| Scope::of(subject));
             written(open().map(pattern), names_cluster)

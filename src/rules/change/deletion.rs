@@ -4,7 +4,7 @@ use super::{Review, by_cause, story};
 use crate::rules::wording::Draft;
 
 pub fn check(review: &Review) -> Vec<Draft> {
-    let routine = review.losses().filter(|change| change.is_evident && review.holds(change).is_none());
+    let routine = review.losses().filter(|change| review.is_evident(change) && review.holds(change).is_none());
     let groups = by_cause(routine, |_| "");
     let drafts =
         groups.iter().map(|it| story::draft(review, it, |who| format!("{who} {}", story::outcome(it)), Vec::new()));

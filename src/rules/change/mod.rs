@@ -1,6 +1,7 @@
 //! The rules that judge a plan, one to a file, and the view of it that they share.
 
 pub mod abandoned_claim;
+pub mod broken_reference;
 pub mod deletion;
 pub mod empty_render;
 pub mod first_prune;
@@ -8,20 +9,34 @@ pub mod immutable_change;
 pub mod mass_deletion;
 pub mod missing_path;
 pub mod orphan;
+pub mod removed_backup;
 pub mod render_failure;
 pub mod stateful_deletion;
+pub mod storage_risk;
 pub mod unexpected_deletion;
 pub mod unsafe_move;
 pub mod unverified;
 pub mod unverified_deletion;
 
+mod data;
+mod mounts;
 mod remedy;
+mod renames;
+mod safeguard;
 mod story;
+mod unseen_patches;
 
-use super::{Gate, Policy, Subject};
+use std::cell::OnceCell;
+use std::sync::Arc;
+
+use foldhash::HashSet;
+use renames::Renames;
+
+use super::{Gate, Policy, Subject, stateful};
 use crate::basics::grouped;
-use crate::plan::{BlindSpot, Cause, Change, Edit, Fate, OwnerChange, Place, Plan};
-use crate::render::{Fleet, Owner};
+use crate::manifest::{FilePath, ObjectId, Origin};
+use crate::plan::{BlindSpot, Cause, Change, Edit, Fate, OwnedObject, OwnerChange, Place, Plan, Step};
+use crate::render::{Fleet, Owner, OwnerKey};
 
 /// What an owner holds while its contents cannot be read.
 pub const UNSEEN_STATE: &str = "whatever its chart made, volumes included";
@@ -35,12 +50,25 @@ pub struct Review<'a> {
     pub head: &'a Fleet,
     changes: Vec<&'a Change>,
     owners: &'a [OwnerChange],
+    renames: OnceCell<Renames<'a>>,
+    losing_for_good: OnceCell<HashSet<&'a OwnerKey>>,
+    rendered_files: OnceCell<HashSet<FilePath>>,
 }
 
 impl<'a> Review<'a> {
     pub fn new(gate: &'a Gate, plan: Option<&'a Plan>, head: &'a Fleet, owners: &'a [OwnerChange]) -> Self {
         let changes = plan.iter().flat_map(|plan| &plan.changes).filter(|it| (gate.includes_cluster)(&it.cluster));
-        Self { gate, policy: gate.policy, plan, head, changes: changes.collect(), owners }
+        Self {
+            gate,
+            policy: gate.policy,
+            plan,
+            head,
+            changes: changes.collect(),
+            owners,
+            renames: OnceCell::new(),
+            losing_for_good: OnceCell::new(),
+            rendered_files: OnceCell::new(),
+        }
     }
 
     pub fn changes(&self) -> impl Iterator<Item = &'a Change> {
@@ -57,6 +85,53 @@ impl<'a> Review<'a> {
 
     fn blind_spots(&self) -> impl Iterator<Item = &'a BlindSpot> {
         self.plan.into_iter().flat_map(|plan| &plan.blind_spots).filter(|spot| self.gate.includes_owner(&spot.owner))
+    }
+
+    /// What becomes of the owner's own object.
+    fn change_to(&self, owner: &Owner) -> Option<&'a Change> {
+        find(self.plan?, &owner.key.home, &owner.key.id)
+    }
+
+    fn renames(&self) -> Option<&Renames<'a>> {
+        self.plan.map(|plan| self.renames.get_or_init(|| Renames::new(plan)))
+    }
+
+    fn heir(&self, owner: &'a Owner) -> Option<&'a Arc<Owner>> {
+        self.renames()?.heir(owner)
+    }
+
+    fn successor(&self, change: &'a Change) -> Option<&'a Change> {
+        self.renames()?.successor(change)
+    }
+
+    fn loses_objects_for_good(&self, owner: &Owner) -> bool {
+        let gone =
+            || self.changes().filter(|it| safeguard::is_gone_for_good(it)).map(|it| &it.owned().owner.key).collect();
+        self.losing_for_good.get_or_init(gone).contains(&owner.key)
+    }
+
+    /// Whether the file of its manifest is a template, or gives other objects at head.
+    fn shares_its_manifest(&self, change: &Change) -> bool {
+        let provenance = &change.owned().applied.object.provenance;
+        let files = || self.head.objects().map(|(_, it)| it.object.provenance.document.file).collect();
+        provenance.origin.is_templated() || self.rendered_files.get_or_init(files).contains(&provenance.document.file)
+    }
+
+    /// It is lost in plain sight. A chart's objects have no manifests but their release's.
+    fn is_evident(&self, change: &'a Change) -> bool {
+        let owned = change.owned();
+        let is_retired = || {
+            change.chain.contains(&Step::Cascade(owned.owner.key.id.clone()))
+                && self.change_to(&owned.owner).is_some_and(|it| it.is_evident && it.after.is_none())
+                && self.heir(&owned.owner).is_none()
+        };
+        let is_of_a_chart =
+            owned.applied.object.provenance.origin.is_templated() && !owned.owner.inventory.charts.is_empty();
+        change.is_evident || (is_of_a_chart && change.after.is_none() && is_retired())
+    }
+
+    fn is_acknowledged(&self, change: &Change) -> bool {
+        self.subject(change, self.holds(change)).allowed
     }
 
     pub fn has_several_clusters(&self) -> bool {
@@ -77,7 +152,22 @@ impl<'a> Review<'a> {
 
     fn subject(&self, change: &Change, holds: Option<&str>) -> Subject {
         let subject = self.judged(Subject::new(&change.cluster, &change.id, holds));
-        Subject { fate: Some(change.fate), race: change.race, steps: change.chain.clone(), ..subject }
+        let allowed = subject.allowed || self.is_covered_by_its_owner(change);
+        Subject { fate: Some(change.fate), race: change.race, steps: change.chain.clone(), allowed, ..subject }
+    }
+
+    /// Offline, only its owner stands for what is downloaded. That line holds online too, except for data.
+    fn is_covered_by_its_owner(&self, change: &Change) -> bool {
+        let Some(OwnedObject { owner, applied }) = &change.before else { return false };
+        let provenance = &applied.object.provenance;
+        let is_in_git =
+            || self.plan.is_none_or(|plan| plan.base.revision.files.entry(provenance.document.file.as_str()).is_some());
+        let is_address = || stateful::role(&applied.object) == Some(stateful::Role::Address);
+        !self.gate.patterns.is_empty()
+            && (provenance.origin == Origin::Packaged || (!owner.is_pinned && !is_in_git()))
+            && (self.holds(change).is_none() || is_address())
+            && self.owner_subject(owner, Some(UNSEEN_STATE)).allowed
+            && !self.policy.forbids(&change.cluster, &change.id)
     }
 
     /// An owner as a whole.
@@ -92,6 +182,11 @@ impl<'a> Review<'a> {
     fn owner_subjects(&self, changes: &[&OwnerChange]) -> Vec<Subject> {
         changes.iter().map(|change| self.owner_subject(&change.after, None)).collect()
     }
+}
+
+fn find<'a>(plan: &'a Plan, cluster: &str, id: &ObjectId) -> Option<&'a Change> {
+    let position = plan.changes.binary_search_by(|it| (it.cluster.as_str(), &it.id).cmp(&(cluster, id)));
+    position.ok().map(|position| &plan.changes[position])
 }
 
 /// One group for each cause, except that removed manifests are together when `removal` gives their files one key.

@@ -1,6 +1,6 @@
 //! An object that holds data or identity is lost.
 
-use super::{Review, by_cause, remedy, story};
+use super::{Review, by_cause, remedy, safeguard, story};
 use crate::rules::wording::{Draft, Who};
 use crate::snapshot::path;
 
@@ -12,7 +12,9 @@ pub fn check(review: &Review) -> Vec<Draft> {
             let holds = who.pick(named.and_then(|change| review.holds(change)).unwrap_or_default(), "what they hold");
             format!("{who} {}, and a revert does not bring back {holds}", story::outcome(changes))
         };
-        story::draft(review, changes, message, remedy::for_data(review, changes))
+        let fix = safeguard::for_changes(review, changes);
+        let draft = story::draft(review, changes, message, remedy::for_data(review, changes, &fix));
+        Draft { fix, ..draft }
     });
     drafts.collect()
 }

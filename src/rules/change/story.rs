@@ -9,7 +9,12 @@ use crate::plan::{Cause, Change, Edit, Fate, Step};
 use crate::rules::wording::{Draft, Who, Wording};
 
 /// A finding about changes that share a cause, with its label and chain.
-pub fn draft(review: &Review, changes: &[&Change], message: impl FnOnce(Who) -> String, remedy: Vec<String>) -> Draft {
+pub fn draft<'a>(
+    review: &Review<'a>,
+    changes: &[&'a Change],
+    message: impl FnOnce(Who) -> String,
+    remedy: Vec<String>,
+) -> Draft {
     // What is nearest to the edit speaks for the group.
     let nearest = changes.iter().map(|change| (change.chain.len(), cause(change))).min();
     let (_, cause) = nearest.expect("no group is empty");
@@ -21,6 +26,11 @@ pub fn draft(review: &Review, changes: &[&Change], message: impl FnOnce(Who) -> 
         Edit::Renamed if all_begin(|step| matches!(step, Step::Reinstalled(_))) => {
             ("this makes it another release".into(), "The release gets another name, namespace or chart".into())
         }
+        Edit::Renamed | Edit::ManifestRemoved | Edit::Unlisted | Edit::ManifestMoved
+            if let Some(words) = renaming(review, changes, &cause) =>
+        {
+            words
+        }
         _ => (label(&cause.edit), opening(&cause, changes)),
     };
     let unlisted = changes.iter().any(|change| change.has_unlisted_peers).then(|| {
@@ -29,6 +39,24 @@ pub fn draft(review: &Review, changes: &[&Change], message: impl FnOnce(Who) -> 
     Draft::new(cause.place, review.subjects(changes), |who| {
         Wording::new(message(who), label).because([opening]).because(links(changes)).because(unlisted).advise(remedy)
     })
+}
+
+/// The label and the opening for a cause that renames an object, or moves it to another namespace.
+fn renaming<'a>(review: &Review<'a>, changes: &[&'a Change], at: &Cause) -> Option<(String, String)> {
+    let nearest = changes.iter().filter(|change| cause(change) == *at).min_by_key(|change| change.chain.len())?;
+    // The object that the edit is about may be an owner above those of the finding.
+    let owners = std::iter::successors(Some(*nearest), |it| {
+        review.change_to(&it.owned().owner).filter(|up| up.chain.len() < it.chain.len())
+    });
+    let old = owners.filter(|change| change.fate >= Fate::Orphaned && cause(change) == *at).last()?;
+    let (old, new) = (&old.id, &review.successor(old)?.id);
+    let (label, verb) = match (old.name == new.name, old.namespace == new.namespace) {
+        (true, true) => return None,
+        (true, false) => ("this moves it to another namespace", "moves to"),
+        (false, true) => ("this renames it", "is renamed to"),
+        (false, false) => ("this renames it, and moves it to another namespace", "becomes"),
+    };
+    Some((label.into(), format!("`{old}` {verb} `{new}`, which to Kubernetes is another object")))
 }
 
 /// What happens to most of `changes`, to follow their names.

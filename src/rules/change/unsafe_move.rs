@@ -2,7 +2,7 @@
 
 use foldhash::HashSet;
 
-use super::{Review, UNSEEN_STATE, cause, grouped, remedy};
+use super::{Review, UNSEEN_STATE, cause, grouped, remedy, safeguard};
 use crate::manifest::ObjectId;
 use crate::meter::{self, cost};
 use crate::plan::{Change, Fate};
@@ -26,6 +26,7 @@ pub fn check(review: &Review) -> Vec<Draft> {
             let data = reached(review, &change.cluster, &change.id, &mut HashSet::default())?;
             (*data != change.id).then(|| format!("Deleting `{}` also deletes `{data}`", change.id))
         });
+        let fix = safeguard::for_changes(review, &Vec::from_iter(moves.iter().map(|(change, ..)| *change)));
         let draft = Draft::new(cause(first).place, subjects, |who| {
             let (old_id, new_id) = (&old.key.id, &new.key.id);
             let harm = if risks_data { ", data and all," } else { "" };
@@ -38,9 +39,10 @@ pub fn check(review: &Review) -> Vec<Draft> {
             Wording::new(message, "this hands the object to another owner")
                 .because([handover, "Nothing makes the new owner apply before the old one prunes".into()])
                 .because(behind)
-                .advise(remedy::for_move(who, old))
+                .advise(remedy::sentence("To move safely", &fix))
+                .advise(remedy::by_hand(&fix))
         });
-        Draft { severity: risks_data.then_some(Severity::Error), ..draft }
+        Draft { severity: risks_data.then_some(Severity::Error), fix, ..draft }
     });
     drafts.collect()
 }

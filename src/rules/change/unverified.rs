@@ -1,14 +1,15 @@
 //! An input that cannot be read has changed.
 
+use super::unseen_patches::{self, Effect};
 use super::{Review, grouped};
-use crate::plan::{BlindSpot, Risk};
+use crate::plan::{BlindSpot, Place, Risk};
 use crate::rules::wording::{Draft, Wording};
 
 pub fn check(review: &Review) -> Vec<Draft> {
     let changed = review.blind_spots().filter_map(|spot| match &spot.risk {
         Risk::Updated => Some((spot, None)),
-        Risk::Storage(how) => Some((spot, Some(how))),
-        Risk::Pruned | Risk::OutOfSight(_) => None,
+        Risk::Doubtful(how) => Some((spot, Some(how))),
+        Risk::Storage(..) | Risk::Pruned | Risk::OutOfSight(_) => None,
     });
     let drafts =
         grouped(changed, |(spot, storage)| (spot.place, &spot.unseen.name, *storage)).into_iter().map(|group| {
@@ -18,10 +19,10 @@ pub fn check(review: &Review) -> Vec<Draft> {
             let draft = Draft::new(*place, subjects, |who| {
                 let wording = match storage {
                     Some(how) => Wording::new(
-                        format!("{who} may lose a volume: {how}"),
-                        "this changes the storage of an unread chart",
+                        format!("What {who} deletes is unknown, and this is no routine update: {how}"),
+                        "this chart was not read",
                     )
-                    .advise(["Render both versions yourself, and protect any claim that goes in a merge of its own"]),
+                    .advise(["Run with `--fetch`, or compare the two versions yourself"]),
                     None => Wording::new(
                         format!("The {input} is new or changed, and what that deletes from {who} is unknown"),
                         "this was not read",
@@ -31,5 +32,16 @@ pub fn check(review: &Review) -> Vec<Draft> {
             });
             Draft { is_quiet: storage.is_none() && unseen.reason.download_error().is_none(), ..draft }
         });
-    drafts.collect()
+    let patches =
+        grouped(unseen_patches::new_with(Effect::Renames, review), |patch| patch.span).into_iter().map(|group| {
+            let subjects = group.iter().map(|patch| review.owner_subject(patch.owner, None)).collect();
+            Draft::new(Place::head(group[0].span), subjects, |who| {
+                Wording::new(
+                    format!("{who} may lose data: a patch renames {}", group[0].target),
+                    "this patch renames an unread object",
+                )
+                .advise(["Run with `--fetch` to see whether the object is there under its old name"])
+            })
+        });
+    drafts.chain(patches).collect()
 }

@@ -1,8 +1,9 @@
 //! Contents that cannot be read are pruned, or known objects go out of sight.
 
-use super::{Review, grouped};
+use super::{Review, grouped, remedy, safeguard};
 use crate::manifest::ObjectId;
 use crate::plan::{BlindSpot, Risk};
+use crate::remedy::{Purpose, Remedy};
 use crate::rules::Subject;
 use crate::rules::wording::{Draft, Who, Wording};
 
@@ -19,14 +20,23 @@ pub fn check(review: &Review) -> Vec<Draft> {
         let known = spots.iter().flat_map(|spot| out_of_sight(spot).iter().map(|id| (&spot.owner.cluster, id)));
         let forbidden = known.filter(|(cluster, id)| review.policy.forbids(cluster, id));
         let forbidden = forbidden.map(|(cluster, id)| Subject::new(cluster, id, None));
-        Draft::new(*place, subjects.chain(forbidden).collect(), |_| {
+        let pruned = spots.iter().filter(|spot| spot.risk == Risk::Pruned);
+        let fix: Remedy = pruned.map(|spot| safeguard::for_unseen(review, &spot.owner)).collect();
+        let is_reinstalled = fix.along.iter().any(|edit| edit.purpose == Purpose::UpgradeInPlace);
+        let draft = Draft::new(*place, subjects.chain(forbidden).collect(), |_| {
             let who = Who::of(spots.iter().map(|spot| &spot.owner.key.id));
             let wording = if *risk == Risk::Pruned {
                 let message =
                     format!("Whatever {who} applied from the {input} will be deleted, and what that is cannot be seen");
-                Wording::new(message, "this takes unknown objects with it").advise([
-                    "List the owner's objects in the cluster, and acknowledge the loss if none of them is needed",
-                ])
+                Wording::new(message, "this takes unknown objects with it")
+                    .because(is_reinstalled.then(|| {
+                        "Under a chart of another name, the controller uninstalls the release and installs it again"
+                            .into()
+                    }))
+                    .advise(remedy::sentence("To keep the objects", &fix))
+                    .advise([
+                        "List the owner's objects in the cluster, and acknowledge the loss if none of them is needed",
+                    ])
             } else {
                 let known = Who::of(spots.iter().flat_map(|spot| out_of_sight(spot)));
                 let message =
@@ -35,7 +45,8 @@ pub fn check(review: &Review) -> Vec<Draft> {
                     .advise(["Check that the new source renders the same objects, then acknowledge the change"])
             };
             wording.because([format!("The {input} was not read: {}", unseen.reason)])
-        })
+        });
+        Draft { fix, ..draft }
     });
     drafts.collect()
 }

@@ -63,6 +63,11 @@ impl Policy {
         stateful::holds(object).or_else(|| self.file.stateful.iter().any(names).then_some("its data"))
     }
 
+    /// Whether the object holds data itself, as a claim or a database does and a Namespace does not.
+    pub(in crate::rules) fn holds_data(&self, object: &Object) -> bool {
+        stateful::role(object).map_or_else(|| self.is_stateful(object), |role| role == stateful::Role::Data)
+    }
+
     pub(super) fn is_written_like(&self, other: &Self) -> bool {
         let (a, b) = (&self.file, &other.file);
         (&a.rules, &a.stateful, &a.allow, &a.never, &a.custom) == (&b.rules, &b.stateful, &b.allow, &b.never, &b.custom)

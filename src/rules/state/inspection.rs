@@ -7,6 +7,7 @@ use super::{Problem, Survey};
 use crate::basics::grouped;
 use crate::manifest::{ObjectId, Span};
 use crate::plan::{Place, Plan};
+use crate::remedy::{Remedy, levers};
 use crate::render::{ClusterName, Fleet, Owner, OwnerKey};
 use crate::rules::catalogue::StateCheck;
 use crate::rules::ignore::Ignores;
@@ -133,7 +134,8 @@ impl<'a> Inspection<'a> {
             let named = [shown].into_iter().chain(problems).find(|problem| Some(problem.id) == who.first);
             (named.unwrap_or(shown).word)(who)
         });
-        Draft { severity: shown.severity, ..draft }
+        let protection = problems.iter().flat_map(|it| Some(levers::protect(it.unprotected_from?, it.id))).flatten();
+        Draft { severity: shown.severity, fix: Remedy::along(protection.collect()), ..draft }
     }
 }
 

@@ -14,6 +14,7 @@ pub mod shared_ownership;
 pub mod short_interval;
 pub mod slow_retry;
 pub mod unawaited_dependency;
+pub mod unprotected_data;
 pub mod unprotected_namespace;
 pub mod unprotected_pvc;
 pub mod unresolved_variable;
@@ -33,9 +34,11 @@ use crate::rules::wording::Who;
 
 /// The owner's objects of a core kind that it can delete, and that nobody has marked as fine to delete.
 fn exposed<'a>(owner: &'a Owner, kind: &str) -> impl Iterator<Item = &'a Applied> + use<'a> {
-    let is_exposed =
-        |it: &&Applied| it.id.group.is_empty() && owner.sync_policy.can_delete(it.policy) && !it.policy.is_disposable;
-    owner.inventory.of_kind(kind).iter().filter(is_exposed)
+    owner.inventory.of_kind(kind).iter().filter(|it| it.id.group.is_empty() && is_exposed(owner, it))
+}
+
+fn is_exposed(owner: &Owner, applied: &Applied) -> bool {
+    owner.sync_policy.can_delete(applied.policy) && !applied.policy.is_disposable
 }
 
 /// The start of a warning. Objects that share a line may each have an owner of their own, so one is named only for one.

@@ -1,6 +1,6 @@
 //! One thing that is wrong with one object.
 
-use crate::manifest::{Fault, Object, ObjectId, Span};
+use crate::manifest::{Fault, Object, ObjectId, Origin, Span};
 use crate::render::{Applied, ClusterName, Owner};
 use crate::rules::Severity;
 use crate::rules::wording::{Who, Wording};
@@ -21,6 +21,8 @@ pub struct Problem<'a> {
     pub accomplice: Option<Span>,
     /// For a case that is milder than the rule's default.
     pub severity: Option<Severity>,
+    /// The owner against which protecting the object mends it.
+    pub unprotected_from: Option<&'a Owner>,
     pub word: Box<dyn Fn(Who) -> Wording + 'a>,
 }
 
@@ -37,6 +39,7 @@ impl<'a> Problem<'a> {
             root: Some(span),
             accomplice: None,
             severity: None,
+            unprotected_from: None,
             word: Box::new(word),
         }
     }
@@ -45,6 +48,8 @@ impl<'a> Problem<'a> {
     pub fn of_object(owner: &'a Owner, applied: &'a Applied, span: Span, word: impl Fn(Who) -> Wording + 'a) -> Self {
         // A chart's template may be nobody's to edit.
         let accomplice = applied.object.provenance.origin.is_templated().then_some(owner.manifest.provenance.document);
+        // A download's objects stand at its source, which many releases may share.
+        let span = accomplice.filter(|_| applied.object.provenance.origin == Origin::Packaged).unwrap_or(span);
         Self {
             cluster: &owner.cluster,
             id: &applied.id,
@@ -66,6 +71,10 @@ impl<'a> Problem<'a> {
             Self { detail: message, ..problem }
         });
         problems.collect()
+    }
+
+    pub fn mended_by_protection(self, owner: &'a Owner) -> Self {
+        Self { unprotected_from: Some(owner), ..self }
     }
 
     /// The documents in which a comment silences it.

@@ -1,7 +1,7 @@
 //! A claim that its owner can delete.
 
 use super::{Problem, Survey, exposed, one_slip, written_at};
-use crate::manifest::{Node, ObjectId, Origin};
+use crate::manifest::{Node, ObjectId};
 use crate::render::Owner;
 use crate::rules::Severity;
 use crate::rules::wording::{Wording, protection};
@@ -16,14 +16,11 @@ pub fn check<'a>(survey: &'a Survey, owner: &'a Owner) -> Vec<Problem<'a>> {
             };
             let message = format!("{}, {harm}", one_slip(owner, who));
             Wording::new(message, "its owner can delete this claim").advise(protection(owner).map(|annotation| {
-                let way = match claim.object.provenance.origin {
-                    Origin::Document => "or let `prunelint audit --fix` do so",
-                    _ => "in its template or through the chart's values",
-                };
-                format!("Add {annotation} to the claim's `metadata.annotations`, {way}")
+                format!("Add {annotation} to the claim's `metadata.annotations`, or let `prunelint audit --fix` do so")
             }))
         });
         Problem { degree: (!is_retained).into(), severity: is_retained.then_some(Severity::Warning), ..problem }
+            .mended_by_protection(owner)
     });
     problems.collect()
 }

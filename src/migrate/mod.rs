@@ -1,0 +1,43 @@
+//! Finds the merges that make a change without losing data, by following the remedies of its findings until the
+//! planner has no more to say.
+
+mod search;
+
+pub use search::route;
+
+use crate::manifest::ObjectId;
+use crate::plan::Plan;
+use crate::remedy::Instruction;
+use crate::rules::Verdict;
+use crate::snapshot::Revision;
+
+/// A change, planned and judged.
+pub struct Judged {
+    pub plan: Plan,
+    pub verdict: Verdict,
+}
+
+pub enum Route {
+    /// Each is a merge on top of the one before, starting from base.
+    Steps(Vec<Step>),
+    Blocked(Obstacle),
+}
+
+pub struct Step {
+    pub title: String,
+    pub revision: Revision,
+    /// It is the step that makes the user's change.
+    pub has_the_change: bool,
+    /// The patterns that it needs, all for stateless objects.
+    pub allow: Vec<String>,
+    /// What it leaves in the cluster, outside Git.
+    pub orphaned: Vec<ObjectId>,
+    /// What to know about those.
+    pub notes: Vec<String>,
+}
+
+/// Why Git alone cannot make the change safe.
+pub struct Obstacle {
+    pub reasons: Vec<String>,
+    pub by_hand: Vec<Instruction>,
+}

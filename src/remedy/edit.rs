@@ -1,0 +1,125 @@
+//! A change to one field of one object, wherever that object is written.
+
+use ecow::EcoString;
+use serde_json::Value;
+
+use crate::manifest::{Node, Object, ObjectId};
+use crate::render::{ClusterName, Fleet, Owner, OwnerKey};
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Edit {
+    pub purpose: Purpose,
+    pub cluster: ClusterName,
+    pub object: ObjectId,
+    /// The owner that applies the object. A root has none.
+    pub holder: Option<OwnerKey>,
+    /// Keys, and positions in lists.
+    pub path: Vec<EcoString>,
+    pub operation: Operation,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Purpose {
+    /// Its owner does not delete the object.
+    Protect,
+    /// Deleting the owner leaves its objects.
+    Orphan,
+    /// The owner leaves what it no longer renders, and forgets it.
+    StopPruning,
+    /// A StatefulSet leaves the claims of replicas that go.
+    RetainClaims,
+    /// Helm leaves the CRDs of a chart that is unseen.
+    KeepDefinitions,
+    /// A release keeps its name under a renamed owner.
+    PinRelease,
+    /// A release is upgraded to a chart of another name.
+    UpgradeInPlace,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Operation {
+    /// Sets a scalar.
+    Set(Value),
+    /// Adds an item to a list.
+    Append(Value),
+    /// Takes a string out of a list.
+    Remove(EcoString),
+}
+
+impl Edit {
+    /// An edit to the owner's own manifest.
+    pub fn of_owner(purpose: Purpose, owner: &Owner, path: &[&str], operation: Operation) -> Self {
+        let (cluster, object, holder) = (owner.key.home.clone(), owner.key.id.clone(), owner.parent.clone());
+        Self { purpose, cluster, object, holder, path: path.iter().map(|key| (*key).into()).collect(), operation }
+    }
+
+    /// An edit to an object that the owner applies.
+    pub fn of_object(purpose: Purpose, owner: &Owner, id: &ObjectId, path: &[&str], operation: Operation) -> Self {
+        let edit = Self::of_owner(purpose, owner, path, operation);
+        Self { cluster: owner.cluster.clone(), object: id.clone(), holder: Some(owner.key.clone()), ..edit }
+    }
+
+    /// The object as `fleet` renders it.
+    pub fn target<'a>(&self, fleet: &'a Fleet) -> Option<&'a Object> {
+        match &self.holder {
+            Some(holder) => Some(&fleet.owner(holder)?.rendering.get(&self.object)?.object),
+            None => Some(&fleet.as_owner(&self.cluster, &self.object)?.manifest),
+        }
+    }
+
+    /// Whether the object's controller carries an edit from Git to the live object.
+    pub fn can_arrive(&self, fleet: &Fleet) -> bool {
+        let applied = self.holder.as_ref().and_then(|holder| fleet.owner(holder)?.inventory.get(&self.object));
+        applied.is_none_or(|applied| !applied.policy.is_frozen)
+    }
+
+    /// The key and the value, if it sets an annotation.
+    pub fn annotation(&self) -> Option<(&str, &str)> {
+        match (self.path.as_slice(), &self.operation) {
+            ([metadata, section, key], Operation::Set(Value::String(value)))
+                if metadata == "metadata" && section == "annotations" =>
+            {
+                Some((key, value))
+            }
+            _ => None,
+        }
+    }
+
+    /// The field of `manifest` that it is aimed at.
+    pub fn field<'a>(&self, manifest: &'a Node) -> Option<&'a Node> {
+        self.path.iter().try_fold(manifest, |node, key| node.child(key))
+    }
+
+    pub fn is_made_in(&self, manifest: &Node) -> bool {
+        self.operation.holds_for(self.field(manifest))
+    }
+}
+
+impl Operation {
+    /// Whether the field needs no such edit.
+    pub fn holds_for(&self, field: Option<&Node>) -> bool {
+        let items = || field.into_iter().flat_map(Node::items);
+        match self {
+            Self::Set(value) => field.is_some_and(|field| field.to_json() == Self::merged(Some(field), value)),
+            Self::Append(item) => items().any(|it| it.to_json() == *item),
+            Self::Remove(text) => items().all(|it| it.text() != text),
+        }
+    }
+
+    /// What to write over `old`. A list of `Name=value` options keeps those that `wanted` does not name.
+    pub fn merged(old: Option<&Node>, wanted: &Value) -> Value {
+        let (old, Some(text)) = (old.map_or("", Node::text), wanted.as_str()) else { return wanted.clone() };
+        let name = |option: &str| Some(option.split_once('=')?.0.trim().to_ascii_lowercase());
+        let names: Vec<_> = text.split(',').map(name).collect();
+        if names.contains(&None) {
+            return wanted.clone();
+        }
+        let (named, kept): (Vec<_>, Vec<_>) =
+            old.trim().split(',').filter(|it| !it.trim().is_empty()).partition(|it| names.contains(&name(it)));
+        let is_among = |options: &[&str], option: &str| options.iter().any(|it| it.trim() == option);
+        if named.len() == names.len() && text.split(',').all(|option| is_among(&named, option)) {
+            return old.into();
+        }
+        [kept, vec![text]].concat().join(",").into()
+    }
+}

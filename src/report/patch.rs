@@ -1,0 +1,128 @@
+//! The difference between two revisions as a patch, with no secret in it.
+
+use std::fmt::Write;
+
+use similar::TextDiff;
+
+use super::Mask;
+use crate::render::Fleet;
+use crate::snapshot::{ContentId, EntryKind, Repository, Revision, changed_paths};
+
+/// The lines around a change, in the order in which they are tried: fewer may leave a secret out.
+const CONTEXTS: [usize; 2] = [3, 1];
+
+pub struct Patcher<'a> {
+    pub repository: &'a Repository,
+    pub fleets: &'a [Fleet],
+    pub mask: &'a Mask,
+}
+
+/// One side of a file's change.
+struct Version {
+    mode: u16,
+    id: ContentId,
+    /// `None` if it is not text.
+    text: Option<String>,
+}
+
+impl Patcher<'_> {
+    /// What `git apply` takes.
+    pub fn patch(&self, from: &Revision, to: &Revision) -> String {
+        let mut patch = String::new();
+        for file in changed_paths(&*from.files, &*to.files) {
+            match [from, to].map(|revision| self.version(revision, &file)) {
+                // To Git, a file that becomes a link is a deletion and a creation.
+                [Some(old), Some(new)] if old.mode >> 12 != new.mode >> 12 => {
+                    self.write_file(&file, Some(&old), None, &mut patch);
+                    self.write_file(&file, None, Some(&new), &mut patch);
+                }
+                [old, new] => self.write_file(&file, old.as_ref(), new.as_ref(), &mut patch),
+            }
+        }
+        patch
+    }
+
+    /// The same without Git's headers, for people.
+    pub fn hunks(&self, from: &Revision, to: &Revision) -> String {
+        let file = |file: &String| {
+            let [old, new] = [from, to].map(|revision| self.version(revision, file));
+            let hunks = self.text_diff(file, old.as_ref(), new.as_ref(), &CONTEXTS[1..]);
+            format!(
+                "{file}\n{}",
+                hunks.unwrap_or_else(|| "@@ not shown, since a secret stands beside the edit\n".into())
+            )
+        };
+        changed_paths(&*from.files, &*to.files).iter().map(file).collect()
+    }
+
+    fn version(&self, revision: &Revision, file: &str) -> Option<Version> {
+        let entry = revision.files.entry(file).filter(|entry| entry.kind != EntryKind::Directory)?;
+        let text = match entry.kind {
+            EntryKind::Submodule => Some(format!("Subproject commit {}\n", entry.id)),
+            _ => revision.files.read(file).ok().and_then(|bytes| String::from_utf8(bytes.to_vec()).ok()),
+        };
+        Some(Version {
+            mode: self.repository.mode(revision, file)?,
+            id: entry.id,
+            text: text.filter(|it| !it.contains('\0')),
+        })
+    }
+
+    fn write_file(&self, file: &str, old: Option<&Version>, new: Option<&Version>, patch: &mut String) {
+        let [a, b] = ["a", "b"].map(|side| quoted(&format!("{side}/{file}")));
+        _ = writeln!(patch, "diff --git {a} {b}");
+        _ = match (old, new) {
+            (None, Some(new)) => writeln!(patch, "new file mode {:o}", new.mode),
+            (Some(old), None) => writeln!(patch, "deleted file mode {:o}", old.mode),
+            (Some(old), Some(new)) if old.mode != new.mode => {
+                writeln!(patch, "old mode {:o}\nnew mode {:o}", old.mode, new.mode)
+            }
+            _ => Ok(()),
+        };
+        let [a, b] =
+            [(old, a), (new, b)].map(|(version, name)| if version.is_some() { name } else { "/dev/null".into() });
+        match self.text_diff(file, old, new, &CONTEXTS) {
+            Some(hunks) if hunks.is_empty() => {}
+            Some(hunks) => _ = write!(patch, "--- {a}\n+++ {b}\n{hunks}"),
+            // Given both ids in full, Git takes the new content from its own store.
+            None => {
+                let [old, new] = [old, new].map(|it| it.map_or(gix::hash::Kind::Sha1.null(), |it| it.id));
+                _ = writeln!(patch, "index {old}..{new}\nBinary files {a} and {b} differ");
+            }
+        }
+    }
+
+    /// `None` unless both sides are text, and the hunks can be cut so as to show no secret.
+    fn text_diff(
+        &self,
+        file: &str,
+        old: Option<&Version>,
+        new: Option<&Version>,
+        contexts: &[usize],
+    ) -> Option<String> {
+        let [old, new] = [old, new].map(|side| side.map_or(Some(""), |it| it.text.as_deref()));
+        let texts = [old?, new?];
+        let [old, new] = texts.map(|text| Vec::from_iter(text.split_inclusive('\n')));
+        let secret = texts.map(|text| super::mask::secret_lines(self.mask, self.fleets, file, text));
+        let diff = TextDiff::configure().newline_terminated(true).diff_slices(&old, &new);
+        let shows_a_secret = |context: usize| {
+            let mut shown = diff.grouped_ops(context).into_iter().flatten();
+            shown.any(|it| secret[0][it.old_range()].contains(&true) || secret[1][it.new_range()].contains(&true))
+        };
+        let context = contexts.iter().copied().find(|context| !shows_a_secret(*context))?;
+        Some(diff.unified_diff().context_radius(context).to_string())
+    }
+}
+
+/// A path as Git writes one that holds unusual bytes.
+fn quoted(path: &str) -> String {
+    if path.bytes().all(|byte| byte.is_ascii_graphic() && !matches!(byte, b'"' | b'\\')) {
+        return path.into();
+    }
+    let escaped = path.bytes().map(|byte| match byte {
+        b'"' | b'\\' => format!("\\{}", char::from(byte)),
+        b' '..=b'~' => char::from(byte).into(),
+        _ => format!("\\{byte:03o}"),
+    });
+    format!("\"{}\"", escaped.collect::<String>())
+}

@@ -1,0 +1,90 @@
+//! Whether what takes the place of some data starts without it.
+
+use super::{Review, mounts};
+use crate::manifest::Node;
+use crate::plan::{self, Change};
+use crate::remedy::{self, Instruction, levers};
+use crate::render::{Applied, Owner};
+
+/// The fields with which a new claim or database is filled from another one, or from a backup.
+const SEEDS: [&str; 9] = [
+    "spec.dataSource",
+    "spec.dataSourceRef",
+    "spec.bootstrap.recovery",
+    "spec.bootstrap.pg_basebackup",
+    "spec.bootstrap.initdb.import",
+    "spec.bootstrapFrom",
+    "spec.clone",
+    "spec.standby",
+    "spec.restore",
+];
+
+fn claim_templates(applied: &Applied) -> &[Node] {
+    if applied.id.is("apps", "StatefulSet") { applied.object.node.items_at("spec.volumeClaimTemplates") } else { &[] }
+}
+
+/// The object that takes the place of one which holds data, unless it is given that data.
+pub fn empty_successor<'a>(review: &Review<'a>, change: &'a Change) -> Option<&'a Change> {
+    let old = &change.before.as_ref()?.applied;
+    if old.policy.is_disposable || (!review.policy.holds_data(&old.object) && claim_templates(old).is_empty()) {
+        return None;
+    }
+    review.successor(change).filter(|new| new.cluster != change.cluster || !is_seeded(&new.owned().applied, old))
+}
+
+fn is_seeded(new: &Applied, old: &Applied) -> bool {
+    let (node, before) = (&new.object.node, &old.object.node);
+    // An operator's object that only stands for a database or a bucket names the same one.
+    let names_the_same = |path| node.at(path).is_some() && node.at(path) == before.at(path);
+    let is_adopted = ["spec.bucketName", "spec.topicName"].into_iter().any(names_the_same)
+        || (names_the_same("spec.name") && ["spec.cluster", "spec.mariaDbRef"].into_iter().any(names_the_same));
+    let is_filled = |path: &str| {
+        let Some(seed) = node.at(path) else { return false };
+        if new.id.kind != mounts::CLAIM {
+            let mut is_named = false;
+            for source in [seed].into_iter().chain(node.at("spec.externalClusters")) {
+                source.visit(&mut |node| is_named |= node.text().contains(old.id.name.as_str()));
+            }
+            return is_named || before.at(path).is_none();
+        }
+        match seed.text_at("kind") {
+            mounts::CLAIM => {
+                let namespace = seed.at("namespace").map_or(new.id.namespace.as_str(), Node::text);
+                seed.text_at("name") == old.id.name && namespace == old.id.namespace
+            }
+            // A restore that is part of the app's pattern is renamed with it, and finds no backup under the new name.
+            kind => before.at(path).is_none_or(|it| it.text_at("kind") != kind),
+        }
+    };
+    let is_bound = !node.text_at("spec.volumeName").is_empty() && !names_the_same("spec.volumeName");
+    is_adopted || is_bound || SEEDS.into_iter().any(is_filled)
+}
+
+/// Whether the heir of an owner whose chart is unseen installs that chart as another release.
+pub fn starts_afresh<'a>(review: &Review<'a>, old: &'a Owner) -> bool {
+    let (Some(plan), Some(new)) = (review.plan, review.heir(old)) else { return false };
+    !old.inventory.unseen_values.is_empty() && levers::renames_release(old, new, [&plan.base, &plan.head])
+}
+
+/// Whether the values of one of the owner's unseen charts ask for a claim.
+pub fn has_unseen_claims(owner: &Owner) -> bool {
+    owner.inventory.unseen_values.iter().any(|(_, values)| plan::asks_for_a_claim(values))
+}
+
+/// How to get the data of `change` to `successor`.
+pub fn transfer(change: &Change, successor: &Change) -> Vec<Instruction> {
+    let (old, new) = (&change.owned().applied, &successor.owned().applied);
+    if change.cluster != successor.cluster {
+        let [from, to] = [change, successor].map(|it| format!("`{}` in `{}`", it.id, it.cluster));
+        return remedy::restore(&from, &to, &change.id);
+    }
+    let claims = if old.id.kind == mounts::CLAIM {
+        vec![(old.id.clone(), new.id.clone())]
+    } else {
+        plan::claims_of(old).into_iter().zip(plan::claims_of(new)).collect()
+    };
+    match claims.is_empty() {
+        true => remedy::restore(&format!("`{}`", old.id), &format!("`{}`", new.id), &change.id),
+        false => remedy::rebind(&claims, &change.id),
+    }
+}

@@ -1,0 +1,156 @@
+//! Chooses the remedy for an object that a change loses, or puts at risk.
+
+use super::{Review, data};
+use crate::plan::{Change, Fate, OwnedObject, Step};
+use crate::remedy::{self, Instruction, Remedy, levers};
+use crate::render::{Guard, Owner};
+
+/// For those of `changes` that are not acknowledged. Empty if any that holds data has none.
+pub fn for_changes<'a>(review: &Review<'a>, changes: &[&'a Change]) -> Remedy {
+    let open = changes.iter().filter(|change| !review.is_acknowledged(change));
+    let remedies = open
+        .map(|change| Some(for_change(review, change)).filter(|it| !it.is_empty() || review.holds(change).is_none()));
+    remedies.collect::<Option<_>>().unwrap_or_default()
+}
+
+/// For an owner whose unseen objects are deleted.
+pub fn for_unseen<'a>(review: &Review<'a>, owner: &Owner) -> Remedy {
+    let Some((plan, old)) = review.plan.and_then(|plan| Some((plan, plan.base.owner(&owner.key)?))) else {
+        return Remedy::default();
+    };
+    match (keep_release(review, old), review.change_to(old).filter(|change| change.fate.is_lost())) {
+        (Some(remedy), _) => remedy,
+        (None, Some(change)) if survives(change) => hand_over(review, change),
+        (None, Some(_)) if data::starts_afresh(review, old) => Remedy::by_hand(unseen_claims(old)),
+        (None, Some(change)) => {
+            [containers(review, change), Remedy::first(levers::orphan(old, &plan.base))].into_iter().collect()
+        }
+        (None, None) => Remedy::default(),
+    }
+}
+
+fn for_change<'a>(review: &Review<'a>, change: &'a Change) -> Remedy {
+    let (Some(plan), Some(OwnedObject { owner, .. })) = (review.plan, &change.before) else { return Remedy::default() };
+    for step in &change.chain {
+        match step {
+            // No protection stops these.
+            Step::Forced(_) | Step::Hooked(_) => return Remedy::default(),
+            Step::ScaledDown(set) => {
+                let retain = vec![levers::retain_claims(owner, set)];
+                return Remedy { first: retain.clone(), ..Remedy::along(retain) };
+            }
+            _ => {}
+        }
+    }
+    if let Some(own) = plan.base.as_owner(&change.cluster, &change.id).filter(|_| change.hides_state) {
+        return for_unseen(review, own);
+    }
+    let is_stateful = review.holds(change).is_some();
+    let own = if let Some(remedy) = keep_release(review, owner) {
+        remedy
+    } else if let Some(successor) = data::empty_successor(review, change) {
+        return Remedy::by_hand(data::transfer(change, successor));
+    } else if !is_taken_by_its_owner(review, change) {
+        Remedy::default()
+    } else if survives(change) {
+        hand_over(review, change)
+    } else if is_stateful {
+        protect(review, change)
+    } else {
+        Remedy::default()
+    };
+    if is_stateful { [containers(review, change), own].into_iter().collect() } else { own }
+}
+
+/// Some owner applies the object at head.
+fn survives(change: &Change) -> bool {
+    change.after.is_some() && (change.fate.is_lost() || change.race)
+}
+
+/// A release whose objects get other names only as a side effect keeps them.
+pub fn keep_release<'a>(review: &Review<'a>, old: &'a Owner) -> Option<Remedy> {
+    let (plan, new) = (review.plan?, review.heir(old)?);
+    let mut along = levers::pin_release(old, new, [&plan.base, &plan.head]);
+    along.extend(levers::upgrade_in_place(old, new));
+    let first = if old.key == new.key { Vec::new() } else { levers::orphan(old, &plan.base) };
+    (!along.is_empty()).then(|| Remedy { first, ..Remedy::along(along) })
+}
+
+/// Gets an object to its new owner, with all that it applies in turn.
+fn hand_over<'a>(review: &Review<'a>, mut change: &'a Change) -> Remedy {
+    let Some(plan) = review.plan else { return Remedy::default() };
+    let giver = |change: &'a Change| &*change.before.as_ref().unwrap_or(change.owned()).owner;
+    // A root may apply itself.
+    while let Some(above) = review.change_to(giver(change)).filter(|it| survives(it) && giver(it).key.id != it.id) {
+        change = above;
+    }
+    let owner = giver(change);
+    let is_gone = review.change_to(owner).is_some_and(|it| it.fate.is_lost());
+    // A release that nothing takes over is better uninstalled than left behind.
+    let is_succeeded = !owner.sync_policy.is_stateful_when_unseen || review.heir(owner).is_some();
+    let is_whole = is_succeeded && !review.loses_objects_for_good(owner);
+    let has_no_protection = levers::protect(owner, &change.id).is_empty();
+    let orphan = levers::orphan(owner, &plan.base);
+    if has_no_protection || (is_gone && !orphan.is_empty() && (is_whole || is_frozen(change))) {
+        Remedy::first(orphan)
+    } else {
+        protect(review, change)
+    }
+}
+
+fn is_frozen(change: &Change) -> bool {
+    change.before.as_ref().is_some_and(|it| it.applied.policy.is_frozen)
+}
+
+fn protect(review: &Review, change: &Change) -> Remedy {
+    let Some(OwnedObject { owner, .. }) = &change.before else { return Remedy::default() };
+    let protection = levers::protect(owner, &change.id);
+    if !is_frozen(change) || protection.is_empty() {
+        return Remedy::first(protection);
+    }
+    let is_pruned = review.change_to(owner).is_none_or(|it| !it.fate.is_lost());
+    match levers::stop_pruning(owner).filter(|_| is_pruned) {
+        Some(edit) => Remedy::first(vec![edit]),
+        None => Remedy::by_hand(remedy::protect_live(&change.id, &protection)),
+    }
+}
+
+/// Protecting a Namespace, a CRD or a StatefulSet saves what it would have taken.
+fn containers(review: &Review, change: &Change) -> Remedy {
+    let container = |step: &Step| match step {
+        Step::Contained(id) => super::find(review.plan?, &change.cluster, id),
+        _ => None,
+    };
+    change.chain.iter().filter_map(container).map(|container| protect(review, container)).collect()
+}
+
+/// Whether the object would still go if its Namespace and its CRD stayed.
+fn is_taken_by_its_owner(review: &Review, change: &Change) -> bool {
+    if !change.chain.iter().any(|step| matches!(step, Step::Contained(_))) {
+        return true;
+    }
+    let OwnedObject { owner, applied } = change.owned();
+    let is_listed = |owner: &Owner| owner.inventory.get(&change.id).is_some();
+    let uninstalls = |step: &Step| matches!(step, Step::Cascade(id) | Step::Reinstalled(id) if *id == owner.key.id);
+    let is_uninstalled = change.chain.iter().any(uninstalls) && applied.policy.cascade != Guard::Blocked;
+    let is_pruned =
+        review.head.owner(&owner.key).is_some_and(|it| !is_listed(it) && it.sync_policy.can_prune(applied.policy));
+    is_listed(owner) && (is_uninstalled || is_pruned)
+}
+
+/// For a release that starts afresh, and whose claims have no known names.
+pub fn unseen_claims(old: &Owner) -> Vec<Instruction> {
+    let id = &old.key.id;
+    let steps = [
+        format!(
+            "The chart of `{id}` is unread, so its claims are unknown: `--fetch` reads it, and gives the steps for each"
+        ),
+        format!("If it makes no claim that is needed, merge the change with the line `Prune-Allow: {id}`"),
+    ];
+    steps.map(|text| Instruction::new(text, [])).into()
+}
+
+/// It is deleted, and no owner applies it at head.
+pub fn is_gone_for_good(change: &Change) -> bool {
+    change.after.is_none() && change.fate >= Fate::Deferred
+}

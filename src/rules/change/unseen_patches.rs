@@ -1,0 +1,94 @@
+//! New patches that delete or rename a stateful object which only an unseen input can have.
+
+use std::collections::BTreeMap;
+
+use super::Review;
+use crate::kustomize::Unseen;
+use crate::manifest::{self, Node, Span};
+use crate::plan::OwnerChange;
+use crate::remedy::levers;
+use crate::render::{Fleet, Owner};
+use crate::rules::stateful;
+
+/// One of these is in every file that has such a patch.
+const SIGNS: [&str; 3] = ["$patch", "/metadata/name", "allowNameChange"];
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Effect {
+    Deletes,
+    Renames,
+}
+
+pub struct UnseenPatch<'a> {
+    pub owner: &'a Owner,
+    pub input: &'a Unseen,
+    /// As a phrase.
+    pub target: String,
+    pub span: Span,
+}
+
+pub fn new_with<'a>(effect: Effect, review: &Review<'a>) -> Vec<UnseenPatch<'a>> {
+    let mut found = Vec::new();
+    for OwnerChange { before, after, .. } in review.owners().filter(|it| it.after.sync_policy.prunes) {
+        let (Some(plan), Some(before)) = (review.plan, before) else { continue };
+        let (Some(input), Some(_)) =
+            (before.inventory.unseen_contents().next(), after.rendering.unseen_contents().next())
+        else {
+            continue;
+        };
+        let new = patches(after, &plan.head);
+        let old = if new.is_empty() { BTreeMap::new() } else { patches(before, &plan.base) };
+        for ((_, [kind, name]), span) in new.iter().filter(|(aim, _)| aim.0 == effect && !old.contains_key(aim)) {
+            let seen = before.inventory.of_kind(kind).iter().map(|it| &it.object);
+            let mut seen = seen.chain(after.rendering.deleted.iter().map(|(it, _)| it).filter(|it| it.kind() == kind));
+            let is_seen = seen.any(|it| it.provenance.written_name == *name || it.name() == name);
+            let is_spared = kind == "CustomResourceDefinition" && levers::spares_definitions(before);
+            if stateful::is_stateful_kind(kind) && !is_seen && !is_spared {
+                let target = if name.is_empty() { format!("each {kind}") } else { format!("the {kind} `{name}`") };
+                found.push(UnseenPatch { owner: after, input, target, span: *span });
+            }
+        }
+    }
+    found
+}
+
+/// The effect, the kind and the name of each of the owner's patches, with its line.
+fn patches(owner: &Owner, fleet: &Fleet) -> BTreeMap<(Effect, [String; 2]), Span> {
+    let mut documents = Vec::new();
+    for path in owner.input_paths() {
+        let (bytes, start) = (fleet.revision.files.read(&path).unwrap_or_default(), Span::start_of(&path));
+        if manifest::mentions(&bytes, SIGNS) {
+            documents.extend(
+                manifest::decode(&bytes, start.file)
+                    .and_then(|text| manifest::parse(&text, start))
+                    .into_iter()
+                    .flatten(),
+            );
+        }
+    }
+    let mut found = BTreeMap::new();
+    let mut note = |patch: &Node, entry: Option<&Node>, span| {
+        let renames =
+            patch.items().iter().any(|it| matches!(it.text_at("path"), "/metadata/name" | "/metadata/namespace"));
+        let effect = match patch.get("$patch").map(Node::text) {
+            Some("delete") => Effect::Deletes,
+            _ if renames || entry.is_some_and(|it| it.flag_at("options.allowNameChange")) => Effect::Renames,
+            _ => return,
+        };
+        let aim = match entry.and_then(|entry| entry.at("target")) {
+            Some(target) => [target.at("kind").map_or(patch.text_at("kind"), Node::text), target.text_at("name")],
+            None => [patch.text_at("kind"), patch.text_at("metadata.name")],
+        };
+        found.insert((effect, aim.map(String::from)), span);
+    };
+    documents.iter().for_each(|document| note(document, None, document.span));
+    // An object that the owner applies may be an owner too, and its patches are its own affair.
+    for root in documents.iter().filter(|document| document.at("spec").is_none()).chain([&owner.manifest.node]) {
+        root.visit(&mut |entry| {
+            for text in entry.at("patch").into_iter().chain(entry.items_at("patchesStrategicMerge")) {
+                manifest::parse_embedded(text).iter().flatten().for_each(|patch| note(patch, Some(entry), text.span));
+            }
+        });
+    }
+    found
+}
