@@ -33,7 +33,12 @@ impl Kustomize {
 
     /// The kustomization file of `directory` as a tree, with its field names in their usual case.
     pub fn load(&self, files: &dyn Files, directory: &str) -> Result<Option<Node>> {
-        kustomization::load(&self.parser, files, directory)
+        kustomization::load(&self.parser, files, directory, shape::Decoder::KUSTOMIZATION)
+    }
+
+    /// The same for a caller that reads the file with a plain decoder, which drops unknown keys, and writes it again.
+    pub fn load_leniently(&self, files: &dyn Files, directory: &str) -> Result<Option<Node>> {
+        kustomization::load(&self.parser, files, directory, shape::Decoder::SIDE_FILE)
     }
 
     /// Builds `directory` as if `kustomization` were its kustomization file.

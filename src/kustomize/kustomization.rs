@@ -8,7 +8,7 @@ use crate::snapshot::{Files, path};
 /// The names that a kustomization file may have.
 pub const FILE_NAMES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
 
-pub fn load(parser: &ParseCache, files: &dyn Files, directory: &str) -> Result<Option<Node>> {
+pub fn load(parser: &ParseCache, files: &dyn Files, directory: &str, decoder: Decoder) -> Result<Option<Node>> {
     let mut found = FILE_NAMES.iter().map(|name| path::child(directory, name)).filter(|file| files.is_file(file));
     let Some(file) = found.next() else { return Ok(None) };
     let start = |file: &str| Span::start_of(&files.origin(file));
@@ -20,7 +20,7 @@ pub fn load(parser: &ParseCache, files: &dyn Files, directory: &str) -> Result<O
         ));
     }
     match parser.documents(files, &file)?.first() {
-        Some(document) => Decoder::KUSTOMIZATION.conform(document, "Kustomization").map(Some),
+        Some(document) => decoder.conform(document, "Kustomization").map(Some),
         None => Ok(Some(Node::empty_map(start(&file)))),
     }
 }

@@ -50,6 +50,7 @@ pub use engine::{Kustomize, load_tables};
 pub use interface::{Build, Naming, Options, Outside, SeenChart, Unrendered};
 pub use kustomization::FILE_NAMES;
 pub use remote::is_remote;
+pub use selector::Selector;
 pub use unseen::{InputKind, Reason, Unseen};
 
 type Result<T = (), E = crate::manifest::Fault> = std::result::Result<T, E>;

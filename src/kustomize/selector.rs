@@ -5,7 +5,7 @@ use super::gathered::Gathered;
 use super::label_selector::LabelSelector;
 use super::pattern::Pattern;
 use super::resource::{Id, Resource};
-use crate::manifest::Node;
+use crate::manifest::{Node, Object};
 use crate::meter::cost;
 
 pub struct Selector {
@@ -50,6 +50,11 @@ impl Selector {
             selector.as_ref().map(|selector| selector.matches(resource.node().at(path))).map_err(Clone::clone)
         };
         Ok(matches(&self.labels, "metadata.labels")? && matches(&self.annotations, "metadata.annotations")?)
+    }
+
+    pub fn matches(&self, object: &Object) -> bool {
+        let resource = Resource::new(object.clone());
+        self.matches_id(&resource.id) && self.matches_metadata(&resource) == Ok(true)
     }
 
     /// The positions of a patch's targets. Name and namespace may each be the first or the present one.

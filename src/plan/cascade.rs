@@ -8,9 +8,9 @@ use foldhash::HashMap;
 use super::ledger::{Ledger, Trail};
 use super::owner_diff::CONFIRMATION;
 use super::renames::Newcomers;
-use super::{BlindSpot, Fate, Risk, Step};
+use super::{BlindSpot, Change, Fate, Risk, Step};
 use crate::meter::{self, cost};
-use crate::render::{Applied, Fleet, Guard, Owner, PartialRollout, defined_kind};
+use crate::render::{Applied, Fleet, Guard, Owner, PartialRollout, Propagation, Tracking, defined_kind};
 
 /// An owner with the spec that it has, on head's files and among head's objects, but for those of the partial rollout.
 pub type Replay<'a> = &'a dyn Fn(&Owner, &PartialRollout) -> Option<Arc<Owner>>;
@@ -53,7 +53,8 @@ impl Ledger<'_> {
                 let heir_id = change.successor.as_ref().unwrap_or(id);
                 let heir = self.blame.sides.head.as_owner(cluster, heir_id);
                 if fate.is_lost() {
-                    self.delete_owner(owner, heir, fate, &trail)
+                    let propagation = propagation(change, &self.blame.sides.head);
+                    self.delete_owner(owner, heir, fate, propagation, &trail)
                 } else {
                     self.abandon_owner(owner, &trail, replay)
                 }
@@ -72,14 +73,27 @@ impl Ledger<'_> {
         }
     }
 
-    fn delete_owner(&mut self, owner: &Arc<Owner>, heir: Option<&Arc<Owner>>, fate: Fate, trail: &Trail) {
+    fn delete_owner(
+        &mut self,
+        owner: &Arc<Owner>,
+        heir: Option<&Arc<Owner>>,
+        fate: Fate,
+        propagation: Propagation,
+        trail: &Trail,
+    ) {
         if fate == Fate::Deleted {
             self.doomed.insert(owner.key.clone());
         }
         let needed = owner.sync_policy.needs_to_cascade.clone().map(|id| (owner.key.home.clone(), id));
         let is_cut_off = needed.and_then(|key| self.changes.get(&key)).is_some_and(|it| it.fate == Fate::Deleted);
-        if owner.sync_policy.cascades && !is_cut_off {
-            self.uninstall(owner, heir, &trail.then(Step::Cascade(owner.key.id.clone())), true);
+        let is_released = match propagation {
+            Propagation::Foreground => false,
+            Propagation::Background => owner.sync_policy.releases_in_background,
+            Propagation::Orphan => owner.sync_policy.tracking == Tracking::OwnerReference,
+        };
+        if owner.sync_policy.cascades && !is_cut_off && !is_released {
+            let trail = trail.then(Step::Cascade(owner.key.id.clone())).waiting(owner.sync_policy.cascade_waits);
+            self.uninstall(owner, heir, &trail, true);
         } else {
             let trail = trail.then(Step::Released(owner.key.id.clone()));
             for applied in &owner.inventory.objects {
@@ -144,6 +158,20 @@ impl Ledger<'_> {
                 self.spare(owner, applied, trail.clone(), true);
             }
         }
+    }
+}
+
+/// What the deletion of a lost object does to those that name it in an owner reference.
+pub fn propagation(change: &Change, head: &Fleet) -> Propagation {
+    let owner = &change.owned().owner;
+    match change.chain.iter().rev().find(|step| !matches!(step, Step::Waits(_))) {
+        // It may prune before its new spec arrives.
+        Some(Step::Pruned(_) | Step::PrunedByOldSpec(_) | Step::PrunedMidway(_)) => {
+            let specs = head.owner(&owner.key).into_iter().chain([owner]);
+            specs.map(|it| it.sync_policy.prune_propagation).min().unwrap_or_default()
+        }
+        Some(Step::Cascade(_) | Step::Reinstalled(_)) => owner.sync_policy.cascade_propagation,
+        _ => Propagation::Foreground,
     }
 }
 

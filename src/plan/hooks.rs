@@ -24,7 +24,7 @@ impl Ledger<'_> {
                 continue;
             }
             let trail = Trail::new(self.hooking(before, after, live, hook)).then(Step::Hooked(after.key.id.clone()));
-            if let Some(change) = self.settle(before, live, fate, Some(trail.waiting(after.sync_policy.waits))) {
+            if let Some(change) = self.settle(before, live, fate, Some(trail.waiting(self.waits_to_apply(after)))) {
                 change.is_evident = is_routine;
             }
         }

@@ -1,6 +1,7 @@
-//! Fields that the API server refuses to update.
+//! Updates that the API server refuses, by itself or through a well-known webhook.
 
-use crate::manifest::{Node, Object};
+use crate::manifest::{Node, Object, ObjectId};
+use crate::render::is_symbolic;
 
 /// When a difference in a field is refused.
 #[derive(Clone, Copy)]
@@ -12,13 +13,15 @@ enum Fixed {
     IfWritten,
     /// A quantity that may only grow.
     NoSmaller,
+    /// It may be added, but not taken away.
+    Kept,
     /// While the object says `immutable: true`.
     IfSealed,
     /// A list of claims, none of which may change or grow.
     Claims,
 }
 
-use Fixed::{Always, Claims, Default, IfSealed, IfWritten, NoSmaller};
+use Fixed::{Always, Claims, Default, IfSealed, IfWritten, Kept, NoSmaller};
 
 fn fixed_fields(group: &str, kind: &str) -> &'static [(&'static str, Fixed)] {
     match (group, kind) {
@@ -68,13 +71,48 @@ fn fixed_fields(group: &str, kind: &str) -> &'static [(&'static str, Fixed)] {
         ("scheduling.k8s.io", "PriorityClass") => &[("value", Always)],
         ("networking.k8s.io", "IngressClass") => &[("spec.controller", Always)],
         ("apiextensions.k8s.io", "CustomResourceDefinition") => &[("spec.scope", Always)],
+        ("postgresql.cnpg.io", "Cluster") => &[
+            ("spec.storage.size", NoSmaller),
+            ("spec.storage.pvcTemplate.resources.requests.storage", NoSmaller),
+            ("spec.walStorage", Kept),
+            ("spec.walStorage.size", NoSmaller),
+            ("spec.postgresUID", Default("26")),
+            ("spec.postgresGID", Default("26")),
+        ],
+        ("k8s.mariadb.com", "MariaDB") => {
+            &[("spec.storage.size", NoSmaller), ("spec.storage.storageClassName", Always)]
+        }
         _ => &[],
     }
+}
+
+pub fn has_fixed_fields(id: &ObjectId) -> bool {
+    !fixed_fields(&id.group, &id.kind).is_empty()
 }
 
 /// The path of a field whose change from `before` to `after` is refused.
 pub fn refused_change(before: &Object, after: &Object) -> Option<&'static str> {
     first_refused(fixed_fields(after.group(), after.kind()), &before.node, &after.node)
+        .or_else(|| invalid_field(after).filter(|_| invalid_field(before).is_none()))
+}
+
+/// A value that no object may have. To a controller that forces, it is a refusal like any other.
+fn invalid_field(object: &Object) -> Option<&'static str> {
+    let is_label_value = |text: &str| {
+        let is_inner = |c: char| c.is_ascii_alphanumeric() || "-_.".contains(c);
+        text.len() <= 63 && text.chars().all(is_inner) && text.trim_matches(['-', '_', '.']) == text
+    };
+    let node = &object.node;
+    let has_bad_label = |path: &&str| {
+        node.fields_at(path).iter().any(|label| !is_label_value(label.node.text()) && !is_symbolic(label.node.text()))
+    };
+    if object.group() != "apps" {
+        return Some("metadata.labels").filter(has_bad_label);
+    }
+    const POD_LABELS: &str = "spec.template.metadata.labels";
+    let pod_label = |key: &str| node.at(POD_LABELS).and_then(|labels| labels.get(key));
+    let is_selected = node.fields_at("spec.selector.matchLabels").iter().all(|it| pod_label(&it.key) == Some(&it.node));
+    ["metadata.labels", POD_LABELS].into_iter().find(has_bad_label).or((!is_selected).then_some(POD_LABELS))
 }
 
 fn first_refused(fields: &[(&'static str, Fixed)], before: &Node, after: &Node) -> Option<&'static str> {
@@ -86,6 +124,7 @@ fn first_refused(fields: &[(&'static str, Fixed)], before: &Node, after: &Node) 
                 Default(value) => old.map_or(*value, Node::text) != new.map_or(*value, Node::text),
                 IfWritten => old.is_some() && new.is_some(),
                 NoSmaller => matches!((quantity(old), quantity(new)), (Some(old), Some(new)) if new < old),
+                Kept => new.is_none(),
                 IfSealed => before.flag_at("immutable"),
                 Claims => !are_same_claims(before.items_at(path), after.items_at(path)),
             }

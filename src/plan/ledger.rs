@@ -5,10 +5,11 @@ use std::sync::Arc;
 
 use foldhash::HashSet;
 
+use super::adoption::{is_adopted, is_created};
 use super::blame::Blame;
-use super::{BlindSpot, Cause, Change, Fate, OwnedObject, Step};
+use super::{BlindSpot, Cause, Change, Fate, OwnedObject, Step, waiting};
 use crate::manifest::ObjectId;
-use crate::render::{Applied, ClusterName, Owner, OwnerKey};
+use crate::render::{Applied, ClusterName, Owner, OwnerKey, Tracking};
 
 pub type Key = (ClusterName, ObjectId);
 
@@ -55,6 +56,10 @@ pub struct Ledger<'a> {
     pub pending: VecDeque<Key>,
     /// Owners that head renders but that are deleted all the same, so that they apply nothing.
     pub doomed: HashSet<OwnerKey>,
+    /// Head's owners that wait for a stalled dependency.
+    pub blocked: HashSet<OwnerKey>,
+    /// Head's owners whose apply the API server refuses, so that they do not get to prune.
+    pub refused: HashSet<OwnerKey>,
 }
 
 impl<'a> Ledger<'a> {
@@ -65,6 +70,8 @@ impl<'a> Ledger<'a> {
             blind_spots: Vec::new(),
             pending: VecDeque::new(),
             doomed: HashSet::default(),
+            blocked: waiting::blocked(&blame.sides.head),
+            refused: HashSet::default(),
         }
     }
 
@@ -125,13 +132,13 @@ impl<'a> Ledger<'a> {
 
     /// The object is deleted, and created again if some owner applies it.
     pub fn lose(&mut self, owner: &Arc<Owner>, applied: &Applied, trail: Trail, races_if_applied: bool) {
-        match self.holder(&owner.cluster, &applied.id) {
-            Some(_) => self.settle(
-                owner,
-                applied,
-                Fate::Recreated,
-                Some(Trail { race: trail.race || races_if_applied, ..trail }),
-            ),
+        match self.holder(&owner.cluster, &applied.id).filter(|(_, held)| is_created(held)) {
+            Some((holder, held)) => {
+                // Only recent versions of Helm check whose an object is before they uninstall it.
+                let may_be_spared = is_adopted(owner, holder, held) || owner.sync_policy.tracking == Tracking::Release;
+                let race = trail.race || (races_if_applied && holder.key != owner.key && may_be_spared);
+                self.settle(owner, applied, Fate::Recreated, Some(trail.racing(race)))
+            }
             None => self.settle(owner, applied, Fate::Deleted, Some(trail)),
         };
     }

@@ -1,15 +1,19 @@
 //! Two fleets to a fate and a cause for every object that differs.
 
+mod adoption;
 mod blame;
 mod blind;
 mod cascade;
 mod change;
 mod claims;
 mod edits;
+mod history;
 mod hooks;
 mod immutable;
 mod in_view;
+mod last_applied;
 mod ledger;
+mod look_back;
 mod opening;
 mod order;
 mod owner_diff;
@@ -22,6 +26,7 @@ mod renames;
 mod sides;
 mod storage;
 mod subcharts;
+mod waiting;
 
 use std::sync::Arc;
 

@@ -71,7 +71,10 @@ fn is_alike(before: &Owner, after: &Owner) -> bool {
     // A field that nothing else here describes may treat the objects anew.
     let is_respecified =
         !after.sync_policy.is_fully_described && before.manifest.node.get("spec") != after.manifest.node.get("spec");
+    // What was merged while it waited arrives with this change.
+    let is_behind = before.inventory.unseen != old.unseen;
     !is_respecified
+        && !is_behind
         && sync_policy(before) == sync_policy(after)
         && (is_whole || Arc::ptr_eq(old, new))
         && contents(before) == contents(after)

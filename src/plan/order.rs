@@ -1,5 +1,7 @@
 //! Which of two owners is sure to act on a revision first.
 
+use std::sync::Arc;
+
 use foldhash::HashSet;
 
 use crate::meter;
@@ -21,6 +23,15 @@ impl Order {
     }
 }
 
+/// The dependencies that apply a revision before `owner` does. Across sources it waits only for Ready, which the old
+/// revision already satisfies.
+pub fn awaited<'a>(owner: &'a Owner, fleet: &'a Fleet) -> impl Iterator<Item = &'a Arc<Owner>> {
+    let source = &owner.sync_policy.source;
+    let dependencies = owner.sync_policy.depends_on.iter().filter(|it| it.awaits_revision && !source.is_empty());
+    let found = dependencies.filter_map(|dependency| fleet.as_owner(&owner.key.home, &dependency.id));
+    found.filter(move |dependency| dependency.sync_policy.source == *source)
+}
+
 /// Whether `owner` applies a revision only after `other` has, through any chain of dependencies.
 /// Its own spec is taken as given; those of the owners between are the fleet's.
 pub fn waits_for(owner: &Owner, other: &Owner, fleet: &Fleet) -> bool {
@@ -28,12 +39,7 @@ pub fn waits_for(owner: &Owner, other: &Owner, fleet: &Fleet) -> bool {
     let mut pending = vec![owner];
     while let Some(dependent) = pending.pop() {
         meter::add(LINK_STEPS * dependent.sync_policy.depends_on.len());
-        for dependency in dependent.sync_policy.depends_on.iter().filter(|dependency| dependency.awaits_revision) {
-            let Some(awaited) = fleet.as_owner(&dependent.key.home, &dependency.id) else { continue };
-            // Across sources it waits only for Ready, which the old revision already satisfies.
-            if awaited.sync_policy.source.is_empty() || awaited.sync_policy.source != dependent.sync_policy.source {
-                continue;
-            }
+        for awaited in awaited(dependent, fleet) {
             if awaited.key == other.key {
                 return true;
             }

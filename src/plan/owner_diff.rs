@@ -9,7 +9,7 @@ use super::immutable::refused_change;
 use super::ledger::{Ledger, Trail};
 use super::order::Order;
 use super::renames::Newcomers;
-use super::{Cause, Edit, Fate, ImmutableField, IsStateful, Place, Step, blind};
+use super::{Cause, Edit, Fate, ImmutableField, IsStateful, Place, Step, blind, waiting};
 use crate::manifest::Node;
 use crate::render::{Applied, Force, ForceMode, Guard, Owner};
 
@@ -28,7 +28,7 @@ impl Ledger<'_> {
         }
         if let Some(cause) = self.reinstallation(before, after) {
             let trail =
-                Trail::new(cause).then(Step::Reinstalled(before.key.id.clone())).waiting(after.sync_policy.waits);
+                Trail::new(cause).then(Step::Reinstalled(before.key.id.clone())).waiting(self.waits_to_apply(after));
             self.uninstall(before, Some(after), &trail, false);
         }
         if Arc::ptr_eq(&before.inventory, &after.inventory) {
@@ -78,7 +78,7 @@ impl Ledger<'_> {
             leaving.iter().any(|applied| sync_policy.prune_guard(applied.policy) == Guard::Confirm);
         let is_held_back = sync_policy.guards_empty && pruner.inventory.is_empty();
         let waits =
-            sync_policy.waits.or(is_held_back.then_some(EMPTY_GUARD)).or(needs_confirmation.then_some(CONFIRMATION));
+            self.waits(pruner).or(is_held_back.then_some(EMPTY_GUARD)).or(needs_confirmation.then_some(CONFIRMATION));
         let (mut orders, setting) = (HashMap::default(), OnceCell::new());
         for &applied in leaving {
             let (holder, held) = self.holder(&before.cluster, &applied.id).unzip();
@@ -90,22 +90,32 @@ impl Ledger<'_> {
                 continue;
             }
             let successor = holder.is_none().then(|| newcomers().successor_of(applied, self.blame.edits)).flatten();
-            let trail = stale
-                .cloned()
-                .unwrap_or_else(|| Trail::new(self.blame.departure(before, pruner, applied, successor, &setting)));
-            let is_kept = applied.policy.is_hook || sync_policy.prune_guard(applied.policy) == Guard::Blocked;
+            // What lacked a namespace failed every apply, so giving it one loses nothing.
+            let gains_namespace =
+                applied.id.namespace.is_empty() && successor.is_some_and(|it| !it.id.namespace.is_empty());
+            if gains_namespace && before.inventory.outcome.is_broken() {
+                continue;
+            }
+            let departure = || self.blame.departure(before, pruner, applied, successor, &setting);
+            let trail = stale.cloned().unwrap_or_else(|| {
+                let cause = self.resumption(before, pruner, applied).unwrap_or_else(departure);
+                Trail::new(cause).racing(self.races_its_source(before, pruner))
+            });
+            let is_kept = applied.policy.is_hook
+                || sync_policy.keeps.as_ref() == Some(&applied.id)
+                || sync_policy.prune_guard(applied.policy) == Guard::Blocked;
             if is_kept || !sync_policy.prunes {
                 self.spare(before, applied, trail.then(Step::Dropped(id.clone())), is_kept);
             } else {
                 let trail = if stale.is_some() { trail } else { trail.then(Step::Pruned(id.clone())) }.waiting(waits);
-                match holder.filter(|holder| holder.key != before.key) {
+                match holder.filter(|holder| holder.key != before.key).zip(held) {
                     _ if held.is_some_and(|held| held.policy.is_untracked) => {
                         _ = self.settle(before, applied, Fate::Deleted, Some(trail))
                     }
-                    Some(holder) => {
+                    Some((holder, held)) => {
                         let head = &self.blame.sides.head;
                         let order = orders.entry(&holder.key).or_insert_with(|| Order::of(pruner, holder, head));
-                        self.hand_over(before, holder, *order, applied, trail)
+                        self.hand_over((before, applied), (holder, held), *order, trail)
                     }
                     None => self.lose(before, applied, trail, false),
                 }
@@ -114,18 +124,25 @@ impl Ledger<'_> {
         }
     }
 
-    /// The object is safe once its new owner has applied it, since the last one to do so owns it.
-    fn hand_over(&mut self, before: &Arc<Owner>, holder: &Owner, order: Order, applied: &Applied, trail: Trail) {
-        let is_adopted_first = order.pruner_waits || (trail.is_deferred && holder.sync_policy.waits.is_none());
-        let is_pruned_first = order.holder_waits || (holder.sync_policy.waits.is_some() && !trail.is_deferred);
-        // One that the other owner already had is that owner's as often as not.
-        let was_shared =
-            self.blame.sides.base.holders(&before.cluster, &applied.id).any(|(owner, _)| owner.key == holder.key);
-        match (is_adopted_first, is_pruned_first && !was_shared) {
-            (true, _) => self.settle(before, applied, Fate::Moved, Some(trail.racing(false))),
-            (false, true) => self.settle(before, applied, Fate::Recreated, Some(trail)),
-            (false, false) => self.settle(before, applied, Fate::Moved, Some(trail.racing(true))),
+    /// Why an object that left the render in an earlier change goes only now.
+    fn resumption(&self, before: &Owner, after: &Owner, applied: &Applied) -> Option<Cause> {
+        let in_source = || {
+            let switch = &before.suspended_source.as_ref()?.switch;
+            let source =
+                after.consulted().find(|it| Some(it.id()) == before.suspended_source.as_ref().map(|it| it.id.clone()));
+            let edited = || self.blame.edits.first_change_in(source?.provenance.document.file.as_str());
+            self.blame.difference(Some(switch), None).or_else(edited).filter(|_| after.suspended_source.is_none())
         };
+        let in_specs = || {
+            let dependencies = waiting::dependencies(before, &self.blame.sides.base).into_iter().map(Arc::as_ref);
+            std::iter::once(before).chain(dependencies).find_map(|old| {
+                let new = self.blame.sides.head.owner(&old.key)?;
+                self.blame.difference(Some(&old.manifest.node), Some(&new.manifest.node))
+            })
+        };
+        let has_left = before.rendering.is_rendered() && before.rendering.get(&applied.id).is_none();
+        let place = in_source().or_else(|| has_left.then(in_specs)?)?;
+        Some(Cause { place, edit: Edit::Setting("what held back earlier merges".into()) })
     }
 
     fn update(
@@ -160,20 +177,25 @@ impl Ledger<'_> {
                 }
                 let trail =
                     Trail::new(Cause { place, edit: Edit::Immutable(path) }).then(Step::Forced(after.key.id.clone()));
-                let trail = trail.racing(stale_force.is_some()).waiting(after.sync_policy.waits);
+                let trail = trail.racing(stale_force.is_some()).waiting(self.waits_to_apply(after));
                 let change = self.settle(before, old, Fate::Recreated, Some(trail));
                 change.into_iter().for_each(|change| change.is_evident = is_job);
             }
             (Some(ImmutableField { path, place }), None) if after.sync_policy.reinstalls_on_failure => {
                 let trail = Trail::new(Cause { place, edit: Edit::Immutable(path) });
-                let trail = trail.then(Step::Reinstalled(after.key.id.clone())).waiting(after.sync_policy.waits);
+                let trail = trail.then(Step::Reinstalled(after.key.id.clone())).waiting(self.waits_to_apply(after));
                 self.settle(before, old, Fate::Changed, None);
                 self.uninstall(before, Some(after), &trail, false);
             }
-            (immutable, _) => self
-                .settle(before, old, Fate::Changed, None)
-                .into_iter()
-                .for_each(|change| change.immutable = immutable.clone()),
+            (immutable, _) => {
+                let is_short_lived = old.object.node.at("spec.ttlSecondsAfterFinished").is_some();
+                if immutable.is_some() && after.sync_policy.stops_on_refusal && !is_short_lived {
+                    self.refused.insert(after.key.clone());
+                }
+                self.settle(before, old, Fate::Changed, None)
+                    .into_iter()
+                    .for_each(|it| it.immutable = immutable.clone());
+            }
         }
     }
 
@@ -188,7 +210,7 @@ impl Ledger<'_> {
                     if new.policy.force.is_some_and(|it| it.span == force.span) { Place::head } else { Place::base };
                 let trail = Trail::new(Cause { place: side(force.span), edit: Edit::Other })
                     .then(Step::Forced(after.key.id.clone()));
-                self.settle(before, old, Fate::Recreated, Some(trail.waiting(after.sync_policy.waits)));
+                self.settle(before, old, Fate::Recreated, Some(trail.waiting(self.waits_to_apply(after))));
             }
         }
     }

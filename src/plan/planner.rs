@@ -40,7 +40,7 @@ impl Planner<'_> {
         // Each round takes some owner a step further, and no owner has more than two steps to take.
         loop {
             let planner = Planner { opened: &opened.clone(), ..*self };
-            let fleets = planner.fleets(base, head, earlier.as_ref());
+            let fleets = planner.fleets(base, head, &edits, earlier.as_ref());
             let fleets = &*earlier.insert(fleets);
             let is_pinned = fleets[1].owners().iter().any(|owner| owner.is_pinned) && !edits.paths.is_empty();
             let unpinned = is_pinned.then(|| planner.unpinned(fleets));
@@ -94,6 +94,7 @@ fn differs(before: &Owner, after: &Owner, edits: &Edits) -> bool {
     let has_other_inputs = || after.input_paths().chain(before.input_paths()).any(|path| edits.touches(&path));
     before.manifest.node != after.manifest.node
         || before.cluster != after.cluster
+        || (new.is_rendered() && !Arc::ptr_eq(&before.inventory, &after.inventory))
         || match (old.outcome.is_broken(), new.outcome.is_broken()) {
             (true, true) => {
                 std::mem::discriminant(&old.outcome) != std::mem::discriminant(&new.outcome) || has_other_inputs()
@@ -166,7 +167,9 @@ impl Plan {
             if (is_held || is_out_of_sight)
                 && !position.is_ok_and(|position| self.changes[position].fate >= Fate::Orphaned)
             {
-                change.chain.push(Step::Waits(PIN));
+                if change.owned().owner.suspended_source.is_none() {
+                    change.chain.push(Step::Waits(PIN));
+                }
                 deferred.push(Change { fate: Fate::Deferred, ..change });
             }
         }

@@ -12,7 +12,7 @@ use super::partial_rollout::{Moment, Reader};
 use super::{Fate, Step};
 use crate::manifest::ObjectId;
 use crate::meter::{self, cost};
-use crate::render::{Owner, SyncPolicy};
+use crate::render::{Fleet, Owner};
 
 impl Ledger<'_> {
     /// Variables are left out where a pin has been set aside, since they arrive long before it moves.
@@ -21,7 +21,7 @@ impl Ledger<'_> {
         let Some(reader) = Reader::of(before, self.blame.sides, !ignores_pins) else { return };
         let are_files_changed = before.input_paths().any(|path| edits.touches(&path) || edits.removes(&path));
         let step = if reader.has_changed_variables() { Step::PrunedMidway } else { Step::PrunedByOldSpec };
-        for moment in reader.moments(are_files_changed).filter(|it| prunes_by_itself(&it.owner.sync_policy)) {
+        for moment in reader.moments(are_files_changed).filter(|it| it.owner.sync_policy.prunes_by_itself()) {
             replay(moment.owner, &moment.rollout).inspect(|stale| self.prune_at(&moment, before, stale, step));
         }
     }
@@ -32,6 +32,14 @@ impl Ledger<'_> {
         let Some(newly_named) = accepted_newcomers(stale, before, after) else { return };
         let (newcomers, setting) = (OnceCell::new(), OnceCell::new());
         let in_settings = LazyCell::new(|| after.map(|after| blame.owner(before, after)));
+        let is_suspended = |fleet: &Fleet| {
+            before
+                .parent
+                .as_ref()
+                .and_then(|key| fleet.owner(key))
+                .is_some_and(|it| it.sync_policy.suspension.is_some())
+        };
+        let keeps_its_spec = is_suspended(&blame.sides.base) && is_suspended(&blame.sides.head);
         let is_leaving = |id| stale.inventory.get(id).is_none() && !newly_named.contains(id);
         for applied in before.inventory.objects.iter().filter(|applied| is_leaving(&applied.id)) {
             let settled = self.changes.get(&(before.cluster.clone(), applied.id.clone()));
@@ -45,14 +53,11 @@ impl Ledger<'_> {
             }
             let cause = is_still_applied.then(|| in_settings.clone()).flatten();
             let cause = cause.unwrap_or_else(|| blame.departure(before, stale, applied, None, &setting));
-            let trail = Trail::new(cause).racing(true).then(step(before.key.id.clone()));
+            let trail =
+                Trail::new(cause).racing(!(moment.has_old_spec && keeps_its_spec)).then(step(before.key.id.clone()));
             self.prune(before, stale, &[applied], Some(&trail), &newcomers);
         }
     }
-}
-
-fn prunes_by_itself(sync_policy: &SyncPolicy) -> bool {
-    sync_policy.prunes && sync_policy.waits.is_none()
 }
 
 /// The ids that `stale` adds, as the API server gets them. `None` if its apply fails, since that prunes nothing.

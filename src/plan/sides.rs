@@ -1,11 +1,11 @@
-//! Renders both sides, with the inventories that stalled owners really have.
+//! Renders both sides, with base as the clusters hold it.
 
-use std::cell::OnceCell;
-use std::sync::Arc;
+use foldhash::HashMap;
 
-use super::Planner;
-use crate::limits;
-use crate::render::{Fleet, LastApplied, Owner, PartialRollout, RenderOptions, Rendering, Scopes};
+use super::edits::Edits;
+use super::history::{self, Query};
+use super::{Planner, last_applied, look_back};
+use crate::render::{Fleet, LastApplied, RenderOptions, Scopes};
 use crate::snapshot::Revision;
 
 /// A stalled owner's inventory may hold further stalled owners.
@@ -15,11 +15,6 @@ pub struct Sides {
     pub base: Fleet,
     pub head: Fleet,
     pub scopes: Scopes,
-}
-
-struct Ancestor {
-    revision: Revision,
-    fleet: OnceCell<Fleet>,
 }
 
 impl Sides {
@@ -57,6 +52,7 @@ impl Planner<'_> {
         &self,
         base_revision: &Revision,
         head_revision: &Revision,
+        edits: &Edits,
         earlier: Option<&[Fleet; 2]>,
     ) -> [Fleet; 2] {
         let render = |scene: RenderOptions, side: usize| {
@@ -68,75 +64,33 @@ impl Planner<'_> {
         }
         let mut base = render(self.base_scene(base_revision), 0);
         let mut head = render(self.head_scene(head_revision, &base), 1);
-        let (mut held, mut ancestors) = (LastApplied::default(), Vec::new());
+        let (mut known, mut asked) = (LastApplied::default(), HashMap::default());
         for _ in 0..NESTED_STALLS {
-            let is_resumed = |owner: &Owner| {
-                owner.sync_policy.suspension.is_some()
-                    && head.owner(&owner.key).is_some_and(|it| it.sync_policy.suspension.is_none())
-            };
-            let stalled = base.owners().iter().filter(|owner| owner.rendering.outcome.is_broken() || is_resumed(owner));
-            let stalled = stalled.filter(|owner| !held.inventories.contains_key(&owner.key));
-            let found =
-                stalled.filter_map(|it| Some((it.key.clone(), self.last_built(it, &base, &head, &mut ancestors)?)));
-            let found: Vec<_> = found.collect();
-            if found.is_empty() {
+            let mut queries = look_back::queries(&base, &head, edits);
+            // An owner is asked about again only once it turns out to have another spec.
+            queries.retain(|Query { owner, .. }| {
+                asked.insert(owner.key.clone(), owner.manifest.node.clone()).is_none_or(|it| it != owner.manifest.node)
+            });
+            let histories = history::walk(queries, &base, self.base_scene(base_revision));
+            if !last_applied::recall(&histories, &base, &head, &mut known) {
                 break;
             }
-            held.inventories.extend(found);
-            base = self.base_scene(base_revision).repeat(&base, &held);
+            base = self.base_scene(base_revision).repeat(&base, &known);
             head = self.head_scene(head_revision, &base).discover();
         }
         [base, head]
     }
 
     /// Both sides as they will be applied once every pin has caught up.
-    pub(super) fn unpinned(&self, [base, head]: &[Fleet; 2]) -> [Fleet; 2] {
-        let held = LastApplied::default();
-        let base = RenderOptions { ignores_pins: true, ..self.base_scene(&base.revision) }.repeat(base, &held);
-        let head = RenderOptions { ignores_pins: true, ..self.head_scene(&head.revision, &base) }.repeat(head, &held);
-        [base, head]
-    }
-
-    /// What the owner applied at the last of base's ancestors at which it built and was not suspended.
-    fn last_built(
-        &self,
-        owner: &Owner,
-        base: &Fleet,
-        head: &Fleet,
-        ancestors: &mut Vec<Ancestor>,
-    ) -> Option<Arc<Rendering>> {
-        let is_stalled_at_head = head.owner(&owner.key).is_some_and(|after| !after.rendering.is_rendered());
-        let spec_files = [
-            Some(owner.manifest.provenance.document),
-            owner.path.as_ref().map(|path| path.span),
-            owner.sync_policy.suspension,
-        ];
-        let mut newer = base.revision.clone();
-        for distance in 0..limits::LOOK_BACK_COMMITS {
-            if distance == ancestors.len() {
-                ancestors.push(Ancestor { revision: self.renderer.repository.parent(&newer)?, fleet: OnceCell::new() });
-            }
-            let Ancestor { revision, fleet } = &ancestors[distance];
-            let differs = |path: &str, other: &Revision| revision.files.entry(path) != other.files.entry(path);
-            let has_other_spec = !owner.is_implicit()
-                && spec_files.iter().flatten().any(|span| differs(span.file.as_str(), &base.revision));
-            let rendering = if has_other_spec {
-                // Whole fleets are costly, and an owner that stays stalled prunes nothing.
-                if is_stalled_at_head {
-                    return None;
-                }
-                let earlier = fleet.get_or_init(|| self.base_scene(revision).discover()).owner(&owner.key)?;
-                earlier.sync_policy.suspension.is_none().then(|| earlier.rendering.clone())
-            } else if owner.sync_policy.suspension.is_none() && owner.input_paths().any(|path| differs(&path, &newer)) {
-                self.base_scene(revision).replay(owner, base, &PartialRollout::default()).map(|owner| owner.rendering)
-            } else {
-                None
-            };
-            if let Some(rendering) = rendering.filter(|rendering| rendering.is_rendered()) {
-                return Some(rendering);
-            }
-            newer = revision.clone();
+    pub(super) fn unpinned(&self, [pinned, head]: &[Fleet; 2]) -> [Fleet; 2] {
+        let options = RenderOptions { ignores_pins: true, ..self.base_scene(&pinned.revision) };
+        let mut base = options.repeat(pinned, &LastApplied::default());
+        let known = last_applied::behind_pins(&base, pinned);
+        if !known.inventories.is_empty() {
+            base = options.repeat(pinned, &known);
         }
-        None
+        let options = RenderOptions { ignores_pins: true, ..self.head_scene(&head.revision, &base) };
+        let head = options.repeat(head, &LastApplied::default());
+        [base, head]
     }
 }

@@ -16,9 +16,6 @@ pub struct LastApplied {
     pub artifacts: HashMap<OwnerKey, Arc<PartialRollout>>,
 }
 
-/// The keys and indexes that lead to a field.
-pub type FieldPath = Vec<EcoString>;
-
 /// What the cluster holds once a revision has reached an owner that was `live` before it.
 pub(super) fn inventory(rendered: &RenderedOwner, live: Option<&Owner>) -> Arc<Rendering> {
     let desired = &rendered.rendering;
@@ -125,7 +122,7 @@ mod tests {
             ("{d: 1}", "{d: 2}", "a/b", "{d: 1}"),
             ("{a: [{b: 1}, {b: 1}]}", "{a: [{b: 2}, {b: 2}]}", "a/1/b", "{a: [{b: 1}, {b: 2}]}"),
         ] {
-            let path: FieldPath = path.split('/').map(Into::into).collect();
+            let path: Vec<_> = path.split('/').map(Into::into).collect();
             assert_eq!(with_live_field(Some(&node(desired)), Some(&node(live)), &path), Some(node(expected)));
         }
     }

@@ -103,7 +103,8 @@ pub struct ObjectPolicy {
     pub is_disposable: bool,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+/// The weakest first.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Guard {
     #[default]
     Open,

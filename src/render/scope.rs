@@ -35,6 +35,13 @@ pub fn is_listed(group: &str, kind: &str) -> bool {
     LIST.by_group.get(group).or_else(by_ending).is_some_and(|kinds| kinds.iter().any(|it| *it == kind || *it == "*"))
 }
 
+/// Whether the kind has a namespace whatever CRDs the cluster has: the list is complete for its group.
+pub fn is_known_namespaced(group: &str, kind: &str) -> bool {
+    const GROUPS: [&str; 7] =
+        ["", "apps", "autoscaling", "batch", "networking.k8s.io", "policy", "rbac.authorization.k8s.io"];
+    (GROUPS.contains(&group) || group.ends_with(".toolkit.fluxcd.io")) && !is_listed(group, kind)
+}
+
 /// The object's id, going by the list alone.
 pub fn listed_id(object: &Object) -> ObjectId {
     let mut id = object.id();

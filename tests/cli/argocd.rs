@@ -287,7 +287,7 @@ fn marks_and_specs_that_argo_cd_ignores_or_rejects_are_reported() {
             "theme\n  annotations: {argocd.argoproj.io/sync-options: Prune=false;Delete=false}\n",
             "protection-typo",
         ),
-        (THEME, "theme\n", "theme\n  labels: {argocd.argoproj.io/sync-options: Prune=false}\n", "protection-typo"),
+        (THEME, "theme\n", "theme\n  labels: {argocd.argoproj.io/sync-options: Prune}\n", "protection-typo"),
         (BLOG, "true}\n", "true}\n    syncOptions: [PruneLast=true, delete=false]\n", "protection-typo"),
         (BLOG, "  project: default\n", "", "invalid-spec"),
         (BLOG, "prune: true", "prune: true, selfHeal: 'true'", "invalid-spec"),

@@ -97,7 +97,7 @@ fn remedies_cover_the_templates_finalizer_and_every_object_of_the_cascade() {
     let renamed = media().rename("media/tv", "media/video").check().stdout;
     assert!(renamed.contains("annotate `Namespace/web` and `PersistentVolumeClaim/web/films`"), "{renamed}");
     let moved = media().rename("media/tv", "tools/tv").check().stdout;
-    assert!(moved.contains("also deletes `PersistentVolumeClaim/web/films`"), "{moved}");
+    assert!(moved.contains("annotate `Namespace/web` and `PersistentVolumeClaim/web/films`"), "{moved}");
     assert!(moved.contains("finalizer from its template"), "{moved}");
 }
 

@@ -157,7 +157,7 @@ fn offered_for_renaming(objects: impl Iterator<Item = (&'static str, String)>) -
             + "  annotations: {kustomize.toolkit.fluxcd.io/prune: enabled}\n"
     };
     let text = objects.enumerate().map(object).collect::<Vec<_>>().join("---\n");
-    repo.edit("apps/store/kustomization.yaml", "namespace: store\nresources:\n", "resources:\n  - many.yaml\n");
+    repo.write("apps/store/kustomization.yaml", "resources: [many.yaml]\n");
     repo.write("apps/store/many.yaml", &text).branch();
     repo.write("apps/store/many.yaml", text.replace("old-", "new-")).commit("Rename");
     let [human, markdown] = ["human", "markdown"].map(|format| {

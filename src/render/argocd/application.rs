@@ -2,20 +2,22 @@
 
 use std::sync::Arc;
 
+use ecow::eco_format;
+
 use super::marks::{self, SyncOptions};
 use super::source::{Builder, Obstacle, Source, entries};
-use super::{FINALIZER, chart, clusters, given};
+use super::{FINALIZER, chart, clusters, given, ignore_differences};
 use crate::kustomize::{Build, Options, Unseen};
-use crate::manifest::{Fault, Node, Object};
+use crate::manifest::{Fault, Node, Object, ObjectId};
 use crate::render::listing::has_kustomization;
 use crate::render::spec::Spec;
 use crate::render::{
-    Advice, Context, Outcome, RenderInput, RenderedOwner, Rendering, SourcePath, SyncPolicy, is_symbolic, root_id,
-    scope,
+    Advice, Context, Outcome, Propagation, RenderInput, RenderedOwner, Rendering, SourcePath, SyncPolicy, Tracking,
+    is_symbolic, root_id, scope,
 };
 use crate::snapshot::{Files, Snapshot};
 
-const DECIDERS: [&str; 11] = [
+const RENDER_INPUTS: [&str; 11] = [
     "spec.source.path",
     "spec.destination.namespace",
     "spec.source.kustomize",
@@ -28,6 +30,7 @@ const DECIDERS: [&str; 11] = [
     "spec.destination",
     "metadata.name",
 ];
+const UNTIL_RECONCILED: &str = "until its `skip-reconcile` annotation is removed";
 
 pub fn render(manifest: &Object, context: &Context) -> RenderedOwner {
     let node = &manifest.node;
@@ -39,7 +42,7 @@ pub fn render(manifest: &Object, context: &Context) -> RenderedOwner {
     let paths = readable.clone().filter_map(|(source, files)| Some((source, files, source.directory.as_deref()?)));
     let path = paths.min_by_key(|(_, files, directory)| files.is_directory(directory));
     let main = path.map(|(_, files, _)| files).or(readable.clone().next().map(|(_, files)| files));
-    let mut render_inputs: Vec<_> = RenderInput::fields(node, &DECIDERS).collect();
+    let mut render_inputs: Vec<_> = RenderInput::fields(node, &RENDER_INPUTS).collect();
     render_inputs.extend(chart::render_inputs(&sources, context));
     let rendering = match refusal(node, &sources) {
         Some(fault) => Arc::new(Rendering::failed(fault)),
@@ -99,7 +102,8 @@ fn memoised(
         let tree = source.files.as_ref().map(|it| (it.origin(""), (!Arc::ptr_eq(it, main)).then(|| root_id(&**it))));
         (source.node, tree)
     });
-    let key = (trees.collect::<Vec<_>>(), namespace, name, options, is_symbolic(manifest.name()));
+    let ignored = manifest.node.at("spec.ignoreDifferences");
+    let key = (trees.collect::<Vec<_>>(), namespace, name, options, ignored, is_symbolic(manifest.name()));
     let render = |allowed| {
         context.memoised((&key, allowed), main, |files: &dyn Files| {
             combine(&Builder { manifest, sources, main: (main, files), allowed, context }, namespace, options)
@@ -146,7 +150,13 @@ fn combine(builder: &Builder, namespace: Option<&Node>, options: &SyncOptions) -
         }
     }
     let outcome = if is_seen || all.unseen.is_empty() { Outcome::Rendered } else { Outcome::Opaque };
-    let rendering = Rendering::new(all, |object| marks::policy(object, options));
+    // The dry run of the whole sync fails on it.
+    if let Some(object) = all.objects.iter().find(|object| object.api_version().is_empty()) {
+        let message = eco_format!("{} has no `apiVersion`", object.id());
+        return Rendering::failed(Fault::new(object.provenance.document, message));
+    }
+    let mut rendering = Rendering::new(all, |object| marks::policy(object, options));
+    ignore_differences::of_application(&builder.manifest.node, options, &mut rendering);
     let typos = rendering.objects.iter().filter_map(|it| Some((it.id.clone(), marks::typo(&it.object)?))).collect();
     Rendering { outcome, typos, unseen_values, ..rendering }
 }
@@ -164,11 +174,25 @@ fn sync_policy(manifest: &Object, options: &SyncOptions) -> SyncPolicy {
     let never_prunes = is_automated && !prunes_by_itself;
     let is_finalizer =
         |it: &Node| matches!(it.text().strip_prefix(FINALIZER), Some("" | "/foreground" | "/background"));
+    // The spellings of Go's `ParseBool`.
+    let is_true = |it: &&Node| matches!(it.text(), "1" | "t" | "T" | "true" | "True" | "TRUE");
+    let suspension = manifest.annotation("argocd.argoproj.io/skip-reconcile").filter(is_true).map(|it| it.span);
+    let is_background = |it: &Node| it.text().strip_prefix(FINALIZER) == Some("/background");
+    let namespace = ObjectId::new("", "Namespace", "", node.text_at("spec.destination.namespace"));
     SyncPolicy {
         // A person who syncs may prune whatever the spec says.
         prunes: !never_prunes,
         inherited_prune: options.guard("Prune").unwrap_or_default(),
-        waits: (!is_automated).then_some("until someone syncs it"),
+        waits: suspension.and(Some(UNTIL_RECONCILED)).or((!is_automated).then_some("until someone syncs it")),
+        suspension,
+        cascade_waits: suspension.and(Some(UNTIL_RECONCILED)),
+        prune_propagation: options.prune_propagation(),
+        cascade_propagation: match node.items_at("metadata.finalizers").iter().any(is_background) {
+            true => Propagation::Background,
+            false => Propagation::Foreground,
+        },
+        keeps: node.at("spec.syncPolicy.managedNamespaceMetadata").map(|_| namespace),
+        tracking: Tracking::Annotation,
         cascades: node.items_at("metadata.finalizers").iter().any(is_finalizer),
         guards_empty: prunes_by_itself && allows_empty.is_none(),
         prunes_leftovers: true,

@@ -3,24 +3,26 @@
 use std::sync::Arc;
 
 use ecow::EcoString;
+use foldhash::HashSet;
 
 use super::clusters::{self, Cluster};
 use super::generators::{self, Generators};
 use super::parameters::{Gaps, Parameters, Stop, Templater, flattened};
 use super::pattern::fixed_start;
 use super::source::{self, entries, is_unlocated};
-use super::{FINALIZER, generated, given, marks, patch};
+use super::{FINALIZER, generated, given, ignore_differences, marks, patch};
 use crate::kustomize::{Build, InputKind, Reason};
 use crate::manifest::{Fault, Node, Object};
 use crate::render::helm::values::Digest;
 use crate::render::spec::Spec;
 use crate::render::template::Failure;
 use crate::render::{
-    Advice, Context, Guard, ObjectPolicy, Outcome, RenderInput, RenderedOwner, Rendering, SyncPolicy, root_id,
+    Advice, Barrier, BarrierKind, Context, Guard, ObjectPolicy, Outcome, RenderInput, RenderedOwner, Rendering,
+    SyncPolicy, Tracking, root_id,
 };
 use crate::snapshot::{Files, path};
 
-const DECIDERS: [&str; 7] = [
+const RENDER_INPUTS: [&str; 7] = [
     "spec.generators",
     "spec.template.metadata.name",
     "spec.template.spec.source",
@@ -48,12 +50,12 @@ pub fn render(manifest: &Object, context: &Context) -> RenderedOwner {
     };
     let mut rendering = render(None);
     let live = context.live_owner(manifest).map(|live| &live.inventory).filter(|live| !Arc::ptr_eq(live, &rendering));
-    if let Some(live) = live.filter(|live| !live.assumptions.is_empty() || is_frozen(node)) {
+    if let Some(live) = live.filter(|live| !live.assumptions.is_empty()) {
         rendering = render(Some(live));
     }
     let labels = Node::map(clusters.iter().map(|it| (it.name.clone(), it.metadata.clone())), node.span);
     let consulted = RenderInput { name: "the clusters' Secrets".into(), node: Some(labels) };
-    let render_inputs = RenderInput::fields(node, &DECIDERS).chain([consulted]).collect();
+    let render_inputs = RenderInput::fields(node, &RENDER_INPUTS).chain([consulted]).collect();
     RenderedOwner { sync_policy: sync_policy(manifest), render_inputs, rendering, ..RenderedOwner::default() }
 }
 
@@ -72,7 +74,7 @@ fn sync_policy(manifest: &Object) -> SyncPolicy {
     spec.flag("spec.goTemplate");
     let preserves = spec.is_on("spec.syncPolicy.preserveResourcesOnDeletion");
     let mut names_a_finalizer = false;
-    manifest.node.visit(&mut |node| names_a_finalizer |= node.text().contains(FINALIZER));
+    manifest.node.at("spec").inspect(|spec| spec.visit(&mut |it| names_a_finalizer |= it.text().contains(FINALIZER)));
     // That setting only stops the controller from adding the finalizer itself.
     let release = match (names_a_finalizer, preserves) {
         (false, _) => "set `spec.syncPolicy.preserveResourcesOnDeletion: true`",
@@ -86,6 +88,10 @@ fn sync_policy(manifest: &Object) -> SyncPolicy {
         prunes: true,
         inherited_prune: if may_delete(&manifest.node) { Guard::Open } else { Guard::Blocked },
         cascades: true,
+        // Its finalizer gives the controller time to take the owner references off.
+        releases_in_background: !may_delete(&manifest.node)
+            && manifest.node.items_at("metadata.finalizers").iter().any(|it| it.text() == FINALIZER),
+        tracking: Tracking::OwnerReference,
         may_be_empty: true,
         is_idle_when_unseen: preserves && !names_a_finalizer,
         advice: Advice { release, ..Advice::default() },
@@ -132,13 +138,26 @@ impl Set<'_> {
         }
         let mut notes = generators.notes.into_inner();
         build.unseen.append(&mut notes.unseen);
-        // Of two Applications with one name, the first is made.
+        // Of two Applications with one name neither is created or updated, and the first is the one that is judged.
+        let mut seen = HashSet::default();
+        let repeated: HashSet<_> = build.objects.iter().map(Object::id).filter(|id| !seen.insert(id.clone())).collect();
         build.objects.reverse();
         let is_opaque = build.objects.is_empty() && !build.unseen.is_empty();
         let prune = if may_delete(node) { Guard::Open } else { Guard::Blocked };
-        let policy =
-            ObjectPolicy { prune, inherits_prune: true, is_frozen: is_frozen(node), ..ObjectPolicy::default() };
-        let mut rendering = Rendering::new(build, |_| policy);
+        let create_only =
+            is_frozen(node).then(|| Barrier { kind: BarrierKind::CreateOnly, span: node.span_at(POLICY) });
+        let mut rendering = Rendering::new(build, |application| {
+            let twice = Barrier { kind: BarrierKind::Duplicate, span: application.provenance.document };
+            let barrier = repeated.contains(&application.id()).then_some(twice).or(create_only);
+            ObjectPolicy {
+                prune,
+                inherits_prune: true,
+                is_frozen: barrier.is_some(),
+                barrier,
+                ..ObjectPolicy::default()
+            }
+        });
+        ignore_differences::of_set(node, &mut rendering);
         rendering.typos =
             rendering.objects.iter().filter_map(|it| Some((it.id.clone(), marks::typo(&it.object)?))).collect();
         let outcome = if is_opaque { Outcome::Opaque } else { Outcome::Rendered };
@@ -164,12 +183,14 @@ impl Set<'_> {
             }
             other => other?,
         };
+        // A nameless one fails alone, and the set goes on to delete what it no longer generates.
+        if application.name().is_empty() {
+            return Ok(());
+        }
         let live = self.live.and_then(|live| live.get(&application.id()));
         let sources = entries(&application.node);
         if is_guess && sources.iter().filter(|it| it.at("ref").is_none()).all(is_unlocated) {
             pass_over(application.name(), &application.node);
-        } else if let Some(live) = live.filter(|_| is_frozen(&self.manifest.node)) {
-            build.objects.push(live.object.clone());
         } else if !parameters.is_doubtful || live.is_some() || !sources.iter().any(|it| self.is_missing(it)) {
             build.objects.push(application);
         }
@@ -179,7 +200,9 @@ impl Set<'_> {
     /// A cluster whose path has never existed is most likely another Argo CD's.
     fn is_missing(&self, source: &Node) -> bool {
         let Some(directory) = given(source, "path").filter(|_| !is_unlocated(source)) else { return false };
-        let tree = source::repository(source.text_at("repoURL"), source.text_at("targetRevision"), self.context).files;
+        let tree =
+            source::repository(source.text_at("repoURL"), &source::target_revision(source, self.context), self.context)
+                .files;
         tree.is_ok_and(|tree| Arc::ptr_eq(&tree, &self.context.scene.revision.files))
             && self.files.entry(&path::clamp(directory.text())).is_none()
     }

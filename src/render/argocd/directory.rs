@@ -17,7 +17,10 @@ pub fn build(source: &Node, files: &dyn Files, directory: &str, parser: &ParseCa
     files.walk(directory, &mut |file, entry| {
         let relative = path::strip(file, directory).unwrap_or(file);
         if entry.kind == EntryKind::File
-            && (path::is_yaml(file) || file.ends_with(".json") || jsonnet::is_program(file))
+            && (source.flag_at("directory.disableExtensionFilter")
+                || path::is_yaml(file)
+                || file.ends_with(".json")
+                || jsonnet::is_program(file))
             && include.as_ref().is_none_or(|include| include.matches(relative))
             && !exclude.as_ref().is_some_and(|exclude| exclude.matches(relative))
         {

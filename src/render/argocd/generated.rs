@@ -3,7 +3,7 @@
 use ecow::eco_format;
 
 use super::parameters::{Parameters, Stop, Templater};
-use super::{APPLICATION, FINALIZER, GROUP, given, is_zero, patch, symbol};
+use super::{APPLICATION, FINALIZER, GROUP, is_zero, patch, symbol};
 use crate::manifest::{self, Fault, Node, Object, Origin};
 
 /// The set's template under the generator's own, whose empty fields count as absent.
@@ -50,7 +50,7 @@ pub fn application(
     let mut object = Object::new(node);
     let name_span = template.span_at("metadata.name");
     // The API server refuses such a name, and the controller gives up before it deletes anything.
-    if given(&object.node, "metadata.name").is_none() || object.name().contains("{{") || object.name().contains('<') {
+    if object.name().contains("{{") || object.name().contains('<') {
         let message = eco_format!("`{}` is no name for an Application; is a parameter misspelt?", object.name());
         return Err(Fault::new(name_span, message).into());
     }

@@ -4,7 +4,7 @@ use ecow::eco_format;
 
 use super::{APPLICATION, APPLICATION_SET, GROUP};
 use crate::manifest::{Fault, Node, Object, Span};
-use crate::render::{Force, ForceMode, Guard, HookDeletion, ObjectPolicy, defined_kind, is_symbolic};
+use crate::render::{Force, ForceMode, Guard, HookDeletion, ObjectPolicy, Propagation, defined_kind, is_symbolic};
 
 const SYNC_OPTIONS: &str = "argocd.argoproj.io/sync-options";
 const RESOURCE_POLICY: &str = "helm.sh/resource-policy";
@@ -32,6 +32,20 @@ impl<'a> SyncOptions<'a> {
         self.0.iter().find_map(|(item, span)| Some((item.strip_prefix(key)?.strip_prefix('=')?, *span)))
     }
 
+    /// The line of exactly this item.
+    pub fn has(&self, wanted: &str) -> Option<Span> {
+        self.0.iter().find(|(item, _)| *item == wanted).map(|(_, span)| *span)
+    }
+
+    pub fn prune_propagation(&self) -> Propagation {
+        let policies = [
+            ("PrunePropagationPolicy=background", Propagation::Background),
+            ("PrunePropagationPolicy=foreground", Propagation::Foreground),
+            ("PrunePropagationPolicy=orphan", Propagation::Orphan),
+        ];
+        policies.into_iter().find_map(|(item, policy)| self.has(item).and(Some(policy))).unwrap_or_default()
+    }
+
     pub fn guard(&self, key: &str) -> Option<Guard> {
         self.get(key).map(|(value, _)| match value {
             "false" => Guard::Blocked,
@@ -43,6 +57,11 @@ impl<'a> SyncOptions<'a> {
     fn typo(&self) -> Option<Fault> {
         self.0.iter().find_map(|(item, span)| {
             let key = item.split(|c: char| !c.is_ascii_alphabetic()).find(|word| !word.is_empty())?;
+            if key.eq_ignore_ascii_case("preserveResourcesOnDeletion") && item.ends_with("true") {
+                let message =
+                    "Argo CD has no sync option `preserveResourcesOnDeletion`; it belongs in a set's `spec.syncPolicy`";
+                return Some(Fault::new(*span, message));
+            }
             let is_near = |meant: &&str| {
                 key.len().abs_diff(meant.len()) <= 1
                     && strsim::osa_distance(&key.to_lowercase(), &meant.to_lowercase()) <= 1
@@ -67,14 +86,15 @@ pub fn policy(object: &Object, defaults: &SyncOptions) -> ObjectPolicy {
     let is_definition = defined_kind(object).is_some();
     let is_kept = object.annotation(RESOURCE_POLICY).is_some_and(|policy| policy.text() == "keep");
 
-    let is_on = |(value, _): &(&str, Span)| *value == "true";
-    let replace = own.get("Replace").or_else(|| defaults.get("Replace")).filter(is_on);
-    let force = match (own.get("Force").filter(is_on), replace) {
-        (Some((_, span)), None) => Some(Force { mode: ForceMode::OnConflict, span, is_own: true }),
-        (Some((_, span)), Some(_)) if !is_definition && !object.is("", "Namespace") => {
+    // Either may switch it on, and neither can switch it off.
+    let own_replace = own.has("Replace=true");
+    let replace = own_replace.or_else(|| defaults.has("Replace=true"));
+    let force = match (own.has("Force=true"), replace) {
+        (Some(span), None) => Some(Force { mode: ForceMode::OnConflict, span, is_own: true }),
+        (Some(span), Some(_)) if !is_definition && !object.is("", "Namespace") => {
             Some(Force { mode: ForceMode::Always, span, is_own: true })
         }
-        _ => replace.map(|(_, span)| Force { mode: ForceMode::InPlace, span, is_own: own.get("Replace").is_some() }),
+        _ => replace.map(|span| Force { mode: ForceMode::InPlace, span, is_own: own_replace.is_some() }),
     };
     let is_hook = is_hook(object);
     let phases = if is_hook { phases(object) } else { Vec::new() };

@@ -8,6 +8,7 @@ mod clusters;
 mod directory;
 mod generated;
 mod generators;
+mod ignore_differences;
 mod marks;
 mod overrides;
 mod parameters;

@@ -54,7 +54,7 @@ impl Pattern {
         self.alternatives.iter().any(|pattern| pattern.matches_with(path, options))
     }
 
-    /// The paths of one kind that match, in order. Only the directories that may hold any are listed.
+    /// The paths of one kind that match, in order. A submodule is a directory once it is checked out.
     pub fn find(&self, files: &dyn Files, kind: EntryKind) -> Vec<String> {
         let Some(text) = self.alternatives.first().map(glob::Pattern::as_str) else { return Vec::new() };
         let is_deep = !self.stops_at_slash || text.contains("**");
@@ -62,7 +62,8 @@ impl Pattern {
         let mut found = Vec::new();
         let mut visit = |path: &str, entry: Entry| {
             // The look-up makes the path one of the owner's inputs.
-            if entry.kind == kind && self.matches(path) && files.entry(path).is_some() {
+            let is_of_kind = entry.kind == kind || (kind, entry.kind) == (EntryKind::Directory, EntryKind::Submodule);
+            if is_of_kind && self.matches(path) && files.entry(path).is_some() {
                 found.push(path.to_owned());
             }
             is_deep || path.split('/').count() < depth

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use ecow::{EcoString, eco_format};
 
 use super::{chart, directory, given, overrides, patch};
-use crate::fetch::Artifact;
+use crate::fetch::{Artifact, highest_tag};
 use crate::kustomize::{Build, InputKind, Options, Reason, Unseen};
 use crate::manifest::{Fault, Node, Object};
 use crate::render::helm::Refusal;
@@ -69,6 +69,17 @@ pub fn is_unlocated(entry: &Node) -> bool {
     ["repoURL", "targetRevision", "path", "chart"].iter().any(|key| is_symbolic(entry.text_at(key)))
 }
 
+/// Under a `tagPrefix`, the revision is a version or a range among the tags that start with it.
+pub fn target_revision(source: &Node, context: &Context) -> EcoString {
+    let [prefix, revision] = ["tagPrefix", "targetRevision"].map(|key| source.text_at(key));
+    if prefix.is_empty() {
+        return revision.into();
+    }
+    let tags = context.scene.renderer.repository.tags();
+    let highest = highest_tag(revision, tags.iter().filter_map(|tag| tag.strip_prefix(prefix)));
+    eco_format!("{prefix}{}", highest.unwrap_or(revision))
+}
+
 pub fn repository(url: &str, revision: &str, context: &Context) -> render::Source {
     let top = context.root.top.as_ref().map(|top| top.node.at("spec.template").unwrap_or(&top.node));
     let followed = top.and_then(|top| entries(top).iter().find(|entry| entry.at("chart").is_none()));
@@ -110,7 +121,7 @@ impl<'a> Source<'a> {
         if given(node, "chart").is_some() {
             return unread(Reason::ChartRepository);
         }
-        let found = repository(node.text_at("repoURL"), node.text_at("targetRevision"), context);
+        let found = repository(node.text_at("repoURL"), &target_revision(node, context), context);
         let directory = given(node, "path").map(|it| path::clamp(it.text()));
         Self {
             node,

@@ -185,9 +185,14 @@ fn substring(value: &str, offset: &str, length: Option<&str>) -> Option<String> 
 
 /// Removes the shortest or longest start or end that matches, unless that is empty.
 fn trim<'a>(operator: &str, value: &'a str, pattern: &str) -> Option<&'a str> {
-    // Each cut is matched on its own, which is too slow for more than a name or a URL.
-    let pattern = Pattern::new(&pattern.replace("**", "*")).ok().filter(|_| value.len() * pattern.len() <= 1 << 16)?;
     let from_start = operator.starts_with('#');
+    // Flux matches an end by reversing the pattern, which leaves a class malformed.
+    if !from_start && pattern.contains('[') {
+        return None;
+    }
+    // Go negates a class with `^`. Each cut is matched on its own, which is too slow for more than a name or a URL.
+    let written = pattern.replace("**", "*").replace("[^", "[!");
+    let pattern = Pattern::new(&written).ok().filter(|_| value.len() * pattern.len() <= 1 << 16)?;
     let cuts = (0..=value.len()).filter_map(|cut| value.split_at_checked(cut));
     let parts = cuts.map(|(start, end)| if from_start { (start, end) } else { (end, start) });
     let rests = parts.filter(|(removed, _)| !removed.is_empty() && pattern.matches(removed)).map(|(_, rest)| rest);
@@ -215,6 +220,7 @@ mod tests {
             ("${#v} ${v^} ${v^^} ${v,,}", "8 Aa.Bb.cc AA.BB.CC aa.bb.cc"),
             ("${v:3} ${v:3:2} ${v:99} ${v:x}", "Bb.cc Bb  aa.Bb.cc"),
             ("${v#*.} ${v##*.} ${v%.*} ${v%%.*}", "Bb.cc cc aa.Bb aa"),
+            ("${v#[^b]a} ${v%[a-c]}", ".Bb.cc aa.Bb.cc"),
             ("${v/./-} ${v//./\\/} ${v/#aa/x} ${v/%cc/x} ${v//./}", "aa-Bb.cc aa/Bb/cc x.Bb.cc aa.Bb.x aaBbcc"),
             ("[${no}] ${no:=a} ${no:-a${v:0:1}b} ${no=a} ${v:=a} ${no:+a}", "[] a aab a aa.Bb.cc a"),
             (

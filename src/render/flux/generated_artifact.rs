@@ -4,25 +4,33 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use ecow::EcoString;
+use ecow::{EcoString, eco_format};
 use glob::{MatchOptions, Pattern};
 
 use super::source::{self, Artifact};
+use super::{is_symbolic, path_pattern};
 use crate::kustomize::Reason;
-use crate::manifest::{Node, Object, ObjectId};
-use crate::render::{Context, RenderInput};
+use crate::manifest::{Fault, Node, Object, ObjectId};
+use crate::render::{Context, RenderInput, Rendering};
 use crate::snapshot::{Entry, EntryKind, Files, Listing, ReadError, Snapshot, path};
+
+const RECONCILE: &str = "source.extensions.fluxcd.io/reconcile";
 
 /// `None` if no generator in the cluster makes `id`.
 pub fn artifact(id: &ObjectId, context: &Context) -> Option<Artifact> {
     let generators = context.find_all("source.extensions.fluxcd.io", "ArtifactGenerator");
-    let (generator, recipe) = generators.iter().filter(|it| it.namespace() == id.namespace).find_map(|generator| {
-        Some((generator, generator.node.items_at("spec.artifacts").iter().find(|it| it.text_at("name") == id.name)?))
-    })?;
+    let mut neighbours = generators.iter().filter(|it| it.namespace() == id.namespace);
+    let generator = neighbours.find(|generator| recipe(generator, &id.name, context).is_some())?;
+    // A suspended one has the spec that it last ran with.
+    let generator = context.find(&generator.id()).unwrap_or(generator);
+    let recipe = recipe(generator, &id.name, context)?;
+    let switch = generator.annotation(RECONCILE).filter(|value| value.text().eq_ignore_ascii_case("disabled"));
+    switch.inspect(|switch| context.note_suspended(generator, switch));
     let mut artifact = Artifact {
         files: Err(Reason::EmptyArtifact),
         is_pinned: false,
         is_deleted: false,
+        failure: None,
         origin: id.clone(),
         version: EcoString::new(),
         is_partial: false,
@@ -30,13 +38,20 @@ pub fn artifact(id: &ObjectId, context: &Context) -> Option<Artifact> {
     };
     let mut mounts = Vec::new();
     for copy in recipe.items_at("copy") {
-        let (alias, pattern) = copy.text_at("from").trim_start_matches('@').split_once('/').unwrap_or_default();
+        let (alias, pattern) = aliased(copy.text_at("from"));
         let Some(input) = input(generator, alias, context) else { continue };
         artifact.is_pinned |= input.is_pinned;
         artifact.version.push_str(&input.version);
         artifact.render_inputs.extend(input.render_inputs);
         match (input.files, copy.text_at("strategy")) {
-            (Ok(files), "" | "Overwrite") => mounts.extend(Mount::all(files, pattern, copy)),
+            (Ok(files), "" | "Overwrite") => {
+                let more = Mount::all(files.clone(), pattern, copy);
+                let is_certain = !input.is_partial && !is_symbolic(pattern) && files.submodule_at(pattern).is_none();
+                if is_certain && more.iter().all(|mount| files.entry(&mount.from).is_none()) {
+                    artifact.failure.get_or_insert_with(|| failure(copy, pattern, &files, context));
+                }
+                mounts.extend(more);
+            }
             (files, strategy) => {
                 artifact.is_partial = true;
                 artifact.files = Err(files.err().unwrap_or_else(|| Reason::CopyStrategy(strategy.into())));
@@ -47,6 +62,35 @@ pub fn artifact(id: &ObjectId, context: &Context) -> Option<Artifact> {
         artifact.files = Ok(Arc::new(Mounts(mounts)));
     }
     Some(artifact)
+}
+
+/// The alias and the path in `@alias/path`.
+fn aliased(text: &str) -> (&str, &str) {
+    text.trim_start_matches('@').split_once('/').unwrap_or_default()
+}
+
+/// The entry of `artifacts` that makes the artifact `name`.
+fn recipe(generator: &Object, name: &str, context: &Context) -> Option<Node> {
+    let recipes = generator.node.items_at("spec.artifacts");
+    match aliased(generator.node.text_at("spec.pathPattern")) {
+        (_, "") => recipes.iter().find(|it| it.text_at("name") == name).cloned(),
+        (alias, pattern) => {
+            path_pattern::recipe(recipes, name, &*input(generator, alias, context)?.files.ok()?, pattern)
+        }
+    }
+}
+
+fn failure(copy: &Node, pattern: &str, files: &Snapshot, context: &Context) -> Arc<Rendering> {
+    context.memoised(("copy", copy), files, |files| {
+        // The look-up makes the place where the files are missing one of the owner's inputs.
+        files.entry(path::upwards(&path::clamp(pattern)).find(|start| !is_glob(start)).unwrap_or_default());
+        let message = eco_format!("its ArtifactGenerator fails, since `{}` matches no file", copy.text_at("from"));
+        Rendering::failed(Fault::new(copy.span_at("from"), message))
+    })
+}
+
+fn is_glob(text: &str) -> bool {
+    text.contains(['*', '?', '['])
 }
 
 fn input(generator: &Object, alias: &str, context: &Context) -> Option<Artifact> {
@@ -72,7 +116,6 @@ impl Mount {
         let excluded: Arc<[_]> =
             copy.items_at("exclude").iter().filter_map(|it| Pattern::new(it.text()).ok()).collect();
         let mount = |from: String, to: String| Self { files: files.clone(), from, to, excluded: excluded.clone() };
-        let is_glob = |text: &str| text.contains(['*', '?', '[']);
         let whole = format!("/{pattern}");
         if let Some(from) = whole.strip_suffix("/**").filter(|from| !is_glob(from)) {
             return vec![mount(path::clamp(from), directory)];

@@ -1,11 +1,27 @@
-//! Flux Operator's FluxInstance, whose `sync` makes the root's source and Kustomization.
+//! Flux Operator's FluxInstance, which installs Flux's CRDs, and whose `sync` makes the root's source and Kustomization.
 
 use ecow::eco_format;
 
-use super::{BOOTSTRAP_NAME, KUSTOMIZE_GROUP, OPERATOR_GROUP, SOURCE_GROUP};
+use super::spec::{SUSPENDED, operator_suspension};
+use super::{BOOTSTRAP_NAME, HELM_GROUP, KUSTOMIZE_GROUP, OPERATOR_GROUP, SOURCE_GROUP, is_symbolic};
 use crate::kustomize::Build;
 use crate::manifest::{Node, Object, Origin, Scalar};
+use crate::render::scope::DEFINITION_KIND;
 use crate::render::{Context, ObjectPolicy, RenderInput, RenderedOwner, Rendering, SyncPolicy};
+
+const NOTIFICATION_GROUP: &str = "notification.toolkit.fluxcd.io";
+const IMAGE_GROUP: &str = "image.toolkit.fluxcd.io";
+
+/// Each component, with the group and the kinds whose CRDs come and go with it. The first four are the default.
+const COMPONENTS: [(&str, &str, &[&str]); 7] = [
+    ("source-controller", SOURCE_GROUP, &["Bucket", "GitRepository", "HelmChart", "HelmRepository", "OCIRepository"]),
+    ("kustomize-controller", KUSTOMIZE_GROUP, &["Kustomization"]),
+    ("helm-controller", HELM_GROUP, &["HelmRelease"]),
+    ("notification-controller", NOTIFICATION_GROUP, &["Alert", "Provider", "Receiver"]),
+    ("image-reflector-controller", IMAGE_GROUP, &["ImagePolicy", "ImageRepository"]),
+    ("image-automation-controller", IMAGE_GROUP, &["ImageUpdateAutomation"]),
+    ("source-watcher", "source.extensions.fluxcd.io", &["ArtifactGenerator"]),
+];
 
 pub fn render(manifest: &Object, context: &Context) -> RenderedOwner {
     let node = &manifest.node;
@@ -22,16 +38,40 @@ pub fn render(manifest: &Object, context: &Context) -> RenderedOwner {
                 .kustomize
                 .transform(objects, &Node::map([("patches", Node::seq(patches, node.span))], node.span)),
         };
-        built.map_or_else(Rendering::failed, |build| Rendering::new(build, |_| ObjectPolicy::default()))
+        built.map_or_else(Rendering::failed, |mut build| {
+            build.objects.extend(definitions(node));
+            Rendering::new(build, |_| ObjectPolicy::default())
+        })
     });
     // Its deletion stops the controllers and strips their finalizers first, so nothing cascades.
-    let sync_policy = SyncPolicy { prunes: true, may_be_empty: true, ..SyncPolicy::default() };
+    let suspension = operator_suspension(manifest).map(|switch| switch.span);
+    let waits = suspension.and(Some(SUSPENDED));
+    let sync_policy = SyncPolicy { prunes: true, waits, suspension, may_be_empty: true, ..SyncPolicy::default() };
     RenderedOwner {
         sync_policy,
-        render_inputs: RenderInput::fields(node, &["spec.sync"]).collect(),
+        render_inputs: RenderInput::fields(node, &["spec.sync", "spec.components"]).collect(),
         rendering,
         ..RenderedOwner::default()
     }
+}
+
+/// The CRDs of the instance's components.
+fn definitions(instance: &Node) -> Vec<Object> {
+    let (listed, span) = (instance.items_at("spec.components"), instance.span_at("spec.components"));
+    let is_installed = |position: usize, name: &str| match listed {
+        [] => position < 4,
+        _ => listed.iter().any(|entry| entry.text() == name || is_symbolic(entry.text())),
+    };
+    let installed = COMPONENTS.iter().enumerate().filter(|(position, (name, ..))| is_installed(*position, name));
+    let kinds = installed.flat_map(|(_, (_, group, kinds))| kinds.iter().map(move |kind| (*group, *kind)));
+    let definition = |(group, kind): (&str, &str)| {
+        let singular = kind.to_ascii_lowercase();
+        let plural = singular.strip_suffix('y').map_or(format!("{singular}s"), |stem| format!("{stem}ies"));
+        let names = Node::map([("kind", Node::string(kind, span))], span);
+        let spec = Node::map([("group", Node::string(group, span)), ("names", names)], span);
+        made("apiextensions.k8s.io", DEFINITION_KIND, ["", &format!("{plural}.{group}")], spec)
+    };
+    kinds.map(definition).collect()
 }
 
 /// The instance that a HelmRelease of the `flux-instance` chart makes.
@@ -67,7 +107,8 @@ pub fn sync_objects(instance: &Object) -> Option<[Object; 2]> {
 fn made(group: &str, kind: &str, [namespace, name]: [&str; 2], spec: Node) -> Object {
     let span = spec.span;
     let text = |text: &str| Node::string(text, span);
-    let metadata = Node::map([("name", text(name)), ("namespace", text(namespace))], span);
+    let identity = [("name", name), ("namespace", namespace)].into_iter().filter(|(_, value)| !value.is_empty());
+    let metadata = Node::map(identity.map(|(key, value)| (key, text(value))), span);
     let fields = [
         ("apiVersion", text(&eco_format!("{group}/v1"))),
         ("kind", text(kind)),

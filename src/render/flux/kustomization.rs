@@ -2,24 +2,25 @@
 
 use std::sync::Arc;
 
-use ecow::{EcoString, eco_format};
+use ecow::eco_format;
 use foldhash::HashMap;
 
 use super::source::{self, Artifact};
 use super::spec::{self, Spec};
 use super::substitute::Substitution;
-use super::variables::{Variables, is_encrypted};
-use super::{is_symbolic, marks};
-use crate::kustomize::{Build, InputKind, Kustomize, Naming, Options, Reason, Unseen};
+use super::variables::Variables;
+use super::{apply, is_symbolic, marks};
+use crate::kustomize::{InputKind, Kustomize, Naming, Options, Reason, Unseen};
 use crate::limits;
 use crate::manifest::{Fault, Field, Node, Object};
 use crate::render::listing::generated_kustomization;
 use crate::render::{
-    Advice, Applied, Context, Outcome, RenderInput, RenderedOwner, Rendering, Schedule, SourcePath, SyncPolicy,
+    Advice, Applied, Context, Outcome, Propagation, RenderInput, RenderedOwner, Rendering, Schedule, SourcePath,
+    SyncPolicy, Tracking,
 };
 use crate::snapshot::{Files, path};
 
-const DECIDERS: [&str; 10] = [
+const RENDER_INPUTS: [&str; 10] = [
     "spec.path",
     "spec.sourceRef",
     "spec.targetNamespace",
@@ -37,7 +38,7 @@ pub fn render(manifest: &Object, context: &Context) -> RenderedOwner {
     let mut rendered = RenderedOwner {
         cluster: spec::target_cluster(manifest, context.home),
         sync_policy: sync_policy(manifest),
-        render_inputs: RenderInput::fields(node, &DECIDERS).collect(),
+        render_inputs: RenderInput::fields(node, &RENDER_INPUTS).collect(),
         ..RenderedOwner::default()
     };
     let Some(reference) = node.at("spec.sourceRef") else {
@@ -58,6 +59,7 @@ pub fn render(manifest: &Object, context: &Context) -> RenderedOwner {
             let message = eco_format!("it needs {}, which no owner applies any more", artifact.origin);
             Arc::new(Rendering::failed(Fault::new(reference.span, message)))
         }
+        _ if let Some(failure) = &artifact.failure => failure.clone(),
         (Err(reason), _) => opaque(reason.clone()),
         _ if is_symbolic(&directory) => opaque(Reason::ClusterVariable),
         (Ok(files), variables) => {
@@ -122,6 +124,10 @@ fn sync_policy(manifest: &Object) -> SyncPolicy {
         waits: is_suspended.then_some(spec::SUSPENDED),
         suspension: is_suspended.then(|| manifest.node.span_at("spec.suspend")),
         cascades: deletes && !is_suspended,
+        prune_propagation: Propagation::Background,
+        cascade_propagation: Propagation::Background,
+        tracking: Tracking::KustomizationLabels,
+        stops_on_refusal: true,
         is_awaited: spec.is_on("spec.wait") || !manifest.node.items_at("spec.healthChecks").is_empty(),
         depends_on: spec::dependencies(manifest),
         schedule: Schedule {
@@ -154,8 +160,9 @@ fn build(
     if !files.is_directory(directory) {
         return Ok(Rendering::missing_path());
     }
-    let mut kustomization =
-        kustomize.load(files, directory)?.unwrap_or_else(|| generated_kustomization(files, directory, |_, _| true));
+    let mut kustomization = kustomize
+        .load_leniently(files, directory)?
+        .unwrap_or_else(|| generated_kustomization(files, directory, |_, _| true));
     edit(&mut kustomization, node, files, directory);
     let mut build = kustomize.build(files, directory, &kustomization, Options::default())?;
 
@@ -169,11 +176,16 @@ fn build(
         substitution.as_mut().map_or(Ok(()), |substitution| substitution.apply(object))?;
         set_common_metadata(object, node);
     }
-    let outcome = refusal(&build, node).map_or(Outcome::Rendered, Outcome::Failed);
+    let outcome =
+        build.objects.iter().find_map(|object| apply::refusal(object, node)).map_or(Outcome::Rendered, Outcome::Failed);
     let forced_by = node.flag_at("spec.force").then(|| node.span_at("spec.force"));
     let mut rendering = Rendering { outcome, ..Rendering::new(build, |object| marks::policy(object, forced_by)) };
-    rendering.typos =
-        rendering.objects.iter().filter_map(|it| Some((it.id.clone(), marks::typo(&it.object)?))).collect();
+    rendering.typos = rendering
+        .objects
+        .iter()
+        .filter_map(|it| Some((it.id.clone(), marks::typo(&it.object, forced_by.is_some())?)))
+        .collect();
+    apply::ignore_fields(node, &mut rendering)?;
     if let Some(mut substitution) = substitution {
         rendering.unseen.append(&mut substitution.unseen);
         rendering.substituted_bytes = substitution.grown_by;
@@ -264,18 +276,4 @@ pub fn set_common_metadata(object: &mut Object, owner: &Node) {
         merged.as_map_mut().into_iter().for_each(|map| map.update(added, Node::clone_from));
         object.node.set(&["metadata", section], merged);
     }
-}
-
-/// Why the controller would apply none of what it has built.
-fn refusal(build: &Build, node: &Node) -> Option<Fault> {
-    build.objects.iter().find_map(|object| {
-        let message: EcoString = if object.name().is_empty() {
-            "this object's name is empty once its variables are substituted".into()
-        } else if object.kind() == "Secret" && is_encrypted(object) && node.at("spec.decryption").is_none() {
-            "this Secret is encrypted with SOPS, and its Kustomization has no `spec.decryption`".into()
-        } else {
-            return None;
-        };
-        Some(Fault::new(object.node.span_at("metadata.name"), message))
-    })
 }

@@ -42,11 +42,20 @@ pub fn is_exempt_from_substitution(object: &Object) -> bool {
     marks(object).any(|(key, value)| key.strip_prefix(PREFIX) == Some("substitute") && value.text() == "disabled")
 }
 
-/// A mark that was meant to stop pruning and does not.
-pub fn typo(object: &Object) -> Option<Fault> {
+pub fn is_exempt_from_decryption(object: &Object) -> bool {
+    object
+        .annotation("kustomize.toolkit.fluxcd.io/decrypt")
+        .is_some_and(|it| it.text().eq_ignore_ascii_case("disabled"))
+}
+
+/// A mark that was meant to stop a deletion and does not. `is_forced` tells whether its owner has `force: true`.
+pub fn typo(object: &Object, is_forced: bool) -> Option<Fault> {
     marks(object).find_map(|(key, node)| {
         let value = node.text();
-        let message = if key == PRUNE {
+        let message = if key.strip_prefix(PREFIX) == Some("force") {
+            let opts_out = is_forced && !value.eq_ignore_ascii_case("enabled") && !is_symbolic(value);
+            opts_out.then(|| eco_format!("Flux ignores `force: {value}`; no object can opt out of `spec.force`"))?
+        } else if key == PRUNE {
             let is_understood =
                 ["disabled", "enabled"].iter().any(|it| value.eq_ignore_ascii_case(it)) || is_symbolic(value);
             (!is_understood).then(|| eco_format!("Flux ignores the value `{value}`; only `disabled` protects"))?

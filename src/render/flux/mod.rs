@@ -1,11 +1,14 @@
 //! Flux and Flux Operator.
 
+mod apply;
 mod artifact;
+mod copy_from;
 mod envsubst;
 mod generated_artifact;
 mod instance;
 mod kustomization;
 mod marks;
+mod path_pattern;
 mod release;
 mod resource_set;
 mod source;

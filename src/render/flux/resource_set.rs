@@ -2,22 +2,23 @@
 
 use ecow::{EcoString, eco_format};
 
-use super::OPERATOR_GROUP;
 use super::kustomization::set_common_metadata;
+use super::spec::{RECONCILE, operator_suspension};
+use super::{OPERATOR_GROUP, copy_from};
 use crate::kustomize::{Build, InputKind, Reason};
 use crate::limits;
 use crate::manifest::{self, Fault, Node, Object, ObjectId, Origin, Span, Style};
 use crate::render::helm::values::Digest;
 use crate::render::template::{Budget, Data, Dialect, Failure, Template};
 use crate::render::{
-    Advice, Context, Force, ForceMode, Guard, ObjectPolicy, Outcome, RenderInput, RenderedOwner, Rendering, SyncPolicy,
-    selector,
+    Advice, Context, Force, ForceMode, Guard, ObjectPolicy, Outcome, Propagation, RenderInput, RenderedOwner,
+    Rendering, SyncPolicy, Tracking, selector,
 };
 
 const PROVIDER: &str = "ResourceSetInputProvider";
 const PRUNE: &str = "fluxcd.controlplane.io/prune";
-const RECONCILE: &str = "fluxcd.controlplane.io/reconcile";
-const DECIDERS: [&str; 6] =
+const FORCE: &str = "fluxcd.controlplane.io/force";
+const RENDER_INPUTS: [&str; 6] =
     ["spec.inputs", "spec.inputsFrom", "spec.inputStrategy", "spec.resources", "spec.resourcesTemplate", "spec.steps"];
 
 /// An object that gives inputs, or the reference to one that the fleet lacks.
@@ -32,14 +33,20 @@ pub fn render(manifest: &Object, context: &Context) -> RenderedOwner {
     let providers = providers(manifest, context);
     let rendering =
         context.memoised((node, &providers), &context.scene.revision.files, |_| build(manifest, &providers));
-    let is_suspended = mark(manifest, RECONCILE, "disabled").is_some();
+    let (rendering, originals) = copy_from::filled(rendering, context);
+    let suspension = operator_suspension(manifest).map(|switch| switch.span);
     let provided = providers
         .iter()
         .map(|it| RenderInput { name: eco_format!("the inputs of {}", it.name), node: it.node.at("spec").cloned() });
     let sync_policy = SyncPolicy {
         prunes: true,
-        waits: is_suspended.then_some(super::spec::SUSPENDED),
-        cascades: !is_suspended,
+        waits: suspension.and(Some(super::spec::SUSPENDED)),
+        suspension,
+        cascades: suspension.is_none(),
+        prune_propagation: Propagation::Background,
+        cascade_propagation: Propagation::Background,
+        tracking: Tracking::ResourceSetLabels,
+        stops_on_refusal: true,
         may_be_empty: true,
         advice: Advice {
             protection: Some((PRUNE, "disabled")),
@@ -48,7 +55,7 @@ pub fn render(manifest: &Object, context: &Context) -> RenderedOwner {
         },
         ..SyncPolicy::default()
     };
-    let render_inputs = provided.chain(RenderInput::fields(node, &DECIDERS)).collect();
+    let render_inputs = provided.chain(originals).chain(RenderInput::fields(node, &RENDER_INPUTS)).collect();
     RenderedOwner { sync_policy, render_inputs, rendering, ..RenderedOwner::default() }
 }
 
@@ -111,7 +118,8 @@ fn build(manifest: &Object, providers: &[Provider]) -> Rendering {
     build.objects.iter_mut().for_each(|object| set_common_metadata(object, node));
     // Of two objects with one id, the first stays.
     build.objects.reverse();
-    Rendering::new(build, policy)
+    let forced_by = manifest.annotation(FORCE).filter(|value| value.text().eq_ignore_ascii_case("enabled"));
+    Rendering::new(build, |object| policy(object, forced_by))
 }
 
 fn permutes(node: &Node) -> bool {
@@ -138,6 +146,13 @@ fn inputs(manifest: &Object, providers: &[&Provider]) -> Result<Vec<Node>, Fault
     for Provider { name, node } in providers {
         let values = node.at("spec.defaultValues").cloned().unwrap_or_else(|| Node::empty_map(node.span));
         groups.push((name, vec![with_id(labelled(&values, node), name)]));
+    }
+    // The set itself counts as a provider, so without inputs of its own the product is empty.
+    if permutes(&manifest.node)
+        && manifest.node.flag_at("spec.inputStrategy.includeEmptyProviders")
+        && groups[0].1.is_empty()
+    {
+        return Ok(Vec::new());
     }
     groups.retain(|(_, inputs)| !inputs.is_empty());
     if !permutes(&manifest.node) {
@@ -199,13 +214,14 @@ fn mark<'a>(object: &'a Object, key: &str, value: &str) -> Option<&'a Node> {
     [object.annotation(key), object.label(key)].into_iter().flatten().find(|it| it.text().eq_ignore_ascii_case(value))
 }
 
-fn policy(object: &Object) -> ObjectPolicy {
+/// `forced_by` is the set's own `force` annotation.
+fn policy(object: &Object, forced_by: Option<&Node>) -> ObjectPolicy {
     let guard = if mark(object, PRUNE, "disabled").is_some() { Guard::Blocked } else { Guard::Open };
-    let force = mark(object, "fluxcd.controlplane.io/force", "enabled");
+    let own = mark(object, FORCE, "enabled");
     ObjectPolicy {
         prune: guard,
         cascade: guard,
-        force: force.map(|it| Force { mode: ForceMode::OnConflict, span: it.span, is_own: true }),
+        force: own.or(forced_by).map(|it| Force { mode: ForceMode::OnConflict, span: it.span, is_own: own.is_some() }),
         is_disposable: mark(object, PRUNE, "enabled").is_some(),
         ..ObjectPolicy::default()
     }

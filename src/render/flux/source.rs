@@ -1,12 +1,14 @@
 //! From a `sourceRef` to the files that the source's artifact holds.
 
+use std::sync::Arc;
+
 use ecow::{EcoString, eco_format};
 
 use super::{BOOTSTRAP_NAME, SOURCE_GROUP, artifact, generated_artifact, source_name, spec};
 use crate::fetch;
 use crate::kustomize::Reason;
 use crate::manifest::{Node, Object, ObjectId, Span};
-use crate::render::{Context, Reference, RenderInput, SourceRequest, root_id};
+use crate::render::{Context, Reference, RenderInput, Rendering, SourceRequest, root_id};
 use crate::snapshot::Snapshot;
 
 pub struct Artifact {
@@ -15,6 +17,8 @@ pub struct Artifact {
     pub is_pinned: bool,
     /// The change prunes the source.
     pub is_deleted: bool,
+    /// Its generator fails, and goes on serving what it made last.
+    pub failure: Option<Arc<Rendering>>,
     /// The source whose revisions it follows.
     pub origin: ObjectId,
     /// The source's address and revision, as far as they are committed.
@@ -40,10 +44,17 @@ pub fn artifact(id: &ObjectId, context: &Context) -> Artifact {
     generated.flatten().unwrap_or_else(|| stored_artifact(id, context))
 }
 
+/// For a source whose artifact the owner reads.
+pub fn note_suspension(source: &Object, context: &Context) {
+    let switch = source.node.at("spec.suspend").filter(|it| it.as_bool() == Some(true));
+    switch.inspect(|switch| context.note_suspended(source, switch));
+}
+
 /// The artifact of a source that is filled from Git, directly or by a pipeline.
 pub fn stored_artifact(id: &ObjectId, context: &Context) -> Artifact {
     let applied = context.find(id);
     let source = applied.or_else(|| context.find_live(id));
+    source.inspect(|source| note_suspension(source, context));
     let field = |path: &str| source.and_then(|source| source.node.at(path));
     let url = source.map(url).unwrap_or_default();
     let is_git = id.kind == "GitRepository";
@@ -91,6 +102,7 @@ pub fn stored_artifact(id: &ObjectId, context: &Context) -> Artifact {
         is_deleted: applied.is_none()
             && *id != root_source
             && holders.any(|(owner, live)| owner.sync_policy.can_prune(live.policy)),
+        failure: None,
         origin: id.clone(),
         version: field("spec.ref")
             .map_or(&[][..], Node::fields)

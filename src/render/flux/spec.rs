@@ -8,6 +8,12 @@ pub use crate::render::spec::Spec;
 use crate::render::{ClusterName, Dependency};
 
 pub const SUSPENDED: &str = "until it is resumed";
+pub const RECONCILE: &str = "fluxcd.controlplane.io/reconcile";
+
+/// The annotation that suspends one of Flux Operator's owners.
+pub fn operator_suspension(manifest: &Object) -> Option<&Node> {
+    manifest.annotation(RECONCILE).filter(|value| value.text().eq_ignore_ascii_case("disabled"))
+}
 
 /// The object that `reference` names, in the referrer's namespace unless it says otherwise.
 pub fn referenced(reference: &Node, group: &str, kind: &str, referrer: &Object) -> ObjectId {

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use ecow::{EcoString, eco_format};
 
+use super::copy_from;
 use crate::manifest::{Fault, Node, Object, ObjectId, Span};
 use crate::render::{Context, RenderInput, data};
 
@@ -34,7 +35,7 @@ pub enum Referenced<'a> {
     Found(&'a Object),
     /// It is optional, and the change deletes it.
     Gone,
-    /// No owner applies it.
+    /// No owner applies it, or only the cluster has its data.
     Unknown,
 }
 
@@ -42,7 +43,7 @@ pub enum Referenced<'a> {
 pub fn referenced<'a>(reference: &Node, manifest: &Object, context: &Context<'a>) -> Result<Referenced<'a>, Fault> {
     let id = source_id(reference, manifest);
     if let Some(source) = context.find(&id) {
-        return Ok(Referenced::Found(source));
+        return Ok(if copy_from::is_unfilled(source) { Referenced::Unknown } else { Referenced::Found(source) });
     }
     match context.scene.live.and_then(|live| live.holders(context.home, &id).next()) {
         None => Ok(Referenced::Unknown),

@@ -64,7 +64,8 @@ impl Selection {
             };
         };
         let id = source::source_id(reference, manifest);
-        let selection = match (id.kind.as_str(), find(&id, context)) {
+        let found = find(&id, context).inspect(|found| source::note_suspension(found, context));
+        let selection = match (id.kind.as_str(), found) {
             ("HelmChart", Some(chart)) => {
                 render_inputs
                     .push(RenderInput { name: "the HelmChart's `spec`".into(), node: chart.node.at("spec").cloned() });

@@ -35,6 +35,11 @@ pub fn rendering(
     build.objects.iter_mut().for_each(|object| place(object, namespace));
     let dependencies =
         Templated { unseen: templated.unseen, charts: templated.charts, ..Templated::default() }.into_build(false);
+    let runs_hooks = !node.flag_at("spec.upgrade.disableHooks");
+    let policy = |object: &Object| ObjectPolicy {
+        hook_deletion: hook_deletion(object).filter(|_| runs_hooks),
+        ..policy(object)
+    };
     let mut rendering =
         Rendering::new(Build { objects: build.objects, deleted: build.deleted, ..dependencies }, policy);
     rendering.typos = rendering.objects.iter().filter_map(|it| Some((it.id.clone(), typo(&it.object)?))).collect();
@@ -115,7 +120,6 @@ fn policy(object: &Object) -> ObjectPolicy {
         prune: guard(policy == Some(PROTECTION.1)),
         cascade: guard(policy.is_some()),
         is_hook: is_hook(object),
-        hook_deletion: hook_deletion(object),
         is_untracked: is_hook(object),
         is_disposable: marks::policy(object, None).is_disposable,
         ..ObjectPolicy::default()

@@ -19,8 +19,8 @@ use crate::manifest::{Fault, Node, Object, Span};
 use crate::render::helm::values::Digest;
 use crate::render::helm::{Chart, Refusal, Release, RemoteChart, ValuesFile};
 use crate::render::{
-    Advice, Applied, Context, ObjectPolicy, Outcome, RenderInput, RenderedOwner, Rendering, Schedule, Setting,
-    SourcePath, SyncPolicy,
+    Advice, Applied, Context, ObjectPolicy, Outcome, Propagation, RenderInput, RenderedOwner, Rendering, Schedule,
+    Setting, SourcePath, SyncPolicy, Tracking,
 };
 use crate::snapshot::Files;
 
@@ -112,12 +112,21 @@ fn sync_policy(manifest: &Object) -> SyncPolicy {
     SyncPolicy {
         prunes: true,
         waits: is_suspended.then_some(spec::SUSPENDED),
+        suspension: is_suspended.then(|| manifest.node.span_at("spec.suspend")),
         cascades: !is_suspended,
+        prune_propagation: Propagation::Background,
+        cascade_propagation: match manifest.node.text_at("spec.uninstall.deletionPropagation") {
+            "foreground" => Propagation::Foreground,
+            "orphan" => Propagation::Orphan,
+            _ => Propagation::Background,
+        },
+        tracking: Tracking::Release,
+        stops_on_refusal: true,
         is_stateful_when_unseen: true,
         seldom_makes_owners: true,
         is_fully_described: true,
         is_awaited: true,
-        reinstalls_on_failure: manifest.node.at("spec.upgrade.remediation").is_some_and(uninstalls),
+        reinstalls_on_failure: manifest.node.at("spec.upgrade").is_some_and(uninstalls),
         depends_on: spec::dependencies(manifest),
         schedule: Schedule { interval: spec.duration("spec.interval"), ..Schedule::default() },
         advice: Advice {
@@ -130,8 +139,10 @@ fn sync_policy(manifest: &Object) -> SyncPolicy {
     }
 }
 
-/// A failure is remedied only if a retry is left, or if the last one is to be.
-fn uninstalls(remediation: &Node) -> bool {
+/// A failure is remedied only if a retry is left, or if the last one is to be. `RetryOnFailure` remedies none.
+fn uninstalls(upgrade: &Node) -> bool {
+    let is_remedied = upgrade.text_at("strategy.name") != "RetryOnFailure";
+    let Some(remediation) = upgrade.at("remediation").filter(|_| is_remedied) else { return false };
     let retries = !matches!(remediation.text_at("retries"), "" | "0");
     remediation.text_at("strategy") == "uninstall" && (retries || remediation.flag_at("remediateLastFailure"))
 }

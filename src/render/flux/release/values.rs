@@ -165,6 +165,7 @@ impl Layer {
         }
         if let Some(target) = reference.at("targetPath") {
             let unquoted = ['"', '\''].iter().find_map(|quote| entry.value.strip_prefix(*quote)?.strip_suffix(*quote));
+            let unquoted = if reference.flag_at("literal") { Some(&*entry.value) } else { unquoted };
             let value = values::typed(unquoted.unwrap_or(&entry.value), unquoted.is_some(), span);
             values::set(&mut Node::empty_map(span), target.text(), Node::null(target.span))?;
             return Ok(Some(Self::Single { key: target.text().into(), value, is_secret }));

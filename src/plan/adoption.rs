@@ -1,0 +1,50 @@
+//! An object that leaves one owner's render and is in another's.
+
+use std::sync::Arc;
+
+use super::Fate;
+use super::ledger::{Ledger, Trail};
+use super::order::Order;
+use crate::manifest::Node;
+use crate::render::{Applied, BarrierKind, Owner};
+
+/// Whether `old` spares the object once `new` has applied it as `adopted`.
+pub fn is_adopted(old: &Owner, new: &Owner, adopted: &Applied) -> bool {
+    let brings_protection = old
+        .sync_policy
+        .advice
+        .protection
+        .is_some_and(|(key, value)| adopted.object.annotation(key).map(Node::text) == Some(value));
+    !adopted.policy.is_frozen && (old.sync_policy.tracking.yields_to(new.sync_policy.tracking) || brings_protection)
+}
+
+/// Whether its owner creates it when it is missing.
+pub fn is_created(applied: &Applied) -> bool {
+    applied.policy.barrier.is_none_or(|it| !matches!(it.kind, BarrierKind::Excluded | BarrierKind::Duplicate))
+}
+
+impl Ledger<'_> {
+    /// `before` prunes an object that `holder` applies as `held`.
+    pub fn hand_over(
+        &mut self,
+        (before, applied): (&Arc<Owner>, &Applied),
+        (holder, held): (&Owner, &Applied),
+        order: Order,
+        trail: Trail,
+    ) {
+        if !is_adopted(before, holder, held) {
+            return self.lose(before, applied, trail, false);
+        }
+        let holder_waits = self.waits(holder).is_some();
+        let is_adopted_first = order.pruner_waits || (trail.is_deferred && !holder_waits);
+        let is_pruned_first = order.holder_waits || (holder_waits && !trail.is_deferred);
+        // One that the other owner already had is that owner's as often as not.
+        let was_shared =
+            self.blame.sides.base.holders(&before.cluster, &applied.id).any(|(owner, _)| owner.key == holder.key);
+        match (is_adopted_first, is_pruned_first && !was_shared) {
+            (true, _) => self.settle(before, applied, Fate::Moved, Some(trail.racing(false))),
+            (false, true) => self.settle(before, applied, Fate::Recreated, Some(trail)),
+            (false, false) => self.settle(before, applied, Fate::Moved, Some(trail.racing(true))),
+        };
+    }
+}

@@ -1,0 +1,161 @@
+//! Plays an owner's history forward, to find what the cluster holds when the change arrives.
+
+use std::sync::Arc;
+
+use foldhash::HashSet;
+
+use super::adoption::is_adopted;
+use super::history::{History, Version};
+use super::immutable::refused_change;
+use super::waiting;
+use crate::kustomize::{InputKind, Reason, Unseen};
+use crate::limits;
+use crate::render::{Applied, Fleet, ForceMode, Guard, LastApplied, Outcome, Owner, PartialRollout, Rendering};
+
+/// Adds to `known` what the histories tell, and says whether that is news.
+pub fn recall(histories: &[History], base: &Fleet, head: &Fleet, known: &mut LastApplied) -> bool {
+    let blocked = waiting::blocked(head);
+    let mut is_news = false;
+    for history in histories {
+        let before = history.query.owner;
+        if let Some(artifact) = artifact(history) {
+            known.artifacts.insert(before.key.clone(), Arc::new(artifact));
+            is_news = true;
+            continue;
+        }
+        let after = head.owner(&before.key).map(Arc::as_ref);
+        let inventory = match Playback::of(history, after) {
+            // What was merged while it waits has been reported, and comes up again when it is resumed.
+            Some(it) if before.rendering.is_rendered() && after.is_some_and(|it| waiting::is_waiting(it, &blocked)) => {
+                before.rendering.with_objects(|desired| it.live.get(&desired.id).cloned())
+            }
+            Some(playback) => playback.inventory(before, after, base),
+            None => unknown(history, after),
+        };
+        is_news |= !Arc::ptr_eq(&inventory, &before.inventory);
+        if !Arc::ptr_eq(&inventory, &before.rendering) {
+            known.inventories.insert(before.key.clone(), inventory);
+        }
+    }
+    is_news
+}
+
+/// A pin may move past a new mark and the removal at once, so only the protection that is live counts.
+pub fn behind_pins(unpinned: &Fleet, pinned: &Fleet) -> LastApplied {
+    let inventory = |owner: &Arc<Owner>| {
+        let live = &pinned.owner(&owner.key).filter(|it| it.is_pinned)?.inventory;
+        let inventory = owner.rendering.with_objects(|new| {
+            let is_weaker =
+                |old: &&Applied| old.policy.prune < new.policy.prune || old.policy.cascade < new.policy.cascade;
+            Some(new.with_guards_of(live.get(&new.id).filter(is_weaker)?))
+        });
+        (!Arc::ptr_eq(&inventory, &owner.rendering)).then(|| (owner.key.clone(), inventory))
+    };
+    LastApplied { inventories: unpinned.owners().iter().filter_map(inventory).collect(), ..LastApplied::default() }
+}
+
+/// What the owner's source fetched before it was suspended. A root reads the very source that would resume it.
+fn artifact(history: &History) -> Option<PartialRollout> {
+    let owner = history.query.owner;
+    let id = &owner.suspended_source.as_ref().filter(|_| owner.parent.is_some())?.id;
+    let fetched = history.versions.iter().find(|it| it.owner.suspended_source.is_none()).or(history.versions.last())?;
+    let source = fetched.owner.consulted().find(|object| object.id() == *id);
+    let objects = Vec::from_iter(source.map(|source| (id.clone(), source.clone())));
+    Some(PartialRollout { revision: Some(fetched.revision.clone()), objects })
+}
+
+/// The inventory of an owner that was not seen to build. Where the change may prune it, it is an unseen input.
+fn unknown(history: &History, after: Option<&Owner>) -> Arc<Rendering> {
+    let (owner, rendering) = (history.query.owner, &history.query.owner.rendering);
+    let (reason, span, is_past_a_limit) = match &rendering.outcome {
+        Outcome::Failed(fault) => (Reason::FailedBefore(fault.message.clone()), fault.span, fault.is_past_a_limit),
+        _ => (Reason::MissingBefore, owner.manifest.provenance.document, false),
+    };
+    let never_built = history.is_complete && !is_past_a_limit;
+    if after.is_some_and(|after| never_built || after.rendering.outcome.is_broken()) {
+        return rendering.clone();
+    }
+    let mut inventory = Rendering::clone(rendering);
+    inventory.unseen.push(Unseen::new(InputKind::Build, &*owner.key.id.name, "", reason, span));
+    Arc::new(inventory)
+}
+
+struct Playback {
+    /// The objects of the last version that was applied, as the cluster has them.
+    live: Arc<Rendering>,
+    /// Those that left the render before, and that the owner still tracks.
+    leftovers: Vec<Applied>,
+}
+
+impl Playback {
+    /// `None` if no version builds. The oldest that does is taken to have been applied in full.
+    fn of(history: &History, after: Option<&Owner>) -> Option<Self> {
+        let mut built = history.versions.iter().rev().filter(|it| !it.owner.rendering.outcome.is_broken());
+        let mut playback = Self { live: built.next()?.owner.rendering.clone(), leftovers: Vec::new() };
+        built.filter(|version| !version.is_waiting).for_each(|version| playback.apply(version, after));
+        Some(playback)
+    }
+
+    fn apply(&mut self, Version { owner, distance, .. }: &Version, after: Option<&Owner>) {
+        let policy = &owner.sync_policy;
+        let mut next = owner.rendering.applied_over(&self.live);
+        // A refusal does not stand for long before someone deletes the object by hand.
+        if *distance <= limits::LOOK_BACK_COMMITS {
+            let stuck = |new: &Applied| self.live.get(&new.id).filter(|old| is_stuck(old, new, after));
+            if policy.stops_on_refusal && next.objects.iter().any(|new| stuck(new).is_some()) {
+                return;
+            }
+            next = next.with_objects(|new| stuck(new).cloned());
+        }
+        if policy.prunes_leftovers && next.is_rendered() {
+            self.leftovers.extend(self.live.objects.iter().filter(|old| next.get(&old.id).is_none()).cloned());
+            self.leftovers.retain(|old| next.get(&old.id).is_none() && !old.policy.is_hook && !prunes(owner, old));
+        }
+        self.live = next;
+    }
+
+    /// Without the objects that another owner has adopted since, or that the change leaves where they are.
+    fn inventory(self, before: &Owner, after: Option<&Owner>, base: &Fleet) -> Arc<Rendering> {
+        let is_taken = |old: &Applied| {
+            let mut others = base.holders(&before.cluster, &old.id).filter(|(other, _)| other.key != before.key);
+            before.rendering.is_rendered()
+                && before.rendering.get(&old.id).is_none()
+                && others.any(|(other, held)| is_adopted(before, other, held))
+        };
+        let is_deleted = |old: &&Applied| match after {
+            Some(after) => prunes(after, old),
+            None => before.sync_policy.cascades && old.policy.cascade != Guard::Blocked,
+        };
+        let leftovers: Vec<_> = self.leftovers.iter().filter(is_deleted).filter(|old| !is_taken(old)).collect();
+        let taken: HashSet<_> = self.live.objects.iter().filter(|old| is_taken(old)).map(|old| &old.id).collect();
+        if leftovers.is_empty() && taken.is_empty() {
+            return self.live.clone();
+        }
+        let mut inventory = Rendering::clone(&self.live);
+        inventory.objects.retain(|old| !taken.contains(&old.id));
+        inventory.objects.extend(leftovers.into_iter().cloned());
+        inventory.sort();
+        Arc::new(inventory)
+    }
+}
+
+/// Whether the owner, with nobody's help, prunes a live object that it does not render.
+fn prunes(owner: &Owner, live: &Applied) -> bool {
+    let policy = &owner.sync_policy;
+    policy.prunes_by_itself()
+        && policy.prune_guard(live.policy) == Guard::Open
+        && policy.keeps.as_ref() != Some(&live.id)
+        && !(policy.guards_empty && owner.rendering.is_empty())
+}
+
+/// Whether the update from `old` to `new` was refused until now. If head is refused too, it was settled by hand.
+fn is_stuck(old: &Applied, new: &Applied, after: Option<&Owner>) -> bool {
+    let is_refused = |new: &Applied| {
+        let forces = [new.policy.force, old.policy.force.filter(|force| force.is_own)];
+        refused_change(&old.object, &new.object).is_some()
+            && forces.iter().flatten().all(|force| force.mode == ForceMode::InPlace)
+    };
+    // A Job that has run is often gone by then.
+    let is_updated = !new.policy.is_frozen && !new.policy.is_hook && !new.id.is("batch", "Job");
+    is_updated && is_refused(new) && !after.and_then(|after| after.rendering.get(&old.id)).is_some_and(is_refused)
+}

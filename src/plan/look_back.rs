@@ -1,0 +1,108 @@
+//! Picks the owners for which base may not be what the cluster holds, where that bears on the change.
+
+use std::cell::LazyCell;
+use std::sync::Arc;
+
+use foldhash::{HashMap, HashSet};
+
+use super::edits::Edits;
+use super::history::Query;
+use super::immutable::{has_fixed_fields, refused_change};
+use super::waiting::{self, is_waiting, leaves_nothing};
+use crate::manifest::ObjectId;
+use crate::render::{Applied, Fleet, Guard, Owner, OwnerKey};
+use crate::snapshot::path;
+
+pub fn queries<'a>(base: &'a Fleet, head: &Fleet, edits: &Edits) -> Vec<Query<'a>> {
+    let blocked = [base, head].map(waiting::blocked);
+    // An owner whose spec does not arrive may prune by the spec that it has.
+    let mut stale_owners = HashMap::<_, Vec<_>>::default();
+    let may_lose = LazyCell::new(|| may_lose(base, head, edits));
+    for child in base.owners() {
+        let Some(parent) = child.parent.as_ref().and_then(|key| base.owner(key)) else { continue };
+        if (is_waiting(parent, &blocked[0]) || parent.rendering.skips_updates_of(&child.key.id)) && *may_lose {
+            stale_owners.entry(&parent.key).or_default().push(child.key.id.clone());
+        }
+    }
+    let query = |before: &'a Arc<Owner>| {
+        let stale_owners = stale_owners.remove(&before.key).unwrap_or_default();
+        query(before, head.owner(&before.key).map(Arc::as_ref), stale_owners, &blocked)
+    };
+    base.owners().iter().filter_map(query).collect()
+}
+
+fn query<'a>(
+    before: &'a Arc<Owner>,
+    after: Option<&Owner>,
+    stale_owners: Vec<ObjectId>,
+    [blocked_before, blocked_after]: &[HashSet<OwnerKey>; 2],
+) -> Option<Query<'a>> {
+    let mut query =
+        Query { owner: before, objects: stale_owners, wants_leftovers: false, is_thorough: false, is_cursory: false };
+    if before.rendering.outcome.is_broken() {
+        // An owner that stays broken prunes nothing.
+        return Some(Query { is_cursory: after.is_some_and(|it| it.rendering.outcome.is_broken()), ..query });
+    }
+    let was_waiting = is_waiting(before, blocked_before);
+    let is_resumed = was_waiting && after.is_none_or(|after| !is_waiting(after, blocked_after));
+    let mut is_at_stake = is_resumed || (before.suspended_source.is_some() && before.parent.is_some());
+    if before.sync_policy.prunes_leftovers && before.rendering.is_rendered() {
+        query.wants_leftovers = after.is_some_and(|after| starts_to_prune(before, after));
+        query.is_thorough = after.map_or(before.sync_policy.cascades, |_| query.wants_leftovers);
+    }
+    let is_compared =
+        after.is_none_or(|it| it.rendering.is_rendered() && !Arc::ptr_eq(&it.rendering, &before.rendering));
+    for old in before.rendering.objects.iter().take_while(|_| is_compared) {
+        let new = after.and_then(|after| after.rendering.get(&old.id));
+        if is_thawed(before, after, old, new) {
+            query.objects.push(old.id.clone());
+        }
+        is_at_stake |= was_waiting && new.is_none();
+        query.is_thorough |= new.map_or_else(|| is_protected(old), |new| may_end_a_refusal(old, new));
+    }
+    // A round with fewer owners opened may have looked back already.
+    let was_recalled = !Arc::ptr_eq(&before.rendering, &before.inventory);
+    (is_at_stake || was_recalled || query.is_thorough || !query.objects.is_empty()).then_some(query)
+}
+
+fn starts_to_prune(before: &Owner, after: &Owner) -> bool {
+    let lets_go = before.sync_policy.keeps.is_some() && before.sync_policy.keeps != after.sync_policy.keeps;
+    leaves_nothing(after) && (!leaves_nothing(before) || lets_go)
+}
+
+/// Whether the object has missed updates, and the change removes it, marks it or lets them through.
+fn is_thawed(before: &Owner, after: Option<&Owner>, old: &Applied, new: Option<&Applied>) -> bool {
+    let ignored = |owner: &Owner| owner.rendering.ignored_fields.get(&old.id).cloned();
+    match (old.policy.barrier, after.zip(new)) {
+        (Some(_), None) => true,
+        (Some(_), Some((_, new))) => new.policy.barrier.is_none() || !new.has_guards_of(old),
+        (None, Some((after, _))) => ignored(before).is_some_and(|fields| Some(fields) != ignored(after)),
+        (None, None) => false,
+    }
+}
+
+/// Protection counts only if the apply that brought it went through.
+fn is_protected(applied: &Applied) -> bool {
+    !applied.policy.is_untracked && [applied.policy.prune, applied.policy.cascade].contains(&Guard::Blocked)
+}
+
+/// A fixed field that changes may be changing back, and force may be meant for one that changed earlier.
+fn may_end_a_refusal(old: &Applied, new: &Applied) -> bool {
+    let starts_to_force = old.policy.force.map(|it| it.mode) != new.policy.force.map(|it| it.mode);
+    has_fixed_fields(&old.id) && (starts_to_force || refused_change(&old.object, &new.object).is_some())
+}
+
+/// Whether an object leaves any owner, or the change edits a manifest that only an earlier spec may lead to.
+fn may_lose(base: &Fleet, head: &Fleet, edits: &Edits) -> bool {
+    let loses = |before: &Arc<Owner>| {
+        head.owner(&before.key).is_none_or(|after| {
+            !Arc::ptr_eq(&before.rendering, &after.rendering)
+                && before.rendering.objects.iter().any(|old| after.rendering.get(&old.id).is_none())
+        })
+    };
+    base.owners().iter().any(loses) || {
+        let mut unread: HashSet<&str> = edits.paths.iter().copied().filter(|it| path::is_yaml(it)).collect();
+        let mut inputs = base.owners().iter().chain(head.owners()).flat_map(|owner| owner.input_paths());
+        !unread.is_empty() && !inputs.any(|input| unread.remove(&*input) && unread.is_empty())
+    }
+}

@@ -1,0 +1,85 @@
+//! Which owners apply nothing for the time being, and what they wait for.
+
+use std::sync::Arc;
+
+use foldhash::{HashMap, HashSet};
+
+use super::ledger::Ledger;
+use super::order::awaited;
+use crate::render::{Fleet, Guard, Outcome, Owner, OwnerKey};
+
+const SOURCE: &str = "until its source is resumed";
+const DEPENDENCY: &str = "until the owner that it depends on applies this revision";
+const REFUSAL: &str = "until the API server accepts the rest of the change";
+const PARENT: &str = "until the owner above it applies its new spec";
+
+/// The owners with a dependency that will not apply the revision, at any remove.
+pub fn blocked(fleet: &Fleet) -> HashSet<OwnerKey> {
+    let is_stalled = |owner: &&Arc<Owner>| match &owner.rendering.outcome {
+        Outcome::Failed(fault) => !fault.is_past_a_limit,
+        outcome => outcome.is_broken() || owner.sync_policy.suspension.is_some(),
+    };
+    let mut pending: Vec<_> = fleet.owners().iter().filter(is_stalled).collect();
+    let mut dependents = HashMap::<_, Vec<_>>::default();
+    for owner in fleet.owners().iter().take_while(|_| !pending.is_empty()) {
+        awaited(owner, fleet).for_each(|dependency| dependents.entry(&dependency.key).or_default().push(owner));
+    }
+    let mut blocked = HashSet::default();
+    while let Some(owner) = pending.pop() {
+        pending.extend(dependents.get(&owner.key).into_iter().flatten().filter(|it| blocked.insert(it.key.clone())));
+    }
+    blocked
+}
+
+/// The owners that apply a revision before this one does, at any remove.
+pub fn dependencies<'a>(owner: &'a Owner, fleet: &'a Fleet) -> Vec<&'a Arc<Owner>> {
+    let (mut all, mut seen) = (Vec::new(), HashSet::default());
+    let mut pending: Vec<_> = awaited(owner, fleet).collect();
+    while let Some(next) = pending.pop() {
+        if seen.insert(&next.key) {
+            pending.extend(awaited(next, fleet));
+            all.push(next);
+        }
+    }
+    all
+}
+
+/// Whether no new revision reaches the cluster through it. One that is synced by hand may have been synced.
+pub fn is_waiting(owner: &Owner, blocked: &HashSet<OwnerKey>) -> bool {
+    owner.sync_policy.suspension.is_some() || owner.suspended_source.is_some() || blocked.contains(&owner.key)
+}
+
+/// Whether it prunes every unmarked object that it does not render, with nobody's help.
+pub fn leaves_nothing(owner: &Owner) -> bool {
+    let policy = &owner.sync_policy;
+    policy.prunes_by_itself()
+        && policy.inherited_prune == Guard::Open
+        && !(policy.guards_empty && owner.rendering.is_empty())
+}
+
+impl Ledger<'_> {
+    /// What the owner waits for before it prunes.
+    pub fn waits(&self, owner: &Owner) -> Option<&'static str> {
+        self.waits_to_apply(owner).or(self.refused.contains(&owner.key).then_some(REFUSAL))
+    }
+
+    /// What the owner waits for before it acts on head with the spec that it has here.
+    pub fn waits_to_apply(&self, owner: &Owner) -> Option<&'static str> {
+        let before = self.blame.sides.base.owner(&owner.key);
+        let was_suspended = before.is_some_and(|it| it.suspended_source.is_some());
+        let has_new_spec = || before.is_some_and(|it| it.manifest.node != owner.manifest.node);
+        let parent = || self.blame.sides.head.owner(owner.parent.as_ref()?);
+        (owner.sync_policy.waits)
+            .or((was_suspended && owner.suspended_source.is_some() && !owner.is_pinned).then_some(SOURCE))
+            .or(self.blocked.contains(&owner.key).then_some(DEPENDENCY))
+            .or_else(|| (has_new_spec() && parent().is_some_and(|it| self.waits(it).is_some())).then_some(PARENT))
+    }
+
+    /// Whether the change suspends a source that may or may not fetch it first.
+    pub fn races_its_source(&self, before: &Owner, after: &Owner) -> bool {
+        let parent = after.parent.as_ref().and_then(|key| self.blame.sides.head.owner(key));
+        before.suspended_source.is_none()
+            && after.suspended_source.is_some()
+            && parent.is_some_and(|parent| parent.sync_policy.source != after.sync_policy.source)
+    }
+}
