@@ -109,11 +109,7 @@ impl<E: From<snapshot::Error>, F: Fn(&Comparison) -> Result<Judged, E>> Search<'
     fn follow(&mut self, stages: &[Stage]) -> Result<Progress, E> {
         for Stage { role, judged: Judged { plan, verdict }, .. } in stages.iter().filter(|it| it.role != Role::Prepare)
         {
-            let Remedy { mut first, mut along, .. } = self.wanted(verdict, *role);
-            let known = |edits: &[Edit]| edits.iter().cloned().collect::<HashSet<_>>();
-            let (made_first, made_along) = (known(&self.made.first), known(&self.made.along));
-            first.retain(|edit| !made_first.contains(edit) && *role == Role::Change);
-            along.retain(|edit| !made_along.contains(edit));
+            let Remedy { first, along, .. } = self.wanted(verdict, *role);
             if first.is_empty() && along.is_empty() {
                 continue;
             }
@@ -133,16 +129,29 @@ impl<E: From<snapshot::Error>, F: Fn(&Comparison) -> Result<Judged, E>> Search<'
         Ok(Progress::None)
     }
 
-    /// A warning about the state that the user's own change brings in is the user's to heed.
+    /// The state is judged only once the change is settled, since a pinned release has other objects.
     fn wanted(&self, verdict: &Verdict, role: Role) -> Remedy {
-        let is_ours = |edit: &Edit| role == Role::Lift || self.made.first.iter().any(|it| it.object == edit.object);
+        let open = verdict.findings.iter().filter(|finding| !finding.allowed);
+        let (of_change, of_state): (Vec<_>, Vec<_>) = open.partition(|finding| finding.judges_the_change());
+        // A warning about the state that the user's own change brings in is the user's to heed.
+        let protected: HashSet<_> = self.made.first.iter().map(|edit| &edit.object).collect();
         let is_wanted = |finding: &&Finding| {
-            !finding.allowed
-                && (finding.judges_the_change()
-                    || verdict.is_failed_by(finding)
-                    || finding.fix.along.iter().any(is_ours))
+            role == Role::Lift
+                || verdict.is_failed_by(finding)
+                || finding.fix.along.iter().any(|edit| protected.contains(&edit.object))
         };
-        verdict.findings.iter().filter(is_wanted).map(|finding| finding.fix.clone()).collect()
+        let new = |findings: Vec<&Finding>| {
+            let mut remedy: Remedy = findings.into_iter().map(|finding| finding.fix.clone()).collect();
+            for (wanted, made) in [(&mut remedy.first, &self.made.first), (&mut remedy.along, &self.made.along)] {
+                let made: HashSet<_> = made.iter().collect();
+                wanted.retain(|edit| !made.contains(edit));
+            }
+            remedy.first.retain(|_| role == Role::Change);
+            remedy
+        };
+        Some(new(of_change))
+            .filter(Remedy::has_edits)
+            .unwrap_or_else(|| new(of_state.into_iter().filter(is_wanted).collect()))
     }
 
     /// `previous` is the step before `start`.
