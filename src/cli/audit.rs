@@ -70,7 +70,7 @@ fn protect(options: &Options) -> Result<(), Failure> {
             Ok(_) => {}
             Err(refusal) => remark("not fixed", &format!("{object}: {refusal}")),
         }
-        if !edit.can_arrive(&fleet) {
+        if edit.barrier(&fleet).is_some_and(|barrier| barrier.is_lasting()) {
             let command = mask.text(&edit.command()).into_owned();
             remark("by hand", &format!("its controller does not update {object}, so run `{command}`"));
         }

@@ -68,7 +68,12 @@ impl Source<'_> {
     fn additions(&self, map: &Node, value: &Value, step: usize) -> Vec<Splice> {
         let first = map.fields().first().map(|field| &field.node);
         let block = self.block(value, first.map_or_else(|| self.indent(map) + step, |it| self.indent(it)), step);
-        let scalars = map.fields().iter().rev().map(|field| &field.node).filter(|node| node.as_scalar().is_some());
+        let scalars = map
+            .fields()
+            .iter()
+            .rev()
+            .map(|field| &field.node)
+            .filter(|node| node.as_scalar().is_some() && !node.is_null());
         let line_ends = scalars.take(GUESSES).chain([map]).map(|node| self.line(node).end);
         let mut splices: Vec<_> = line_ends.map(|end| (end..end, block.clone())).collect();
 

@@ -7,7 +7,7 @@ pub use search::route;
 
 use crate::manifest::ObjectId;
 use crate::plan::Plan;
-use crate::remedy::Instruction;
+use crate::remedy::Task;
 use crate::rules::Verdict;
 use crate::snapshot::Revision;
 
@@ -39,5 +39,5 @@ pub struct Step {
 /// Why Git alone cannot make the change safe.
 pub struct Obstacle {
     pub reasons: Vec<String>,
-    pub by_hand: Vec<Instruction>,
+    pub by_hand: Vec<Task>,
 }

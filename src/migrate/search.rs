@@ -8,13 +8,14 @@ use super::{Judged, Obstacle, Route, Step};
 use crate::basics::grouped;
 use crate::fix::{self, TextEdit};
 use crate::plan::Fate;
-use crate::remedy::{Edit, Instruction, Purpose, Remedy};
+use crate::remedy::{Edit, Purpose, Remedy, Task};
 use crate::render::Fleet;
 use crate::rules::{Finding, Verdict};
 use crate::snapshot::{self, Comparison, Repository, Revision};
 
 /// A remedy can bring another finding to light, but hardly this many times over.
 const ROUNDS: usize = 8;
+const SPLIT: &str = "No protection is known to be enough here, so split the change into smaller ones";
 
 /// `check` plans and judges one step.
 pub fn route<E: From<snapshot::Error>>(
@@ -52,7 +53,7 @@ pub fn route<E: From<snapshot::Error>>(
     }
     Ok(Route::Blocked(Obstacle {
         reasons: vec![format!("The steps still lose something after {ROUNDS} rounds of remedies")],
-        by_hand: vec![Instruction::new("Split the change into smaller ones", [])],
+        by_hand: vec![Task::Other(SPLIT.into())],
     }))
 }
 
@@ -227,12 +228,14 @@ fn capitalised(text: &str) -> String {
 }
 
 fn blocked_by(findings: &[&Finding]) -> Obstacle {
-    let advice = |finding: &&Finding| match finding.fix.by_hand.as_slice() {
-        [] => Remedy::by_hand(finding.remedy.iter().map(|text| Instruction::new(text, [])).collect()),
-        steps => Remedy::by_hand(steps.to_vec()),
+    let tasks = |finding: &&Finding| match &finding.fix {
+        fix if !fix.by_hand.is_empty() => Remedy::by_hand(fix.by_hand.clone()),
+        // Its edits were made, and did not help.
+        fix if fix.has_edits() => Remedy::by_hand(vec![Task::Other(SPLIT.into())]),
+        _ => Remedy::by_hand(finding.remedy.iter().cloned().map(Task::Other).collect()),
     };
     let reasons = findings.iter().map(|finding| format!("{} ({})", finding.message, finding.place.span));
-    Obstacle { reasons: reasons.collect(), by_hand: findings.iter().map(advice).collect::<Remedy>().by_hand }
+    Obstacle { reasons: reasons.collect(), by_hand: findings.iter().map(tasks).collect::<Remedy>().by_hand }
 }
 
 fn unwritable(refused: &[(&Edit, fix::Refusal)]) -> Obstacle {
@@ -240,5 +243,5 @@ fn unwritable(refused: &[(&Edit, fix::Refusal)]) -> Obstacle {
     let edits: Vec<_> = refused.iter().map(|(edit, _)| (*edit).clone()).collect();
     let text =
         format!("Where it is written, {}, and run this again once that is merged", crate::remedy::clause(&edits));
-    Obstacle { reasons: reasons.collect(), by_hand: vec![Instruction::new(text, [])] }
+    Obstacle { reasons: reasons.collect(), by_hand: vec![Task::Other(text)] }
 }

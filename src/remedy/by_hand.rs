@@ -1,12 +1,26 @@
 //! What has to be done in the cluster, where no merge can do it.
 
-use serde::Serialize;
 use serde_json::json;
 
 use super::{Edit, Operation, named};
+use crate::basics::grouped;
 use crate::manifest::ObjectId;
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
+/// One thing that a person has to do.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Task {
+    /// Hand the volume of the first claim to the second.
+    Rebind(ObjectId, ObjectId),
+    /// Copy the data of the first to the second. Both are phrases.
+    Restore(String, String),
+    /// Make an edit to the live object, since it would not arrive from Git. This says why, in one clause.
+    EditLive(Edit, &'static str),
+    /// Anything else, as a sentence.
+    Other(String),
+    /// What was done in the cluster cannot be seen, so the object has to be named in the change.
+    Acknowledge(ObjectId),
+}
+
 pub struct Instruction {
     /// A sentence without a full stop.
     pub text: String,
@@ -15,7 +29,7 @@ pub struct Instruction {
 }
 
 impl Instruction {
-    pub fn new(text: impl Into<String>, commands: impl IntoIterator<Item = String>) -> Self {
+    fn new(text: impl Into<String>, commands: impl IntoIterator<Item = String>) -> Self {
         Self { text: text.into(), commands: commands.into_iter().collect() }
     }
 }
@@ -51,18 +65,46 @@ impl Edit {
     }
 }
 
-fn acknowledge(id: &ObjectId) -> Instruction {
-    Instruction::new(format!("Merge the change with the line `Prune-Allow: {id}` in its commit message"), [])
+/// The tasks in words, in the order in which to do them.
+pub fn instructions(tasks: &[Task]) -> Vec<Instruction> {
+    let (mut steps, mut claims, mut live, mut lines) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+    for task in tasks {
+        match task {
+            Task::Rebind(old, new) => claims.push((old, new)),
+            Task::EditLive(edit, why) => live.push((edit, *why)),
+            Task::Acknowledge(id) => lines.push(format!("`Prune-Allow: {id}`")),
+            Task::Other(text) => steps.push(Instruction::new(text, [])),
+            Task::Restore(old, new) => steps.extend([
+                Instruction::new(format!("Add {new} in a merge of its own, and keep {old} in use"), []),
+                Instruction::new(
+                    format!("Stop what writes to {old}, and copy its data to {new} or restore a backup there"),
+                    [],
+                ),
+            ]),
+        }
+    }
+    steps.extend(grouped(live, |(_, why)| *why).iter().map(|edits| {
+        let text = format!("Edit {} in the cluster: {}", named(edits.iter().map(|(it, _)| &it.object)), edits[0].1);
+        Instruction::new(text, edits.iter().map(|(edit, _)| edit.command()))
+    }));
+    let acknowledge = (!lines.is_empty()).then(|| {
+        let lines = lines.join(" and ");
+        Instruction::new(
+            format!("Once that is done, put {lines} in the commit message, and run `prunelint migrate` for the rest"),
+            [],
+        )
+    });
+    match claims.is_empty() {
+        true => steps.extend(acknowledge),
+        false => {
+            let [retain, rebind, verify] = rebinding(&claims);
+            steps.extend([retain].into_iter().chain(acknowledge).chain([rebind, verify]));
+        }
+    }
+    steps
 }
 
-/// For an object that its controller no longer updates.
-pub fn protect_live(id: &ObjectId, protection: &[Edit]) -> Vec<Instruction> {
-    let text = format!("Protect `{id}` in the cluster, since its controller does not update it from Git");
-    vec![Instruction::new(text, protection.iter().map(Edit::command)), acknowledge(id)]
-}
-
-/// Hands the volume of each old claim to the new one beside it. `subject` is what the finding is about.
-pub fn rebind(claims: &[(ObjectId, ObjectId)], subject: &ObjectId) -> Vec<Instruction> {
+fn rebinding(claims: &[(&ObjectId, &ObjectId)]) -> [Instruction; 3] {
     let patch = |old, spec| {
         let volume = kubectl("get", old, &["--output=jsonpath={.spec.volumeName}"]);
         format!("kubectl patch pv \"$({volume})\" --patch {}", word(&json!({"spec": spec}).to_string()))
@@ -74,30 +116,17 @@ pub fn rebind(claims: &[(ObjectId, ObjectId)], subject: &ObjectId) -> Vec<Instru
             json!({"claimRef": {"namespace": new.namespace, "name": new.name, "uid": null, "resourceVersion": null}}),
         )
     });
-    let (old, new) = (named(claims.iter().map(|(old, _)| old)), named(claims.iter().map(|(_, new)| new)));
+    let (old, new) = (named(claims.iter().map(|(old, _)| *old)), named(claims.iter().map(|(_, new)| *new)));
     let rebind = format!(
-        "Stop the pods that mount {old}, and rebind the volume to {new}, which must ask for the same class and access \
-         modes, and for no more space"
+        "Just before the change is merged, stop the pods that mount {old}, and rebind the data to {new}. A new claim \
+         must ask for the same class and access modes, and for no more space"
     );
-    vec![
-        Instruction::new(format!("Retain the volume of {old}, so that it outlives the claim"), retain),
+    [
+        Instruction::new(format!("Retain the data of {old}, so that a volume outlives its claim"), retain),
         Instruction::new(rebind, reserve),
-        acknowledge(subject),
         Instruction::new(
-            format!("See that {new} is bound to the old volume. {old} then holds nothing, and can be deleted"),
+            "After the merge, see that each new claim is bound to its old volume. An old claim that is left holds nothing",
             claims.iter().map(|(_, new)| kubectl("get", new, &[])),
         ),
-    ]
-}
-
-/// For data that is not on a claim which can be named here. `old` and `new` are phrases.
-pub fn restore(old: &str, new: &str, subject: &ObjectId) -> Vec<Instruction> {
-    vec![
-        Instruction::new(format!("Add {new} in a merge of its own, and keep {old} in use"), []),
-        Instruction::new(
-            format!("Stop what writes to {old}, and copy its data to {new}, or restore a backup there"),
-            [],
-        ),
-        acknowledge(subject),
     ]
 }

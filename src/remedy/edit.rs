@@ -4,7 +4,7 @@ use ecow::EcoString;
 use serde_json::Value;
 
 use crate::manifest::{Node, Object, ObjectId};
-use crate::render::{ClusterName, Fleet, Owner, OwnerKey};
+use crate::render::{Barrier, BarrierKind, ClusterName, Fleet, Owner, OwnerKey};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Edit {
@@ -67,10 +67,13 @@ impl Edit {
         }
     }
 
-    /// Whether the object's controller carries an edit from Git to the live object.
-    pub fn can_arrive(&self, fleet: &Fleet) -> bool {
-        let applied = self.holder.as_ref().and_then(|holder| fleet.owner(holder)?.inventory.get(&self.object));
-        applied.is_none_or(|applied| !applied.policy.is_frozen)
+    /// What keeps the edit from the live object. A patch in an owner's spec gets past that owner's pin.
+    pub fn barrier(&self, fleet: &Fleet) -> Option<Barrier> {
+        let holder = fleet.owner(self.holder.as_ref()?)?;
+        let takes_patches = || super::levers::add_patch(self.purpose, holder, &Value::Null).is_some();
+        holder
+            .barrier(holder.inventory.get(&self.object)?)
+            .filter(|it| it.kind != BarrierKind::Pinned || !takes_patches())
     }
 
     /// The key and the value, if it sets an annotation.

@@ -5,7 +5,7 @@ mod edit;
 pub mod levers;
 mod prose;
 
-pub use by_hand::{Instruction, protect_live, rebind, restore};
+pub use by_hand::{Instruction, Task, instructions};
 pub use edit::{Edit, Operation, Purpose};
 pub use prose::{clause, named};
 
@@ -17,7 +17,7 @@ pub struct Remedy {
     /// The edits that go in with the change, and stay.
     pub along: Vec<Edit>,
     /// What to do where Git alone cannot make the change safe.
-    pub by_hand: Vec<Instruction>,
+    pub by_hand: Vec<Task>,
 }
 
 impl Remedy {
@@ -29,8 +29,8 @@ impl Remedy {
         Self { along: edits, ..Self::default() }
     }
 
-    pub fn by_hand(instructions: Vec<Instruction>) -> Self {
-        Self { by_hand: instructions, ..Self::default() }
+    pub fn by_hand(tasks: Vec<Task>) -> Self {
+        Self { by_hand: tasks, ..Self::default() }
     }
 
     pub fn has_edits(&self) -> bool {
@@ -42,7 +42,7 @@ impl Remedy {
     }
 }
 
-/// Joins remedies, with each edit and instruction once.
+/// Joins remedies, with each edit and task once.
 impl FromIterator<Self> for Remedy {
     fn from_iter<I: IntoIterator<Item = Self>>(remedies: I) -> Self {
         let mut all = Self::default();

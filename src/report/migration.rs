@@ -8,6 +8,7 @@ use super::patch::Patcher;
 use super::terminal::{BOLD, DIM, GREEN, PLAIN, Page, RED, Terminal, YELLOW};
 use super::text::{count, sentence, shortened, to_json};
 use crate::migrate::{Obstacle, Route, Step};
+use crate::remedy::instructions;
 use crate::render::Fleet;
 use crate::rules::TRAILER;
 use crate::snapshot::{Comparison, Repository, Revision, changed_paths};
@@ -51,8 +52,9 @@ impl Migration<'_> {
                 json!({"version": VERSION, "steps": Vec::from_iter(steps.iter().enumerate().map(step))})
             }
             Route::Blocked(Obstacle { reasons, by_hand }) => {
-                let by_hand =
-                    by_hand.iter().map(|it| json!({"text": mask.text(&it.text), "commands": masked(&it.commands)}));
+                let by_hand = instructions(by_hand)
+                    .into_iter()
+                    .map(|it| json!({"text": mask.text(&it.text), "commands": masked(&it.commands)}));
                 json!({"version": VERSION, "steps": [], "reasons": masked(reasons), "by_hand": Vec::from_iter(by_hand)})
             }
         })
@@ -73,13 +75,16 @@ impl Migration<'_> {
         for (index, step) in steps.iter().enumerate() {
             let lead = format!("Step {} of {}: ", index + 1, steps.len());
             page.paragraph((BOLD, &lead), (BOLD, &mask.text(&step.title)), 2);
-            // The user knows their own change, so only what is added to it is shown.
-            let patch =
-                patcher.hunks(if step.has_the_change { head } else { self.previous(steps, index) }, &step.revision);
+            // The user knows their own change, so only what is added to it for good is shown.
+            let patch = match step.has_the_change {
+                true => patcher.hunks(head, &steps[steps.len() - 1].revision),
+                false => patcher.hunks(self.previous(steps, index), &step.revision),
+            };
             if step.has_the_change {
                 let files = count(changed_paths(&*base.files, &*head.files).len(), "file");
-                let rest = if patch.is_empty() { "as it is" } else { "and on top of it:" };
-                page.line(&[(DIM, &format!("  Your change to {files}, {rest}"))]);
+                let kept = if index + 1 < steps.len() { ", with the edits of step 1 still in place" } else { "" };
+                let more = if patch.is_empty() { "" } else { ", and on top of it:" };
+                page.line(&[(DIM, &format!("  Your change to {files}{kept}{more}"))]);
             }
             for line in patch.lines() {
                 let style = match line.as_bytes() {
@@ -127,7 +132,7 @@ fn write_obstacle(Obstacle { reasons, by_hand }: &Obstacle, mask: &Mask, page: &
     reasons.iter().for_each(|reason| page.paragraph((PLAIN, "  "), (PLAIN, &sentence(&mask.text(reason))), 2));
     page.gap();
     page.line(&[(BOLD, "By hand:")]);
-    for (step, number) in by_hand.iter().zip(1..) {
+    for (step, number) in instructions(by_hand).iter().zip(1..) {
         page.paragraph((PLAIN, &format!("{number:>3}. ")), (PLAIN, &sentence(&mask.text(&step.text))), 5);
         step.commands.iter().for_each(|command| page.line(&[(PLAIN, "       "), (BOLD, &mask.text(command))]));
     }

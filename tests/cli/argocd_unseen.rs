@@ -95,10 +95,10 @@ fn media() -> Repo {
 #[test]
 fn remedies_cover_the_templates_finalizer_and_every_object_of_the_cascade() {
     let renamed = media().rename("media/tv", "media/video").check().stdout;
-    assert!(renamed.contains("annotate `Namespace/web` and `PersistentVolumeClaim/web/films`"), "{renamed}");
+    assert!(renamed.contains("and set `spec.syncPolicy.preserveResourcesOnDeletion: true`"), "{renamed}");
     let moved = media().rename("media/tv", "tools/tv").check().stdout;
     assert!(moved.contains("annotate `Namespace/web` and `PersistentVolumeClaim/web/films`"), "{moved}");
-    assert!(moved.contains("finalizer from its template"), "{moved}");
+    assert!(moved.contains("from `spec.template.metadata.finalizers`"), "{moved}");
 }
 
 #[test]

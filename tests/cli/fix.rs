@@ -2,7 +2,7 @@
 
 use insta::assert_snapshot;
 
-use crate::support::{ORIGIN, Repo};
+use crate::support::{ORIGIN, Repo, application};
 
 const FILE: &str = "apps/docs/claim.yaml";
 const PROTECTION: &str = "\n  annotations:\n    kustomize.toolkit.fluxcd.io/prune: disabled";
@@ -28,7 +28,7 @@ fn each_claim_is_protected_once_and_no_other_byte_changes() {
     let run = repo.run(&["audit", "--fix"]);
     assert_eq!((run.status, repo.read(FILE)), (0, file(PROTECTION)));
     assert_snapshot!(run.stderr);
-    assert_eq!(repo.git(&["status", "--porcelain"]), format!("M {FILE}"));
+    assert_eq!(repo.git(&["status", "--porcelain"]), format!("M {FILE}\n M apps/store/database.yaml"));
 
     let again = repo.run(&["audit", "--fix"]);
     assert_eq!((again.status, again.stderr, repo.read(FILE)), (0, String::new(), file(PROTECTION)));
@@ -43,12 +43,29 @@ fn a_namespace_that_holds_data_is_protected() {
 }
 
 #[test]
-fn what_cannot_be_fixed_is_said_and_still_fails() {
+fn metadata_that_an_anchor_shares_is_patched_by_its_owner() {
     let text = claim("a", "\n  labels: &shared {team: docs}\n  annotations: *shared");
     let repo = fleet_with(FILE, &text);
+    assert_eq!((repo.run(&["audit", "--fix"]).status, repo.read(FILE)), (0, text));
+    assert!(repo.read("clusters/prod/docs.yaml").contains("kustomize.toolkit.fluxcd.io/prune: disabled"));
+}
+
+#[test]
+fn what_cannot_be_fixed_is_said_and_still_fails() {
+    let text = claim("a", "\n  labels: &shared {team: docs}\n  annotations: *shared");
+    let repo = Repo::empty();
+    repo.write("argocd/docs.yaml", application("docs", "path: apps/docs")).write(FILE, &text).commit("Base");
     let run = repo.run(&["audit", "--fix"]);
     assert_eq!((run.status, repo.read(FILE)), (1, text));
     assert_snapshot!(run.stderr);
+}
+
+#[test]
+fn an_annotation_that_cannot_arrive_comes_with_its_command() {
+    let repo = fleet_with(FILE, &claim("a", "\n  labels: {kustomize.toolkit.fluxcd.io/ssa: IfNotPresent}"));
+    let stderr = repo.run(&["audit", "--fix"]).stderr;
+    let command = "kubectl annotate pvc/a --namespace=store --overwrite kustomize.toolkit.fluxcd.io/prune=disabled";
+    assert!(stderr.contains(command), "{stderr}");
 }
 
 #[test]

@@ -325,7 +325,7 @@ fn a_repository_that_moves_to_another_owner_is_still_this_one() {
 #[test]
 fn a_source_that_is_misspelt_or_removed_is_reported() {
     let run = Repo::flux().branch().edit(DOCS, "    name: flux-system", "    name: flux-sytem").check();
-    assert_eq!(run.rules(), ["unverified-deletion"]);
+    assert_eq!(run.rules(), ["broken-reference", "unverified-deletion"]);
     let run = pinned("branch: main").branch().remove("clusters/prod/release.yaml").check();
     assert_eq!(run.rules(), ["deletion", "render-failure"]);
 }

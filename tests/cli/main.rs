@@ -26,6 +26,7 @@ mod landing;
 mod limits;
 mod manual;
 mod masking;
+mod migrate;
 mod policy;
 mod properties;
 mod races;

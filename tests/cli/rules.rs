@@ -189,7 +189,10 @@ fn a_loss_in_many_namespaces_takes_few_lines_to_acknowledge() {
         .branch()
         .remove("apps/docs/teams.yaml")
         .check();
-    assert_eq!(only(&run, "mass-deletion")["acknowledge"], serde_json::json!(["PersistentVolumeClaim/*", "*/*"]));
+    assert_eq!(
+        only(&run, "mass-deletion")["acknowledge"],
+        serde_json::json!(["PersistentVolumeClaim/*", "ConfigMap/*"])
+    );
     assert_eq!(with_offered_patterns(&repo, &run).status, 0);
 }
 
@@ -257,7 +260,7 @@ fn an_old_problem_stays_old_when_it_moves() {
     repo.edit("apps/docs/uploads.yaml", "name: uploads\n", "name: uploads\n  namespace: store\n");
     let run = repo.edit("apps/store/kustomization.yaml", "  - uploads.yaml\n", "").check();
     assert_eq!(run.rules(), ["unsafe-move"]);
-    assert!(repo.run(&["check", "main..change"]).stdout.contains("2 older findings"));
+    assert!(repo.run(&["check", "main..change"]).stdout.contains("3 older findings"));
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use super::{Review, mounts};
 use crate::manifest::Node;
 use crate::plan::{self, Change};
-use crate::remedy::{self, Instruction, levers};
+use crate::remedy::{Task, levers};
 use crate::render::{Applied, Owner};
 
 /// The fields with which a new claim or database is filled from another one, or from a backup.
@@ -72,19 +72,20 @@ pub fn has_unseen_claims(owner: &Owner) -> bool {
 }
 
 /// How to get the data of `change` to `successor`.
-pub fn transfer(change: &Change, successor: &Change) -> Vec<Instruction> {
+pub fn transfer(change: &Change, successor: &Change) -> Vec<Task> {
     let (old, new) = (&change.owned().applied, &successor.owned().applied);
-    if change.cluster != successor.cluster {
-        let [from, to] = [change, successor].map(|it| format!("`{}` in `{}`", it.id, it.cluster));
-        return remedy::restore(&from, &to, &change.id);
-    }
-    let claims = if old.id.kind == mounts::CLAIM {
-        vec![(old.id.clone(), new.id.clone())]
-    } else {
-        plan::claims_of(old).into_iter().zip(plan::claims_of(new)).collect()
+    let claims = match old.id.kind == mounts::CLAIM {
+        true => vec![(old.id.clone(), new.id.clone())],
+        false => plan::claims_of(old).into_iter().zip(plan::claims_of(new)).collect(),
     };
-    match claims.is_empty() {
-        true => remedy::restore(&format!("`{}`", old.id), &format!("`{}`", new.id), &change.id),
-        false => remedy::rebind(&claims, &change.id),
-    }
+    let mut tasks = if change.cluster != successor.cluster {
+        let [from, to] = [change, successor].map(|it| format!("`{}` in `{}`", it.id, it.cluster));
+        vec![Task::Restore(from, to)]
+    } else if claims.is_empty() {
+        vec![Task::Restore(format!("`{}`", old.id), format!("`{}`", new.id))]
+    } else {
+        claims.into_iter().map(|(old, new)| Task::Rebind(old, new)).collect()
+    };
+    tasks.push(Task::Acknowledge(change.id.clone()));
+    tasks
 }

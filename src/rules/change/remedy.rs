@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::{Review, cause, data, story};
 use crate::plan::{Change, Edit, Step};
-use crate::remedy::{Remedy, clause, levers, named};
+use crate::remedy::{Instruction, Remedy, clause, instructions, levers, named};
 use crate::render::Owner;
 
 const SAME_RELEASE: &str = "Put the setting back: a release cannot be renamed or moved in place";
@@ -116,12 +116,13 @@ pub fn keep_the_data<'a>(review: &Review<'a>, changes: &[&'a Change], fix: &Reme
 
 /// The instructions of `fix`, each with its commands.
 pub fn by_hand(fix: &Remedy) -> Vec<String> {
-    const WORDED: usize = 6;
-    let worded = fix.by_hand.iter().take(WORDED).map(|step| match step.commands.as_slice() {
-        [] => step.text.clone(),
-        commands => format!("{}: `{}`", step.text, commands.join("; ")),
+    const COMMANDS: usize = 3;
+    let worded = instructions(&fix.by_hand).into_iter().map(|Instruction { text, commands }| match commands.len() {
+        0 => text,
+        1..=COMMANDS => format!("{text}. Run `{}`", commands.join("; ")),
+        _ => format!("{text}. `prunelint migrate` prints the commands"),
     });
-    worded.chain((fix.by_hand.len() > WORDED).then(|| "`prunelint migrate` prints all the steps".into())).collect()
+    worded.collect()
 }
 
 fn without_force(edit: &Edit) -> String {

@@ -165,9 +165,9 @@ impl<'a> Profile<'a> {
     fn note(&mut self, map: &'a Node) {
         for (key, text) in map.fields().iter().map(|field| (field.key.as_str(), field.node.text())) {
             self.words.extend(words(text).take(COMPARED).map(|word| (key, word)));
-            if !text.is_empty()
-                && (matches!(key, "image" | "imageName" | "repository" | "chart") || text.starts_with("oci://"))
-            {
+            // A backup's `repository` is named after its app, and an image's has a path.
+            let is_address = text.starts_with("oci://") || (key == "repository" && text.contains('/'));
+            if is_address || (!text.is_empty() && matches!(key, "image" | "imageName" | "chart")) {
                 self.software.extend(path::file_name(text).split([':', '@']).next());
             }
         }

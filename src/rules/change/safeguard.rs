@@ -1,9 +1,11 @@
 //! Chooses the remedy for an object that a change loses, or puts at risk.
 
 use super::{Review, data};
+use crate::manifest::ObjectId;
 use crate::plan::{Change, Fate, OwnedObject, Step};
-use crate::remedy::{self, Instruction, Remedy, levers};
+use crate::remedy::{Remedy, Task, levers};
 use crate::render::{Guard, Owner};
+use crate::rules::barrier;
 
 /// For those of `changes` that are not acknowledged. Empty if any that holds data has none.
 pub fn for_changes<'a>(review: &Review<'a>, changes: &[&'a Change]) -> Remedy {
@@ -18,15 +20,31 @@ pub fn for_unseen<'a>(review: &Review<'a>, owner: &Owner) -> Remedy {
     let Some((plan, old)) = review.plan.and_then(|plan| Some((plan, plan.base.owner(&owner.key)?))) else {
         return Remedy::default();
     };
-    match (keep_release(review, old), review.change_to(old).filter(|change| change.fate.is_lost())) {
+    let remedy = match (keep_release(review, old), review.change_to(old).filter(|change| change.fate.is_lost())) {
         (Some(remedy), _) => remedy,
         (None, Some(change)) if survives(change) => hand_over(review, change),
         (None, Some(_)) if data::starts_afresh(review, old) => Remedy::by_hand(unseen_claims(old)),
         (None, Some(change)) => {
             [containers(review, change), Remedy::first(levers::orphan(old, &plan.base))].into_iter().collect()
         }
+        (None, None) if data::starts_afresh(review, old) => Remedy::by_hand(unseen_claims(old)),
         (None, None) => Remedy::default(),
+    };
+    or_by_hand(review, remedy, &old.key.id)
+}
+
+/// Turns each edit that no merge would deliver into a command. `subject` is what it was to save.
+fn or_by_hand(review: &Review, mut remedy: Remedy, subject: &ObjectId) -> Remedy {
+    let Some(plan) = review.plan else { return remedy };
+    for edit in std::mem::take(&mut remedy.first) {
+        match edit.barrier(&plan.base) {
+            Some(it) => {
+                remedy.by_hand.extend([Task::EditLive(edit, barrier::reason(it)), Task::Acknowledge(subject.clone())])
+            }
+            None => remedy.first.push(edit),
+        }
     }
+    remedy
 }
 
 fn for_change<'a>(review: &Review<'a>, change: &'a Change) -> Remedy {
@@ -59,7 +77,14 @@ fn for_change<'a>(review: &Review<'a>, change: &'a Change) -> Remedy {
     } else {
         Remedy::default()
     };
-    if is_stateful { [containers(review, change), own].into_iter().collect() } else { own }
+    let remedy = if is_stateful { [containers(review, change), own].into_iter().collect() } else { own };
+    let remedy = or_by_hand(review, remedy, &change.id);
+    // What holds no data is created again, which is not worth a command.
+    if is_stateful || remedy.by_hand.is_empty() || plan.base.as_owner(&change.cluster, &change.id).is_some() {
+        remedy
+    } else {
+        Remedy::default()
+    }
 }
 
 /// Some owner applies the object at head.
@@ -98,30 +123,26 @@ fn hand_over<'a>(review: &Review<'a>, mut change: &'a Change) -> Remedy {
     }
 }
 
+/// No merge will ever deliver an annotation to the object.
 fn is_frozen(change: &Change) -> bool {
-    change.before.as_ref().is_some_and(|it| it.applied.policy.is_frozen)
+    change.before.as_ref().and_then(|it| it.owner.barrier(&it.applied)).is_some_and(|barrier| barrier.is_lasting())
 }
 
 fn protect(review: &Review, change: &Change) -> Remedy {
     let Some(OwnedObject { owner, .. }) = &change.before else { return Remedy::default() };
-    let protection = levers::protect(owner, &change.id);
-    if !is_frozen(change) || protection.is_empty() {
-        return Remedy::first(protection);
-    }
-    let is_pruned = review.change_to(owner).is_none_or(|it| !it.fate.is_lost());
-    match levers::stop_pruning(owner).filter(|_| is_pruned) {
-        Some(edit) => Remedy::first(vec![edit]),
-        None => Remedy::by_hand(remedy::protect_live(&change.id, &protection)),
-    }
+    let is_pruned = || review.change_to(owner).is_none_or(|it| !it.fate.is_lost());
+    let instead = levers::stop_pruning(owner).filter(|_| is_frozen(change) && is_pruned());
+    Remedy::first(instead.map_or_else(|| levers::protect(owner, &change.id), |edit| vec![edit]))
 }
 
 /// Protecting a Namespace, a CRD or a StatefulSet saves what it would have taken.
-fn containers(review: &Review, change: &Change) -> Remedy {
+fn containers<'a>(review: &Review<'a>, change: &Change) -> Remedy {
+    let save = |it: &'a Change| if survives(it) { hand_over(review, it) } else { protect(review, it) };
     let container = |step: &Step| match step {
         Step::Contained(id) => super::find(review.plan?, &change.cluster, id),
         _ => None,
     };
-    change.chain.iter().filter_map(container).map(|container| protect(review, container)).collect()
+    change.chain.iter().filter_map(container).map(save).collect()
 }
 
 /// Whether the object would still go if its Namespace and its CRD stayed.
@@ -139,15 +160,12 @@ fn is_taken_by_its_owner(review: &Review, change: &Change) -> bool {
 }
 
 /// For a release that starts afresh, and whose claims have no known names.
-pub fn unseen_claims(old: &Owner) -> Vec<Instruction> {
+pub fn unseen_claims(old: &Owner) -> Vec<Task> {
     let id = &old.key.id;
-    let steps = [
-        format!(
-            "The chart of `{id}` is unread, so its claims are unknown: `--fetch` reads it, and gives the steps for each"
-        ),
-        format!("If it makes no claim that is needed, merge the change with the line `Prune-Allow: {id}`"),
-    ];
-    steps.map(|text| Instruction::new(text, [])).into()
+    let text = format!(
+        "See whether the unread chart of `{id}` makes a claim. `--fetch` reads it, and gives the steps for each"
+    );
+    vec![Task::Other(text), Task::Acknowledge(id.clone())]
 }
 
 /// It is deleted, and no owner applies it at head.

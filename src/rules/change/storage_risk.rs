@@ -4,7 +4,7 @@ use super::unseen_patches::{self, Effect};
 use super::{Review, UNSEEN_STATE, grouped};
 use crate::kustomize::Unseen;
 use crate::plan::{BlindSpot, Loss, Place, Risk};
-use crate::remedy::{Instruction, Remedy, levers};
+use crate::remedy::{Remedy, Task, levers};
 use crate::render::Owner;
 use crate::rules::wording::{Draft, Wording};
 
@@ -57,7 +57,7 @@ fn draft(
         false => read,
     };
     if !fix.has_edits() {
-        fix.by_hand = [read, accept].map(|text| Instruction::new(text, [])).into();
+        fix.by_hand = [read, accept].map(|text| Task::Other(text.into())).into();
     }
     let subjects = owners.iter().map(|owner| review.owner_subject(owner, Some(UNSEEN_STATE))).collect();
     let draft = Draft::new(place, subjects, |who| {

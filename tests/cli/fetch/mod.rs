@@ -1,5 +1,6 @@
 //! `--fetch`, against servers that each test starts.
 
+mod acknowledging;
 mod artifacts;
 mod charts;
 mod credentials;

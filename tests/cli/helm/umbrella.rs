@@ -50,7 +50,7 @@ fn a_dependencys_values_are_read_for_storage() {
     let repo = umbrella();
     repo.append("charts/wiki/values.yaml", "cache:\n  pvc: {enabled: true}\n").branch();
     let run = repo.edit("charts/wiki/values.yaml", "{enabled: true}", "{enabled: false}").check();
-    assert_eq!(run.findings(), ["unverified charts/wiki/values.yaml:6"]);
+    assert_eq!(run.findings(), ["storage-risk charts/wiki/values.yaml:6"]);
     assert!(run.stdout.contains("may lose a volume"));
 }
 
@@ -70,8 +70,9 @@ fn an_api_that_a_chart_asks_about_is_taken_to_be_there() {
 }
 
 #[test]
-fn a_claim_in_a_template_is_not_offered_the_fix() {
+fn a_claim_in_a_template_is_fixed_by_a_post_renderer() {
     needs_helm!();
-    let run = local().run(&["audit", "--format", "json"]);
-    assert!(run.stdout.contains("in its template") && !run.stdout.contains("--fix"), "{}", run.stdout);
+    let repo = local();
+    let run = repo.run(&["audit", "--fix"]);
+    assert!(run.status == 0 && repo.read(RELEASE).contains("postRenderers"), "{}{}", run.stdout, run.stderr);
 }

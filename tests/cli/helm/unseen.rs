@@ -39,16 +39,16 @@ fn a_mirror_is_an_update_and_another_chart_is_a_reinstall() {
 }
 
 #[test]
-fn values_that_switch_storage_off_draw_a_warning() {
+fn values_that_switch_storage_off_are_a_risk() {
     let repo = remote(URL);
     repo.append(RELEASE, "  values:\n    tag: a\n    persistence:\n      enabled: true\n").branch();
     let run = repo.edit(RELEASE, "tag: a", "tag: b").edit(RELEASE, "true", "false").check();
-    assert_eq!((run.findings(), run.status), (vec![format!("unverified {RELEASE}:16")], 0));
+    assert_eq!((run.findings(), run.status), (vec![format!("storage-risk {RELEASE}:16")], 1));
     assert!(repo.run(&["check", "main..change"]).stdout.contains("`persistence.enabled` is switched off"));
 }
 
 #[test]
-fn so_do_those_of_a_chart_that_needs_an_unread_dependency() {
+fn so_are_those_of_a_chart_that_needs_an_unread_dependency() {
     let repo = local();
     repo.write("charts/wiki/templates/all.yaml", "{{ include \"db.all\" . }}");
     repo.append(
@@ -56,18 +56,18 @@ fn so_do_those_of_a_chart_that_needs_an_unread_dependency() {
         &format!("dependencies: [{{name: db, version: 1.0.0, repository: '{URL}'}}]\n"),
     );
     let run = repo.branch().edit("charts/wiki/values.yaml", "enabled: true", "enabled: false").check();
-    assert_eq!(run.findings(), ["unverified charts/wiki/values.yaml:2"]);
+    assert_eq!(run.findings(), ["storage-risk charts/wiki/values.yaml:2"]);
     assert!(run.stdout.contains("dependency `db`") && run.stdout.contains("may lose a volume"));
 }
 
 #[test]
-fn so_do_those_of_a_kustomizations_chart() {
+fn so_are_those_of_a_kustomizations_chart() {
     let repo = crate::support::Repo::empty();
     let entry = format!("{{name: wiki, repo: '{URL}', version: 1.0.0, valuesFile: values.yaml}}");
     repo.write("app/kustomization.yaml", format!("helmCharts: [{entry}]\n"));
     repo.write("app/values.yaml", "tag: a\npersistence: {enabled: true}\n").branch();
     let run = repo.edit("app/values.yaml", "true", "false").check();
-    assert_eq!(run.findings(), ["unverified app/values.yaml:2"]);
+    assert_eq!(run.findings(), ["storage-risk app/values.yaml:2"]);
     assert!(run.stdout.contains("may lose a volume"));
 }
 
