@@ -7,9 +7,9 @@ use foldhash::HashSet;
 use super::{Judged, Obstacle, Route, Step};
 use crate::basics::grouped;
 use crate::fix::{self, TextEdit};
-use crate::plan::Fate;
+use crate::plan::{Fate, Plan};
 use crate::remedy::{Edit, Purpose, Remedy, Task};
-use crate::render::Fleet;
+use crate::render::{Fleet, Owner};
 use crate::rules::{Finding, Verdict};
 use crate::snapshot::{self, Comparison, Repository, Revision};
 
@@ -177,30 +177,30 @@ impl<E: From<snapshot::Error>, F: Fn(&Comparison) -> Result<Judged, E>> Search<'
         let allow: BTreeSet<_> = failing.flat_map(|finding| finding.acknowledge.iter().cloned()).collect();
         let orphaned = plan.changes.iter().filter(|change| change.fate == Fate::Orphaned);
         let orphaned: BTreeSet<_> = orphaned.map(|change| change.id.clone()).collect();
-        let unread = plan.changes.iter().filter(|change| change.after.is_none() && change.fate.is_lost());
-        let unread = unread.filter_map(|change| plan.base.as_owner(&change.cluster, &change.id)).filter(|owner| {
-            let is_let_go = self.made.first.iter().any(|it| it.purpose == Purpose::Orphan && it.object == owner.key.id);
-            is_let_go && owner.inventory.unseen_contents().next().is_some() && !self.is_succeeded(plan, owner)
-        });
-        let running = unread.map(|owner| {
-            format!(
-                "All that `{}` applied keeps running, since what holds data in it is unread. `--fetch` may tell them apart",
-                owner.key.id
-            )
-        });
+        let unread =
+            self.made.first.iter().filter(|_| *role == Role::Change).filter_map(|edit| unread_remains(edit, plan));
         let orphans = verdict.findings.iter().filter(|finding| finding.rule == "orphan" && !finding.allowed);
-        let notes = running.chain(orphans.flat_map(|finding| finding.remedy.iter().cloned())).collect();
+        let notes = unread.chain(orphans.flat_map(|finding| finding.remedy.iter().cloned())).collect();
         let (allow, orphaned) = (Vec::from_iter(allow), Vec::from_iter(orphaned));
         Step { title, revision: revision.clone(), has_the_change: *role == Role::Change, allow, orphaned, notes }
     }
+}
 
-    /// Whether a new owner of its kind reads the same unseen input.
-    fn is_succeeded(&self, plan: &crate::plan::Plan, owner: &crate::render::Owner) -> bool {
-        let names =
-            |owner: &crate::render::Owner| Vec::from_iter(owner.inventory.unseen_contents().map(|it| it.name.clone()));
-        plan.owners.iter().any(|it| {
-            it.before.is_none() && it.after.key.id.kind == owner.key.id.kind && names(&it.after) == names(owner)
-        })
+/// A note on the unseen objects that `edit` leaves behind, since no list of orphans can name them.
+fn unread_remains(edit: &Edit, plan: &Plan) -> Option<String> {
+    let (id, owner) = (&edit.object, plan.base.as_owner(&edit.cluster, &edit.object)?);
+    let unseen = |owner: &Owner| Vec::from_iter(owner.inventory.unseen_contents().map(|it| it.name.clone()));
+    let mut new = plan.owners.iter().filter(|it| it.before.is_none() && it.after.key.id.kind == id.kind);
+    match (edit.purpose, plan.head.owner(&owner.key)) {
+        (Purpose::Orphan, None) if !unseen(owner).is_empty() && !new.any(|it| unseen(&it.after) == unseen(owner)) => {
+            Some(format!(
+                "All that `{id}` applied keeps running, since it is unread. With `--fetch`, only what is stateful would stay"
+            ))
+        }
+        (Purpose::StopPruning, Some(after)) if unseen(after) != unseen(owner) => {
+            Some(format!("Whatever `{id}` no longer renders keeps running, and cannot be listed, since it is unread"))
+        }
+        _ => None,
     }
 }
 

@@ -80,6 +80,8 @@ pub fn compare(ledger: &mut Ledger, before: Option<&Arc<Owner>>, after: &Arc<Own
         known.filter(|it| it.is_rendered() && !it.objects.is_empty() && after.rendering.outcome == Outcome::Opaque)
     {
         let risk = Risk::OutOfSight(known.objects.iter().map(|applied| applied.id.clone()).collect());
+        let prunes = after.sync_policy.prunes || before.is_some_and(|it| it.sync_policy.prunes);
+        let risk = if prunes { risk } else { Risk::Updated };
         return ledger
             .blind_spots
             .extend(after.rendering.unseen.first().map(|unseen| spot(risk, unseen, place_of(unseen))));

@@ -58,6 +58,8 @@ pub fn faults(name: &str, repo: &Repo) -> Vec<String> {
 /// Prints what has no route. Says whether at least two in three of the scenarios followed have one.
 pub fn tally() -> bool {
     let mut outcomes = OUTCOMES.lock().unwrap();
+    // Those were written to have a route, or to have none.
+    outcomes.retain(|(name, _)| !name.starts_with("routes/"));
     outcomes.sort();
     let blocked: Vec<_> = outcomes.iter().filter_map(|(name, reason)| Some((name, reason.as_ref()?))).collect();
     blocked.iter().for_each(|(name, reason)| println!("no route for {name}: {reason}"));

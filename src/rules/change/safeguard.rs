@@ -15,7 +15,7 @@ pub fn for_changes<'a>(review: &Review<'a>, changes: &[&'a Change]) -> Remedy {
     remedies.collect::<Option<_>>().unwrap_or_default()
 }
 
-/// For an owner whose unseen objects are deleted.
+/// For an owner whose unseen objects are deleted, or whose known ones go out of sight.
 pub fn for_unseen<'a>(review: &Review<'a>, owner: &Owner) -> Remedy {
     let Some((plan, old)) = review.plan.and_then(|plan| Some((plan, plan.base.owner(&owner.key)?))) else {
         return Remedy::default();
@@ -28,7 +28,7 @@ pub fn for_unseen<'a>(review: &Review<'a>, owner: &Owner) -> Remedy {
             [containers(review, change), Remedy::first(levers::orphan(old, &plan.base))].into_iter().collect()
         }
         (None, None) if data::starts_afresh(review, old) => Remedy::by_hand(unseen_claims(old)),
-        (None, None) => Remedy::default(),
+        (None, None) => Remedy::first(Vec::from_iter(levers::stop_pruning(old))),
     };
     or_by_hand(review, remedy, &old.key.id)
 }

@@ -20,8 +20,7 @@ pub fn check(review: &Review) -> Vec<Draft> {
         let known = spots.iter().flat_map(|spot| out_of_sight(spot).iter().map(|id| (&spot.owner.cluster, id)));
         let forbidden = known.filter(|(cluster, id)| review.policy.forbids(cluster, id));
         let forbidden = forbidden.map(|(cluster, id)| Subject::new(cluster, id, None));
-        let pruned = spots.iter().filter(|spot| spot.risk == Risk::Pruned);
-        let fix: Remedy = pruned.map(|spot| safeguard::for_unseen(review, &spot.owner)).collect();
+        let fix: Remedy = spots.iter().map(|spot| safeguard::for_unseen(review, &spot.owner)).collect();
         let is_reinstalled = fix.along.iter().any(|edit| edit.purpose == Purpose::UpgradeInPlace);
         let draft = Draft::new(*place, subjects.chain(forbidden).collect(), |_| {
             let who = Who::of(spots.iter().map(|spot| &spot.owner.key.id));
@@ -42,6 +41,7 @@ pub fn check(review: &Review) -> Vec<Draft> {
                 let message =
                     format!("{who} will prune {known} unless the {input} has {}, which cannot be seen", known.it());
                 Wording::new(message, "what this renders cannot be read")
+                    .advise(remedy::sentence("To keep whatever it lacks", &fix))
                     .advise(["Check that the new source renders the same objects, then acknowledge the change"])
             };
             wording.because([format!("The {input} was not read: {}", unseen.reason)])
