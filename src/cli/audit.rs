@@ -68,7 +68,10 @@ fn protect(options: &Options) -> Result<(), Failure> {
                 remark("fixed", &format!("{object} in {} now has `{key}: {value}`", place.document.file));
             }
             Ok(_) => {}
-            Err(refusal) => remark("not fixed", &format!("{object}: {refusal}")),
+            Err(refusal) => {
+                let file = edit.target(&fleet).map(|it| format!(" in {}", it.provenance.document.file));
+                remark("not fixed", &format!("{object}{}: {refusal}", file.unwrap_or_default()));
+            }
         }
         if edit.barrier(&fleet).is_some_and(|barrier| barrier.is_lasting()) {
             let command = mask.text(&edit.command()).into_owned();

@@ -1,14 +1,15 @@
 //! `prunelint migrate`: the merges that make a change without losing data.
 
-use std::cell::OnceCell;
 use std::mem::ManuallyDrop;
 
 use super::check::Change;
+use super::outcome::remark;
 use super::{Failure, Options, Outcome, Session};
 use crate::migrate::{self, Judged, Route, Step};
+use crate::plan::Plan;
 use crate::report::{Format, Migration, Terminal};
 use crate::rules::{TRAILER, Trailers};
-use crate::snapshot::Comparison;
+use crate::snapshot::{Comparison, EntryKind, Repository, path};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -34,14 +35,17 @@ impl Migrate {
         options.require_format("migrate", &[Format::Human, Format::Json])?;
         let session = Session::open(options)?;
         let repository = session.repository();
-        let change = repository.compare(&self.change.range())?;
-        // The first check is of the change as it is.
-        let fleets = OnceCell::new();
+        let mut change = repository.compare(&self.change.range())?;
+        let plan = session.check(&change)?.plan;
+        let strays = strays(repository, &plan);
+        if let Some(first) = strays.first() {
+            let more = if strays.len() > 1 { format!(" and {} more", strays.len() - 1) } else { String::new() };
+            remark("note", &format!("the steps leave out {first}{more}, which Git does not track and no owner reads"));
+            change.head = repository.without(&change.head, &strays)?;
+        }
         let route = migrate::route(repository, &change, |step| {
             let checked = session.check(step)?;
-            let plan = ManuallyDrop::into_inner(checked.plan);
-            fleets.get_or_init(|| [plan.base.clone(), plan.head.clone()]);
-            Ok::<_, Failure>(Judged { plan, verdict: checked.verdict })
+            Ok::<_, Failure>(Judged { plan: ManuallyDrop::into_inner(checked.plan), verdict: checked.verdict })
         })?;
         let mut branches = Vec::new();
         if let (Some(name), Route::Steps(steps)) = (&self.branch, &route) {
@@ -54,7 +58,7 @@ impl Migrate {
             repository.create_branches(change.base.commit.ok_or_else(no_base)?, &commits)?;
             branches = commits.into_iter().map(|(branch, ..)| branch).collect();
         }
-        let fleets = fleets.get().map_or(&[][..], |fleets| fleets);
+        let fleets = &[plan.base.clone(), plan.head.clone()];
         let acknowledged = [Trailers::of(&change.messages).patterns, options.patterns()].concat();
         let migration = Migration {
             repository,
@@ -68,6 +72,26 @@ impl Migrate {
         repository.take_fault()?;
         Ok(Outcome { text, fails: matches!(route, Route::Blocked(_)) })
     }
+}
+
+/// Untracked files that are no part of the change, and must not end up in a patch or on a branch.
+fn strays(repository: &Repository, plan: &Plan) -> Vec<String> {
+    let is_untracked = |file: &&String| {
+        plan.base.revision.files.entry(file).is_none()
+            && plan
+                .head
+                .revision
+                .files
+                .entry(file)
+                .is_some_and(|it| it.kind == EntryKind::File && !repository.is_stored(it.id))
+    };
+    let is_read = |file: &str| plan.head.owners().iter().any(|owner| owner.input_paths().any(|input| input == file));
+    plan.changed_paths
+        .iter()
+        .filter(is_untracked)
+        .filter(|file| !path::is_yaml(file) && !is_read(file))
+        .cloned()
+        .collect()
 }
 
 /// The step with the user's change has the user's own words, oldest first.

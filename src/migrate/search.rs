@@ -234,7 +234,17 @@ fn blocked_by(findings: &[&Finding]) -> Obstacle {
         fix if fix.has_edits() => Remedy::by_hand(vec![Task::Other(SPLIT.into())]),
         _ => Remedy::by_hand(finding.remedy.iter().cloned().map(Task::Other).collect()),
     };
-    let reasons = findings.iter().map(|finding| format!("{} ({})", finding.message, finding.place.span));
+    let reasons = findings.iter().flat_map(|finding| {
+        let moves = finding.fix.by_hand.iter().filter_map(|task| match task {
+            Task::Rebind(old, new) => Some(format!("`{old}` becomes `{new}`, which starts on an empty volume")),
+            Task::Restore(old, new) => Some(format!("{old} becomes {new}, which starts empty")),
+            _ => None,
+        });
+        let moves = Some(Vec::from_iter(moves)).filter(|moves| !moves.is_empty());
+        moves.unwrap_or_else(|| vec![format!("{} ({})", finding.message, finding.place.span)])
+    });
+    let mut said = HashSet::default();
+    let reasons = reasons.filter(|reason| said.insert(reason.clone()));
     Obstacle { reasons: reasons.collect(), by_hand: findings.iter().map(tasks).collect::<Remedy>().by_hand }
 }
 

@@ -84,7 +84,7 @@ impl Migration<'_> {
                 let files = count(changed_paths(&*base.files, &*head.files).len(), "file");
                 let kept = if index + 1 < steps.len() { ", with the edits of step 1 still in place" } else { "" };
                 let more = if patch.is_empty() { "" } else { ", and on top of it:" };
-                page.line(&[(DIM, &format!("  Your change to {files}{kept}{more}"))]);
+                page.paragraph((PLAIN, "  "), (DIM, &format!("Your change to {files}{kept}{more}")), 2);
             }
             for line in patch.lines() {
                 let style = match line.as_bytes() {

@@ -6,7 +6,7 @@ use similar::TextDiff;
 
 use super::Mask;
 use crate::render::Fleet;
-use crate::snapshot::{ContentId, EntryKind, Repository, Revision, changed_paths};
+use crate::snapshot::{ContentId, EntryKind, Repository, Revision};
 
 /// The lines around a change, in the order in which they are tried: fewer may leave a secret out.
 const CONTEXTS: [usize; 2] = [3, 1];
@@ -25,12 +25,23 @@ struct Version {
     text: Option<String>,
 }
 
+impl Version {
+    fn of(revision: &Revision, file: &str, mode: Option<u16>) -> Option<Self> {
+        let (mode, entry) = (mode?, revision.files.entry(file)?);
+        let text = match entry.kind {
+            EntryKind::Submodule => Some(format!("Subproject commit {}\n", entry.id)),
+            _ => revision.files.read(file).ok().and_then(|bytes| String::from_utf8(bytes.to_vec()).ok()),
+        };
+        Some(Self { mode, id: entry.id, text: text.filter(|text| !text.contains('\0')) })
+    }
+}
+
 impl Patcher<'_> {
     /// What `git apply` takes.
     pub fn patch(&self, from: &Revision, to: &Revision) -> String {
         let mut patch = String::new();
-        for file in changed_paths(&*from.files, &*to.files) {
-            match [from, to].map(|revision| self.version(revision, &file)) {
+        for (file, versions) in self.changes(from, to) {
+            match versions {
                 // To Git, a file that becomes a link is a deletion and a creation.
                 [Some(old), Some(new)] if old.mode >> 12 != new.mode >> 12 => {
                     self.write_file(&file, Some(&old), None, &mut patch);
@@ -44,28 +55,23 @@ impl Patcher<'_> {
 
     /// The same without Git's headers, for people.
     pub fn hunks(&self, from: &Revision, to: &Revision) -> String {
-        let file = |file: &String| {
-            let [old, new] = [from, to].map(|revision| self.version(revision, file));
-            let hunks = self.text_diff(file, old.as_ref(), new.as_ref(), &CONTEXTS[1..]);
+        let file = |(file, [old, new]): (String, [Option<Version>; 2])| {
+            let hunks = self.text_diff(&file, old.as_ref(), new.as_ref(), &CONTEXTS[1..]);
             format!(
                 "{file}\n{}",
                 hunks.unwrap_or_else(|| "@@ not shown, since a secret stands beside the edit\n".into())
             )
         };
-        changed_paths(&*from.files, &*to.files).iter().map(file).collect()
+        self.changes(from, to).into_iter().map(file).collect()
     }
 
-    fn version(&self, revision: &Revision, file: &str) -> Option<Version> {
-        let entry = revision.files.entry(file).filter(|entry| entry.kind != EntryKind::Directory)?;
-        let text = match entry.kind {
-            EntryKind::Submodule => Some(format!("Subproject commit {}\n", entry.id)),
-            _ => revision.files.read(file).ok().and_then(|bytes| String::from_utf8(bytes.to_vec()).ok()),
+    fn changes(&self, from: &Revision, to: &Revision) -> Vec<(String, [Option<Version>; 2])> {
+        let changed = self.repository.changed_files(from, to).map_err(|error| self.repository.note_fault(error));
+        let versions = |(file, [old, new]): (String, [Option<u16>; 2])| {
+            let versions = [Version::of(from, &file, old), Version::of(to, &file, new)];
+            (file, versions)
         };
-        Some(Version {
-            mode: self.repository.mode(revision, file)?,
-            id: entry.id,
-            text: text.filter(|it| !it.contains('\0')),
-        })
+        changed.unwrap_or_default().into_iter().map(versions).collect()
     }
 
     fn write_file(&self, file: &str, old: Option<&Version>, new: Option<&Version>, patch: &mut String) {

@@ -1,5 +1,7 @@
 //! Revisions that are made in memory by editing others, and the only code that writes to `.git`.
 
+use std::collections::BTreeMap;
+
 use gix::objs::tree::EntryKind as GitKind;
 use gix::objs::{Kind, TreeRefIter, Write};
 use gix::refs::transaction::{Change, PreviousValue, RefEdit};
@@ -12,6 +14,12 @@ struct TreeEntry {
     mode: gix::objs::tree::EntryMode,
     name: Vec<u8>,
     id: ContentId,
+}
+
+impl TreeEntry {
+    fn write(&self, tree: &mut Vec<u8>) {
+        tree.extend([format!("{:o} ", self.mode.value()).as_bytes(), &self.name, b"\0", self.id.as_bytes()].concat());
+    }
 }
 
 impl Revision {
@@ -27,7 +35,7 @@ impl Revision {
 impl Repository {
     /// `revision` with other text in files that it has.
     pub fn edited(&self, revision: &Revision, texts: &[(String, String)]) -> Result<Revision, Error> {
-        let texts: Vec<_> = texts.iter().map(|(path, text)| (path.as_str(), text.as_bytes())).collect();
+        let texts: Vec<_> = texts.iter().map(|(path, text)| (path.as_str(), Some(text.as_bytes()))).collect();
         Ok(Revision { files: self.files(self.edited_tree(revision.tree(), &texts)?), ..revision.clone() })
     }
 
@@ -38,10 +46,34 @@ impl Repository {
         Revision { files: revision.files.clone(), commit: None, label }
     }
 
-    /// The file's mode, as a patch gives it.
-    pub fn mode(&self, revision: &Revision, file: &str) -> Option<u16> {
-        let entries = self.entries(revision.files.entry(path::parent(file))?.id).ok()?;
-        Some(entries.iter().find(|entry| path::name(&entry.name) == path::file_name(file))?.mode.value())
+    /// `revision` without these files.
+    pub fn without(&self, revision: &Revision, files: &[String]) -> Result<Revision, Error> {
+        let texts: Vec<_> = files.iter().map(|path| (path.as_str(), None)).collect();
+        Ok(Revision { files: self.files(self.edited_tree(revision.tree(), &texts)?), ..revision.clone() })
+    }
+
+    /// Whether Git has the object, as it does not for a file that was never added.
+    pub fn is_stored(&self, id: ContentId) -> bool {
+        self.store.with_git(|git| git.has_object(id))
+    }
+
+    /// Each file whose content or mode differs, with its mode on both sides as a patch gives it.
+    pub fn changed_files(&self, from: &Revision, to: &Revision) -> Result<BTreeMap<String, [Option<u16>; 2]>, Error> {
+        let (mut changed, mut pending) = (BTreeMap::new(), vec![(String::new(), [Some(from.tree()), Some(to.tree())])]);
+        while let Some((directory, trees)) = pending.pop() {
+            let mut paired = BTreeMap::<_, [Option<_>; 2]>::new();
+            for (side, tree) in trees.into_iter().enumerate() {
+                for TreeEntry { mode, name, id } in tree.map_or(Ok(Vec::new()), |tree| self.entries(tree))? {
+                    paired.entry(path::child(&directory, &path::name(&name))).or_default()[side] = Some((mode, id));
+                }
+            }
+            for (path, sides) in paired.into_iter().filter(|(_, [old, new])| old != new) {
+                let modes = sides.map(|side| side.filter(|(mode, _)| !mode.is_tree()).map(|(mode, _)| mode.value()));
+                changed.extend((modes != [None; 2]).then(|| (path.clone(), modes)));
+                pending.push((path, sides.map(|side| side.filter(|(mode, _)| mode.is_tree()).map(|(_, id)| id))));
+            }
+        }
+        Ok(changed)
     }
 
     /// Commits each revision on the one before, starting from `base`, as new branches. None is made unless all can be.
@@ -60,11 +92,11 @@ impl Repository {
         git.committer_or_set_generic_fallback().map_err(self.store.failed_to("find the committer"))?;
         let (mut parent, mut edits) = (base, Vec::new());
         for ((_, revision, message), name) in commits.iter().zip(names) {
-            self.store_object(&git, revision.tree(), Kind::Tree)?;
+            let tree = self.store_object(&git, revision.tree(), Kind::Tree)?;
             let commit = || -> gix::Result<ContentId> {
                 let committer = git.committer().transpose()?.unwrap_or_default();
                 let author = git.author().transpose()?.unwrap_or(committer);
-                Ok(git.new_commit_as(committer, author, message, revision.tree(), [parent])?.id)
+                Ok(git.new_commit_as(committer, author, message, tree, [parent])?.id)
             };
             parent = commit().map_err(self.store.failed_to("write a commit"))?;
             let change =
@@ -75,25 +107,25 @@ impl Repository {
         Ok(())
     }
 
-    /// Writes the object, and all below it, unless Git has it.
-    fn store_object(&self, git: &gix::Repository, id: ContentId, kind: Kind) -> Result<(), Error> {
+    /// Writes the object and all below it, and gives its true id: an untracked file may have only a stand-in.
+    fn store_object(&self, git: &gix::Repository, id: ContentId, kind: Kind) -> Result<ContentId, Error> {
         if git.has_object(id) {
-            return Ok(());
-        }
-        for entry in if kind == Kind::Tree { self.entries(id)? } else { Vec::new() } {
-            match entry.mode.kind() {
-                GitKind::Commit => {}
-                GitKind::Tree => self.store_object(git, entry.id, Kind::Tree)?,
-                _ => self.store_object(git, entry.id, Kind::Blob)?,
-            }
+            return Ok(id);
         }
         let failure = |reason: &dyn std::fmt::Display| self.store.failure(&format!("write {kind} {id}"), reason);
-        let bytes = self.store.read(id, kind, "").map_err(|error| failure(&error))?;
-        let written = git.objects.write_buf(kind, &bytes).map_err(|error| failure(&error))?;
-        if written != id {
-            return Err(Error::new("a file of the work tree is not as Git would store it", "commit the change first"));
+        let mut bytes = Vec::new();
+        if kind == Kind::Blob {
+            bytes = self.store.read(id, kind, "").map_err(|error| failure(&error))?.to_vec();
         }
-        Ok(())
+        for mut entry in if kind == Kind::Tree { self.entries(id)? } else { Vec::new() } {
+            entry.id = match entry.mode.kind() {
+                GitKind::Commit => entry.id,
+                GitKind::Tree => self.store_object(git, entry.id, Kind::Tree)?,
+                _ => self.store_object(git, entry.id, Kind::Blob)?,
+            };
+            entry.write(&mut bytes);
+        }
+        git.objects.write_buf(kind, &bytes).map_err(|error| failure(&error))
     }
 
     fn entries(&self, tree: ContentId) -> Result<Vec<TreeEntry>, Error> {
@@ -106,19 +138,22 @@ impl Repository {
         entries.collect()
     }
 
-    /// `texts` are by their paths below `tree`.
-    fn edited_tree(&self, tree: ContentId, texts: &[(&str, &[u8])]) -> Result<ContentId, Error> {
+    /// `texts` are by their paths below `tree`. A file that has none is removed.
+    fn edited_tree(&self, tree: ContentId, texts: &[(&str, Option<&[u8]>)]) -> Result<ContentId, Error> {
         let mut bytes = Vec::new();
-        for TreeEntry { mode, name, mut id } in self.entries(tree)? {
-            let shown = path::name(&name);
+        for mut entry in self.entries(tree)? {
+            let name = path::name(&entry.name);
             let below: Vec<_> =
-                texts.iter().filter_map(|(file, text)| Some((path::strip(file, &shown)?, *text))).collect();
-            match below[..] {
-                [] => {}
-                [("", text)] => id = self.held(Kind::Blob, text)?,
-                _ => id = self.edited_tree(id, &below)?,
+                texts.iter().filter_map(|(file, text)| Some((path::strip(file, &name)?, *text))).collect();
+            entry.id = match below[..] {
+                [] => entry.id,
+                [("", None)] => continue,
+                [("", Some(text))] => self.held(Kind::Blob, text)?,
+                _ => self.edited_tree(entry.id, &below)?,
+            };
+            if !entry.id.is_empty_tree() {
+                entry.write(&mut bytes);
             }
-            bytes.extend([format!("{:o} ", mode.value()).as_bytes(), &name, b"\0", id.as_bytes()].concat());
         }
         self.held(Kind::Tree, &bytes)
     }

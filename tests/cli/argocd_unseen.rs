@@ -96,8 +96,9 @@ fn media() -> Repo {
 fn remedies_cover_the_templates_finalizer_and_every_object_of_the_cascade() {
     let renamed = media().rename("media/tv", "media/video").check().stdout;
     assert!(renamed.contains("and set `spec.syncPolicy.preserveResourcesOnDeletion: true`"), "{renamed}");
+    let retired = media().remove("media/tv").check().stdout;
+    assert!(retired.contains("annotate `Namespace/web` and `PersistentVolumeClaim/web/films`"), "{retired}");
     let moved = media().rename("media/tv", "tools/tv").check().stdout;
-    assert!(moved.contains("annotate `Namespace/web` and `PersistentVolumeClaim/web/films`"), "{moved}");
     assert!(moved.contains("from `spec.template.metadata.finalizers`"), "{moved}");
 }
 

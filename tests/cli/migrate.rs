@@ -30,12 +30,14 @@ fn patched(repo: &Repo, run: &Run) -> String {
 #[test]
 fn branches_hold_the_steps_and_nothing_else_is_touched() {
     let repo = renamed();
-    repo.write("notes.txt", "not yet added\n");
+    repo.write("notes/key.txt", "not for Git").write("apps/store/flags.env", "A=b");
+    repo.append("apps/store/kustomization.yaml", "configMapGenerator: [{name: flags, envs: [flags.env]}]\n");
     let before = (repo.git(&["status", "--porcelain"]), repo.git(&["rev-parse", "HEAD"]));
     assert_eq!(repo.run(&["migrate", "--branch", "shop"]).status, 0);
     assert_eq!((repo.git(&["status", "--porcelain"]), repo.git(&["rev-parse", "HEAD"])), before);
     assert_eq!(repo.git(&["rev-parse", "shop/2~2"]), repo.git(&["rev-parse", "main"]));
-    assert_eq!(repo.git(&["show", "shop/2:notes.txt"]), "not yet added");
+    assert_eq!(repo.git(&["show", "shop/2:apps/store/flags.env"]), "A=b");
+    assert_eq!(repo.git(&["ls-tree", "shop/2", "notes"]), "");
     for range in ["main..shop/1", "shop/1..shop/2"] {
         assert_eq!(repo.run(&["check", range]).status, 0, "{range}");
     }
