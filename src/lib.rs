@@ -9,6 +9,8 @@ pub mod meter;
 
 pub mod basics;
 
+pub mod go_regex;
+
 pub mod system;
 
 pub mod process;
@@ -19,9 +21,9 @@ pub mod manifest;
 
 pub mod fetch;
 
-pub mod kustomize;
-
 pub mod helm;
+
+pub mod kustomize;
 
 pub mod jsonnet;
 

@@ -12,10 +12,8 @@ pub fn given(variable: &str) -> Option<u64> {
 pub const RUN_MEMORY: u64 = 2048 << 20;
 /// Seconds of processor time for any run but `history`, on Linux. `PRUNELINT_MAX_SECONDS` gives another number.
 pub const RUN_SECONDS: u64 = 60;
-/// Seconds of processor time for all its runs of `helm` and `git`.
+/// Seconds of processor time for all its runs of `git`.
 pub const RUN_PROGRAM_SECONDS: u64 = 600;
-/// Runs of `helm` that may have to be stopped before the whole run is.
-pub const RUN_STOPPED_CHARTS: u64 = 4;
 /// Resident memory for judging a change, on Linux, unless base is large or `PRUNELINT_MAX_MEMORY` is set.
 pub const CHANGE_MEMORY: u64 = 400 << 20;
 /// Steps of work for judging a change, unless base is large or `PRUNELINT_MAX_SECONDS` is set.
@@ -92,10 +90,8 @@ pub const CEL_ITERATIONS: u64 = 10_000;
 pub const CEL_TIME: std::time::Duration = std::time::Duration::from_secs(1);
 /// Custom rules in the config.
 pub const CUSTOM_RULES: usize = 64;
-/// Resident bytes of one run of `helm` or `git`, on Linux.
+/// Resident bytes of one run of `git`, on Linux.
 pub const PROGRAM_MEMORY: u64 = 400 << 20;
-/// Seconds for one run of `helm`. `PRUNELINT_MAX_SECONDS` gives another number.
-pub const HELM_SECONDS: u64 = 15;
 /// Bytes in a chart with its dependencies unpacked, and again in what it renders.
 pub const CHART_BYTES: u64 = 64 << 20;
 /// Files in a chart with its dependencies.
@@ -128,14 +124,12 @@ pub const ARCHIVE_ENTRIES: usize = 100_000;
 pub const REDIRECTS: usize = 5;
 /// Pages of tags read from a registry.
 pub const TAG_PAGES: usize = 500;
-/// Bytes that one owner's Go templates may read and write, with each step counted as 32.
-pub const TEMPLATE_BYTES: usize = 64 << 20;
-/// Branches that start with `else if` or `else with` in one Go template, since each nests in the last.
-pub const TEMPLATE_BRANCHES: usize = 128;
 /// Steps for the Go templates of one owner. A step is an action, a call, an item or 16 bytes of text.
 pub const TEMPLATE_STEPS: usize = 20_000_000;
 /// Blocks, parentheses and pipes inside each other in one Go template.
 pub const TEMPLATE_NESTING: usize = 100;
+/// Bytes in one compiled regular expression of a Go template.
+pub const TEMPLATE_REGEX_BYTES: usize = 4 << 20;
 /// Calls of `include`, `template` and `tpl` inside each other.
 pub const TEMPLATE_CALLS: usize = 2_000;
 /// Commits of one push whose pull requests are looked up, newest first.

@@ -10,7 +10,6 @@ use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
 const BATCH: usize = 1 << 16;
 
 static STEPS: AtomicU64 = AtomicU64::new(0);
-static RUNAWAYS: AtomicU64 = AtomicU64::new(0);
 static BASE_SECTIONS: AtomicUsize = AtomicUsize::new(0);
 
 thread_local! {
@@ -52,15 +51,6 @@ fn report(steps: usize) -> usize {
 
 pub fn steps() -> u64 {
     STEPS.load(Ordering::Relaxed)
-}
-
-/// Counts a run of `helm` that had to be stopped.
-pub fn add_runaway() {
-    RUNAWAYS.fetch_add(1, Ordering::Relaxed);
-}
-
-pub fn runaways() -> u64 {
-    RUNAWAYS.load(Ordering::Relaxed)
 }
 
 /// While one is alive, the work is on what has been merged already, and not on a change.

@@ -15,6 +15,7 @@ mod options;
 mod outcome;
 mod render;
 mod session;
+mod template;
 mod tree;
 mod watchdog;
 
@@ -58,6 +59,7 @@ enum Command {
     Render(render::Render),
     Tree(tree::Tree),
     Build(build::Build),
+    Template(template::Template),
     Explain(explain::Explain),
     Completions(completions::Completions),
 }
@@ -104,6 +106,7 @@ pub fn run() -> ExitCode {
         Command::Render(command) => command.run(&options),
         Command::Tree(command) => command.run(&options),
         Command::Build(command) => command.run(&options),
+        Command::Template(command) => command.run(&options),
         Command::Explain(command) => command.run(&options),
         Command::Completions(command) => Ok(command.run()),
     })

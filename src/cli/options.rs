@@ -74,7 +74,7 @@ pub fn hide_unused(program: clap::Command) -> clap::Command {
             "history" | "migrate" => &[],
             "diff" | "render" | "tree" => &["allow", "fail_on"],
             "explain" => &["directory", "config", "allow", "fail_on", "fetch", "cluster"],
-            "build" => &["format", "config", "allow", "fail_on", "fetch", "cluster"],
+            "build" | "template" => &["format", "config", "allow", "fail_on", "fetch", "cluster"],
             "completions" => &["directory", "format", "config", "allow", "fail_on", "fetch", "cluster"],
             _ => return command,
         };

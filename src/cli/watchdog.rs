@@ -63,14 +63,8 @@ fn gauges(subject: Subject) -> Vec<Gauge> {
         let of_programs = || Some(system::processor_time()?.of_children.as_secs());
         let [own_limit, programs_limit] = [limits::RUN_SECONDS, limits::RUN_PROGRAM_SECONDS];
         let timers = [
-            Gauge::new(
-                || Some(meter::runaways()),
-                "runs of `helm` that had to be stopped",
-                limits::RUN_STOPPED_CHARTS,
-                MORE_TIME,
-            ),
             Gauge::new(own, "s of processor time", seconds.unwrap_or(own_limit), MORE_TIME),
-            Gauge::new(of_programs, "s in `helm` and `git`", programs_limit.max(seconds.unwrap_or(0)), MORE_TIME),
+            Gauge::new(of_programs, "s in `git`", programs_limit.max(seconds.unwrap_or(0)), MORE_TIME),
         ];
         gauges.extend(timers.map(|timer| Gauge { polls_between_readings: POLLS_FOR_TIME, ..timer }));
     }

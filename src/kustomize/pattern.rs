@@ -1,11 +1,11 @@
 //! The regular expressions in selectors. Nearly all are plain names, which need no compiling.
 
 use ecow::EcoString;
-use regex::{Regex, RegexBuilder};
+use regex::Regex;
 
 use super::Result;
-use crate::limits;
 use crate::manifest::Span;
+use crate::{go_regex, limits};
 
 pub enum Pattern {
     Any,
@@ -54,23 +54,8 @@ pub fn strip_plain<'a>(text: &'a str, pattern: &str) -> Option<&'a str> {
         .then_some(rest.as_str())
 }
 
-/// Compiles a pattern in Go's syntax, where a brace that starts no repetition is itself, as in `${APP}`.
 pub fn compile(pattern: &str, span: Span) -> Result<Regex> {
-    let mut translated = String::with_capacity(pattern.len());
-    let mut is_escaped = false;
-    for (at, character) in pattern.char_indices() {
-        let takes_braces = ["\\p", "\\P", "\\x"].iter().any(|escape| pattern[..at].ends_with(escape));
-        if character == '{' && !is_escaped && !takes_braces && !starts_with_count(&pattern[at + 1..]) {
-            translated.push('\\');
-        }
-        // Go's classes are ASCII, and so far smaller.
-        match [('w', "word"), ('d', "digit"), ('s', "space")].iter().find(|it| is_escaped && it.0 == character) {
-            Some((_, class)) => translated.replace_range(translated.len() - 1.., &format!("[[:{class}:]]")),
-            None => translated.push(character),
-        }
-        is_escaped = character == '\\' && !is_escaped;
-    }
-    RegexBuilder::new(&translated).size_limit(limits::REGEX_BYTES).build().map_err(|error| {
+    go_regex::compile(pattern, limits::REGEX_BYTES).map_err(|error| {
         if let regex::Error::CompiledTooBig(limit) = error {
             return past_limit!(
                 span,
@@ -81,11 +66,4 @@ pub fn compile(pattern: &str, span: Span) -> Result<Regex> {
         let cause = error.lines().last().unwrap_or_default().trim_start_matches("error: ");
         fault!(span, "kustomize reads this as a regular expression, and it is not a valid one: {cause}")
     })
-}
-
-/// `2}`, `2,}` or `2,5}`.
-fn starts_with_count(text: &str) -> bool {
-    let is_digit = |character: char| character.is_ascii_digit();
-    let rest = text.trim_start_matches(is_digit);
-    rest.len() < text.len() && rest.strip_prefix(',').unwrap_or(rest).trim_start_matches(is_digit).starts_with('}')
 }

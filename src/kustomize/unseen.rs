@@ -88,8 +88,6 @@ pub enum Reason {
     KubeVersion,
     /// A template fails on what `lookup` gives without a cluster.
     Lookup,
-    /// The `helm` on `PATH` cannot be run.
-    HelmUnusable(EcoString),
     /// With the build's own complaint.
     FailedBefore(EcoString),
     MissingBefore,

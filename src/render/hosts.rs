@@ -30,6 +30,7 @@ impl Renderer {
         if fetcher.trust(trust) {
             self.renderings.clear();
             self.kustomizes.lock().clear();
+            self.helm.forget();
         }
     }
 }

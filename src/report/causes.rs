@@ -79,7 +79,6 @@ impl fmt::Display for Reason {
             Self::UnknownFunction(name) => &format!("its template calls `{name}`, whose result cannot be known here"),
             Self::KubeVersion => "it depends on the cluster's version of Kubernetes",
             Self::Lookup => "it does not render without a cluster to ask",
-            Self::HelmUnusable(cause) => &format!("`helm` {cause}"),
             Self::FailedBefore(complaint) => &format!("it does not build before the change: {complaint}"),
             Self::MissingBefore => "its path does not exist before the change",
             Self::InChart(chart, reason) => &format!("it belongs to the chart `{chart}`, and {reason}"),

@@ -33,7 +33,7 @@ pub fn disk_tree(directory: &Path) -> Result<(Snapshot, String), Error> {
 }
 
 /// A regular file's bytes, within the size limit.
-pub(super) fn read_file(location: &Path) -> Result<Vec<u8>, ReadError> {
+pub fn read_file(location: &Path) -> Result<Vec<u8>, ReadError> {
     let read = || -> io::Result<Option<Vec<u8>>> {
         let file = File::open(location)?;
         let size = file.metadata()?.len();

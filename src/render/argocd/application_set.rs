@@ -12,10 +12,9 @@ use super::pattern::fixed_start;
 use super::source::{self, entries, is_unlocated};
 use super::{FINALIZER, generated, given, ignore_differences, marks, patch};
 use crate::kustomize::{Build, InputKind, Reason};
-use crate::manifest::{Fault, Node, Object};
+use crate::manifest::{Node, Object};
 use crate::render::helm::values::Digest;
 use crate::render::spec::Spec;
-use crate::render::template::Failure;
 use crate::render::{
     Advice, Barrier, BarrierKind, Context, Guard, ObjectPolicy, Outcome, RenderInput, RenderedOwner, Rendering,
     SyncPolicy, Tracking, root_id,
@@ -101,9 +100,9 @@ fn sync_policy(manifest: &Object) -> SyncPolicy {
 }
 
 fn stopped(stop: Stop, node: &Node) -> Rendering {
-    match stop.failure {
-        Failure::Invalid(message) => Rendering::failed(Fault::new(stop.span, message)),
-        Failure::Unknown(function) => Rendering::opaque(Digest::of(node.at("spec")).unseen(
+    match stop.failure.at(stop.span) {
+        Ok(fault) => Rendering::failed(fault),
+        Err(function) => Rendering::opaque(Digest::of(node.at("spec")).unseen(
             InputKind::Template,
             "Applications",
             Reason::UnknownFunction(function),

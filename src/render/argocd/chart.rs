@@ -42,6 +42,7 @@ pub fn build<'a>(builder: &Builder<'a>, source: &'a Source, node: &Node) -> Resu
     let name = if is_symbolic(name) { dns_name(&spelt_out(name)).chars().take(53).collect() } else { name.to_owned() };
     let namespace = given(&settings, "namespace").map_or(application.text_at("spec.destination.namespace"), Node::text);
     let mut release = Release {
+        skips_schema: settings.flag_at("skipSchemaValidation"),
         kube_version: settings.text_at("kubeVersion"),
         api_versions: settings.items_at("apiVersions").iter().map(Node::text).collect(),
         ..Release::new(chart, span, &name, namespace)

@@ -51,7 +51,7 @@ pub struct Stop {
 
 impl From<Fault> for Stop {
     fn from(fault: Fault) -> Self {
-        Self { failure: Failure::Invalid(fault.message), span: fault.span }
+        Self { span: fault.span, failure: fault.into() }
     }
 }
 
@@ -69,6 +69,9 @@ pub fn flattened(node: &Node) -> Node {
     walk(node, "", &mut fields);
     Node::map(fields, node.span)
 }
+
+/// What one node or parameter counts as in the budget, which so bounds their memory.
+const NODE_STEPS: usize = 10;
 
 /// Fills in the templates of one set.
 pub struct Templater {
@@ -101,12 +104,14 @@ impl Templater {
     }
 
     pub fn spend(&self, steps: usize) -> Result<(), Stop> {
-        self.budget.spend_steps(steps).map_err(|failure| Stop { failure, span: self.nowhere })
+        self.budget
+            .steps(NODE_STEPS.saturating_mul(steps))
+            .map_err(|error| Stop { failure: error.into(), span: self.nowhere })
     }
 
     /// `template` with every string and key filled in. A string that takes in a parameter moves to that one's line.
     pub fn fill(&self, template: &Node, parameters: &Parameters) -> Result<Node, Stop> {
-        let data = self.dialect.filter(|_| parameters.gaps == Gaps::None).map(|_| Data::from(&parameters.values));
+        let data = self.dialect.filter(|_| parameters.gaps == Gaps::None).map(|it| it.data(&parameters.values));
         Ok(self.changed(template, parameters, data.as_ref())?.unwrap_or_else(|| template.clone()))
     }
 
@@ -155,7 +160,7 @@ impl Templater {
                 None if parameters.may_have(tag.trim()) => &*symbol(tag.trim()),
                 None => &format!("{{{{{tag}}}}}"),
             };
-            self.budget.spend(before.len() + filled.len() + parameters.values.fields().len())?;
+            self.budget.bytes(4 * (before.len() + filled.len() + parameters.values.fields().len()))?;
             text.extend([before, filled]);
             (span, rest) = (value.map(|it| it.span).or(span), after);
         }
@@ -174,7 +179,7 @@ impl Templater {
         self.parsed.borrow_mut().entry(text.into()).or_insert_with(|| template.clone());
         let output = match data {
             Some(data) => template.execute(data, &self.budget),
-            None => template.execute(&Data::from(&self.with_symbols(&template, parameters)), &self.budget),
+            None => template.execute(&dialect.data(&self.with_symbols(&template, parameters)), &self.budget),
         };
         let output = output.map_err(|failure| match failure {
             Failure::Unknown(name) if parameters.values.get(&name).is_some() => {
@@ -182,13 +187,13 @@ impl Templater {
             }
             failure => failure,
         })?;
-        let mut used = template.references().iter().rev().filter_map(|keys| look_up(&parameters.values, keys));
+        let mut used = template.references.iter().rev().filter_map(|keys| look_up(&parameters.values, keys));
         Ok((output.text, used.find(|node| node.as_scalar().is_some()).map(|node| node.span)))
     }
 
     /// The values, with a symbol for each unknown one that `template` reads.
     fn with_symbols(&self, template: &Template, parameters: &Parameters) -> Node {
-        let mut references: Vec<_> = template.references().iter().collect();
+        let mut references: Vec<_> = template.references.iter().collect();
         references.sort_by_key(|keys| std::cmp::Reverse(keys.len()));
         let mut values = parameters.values.clone();
         for keys in references.into_iter().filter(|keys| keys.len() < crate::limits::YAML_DEPTH) {

@@ -101,14 +101,14 @@ fn build(manifest: &Object, providers: &[Provider]) -> Rendering {
     if inputs.is_empty() && node.items_at("spec.inputsFrom").is_empty() {
         inputs.push(Node::empty_map(node.span));
     }
-    let inputs: Vec<_> = inputs.iter().map(|input| (Data::from(input), input.span)).collect();
+    let inputs: Vec<_> = inputs.iter().map(|input| (Dialect::ResourceSet.data(input), input.span)).collect();
     let budget = Budget::default();
     for step in node.at("spec").into_iter().chain(node.items_at("spec.steps")) {
         for holder in step.items_at("resources").iter().chain(step.at("resourcesTemplate")) {
-            match expand(holder, &inputs, &budget) {
+            match expand(holder, &inputs, &budget).map_err(|failure| failure.at(holder.span)) {
                 Ok(mut objects) => build.objects.append(&mut objects),
-                Err(Failure::Invalid(message)) => return Rendering::failed(Fault::new(holder.span, message)),
-                Err(Failure::Unknown(function)) => {
+                Err(Ok(fault)) => return Rendering::failed(fault),
+                Err(Err(function)) => {
                     return Rendering::opaque(unseen("template", Reason::UnknownFunction(function), holder.span));
                 }
             }
@@ -180,11 +180,12 @@ fn expand(holder: &Node, inputs: &[(Data, Span)], budget: &Budget) -> Result<Vec
     }
     let template = Template::parse(&source, Dialect::ResourceSet)?;
     let is_block = holder.as_scalar().is_some_and(|scalar| scalar.style == Style::Block);
-    let invalid = |fault: Fault| Failure::Invalid(eco_format!("in what it renders, {}", fault.message));
+    let invalid =
+        |fault: Fault| Failure::from(Fault { message: eco_format!("in what it renders, {}", fault.message), ..fault });
     let mut objects = Vec::new();
     for (input, origin) in inputs {
         let output = template.execute(input, budget)?;
-        budget.spend_steps(output.lines.len())?;
+        budget.steps(10 * output.lines.len())?;
         let offset = |line: u32| output.lines.get(line as usize - 1).filter(|_| is_block).map_or(0, |it| it + 1);
         let mut documents = manifest::parse(&output.text, holder.span.at_line(1)).map_err(invalid)?.to_vec();
         for document in &mut documents {

@@ -1,32 +1,27 @@
-//! Helm charts, templated by the real `helm`. What a controller makes of the objects is its own affair.
+//! Helm charts as owners use them. What a controller makes of the objects is its own affair.
 
-mod absent;
 mod capabilities;
 mod complaint;
+mod local;
 mod output;
 mod package;
-mod program;
-mod roll_call;
-mod steady;
 mod subcharts;
 pub mod values;
 
-use std::hash::BuildHasher;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use ecow::{EcoString, eco_format};
-use foldhash::HashMap;
-use parking_lot::Mutex;
 
-use self::package::Package;
+use self::package::{Package, for_release};
 pub use self::subcharts::Subchart;
-use super::reach::Access;
-use super::{Context, Rendering};
+use super::reach::{Access, Reach};
+use super::{Context, Rendering, is_symbolic};
 pub use crate::fetch::RemoteChart;
+use crate::helm::{self, Loader};
 use crate::kustomize::{Build, InputKind, Reason, SeenChart, Unseen};
 use crate::manifest::{Fault, Node, Object, Span};
-use crate::process;
-use crate::snapshot::{Files, path};
+use crate::snapshot::{Files, Memo, path};
+use crate::{fetch, limits};
 
 #[derive(Clone, Copy)]
 pub enum Chart<'a> {
@@ -57,6 +52,7 @@ pub struct Release<'a> {
     /// Empty for Helm's default.
     pub kube_version: &'a str,
     pub api_versions: Vec<&'a str>,
+    pub skips_schema: bool,
 }
 
 #[derive(Clone, Copy, Hash)]
@@ -149,6 +145,7 @@ impl<'a> Release<'a> {
             has_secrets: false,
             kube_version: "",
             api_versions: Vec::new(),
+            skips_schema: false,
         }
     }
 
@@ -161,13 +158,13 @@ impl<'a> Release<'a> {
         digest.texts(self.api_versions.iter().copied().chain(self.values_files.iter().map(|file| file.path)));
         let (name, version) = match self.chart {
             Chart::Local { files, path } => {
-                digest.texts([package::fingerprint(files, path).as_str()]);
+                digest.texts([local::fingerprint(files, path).as_str()]);
                 let mut paths = self.values_files.iter().filter_map(|file| file.beside(path));
                 paths.by_ref().filter_map(|path| files.entry(&path)).for_each(|file| digest.bytes(file.id.as_bytes()));
                 if reason != Reason::Skipped {
-                    known = package::local_values(files, path, self).unwrap_or(known);
+                    known = local::values(files, path, self).unwrap_or(known);
                 }
-                (package::local_name(files, path), "")
+                (local::name(files, path), "")
             }
             Chart::Remote(remote) => {
                 digest.texts([remote.repository].into_iter().chain(remote.semver_filter.filter(|it| !it.is_empty())));
@@ -184,87 +181,98 @@ fn chart_unseen(name: EcoString, version: &str, digest: values::Digest, reason: 
     Unseen { version: eco_format!("{version} ({})", unseen.version).trim_start().into(), ..unseen }
 }
 
-type Run = Arc<OnceLock<Result<Arc<str>, process::Error>>>;
-
-/// Runs `helm`, once for each chart and set of values.
-#[derive(Default)]
-pub struct Helm {
-    runs: Mutex<HashMap<u64, Run>>,
-    /// Seeded anew for each run, so that no chart can be written to collide.
-    hasher: foldhash::quality::RandomState,
-    /// By fingerprint, whether a local chart is whole and free of owners.
-    plain_charts: Mutex<HashMap<String, bool>>,
+/// The release's `values_files`, merged. Those of a remote chart are among the files of `package`.
+fn values_files(release: &Release, package: Option<&Package>) -> Result<Node, Fault> {
+    let mut merged = Node::empty_map(release.span);
+    for wanted in &release.values_files {
+        let packaged = |path: String| package?.chart.file(&path).map(|file| Ok(file.values()?.placed_at(release.span)));
+        let found = match release.chart {
+            Chart::Local { files, path } => {
+                wanted.beside(path).and_then(|it| local::mapping(files, "", &it).transpose())
+            }
+            Chart::Remote(_) => wanted.beside("").and_then(packaged),
+        };
+        match found.transpose()? {
+            Some(values) => values::merge(&mut merged, &values),
+            None if wanted.is_optional => {}
+            None => return Err(Fault::new(wanted.span, eco_format!("there is no values file `{}`", wanted.path))),
+        }
+    }
+    Ok(merged)
 }
 
-/// Outputs kept, so that a walk through history stays bounded.
-const RUNS: usize = 512;
+pub fn loader() -> Loader {
+    Loader::new(|bytes| fetch::unpack(bytes, limits::CHART_BYTES).map_err(|error| error.cause))
+}
+
+/// Reads each chart once, however many releases use it.
+pub struct Helm {
+    loader: Loader,
+    /// By a chart's path or address, and by what may be downloaded for it.
+    packages: Memo<(EcoString, Option<Reach>), Result<Arc<Package>, Obstacle>>,
+}
+
+impl Default for Helm {
+    fn default() -> Self {
+        Self { loader: loader(), packages: Memo::default() }
+    }
+}
 
 impl Helm {
+    /// Forgets each chart, since more of its dependencies may now be downloaded.
+    pub(super) fn forget(&self) {
+        self.packages.clear();
+    }
+
     pub(super) fn template(&self, release: &Release, access: Access) -> Result<Templated, Refusal> {
         self.attempt(release, access).map_err(|obstacle| match obstacle {
             Obstacle::Unseen(reason) => release.unseen(reason),
-            Obstacle::Failed(fault) => Refusal::Failed(fault),
+            Obstacle::Failed(fault) => Refusal::Failed(Fault { span: for_release(fault.span, release.span), ..fault }),
         })
     }
 
-    fn attempt(&self, release: &Release, access: Access) -> Result<Templated, Obstacle> {
-        if access.reach.skips() && self.may_skip(release, access) {
-            return Err(Obstacle::Unseen(Reason::Skipped));
-        }
-        let mut package = Package::gather(release, access)?;
-        let values = package.values(release)?;
-        let call = program::Call::new(&package, release, &values);
-        let key = self.hasher.hash_one(call.key());
-        let run = {
-            let mut runs = self.runs.lock();
-            if runs.len() >= RUNS {
-                runs.clear();
+    fn package(&self, chart: Chart, access: Access) -> Result<Arc<Package>, Obstacle> {
+        let gather = |key: EcoString, files: &dyn Files, path| {
+            let key = (key, access.fetcher.map(|_| access.reach.clone()));
+            self.packages.get(key, files, |files| Package::gather(&self.loader, files, path, access).map(Arc::new)).0
+        };
+        match chart {
+            Chart::Local { files, path } => gather(path.into(), files, Some(path)),
+            Chart::Remote(remote) => {
+                let archive = access.download(|fetcher| fetcher.chart(remote)).map_err(Obstacle::Unseen)?;
+                gather(eco_format!("/{} {} {}", remote.repository, remote.name, remote.version), &*archive, None)
             }
-            runs.entry(key).or_default().clone()
-        };
-        let templated = match run.get_or_init(|| call.run()) {
-            Ok(text) => Ok(output::objects(text, &package, release, &values)?),
-            Err(error) => Err(complaint::explain(error, &package, release, &values)),
-        };
-        // The templates may need the helpers or the default values of what is absent.
-        templated.map_err(|obstacle| package.absent.first().map_or(obstacle, |it| Obstacle::Unseen(it.reason.clone())))
+        }
     }
 
-    /// Whether it is a local chart that could be rendered, and that no other owner can come out of.
-    fn may_skip(&self, release: &Release, access: Access) -> bool {
-        let Chart::Local { files, path } = release.chart else { return false };
-        let fingerprint = package::fingerprint(files, path);
-        let known = self.plain_charts.lock().get(&fingerprint).copied();
-        let is_plain = known.unwrap_or_else(|| {
-            let is_plain =
-                Package::gather(release, access).is_ok_and(|package| !package.texts().any(may_hold_an_owner));
-            *self.plain_charts.lock().entry(fingerprint).or_insert(is_plain)
-        });
-        is_plain && !values::strings(&release.values).iter().any(|text| names_an_api_of_owners(text.as_bytes()))
+    fn attempt(&self, release: &Release, access: Access) -> Result<Templated, Obstacle> {
+        let package = &*self.package(release.chart, access)?;
+        let mut values = values_files(release, Some(package))?;
+        let are_replaced = release.replaces_defaults && !values.fields().is_empty();
+        let defaults = are_replaced.then(|| std::mem::replace(&mut values, Node::empty_map(release.span)));
+        values::merge(&mut values, &release.values);
+        let assumed: Vec<_> = package.assumed_apis.iter().map(EcoString::as_str).collect();
+        let given = helm::Release {
+            name: release.name,
+            namespace: release.namespace,
+            values: &values,
+            defaults: defaults.as_ref(),
+            kube_version: release.kube_version,
+            api_versions: if release.api_versions.is_empty() { &assumed } else { &release.api_versions },
+            skips_schema: release.skips_schema,
+            is_unknown: is_symbolic,
+        };
+        match (package.chart.render(given), package.absent.first()) {
+            (Ok(rendered), _) => Ok(output::templated(rendered, package, release, given)?),
+            // The templates may need the helpers or the default values of what is absent.
+            (Err(error), Some(absent)) if error.may_lack_a_dependency() => Err(Obstacle::Unseen(absent.reason.clone())),
+            (Err(error), _) => Err(complaint::explain(&error, package, release, &values)),
+        }
     }
-}
-
-/// Charts also use these APIs for much that is no owner, such as a Rollout or an Alert.
-fn may_hold_an_owner(text: &[u8]) -> bool {
-    let words = ["Application", "Kustomization", "HelmRelease", "Repository", "ResourceSet", "FluxInstance"];
-    names_an_api_of_owners(text) && words.iter().any(|word| memchr::memmem::find(text, word.as_bytes()).is_some())
-}
-
-fn names_an_api_of_owners(text: &[u8]) -> bool {
-    const PROSE_BYTES: usize = 1000;
-    let apis = ["toolkit.fluxcd.io/v", "fluxcd.controlplane.io/v", "argoproj.io/v1alpha1"];
-    // A CRD's documentation may give one as an example.
-    let is_prose = |at: usize| {
-        let line = text[at.saturating_sub(PROSE_BYTES)..at].rsplit(|byte| *byte == b'\n').next();
-        line.is_some_and(|line| line.trim_ascii_start().starts_with(b"description:"))
-    };
-    apis.iter().any(|api| memchr::memmem::find_iter(text, api.as_bytes()).any(|at| !is_prose(at)))
 }
 
 impl Context<'_> {
     /// Templates a release. Call it inside [`Context::memoised`], with a local chart in the files that it hands out.
-    ///
-    /// A release that the change does not touch is refused as unseen; see [`super::Reach`].
     pub fn helm(&self, release: &Release) -> Result<Templated, Refusal> {
         self.scene.renderer.helm.template(release, self.access())
     }

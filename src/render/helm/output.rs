@@ -1,68 +1,121 @@
-//! What `helm template` prints, as objects that know their template.
+//! What a chart renders, as objects that know their template, and the charts that took part.
 
 use std::cell::LazyCell;
+use std::sync::Arc;
 
-use ecow::eco_format;
+use ecow::{EcoString, eco_format};
 use foldhash::HashMap;
+use parking_lot::Mutex;
 
-use super::package::{File, Package};
-use super::{Release, Templated, absent, roll_call};
+use super::package::{Package, for_release};
+use super::values::{self, Digest};
+use super::{Release, Templated, chart_unseen, subcharts};
+use crate::helm::{self, File, Rendered};
+use crate::kustomize::{Naming, SeenChart};
 use crate::limits;
-use crate::manifest::{self, Fault, Node, Object, Origin};
+use crate::manifest::{self, Fault, Node, Object, Origin, Span};
 
-const SOURCE: &str = "---\n# Source: ";
 /// Documents of one template whose names are compared with each object's. Names that are spelt out do not count.
 const NAME_PATTERNS: usize = 100;
 
-pub fn objects(output: &str, package: &Package, release: &Release, values: &Node) -> Result<Templated, Fault> {
-    let mut templated = Templated { charts: roll_call::silent(package), ..Templated::default() };
-    let mut outlines = HashMap::default();
-    let values = LazyCell::new(|| package.over_defaults(values));
-    let mut rest = output.find(SOURCE).map_or("", |start| &output[start..]);
-    while let Some((shown, text)) = rest.strip_prefix(SOURCE).and_then(|rest| rest.split_once('\n')) {
-        let file = package.find(shown);
-        let is_crd = shown.split('/').skip(1).step_by(2).find(|name| *name != "charts") == Some("crds");
-        // A file of `crds/` is printed as it is, and may itself have come out of `helm template`.
-        let copied =
-            file.filter(|file| is_crd && text.as_bytes().starts_with(&file.bytes)).map_or(0, |it| it.bytes.len());
-        let next = text.get(copied..).and_then(|text| text.find(&format!("\n{SOURCE}")));
-        let text = text.split_at(next.map_or(text.len(), |next| copied + next + 1));
-        rest = text.1;
-        if absent::is_stand_in(shown)
-            && let Some(unseen) = absent::unseen(shown, text.0, package, release, &values)
-        {
-            templated.unseen.push(unseen);
-            continue;
-        }
-        if roll_call::is_answer(shown, text.0) {
-            templated.charts.extend(roll_call::answered(shown, package, &values));
-            continue;
-        }
-
-        let start = file.map_or(package.span, |file| file.span);
+pub fn templated(
+    rendered: Rendered,
+    package: &Package,
+    release: &Release,
+    given: helm::Release,
+) -> Result<Templated, Fault> {
+    let mut templated = Templated::default();
+    add_charts(&mut templated, &rendered, package, release, given);
+    let objects = |source: &str, file: &File, documents: Result<Vec<Node>, Fault>, found: &mut Vec<Object>| {
+        let start = for_release(file.span, release.span);
         // The parser's own words could quote a Secret, and its lines are those of the output.
-        let invalid = |_| Fault::new(start, eco_format!("`{shown}` does not give valid Kubernetes objects"));
-        let mut documents = manifest::parse(text.0, start).map_err(invalid)?;
+        let invalid = |fault| Fault {
+            span: start,
+            message: eco_format!("`{source}` does not give valid Kubernetes objects"),
+            ..fault
+        };
+        let mut documents = documents.map_err(invalid)?;
         documents.retain(|document| !is_nameless(document));
-        let outline =
-            file.filter(|it| it.has_lines).map(|it| &*outlines.entry(shown).or_insert_with(|| Outline::of(it)));
-        for object in manifest::objects(&documents).map_err(invalid)? {
-            let span = outline.and_then(|outline| outline.line_of(&object)).map_or(start, |line| start.at_line(line));
-            let mut object = Object::new(object.node.into_yaml_1_1().placed_at(span));
-            object.provenance.origin = if outline.is_some() { Origin::Template } else { Origin::Packaged };
-            if is_crd { &mut templated.crds } else { &mut templated.objects }.push(object);
+        let listed = manifest::objects(&documents).map_err(invalid)?;
+        // Objects that are no longer shared can be changed in place.
+        drop(documents);
+        let outline = file.has_lines.then(|| package.outlines.of(file));
+        for object in listed {
+            let span = outline.as_ref().and_then(|it| it.line_of(&object)).map_or(start, |line| start.at_line(line));
+            let mut object = Object::new(placed(object.node, span));
+            object.provenance.origin = if file.has_lines { Origin::Template } else { Origin::Packaged };
+            found.push(object);
         }
-        if templated.objects.len() + templated.crds.len() > limits::OWNER_OBJECTS {
+        if found.len() > limits::OWNER_OBJECTS {
             let message = eco_format!("the chart gives more than the limit of {} objects", limits::OWNER_OBJECTS);
             return Err(Fault::past_limit(start, message));
         }
+        Ok(())
+    };
+    for (source, file) in &rendered.crds {
+        objects(source, file, file.documents().map(|it| it.to_vec()), &mut templated.crds)?;
+    }
+    for manifest in rendered.manifests {
+        objects(&manifest.source, manifest.file, Ok(Vec::from_iter(manifest.node)), &mut templated.objects)?;
     }
     Ok(templated)
+}
+
+/// As the API server gets it, and all at one line.
+fn placed(mut node: Node, span: Span) -> Node {
+    node.visit_mut(&mut |node| {
+        node.span = span;
+        if let manifest::Value::Scalar(scalar) = &mut node.value {
+            *scalar = scalar.as_yaml_1_1();
+        }
+    });
+    node
+}
+
+fn add_charts(
+    templated: &mut Templated,
+    rendered: &Rendered,
+    package: &Package,
+    release: &Release,
+    given: helm::Release,
+) {
+    let seen = |name: EcoString, values| SeenChart { name, naming: Naming::default(), values };
+    templated.charts.push(seen(package.chart.metadata.name.clone(), None));
+    let all = LazyCell::new(|| {
+        let mut all = values::as_helm_reads(given.defaults.unwrap_or(&package.chart.defaults));
+        if all.span != for_release(all.span, release.span) {
+            all = all.placed_at(release.span);
+        }
+        values::merge(&mut all, given.values);
+        all
+    });
+    for subchart in &rendered.subcharts {
+        let own = || subchart.keys.iter().try_fold(&*all, |node, key| node.get(key)).cloned();
+        let own = (!subchart.chart.metadata.is_library).then(own).flatten().unwrap_or(Node::empty_map(release.span));
+        let name = subcharts::called(&subchart.chart.metadata.name, &subchart.keys[subchart.keys.len() - 1]);
+        let Some(absent) = subchart.chart.stand_in.map(|number| &package.absent[number]) else {
+            templated.charts.push(seen(name, Some(own)));
+            continue;
+        };
+        let mut digest = Digest::default();
+        digest.texts([&subchart.values, absent.repository.as_str(), release.name, release.namespace]);
+        let span = for_release(absent.span, release.span);
+        templated.unseen.push((chart_unseen(name, &absent.version, digest, absent.reason.clone(), span), own));
+    }
 }
 
 /// A hook may leave its name to the API server.
 fn is_nameless(document: &Node) -> bool {
     document.at("metadata.name").is_none() && document.at("metadata.generateName").is_some()
+}
+
+#[derive(Default)]
+pub struct Outlines(Mutex<HashMap<Span, Arc<Outline>>>);
+
+impl Outlines {
+    fn of(&self, template: &File) -> Arc<Outline> {
+        self.0.lock().entry(template.span).or_insert_with(|| Arc::new(Outline::of(template))).clone()
+    }
 }
 
 /// The documents of a template, as far as its text tells. Each is known by its kind and its name, and

@@ -1,9 +1,9 @@
-//! The subcharts of a local chart, as far as its files tell without `helm`.
+//! The subcharts of a local chart, as far as its files tell without rendering it.
 
 use ecow::{EcoString, eco_format};
 
-use super::package::{DECLARED, DEFAULTS, Place, local_dependency, local_name};
-use super::{roll_call, values};
+use super::local::{self, DEFAULTS, METADATA};
+use super::values;
 use crate::limits;
 use crate::manifest::{Node, Span};
 use crate::render::Owner;
@@ -22,10 +22,10 @@ impl Owner {
     /// Those of the local chart called `chart` that this owner read, under `values`. `None` if it read no such chart.
     pub fn subcharts(&self, chart: &str, values: Option<&Node>) -> Option<Vec<Subchart>> {
         let charts = self.inputs.iter().flat_map(|(files, reads)| {
-            let metadata = reads.paths().filter(|it| path::file_name(it) == DECLARED[0] && files.is_file(it));
+            let metadata = reads.paths().filter(|it| path::file_name(it) == METADATA && files.is_file(it));
             metadata.map(|it| (&**files, path::parent(it)))
         });
-        let namesakes = charts.filter(|(files, at)| path::file_name(at) == chart || local_name(*files, at) == chart);
+        let namesakes = charts.filter(|(files, at)| path::file_name(at) == chart || local::name(*files, at) == chart);
         let listings = namesakes.map(|(files, directory)| {
             let no_values = Node::empty_map(self.manifest.node.span);
             let values = values.unwrap_or(&no_values);
@@ -50,15 +50,11 @@ struct Vendored {
     path: String,
 }
 
-impl<'a> Listing<'a> {
-    fn place(&self, directory: &'a str) -> Place<'a> {
-        Place { files: self.files, directory, stand_in: None }
-    }
-
+impl Listing<'_> {
     /// `parent` is the position in `found` of the chart at `directory`.
     fn add(&mut self, directory: &str, values: &Node, parent: Option<usize>, depth: usize) {
         let vendored = self.vendored(directory);
-        let mut entries = self.place(directory).dependencies(DECLARED).unwrap_or_default();
+        let mut entries = local::dependencies(self.files, directory);
         // Helm renders what is in `charts`, declared or not.
         let is_declared = |chart: &&Vendored| entries.iter().any(|entry| entry.text_at("name") == chart.name);
         let undeclared: Vec<_> = vendored.iter().filter(|it| !is_declared(it)).map(|it| self.entry_for(it)).collect();
@@ -70,8 +66,8 @@ impl<'a> Listing<'a> {
             let name = entry.text_at("name");
             let key = entry.at("alias").map_or(name, Node::text);
             let home = vendored.iter().find(|it| it.name == name).map(|it| it.path.clone());
-            let home = home.or_else(|| local_dependency(directory, &entry)).filter(|it| self.files.is_directory(it));
-            let read = |file| self.place(home.as_ref()?).mapping(file).ok()?;
+            let home = home.or_else(|| local::dependency(directory, &entry)).filter(|it| self.files.is_directory(it));
+            let read = |file| local::mapping(self.files, home.as_ref()?, file).ok()?;
 
             let mut own_values = read(DEFAULTS).unwrap_or_else(|| Node::empty_map(entry.span));
             values.get(key).inspect(|given| values::merge(&mut own_values, given));
@@ -80,9 +76,9 @@ impl<'a> Listing<'a> {
 
             let above = parent.map(|position| &self.found[position]);
             let may_have_objects = above.is_none_or(|above| above.may_have_objects)
-                && read(DECLARED[0]).is_none_or(|metadata| metadata.text_at("type") != "library")
+                && read(METADATA).is_none_or(|metadata| metadata.text_at("type") != "library")
                 && self.is_switched_on(&entry, &all_values);
-            let name = roll_call::called(name, key);
+            let name = called(name, key);
             let name = above.map_or(name.clone(), |above| eco_format!("{}/{name}", above.name));
             self.found.push(Subchart { name, entry, may_have_objects });
             if let Some(home) = home {
@@ -98,7 +94,7 @@ impl<'a> Listing<'a> {
             let path = path::child(&vendor, file);
             let name = match file.strip_suffix(".tgz") {
                 Some(stem) => without_version(stem).into(),
-                None => self.files.is_file(&path::child(&path, DECLARED[0])).then(|| local_name(self.files, &path))?,
+                None => self.files.is_file(&path::child(&path, METADATA)).then(|| local::name(self.files, &path))?,
             };
             Some(Vendored { name, path })
         });
@@ -106,7 +102,7 @@ impl<'a> Listing<'a> {
     }
 
     fn entry_for(&self, chart: &Vendored) -> Node {
-        let file = Some(path::child(&chart.path, DECLARED[0])).filter(|it| self.files.is_file(it));
+        let file = Some(path::child(&chart.path, METADATA)).filter(|it| self.files.is_file(it));
         let span = Span::start_of(&self.files.origin(file.as_ref().unwrap_or(&chart.path)));
         Node::map([("name", Node::string(chart.name.clone(), span))], span)
     }
@@ -117,6 +113,11 @@ impl<'a> Listing<'a> {
         let by_tags = || entry.items_at("tags").iter().filter_map(|tag| self.tags?.get(tag.text())?.as_bool()).max();
         by_condition.or_else(by_tags).unwrap_or(true)
     }
+}
+
+/// A subchart's name in reports.
+pub fn called(name: &str, alias: &str) -> EcoString {
+    if name == alias { name.into() } else { eco_format!("{name} as {alias}") }
 }
 
 /// An archive is called `NAME-VERSION`, and either part may hold hyphens.

@@ -1,28 +1,21 @@
-//! Go templates with Sprig's functions, as ApplicationSets and ResourceSets run them.
+//! Go templates as ApplicationSets and ResourceSets run them, on the engine of [`crate::helm`].
 
-mod budget;
-mod collections;
-mod functions;
-mod instrument;
+mod names;
 #[cfg(test)]
 mod tests;
-mod text;
-mod value;
 
-use std::fmt;
+use std::cell::RefCell;
+use std::sync::LazyLock;
 
 use ecow::{EcoString, eco_format};
-use foldhash::HashMap;
-use gotmpl::parse::Parser;
-use gotmpl::{MissingKey, TemplateError};
 
-use crate::limits;
-pub use budget::Budget;
-use instrument::Survey;
-pub use text::dns_name;
-pub use value::Data;
+pub use self::names::dns_name;
+pub use crate::helm::template::Budget;
+use crate::helm::template::functions::{Call, Library, Table, function};
+use crate::helm::template::{self, Error, ErrorKind, Machine, MissingKey, Numbers, Value};
+use crate::manifest::{Fault, Node, Span};
 
-/// The name under which the text outside any `define` is run. No `define` can spell it.
+/// The name under which the text outside any `define` is run.
 const MAIN: &str = "\0";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -37,84 +30,134 @@ pub enum Dialect {
 pub enum Failure {
     /// The controller fails too, with this message.
     Invalid(EcoString),
+    PastLimit(EcoString),
     /// The controller may well succeed, but the result of this function cannot be known here.
     Unknown(EcoString),
 }
 
+impl From<Box<Error>> for Failure {
+    fn from(error: Box<Error>) -> Self {
+        match error.kind {
+            ErrorKind::UnknownFunction(name) => Self::Unknown(name),
+            ErrorKind::Limit => Self::PastLimit(error.message),
+            ErrorKind::Syntax | ErrorKind::Execution => {
+                Self::Invalid(eco_format!("the template fails: {}", error.message))
+            }
+        }
+    }
+}
+
+impl From<Fault> for Failure {
+    fn from(fault: Fault) -> Self {
+        if fault.is_past_a_limit { Self::PastLimit(fault.message) } else { Self::Invalid(fault.message) }
+    }
+}
+
+impl Failure {
+    /// The fault at `span`, or else the function that is unknown.
+    pub fn at(self, span: Span) -> Result<Fault, EcoString> {
+        match self {
+            Self::Invalid(message) => Ok(Fault::new(span, message)),
+            Self::PastLimit(message) => Ok(Fault::past_limit(span, message)),
+            Self::Unknown(function) => Err(function),
+        }
+    }
+}
+
+const APPLICATION_SET: Table = &[
+    function("normalize", "s", |it| Ok(dns_name(it.text(0)).into())),
+    function("slugify", "aa*", |it| {
+        let last = it.arguments.len() - 1;
+        let most = if last == 0 { 50 } else { it.any(0).as_int().unwrap_or(0) as usize };
+        names::slug(&dns_name(it.text(last)), most, last < 2 || it.any(1).is_true())
+    }),
+    function("index", "aa*", index),
+];
+
+const RESOURCE_SET: Table = &[
+    function("inputs", "", |it| Ok(it.machine.inputs.clone())),
+    function("slugify", "s", |it| names::slug(it.text(0), 63, true)),
+    function("toYaml mustToYaml", "a", |it| Ok((it.yaml(0)? + "\n").into())),
+];
+
+/// Argo CD's labels and `values` are maps of strings, so a missing one is empty.
+fn index(call: Call) -> template::Result {
+    let holds_strings = |map: &template::Map| map.entries().iter().all(|(_, value)| value.as_str().is_some());
+    call.rest(1).iter().try_fold(call.any(0).clone(), |value, key| match (value.index(key)?, value.as_map()) {
+        (Value::Nil, Some(map)) => {
+            call.budget().steps(map.len()).map(|()| if holds_strings(map) { "".into() } else { Value::Nil })
+        }
+        (found, _) => Ok(found),
+    })
+}
+
+impl Dialect {
+    /// An owner's name decides what is pruned, so here no constant stands in for chance or the clock.
+    fn of_engine(self) -> template::Dialect {
+        static FOR_APPLICATIONS: LazyLock<Library> = LazyLock::new(|| Library::new(&[APPLICATION_SET]));
+        static FOR_RESOURCES: LazyLock<Library> = LazyLock::new(|| Library::new(&[RESOURCE_SET]));
+        let (delimiters, library, is_strict) = match self {
+            Self::ApplicationSet { is_strict } => (["{{", "}}"], &*FOR_APPLICATIONS, is_strict),
+            Self::ResourceSet => (["<<", ">>"], &*FOR_RESOURCES, true),
+        };
+        template::Dialect {
+            delimiters,
+            library,
+            missing_key: if is_strict { MissingKey::Error } else { MissingKey::Invalid },
+        }
+    }
+
+    /// Argo CD reads its parameters as plain JSON, in which every number is a float.
+    pub fn data(self, node: &Node) -> Data {
+        Data(template::from_node(node, if self == Self::ResourceSet { Numbers::Integers } else { Numbers::Floats }))
+    }
+}
+
+/// What a template is run on.
+pub struct Data(Value);
+
 pub struct Template {
-    program: gotmpl::Template,
+    parsed: template::Template,
     dialect: Dialect,
-    survey: Survey,
+    /// The chains of keys that it looks up, as far as they are spelt out.
+    pub references: Vec<Vec<EcoString>>,
 }
 
 pub struct Output {
     pub text: String,
-    /// For each line of `text`, the line of the template that it starts on. Both count from 0.
+    /// For each line of a ResourceSet's `text`, the line of the template that it starts on. Both count from 0.
     pub lines: Vec<u32>,
 }
 
 impl Template {
     pub fn parse(source: &str, dialect: Dialect) -> Result<Self, Failure> {
-        let (left, right) = if dialect == Dialect::ResourceSet { ("<<", ">>") } else { ("{{", "}}") };
-        let is_chained = |rest: &&str| ["if", "with"].iter().any(|word| rest.trim_start().starts_with(word));
-        if source.split("else").skip(1).filter(is_chained).count() > limits::TEMPLATE_BRANCHES {
-            let limit = limits::TEMPLATE_BRANCHES;
-            return Err(Failure::Invalid(eco_format!("the template has more than the limit of {limit} `else if`")));
-        }
-        let (mut main, definitions) = Parser::new(source, left, right)?.parse()?;
-        let is_strict = dialect != Dialect::ApplicationSet { is_strict: false };
-        let mut program = functions::library(dialect);
-        program = program.missing_key(if is_strict { MissingKey::Error } else { MissingKey::Invalid });
-        let mut survey = Survey::new(source);
-        survey.body(&mut main, source);
-        for mut definition in definitions {
-            survey.body(&mut definition.body, source);
-            program = program.add_parse_tree(&definition.name, definition.body);
-        }
-        Ok(Self { program: program.add_parse_tree(MAIN, main), dialect, survey })
-    }
-
-    /// The chains of keys that it looks up, as far as they are spelt out.
-    pub fn references(&self) -> &[Vec<EcoString>] {
-        &self.survey.references
+        let parsed = template::Template::parse(source, dialect.of_engine())?;
+        Ok(Self { references: parsed.references(), parsed, dialect })
     }
 
     pub fn execute(&self, data: &Data, budget: &Budget) -> Result<Output, Failure> {
-        let output = Output { text: String::new(), lines: vec![0] };
-        let mut writer = Writer { output, line: 0, texts: &self.survey.texts };
-        let dot = if self.dialect == Dialect::ResourceSet { &gotmpl::Value::Nil } else { &data.0 };
-        budget.run(&data.0, || self.program.execute_template_fmt(&mut writer, MAIN, dot))?;
-        Ok(writer.output)
-    }
-}
-
-impl From<TemplateError> for Failure {
-    fn from(error: TemplateError) -> Self {
-        match error {
-            TemplateError::UndefinedFunction(name) => Self::Unknown(name.into()),
-            TemplateError::Write | TemplateError::RangeIterLimit | TemplateError::RecursionLimit => Budget::exceeded(),
-            error => Self::Invalid(eco_format!("the template fails: {error}")),
+        let (mut machine, mut text) = (Machine::new(self.dialect.of_engine(), budget), String::new());
+        machine.add(MAIN, &self.parsed, 0);
+        let mut dot = data.0.clone();
+        // What one template does to the data is not carried over to the next.
+        if ["set", "erge"].iter().any(|word| self.parsed.source().contains(word)) {
+            dot.unshare(budget, 0)?;
         }
-    }
-}
-
-struct Writer<'a> {
-    output: Output,
-    line: u32,
-    texts: &'a HashMap<usize, u32>,
-}
-
-impl fmt::Write for Writer<'_> {
-    fn write_str(&mut self, text: &str) -> fmt::Result {
-        budget::charge(text.len()).map_err(|_| fmt::Error)?;
-        // The template's own text is written straight from its tree, so its address tells its line.
-        let start = self.texts.get(&text.as_ptr().addr());
-        self.line = start.copied().unwrap_or(self.line);
-        for _ in text.matches('\n') {
-            self.line += u32::from(start.is_some());
-            self.output.lines.push(self.line);
+        if self.dialect == Dialect::ResourceSet {
+            (machine.inputs, machine.marks) = (std::mem::take(&mut dot), Some(RefCell::default()));
         }
-        self.output.text.push_str(text);
-        Ok(())
+        machine.execute(MAIN, &dot, &mut text)?;
+        let lines = machine.marks.take().map(|marks| self.lines(&text, &marks.into_inner())).unwrap_or_default();
+        Ok(Output { text, lines })
+    }
+
+    fn lines(&self, text: &str, marks: &[template::Mark]) -> Vec<u32> {
+        let line_ends: Vec<_> = memchr::memchr_iter(b'\n', self.parsed.source().as_bytes()).collect();
+        let line = |at: usize| {
+            let mark = &marks[marks.partition_point(|mark| mark.output <= at) - 1];
+            let source = mark.source + if mark.is_copied { at - mark.output } else { 0 };
+            line_ends.partition_point(|end| *end <= source) as u32
+        };
+        std::iter::once(0).chain(memchr::memchr_iter(b'\n', text.as_bytes()).map(line)).collect()
     }
 }

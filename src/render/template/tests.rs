@@ -5,7 +5,7 @@ const LENIENT: Dialect = Dialect::ApplicationSet { is_strict: false };
 
 fn run(source: &str, dialect: Dialect) -> Result<Output, Failure> {
     let data = "{name: My_App.v2, n: 3, tags: [b, a, b], labels: {env: prod}, path: {segments: [apps, shop]}}";
-    let data = Data::from(&manifest::parse(data, Span::start_of("data")).unwrap()[0]);
+    let data = dialect.data(&manifest::parse(data, Span::start_of("data")).unwrap()[0]);
     Template::parse(source, dialect)?.execute(&data, &Budget::default())
 }
 
@@ -47,7 +47,7 @@ fn a_fault_is_told_from_what_cannot_be_known() {
     for source in ["{{ .missing }}", "{{ if }}", "{{ div 1 0 }}", "{{ upper .tags }}"] {
         assert!(matches!(run(source, strict), Err(Failure::Invalid(_))), "{source}");
     }
-    for source in ["{{ randAlpha 5 }}", "{{ now }}", r#"{{ set .labels "a" 1 }}"#] {
+    for source in ["{{ randAlpha 5 }}", "{{ now }}"] {
         assert!(matches!(run(source, strict), Err(Failure::Unknown(_))), "{source}");
     }
 }
@@ -64,13 +64,13 @@ fn work_is_bounded() {
     for source in [
         "{{ range 100000 }}{{ range 100000 }}{{ end }}{{ end }}",
         r#"{{ $x := "ab" }}{{ range 99 }}{{ $x = print $x $x }}{{ end }}"#,
-        "{{ $x := 1 }}{{ range 99 }}{{ $x = list $x $x }}{{ end }}",
-        "{{ $x := 1 }}{{ range 99999 }}{{ $x = list $x }}{{ end }}",
+        "{{ $x := 1 }}{{ range 99 }}{{ $x = list $x $x }}{{ end }}{{ $x }}",
+        "{{ $x := 1 }}{{ range 99999 }}{{ $x = list $x }}{{ end }}{{ toJson $x }}",
         r#"{{ repeat 99999999999 "x" }}"#,
         "{{ until 99999999999 }}",
         r#"{{ $x := repeat 99999 "x" }}{{ replace "x" $x $x }}"#,
-        r#"{{ printf (repeat 9999 "%60000d") }}"#,
+        r#"{{ printf (repeat 9999 "%60000[1]d") 1 }}"#,
     ] {
-        assert_eq!(run(source, LENIENT).err(), Some(Budget::exceeded()), "{source}");
+        assert!(matches!(run(source, LENIENT), Err(Failure::PastLimit(_))), "{source}");
     }
 }

@@ -168,6 +168,8 @@ fn build(
         replaces_defaults: true,
         values: layers.merged(manifest.node.span_at("spec.values")),
         has_secrets: layers.has_secrets(),
+        // A release that exists is upgraded, and a new one has nothing to lose.
+        skips_schema: manifest.node.flag_at("spec.upgrade.disableSchemaValidation"),
         ..Release::new(chart, selection.span, &identity.name, identity.namespace)
     };
     let is_unnamed = is_symbolic(&identity.name) || is_symbolic(identity.namespace);

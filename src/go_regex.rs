@@ -1,0 +1,110 @@
+//! Regular expressions in Go's syntax, which differs from Rust's in its corners.
+
+use regex::{Regex, RegexBuilder};
+
+/// `limit` is for the bytes of the compiled form.
+pub fn compile(pattern: &str, limit: usize) -> Result<Regex, regex::Error> {
+    RegexBuilder::new(&translated(pattern)).size_limit(limit).octal(false).build()
+}
+
+fn translated(pattern: &str) -> String {
+    let (mut out, mut rest) = (String::with_capacity(pattern.len()), pattern);
+    // Where the items of the open class start in `out`.
+    let mut class = None;
+    while let Some(character) = rest.chars().next() {
+        rest = &rest[character.len_utf8()..];
+        match (character, class) {
+            ('\\', _) => rest = escape(rest, &mut out),
+            ('[', None) => {
+                let is_negated = rest.starts_with('^');
+                out.push_str(if is_negated { "[^" } else { "[" });
+                (rest, class) = (&rest[usize::from(is_negated)..], Some(out.len()));
+            }
+            ('[', Some(_)) if let Some((name, after)) = named_class(rest) => {
+                out.extend(["[:", name, ":]"]);
+                rest = after;
+            }
+            (']', Some(start)) if start < out.len() => {
+                out.push(']');
+                class = None;
+            }
+            // Rust has nested classes, and operators for sets.
+            ('[' | ']' | '&' | '~', Some(_)) => out.extend(['\\', character]),
+            ('-', Some(start))
+                if start == out.len() || out.ends_with(":]") || (out.ends_with('-') && !out.ends_with("\\-")) =>
+            {
+                out.push_str("\\-");
+            }
+            // A brace that starts no repetition is itself, as in `${APP}`.
+            ('{', None) if !starts_with_count(rest) => out.push_str("\\{"),
+            _ => out.push(character),
+        }
+    }
+    out
+}
+
+/// Translates what follows a backslash, and gives the rest.
+fn escape<'a>(text: &'a str, out: &mut String) -> &'a str {
+    let Some(character) = text.chars().next() else {
+        out.push('\\');
+        return text;
+    };
+    let rest = &text[character.len_utf8()..];
+    // Go's classes are ASCII, and so far smaller.
+    out.push_str(match character {
+        'w' => "[[:word:]]",
+        'W' => "[[:^word:]]",
+        'd' => "[[:digit:]]",
+        'D' => "[[:^digit:]]",
+        's' => "[[:space:]]",
+        'S' => "[[:^space:]]",
+        'b' => r"(?-u:\b)",
+        '<' => "<",
+        '>' => ">",
+        'Q' => {
+            let (literal, rest) = rest.split_once("\\E").unwrap_or((rest, ""));
+            out.push_str(&regex::escape(literal));
+            return rest;
+        }
+        _ => {
+            let takes_braces = matches!(character, 'p' | 'P' | 'x') && rest.starts_with('{');
+            let (own, rest) = text.split_at(character.len_utf8() + usize::from(takes_braces));
+            out.extend(["\\", own]);
+            return rest;
+        }
+    });
+    rest
+}
+
+/// The name in `:alpha:]`, and the rest.
+fn named_class(text: &str) -> Option<(&str, &str)> {
+    let text = text.strip_prefix(':')?;
+    let (name, rest) = text.split_at(text.find(|it: char| !it.is_ascii_lowercase() && it != '^')?);
+    Some((name, rest.strip_prefix(":]")?))
+}
+
+/// `2}`, `2,}` or `2,5}`.
+fn starts_with_count(text: &str) -> bool {
+    let is_digit = |character: char| character.is_ascii_digit();
+    let rest = text.trim_start_matches(is_digit);
+    rest.len() < text.len() && rest.strip_prefix(',').unwrap_or(rest).trim_start_matches(is_digit).starts_with('}')
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn what_rust_reads_otherwise_matches_as_in_go() {
+        for (pattern, text) in [
+            (r"\$\{A}{2}", "${A}}"),
+            (r"[[\]&&~]+", "[]&~"),
+            (r"[\w-.]+", "a-."),
+            (r"[][:digit:]]+", "]1"),
+            (r"\<\Q.*\E\>", "<.*>"),
+            (r"\W\p{Greek}", "éα"),
+        ] {
+            assert!(compile(&format!("^{pattern}$"), 1 << 20).unwrap().is_match(text), "{pattern}");
+        }
+    }
+}

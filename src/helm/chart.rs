@@ -1,0 +1,98 @@
+//! A chart in memory, with the charts that it depends on.
+
+use std::sync::{Arc, LazyLock, OnceLock};
+
+use ecow::EcoString;
+
+use super::schema::Schema;
+use super::template::functions::Library;
+use super::template::{self, Dialect, MissingKey, Template};
+use super::{Metadata, values};
+use crate::manifest::{Documents, Fault, Node, Span, decode, parse};
+
+pub(super) static DIALECT: LazyLock<Dialect> =
+    LazyLock::new(|| Dialect { delimiters: ["{{", "}}"], library: Library::of_helm(), missing_key: MissingKey::Zero });
+
+pub struct Chart {
+    pub metadata: Metadata,
+    pub defaults: Node,
+    /// All its own files, in the order of a walk.
+    pub files: Vec<File>,
+    pub subcharts: Vec<Self>,
+    /// Where it is in the tree that it came from, unless it was packaged.
+    pub directory: Option<String>,
+    /// It takes the place of a dependency that cannot be read, whatever version is asked for. The number is the caller's.
+    pub stand_in: Option<usize>,
+    pub(super) schema: Option<Schema>,
+}
+
+pub struct File {
+    /// From the chart's directory.
+    pub name: EcoString,
+    pub bytes: Arc<[u8]>,
+    /// Its first line if it `has_lines`, else the line that brings it in.
+    pub span: Span,
+    pub has_lines: bool,
+    /// For a file in `templates/`. Equal files share it.
+    pub(super) parsed: Option<Parsed>,
+}
+
+pub(super) type Parsed = Arc<OnceLock<template::Result<Template>>>;
+
+impl Chart {
+    pub fn stand_in(name: &str, number: usize, span: Span) -> Self {
+        Self {
+            metadata: Metadata::named(name, span),
+            defaults: Node::empty_map(span),
+            files: Vec::new(),
+            subcharts: Vec::new(),
+            directory: None,
+            stand_in: Some(number),
+            schema: None,
+        }
+    }
+
+    pub fn file(&self, name: &str) -> Option<&File> {
+        self.files.iter().find(|file| file.name == name)
+    }
+
+    /// The chart and all below it, parents first.
+    pub fn family(&self) -> Vec<&Self> {
+        std::iter::once(self).chain(self.subcharts.iter().flat_map(Self::family)).collect()
+    }
+}
+
+impl File {
+    pub fn line(&self, line: u32) -> Span {
+        if self.has_lines { self.span.at_line(line) } else { self.span }
+    }
+
+    pub fn documents(&self) -> Result<Documents, Fault> {
+        parse(&decode(&self.bytes, self.span.file)?, self.span.at_line(1))
+    }
+
+    /// The mapping in a YAML file, as it is written.
+    pub(super) fn mapping(&self) -> Result<Node, Fault> {
+        let mapping = self.documents().and_then(|documents| values::merged(&documents, self.span));
+        match self.has_lines {
+            true => mapping,
+            false => mapping.map(|it| it.placed_at(self.span)).map_err(|fault| Fault { span: self.span, ..fault }),
+        }
+    }
+
+    pub fn values(&self) -> Result<Node, Fault> {
+        self.mapping().map(|mapping| values::as_helm_reads(&mapping))
+    }
+
+    pub(super) fn template(&self) -> Option<&template::Result<Template>> {
+        Some(self.parsed.as_ref()?.get_or_init(|| match str::from_utf8(&self.bytes) {
+            Ok(text) => Template::parse(text, *DIALECT),
+            Err(_) => Template::parse(&String::from_utf8_lossy(&self.bytes), *DIALECT),
+        }))
+    }
+
+    pub fn is_crd(&self) -> bool {
+        let extension = self.name.strip_prefix("crds/").and_then(|name| name.rsplit_once('.')).map_or("", |it| it.1);
+        ["yaml", "yml", "json"].iter().any(|known| extension.eq_ignore_ascii_case(known))
+    }
+}

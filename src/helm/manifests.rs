@@ -1,0 +1,116 @@
+//! What templates give, as documents: how Helm splits, checks, sorts and prints them.
+
+use std::ops::Range;
+use std::rc::Rc;
+
+use ecow::EcoString;
+
+use super::{File, Rendered};
+use crate::manifest::{self, Fault, Node};
+
+/// Kinds in the order in which Helm installs them. Others follow by name.
+const INSTALL_ORDER: &str = "PriorityClass Namespace NetworkPolicy ResourceQuota LimitRange PodSecurityPolicy \
+    PodDisruptionBudget ServiceAccount Secret SecretList ConfigMap StorageClass PersistentVolume PersistentVolumeClaim \
+    CustomResourceDefinition ClusterRole ClusterRoleList ClusterRoleBinding ClusterRoleBindingList Role RoleList \
+    RoleBinding RoleBindingList Service DaemonSet Pod ReplicationController ReplicaSet Deployment \
+    HorizontalPodAutoscaler StatefulSet Job CronJob IngressClass Ingress APIService MutatingWebhookConfiguration \
+    ValidatingWebhookConfiguration";
+
+const HOOK_EVENTS: &str = "pre-install post-install pre-delete post-delete pre-upgrade post-upgrade pre-rollback \
+    post-rollback test test-success";
+
+pub struct Manifest<'a> {
+    /// Helm's name for its template, as in `shop/charts/db/templates/claim.yaml`.
+    pub source: EcoString,
+    pub file: &'a File,
+    /// `None` if it has only comments. Its lines are those of the document.
+    pub node: Option<Node>,
+    output: Rc<String>,
+    range: Range<usize>,
+}
+
+impl Manifest<'_> {
+    fn hook_events(&self) -> Option<&str> {
+        self.node.as_ref()?.at("metadata.annotations")?.get("helm.sh/hook").map(Node::text)
+    }
+}
+
+/// Adds the documents in a template's output. Helm drops a hook whose event it does not know.
+pub fn split<'a>(
+    source: &EcoString,
+    file: &'a File,
+    output: String,
+    found: &mut Vec<Manifest<'a>>,
+) -> Result<(), Fault> {
+    let output = Rc::new(output);
+    let mut start = output.len() - output.trim_start().len();
+    start += if output[start..].starts_with("---") { 3 } else { 0 };
+    loop {
+        start = output.len() - output[start..].trim_start().len();
+        let separator = memchr::memmem::find(&output.as_bytes()[start..], b"\n---").map(|at| start + at);
+        let text = separator.map_or(&output[start..], |end| output[start..end].trim_ascii_end());
+        if !text.is_empty() {
+            let node = manifest::parse(text, file.span.at_line(1))?.first().cloned();
+            if node.as_ref().is_some_and(|node| !has_valid_head(node)) {
+                return Err(Fault::new(
+                    file.span,
+                    "the document is no mapping, or its `kind` or `metadata` has a wrong type",
+                ));
+            }
+            let manifest = Manifest {
+                source: source.clone(),
+                file,
+                node,
+                output: output.clone(),
+                range: start..start + text.len(),
+            };
+            let is_known = |event: &str| HOOK_EVENTS.split(' ').any(|known| known.eq_ignore_ascii_case(event.trim()));
+            if manifest.hook_events().is_none_or(|events| events.split(',').all(is_known)) {
+                found.push(manifest);
+            }
+        }
+        let Some(end) = separator else { return Ok(()) };
+        start = end + "\n---".len();
+    }
+}
+
+/// Helm reads these fields into strings.
+fn has_valid_head(node: &Node) -> bool {
+    let is_scalar = |node: &Node| node.as_scalar().is_some();
+    node.is_map()
+        && ["metadata", "metadata.annotations"].iter().all(|path| node.at(path).is_none_or(Node::is_map))
+        && ["apiVersion", "kind", "metadata.name"].iter().all(|path| node.at(path).is_none_or(is_scalar))
+        && node.fields_at("metadata.annotations").iter().all(|field| is_scalar(&field.node))
+}
+
+impl Rendered<'_> {
+    /// What `helm template` prints.
+    pub fn to_text(&self, includes_crds: bool) -> String {
+        let mut manifests: Vec<_> = self.manifests.iter().collect();
+        manifests.sort_by_cached_key(|manifest| {
+            let kind = manifest.node.as_ref().map_or("", |node| node.text_at("kind"));
+            (
+                manifest.hook_events().is_some(),
+                INSTALL_ORDER.split(' ').position(|it| it == kind).unwrap_or(usize::MAX),
+                kind,
+            )
+        });
+        let (plain, hooks) = manifests.split_at(manifests.partition_point(|it| it.hook_events().is_none()));
+        let crds = self.crds.iter().filter(|_| includes_crds);
+        let sizes = manifests.iter().map(|it| it.range.len()).chain(crds.clone().map(|(_, file)| file.bytes.len()));
+        let mut out = String::with_capacity(sizes.map(|size| size + 200).sum());
+        let write =
+            |out: &mut String, source: &str, text: &str| out.extend(["---\n# Source: ", source, "\n", text, "\n"]);
+        for (source, file) in crds {
+            match str::from_utf8(&file.bytes) {
+                Ok(text) => write(&mut out, source, text),
+                Err(_) => write(&mut out, source, &String::from_utf8_lossy(&file.bytes)),
+            }
+        }
+        plain.iter().for_each(|it| write(&mut out, &it.source, &it.output[it.range.clone()]));
+        out.truncate(out.trim_end().len());
+        out.push('\n');
+        hooks.iter().for_each(|it| write(&mut out, &it.source, &it.output[it.range.clone()]));
+        out
+    }
+}

@@ -1,0 +1,62 @@
+//! Why a template does not parse or run, and where.
+
+use ecow::EcoString;
+
+pub type Result<T = super::Value> = std::result::Result<T, Box<Error>>;
+
+/// Calls that an error remembers.
+const TRACE: usize = 16;
+
+#[derive(Clone, Debug)]
+pub struct Error {
+    pub kind: ErrorKind,
+    /// It quotes the template, and no value unless the template hands one to `fail` or `required`.
+    pub message: EcoString,
+    /// The number of a file and a line in it, for each call on the way to the failure, innermost first.
+    pub trace: Vec<(usize, u32)>,
+    /// Where it is in the text that is being parsed or run.
+    pub(super) offset: Option<u32>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum ErrorKind {
+    Syntax,
+    /// The dialect has no function of this name, or its result cannot be known here.
+    UnknownFunction(EcoString),
+    Execution,
+    /// One of [`crate::limits`].
+    Limit,
+}
+
+impl Error {
+    #[cold]
+    pub fn new(kind: ErrorKind, message: impl Into<EcoString>) -> Box<Self> {
+        Box::new(Self { kind, message: message.into(), trace: Vec::new(), offset: None })
+    }
+
+    #[cold]
+    pub(super) fn at(mut self: Box<Self>, offset: u32) -> Box<Self> {
+        self.offset.get_or_insert(offset);
+        self
+    }
+
+    /// The error as it leaves `source`, which is that of `file` or was given to `tpl`.
+    #[cold]
+    pub(super) fn leaving(mut self: Box<Self>, source: &str, file: Option<usize>) -> Box<Self> {
+        let offset = self.offset.take().unwrap_or(0) as usize;
+        if let Some(file) = file.filter(|_| self.trace.len() < TRACE) {
+            let line = memchr::memchr_iter(b'\n', &source.as_bytes()[..offset]).count() + 1;
+            self.trace.push((file, line as u32));
+        }
+        self
+    }
+}
+
+/// An error of execution, with a formatted message.
+macro_rules! failure {
+    ($($message:tt)+) => {
+        $crate::helm::template::Error::new($crate::helm::template::ErrorKind::Execution, ecow::eco_format!($($message)+))
+    };
+}
+
+pub(super) use failure;

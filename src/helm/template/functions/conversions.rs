@@ -1,0 +1,111 @@
+//! Sprig's JSON, base64 and base32, and the YAML that the controllers add.
+
+use std::borrow::Cow;
+
+use data_encoding::{BASE32, BASE64, BASE64_MIME_PERMISSIVE, Encoding};
+
+use super::{Call, Table, function};
+use crate::helm::template::encoding::{self, JsonStyle, Numbers, YamlStyle};
+use crate::helm::template::error::failure;
+use crate::helm::template::{Error, ErrorKind, Map, Result, Value};
+use crate::manifest::{self, Span};
+
+pub const FUNCTIONS: Table = &[
+    function("toJson", "a", |it| or_else(to_json(it, JsonStyle::Compact), |_| "".into())),
+    function("toPrettyJson", "a", |it| or_else(to_json(it, JsonStyle::Pretty), |_| "".into())),
+    function("mustToJson", "a", |it| to_json(it, JsonStyle::Compact)),
+    function("mustToPrettyJson", "a", |it| to_json(it, JsonStyle::Pretty)),
+    function("toRawJson mustToRawJson", "a", |it| to_json(it, JsonStyle::Raw)),
+    function("fromJson", "s", |it| or_else(from_json(it), |_| Value::Nil)),
+    function("mustFromJson", "s", from_json),
+    function("toYaml mustToYaml", "a", |it| to_yaml(it, YamlStyle::Kubernetes)),
+    function("fromYaml", "s", |it| as_map(from_yaml(it)?, YAML_AS_JSON)),
+    function("fromYamlArray", "s", |it| as_list(from_yaml(it)?, YAML_AS_JSON)),
+    function("b64enc", "x", |it| encoded(it, &BASE64)),
+    function("b32enc", "x", |it| encoded(it, &BASE32)),
+    function("b64dec", "s", |it| Ok(decoded(it.text(0), &BASE64_MIME_PERMISSIVE, "base64"))),
+    function("b32dec", "s", |it| Ok(decoded(it.text(0), &BASE32, "base32"))),
+];
+
+pub const YAML_AS_JSON: &str = "error unmarshaling JSON: while decoding JSON: ";
+
+/// For a function that answers a failure with a value. A limit still stops the template.
+pub fn or_else(result: Result, answer: impl FnOnce(Value) -> Value) -> Result {
+    result.or_else(|error| if error.kind == ErrorKind::Limit { Err(error) } else { Ok(answer(error.message.into())) })
+}
+
+fn to_json(call: Call, style: JsonStyle) -> Result {
+    let mut text = String::new();
+    encoding::write_json(&mut text, call.any(0), style, call.budget(), 0).map(|()| text.into())
+}
+
+pub fn to_yaml(call: Call, style: YamlStyle) -> Result {
+    encoding::to_yaml(call.any(0), style, call.budget()).map(Value::from)
+}
+
+pub fn from_json(call: Call) -> Result {
+    call.budget().steps(call.text(0).len())?;
+    match serde_json::from_str(call.text(0)) {
+        Ok(json) => Ok(encoding::from_json(&json)),
+        Err(error) if error.is_eof() => Err(failure!("unexpected end of JSON input")),
+        Err(error) => Err(failure!("{error}")),
+    }
+}
+
+pub fn from_yaml(call: Call) -> Result {
+    call.budget().steps(16 + call.text(0).len())?;
+    let documents = manifest::parse(call.text(0), Span::start_of("")).map_err(|fault| match fault.is_past_a_limit {
+        true => Error::new(ErrorKind::Limit, fault.message),
+        false => failure!("error converting YAML to JSON: yaml: line {}: {}", fault.span.line, fault.message),
+    })?;
+    let Some(document) = documents.first() else { return Ok(Value::Nil) };
+    // Aliases may have made it far larger than its text.
+    if call.text(0).contains('*') {
+        let mut nodes = 0;
+        document.visit(&mut |_| nodes += 1);
+        call.budget().steps(4 * nodes)?;
+    }
+    Ok(encoding::from_node(document, Numbers::Floats))
+}
+
+pub fn as_map(value: Value, context: &str) -> Result {
+    match value {
+        Value::Nil => Ok(Map::default().into()),
+        Value::Map(..) => Ok(value),
+        _ => Err(misfit(&value, context, "map[string]interface {}")),
+    }
+}
+
+pub fn as_list(value: Value, context: &str) -> Result {
+    match value {
+        Value::Nil => Ok(Vec::new().into()),
+        Value::List(..) => Ok(value),
+        _ => Err(misfit(&value, context, "[]interface {}")),
+    }
+}
+
+/// In Go's very words, since charts print them as data.
+fn misfit(value: &Value, context: &str, expected: &str) -> Box<Error> {
+    let found = match value {
+        Value::Map(..) => "object",
+        Value::List(..) => "array",
+        Value::Float(_) => "number",
+        _ => value.kind(),
+    };
+    failure!("{context}json: cannot unmarshal {found} into Go value of type {expected}")
+}
+
+fn encoded(call: Call, encoding: &Encoding) -> Result {
+    call.budget().bytes(call.bytes(0).len()).map(|()| encoding.encode(call.bytes(0)).into())
+}
+
+/// Sprig gives the complaint in place of the result.
+fn decoded(text: &str, encoding: &Encoding, name: &str) -> Value {
+    let text: Cow<str> = if text.contains(['\r', '\n']) { text.replace(['\r', '\n'], "").into() } else { text.into() };
+    let stray = text.find(|it: char| !it.is_ascii_alphanumeric() && !"+/=".contains(it));
+    let padding = text.find('=').filter(|at| text[*at..].contains(|it| it != '='));
+    match stray.or(padding).map_or_else(|| encoding.decode(text.as_bytes()).map_err(|error| error.position), Err) {
+        Ok(bytes) => Value::string_of(&bytes),
+        Err(position) => format!("illegal {name} data at input byte {position}").into(),
+    }
+}

@@ -1,0 +1,147 @@
+//! Sprig's regular expressions, and the globs of `.Files`.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use ecow::{EcoString, eco_format};
+use foldhash::HashMap;
+use regex::Regex;
+
+use super::{Call, Table, function};
+use crate::helm::template::error::failure;
+use crate::helm::template::{Budget, Error, ErrorKind, ListType, Result, Value};
+use crate::{go_regex, limits};
+
+/// Compiled patterns that a thread keeps.
+const KEPT: usize = 256;
+/// Compiling a pattern takes about as long as this many steps.
+const COMPILING: usize = 2_000;
+
+pub const FUNCTIONS: Table = &[
+    function("regexMatch", "ss", |it| {
+        Ok(compiled(it.text(0), it.budget())?.map_or(Ok(false), |_| is_match(it))?.into())
+    }),
+    function("mustRegexMatch", "ss", |it| is_match(it).map(Value::Bool)),
+    function("regexFind mustRegexFind", "ss", |it| {
+        Ok(regex(it)?.find(it.text(1)).map_or("", |found| found.as_str()).into())
+    }),
+    function("regexFindAll mustRegexFindAll", "ssi", |it| {
+        let found = it.strings(regex(it)?.find_iter(it.text(1)).map(|found| found.as_str()).take(most(it)))?;
+        Ok(if found.is_true() { found } else { Value::list(ListType::Nil, []) })
+    }),
+    function("regexReplaceAll mustRegexReplaceAll", "sss", |it| replaced(it, it.text(2))),
+    function("regexReplaceAllLiteral mustRegexReplaceAllLiteral", "sss", |it| {
+        replaced(it, &it.text(2).replace('$', "$$"))
+    }),
+    function("regexSplit mustRegexSplit", "ssi", split),
+    function("regexQuoteMeta", "s", |it| {
+        let escaped = |it: char| r"\.+*?()|[]{}^$".contains(it).then_some('\\').into_iter().chain([it]);
+        it.budget().steps(it.text(0).len()).map(|()| it.text(0).chars().flat_map(escaped).collect::<String>().into())
+    }),
+];
+
+/// `None` if Go refuses the pattern too.
+fn compiled(pattern: &str, budget: &Budget) -> Result<Option<Rc<Regex>>> {
+    thread_local! {
+        static KNOWN: RefCell<HashMap<EcoString, Option<Rc<Regex>>>> = RefCell::default();
+    }
+    // The charge must not depend on what this thread has met before.
+    budget.steps(if budget.is_first_use(pattern) { COMPILING * (1 + pattern.len() / 4) } else { 16 })?;
+    if let Some(known) = KNOWN.with_borrow(|known| known.get(pattern).cloned()) {
+        return Ok(known);
+    }
+    let regex = match go_regex::compile(pattern, limits::TEMPLATE_REGEX_BYTES) {
+        Err(regex::Error::CompiledTooBig(limit)) => {
+            let message = eco_format!("a regular expression is larger than the limit of {limit} bytes once compiled");
+            return Err(Error::new(ErrorKind::Limit, message));
+        }
+        regex => regex.ok().map(Rc::new),
+    };
+    KNOWN.with_borrow_mut(|known| {
+        if known.len() == KEPT {
+            known.clear();
+        }
+        known.insert(pattern.into(), regex.clone());
+    });
+    Ok(regex)
+}
+
+fn regex(call: Call) -> Result<Rc<Regex>> {
+    call.budget().bytes(call.text(1).len().saturating_mul(1 + call.text(0).len() / 4))?;
+    compiled(call.text(0), call.budget())?.ok_or_else(|| failure!("error parsing regexp"))
+}
+
+fn is_match(call: Call) -> Result<bool> {
+    Ok(regex(call)?.is_match(call.text(1)))
+}
+
+/// How many matches are asked for. A negative number is all.
+fn most(call: Call) -> usize {
+    call.int(2).try_into().unwrap_or(usize::MAX)
+}
+
+fn replaced(call: Call, replacement: &str) -> Result {
+    let (text, mut out, mut written) = (call.text(1), String::new(), 0);
+    let references = replacement.matches('$').count();
+    for captures in regex(call)?.captures_iter(text) {
+        let found = captures.get_match();
+        call.budget().bytes(128 + replacement.len() + references.saturating_mul(found.len()))?;
+        out.push_str(&text[written..found.start()]);
+        captures.expand(replacement, &mut out);
+        written = found.end();
+    }
+    Ok((out + &text[written..]).into())
+}
+
+/// An empty match at either end of the text cuts nothing off.
+fn split(call: Call) -> Result {
+    let (regex, text, most) = (regex(call)?, call.text(1), most(call));
+    if most == 0 {
+        return Ok(Value::list(ListType::Nil, []));
+    }
+    let (mut parts, mut start, mut end) = (Vec::new(), 0, 0);
+    for found in regex.find_iter(text).take(most) {
+        call.budget().steps(4)?;
+        if parts.len() == most - 1 {
+            break;
+        }
+        parts.extend((found.end() > 0).then(|| &text[start..found.start()]));
+        (start, end) = (found.end(), found.start());
+    }
+    parts.extend((end < text.len() || (text.is_empty() && !call.text(0).is_empty())).then(|| &text[start..]));
+    call.strings(parts)
+}
+
+/// `*` and `?` stop at `/`, `**` does not, and `{a,b}` is a choice. `None` if it is malformed.
+pub fn glob(pattern: &str, budget: &Budget) -> Result<Option<Rc<Regex>>> {
+    let (mut regex, mut characters) = (String::from("(?s)^"), pattern.chars().peekable());
+    let (mut choices, mut is_in_class) = (0, false);
+    while let Some(character) = characters.next() {
+        let literal = |character: char| regex::escape(character.encode_utf8(&mut [0; 4]));
+        regex += &match character {
+            '\\' => characters.next().map(literal).unwrap_or_default(),
+            '-' | ']' if is_in_class => {
+                is_in_class = character == '-';
+                character.into()
+            }
+            _ if is_in_class => literal(character),
+            '[' => {
+                is_in_class = true;
+                if characters.next_if_eq(&'!').is_some() { "[^" } else { "[" }.into()
+            }
+            '*' => if characters.next_if_eq(&'*').is_some() { ".*" } else { "[^/]*" }.into(),
+            '?' => "[^/]".into(),
+            '{' => {
+                choices += 1;
+                "(?:".into()
+            }
+            ',' if choices > 0 => "|".into(),
+            '}' if choices > 0 => {
+                choices -= 1;
+                ")".into()
+            }
+            _ => literal(character),
+        };
+    }
+    compiled(&(regex + "$"), budget)
+}

@@ -1,0 +1,412 @@
+//! Runs templates.
+
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+
+use ecow::{EcoString, eco_format};
+use foldhash::HashMap;
+use smallvec::SmallVec;
+
+use super::error::failure;
+use super::functions::{Call, Function};
+use super::syntax::{Arguments, Body, Expression, Piece, Range, Statement, Template};
+use super::{Budget, Dialect, Error, ErrorKind, Map, MapType, MissingKey, Result, Value, methods, print, with_stack};
+use crate::limits;
+
+const NO_VALUE: &str = "<no value>";
+
+/// A set of templates that can call each other.
+pub struct Machine<'a> {
+    dialect: Dialect,
+    pub(super) budget: &'a Budget,
+    /// What a ResourceSet's `inputs` gives.
+    pub inputs: Value,
+    /// If it is set, it gets a mark for each piece of output.
+    pub marks: Option<RefCell<Vec<Mark>>>,
+    named: HashMap<&'a str, Definition<'a>>,
+    /// The texts that `tpl` has parsed.
+    parsed: RefCell<HashMap<EcoString, Rc<Template>>>,
+    /// Those of them that are running and have definitions of their own.
+    overlays: RefCell<Vec<Rc<Template>>>,
+    /// Maps that were given a collection, which may lead back to them.
+    changed: RefCell<Vec<Map>>,
+    calls: Cell<usize>,
+}
+
+/// The output from `output` on is copied from `source` on, or else is printed by the action there.
+pub struct Mark {
+    pub output: usize,
+    pub source: usize,
+    pub is_copied: bool,
+}
+
+#[derive(Clone, Copy)]
+struct Definition<'a> {
+    source: &'a str,
+    body: &'a Body,
+    file: Option<usize>,
+}
+
+impl Drop for Machine<'_> {
+    fn drop(&mut self) {
+        // Reference counts alone would never free a map that holds itself.
+        self.changed.get_mut().iter().for_each(|map| map.retain(|_| false));
+    }
+}
+
+impl<'a> Machine<'a> {
+    /// Maps that its templates change are emptied when it is dropped.
+    pub fn new(dialect: Dialect, budget: &'a Budget) -> Self {
+        Self {
+            dialect,
+            budget,
+            inputs: Value::Missing,
+            marks: None,
+            named: HashMap::default(),
+            parsed: RefCell::default(),
+            overlays: RefCell::default(),
+            changed: RefCell::default(),
+            calls: Cell::new(0),
+        }
+    }
+
+    /// Its definitions replace earlier ones. Errors call it by the number `file`.
+    pub fn add(&mut self, name: &'a str, template: &'a Template, file: usize) {
+        let definitions = template.definitions.iter().map(|(name, body)| (name.as_str(), body));
+        for (name, body) in [(name, &template.main)].into_iter().chain(definitions) {
+            if !body.is_blank || !self.named.contains_key(name) {
+                self.named.insert(name, Definition { source: &template.source, body, file: Some(file) });
+            }
+        }
+    }
+
+    pub fn execute(&self, name: &str, dot: &Value, out: &mut String) -> Result<()> {
+        self.budget.steps(4 + self.overlays.borrow().iter().map(|it| it.definitions.len()).sum::<usize>())?;
+        let defines = |template: &Rc<Template>| {
+            let index = template.definitions.iter().position(|it| it.0 == name && !it.1.is_blank)?;
+            Some((template.clone(), index))
+        };
+        let overlay = self.overlays.borrow().iter().rev().find_map(defines);
+        let definition = match &overlay {
+            Some((it, index)) => Definition { source: &it.source, body: &it.definitions[*index].1, file: None },
+            None => *self.named.get(name).ok_or_else(|| failure!("no template {name:?} is defined"))?,
+        };
+        self.run(definition, dot, out)
+    }
+
+    /// Helm drops what Go prints for nil.
+    pub fn without_no_value(text: String) -> String {
+        if memchr::memmem::find(text.as_bytes(), NO_VALUE.as_bytes()).is_some() {
+            text.replace(NO_VALUE, "")
+        } else {
+            text
+        }
+    }
+
+    pub(super) fn tpl(&self, text: &EcoString, dot: &Value) -> Result {
+        if !text.contains(['{', '<']) {
+            return Ok(text.clone().into());
+        }
+        let known = self.parsed.borrow().get(text).cloned();
+        let template = match known {
+            Some(template) => template,
+            None => {
+                self.budget.steps(32 + text.len())?;
+                let template = Rc::new(Template::parse(text, self.dialect).map_err(in_tpl)?);
+                self.parsed.borrow_mut().insert(text.clone(), template.clone());
+                template
+            }
+        };
+        let outer = self.overlays.borrow().len();
+        if !template.definitions.is_empty() {
+            self.overlays.borrow_mut().push(template.clone());
+        }
+        let mut out = String::with_capacity(text.len());
+        let result = self.run(Definition { source: text, body: &template.main, file: None }, dot, &mut out);
+        self.overlays.borrow_mut().truncate(outer);
+        result.map(|()| Self::without_no_value(out).into())
+    }
+
+    /// Sets a key for a template.
+    pub(super) fn set(&self, map: &Map, key: &EcoString, value: Value) -> Result<()> {
+        self.budget.steps(2 + map.len() / 64)?;
+        if matches!(value, Value::Map(..) | Value::List(..))
+            && !self.changed.borrow().last().is_some_and(|it| it.is(map))
+        {
+            self.changed.borrow_mut().push(map.clone());
+        }
+        map.set(key, value);
+        Ok(())
+    }
+
+    fn run(&self, Definition { source, body, file }: Definition, dot: &Value, out: &mut String) -> Result<()> {
+        if self.calls.get() == limits::TEMPLATE_CALLS {
+            let message = eco_format!("templates call each other deeper than the limit of {}", limits::TEMPLATE_CALLS);
+            return Err(Error::new(ErrorKind::Limit, message));
+        }
+        self.budget.steps(body.slots)?;
+        let dot = settled(dot.clone());
+        let mut frame = Frame { machine: self, source, slots: SmallVec::with_capacity(body.slots) };
+        frame.slots.push(dot.clone());
+        frame.slots.resize(body.slots, Value::Missing);
+        self.calls.set(self.calls.get() + 1);
+        let result = with_stack(|| frame.block(&body.statements, &dot, out));
+        self.calls.set(self.calls.get() - 1);
+        result.map(|_| ()).map_err(|error| error.leaving(source, file))
+    }
+}
+
+#[cold]
+fn in_tpl(error: Box<Error>) -> Box<Error> {
+    let kind = if error.kind == ErrorKind::Limit { ErrorKind::Limit } else { ErrorKind::Execution };
+    Error::new(kind, eco_format!("the text given to `tpl` does not parse: {}", error.message))
+}
+
+/// A value as it leaves a pipeline.
+#[inline]
+fn settled(value: Value) -> Value {
+    if matches!(value, Value::Nil) { Value::Missing } else { value }
+}
+
+/// One call of a template.
+struct Frame<'a> {
+    machine: &'a Machine<'a>,
+    source: &'a str,
+    slots: SmallVec<[Value; 8]>,
+}
+
+type Values = SmallVec<[Value; 4]>;
+
+#[derive(PartialEq, Eq)]
+enum Flow {
+    Next,
+    Break,
+    Continue,
+}
+
+impl Frame<'_> {
+    fn block(&mut self, statements: &[Statement], dot: &Value, out: &mut String) -> Result<Flow> {
+        let budget = self.machine.budget;
+        for statement in statements {
+            let mut flow = Flow::Next;
+            match statement {
+                Statement::Text(text) => {
+                    budget.bytes((text.end - text.start) as usize).map_err(|error| error.at(text.start))?;
+                    self.mark(out, text.start, true);
+                    out.push_str(text.of(self.source));
+                }
+                Statement::Action(offset, expression) => {
+                    self.action(*offset, expression, dot, out).map_err(|error| error.at(*offset))?;
+                }
+                Statement::Choice(branches) => {
+                    for branch in branches {
+                        let value = self.evaluate(&branch.condition, dot)?;
+                        if value.is_true() {
+                            flow = self.block(&branch.block, if branch.sets_dot { &value } else { dot }, out)?;
+                            break;
+                        }
+                    }
+                }
+                Statement::Range(range) => {
+                    flow = self.range(range, dot, out).map_err(|error| error.at(range.offset))?
+                }
+                Statement::Template(call) => {
+                    let (offset, name, argument) = &**call;
+                    let dot = argument.as_ref().map_or(Ok(Value::Missing), |it| self.evaluate(it, dot));
+                    dot.and_then(|dot| self.machine.execute(name, &dot, out)).map_err(|error| error.at(*offset))?;
+                }
+                Statement::Break => flow = Flow::Break,
+                Statement::Continue => flow = Flow::Continue,
+            }
+            if flow != Flow::Next {
+                return Ok(flow);
+            }
+        }
+        Ok(Flow::Next)
+    }
+
+    #[inline]
+    fn mark(&self, out: &str, source: u32, is_copied: bool) {
+        if let Some(marks) = &self.machine.marks {
+            marks.borrow_mut().push(Mark { output: out.len(), source: source as usize, is_copied });
+        }
+    }
+
+    fn action(&mut self, offset: u32, expression: &Expression, dot: &Value, out: &mut String) -> Result<()> {
+        let value = self.evaluate(expression, dot)?;
+        if matches!(expression, Expression::Assign(..)) {
+            return Ok(());
+        }
+        self.mark(out, offset, false);
+        print::write_value(out, &if value.is_nil() { NO_VALUE.into() } else { value }, self.machine.budget)
+    }
+
+    fn range(&mut self, range: &Range, dot: &Value, out: &mut String) -> Result<Flow> {
+        let collection = settled(self.evaluate(&range.collection, dot)?);
+        // Only `break` stops it early, so entries are copied before the block can change them.
+        let keys = collection.as_map().map(|map| map.entries().clone()).unwrap_or_default();
+        self.machine.budget.steps(keys.len())?;
+        let count = match &collection {
+            Value::Missing => 0,
+            Value::Int(count) | Value::Int64(count) if range.key.is_none() => (*count).try_into().unwrap_or(0),
+            Value::List(..) | Value::Map(..) | Value::Bytes(_) => collection.length().unwrap_or(0),
+            other => return Err(failure!("range can't iterate over {}", other.type_name())),
+        };
+        for index in 0..count {
+            self.machine.budget.steps(2)?;
+            let item = match &collection {
+                Value::List(_, items) => items[index].clone(),
+                Value::Map(..) => keys[index].1.clone(),
+                Value::Bytes(bytes) => Value::Int(bytes[index].into()),
+                Value::Int64(_) => Value::Int64(index as i64),
+                _ => Value::Int(index as i64),
+            };
+            if let Some(slot) = range.key {
+                self.slots[slot] = keys.get(index).map_or(Value::Int(index as i64), |entry| entry.0.clone().into());
+            }
+            if let Some(slot) = range.item {
+                self.slots[slot] = item.clone();
+            }
+            if self.block(&range.block, &item, out)? == Flow::Break {
+                break;
+            }
+        }
+        if count > 0 {
+            return Ok(Flow::Next);
+        }
+        range.key.into_iter().chain(range.item).for_each(|slot| self.slots[slot] = collection.clone());
+        // A `break` there, meant for an outer loop, ends only this one.
+        self.block(&range.otherwise, dot, out).map(|flow| if flow == Flow::Break { Flow::Next } else { flow })
+    }
+
+    fn evaluate(&mut self, expression: &Expression, dot: &Value) -> Result {
+        self.machine.budget.steps(1)?;
+        Ok(match expression {
+            Expression::Nil => Value::Nil,
+            Expression::Bool(flag) => Value::Bool(*flag),
+            Expression::Int(number) => Value::Int(*number),
+            Expression::Float(number) => Value::Float(*number),
+            Expression::String(text) => Value::String(text.clone()),
+            Expression::Dot => dot.clone(),
+            Expression::Variable(slot) => self.slots[*slot].clone(),
+            Expression::Fields(slot, path) => self.fields(slot.map_or(dot, |slot| &self.slots[slot]), *path, &[])?,
+            Expression::Chain(chain) => {
+                let mut arguments = Values::new();
+                self.arguments(&chain.arguments, dot, &mut arguments)?;
+                let receiver = self.evaluate(&chain.receiver, dot)?;
+                self.fields(&receiver, chain.fields, &arguments)?
+            }
+            Expression::Call(function, name, arguments) => {
+                let mut values = Values::new();
+                self.arguments(arguments, dot, &mut values)?;
+                self.call(function, name.of(self.source), &mut values).map_err(|error| error.at(name.start))?
+            }
+            Expression::Logic(stops_at, arguments) => self.logic(*stops_at, arguments, dot)?,
+            Expression::Group(inner) => settled(self.evaluate(inner, dot)?),
+            Expression::Assign(slot, inner) => {
+                self.slots[*slot] = settled(self.evaluate(inner, dot)?);
+                self.slots[*slot].clone()
+            }
+            Expression::Invalid(piece, why) => return Err(failure!("{why}: {}", piece.of(self.source)).at(piece.start)),
+        })
+    }
+
+    /// The value that comes through the pipe, and the arguments that are written out.
+    #[inline]
+    fn piped<'e>(&mut self, arguments: &'e Arguments, dot: &Value) -> Result<(Option<Value>, &'e [Expression])> {
+        match arguments.list.split_last() {
+            Some((last, written)) if arguments.is_piped => Ok((Some(self.evaluate(last, dot)?), written)),
+            _ => Ok((None, &arguments.list)),
+        }
+    }
+
+    #[inline]
+    fn arguments(&mut self, arguments: &Arguments, dot: &Value, values: &mut Values) -> Result<()> {
+        let (piped, written) = self.piped(arguments, dot)?;
+        for argument in written {
+            values.push(self.evaluate(argument, dot)?);
+        }
+        if let Some(piped) = piped {
+            values.push(piped);
+        }
+        Ok(())
+    }
+
+    fn logic(&mut self, stops_at: bool, arguments: &Arguments, dot: &Value) -> Result {
+        let (piped, written) = self.piped(arguments, dot)?;
+        let mut value = Value::Missing;
+        for argument in written {
+            value = settled(self.evaluate(argument, dot)?);
+            if value.is_true() == stops_at {
+                return Ok(value);
+            }
+        }
+        Ok(piped.unwrap_or(value))
+    }
+
+    /// Every function and method is called here.
+    fn call(&self, function: &Function, name: &str, arguments: &mut [Value]) -> Result {
+        let bytes = function.admit(name, arguments)?;
+        self.machine.budget.bytes(bytes + 32)?;
+        (function.call)(Call { machine: self.machine, arguments }).map(settled)
+    }
+
+    fn fields(&self, receiver: &Value, path: Piece, arguments: &[Value]) -> Result {
+        let (mut rest, mut held) = (path.of(self.source), None);
+        self.machine.budget.bytes(2 * rest.len())?;
+        loop {
+            let receiver = held.as_ref().unwrap_or(receiver);
+            let dot = rest.bytes().position(|byte| byte == b'.');
+            let found = match dot {
+                Some(dot) => self.field(receiver, &rest[..dot], &[]),
+                None => self.field(receiver, rest, arguments),
+            };
+            let found = found.map_err(|error| self.in_fields(error, path))?;
+            let Some(dot) = dot else { return Ok(found) };
+            (rest, held) = (&rest[dot + 1..], Some(found));
+        }
+    }
+
+    #[cold]
+    fn in_fields(&self, mut error: Box<Error>, path: Piece) -> Box<Error> {
+        if error.kind == ErrorKind::Execution {
+            error.message = eco_format!("at <.{}>: {}", path.of(self.source), error.message);
+        }
+        error.at(path.start)
+    }
+
+    #[inline]
+    fn field(&self, receiver: &Value, name: &str, arguments: &[Value]) -> Result {
+        let missing_key = self.machine.dialect.missing_key;
+        if let Some(method) = methods::find(receiver, name) {
+            return self.call(method, name, &mut [receiver].into_iter().chain(arguments).cloned().collect::<Values>());
+        }
+        let found = match receiver {
+            Value::Missing if missing_key != MissingKey::Error => return Ok(Value::Missing),
+            Value::Missing | Value::Nil => return Err(failure!("nil pointer evaluating interface {{}}.{name}")),
+            Value::Map(..) | Value::Struct(_) if !arguments.is_empty() => {
+                return Err(failure!("{name} is not a method but has arguments"));
+            }
+            Value::Map(map_type, map) => match (map.get(name), missing_key) {
+                (Some(value), _) => Some(value),
+                (None, MissingKey::Invalid) => Some(Value::Missing),
+                (None, MissingKey::Zero) => Some(map_type.zero()),
+                (None, MissingKey::Error) => return Err(failure!("map has no entry for key {name:?}")),
+            },
+            Value::Struct(it) => it.fields.iter().find(|field| field.0[0] == name).map(|field| field.1.clone()),
+            _ => None,
+        };
+        found.ok_or_else(|| failure!("can't evaluate field {name} in type {}", receiver.type_name()))
+    }
+}
+
+impl MapType {
+    /// What such a map gives for a key that it lacks.
+    pub(super) fn zero(self) -> Value {
+        match self {
+            Self::Any | Self::Values => Value::Nil,
+            Self::Strings | Self::Nil => "".into(),
+            Self::Files => Value::Bytes([].into()),
+        }
+    }
+}

@@ -1,0 +1,46 @@
+//! Go's `text/template` with Sprig. Helm, ApplicationSets and ResourceSets differ only in their [`Dialect`].
+
+mod budget;
+mod encoding;
+mod error;
+pub mod functions;
+mod literal;
+mod machine;
+mod methods;
+mod parse;
+mod print;
+mod syntax;
+#[cfg(test)]
+mod tests;
+mod value;
+
+pub use budget::Budget;
+pub use encoding::{Numbers, from_node, scalar_as_text, to_json, to_json_text};
+pub use error::{Error, ErrorKind, Result};
+pub use machine::{Machine, Mark};
+pub use syntax::Template;
+pub use value::{ListType, Map, MapType, Struct, Value};
+
+use functions::Library;
+
+/// How a program sets up its templates.
+#[derive(Clone, Copy)]
+pub struct Dialect {
+    pub delimiters: [&'static str; 2],
+    pub library: &'static Library,
+    pub missing_key: MissingKey,
+}
+
+/// Go's option `missingkey`.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum MissingKey {
+    Invalid,
+    Zero,
+    Error,
+}
+
+/// Runs `work` with room for a template at its deepest nesting, or for a walk through the deepest value.
+fn with_stack<T>(work: impl FnOnce() -> T) -> T {
+    const ROOM: usize = if cfg!(debug_assertions) { 1 << 20 } else { 256 << 10 };
+    stacker::maybe_grow(ROOM, 8 * ROOM, work)
+}
