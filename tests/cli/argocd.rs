@@ -299,9 +299,6 @@ fn marks_and_specs_that_argo_cd_ignores_or_rejects_are_reported() {
 
 #[test]
 fn helm_values_are_laid_in_argo_cds_order() {
-    if isolated("helm").arg("version").output().is_err() {
-        return eprintln!("skipped: helm is not installed");
-    }
     let repo = rooted();
     let name =
         "{{ .Release.Name }}-{{ .Values.a }}-{{ .Values.b }}-{{ .Values.c }}-{{ kindOf .Values.d }}-{{ .Values.e }}";

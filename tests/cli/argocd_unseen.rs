@@ -1,7 +1,7 @@
 //! Edits under Argo CD that replace what cannot be read, and slips that look like something else.
 
 use crate::argocd::{application, object, rooted};
-use crate::helm::fixture::{CHART, needs_helm};
+use crate::helm::fixture::CHART;
 use crate::support::{ORIGIN, Repo};
 
 const APP: &str = "argo/db.yaml";
@@ -48,7 +48,6 @@ fn a_misspelt_kind_is_no_removal() {
 
 #[test]
 fn an_optional_values_file_that_moves_is_blamed() {
-    needs_helm!();
     let repo = rooted();
     CHART.iter().for_each(|(name, text)| _ = repo.write(&format!("wiki/{name}"), text));
     repo.edit("wiki/values.yaml", "service: true", "service: false").write("own.yaml", "service: true\n");

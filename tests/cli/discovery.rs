@@ -2,7 +2,6 @@
 
 use std::collections::BTreeSet;
 
-use crate::helm::fixture::needs_helm;
 use crate::support::{Repo, application, config_map, kustomization};
 
 const ROOT: &str = "clusters/prod/flux-system/gotk-sync.yaml";
@@ -296,7 +295,6 @@ fn chart_of_apps() -> Repo {
 
 #[test]
 fn a_chart_of_owners_is_a_root() {
-    needs_helm!();
     let extras = [
         ("apps/b/kustomization.yaml", "resources: [b-settings.yaml]\n".into()),
         ("root/templates/root.yaml", app("root", "root")),
@@ -308,14 +306,6 @@ fn a_chart_of_owners_is_a_root() {
     }
     assert_harmless(chart_of_apps().branch().rename("root", "bootstrap"));
     assert_eq!(cluster_names(chart_of_apps().write("top/root.yaml", app("root", "root"))), ["top"]);
-}
-
-#[test]
-fn a_chart_of_owners_is_unseen_without_helm() {
-    let repo = chart_of_apps();
-    repo.branch().edit("root/values.yaml", "- a\n", "").commit("Change");
-    let mut command = repo.command(&["check", "main..change", "--format", "json"]);
-    assert_eq!(crate::support::Run::of(command.env("PATH", "")).rules(), ["unverified"]);
 }
 
 /// An implicit root in `argo/base`, one of whose apps has a claim that is not protected.

@@ -1,6 +1,5 @@
 //! No output shows a Secret's value, and none lets the repository's text be more than text.
 
-use crate::helm::fixture::has_helm;
 use crate::support::{ORIGIN, Repo, Run, application, config_map, kustomization};
 
 const FORMATS: [&str; 8] = ["human", "json", "markdown", "github", "sarif", "gitlab", "junit", "mermaid"];
@@ -215,16 +214,13 @@ fn a_name_with_a_short_value_in_it_stays_hidden() {
 }
 
 /// A chart that puts `word` into a Secret in this way, and has a ConfigMap if `extra` is on.
-fn with_chart(entry: &str) -> Option<Repo> {
-    if !has_helm() {
-        return None;
-    }
+fn with_chart(entry: &str) -> Repo {
     let repo = Repo::flux();
     let secret = format!("apiVersion: v1\nkind: Secret\nmetadata: {{name: s, namespace: docs}}\n{entry}\n");
     repo.write("chart/Chart.yaml", "apiVersion: v2\nname: a\nversion: 1.0.0\n").write("chart/templates/s.yaml", secret);
     let extra = format!("{{{{ if .Values.extra }}}}\n{}{{{{ end }}}}\n", config_map("docs", "extra"));
     repo.write("chart/templates/extra.yaml", extra);
-    Some(repo)
+    repo
 }
 
 /// `hunter` alone, so that nothing about its key or its shape gives it away.
@@ -269,7 +265,7 @@ fn a_charts_default_that_goes_into_a_secret_stays_hidden() {
         ("stringData: {a: {{ toJson .Values | quote }}}", "hunter&co"),
         ("{{ if .Values.extra }}\nstringData: {a: {{ .Values.word }}}\n{{ end }}", "hunter"),
     ] {
-        let Some(repo) = with_chart(entry) else { return };
+        let repo = with_chart(entry);
         repo.write("chart/values.yaml", VALUES.replace("hunter", word));
         repo.write("clusters/prod/a.yaml", application("a", "path: chart")).branch();
         assert_no_word(repo.edit("chart/values.yaml", "true", "false"));
@@ -294,7 +290,7 @@ fn a_value_that_goes_into_a_secret_stays_hidden_wherever_it_is_given() {
         (OWNER, helm_application(parameters)),
         ("chart/prod.yaml", helm_application("valueFiles: [prod.yaml]")),
     ] {
-        let Some(repo) = with_chart(PLAINLY) else { return };
+        let repo = with_chart(PLAINLY);
         repo.write("chart/prod.yaml", VALUES).write(OWNER, &owner).branch();
         let edited = repo.read(file).replace("hunter", "hunters").replace("extra: true", "extra: false");
         assert_no_word(repo.write(file, edited.replace("'true'", "'false'")));
@@ -307,7 +303,7 @@ fn a_value_that_goes_into_a_secret_stays_hidden_wherever_it_is_given() {
 
 #[test]
 fn a_value_that_a_chart_also_puts_elsewhere_stays_hidden_there() {
-    let Some(repo) = with_chart("stringData: {a: {{ .Values.word }}}") else { return };
+    let repo = with_chart("stringData: {a: {{ .Values.word }}}");
     repo.write("chart/templates/url.yaml", config_map("docs", "url") + "data: {a: 'x?k={{ .Values.word }}'}\n");
     repo.write("chart/values.yaml", "word: hunter2\n").branch();
     assert_no_word(repo.write("clusters/prod/a.yaml", application("a", "path: chart")));
@@ -315,7 +311,7 @@ fn a_value_that_a_chart_also_puts_elsewhere_stays_hidden_there() {
 
 #[test]
 fn a_variable_that_a_chart_puts_into_a_secret_stays_hidden() {
-    let Some(repo) = with_chart(PLAINLY) else { return };
+    let repo = with_chart(PLAINLY);
     repo.write("apps/docs/a.yaml", release("GitRepository", "  values:\n    word: ${WORD}\n    extra: ${EXTRA}\n"));
     repo.append("clusters/prod/docs.yaml", "  postBuild:\n    substitute:\n      WORD: hunter\n      EXTRA: 'true'\n");
     assert_no_word(repo.branch().edit("clusters/prod/docs.yaml", "'true'", "'false'"));
@@ -336,7 +332,7 @@ fn the_values_of_an_unseen_chart_are_quoted_with_care() {
 
 #[test]
 fn a_chart_that_fails_does_not_give_its_defaults_away() {
-    let Some(repo) = with_chart(PLAINLY) else { return };
+    let repo = with_chart(PLAINLY);
     repo.write("chart/values.yaml", VALUES).write("clusters/prod/a.yaml", application("a", "path: chart")).branch();
     assert_no_word(repo.write("chart/templates/extra.yaml", "{{ fail (print \"not purple: \" .Values.word) }}"));
     assert!(repo.run(&["tree"]).stdout.contains("not purple: ***"));

@@ -1,6 +1,6 @@
 //! A change that reaches an owner in parts: its files, its spec and its variables.
 
-use crate::helm::fixture::{self, needs_helm};
+use crate::helm::fixture;
 use crate::support::{Repo, config_map, kustomization};
 
 const READER: &str = "clusters/prod/docs.yaml";
@@ -123,7 +123,6 @@ fn a_new_source_is_waited_for_unless_it_is_optional() {
 
 #[test]
 fn a_charts_values_race_its_templates() {
-    needs_helm!();
     let (values, template) = ("apps/wiki/values.yaml", "charts/wiki/templates/service.yaml");
     for (new_values, fates) in
         [("{served: true}", &["recreated? Service/wiki/wiki"][..]), ("{exposed: true, a: b}", &[])]

@@ -1,7 +1,7 @@
 //! A live object that becomes an Argo CD or Helm hook.
 
 use crate::argocd::{NOTHING, application, object, rooted};
-use crate::helm::fixture::{self, needs_helm};
+use crate::helm::fixture;
 use crate::support::Repo;
 
 const APP: &str = "argo/db.yaml";
@@ -76,7 +76,6 @@ fn a_hook_takes_what_another_owner_applied_and_what_depends_on_it() {
 
 #[test]
 fn keep_does_not_stop_helm_from_replacing_a_hook() {
-    needs_helm!();
     for (events, fate) in [("'pre-install,pre-upgrade'", "recreated"), ("pre-install", "orphaned")] {
         let repo = fixture::local();
         repo.edit("charts/wiki/values.yaml", "{}", "{helm.sh/resource-policy: keep}").branch();

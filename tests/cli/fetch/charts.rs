@@ -9,7 +9,6 @@ use crate::support::{ORIGIN, Repo, application, config_map};
 
 #[test]
 fn an_update_that_drops_a_claim_fails_with_fetch_and_warns_without() {
-    needs_helm!();
     let server = Server::charts(&versions());
     let repo = updated(&server.url());
     assert_unverified(&repo.check(), "--fetch");
@@ -24,7 +23,6 @@ fn an_update_that_drops_a_claim_fails_with_fetch_and_warns_without() {
 
 #[test]
 fn so_does_one_that_moves_its_definitions_out_of_templates() {
-    needs_helm!();
     let at = |path| packaged(&[(path, DEFINITION)]);
     let server = Server::charts(&[("1.0.0", at("templates/pages.yaml")), ("2.0.0", at("crds/pages.yaml"))]);
     let run = fetch(&updated(&server.url()));
@@ -33,14 +31,12 @@ fn so_does_one_that_moves_its_definitions_out_of_templates() {
 
 #[test]
 fn a_harmless_update_is_verified() {
-    needs_helm!();
     let server = Server::charts(&[("1.0.0", packaged(&[])), ("2.0.0", packaged(&[("README.md", "New")]))]);
     assert_eq!(fetch(&updated(&server.url())).rules(), [""; 0]);
 }
 
 #[test]
 fn a_registry_is_read_by_tag_and_by_range() {
-    needs_helm!();
     let server = Server::registry(&versions(), "/token", "");
     let repo = referenced(&format!("oci://{}/charts/wiki", server.host));
     let run = fetch(repo.branch().edit("apps/wiki/source.yaml", "tag: 1.0.0", "semver: '>1'"));
@@ -52,7 +48,6 @@ fn a_registry_is_read_by_tag_and_by_range() {
 
 #[test]
 fn a_dependency_is_downloaded() {
-    needs_helm!();
     let (server, repo, file) = (Server::charts(&versions()), local(), "charts/site/Chart.yaml");
     let dependency = format!("  - name: wiki\n    version: 1.x\n    repository: {}\n", server.url());
     repo.write(file, format!("apiVersion: v2\nname: site\nversion: 0.1.0\ndependencies:\n{dependency}"));
@@ -69,7 +64,6 @@ fn only_what_differs_is_downloaded() {
 
 #[test]
 fn parallel_runs_share_a_cache_that_mends_itself() {
-    needs_helm!();
     let server = Server::charts(&versions());
     let repo = updated(&server.url());
     repo.commit("Change");
@@ -88,7 +82,6 @@ fn parallel_runs_share_a_cache_that_mends_itself() {
 
 #[test]
 fn argo_cd_downloads_for_a_helm_source_and_for_a_kustomizations_chart() {
-    needs_helm!();
     let server = Server::charts(&versions());
     let application = |source: &str| {
         let start = "apiVersion: argoproj.io/v1alpha1\nkind: Application\nmetadata: {name: wiki, namespace: argocd}";
@@ -110,7 +103,6 @@ fn argo_cd_downloads_for_a_helm_source_and_for_a_kustomizations_chart() {
 
 #[test]
 fn an_unchanged_chart_that_generates_owners_is_opened() {
-    needs_helm!();
     let generated = application("wiki", "path: '{{ .Values.app.path }}'").replace(ORIGIN, "{{ .Values.app.repoURL }}");
     let chart = packaged(&[("templates/claim.yaml", ""), ("templates/service.yaml", &generated)]);
     let (server, repo) = (Server::charts(&[("1.0.0", chart)]), Repo::empty());

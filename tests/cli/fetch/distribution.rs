@@ -22,7 +22,9 @@ impl Drop for Running {
 
 #[test]
 fn a_private_chart_is_read_with_the_login_that_helm_has_made() {
-    needs_helm!();
+    if std::process::Command::new("helm").arg("version").output().is_err() {
+        return eprintln!("skipped: helm is not on PATH");
+    }
     let (certificate, directory) = (Certificate::new(), TempDir::new().unwrap());
     let file = |name: &str| directory.path().join(name);
     let config = serde_json::json!({

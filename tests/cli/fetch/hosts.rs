@@ -27,7 +27,6 @@ fn nor_one_that_the_changes_config_fills_in() {
 
 #[test]
 fn the_bases_config_can_name_one() {
-    needs_helm!();
     let [known, mirror] = [(); 2].map(|()| Server::charts(&versions()));
     let repo = remote(&known.url());
     repo.write(".prunelint.yaml", format!("hosts: ['{}']\n", mirror.host)).branch();

@@ -8,6 +8,8 @@ mod distribution;
 mod failures;
 mod hosts;
 mod indexes;
+#[cfg(unix)]
+mod interrupts;
 mod server;
 mod sources;
 mod tls;

@@ -7,7 +7,6 @@ const KEEP: &str = "  values:\n    persistence:\n      annotations: {helm.sh/res
 
 #[test]
 fn an_upgrade_deletes_what_the_chart_stops_rendering() {
-    needs_helm!();
     let run = local().branch().append(RELEASE, NO_PERSISTENCE).check();
     assert_eq!(run.fates(), deleted(CLAIM));
     assert_eq!(
@@ -18,7 +17,6 @@ fn an_upgrade_deletes_what_the_chart_stops_rendering() {
 
 #[test]
 fn a_removed_template_or_document_is_in_plain_sight() {
-    needs_helm!();
     let repo = local();
     let second = format!("---\n{}", config_map("wiki", "b-{{ .Release.Name }}"));
     repo.write("charts/wiki/templates/maps.yaml", config_map("wiki", "a-{{ .Release.Name }}") + &second).branch();
@@ -30,7 +28,6 @@ fn a_removed_template_or_document_is_in_plain_sight() {
 
 #[test]
 fn keep_protects_only_if_it_is_there_at_base() {
-    needs_helm!();
     let run = local().append(RELEASE, KEEP).branch().append(RELEASE, "      enabled: false\n").check();
     assert_eq!((run.fates(), run.status), (vec![format!("orphaned {CLAIM}")], 0));
     let run = local().branch().append(RELEASE, KEEP).append(RELEASE, "      enabled: false\n").check();
@@ -39,7 +36,6 @@ fn keep_protects_only_if_it_is_there_at_base() {
 
 #[test]
 fn another_spelling_of_keep_stops_an_uninstall_and_no_upgrade() {
-    needs_helm!();
     let misspelt = KEEP.replace("keep", "Keep");
     let run = local().append(RELEASE, &misspelt).branch().append(RELEASE, "      enabled: false\n").check();
     assert_eq!(run.fates(), deleted(CLAIM));
@@ -50,7 +46,6 @@ fn another_spelling_of_keep_stops_an_uninstall_and_no_upgrade() {
 
 #[test]
 fn a_definition_that_moves_to_crds_is_deleted_and_one_that_leaves_it_is_not() {
-    needs_helm!();
     let (template, plain) = ("charts/wiki/templates/pages.yaml", "charts/wiki/crds/pages.yaml");
     let run = local().write(template, DEFINITION).branch().rename(template, plain).check();
     assert_eq!((run.fates(), run.status), (deleted("CustomResourceDefinition/pages.example.com"), 1));
@@ -61,7 +56,6 @@ fn a_definition_that_moves_to_crds_is_deleted_and_one_that_leaves_it_is_not() {
 
 #[test]
 fn a_hook_is_never_lost_but_an_object_that_becomes_one_is() {
-    needs_helm!();
     let (file, mark) = ("charts/wiki/templates/seed.yaml", "  annotations: {helm.sh/hook: pre-install}\n");
     let run = local().write(file, config_map("wiki", "seed") + mark).branch().remove(file).check();
     assert_eq!((run.fates(), run.rules()), (vec!["orphaned ConfigMap/wiki/seed".into()], vec![]));
@@ -71,7 +65,6 @@ fn a_hook_is_never_lost_but_an_object_that_becomes_one_is() {
 
 #[test]
 fn a_false_condition_drops_a_subchart_however_it_is_kept() {
-    needs_helm!();
     for is_packaged in [false, true] {
         let repo = local();
         let dependency = "{name: wiki, alias: main, version: 1.x, repository: 'file://../wiki', condition: main.on}";
@@ -90,7 +83,6 @@ fn a_false_condition_drops_a_subchart_however_it_is_kept() {
 
 #[test]
 fn an_edit_to_a_local_dependency_is_seen() {
-    needs_helm!();
     let repo = local();
     let chart = "apiVersion: v2\nname: site\nversion: 1.0.0\ndependencies: [{name: wiki, version: 1.x, repository: 'file://../wiki'}]\n";
     repo.write("charts/site/Chart.yaml", chart).edit(RELEASE, "charts/wiki", "charts/site").branch();
@@ -100,7 +92,6 @@ fn an_edit_to_a_local_dependency_is_seen() {
 
 #[test]
 fn chance_changes_nothing() {
-    needs_helm!();
     let repo = local();
     let data = "data:\n  a: {{ randAlphaNum 9 }} {{ uuidv4 }} {{ now | unixEpoch }}\n  b: {{ (genCA \"ca\" 1).Cert | quote }}\n";
     repo.write("charts/wiki/templates/map.yaml", config_map("wiki", "m-{{ randAlpha 5 | lower }}") + data).branch();
@@ -112,7 +103,6 @@ fn chance_changes_nothing() {
 
 #[test]
 fn a_failure_points_at_its_line() {
-    needs_helm!();
     let file = "charts/wiki/templates/service.yaml";
     for (text, line) in [("{{ .Values.a.b }}", 7), ("{{ fail \"no\" }}", 7), ("{{ nothing }}", 7), ("a: b: c", 1)] {
         let run = local().branch().append(file, text).check();
@@ -131,7 +121,6 @@ fn a_failure_points_at_its_line() {
 
 #[test]
 fn a_chart_that_must_ask_the_cluster_is_unseen() {
-    needs_helm!();
     let repo = local();
     let guard = "{{ if not (lookup \"v1\" \"Namespace\" \"\" \"wiki\") }}\n{{ fail \"no\" }}\n{{ end }}\n";
     let run =
@@ -141,7 +130,6 @@ fn a_chart_that_must_ask_the_cluster_is_unseen() {
 
 #[test]
 fn a_kustomizations_own_chart_is_rendered() {
-    needs_helm!();
     let repo = crate::support::Repo::empty();
     CHART.iter().for_each(|(name, text)| _ = repo.write(&format!("app/charts/wiki/{name}"), text));
     repo.write("app/kustomization.yaml", "helmCharts:\n  - name: wiki\n").branch();
@@ -151,7 +139,6 @@ fn a_kustomizations_own_chart_is_rendered() {
 
 #[test]
 fn a_definition_in_crds_stays_there_whatever_its_comments_say() {
-    needs_helm!();
     let (file, text) =
         ("charts/wiki/crds/pages.yaml", format!("---\n# Source: wiki/templates/service.yaml\n{DEFINITION}"));
     let run = local().write(file, text).branch().remove(file).check();
@@ -160,7 +147,6 @@ fn a_definition_in_crds_stays_there_whatever_its_comments_say() {
 
 #[test]
 fn what_a_new_archive_lacks_is_not_in_plain_sight() {
-    needs_helm!();
     let repo = local();
     repo.write("charts/site/Chart.yaml", "apiVersion: v2\nname: site\nversion: 1.0.0\n").edit(
         RELEASE,
@@ -174,7 +160,6 @@ fn what_a_new_archive_lacks_is_not_in_plain_sight() {
 
 #[test]
 fn a_chart_that_is_gone_loses_nothing() {
-    needs_helm!();
     let run = local().branch().remove("charts/wiki").check();
     assert_eq!((run.findings(), run.fates()), (vec![format!("missing-path {RELEASE}:10")], vec![]));
 }
@@ -189,7 +174,6 @@ fn charts_that_include_each_other_are_refused() {
 
 #[test]
 fn a_comment_in_a_template_is_blamed_only_if_nothing_else_is_edited() {
-    needs_helm!();
     let (file, helpers) = ("charts/wiki/templates/a.yaml", "charts/wiki/templates/_a.tpl");
     let fixture = |start: &str| {
         let repo = local();
@@ -210,7 +194,6 @@ fn a_comment_in_a_template_is_blamed_only_if_nothing_else_is_edited() {
 
 #[test]
 fn a_kept_claim_that_becomes_a_hook_is_orphaned() {
-    needs_helm!();
     let kept = |more: &str| {
         let repo = local();
         repo.edit("charts/wiki/values.yaml", "{}", "{helm.sh/resource-policy: keep}").branch();

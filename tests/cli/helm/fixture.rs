@@ -1,7 +1,5 @@
 //! A small chart, and a HelmRelease that installs it.
 
-use std::process::Command;
-
 use crate::support::{Repo, kustomization};
 
 pub const RELEASE: &str = "apps/wiki/release.yaml";
@@ -56,22 +54,6 @@ spec:
 ";
 
 pub const NO_PERSISTENCE: &str = "  values:\n    persistence:\n      enabled: false\n";
-
-/// Leaves a test that needs `helm` where there is none.
-macro_rules! needs_helm {
-    () => {
-        if !$crate::helm::fixture::has_helm() {
-            return eprintln!("skipped: helm is not on PATH");
-        }
-    };
-}
-pub(crate) use needs_helm;
-
-pub fn has_helm() -> bool {
-    static HAS: std::sync::LazyLock<bool> =
-        std::sync::LazyLock::new(|| Command::new("helm").arg("version").output().is_ok());
-    *HAS
-}
 
 /// A fleet in which a Kustomization applies all that is in `apps/wiki`.
 pub fn fleet() -> Repo {

@@ -2,9 +2,8 @@
 
 mod charts;
 pub mod fixture;
-#[cfg(unix)]
-mod program;
 mod releases;
+mod runaways;
 mod subcharts;
 mod umbrella;
 mod unseen;

@@ -9,7 +9,6 @@ fn both(fate: &str) -> Vec<String> {
 
 #[test]
 fn deleting_it_uninstalls_unless_it_was_suspended() {
-    needs_helm!();
     let own = deleted("HelmRelease/wiki/wiki");
     assert_eq!(local().branch().remove(RELEASE).check().fates(), [own.clone(), both("deleted")].concat());
     let run = local().append(RELEASE, "  suspend: true\n").branch().remove(RELEASE).check();
@@ -18,7 +17,6 @@ fn deleting_it_uninstalls_unless_it_was_suspended() {
 
 #[test]
 fn protecting_it_keeps_the_release_and_stops_no_upgrade() {
-    needs_helm!();
     let protected = || {
         let repo = local();
         repo.edit(RELEASE, "spec:\n", "  annotations: {kustomize.toolkit.fluxcd.io/prune: disabled}\nspec:\n").branch();
@@ -30,14 +28,12 @@ fn protecting_it_keeps_the_release_and_stops_no_upgrade() {
 
 #[test]
 fn a_suspended_release_loses_later() {
-    needs_helm!();
     let run = local().append(RELEASE, "  suspend: true\n").branch().append(RELEASE, NO_PERSISTENCE).check();
     assert_eq!(run.fates(), [format!("deferred {CLAIM}")]);
 }
 
 #[test]
 fn the_release_is_named_as_the_controller_names_it() {
-    needs_helm!();
     let repo = local();
     repo.write("charts/wiki/templates/name.yaml", crate::support::config_map("wiki", "is-{{ .Release.Name }}"));
     assert!(repo.append(RELEASE, "  targetNamespace: wiki\n").run(&["render"]).stdout.contains("is-wiki-wiki\n"));
@@ -49,7 +45,6 @@ fn the_release_is_named_as_the_controller_names_it() {
 
 #[test]
 fn a_new_name_or_place_reinstalls() {
-    needs_helm!();
     for line in ["  releaseName: other\n", "  targetNamespace: wiki\n", "  storageNamespace: other\n"] {
         let run = local().branch().append(RELEASE, line).check();
         assert_eq!(run.fates(), both("recreated"), "{line}");
@@ -62,7 +57,6 @@ fn a_new_name_or_place_reinstalls() {
 
 #[test]
 fn a_new_chart_name_reinstalls_and_a_new_path_does_not() {
-    needs_helm!();
     let renamed =
         |spec| local().branch().edit("charts/wiki/Chart.yaml", "wiki", "notes").append(RELEASE, spec).check().fates();
     assert_eq!(renamed(""), both("recreated"));
@@ -74,7 +68,6 @@ fn a_new_chart_name_reinstalls_and_a_new_path_does_not() {
 
 #[test]
 fn renaming_it_races_even_if_the_release_keeps_its_name() {
-    needs_helm!();
     let run =
         local().append(RELEASE, "  releaseName: wiki\n").branch().edit(RELEASE, "name: wiki", "name: pages").check();
     assert_eq!(run.fates()[1..], both("recreated?"));
@@ -82,7 +75,6 @@ fn renaming_it_races_even_if_the_release_keeps_its_name() {
 
 #[test]
 fn an_untouched_release_goes_with_its_owner_or_its_namespace() {
-    needs_helm!();
     let run = local().branch().edit("clusters/prod/wiki.yaml", "name: wiki", "name: pages").check();
     assert!(run.fates().contains(&format!("recreated? {CLAIM}")), "{:?}", run.fates());
     let repo = local();
@@ -92,7 +84,6 @@ fn an_untouched_release_goes_with_its_owner_or_its_namespace() {
 
 #[test]
 fn post_renderers_can_delete_and_protect() {
-    needs_helm!();
     let patch = "{patch: '{kind: Service, apiVersion: v1, metadata: {name: wiki}, $patch: delete}'}";
     let run = local()
         .branch()
@@ -112,7 +103,6 @@ fn by_version_without_a_service() -> Repo {
 
 #[test]
 fn an_edit_to_the_chart_waits_for_its_version_and_values_do_not() {
-    needs_helm!();
     let run = by_version_without_a_service().append(RELEASE, NO_PERSISTENCE).check();
     assert_eq!(run.fates(), [format!("deleted {CLAIM}"), format!("deferred {SERVICE}")]);
     let run = by_version_without_a_service().edit("charts/wiki/Chart.yaml", "1.0.0", "1.0.1").check();
@@ -123,7 +113,6 @@ fn an_edit_to_the_chart_waits_for_its_version_and_values_do_not() {
 
 #[test]
 fn a_new_version_applies_the_edits_of_earlier_commits() {
-    needs_helm!();
     let edited_earlier = || {
         let repo = local();
         repo.edit(RELEASE, "      reconcileStrategy: Revision\n", "").commit("Install");
@@ -136,7 +125,6 @@ fn a_new_version_applies_the_edits_of_earlier_commits() {
 
 #[test]
 fn a_refused_update_reinstalls_only_under_that_remedy() {
-    needs_helm!();
     let run = |spec| {
         local().append(RELEASE, spec).branch().append(RELEASE, "  values: {persistence: {class: fast}}\n").check()
     };
@@ -150,7 +138,6 @@ fn a_refused_update_reinstalls_only_under_that_remedy() {
 
 #[test]
 fn owners_in_an_untouched_chart_are_followed() {
-    needs_helm!();
     let repo = local();
     repo.write("charts/wiki/templates/owner.yaml", kustomization("extra", "./apps/extra"));
     ["a", "b"]

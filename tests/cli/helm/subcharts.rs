@@ -94,7 +94,6 @@ fn the_loss_is_told_before_the_chart_gets_a_new_version() {
 
 #[test]
 fn so_it_is_when_the_dependency_was_what_hid_the_chart() {
-    needs_helm!();
     let hidden = || {
         let repo = umbrella();
         repo.edit(METADATA, "tags: [data]", "import-values: [data]")
@@ -109,7 +108,6 @@ fn so_it_is_when_the_dependency_was_what_hid_the_chart() {
 
 #[test]
 fn a_dependency_named_like_its_chart_is_not_taken_for_the_whole() {
-    needs_helm!();
     let repo = umbrella();
     repo.append(METADATA, "- {name: wiki, version: 3.0.0, repository: 'https://charts.example.com'}\n");
     repo.append(VALUES, "db: {enabled: false}\n").branch();
@@ -146,7 +144,6 @@ fn vendor_archive(repo: &Repo) -> &Repo {
 
 #[test]
 fn vendoring_one_loses_nothing() {
-    needs_helm!();
     for repo in installations() {
         assert_eq!(vendor_archive(&repo).check().rules(), ["unverified"]);
         vendor(repo.remove("charts/wiki/charts"), "").write("charts/wiki/charts/db/templates/_a.tpl", HELPERS);
@@ -157,7 +154,6 @@ fn vendoring_one_loses_nothing() {
 
 #[test]
 fn vendoring_does_not_excuse_another_alias_or_a_switch() {
-    needs_helm!();
     for repo in installations() {
         vendor_archive(&repo).edit(METADATA, "name: db", "name: db, alias: store");
         assert_eq!(repo.check().rules(), ["unverified-deletion"]);
@@ -169,7 +165,6 @@ fn vendoring_does_not_excuse_another_alias_or_a_switch() {
 
 #[test]
 fn nor_another_release_name() {
-    needs_helm!();
     let repo = installations().last().unwrap();
     for (old, new) in [("releaseName: a", "releaseName: z"), ("z}]\nnamePrefix: b", "a}]\nnamePrefix: z")] {
         assert_eq!(
@@ -181,7 +176,6 @@ fn nor_another_release_name() {
 
 #[test]
 fn a_wrapper_does_not_pass_for_the_namesake_that_it_drops() {
-    needs_helm!();
     let repo = umbrella();
     repo.edit(METADATA, "name: db", "name: wiki").branch();
     assert_eq!(repo.write(METADATA, CHART[0].1).check().rules(), ["unverified-deletion"]);

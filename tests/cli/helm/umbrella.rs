@@ -16,13 +16,11 @@ fn umbrella() -> Repo {
 
 #[test]
 fn its_own_templates_are_judged() {
-    needs_helm!();
     assert_eq!(umbrella().branch().append(RELEASE, NO_PERSISTENCE).check().fates(), deleted(CLAIM));
 }
 
 #[test]
 fn a_dependency_that_goes_takes_unknown_objects() {
-    needs_helm!();
     assert_eq!(
         umbrella().branch().edit(METADATA, CACHE, "").check().findings(),
         [format!("unverified-deletion {METADATA}:6")]
@@ -36,7 +34,6 @@ fn a_dependency_that_goes_takes_unknown_objects() {
 
 #[test]
 fn one_that_is_new_or_updated_is_no_loss() {
-    needs_helm!();
     assert_eq!(
         local().branch().append(METADATA, &format!("dependencies:\n{DATABASE}")).check().rules(),
         ["unverified"]
@@ -46,7 +43,6 @@ fn one_that_is_new_or_updated_is_no_loss() {
 
 #[test]
 fn a_dependencys_values_are_read_for_storage() {
-    needs_helm!();
     let repo = umbrella();
     repo.append("charts/wiki/values.yaml", "cache:\n  pvc: {enabled: true}\n").branch();
     let run = repo.edit("charts/wiki/values.yaml", "{enabled: true}", "{enabled: false}").check();
@@ -56,7 +52,6 @@ fn a_dependencys_values_are_read_for_storage() {
 
 #[test]
 fn an_api_that_a_chart_asks_about_is_taken_to_be_there() {
-    needs_helm!();
     let guard = |repo: &Repo| {
         let guarded = "and .Values.service (.Capabilities.APIVersions.Has \"mesh.example.com/v1\")";
         repo.edit("charts/wiki/templates/service.yaml", ".Values.service", guarded);
@@ -71,7 +66,6 @@ fn an_api_that_a_chart_asks_about_is_taken_to_be_there() {
 
 #[test]
 fn a_claim_in_a_template_is_fixed_by_a_post_renderer() {
-    needs_helm!();
     let repo = local();
     let run = repo.run(&["audit", "--fix"]);
     assert!(run.status == 0 && repo.read(RELEASE).contains("postRenderers"), "{}{}", run.stdout, run.stderr);

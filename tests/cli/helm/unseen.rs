@@ -73,7 +73,6 @@ fn so_are_those_of_a_kustomizations_chart() {
 
 #[test]
 fn a_chart_that_is_brought_into_the_repository_is_an_update() {
-    needs_helm!();
     let repo = remote(URL);
     CHART.iter().for_each(|(name, text)| _ = repo.write(&format!("charts/wiki/{name}"), text));
     let run = repo.remove("charts/wiki/templates/claim.yaml").branch().write(RELEASE, MANIFEST).check();

@@ -15,7 +15,6 @@ fn with_map(values: &str) -> Repo {
 
 #[test]
 fn an_edit_to_a_config_map_is_an_upgrade() {
-    needs_helm!();
     let repo = with_map("    tag: a\n    service: true\n");
     let run = repo.branch().edit(MAP, "tag: a", "tag: b").edit(MAP, "true", "false").check();
     assert_eq!(run.findings(), [format!("unexpected-deletion {MAP}:9")]);
@@ -23,7 +22,6 @@ fn an_edit_to_a_config_map_is_an_upgrade() {
 
 #[test]
 fn a_generated_config_map_leads_to_its_file() {
-    needs_helm!();
     let repo = local();
     let generator = "configMapGenerator: [{name: values, namespace: wiki, files: [values.yaml], options: {disableNameSuffixHash: true}}]";
     repo.write("apps/wiki/kustomization.yaml", format!("resources: [release.yaml]\n{generator}\n"));
@@ -33,7 +31,6 @@ fn a_generated_config_map_leads_to_its_file() {
 
 #[test]
 fn inline_values_are_strongest_and_null_removes_a_default() {
-    needs_helm!();
     let repo = with_map("    service: true\n");
     assert!(
         repo.append(RELEASE, "  values: {service: true}\n")
@@ -48,7 +45,6 @@ fn inline_values_are_strongest_and_null_removes_a_default() {
 
 #[test]
 fn a_target_path_sets_one_typed_value() {
-    needs_helm!();
     let repo = local();
     repo.write(MAP, config_map("wiki", "values") + "data: {keep: 'true'}\n");
     repo.append(RELEASE, &FROM_MAP.replace('}', ", valuesKey: keep, targetPath: persistence.enabled}")).branch();
@@ -57,7 +53,6 @@ fn a_target_path_sets_one_typed_value() {
 
 #[test]
 fn values_files_take_the_place_of_the_defaults() {
-    needs_helm!();
     let repo = local();
     repo.write("overrides.yaml", "persistence: {enabled: true, annotations: {}}\n").branch();
     assert_eq!(repo.append(RELEASE, "      valuesFiles: [./overrides.yaml]\n").check().fates(), deleted(SERVICE));
@@ -66,7 +61,6 @@ fn values_files_take_the_place_of_the_defaults() {
 
 #[test]
 fn a_source_that_goes_fails_the_release_unless_it_is_optional() {
-    needs_helm!();
     let run = with_map("    service: true\n").branch().remove(MAP).check();
     assert!(run.rules().contains(&"render-failure".into()));
     let repo = with_map("    service: true\n");
@@ -80,7 +74,6 @@ fn a_source_that_goes_fails_the_release_unless_it_is_optional() {
 
 #[test]
 fn old_values_are_dropped_unless_preserved() {
-    needs_helm!();
     let fates = |upgrade| {
         let (repo, values) = (local(), "  values: {service: true}\n");
         repo.edit("charts/wiki/values.yaml", "service: true", "service: false").append(RELEASE, upgrade);
@@ -99,7 +92,6 @@ fn values_that_are_only_in_the_cluster_leave_the_release_unseen() {
 
 #[test]
 fn a_secrets_values_reach_no_output() {
-    needs_helm!();
     let (repo, template) = (local(), "charts/wiki/templates/map.yaml");
     let secret = config_map("wiki", "values").replace("ConfigMap", "Secret");
     repo.write(MAP, secret + "stringData:\n  values.yaml: 'word: swordfish'\n").append(RELEASE, FROM_SECRET).branch();

@@ -1,0 +1,8 @@
+//! The native engine against recorded cases, and against helm itself where that is installed.
+
+mod cases;
+mod command;
+mod differential;
+mod grammar;
+mod limits;
+mod support;
