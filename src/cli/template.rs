@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::outcome::remark;
 use super::{Failure, Options, Outcome};
-use crate::helm::{Error, Place, Release, values};
+use crate::helm::{Error, Place, Release, Validation, values};
 use crate::manifest::{self, Fault, Node, Span};
 use crate::render::helm::loader;
 use crate::report::Format;
@@ -45,6 +45,9 @@ pub struct Template {
     /// Print the files in crds/ too
     #[arg(long)]
     include_crds: bool,
+    /// Do not hold the values to values.schema.json
+    #[arg(long)]
+    skip_schema_validation: bool,
 }
 
 impl Template {
@@ -82,8 +85,7 @@ impl Template {
             defaults: None,
             kube_version: self.kube_version.as_deref().unwrap_or_default(),
             api_versions: &self.api_versions.iter().map(String::as_str).collect::<Vec<_>>(),
-            skips_schema: false,
-            is_unknown: |_| false,
+            validation: if self.skip_schema_validation { Validation::Skip } else { Validation::Offline },
         };
         let rendered = chart.render(release).map_err(|error| describe(&error))?;
         let text = rendered.to_text(self.include_crds);

@@ -9,7 +9,7 @@ use super::chart::DIALECT;
 use super::coalesce::Nulls;
 use super::dependencies::{Instance, to_map};
 use super::template::{self, Budget, ErrorKind, Machine, Map, MapType, Value};
-use super::{Chart, Error, File, Manifest, manifests, metadata};
+use super::{Chart, Error, File, Manifest, Validation, manifests, metadata};
 use crate::limits;
 use crate::manifest::Node;
 use crate::snapshot::path;
@@ -26,9 +26,7 @@ pub struct Release<'a> {
     pub kube_version: &'a str,
     /// Besides those that are built in.
     pub api_versions: &'a [&'a str],
-    pub skips_schema: bool,
-    /// Whether a string stands for a value that is not known, so that no schema can refuse it.
-    pub is_unknown: fn(&str) -> bool,
+    pub validation: Validation,
 }
 
 #[derive(Default)]
@@ -64,9 +62,7 @@ impl Chart {
         let given = to_map(release.values);
         let top = Instance::new(self, release.defaults.unwrap_or(&self.defaults), &given, budget)?;
         let values = top.coalesced(&given, Nulls::Remove, budget)?;
-        if !release.skips_schema {
-            validate(&top, &values, release)?;
-        }
+        validate(&top, &values, release.validation)?;
         let range = metadata::text(&self.metadata.node, "kubeVersion");
         if !range.is_empty() && !metadata::is_in_range(&range, &version.normalized()) {
             return Err(Error::KubeVersion(range));
@@ -116,14 +112,13 @@ impl Release<'_> {
     }
 }
 
-fn validate(instance: &Instance, values: &Map, release: Release) -> Result<(), Error<'static>> {
+fn validate(instance: &Instance, values: &Map, validation: Validation) -> Result<(), Error<'static>> {
     if let Some(schema) = &instance.chart.schema
-        && let Some(keys) =
-            schema.misfit(&template::to_json(&values.clone().into()), release.is_unknown).map_err(Error::Chart)?
+        && let Some(keys) = schema.misfit(values, validation).map_err(Error::Chart)?
     {
         return Err(Error::Schema(keys));
     }
-    instance.subcharts.iter().try_for_each(|it| match validate(it, &own_values(it, values), release) {
+    instance.subcharts.iter().try_for_each(|it| match validate(it, &own_values(it, values), validation) {
         Err(Error::Schema(keys)) => Err(Error::Schema([vec![it.name.clone()], keys].concat())),
         other => other,
     })

@@ -134,7 +134,9 @@ impl Loading<'_> {
         });
         let files = self.files(place, &names, span)?;
         let mapping = |name| files.iter().find(|file| file.name == name).map(File::mapping).transpose();
-        let missing = || Fault::new(span, eco_format!("`{}` has no Chart.yaml", path::display(place.directory)));
+        let missing = || {
+            Fault::new(span, eco_format!("`{}` has no Chart.yaml", path::display(&place.files.origin(place.directory))))
+        };
         let mut metadata = mapping("Chart.yaml")?.ok_or_else(missing)?;
         mapping("requirements.yaml")?.inspect(|requirements| values::merge(&mut metadata, requirements));
         let mut chart = Chart {

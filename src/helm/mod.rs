@@ -24,3 +24,4 @@ pub use error::Error;
 pub use load::{Loader, Loading, Place};
 pub use manifests::Manifest;
 pub use metadata::{Dependency, Metadata};
+pub use schema::Validation;

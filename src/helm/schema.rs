@@ -1,12 +1,13 @@
-//! `values.schema.json`. Nothing is loaded for it: a reference to another schema allows any value.
+//! `values.schema.json`. Nothing is loaded for it, where Helm would download a schema that it refers to.
 
 use std::sync::{Arc, OnceLock};
 
-use boon::{Compiler, SchemaIndex, Schemas, ValidationError};
+use boon::{CompileError, Compiler, SchemaIndex, Schemas, ValidationError};
 use ecow::{EcoString, eco_format};
 use serde_json::Value as Json;
 
 use super::File;
+use super::template::{Map, to_json};
 use crate::manifest::{Fault, Span};
 use crate::meter::{self, cost};
 
@@ -15,14 +16,31 @@ const ADDRESS: &str = "file:///values.schema.json";
 pub struct Schema {
     bytes: Arc<[u8]>,
     span: Span,
-    compiled: OnceLock<Result<(Schemas, SchemaIndex), Fault>>,
+    compiled: OnceLock<Result<Compiled, Fault>>,
+}
+
+/// How a release's values are held to the schemas of its charts.
+#[derive(Clone, Copy)]
+pub enum Validation {
+    Skip,
+    /// As by Helm without a network: a reference to another schema is an error.
+    Offline,
+    /// Such a reference allows any value, and a string for which this is true fits anywhere.
+    AsFarAsKnown(fn(&str) -> bool),
+}
+
+struct Compiled {
+    schemas: Schemas,
+    index: SchemaIndex,
+    /// The first schema that it refers to, if its references had to be cut.
+    lacks: Option<String>,
 }
 
 struct Nothing;
 
 impl boon::UrlLoader for Nothing {
-    fn load(&self, _: &str) -> Result<Json, Box<dyn std::error::Error>> {
-        Err("nothing is loaded".into())
+    fn load(&self, url: &str) -> Result<Json, Box<dyn std::error::Error>> {
+        if url.starts_with("urn:") { Ok(true.into()) } else { Err("nothing is loaded".into()) }
     }
 }
 
@@ -31,9 +49,21 @@ impl Schema {
         Self { bytes: file.bytes.clone(), span: file.span, compiled: OnceLock::new() }
     }
 
-    /// The keys that lead to a value which does not fit. A string that `is_unknown` fits anywhere.
-    pub fn misfit(&self, values: &Json, is_unknown: fn(&str) -> bool) -> Result<Option<Vec<EcoString>>, Fault> {
-        let (schemas, index) = self.compiled.get_or_init(|| self.compile()).as_ref().map_err(Fault::clone)?;
+    /// The keys that lead to a value which does not fit.
+    pub fn misfit(&self, values: &Map, validation: Validation) -> Result<Option<Vec<EcoString>>, Fault> {
+        let compiled = || self.compiled.get_or_init(|| self.compile()).as_ref().map_err(Fault::clone);
+        let is_unknown = match validation {
+            Validation::Skip => return Ok(None),
+            Validation::AsFarAsKnown(is_unknown) => is_unknown,
+            Validation::Offline if let Some(url) = &compiled()?.lacks => {
+                let message = eco_format!(
+                    "the schema refers to {url}, which is not loaded; `--skip-schema-validation` renders without it"
+                );
+                return Err(Fault::new(self.span, message));
+            }
+            Validation::Offline => |_: &str| false,
+        };
+        let (Compiled { schemas, index, .. }, values) = (compiled()?, &to_json(&values.clone().into()));
         let Err(error) = schemas.validate(values, *index) else { return Ok(None) };
         let is_excused = |error: &ValidationError| {
             values.pointer(&error.instance_location.to_string()).and_then(Json::as_str).is_some_and(is_unknown)
@@ -44,7 +74,7 @@ impl Schema {
         }))
     }
 
-    fn compile(&self) -> Result<(Schemas, SchemaIndex), Fault> {
+    fn compile(&self) -> Result<Compiled, Fault> {
         meter::add(cost::REGEX + 4 * self.bytes.len());
         let invalid = |cause: String| {
             Fault::new(
@@ -52,15 +82,24 @@ impl Schema {
                 eco_format!("the chart's schema is not valid: {}", cause.lines().next().unwrap_or_default()),
             )
         };
-        let mut schema = serde_json::from_slice(&self.bytes).map_err(|error| invalid(error.to_string()))?;
-        cut_references(&mut schema);
-        let (mut compiler, mut schemas) = (Compiler::new(), Schemas::new());
-        compiler.use_loader(Box::new(Nothing));
-        match compiler.add_resource(ADDRESS, schema).and_then(|()| compiler.compile(ADDRESS, &mut schemas)) {
-            Ok(index) => Ok((schemas, index)),
-            Err(error) => Err(invalid(error.to_string())),
-        }
+        let read = || serde_json::from_slice(&self.bytes).map_err(|error| invalid(error.to_string()));
+        let (lacks, mut schema) = match compile(read()?) {
+            Ok(compiled) => return Ok(compiled),
+            Err(CompileError::LoadUrlError { url, .. }) => (Some(url), read()?),
+            // Go takes some patterns that this validator does not.
+            Err(_) => (None, read()?),
+        };
+        loosen(&mut schema, if lacks.is_some() { is_reference } else { is_pattern });
+        compile(schema).map(|compiled| Compiled { lacks, ..compiled }).map_err(|error| invalid(error.to_string()))
     }
+}
+
+fn compile(schema: Json) -> Result<Compiled, CompileError> {
+    let (mut compiler, mut schemas) = (Compiler::new(), Schemas::new());
+    compiler.use_loader(Box::new(Nothing));
+    compiler.add_resource(ADDRESS, schema)?;
+    let index = compiler.compile(ADDRESS, &mut schemas)?;
+    Ok(Compiled { schemas, index, lacks: None })
 }
 
 /// The innermost failure that no unknown value may be the cause of.
@@ -77,16 +116,24 @@ fn certain<'a>(
     }
 }
 
-fn cut_references(schema: &mut Json) {
+fn is_reference(key: &str, text: &str) -> bool {
+    match key {
+        "$ref" | "$dynamicRef" | "$recursiveRef" => !text.starts_with('#'),
+        _ => key == "$schema" && boon::Draft::from_url(text).is_none(),
+    }
+}
+
+fn is_pattern(key: &str, _: &str) -> bool {
+    key == "pattern"
+}
+
+/// Takes out the keywords, with a string for their value, that `is_cut` names.
+fn loosen(schema: &mut Json, is_cut: fn(&str, &str) -> bool) {
     match schema {
-        Json::Array(items) => items.iter_mut().for_each(cut_references),
+        Json::Array(items) => items.iter_mut().for_each(|item| loosen(item, is_cut)),
         Json::Object(fields) => fields.retain(|key, value| {
-            cut_references(value);
-            match (key.as_str(), value.as_str()) {
-                ("$ref" | "$dynamicRef" | "$recursiveRef", Some(target)) => target.starts_with('#'),
-                ("$schema", Some(draft)) => boon::Draft::from_url(draft).is_some(),
-                _ => true,
-            }
+            loosen(value, is_cut);
+            !value.as_str().is_some_and(|text| is_cut(key, text))
         }),
         _ => {}
     }

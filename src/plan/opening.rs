@@ -1,4 +1,4 @@
-//! Decides which owners are worth a run of `helm` or a download.
+//! Decides which owners are worth a download.
 
 use std::sync::Arc;
 

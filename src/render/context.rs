@@ -22,7 +22,7 @@ pub struct RenderOptions<'a> {
     pub live: Option<&'a Fleet>,
     /// Render what will be applied once every pin has caught up with the revision.
     pub ignores_pins: bool,
-    /// The only owners for which `helm` is run and downloads are made. `None` stands for all.
+    /// The only owners for which downloads are made. `None` stands for all.
     pub opened: Option<&'a Opened>,
 }
 

@@ -1,5 +1,5 @@
-//! How far rendering goes for each owner. Running `helm` or downloading costs more than all the rest of a
-//! check, so a comparison first skips both everywhere, and then opens the owners that differ.
+//! How far rendering goes for each owner. Downloading costs more than all the rest of a check, so a
+//! comparison first skips it everywhere, and then opens the owners that differ.
 
 use foldhash::HashMap;
 
@@ -9,7 +9,7 @@ use crate::kustomize::Reason;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Reach {
-    /// Downloads, and local charts that hold no owners, are left unseen; see [`Reason::Skipped`].
+    /// Downloads are left unseen; see [`Reason::Skipped`].
     Skipping,
     /// The same, but the downloads are started.
     Prefetching,

@@ -1,6 +1,6 @@
 //! What Argo CD prunes, cascades or leaves, and how it builds an Application's sources.
 
-use crate::support::{ORIGIN, Repo, Run, isolated};
+use crate::support::{ORIGIN, Repo, Run};
 
 pub const NOTHING: [&str; 0] = [];
 const BLOG: &str = "argo/blog.yaml";

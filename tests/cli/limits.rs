@@ -131,7 +131,9 @@ fn templates_cannot_overflow_the_stack() {
     let nested = format!("{}{recursion}{}", "<< if 1 >>".repeat(90), "<< end >>".repeat(90));
     let repo = Repo::flux();
     repo.branch();
-    for template in [chain(50_000, ""), format!(r#"<< define "a" >>{}<< end >>{recursion}"#, chain(100, &nested))] {
+    for template in
+        ["<< if 1 >>".repeat(50_000), format!(r#"<< define "a" >>{}<< end >>{recursion}"#, chain(100, &nested))]
+    {
         let set = "apiVersion: fluxcd.controlplane.io/v1\nkind: ResourceSet\nmetadata: {name: a, namespace: docs}\n";
         assert_refused(
             repo.write("apps/docs/a.yaml", format!("{set}spec: {{resourcesTemplate: '{template}'}}")),

@@ -7,7 +7,7 @@ use crate::support::{self, Snippets};
 fn work_memory_and_depth_are_bounded() {
     let big = r#"{{ $x := repeat 9999999 "x" }}"#;
     let cases = [
-        "{{ range 100000 }}{{ range 100000 }}{{ end }}{{ end }}".into(),
+        r#"{{ range 100000 }}{{ range 100000 }}{{ $_ := until 99 }}{{ end }}{{ end }}"#.into(),
         r#"{{ include "1" . }}"#.into(),
         r#"{{ template "2" }}{{ template "2" }}"#.into(),
         r#"{{ tpl "{{ tpl . . }}" "{{ tpl . . }}" }}"#.into(),

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::process::Command;
 use std::sync::LazyLock;
 
-use prunelint::helm::{Error, Place, Release, values};
+use prunelint::helm::{Error, Place, Release, Validation, values};
 use prunelint::manifest::{self, Span};
 use prunelint::snapshot::MemoryFiles;
 
@@ -35,8 +35,7 @@ pub fn ours(tree: &Tree) -> Result<String, String> {
         defaults: None,
         kube_version: "",
         api_versions: &[],
-        skips_schema: false,
-        is_unknown: |_| false,
+        validation: Validation::Offline,
     };
     chart.render(release).map(|rendered| rendered.to_text(true)).map_err(|error| match &error {
         Error::Template(_, trace) if let Some((name, _, line)) = trace.first() => format!("{name}:{line}: {error}"),

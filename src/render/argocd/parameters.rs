@@ -174,19 +174,19 @@ impl Templater {
         parameters: &Parameters,
         data: Option<&Data>,
     ) -> Result<(String, Option<Span>), Failure> {
-        let known = self.parsed.borrow().get(text).cloned();
-        let template = known.map_or_else(|| Template::parse(text, dialect).map(Rc::new), Ok)?;
-        self.parsed.borrow_mut().entry(text.into()).or_insert_with(|| template.clone());
-        let output = match data {
-            Some(data) => template.execute(data, &self.budget),
-            None => template.execute(&dialect.data(&self.with_symbols(&template, parameters)), &self.budget),
-        };
-        let output = output.map_err(|failure| match failure {
+        let explained = |failure| match failure {
             Failure::Unknown(name) if parameters.values.get(&name).is_some() => {
                 Failure::Invalid(eco_format!("with `goTemplate`, the parameter `{name}` is written `.{name}`"))
             }
             failure => failure,
-        })?;
+        };
+        let known = self.parsed.borrow().get(text).cloned();
+        let template = known.map_or_else(|| Template::parse(text, dialect).map(Rc::new), Ok).map_err(explained)?;
+        self.parsed.borrow_mut().entry(text.into()).or_insert_with(|| template.clone());
+        let output = match data {
+            Some(data) => template.execute(data, &self.budget),
+            None => template.execute(&dialect.data(&self.with_symbols(&template, parameters)), &self.budget),
+        }?;
         let mut used = template.references.iter().rev().filter_map(|keys| look_up(&parameters.values, keys));
         Ok((output.text, used.find(|node| node.as_scalar().is_some()).map(|node| node.span)))
     }

@@ -17,7 +17,7 @@ pub use self::subcharts::Subchart;
 use super::reach::{Access, Reach};
 use super::{Context, Rendering, is_symbolic};
 pub use crate::fetch::RemoteChart;
-use crate::helm::{self, Loader};
+use crate::helm::{self, Loader, Validation};
 use crate::kustomize::{Build, InputKind, Reason, SeenChart, Unseen};
 use crate::manifest::{Fault, Node, Object, Span};
 use crate::snapshot::{Files, Memo, path};
@@ -259,8 +259,7 @@ impl Helm {
             defaults: defaults.as_ref(),
             kube_version: release.kube_version,
             api_versions: if release.api_versions.is_empty() { &assumed } else { &release.api_versions },
-            skips_schema: release.skips_schema,
-            is_unknown: is_symbolic,
+            validation: if release.skips_schema { Validation::Skip } else { Validation::AsFarAsKnown(is_symbolic) },
         };
         match (package.chart.render(given), package.absent.first()) {
             (Ok(rendered), _) => Ok(output::templated(rendered, package, release, given)?),

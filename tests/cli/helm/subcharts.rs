@@ -1,7 +1,7 @@
 //! The dependencies of a local chart that is unseen as a whole.
 
 use super::fixture::*;
-use crate::support::{Repo, Run, application};
+use crate::support::{Repo, application};
 
 const METADATA: &str = "charts/wiki/Chart.yaml";
 const VALUES: &str = "charts/wiki/values.yaml";
@@ -18,18 +18,24 @@ fn vendor<'a>(repo: &'a Repo, more: &str) -> &'a Repo {
     repo.write("charts/wiki/charts/db/Chart.yaml", format!("apiVersion: v2\nname: db\nversion: 1.0.0\n{more}"))
 }
 
-fn without_helm(repo: &Repo) -> Run {
-    Run::of(repo.commit("Change").command(&["check", "main..change", "--format", "json"]).env("PATH", ""))
+/// With a template that fails for want of a cluster, so that the chart is unseen as a whole.
+fn hiding(repo: Repo) -> Repo {
+    repo.write("charts/wiki/templates/ask.yaml", r#"{{ (lookup "v1" "Secret" "wiki" "key").data.word }}"#);
+    repo
+}
+
+fn hidden_umbrella() -> Repo {
+    hiding(umbrella())
 }
 
 #[test]
 fn dropping_one_prunes_unknown_objects_whoever_installs_the_chart() {
-    let (by_argo, by_kustomize) = (umbrella(), umbrella());
+    let (by_argo, by_kustomize) = (hidden_umbrella(), hidden_umbrella());
     by_argo.write(RELEASE, application("wiki", "path: charts/wiki"));
     by_kustomize.write(RELEASE, application("wiki", "path: site"));
     by_kustomize.write("site/kustomization.yaml", "helmGlobals: {chartHome: ../charts}\nhelmCharts: [name: wiki]\n");
-    for repo in [umbrella(), by_argo, by_kustomize] {
-        let run = without_helm(repo.branch().edit(METADATA, DATABASE, ""));
+    for repo in [hidden_umbrella(), by_argo, by_kustomize] {
+        let run = Repo::check(repo.branch().edit(METADATA, DATABASE, ""));
         assert_eq!(run.findings(), [format!("unverified-deletion {METADATA}:5")]);
         assert!(run.stdout.contains("dependency `db`"), "{}", run.stdout);
     }
@@ -37,49 +43,52 @@ fn dropping_one_prunes_unknown_objects_whoever_installs_the_chart() {
 
 #[test]
 fn so_does_renaming_it_or_switching_it_off() {
-    let run = without_helm(umbrella().branch().edit(METADATA, "name: db", "name: db, alias: store"));
+    let run = Repo::check(hidden_umbrella().branch().edit(METADATA, "name: db", "name: db, alias: store"));
     assert_eq!(run.findings(), [format!("unverified-deletion {METADATA}:5")]);
     for values in ["db: {enabled: false}\n", "tags: {data: false}\n"] {
-        let run = without_helm(umbrella().branch().append(VALUES, values));
+        let run = Repo::check(hidden_umbrella().branch().append(VALUES, values));
         assert_eq!(run.findings(), [format!("unverified-deletion {VALUES}:5")]);
     }
 }
 
 #[test]
 fn one_that_is_vendored_counts_whether_or_not_it_is_declared() {
-    assert_eq!(without_helm(vendor(&umbrella(), "").branch().edit(METADATA, DATABASE, "")).rules(), ["unverified"]);
-    let repo = umbrella();
+    assert_eq!(
+        Repo::check(vendor(&hidden_umbrella(), "").branch().edit(METADATA, DATABASE, "")).rules(),
+        ["unverified"]
+    );
+    let repo = hidden_umbrella();
     repo.write("charts/wiki/charts/db-1.0.0-rc.1.tgz", packaged(&[("Chart.yaml", "name: db\nversion: 1.0.0\n")]));
-    assert_eq!(without_helm(repo.branch().edit(METADATA, DATABASE, "")).rules(), ["unverified"]);
-    assert_eq!(without_helm(vendor(&local(), "").branch().remove("charts/wiki/charts")).status, 1);
+    assert_eq!(Repo::check(repo.branch().edit(METADATA, DATABASE, "")).rules(), ["unverified"]);
+    assert_eq!(Repo::check(vendor(&hiding(local()), "").branch().remove("charts/wiki/charts")).status, 1);
 
-    let (repo, nested) = (umbrella(), "dependencies: [{name: disk, version: 1.0.0}]\n");
+    let (repo, nested) = (hidden_umbrella(), "dependencies: [{name: disk, version: 1.0.0}]\n");
     vendor(&repo, nested).branch();
-    assert_eq!(without_helm(vendor(&repo, "")).findings(), ["unverified-deletion charts/wiki/charts/db/Chart.yaml:4"]);
+    assert_eq!(Repo::check(vendor(&repo, "")).findings(), ["unverified-deletion charts/wiki/charts/db/Chart.yaml:4"]);
 }
 
 #[test]
 fn its_own_dependencies_go_with_it_in_one_finding() {
-    let repo = umbrella();
+    let repo = hidden_umbrella();
     vendor(&repo, "dependencies: [{name: disk, version: 1.0.0}]\n").branch().append(VALUES, "db: {enabled: false}\n");
-    assert_eq!(without_helm(&repo).json()["findings"].as_array().unwrap().len(), 1);
+    assert_eq!(repo.check().json()["findings"].as_array().unwrap().len(), 1);
 }
 
 #[test]
 fn one_that_is_updated_or_gave_no_objects_is_no_loss() {
-    let is_quiet = |repo: &Repo| assert_eq!(without_helm(repo).rules(), ["unverified"]);
-    is_quiet(umbrella().branch().edit(METADATA, "1.0.0, repository: 'https", "2.0.0, repository: 'oci"));
-    is_quiet(umbrella().branch().append(VALUES, "tags: {data: false}\ndb: {enabled: true}\n"));
-    is_quiet(umbrella().append(VALUES, "db: {enabled: false}\n").branch().edit(METADATA, DATABASE, ""));
+    let is_quiet = |repo: &Repo| assert_eq!(Repo::check(repo).rules(), ["unverified"]);
+    is_quiet(hidden_umbrella().branch().edit(METADATA, "1.0.0, repository: 'https", "2.0.0, repository: 'oci"));
+    is_quiet(hidden_umbrella().branch().append(VALUES, "tags: {data: false}\ndb: {enabled: true}\n"));
+    is_quiet(hidden_umbrella().append(VALUES, "db: {enabled: false}\n").branch().edit(METADATA, DATABASE, ""));
     is_quiet(
-        umbrella()
+        hidden_umbrella()
             .branch()
             .rename("charts/wiki", "wiki")
             .edit(RELEASE, "charts/", "")
             .append("wiki/values.yaml", "a: b"),
     );
     for (more, defaults) in [("type: library\n", ""), ("", "enabled: false\n")] {
-        let repo = umbrella();
+        let repo = hidden_umbrella();
         vendor(&repo, more).write("charts/wiki/charts/db/values.yaml", defaults).branch();
         is_quiet(repo.edit(METADATA, DATABASE, "").remove("charts/wiki/charts"));
     }
@@ -87,9 +96,9 @@ fn one_that_is_updated_or_gave_no_objects_is_no_loss() {
 
 #[test]
 fn the_loss_is_told_before_the_chart_gets_a_new_version() {
-    let repo = umbrella();
+    let repo = hidden_umbrella();
     repo.edit(RELEASE, "Revision", "ChartVersion").branch().edit(METADATA, DATABASE, "");
-    assert_eq!(without_helm(&repo).findings(), [format!("unverified-deletion {METADATA}:5")]);
+    assert_eq!(repo.check().findings(), [format!("unverified-deletion {METADATA}:5")]);
 }
 
 #[test]
