@@ -99,7 +99,7 @@ fn a_pattern_that_matches_nothing_deletes_everything() {
 #[test]
 fn the_old_pattern_may_meet_the_moved_directories() {
     let run = teams().branch().rename("teams", "squads").edit(SET, "teams/*", "squads/*").check();
-    assert!(run.fates().contains(&"recreated ConfigMap/web/red".into()), "{:?}", run.fates());
+    assert!(run.fates().contains(&"recreated? ConfigMap/web/red".into()), "{:?}", run.fates());
 }
 
 #[test]
@@ -134,7 +134,7 @@ fn the_finalizer_is_added_unless_the_set_says_otherwise() {
 #[test]
 fn renaming_the_set_recreates_all_of_it() {
     let fates = teams().branch().edit(SET, "name: teams", "name: squads").check().fates();
-    assert!(fates.contains(&"recreated? ConfigMap/web/red".into()), "{fates:?}");
+    assert!(fates.contains(&"recreated ConfigMap/web/red".into()), "{fates:?}");
 }
 
 #[test]
