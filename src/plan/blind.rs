@@ -9,7 +9,7 @@ use super::in_view::InView;
 use super::ledger::Ledger;
 use super::storage::Sign;
 use super::{BlindSpot, Place, Plan, Risk, Side, publisher, storage, subcharts};
-use crate::kustomize::{InputKind, Reason, Unseen};
+use crate::kustomize::{InputKind, Unseen};
 use crate::manifest::Node;
 use crate::meter::{self, cost};
 use crate::render::{Applied, Guard, Outcome, Owner};
@@ -90,20 +90,6 @@ pub fn compare(ledger: &mut Ledger, before: Option<&Arc<Owner>>, after: &Arc<Own
     let inputs = after.rendering.unseen.len() + known.map_or(0, |known| known.unseen.len());
     meter::add(inputs * inputs / 2);
     let mut found = Vec::new();
-    // The controller has no such limit, so it has applied objects that the plan knows nothing of.
-    if let Some(Outcome::Failed(fault)) = known.map(|it| &it.outcome)
-        && fault.is_past_a_limit
-        && after.rendering.is_rendered()
-    {
-        let unseen = Unseen::new(
-            InputKind::Build,
-            &*after.key.id.name,
-            "",
-            Reason::FailedBefore(fault.message.clone()),
-            fault.span,
-        );
-        found.push(spot(Risk::Updated, &unseen, Place::base(fault.span)));
-    }
     for unseen in &after.rendering.unseen {
         let is_reported =
             ledger.blind_spots.iter().rev().take_while(|it| it.owner.key == after.key).any(|it| it.unseen == *unseen);

@@ -114,7 +114,7 @@ impl Ledger<'_> {
         let needs_confirmation = owner.inventory.objects.iter().any(|applied| applied.policy.cascade == Guard::Confirm);
         let trail = trail.clone().waiting(needs_confirmation.then_some(CONFIRMATION));
         for applied in &owner.inventory.objects {
-            if applied.policy.is_hook || applied.policy.cascade == Guard::Blocked {
+            if applied.policy.is_hook || applied.policy.cascade == Guard::Blocked || self.is_excluded(owner, applied) {
                 self.spare(owner, applied, trail.clone(), true);
             } else {
                 self.lose(owner, applied, trail.clone(), races);

@@ -4,12 +4,13 @@ use std::ops::Range;
 
 use ecow::eco_format;
 
+use super::cascade::propagation;
 use super::ledger::{Ledger, Trail};
 use super::{Cause, Change, Edit, Fate, OwnedObject, Step};
 use crate::limits::LISTED_CLAIMS;
 use crate::manifest::{Node, Object, ObjectId};
 use crate::meter::{self, cost};
-use crate::render::{Applied, Fleet, ObjectPolicy};
+use crate::render::{Applied, Fleet, ObjectPolicy, Propagation};
 
 const KIND: &str = "PersistentVolumeClaim";
 
@@ -40,7 +41,8 @@ impl Ledger<'_> {
         };
         let old = &change.before.as_ref()?.applied.object.node;
         if change.fate.is_lost() {
-            let trail = Trail::of(change).filter(|_| deletes(old, "whenDeleted"))?;
+            let is_orphaning = propagation(change, &self.blame.sides.head) == Propagation::Orphan;
+            let trail = Trail::of(change).filter(|_| deletes(old, "whenDeleted") && !is_orphaning)?;
             return Some((0..0, trail.then(Step::Contained(change.id.clone()))));
         }
         let OwnedObject { owner, applied } = change.after.as_ref().filter(|_| change.immutable.is_none())?;

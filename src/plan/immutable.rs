@@ -97,7 +97,7 @@ pub fn refused_change(before: &Object, after: &Object) -> Option<&'static str> {
 }
 
 /// A value that no object may have. To a controller that forces, it is a refusal like any other.
-fn invalid_field(object: &Object) -> Option<&'static str> {
+pub fn invalid_field(object: &Object) -> Option<&'static str> {
     let is_label_value = |text: &str| {
         let is_inner = |c: char| c.is_ascii_alphanumeric() || "-_.".contains(c);
         text.len() <= 63 && text.chars().all(is_inner) && text.trim_matches(['-', '_', '.']) == text

@@ -80,6 +80,11 @@ impl<'a> Ledger<'a> {
         self.blame.sides.head.holders(cluster, id).find(|(owner, _)| !self.doomed.contains(&owner.key))
     }
 
+    /// Whether the owner's controller overlooks the object, before the change and after it.
+    pub fn is_excluded(&self, owner: &Owner, applied: &Applied) -> bool {
+        [&self.blame.sides.base, &self.blame.sides.head].iter().all(|fleet| owner.is_blind_to(&applied.id, fleet))
+    }
+
     /// Gives base's object `fate`, unless it already has one as bad. The change is returned if it does.
     pub fn settle(
         &mut self,

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
-use super::immutable::refused_change;
+use super::immutable::{invalid_field, refused_change};
 use super::ledger::{Ledger, Trail};
 use super::order::Order;
 use super::renames::Newcomers;
@@ -102,6 +102,7 @@ impl Ledger<'_> {
                 Trail::new(cause).racing(self.races_its_source(before, pruner))
             });
             let is_kept = applied.policy.is_hook
+                || self.is_excluded(before, applied)
                 || sync_policy.keeps.as_ref() == Some(&applied.id)
                 || sync_policy.prune_guard(applied.policy) == Guard::Blocked;
             if is_kept || !sync_policy.prunes {
@@ -178,7 +179,10 @@ impl Ledger<'_> {
                 let trail =
                     Trail::new(Cause { place, edit: Edit::Immutable(path) }).then(Step::Forced(after.key.id.clone()));
                 let trail = trail.racing(stale_force.is_some()).waiting(self.waits_to_apply(after));
-                let change = self.settle(before, old, Fate::Recreated, Some(trail));
+                // What is invalid in itself cannot be created again either.
+                let is_gone = after.sync_policy.stops_on_refusal && invalid_field(&new.object).is_some();
+                let change =
+                    self.settle(before, old, if is_gone { Fate::Deleted } else { Fate::Recreated }, Some(trail));
                 change.into_iter().for_each(|change| change.is_evident = is_job);
             }
             (Some(ImmutableField { path, place }), None) if after.sync_policy.reinstalls_on_failure => {

@@ -7,6 +7,9 @@ use crate::manifest::{Node, Object, ObjectId};
 
 pub const CONTROLLERS: &[&dyn Controller] = &[&super::flux::Flux, &super::argocd::ArgoCd, &super::implicit::Implicit];
 
+/// Looks up an object in the cluster of an owner.
+pub type Find<'a> = &'a dyn Fn(&ObjectId) -> Option<&'a Object>;
+
 pub trait Controller: Sync {
     /// Only files that hold one of these texts are parsed in the search for roots.
     fn markers(&self) -> &'static [&'static str];
@@ -49,6 +52,11 @@ pub trait Controller: Sync {
 
     /// Whether the owner goes ahead while one of those does not exist.
     fn can_do_without(&self, _manifest: &Object, _need: &ObjectId) -> bool {
+        false
+    }
+
+    /// Whether its own settings hide the object from the owner. This is asked only of what would be deleted.
+    fn excludes(&self, _manifest: &Object, _id: &ObjectId, _find: Find) -> bool {
         false
     }
 

@@ -6,7 +6,7 @@ use ecow::EcoString;
 
 use super::context::Lookup;
 use super::controller::controller_of;
-use super::{PartialRollout, Reach, Rendering, SyncPolicy};
+use super::{Fleet, PartialRollout, Reach, Rendering, SyncPolicy};
 use crate::manifest::{Node, Object, ObjectId, Span};
 use crate::snapshot::{Reads, Snapshot};
 
@@ -107,6 +107,12 @@ impl Owner {
 
     pub fn can_do_without(&self, need: &ObjectId) -> bool {
         controller_of(&self.key.id).is_some_and(|controller| controller.can_do_without(&self.manifest, need))
+    }
+
+    /// Whether its controller, as `fleet` sets it up, does not see the object at all.
+    pub fn is_blind_to(&self, id: &ObjectId, fleet: &Fleet) -> bool {
+        let find = |id: &ObjectId| fleet.holders(&self.key.home, id).next().map(|(_, applied)| &applied.object);
+        controller_of(&self.key.id).is_some_and(|controller| controller.excludes(&self.manifest, id, &find))
     }
 
     /// The line of an ignore file that keeps `file`, which `before` read, from this owner.

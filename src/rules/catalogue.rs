@@ -50,6 +50,7 @@ rules! {
     "unprotected-pvc" => State(state::unprotected_pvc::check),
     "unprotected-data" => State(state::unprotected_data::check),
     "unprotected-namespace" => State(state::unprotected_namespace::check),
+    "unapplied-protection" => State(state::unapplied_protection::check),
     "protection-typo" => State(state::protection_typo::check),
     "invalid-spec" => State(state::invalid_spec::check),
     "short-interval" => State(state::short_interval::check),

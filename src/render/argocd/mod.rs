@@ -6,6 +6,7 @@ mod build_options;
 mod chart;
 mod clusters;
 mod directory;
+mod exclusions;
 mod generated;
 mod generators;
 mod ignore_differences;
@@ -17,6 +18,7 @@ mod source;
 
 use ecow::{EcoString, eco_format};
 
+use super::controller::Find;
 use super::{Context, Controller, Nominee, ObjectPolicy, RenderedOwner, Sightings, Standing};
 use crate::manifest::{Node, Object, ObjectId};
 use crate::snapshot::path;
@@ -63,6 +65,10 @@ impl Controller for ArgoCd {
             document.visit(&mut |node| found.extend(node.get("repoURL").map(Node::text)));
         }
         found
+    }
+
+    fn excludes(&self, manifest: &Object, id: &ObjectId, find: Find) -> bool {
+        manifest.kind() == APPLICATION && exclusions::excludes(manifest, id, find)
     }
 
     fn heeds(&self, comment: &str) -> bool {

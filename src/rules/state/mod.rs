@@ -13,6 +13,7 @@ pub mod protection_typo;
 pub mod shared_ownership;
 pub mod short_interval;
 pub mod slow_retry;
+pub mod unapplied_protection;
 pub mod unawaited_dependency;
 pub mod unprotected_data;
 pub mod unprotected_namespace;
