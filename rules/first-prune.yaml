@@ -3,8 +3,8 @@ severity: warning
 summary: An Application starts to prune
 explanation: |
   Argo CD keeps no inventory. It prunes every live object that carries the Application's tracking mark and is not in
-  Git, so the first prune also deletes all that earlier changes left behind. The repository does not show those
-  objects.
+  Git, so the first prune also deletes all that earlier changes left behind. Those that recent history shows are
+  reported as deleted, and there may be more.
 
   Before the merge, look at what the Application lists as requiring pruning, and protect or commit what must stay.
 example:

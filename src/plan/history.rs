@@ -28,6 +28,12 @@ pub struct Query<'a> {
     pub is_cursory: bool,
 }
 
+impl<'a> Query<'a> {
+    pub fn of(owner: &'a Arc<Owner>) -> Self {
+        Self { owner, objects: Vec::new(), wants_leftovers: false, is_thorough: false, is_cursory: false }
+    }
+}
+
 pub struct Version {
     pub owner: Arc<Owner>,
     /// The last revision that has it.

@@ -5,12 +5,15 @@ use std::sync::Arc;
 use foldhash::HashSet;
 
 use super::adoption::is_adopted;
-use super::history::{History, Version};
+use super::history::{self, History, Version};
 use super::immutable::refused_change;
+use super::look_back;
 use super::waiting;
 use crate::kustomize::{InputKind, Reason, Unseen};
 use crate::limits;
-use crate::render::{Applied, Fleet, ForceMode, Guard, LastApplied, Outcome, Owner, PartialRollout, Rendering};
+use crate::render::{
+    Applied, Fleet, ForceMode, Guard, LastApplied, Outcome, Owner, PartialRollout, RenderOptions, Rendering,
+};
 
 /// Adds to `known` what the histories tell, and says whether that is news.
 pub fn recall(histories: &[History], base: &Fleet, head: &Fleet, known: &mut LastApplied) -> bool {
@@ -38,6 +41,20 @@ pub fn recall(histories: &[History], base: &Fleet, head: &Fleet, known: &mut Las
         }
     }
     is_news
+}
+
+/// One revision's fleet, with the live version of each protected object that is never updated. `options` gave it.
+pub fn as_applied(fleet: Fleet, options: RenderOptions) -> Fleet {
+    let histories = history::walk(look_back::of_protection(&fleet), &fleet, options);
+    let inventory = |history: &History| {
+        let (owner, live) = (history.query.owner, Playback::of(history, None)?.live);
+        let is_asked = |desired: &Applied| history.query.objects.contains(&desired.id);
+        let inventory =
+            owner.rendering.with_objects(|it| Some(it.with_guards_of(live.get(&it.id).filter(|_| is_asked(it))?)));
+        (!Arc::ptr_eq(&inventory, &owner.rendering)).then(|| (owner.key.clone(), inventory))
+    };
+    let known = LastApplied { inventories: histories.iter().filter_map(inventory).collect(), ..LastApplied::default() };
+    if known.inventories.is_empty() { fleet.clone() } else { options.repeat(&fleet, &known) }
 }
 
 /// A pin may move past a new mark and the removal at once, so only the protection that is live counts.

@@ -31,14 +31,23 @@ pub fn queries<'a>(base: &'a Fleet, head: &Fleet, edits: &Edits) -> Vec<Query<'a
     base.owners().iter().filter_map(query).collect()
 }
 
+/// With no change in view: the protected objects that are never updated.
+pub fn of_protection<'a>(fleet: &'a Fleet) -> Vec<Query<'a>> {
+    let query = |owner: &'a Arc<Owner>| {
+        let objects = owner.rendering.objects.iter().filter(|it| it.policy.barrier.is_some() && is_protected(it));
+        let objects: Vec<_> = objects.map(|applied| applied.id.clone()).collect();
+        (!objects.is_empty()).then(|| Query { objects, ..Query::of(owner) })
+    };
+    fleet.owners().iter().filter_map(query).collect()
+}
+
 fn query<'a>(
     before: &'a Arc<Owner>,
     after: Option<&Owner>,
     stale_owners: Vec<ObjectId>,
     [blocked_before, blocked_after]: &[HashSet<OwnerKey>; 2],
 ) -> Option<Query<'a>> {
-    let mut query =
-        Query { owner: before, objects: stale_owners, wants_leftovers: false, is_thorough: false, is_cursory: false };
+    let mut query = Query { objects: stale_owners, ..Query::of(before) };
     if before.rendering.outcome.is_broken() {
         // An owner that stays broken prunes nothing.
         return Some(Query { is_cursory: after.is_some_and(|it| it.rendering.outcome.is_broken()), ..query });

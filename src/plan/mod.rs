@@ -34,6 +34,7 @@ use ecow::EcoString;
 
 pub use change::{Cause, Change, Edit, Fate, ImmutableField, OwnedObject, Place, Side, Step};
 pub use claims::claims_of;
+pub use last_applied::as_applied;
 pub use planner::{IsStateful, Planner};
 pub use storage::{Loss, asks_for_a_claim};
 
