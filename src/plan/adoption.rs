@@ -43,7 +43,7 @@ impl Ledger<'_> {
             self.blame.sides.base.holders(&before.cluster, &applied.id).any(|(owner, _)| owner.key == holder.key);
         match (is_adopted_first, is_pruned_first && !was_shared) {
             (true, _) => self.settle(before, applied, Fate::Moved, Some(trail.racing(false))),
-            (false, true) => self.settle(before, applied, Fate::Recreated, Some(trail)),
+            (false, true) => return self.lose(before, applied, trail, false),
             (false, false) => self.settle(before, applied, Fate::Moved, Some(trail.racing(true))),
         };
     }

@@ -111,7 +111,11 @@ impl Ledger<'_> {
     pub fn uninstall(&mut self, owner: &Arc<Owner>, heir: Option<&Arc<Owner>>, trail: &Trail, races: bool) {
         meter::add(cost::EDIT * owner.inventory.objects.len());
         let newcomers = LazyCell::new(|| heir.map(|heir| Newcomers::new(owner, heir)));
-        let needs_confirmation = owner.inventory.objects.iter().any(|applied| applied.policy.cascade == Guard::Confirm);
+        // Either option on any object that would go holds back all of them.
+        let asks =
+            |it: &Applied| [it.policy.cascade, owner.sync_policy.prune_guard(it.policy)].contains(&Guard::Confirm);
+        let needs_confirmation =
+            owner.inventory.objects.iter().any(|it| it.policy.cascade != Guard::Blocked && asks(it));
         let trail = trail.clone().waiting(needs_confirmation.then_some(CONFIRMATION));
         for applied in &owner.inventory.objects {
             if applied.policy.is_hook || applied.policy.cascade == Guard::Blocked || self.is_excluded(owner, applied) {

@@ -137,7 +137,11 @@ impl<'a> Ledger<'a> {
 
     /// The object is deleted, and created again if some owner applies it.
     pub fn lose(&mut self, owner: &Arc<Owner>, applied: &Applied, trail: Trail, races_if_applied: bool) {
-        match self.holder(&owner.cluster, &applied.id).filter(|(_, held)| is_created(held)) {
+        let is_suspended = |holder: &Owner| holder.key != owner.key && holder.sync_policy.suspension.is_some();
+        match self
+            .holder(&owner.cluster, &applied.id)
+            .filter(|(holder, held)| is_created(held) && !is_suspended(holder))
+        {
             Some((holder, held)) => {
                 // Only recent versions of Helm check whose an object is before they uninstall it.
                 let may_be_spared = is_adopted(owner, holder, held) || owner.sync_policy.tracking == Tracking::Release;

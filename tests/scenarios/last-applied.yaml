@@ -490,3 +490,26 @@
   expect:
     exit: 1
     fates: {PersistentVolumeClaim/wiki/pages: recreated}
+
+- name: moves-to-a-suspended-owner
+  about: the new owner does not create what the old one prunes
+  from: flux
+  base:
+    - *unprotect
+    - append: [clusters/prod/blog.yaml, "  suspend: true\n"]
+  head:
+    - *unlist
+    - move: [apps/shop/data.yaml, apps/blog/data.yaml]
+  expect: *claim-deleted
+
+- name: argocd-prune-confirm-holds-the-cascade
+  about: one object that asks before it is pruned holds back the deletion of all
+  from: argocd
+  base:
+    - edit: [apps/wiki/theme.yaml, "  name: theme\n", "  name: theme\n  annotations: {argocd.argoproj.io/sync-options: Prune=confirm}\n"]
+  head:
+    - {remove: bootstrap/wiki.yaml}
+    - {remove: apps/wiki}
+  expect:
+    exit: 0
+    fates: {Application/argocd/wiki: deleted, '*/wiki/*': deferred}
