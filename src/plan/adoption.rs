@@ -35,7 +35,7 @@ impl Ledger<'_> {
         if !is_adopted(before, holder, held) {
             return self.lose(before, applied, trail, false);
         }
-        let holder_waits = self.waits(holder).is_some();
+        let holder_waits = self.waits_to_apply(holder).is_some();
         let is_adopted_first = order.pruner_waits || (trail.is_deferred && !holder_waits);
         let is_pruned_first = order.holder_waits || (holder_waits && !trail.is_deferred);
         // One that the other owner already had is that owner's as often as not.
@@ -43,8 +43,14 @@ impl Ledger<'_> {
             self.blame.sides.base.holders(&before.cluster, &applied.id).any(|(owner, _)| owner.key == holder.key);
         match (is_adopted_first, is_pruned_first && !was_shared) {
             (true, _) => self.settle(before, applied, Fate::Moved, Some(trail.racing(false))),
-            (false, true) => return self.lose(before, applied, trail, false),
-            (false, false) => self.settle(before, applied, Fate::Moved, Some(trail.racing(true))),
+            (false, true) => {
+                self.cascade_by_new_spec(before, applied, &trail);
+                return self.lose(before, applied, trail, false);
+            }
+            (false, false) => {
+                self.cascade_by_new_spec(before, applied, &trail);
+                self.settle(before, applied, Fate::Moved, Some(trail.racing(true)))
+            }
         };
     }
 }

@@ -107,6 +107,19 @@ impl Ledger<'_> {
         }
     }
 
+    /// An owner that changes hands may get its new spec while it is being deleted, and its finalizer then goes by that.
+    /// Argo CD's cascade is the finalizer itself, which cannot be added by then.
+    pub fn cascade_by_new_spec(&mut self, parent: &Owner, applied: &Applied, trail: &Trail) {
+        let sides = self.blame.sides;
+        let [Some(old), Some(new)] = [&sides.base, &sides.head].map(|it| it.as_owner(&parent.cluster, &applied.id))
+        else {
+            return;
+        };
+        if new.sync_policy.cascades && !old.sync_policy.cascades && new.sync_policy.tracking != Tracking::Annotation {
+            self.uninstall(old, Some(new), &trail.then(Step::Cascade(old.key.id.clone())).racing(true), false);
+        }
+    }
+
     /// The owner deletes its inventory. If it `races`, an owner at head may adopt an object first.
     pub fn uninstall(&mut self, owner: &Arc<Owner>, heir: Option<&Arc<Owner>>, trail: &Trail, races: bool) {
         meter::add(cost::EDIT * owner.inventory.objects.len());

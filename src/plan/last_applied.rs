@@ -27,7 +27,7 @@ pub fn recall(histories: &[History], base: &Fleet, head: &Fleet, known: &mut Las
             continue;
         }
         let after = head.owner(&before.key).map(Arc::as_ref);
-        let inventory = match Playback::of(history, after) {
+        let inventory = match Playback::of(history, base, after) {
             // What was merged while it waits has been reported, and comes up again when it is resumed.
             Some(it) if before.rendering.is_rendered() && after.is_some_and(|it| waiting::is_waiting(it, &blocked)) => {
                 before.rendering.with_objects(|desired| it.live.get(&desired.id).cloned())
@@ -47,7 +47,7 @@ pub fn recall(histories: &[History], base: &Fleet, head: &Fleet, known: &mut Las
 pub fn as_applied(fleet: Fleet, options: RenderOptions) -> Fleet {
     let histories = history::walk(look_back::of_protection(&fleet), &fleet, options);
     let inventory = |history: &History| {
-        let (owner, live) = (history.query.owner, Playback::of(history, None)?.live);
+        let (owner, live) = (history.query.owner, Playback::of(history, &fleet, None)?.live);
         let is_asked = |desired: &Applied| history.query.objects.contains(&desired.id);
         let inventory =
             owner.rendering.with_objects(|it| Some(it.with_guards_of(live.get(&it.id).filter(|_| is_asked(it))?)));
@@ -106,16 +106,43 @@ struct Playback {
 
 impl Playback {
     /// `None` if no version builds. The oldest that does is taken to have been applied in full.
-    fn of(history: &History, after: Option<&Owner>) -> Option<Self> {
+    fn of(history: &History, base: &Fleet, after: Option<&Owner>) -> Option<Self> {
         let mut built = history.versions.iter().rev().filter(|it| !it.owner.rendering.outcome.is_broken());
-        let mut playback = Self { live: built.next()?.owner.rendering.clone(), leftovers: Vec::new() };
-        built.filter(|version| !version.is_waiting).for_each(|version| playback.apply(version, after));
+        let mut previous = built.next()?;
+        let mut playback = Self { live: previous.owner.rendering.clone(), leftovers: Vec::new() };
+        let mut was_automated = !waiting::is_manual(&previous.owner);
+        for version in built {
+            let is_manual = waiting::is_manual(&version.owner);
+            if !version.is_waiting {
+                // One that has only ever been synced by hand is taken to be kept up.
+                playback.apply(version, is_manual && was_automated, base, after);
+            } else if !previous.is_waiting {
+                playback.apply(version, true, base, after);
+            }
+            was_automated |= !is_manual;
+            previous = version;
+        }
         Some(playback)
     }
 
-    fn apply(&mut self, Version { owner, distance, .. }: &Version, after: Option<&Owner>) {
+    /// A version `is_in_doubt` if it came with the very commit that stopped its owner, or while automation was off.
+    fn apply(&mut self, version: &Version, is_in_doubt: bool, base: &Fleet, after: Option<&Owner>) {
+        let Version { owner, distance, is_waiting, .. } = version;
         let policy = &owner.sync_policy;
         let mut next = owner.rendering.applied_over(&self.live);
+        if is_in_doubt {
+            next = next
+                .with_objects(|new| Some(worse(self.live.get(&new.id)?, new, base.as_owner(&owner.cluster, &new.id))));
+        }
+        if *is_waiting {
+            // Nor may it have pruned. What cannot be read stays as it was, so that the resumption is seen to change it.
+            if next.is_rendered() && self.live.is_rendered() {
+                let live = Arc::make_mut(&mut self.live);
+                live.objects.extend(next.objects.iter().cloned());
+                live.sort();
+            }
+            return;
+        }
         // A refusal does not stand for long before someone deletes the object by hand.
         if *distance <= limits::LOOK_BACK_COMMITS {
             let stuck = |new: &Applied| self.live.get(&new.id).filter(|old| is_stuck(old, new, after));
@@ -154,6 +181,16 @@ impl Playback {
         inventory.sort();
         Arc::new(inventory)
     }
+}
+
+/// Of two versions that an object may have, the one with more to lose. `written` is the object if it is an owner.
+fn worse(old: &Applied, new: &Applied, written: Option<&Arc<Owner>>) -> Applied {
+    let is_harsh = written.is_none_or(|it| it.sync_policy.cascades && it.sync_policy.prunes);
+    let mut worse = if is_harsh { new.clone() } else { old.clone() };
+    let weaker = if old.policy.prune < new.policy.prune { old.policy } else { new.policy };
+    (worse.policy.prune, worse.policy.inherits_prune) = (weaker.prune, weaker.inherits_prune);
+    worse.policy.cascade = old.policy.cascade.min(new.policy.cascade);
+    worse
 }
 
 /// Whether the owner, with nobody's help, prunes a live object that it does not render.

@@ -137,10 +137,10 @@ impl<'a> Ledger<'a> {
 
     /// The object is deleted, and created again if some owner applies it.
     pub fn lose(&mut self, owner: &Arc<Owner>, applied: &Applied, trail: Trail, races_if_applied: bool) {
-        let is_suspended = |holder: &Owner| holder.key != owner.key && holder.sync_policy.suspension.is_some();
+        let waits = |holder: &Owner| holder.key != owner.key && self.waits_to_apply(holder).is_some();
         match self
             .holder(&owner.cluster, &applied.id)
-            .filter(|(holder, held)| is_created(held) && !is_suspended(holder))
+            .filter(|(holder, held)| is_created(held) && (trail.is_deferred || !waits(holder)))
         {
             Some((holder, held)) => {
                 // Only recent versions of Helm check whose an object is before they uninstall it.

@@ -18,15 +18,20 @@ pub fn queries<'a>(base: &'a Fleet, head: &Fleet, edits: &Edits) -> Vec<Query<'a
     // An owner whose spec does not arrive may prune by the spec that it has.
     let mut stale_owners = HashMap::<_, Vec<_>>::default();
     let may_lose = LazyCell::new(|| may_lose(base, head, edits));
+    let mut above_losses = HashSet::default();
     for child in base.owners() {
         let Some(parent) = child.parent.as_ref().and_then(|key| base.owner(key)) else { continue };
         if (is_waiting(parent, &blocked[0]) || parent.rendering.skips_updates_of(&child.key.id)) && *may_lose {
             stale_owners.entry(&parent.key).or_default().push(child.key.id.clone());
         }
+        if waiting::is_manual(parent) && loses(child, head) {
+            above_losses.insert(&parent.key);
+        }
     }
     let query = |before: &'a Arc<Owner>| {
+        let is_above_a_loss = above_losses.contains(&before.key);
         let stale_owners = stale_owners.remove(&before.key).unwrap_or_default();
-        query(before, head.owner(&before.key).map(Arc::as_ref), stale_owners, &blocked)
+        query(before, head.owner(&before.key).map(Arc::as_ref), stale_owners, is_above_a_loss, &blocked)
     };
     base.owners().iter().filter_map(query).collect()
 }
@@ -45,6 +50,7 @@ fn query<'a>(
     before: &'a Arc<Owner>,
     after: Option<&Owner>,
     stale_owners: Vec<ObjectId>,
+    is_above_a_loss: bool,
     [blocked_before, blocked_after]: &[HashSet<OwnerKey>; 2],
 ) -> Option<Query<'a>> {
     let mut query = Query { objects: stale_owners, ..Query::of(before) };
@@ -59,6 +65,7 @@ fn query<'a>(
         query.wants_leftovers = after.is_some_and(|after| starts_to_prune(before, after));
         query.is_thorough = after.map_or(before.sync_policy.cascades, |_| query.wants_leftovers);
     }
+    query.is_thorough |= is_above_a_loss;
     let is_compared =
         after.is_none_or(|it| it.rendering.is_rendered() && !Arc::ptr_eq(&it.rendering, &before.rendering));
     for old in before.rendering.objects.iter().take_while(|_| is_compared) {
@@ -101,15 +108,16 @@ fn may_end_a_refusal(old: &Applied, new: &Applied) -> bool {
     has_fixed_fields(&old.id) && (starts_to_force || refused_change(&old.object, &new.object).is_some())
 }
 
+fn loses(before: &Owner, head: &Fleet) -> bool {
+    head.owner(&before.key).is_none_or(|after| {
+        !Arc::ptr_eq(&before.rendering, &after.rendering)
+            && before.rendering.objects.iter().any(|old| after.rendering.get(&old.id).is_none())
+    })
+}
+
 /// Whether an object leaves any owner, or the change edits a manifest that only an earlier spec may lead to.
 fn may_lose(base: &Fleet, head: &Fleet, edits: &Edits) -> bool {
-    let loses = |before: &Arc<Owner>| {
-        head.owner(&before.key).is_none_or(|after| {
-            !Arc::ptr_eq(&before.rendering, &after.rendering)
-                && before.rendering.objects.iter().any(|old| after.rendering.get(&old.id).is_none())
-        })
-    };
-    base.owners().iter().any(loses) || {
+    base.owners().iter().any(|before| loses(before, head)) || {
         let mut unread: HashSet<&str> = edits.paths.iter().copied().filter(|it| path::is_yaml(it)).collect();
         let mut inputs = base.owners().iter().chain(head.owners()).flat_map(|owner| owner.input_paths());
         !unread.is_empty() && !inputs.any(|input| unread.remove(&*input) && unread.is_empty())

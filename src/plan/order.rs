@@ -8,7 +8,7 @@ use crate::meter;
 use crate::render::{Fleet, Owner};
 
 /// What following one dependency costs. Every owner in a chain may walk all of it.
-const LINK_STEPS: usize = 40;
+pub const LINK_STEPS: usize = 40;
 
 /// Between an owner that prunes objects and one that adopts them.
 #[derive(Clone, Copy)]

@@ -72,6 +72,9 @@ impl Ledger<'_> {
         stale: Option<&Trail>,
         newcomers: &OnceCell<Newcomers<'p>>,
     ) {
+        if leaving.is_empty() {
+            return;
+        }
         let (sync_policy, id) = (&pruner.sync_policy, &pruner.key.id);
         let newcomers = || newcomers.get_or_init(|| Newcomers::new(before, pruner));
         let needs_confirmation =

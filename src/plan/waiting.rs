@@ -5,7 +5,9 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 
 use super::ledger::Ledger;
-use super::order::awaited;
+use super::order::{LINK_STEPS, awaited};
+use super::sides::Sides;
+use crate::meter;
 use crate::render::{Fleet, Guard, Outcome, Owner, OwnerKey};
 
 const SOURCE: &str = "until its source is resumed";
@@ -36,6 +38,7 @@ pub fn dependencies<'a>(owner: &'a Owner, fleet: &'a Fleet) -> Vec<&'a Arc<Owner
     let (mut all, mut seen) = (Vec::new(), HashSet::default());
     let mut pending: Vec<_> = awaited(owner, fleet).collect();
     while let Some(next) = pending.pop() {
+        meter::add(LINK_STEPS);
         if seen.insert(&next.key) {
             pending.extend(awaited(next, fleet));
             all.push(next);
@@ -44,7 +47,12 @@ pub fn dependencies<'a>(owner: &'a Owner, fleet: &'a Fleet) -> Vec<&'a Arc<Owner
     all
 }
 
-/// Whether no new revision reaches the cluster through it. One that is synced by hand may have been synced.
+/// Whether it applies a revision only if someone tells it to.
+pub fn is_manual(owner: &Owner) -> bool {
+    owner.sync_policy.waits.is_some() && owner.sync_policy.suspension.is_none()
+}
+
+/// Whether no new revision reaches the cluster through it.
 pub fn is_waiting(owner: &Owner, blocked: &HashSet<OwnerKey>) -> bool {
     owner.sync_policy.suspension.is_some() || owner.suspended_source.is_some() || blocked.contains(&owner.key)
 }
@@ -71,8 +79,15 @@ impl Ledger<'_> {
         let parent = || self.blame.sides.head.owner(owner.parent.as_ref()?);
         (owner.sync_policy.waits)
             .or((was_suspended && owner.suspended_source.is_some() && !owner.is_pinned).then_some(SOURCE))
-            .or(self.blocked.contains(&owner.key).then_some(DEPENDENCY))
+            .or((self.blocked.contains(&owner.key) || self.awaits_the_gone(owner)).then_some(DEPENDENCY))
             .or_else(|| (has_new_spec() && parent().is_some_and(|it| self.waits(it).is_some())).then_some(PARENT))
+    }
+
+    /// Whether the change removes an owner that this one waits for, at any remove.
+    fn awaits_the_gone(&self, owner: &Owner) -> bool {
+        let Sides { base, head, .. } = self.blame.sides;
+        let mut chain = dependencies(owner, head).into_iter().map(Arc::as_ref).chain([owner]);
+        chain.any(|dependent| awaited(dependent, base).any(|dependency| head.owner(&dependency.key).is_none()))
     }
 
     /// Whether the change suspends a source that may or may not fetch it first.

@@ -513,3 +513,55 @@
   expect:
     exit: 0
     fates: {Application/argocd/wiki: deleted, '*/wiki/*': deferred}
+
+- name: unprotected-with-the-suspension
+  about: the commit that suspends an owner may still have been applied
+  from: flux
+  base: [{commit: Running}, *suspend, *unprotect, {commit: Suspended}, *protect, {commit: Protected}, *unlist]
+  head: [*resume]
+  expect: *claim-deleted
+
+- name: dependency-removed
+  about: an owner whose dependency is gone applies nothing more
+  from: flux
+  base:
+    - *unprotect
+    - edit: [clusters/prod/shop.yaml, 'name: infra', 'name: blog']
+  head:
+    - *unlist
+    - {remove: clusters/prod/blog.yaml}
+    - {remove: apps/blog}
+  expect:
+    exit: 1
+    fates: {PersistentVolumeClaim/shop/data: deferred, '*/blog': deleted}
+
+- name: owner-moves-and-starts-to-prune
+  about: the new parent may give a terminating Kustomization the spec that its finalizer then goes by
+  from: flux
+  base:
+    - edit: [clusters/prod/blog.yaml, 'prune: true', 'prune: false']
+  head:
+    - edit: [clusters/prod/blog.yaml, 'prune: false', 'prune: true']
+    - move: [clusters/prod/blog.yaml, infra/blog.yaml]
+    - append: [infra/kustomization.yaml, "  - blog.yaml\n"]
+  expect:
+    exit: 1
+    fates: {'*/blog/blog': recreated}
+    race: ['*/blog/blog']
+
+- name: argocd-finalizer-removed-while-paused
+  about: nobody may have synced the parent since, so the child still has its finalizer
+  from: argocd
+  base:
+    - *pages
+    - {commit: Running}
+    - edit: [bootstrap/root.yaml, "    automated:\n", "    automated:\n      enabled: false\n"]
+    - {commit: Paused}
+    - edit: [bootstrap/wiki.yaml, "  finalizers:\n    - resources-finalizer.argocd.argoproj.io\n", '']
+  head:
+    - {remove: bootstrap/wiki.yaml}
+    - {remove: apps/wiki}
+  expect:
+    exit: 1
+    errors: [stateful-deletion]
+    fates: {'*': deferred}
