@@ -82,12 +82,12 @@ fn judge(session: &Session, id: ContentId) -> Result<Option<Judged>, Failure> {
     let verdict = match session.check_even_if_empty(&comparison) {
         Ok(Checked { plan, verdict, occasion }) => {
             let plan = ManuallyDrop::into_inner(plan);
-            if plan.base.roots.is_empty() && plan.head.roots.is_empty() {
+            if plan.base.roots.is_empty() && plan.head.roots.is_empty() && plan.fallback.files.is_empty() {
                 return Ok(None);
             }
             Ok(Report { plan: Some(&plan), head: &plan.head, verdict: &verdict, occasion: &occasion }.masked_verdict())
         }
-        Err(failure) if failure.is_bad_config() => Err(failure.cause),
+        Err(failure) if failure.is_bad_config => Err(failure.cause),
         Err(failure) => return Err(failure),
     };
     Ok(Some(Judged::new(id.to_string(), commit.subject, verdict)))

@@ -9,7 +9,9 @@ mod diff;
 mod explain;
 mod history;
 mod hook;
+mod init;
 mod landing;
+mod log;
 mod migrate;
 mod options;
 mod outcome;
@@ -52,6 +54,7 @@ enum Command {
     Check(check::Check),
     Migrate(migrate::Migrate),
     Audit(audit::Audit),
+    Init(init::Init),
     Ci(ci::Ci),
     Hook(hook::Hook),
     History(history::History),
@@ -89,6 +92,9 @@ pub fn run() -> ExitCode {
     // Other threads have nothing else to do until the repository is open.
     rayon::spawn(crate::kustomize::load_tables);
     let Arguments { command, options } = parse().unwrap_or_else(|error| refuse(&error));
+    if options.verbose {
+        log::start();
+    }
     let subject = match command {
         Command::Check(_) | Command::Ci(_) | Command::Diff(_) => Subject::Change,
         Command::History(_) => Subject::History,
@@ -99,6 +105,7 @@ pub fn run() -> ExitCode {
         Command::Check(command) => command.run(&options),
         Command::Migrate(command) => command.run(&options),
         Command::Audit(command) => command.run(&options),
+        Command::Init(command) => command.run(&options),
         Command::Ci(command) => command.run(&options),
         Command::Hook(command) => command.run(&options),
         Command::History(command) => command.run(&options),

@@ -41,6 +41,10 @@ pub struct Options {
     /// Report only on the clusters whose names match
     #[arg(long, value_name = "GLOB", global = true)]
     pub cluster: Vec<glob::Pattern>,
+
+    /// Log to stderr why each root, source and owner was taken as it was
+    #[arg(short, long, global = true)]
+    pub verbose: bool,
 }
 
 #[derive(clap::Args)]
@@ -73,6 +77,7 @@ pub fn hide_unused(program: clap::Command) -> clap::Command {
         let unused: &[&str] = match command.get_name() {
             "history" | "migrate" => &[],
             "diff" | "render" | "tree" => &["allow", "fail_on"],
+            "init" => &["format", "allow", "fail_on", "cluster"],
             "explain" => &["directory", "config", "allow", "fail_on", "fetch", "cluster"],
             "build" | "template" => &["format", "config", "allow", "fail_on", "fetch", "cluster"],
             "completions" => &["directory", "format", "config", "allow", "fail_on", "fetch", "cluster"],

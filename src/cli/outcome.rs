@@ -28,19 +28,16 @@ impl Outcome {
 pub struct Failure {
     pub cause: String,
     pub remedy: Option<String>,
+    pub is_bad_config: bool,
 }
 
 impl Failure {
     pub fn new(cause: impl ToString, remedy: impl Into<String>) -> Self {
-        Self { cause: cause.to_string(), remedy: Some(remedy.into()) }
+        Self { cause: cause.to_string(), remedy: Some(remedy.into()), is_bad_config: false }
     }
 
     pub fn bad_config(fault: Fault) -> Self {
-        Self::new(fault, MEND_THE_CONFIG)
-    }
-
-    pub fn is_bad_config(&self) -> bool {
-        self.remedy.as_deref() == Some(MEND_THE_CONFIG)
+        Self { is_bad_config: true, ..Self::new(fault, MEND_THE_CONFIG) }
     }
 }
 
@@ -53,7 +50,7 @@ impl fmt::Display for Failure {
 
 impl From<snapshot::Error> for Failure {
     fn from(snapshot::Error { cause, remedy }: snapshot::Error) -> Self {
-        Self { cause, remedy }
+        Self { cause, remedy, is_bad_config: false }
     }
 }
 
@@ -69,7 +66,7 @@ pub fn finish(result: Result<Outcome, Failure>) -> ExitCode {
         match stdout.write_all(outcome.text.as_bytes()).and_then(|()| stdout.flush()) {
             // A reader that has seen enough changes nothing about the verdict.
             Err(error) if error.kind() != ErrorKind::BrokenPipe => {
-                Err(Failure { cause: format!("cannot write the report: {error}"), remedy: None })
+                Err(Failure { cause: format!("cannot write the report: {error}"), remedy: None, is_bad_config: false })
             }
             _ => Ok(outcome.fails),
         }
@@ -82,7 +79,7 @@ pub fn finish(result: Result<Outcome, Failure>) -> ExitCode {
                 0
             }
         }
-        Err(Failure { cause, remedy }) => {
+        Err(Failure { cause, remedy, .. }) => {
             remark("error", &cause);
             remedy.inspect(|remedy| remark("help", remedy));
             COULD_NOT_CHECK
@@ -106,6 +103,7 @@ pub fn report_panics() {
         give_up(Failure {
             cause: format!("nothing was checked, because of a bug in prunelint at {place}"),
             remedy: None,
+            is_bad_config: false,
         })
     }));
 }

@@ -8,6 +8,7 @@ use super::{Failure, Options, Outcome};
 use crate::fetch::{ErrorKind, Fetcher};
 use crate::limits;
 use crate::plan::{Plan, Planner};
+use crate::render::coverage::has_manifests;
 use crate::render::{Fleet, Opened, Renderer};
 use crate::report::{Mask, Occasion, Report, Terminal};
 use crate::rules::{Config, Gate, Policy, Settings, Trailers, Verdict};
@@ -50,11 +51,17 @@ impl<'a> Session<'a> {
     }
 
     pub fn fleet_of(&self, revision: &Revision) -> Result<(ManuallyDrop<Fleet>, Policy), Failure> {
+        let (fleet, policy) = self.fleet_even_if_empty(revision)?;
+        self.require_something(&[&fleet])?;
+        Ok((fleet, policy))
+    }
+
+    pub fn fleet_even_if_empty(&self, revision: &Revision) -> Result<(ManuallyDrop<Fleet>, Policy), Failure> {
         let config = self.given_config().unwrap_or_else(|| self.readable(Config::load(&*revision.files)))?;
         self.readable(config.require_a_root(&[&revision.files]))?;
         self.renderer.trust(revision, &config.layout, config.policy.hosts());
         let fleet = self.renderer.fleet(revision, &config.layout);
-        self.require_something(&[&fleet])?;
+        self.repository().take_fault()?;
         config.absent_roots(&revision.files).iter().for_each(|fault| remark("warning", &fault.to_string()));
         Ok((ManuallyDrop::new(fleet), config.policy))
     }
@@ -62,17 +69,24 @@ impl<'a> Session<'a> {
     /// The acknowledgements are those in the comparison's messages and in the options.
     pub fn check(&self, comparison: &Comparison) -> Result<Checked, Failure> {
         let checked = self.check_even_if_empty(comparison)?;
-        self.require_something(&[&checked.plan.base, &checked.plan.head])?;
+        let fleets = [&checked.plan.base, &checked.plan.head];
+        // With no root, the fallback has still judged whatever manifests there are.
+        if fleets.iter().any(|it| !it.roots.is_empty()) || !fleets.iter().any(|it| has_manifests(it, &self.renderer)) {
+            self.require_something(&fleets)?;
+        }
         Ok(checked)
     }
 
-    pub fn check_even_if_empty(&self, Comparison { base, head, messages }: &Comparison) -> Result<Checked, Failure> {
+    pub fn check_even_if_empty(
+        &self,
+        Comparison { base, head, tip, messages }: &Comparison,
+    ) -> Result<Checked, Failure> {
         let config = self.given_config().unwrap_or_else(|| self.readable(Config::load(&*head.files)))?;
         self.readable(config.require_a_root(&[&base.files, &head.files]))?;
         let absent_roots = config.absent_roots(&head.files);
         let settings = match self.options.config {
             Some(_) => Settings::from(config),
-            None => Settings::for_change(&*base.files, &*head.files, config),
+            None => Settings::for_change(&*base.files, tip.as_ref().map(|it| &*it.files), &*head.files, config),
         };
         let Settings { base_layout, own_base_layout, head_layout, policy, notes } = &settings;
         let mut patterns = self.options.patterns();
@@ -92,6 +106,7 @@ impl<'a> Session<'a> {
             own_base_layout,
             head_layout,
             is_stateful: &|object| policy.is_stateful(object),
+            is_unmanaged: &|file| policy.is_unmanaged(file),
             opened: &Opened::default(),
         };
         let mut plan = planner.plan(base, head);

@@ -47,6 +47,15 @@ pub struct Naming {
 }
 
 impl Build {
+    pub fn append(&mut self, mut other: Self) {
+        self.objects.append(&mut other.objects);
+        self.deleted.append(&mut other.deleted);
+        self.unseen.append(&mut other.unseen);
+        self.secrets.append(&mut other.secrets);
+        self.unseen_values.append(&mut other.unseen_values);
+        self.charts.append(&mut other.charts);
+    }
+
     /// Says how the objects of each chart, seen or not, are named.
     pub fn name_charts(&mut self, namespace: Option<&Node>, release: Option<&Node>) {
         for (unseen, (_, values)) in self.unseen.iter_mut().zip(&self.unseen_values) {

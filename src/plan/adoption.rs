@@ -14,7 +14,8 @@ pub fn is_adopted(old: &Owner, new: &Owner, adopted: &Applied) -> bool {
         .sync_policy
         .advice
         .protection
-        .is_some_and(|(key, value)| adopted.object.annotation(key).map(Node::text) == Some(value));
+        .iter()
+        .any(|&(key, value)| adopted.object.annotation(key).map(Node::text) == Some(value));
     !adopted.policy.is_frozen && (old.sync_policy.tracking.yields_to(new.sync_policy.tracking) || brings_protection)
 }
 

@@ -18,6 +18,19 @@ fn is_same_input(a: &Unseen, b: &Unseen) -> bool {
     a.kind == b.kind && a.name == b.name
 }
 
+/// Whether two addresses may be of one project, at another host, owner or path.
+fn is_same_project(a: &str, b: &str) -> bool {
+    fn project(address: &str) -> &str {
+        let rest = address.split_once("://").map_or(address, |(_, rest)| rest);
+        let name = match rest.split_once("//") {
+            Some((repository, _)) => repository.rsplit('/').next(),
+            None => rest.split(['/', ':']).take(3).last(),
+        };
+        name.unwrap_or(rest).split('.').next().unwrap_or(rest)
+    }
+    a.contains(project(b)) || b.contains(project(a))
+}
+
 fn only_in<'a>(own: &'a Owner, other: &'a Owner) -> impl Iterator<Item = &'a Unseen> {
     let others: HashSet<_> = other.inventory.unseen.iter().map(|it| (it.kind, &it.name)).collect();
     own.inventory.unseen_contents().filter(move |unseen| !others.contains(&(unseen.kind, &unseen.name)))
@@ -115,9 +128,10 @@ pub fn compare(ledger: &mut Ledger, before: Option<&Arc<Owner>>, after: &Arc<Own
             let entries: Vec<_> = std::iter::once(unseen.span).chain(unseen.included_by.iter().copied()).collect();
             let is_whole = before.inventory.outcome == Outcome::Opaque;
             // Another chart has other objects. A release of its own says so itself, by being reinstalled.
-            let is_swap = |new: &Unseen| {
-                [unseen.kind, new.kind] == [InputKind::Chart; 2]
-                    && !(is_whole && after.sync_policy.is_stateful_when_unseen)
+            let is_swap = |new: &Unseen| match [unseen.kind, new.kind] {
+                [InputKind::Chart, InputKind::Chart] => !(is_whole && after.sync_policy.is_stateful_when_unseen),
+                [InputKind::RemoteBase, InputKind::RemoteBase] => !is_same_project(&unseen.name, &new.name),
+                _ => false,
             };
             let is_replaced = arrived.iter().any(|new| !is_swap(new) && (is_whole || replaces(ledger, new, &entries)));
             let seen = in_view.get_or_insert_with(|| InView::new(before, after)).take(unseen);

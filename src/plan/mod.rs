@@ -7,6 +7,7 @@ mod cascade;
 mod change;
 mod claims;
 mod edits;
+mod fallback;
 mod history;
 mod hooks;
 mod immutable;
@@ -16,6 +17,7 @@ mod ledger;
 mod look_back;
 mod opening;
 mod order;
+mod other_layout;
 mod owner_diff;
 mod partial_rollout;
 mod planner;
@@ -34,6 +36,7 @@ use ecow::EcoString;
 
 pub use change::{Cause, Change, Edit, Fate, ImmutableField, OwnedObject, Place, Side, Step};
 pub use claims::claims_of;
+pub use fallback::{Fallback, FallbackLoss, Lost};
 pub use last_applied::as_applied;
 pub use planner::{IsStateful, Planner};
 pub use storage::{Loss, asks_for_a_claim};
@@ -52,6 +55,7 @@ pub struct Plan {
     pub blind_spots: Vec<BlindSpot>,
     /// The files that differ, sorted.
     pub changed_paths: Vec<String>,
+    pub fallback: Fallback,
 }
 
 pub struct OwnerChange {

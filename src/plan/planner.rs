@@ -10,7 +10,7 @@ use super::edits::Edits;
 use super::ledger::Ledger;
 use super::removal::Removals;
 use super::sides::Sides;
-use super::{Change, Fate, OwnedObject, OwnerChange, Plan, Step, blind, claims, opening};
+use super::{Change, Fallback, Fate, OwnedObject, OwnerChange, Plan, Step, blind, claims, opening};
 use crate::manifest::Object;
 use crate::render::{Layout, Opened, Outcome, Owner, PartialRollout, RenderOptions, Renderer};
 use crate::snapshot::Revision;
@@ -24,6 +24,8 @@ pub struct Planner<'a> {
     pub own_base_layout: &'a Layout,
     pub head_layout: &'a Layout,
     pub is_stateful: IsStateful<'a>,
+    /// Whether the config says that nothing applies a file.
+    pub is_unmanaged: &'a dyn Fn(&str) -> bool,
     /// The owners whose charts and downloads are read from the start. A plan adds those that it needs.
     pub opened: &'a Opened,
 }
@@ -32,9 +34,21 @@ const PIN: &str = "until its pin moves on";
 
 impl Planner<'_> {
     pub fn plan(&self, base: &Revision, head: &Revision) -> Plan {
-        if self.is_blinded(base) {
-            return Planner { base_layout: self.own_base_layout, ..*self }.plan(base, head);
+        let judged = |planner: &Planner| {
+            let plan = planner.plan_under_layouts(base, head);
+            Plan { fallback: Fallback::of(&plan, self.renderer, self.is_unmanaged), ..plan }
+        };
+        let own = self.own_base_layout;
+        let mut plan =
+            judged(&Planner { base_layout: if self.is_blinded(base) { own } else { self.base_layout }, ..*self });
+        // A change must not loosen its own gate by what it says of the layout.
+        if self.head_layout != own {
+            plan.add_losses_of(judged(&Planner { base_layout: own, head_layout: own, ..*self }));
         }
+        plan
+    }
+
+    fn plan_under_layouts(&self, base: &Revision, head: &Revision) -> Plan {
         let edits = Edits::new(base.files.clone(), head.files.clone());
         let (mut opened, mut earlier) = (self.opened.clone(), None);
         // Each round takes some owner a step further, and no owner has more than two steps to take.
@@ -85,7 +99,15 @@ impl Planner<'_> {
         excuse_idle_owners(&mut ledger);
         let (changes, blind_spots) = (ledger.changes.into_values().collect(), ledger.blind_spots);
         let changed_paths = edits.paths.iter().map(|path| (*path).to_owned()).collect();
-        Plan { base: base.clone(), head: head.clone(), changes, owners, blind_spots, changed_paths }
+        Plan {
+            base: base.clone(),
+            head: head.clone(),
+            changes,
+            owners,
+            blind_spots,
+            changed_paths,
+            fallback: Fallback::default(),
+        }
     }
 }
 

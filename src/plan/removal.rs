@@ -26,6 +26,8 @@ struct FileChange {
     arrived: Vec<(Span, Written)>,
     /// Base's manifests for which another of their kind arrived in their place.
     replaced: HashSet<Written>,
+    was_broken: bool,
+    is_broken: bool,
 }
 
 pub enum Whereabouts {
@@ -63,7 +65,11 @@ impl<'a> Removals<'a> {
         // Many may share a line, as in JSON, and the first speaks for them.
         let line_before = next.checked_sub(1).map(|last| namesakes.partition_point(|it| it.0 < namesakes[last].0));
         let around = line_before.into_iter().chain([next]).filter_map(|position| namesakes.get(position));
-        let Some((_, written)) = around.min_by_key(|(line, _)| line.abs_diff(document.line)) else {
+        // What a broken file held is known only from the last revision that built.
+        let as_built = [key[0].clone(), key[1].clone(), EcoString::new()];
+        let is_gone = || file.was_broken && !file.after.iter().any(|it| it[..2] == key) && !file.is_broken;
+        let nearest = around.min_by_key(|(line, _)| line.abs_diff(document.line)).map(|(_, written)| written);
+        let Some(written) = nearest.or_else(|| is_gone().then_some(&as_built)) else {
             return Whereabouts::Stays;
         };
         let without_kind = [EcoString::new(), written[1].clone(), written[2].clone()];
@@ -110,10 +116,16 @@ impl<'a> Removals<'a> {
 
     fn compare(&self, path: &str) -> FileChange {
         let (before, after) = (self.manifests(Side::Base, path), self.manifests(Side::Head, path));
+        let is_broken = |side| {
+            let files = self.edits.files(side);
+            crate::snapshot::path::is_yaml(path) && files.is_file(path) && self.parser.documents(files, path).is_err()
+        };
         let known: HashSet<_> = before.iter().map(|(_, written)| written).collect();
         let mut change = FileChange {
             arrived: after.iter().filter(|(_, written)| !known.contains(written)).cloned().collect(),
             after: after.into_iter().map(|(_, written)| written).collect(),
+            was_broken: is_broken(Side::Base),
+            is_broken: is_broken(Side::Head),
             ..FileChange::default()
         };
         let new_kinds: HashSet<_> = change.arrived.iter().map(|(_, [kind, ..])| kind.clone()).collect();

@@ -37,16 +37,6 @@ impl<'a> Planner<'a> {
 }
 
 impl Planner<'_> {
-    /// Whether the keys that head adds to the layout would hide from view what base is known to hold.
-    pub(super) fn is_blinded(&self, base: &Revision) -> bool {
-        self.base_layout != self.own_base_layout && {
-            let own = RenderOptions { layout: self.own_base_layout, ..self.base_scene(base) }.discover();
-            let completed = self.base_scene(base).discover();
-            let mut known = own.owners().iter().filter(|owner| owner.rendering.is_rendered());
-            known.any(|owner| completed.owner(&owner.key).is_some_and(|it| !it.rendering.is_rendered()))
-        }
-    }
-
     /// Base and head. `earlier` are the same with fewer owners opened.
     pub(super) fn fleets(
         &self,

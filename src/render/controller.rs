@@ -10,12 +10,48 @@ pub const CONTROLLERS: &[&dyn Controller] = &[&super::flux::Flux, &super::argocd
 /// Looks up an object in the cluster of an owner.
 pub type Find<'a> = &'a dyn Fn(&ObjectId) -> Option<&'a Object>;
 
+/// A controller, as the config names it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Deserialize, serde::Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(rename_all = "lowercase")]
+pub enum ControllerName {
+    Flux,
+    Argocd,
+}
+
+impl ControllerName {
+    /// The one that has such owners.
+    pub fn of(id: &ObjectId) -> Option<Self> {
+        Self::or_all(None).find(|name| name.controller().owns(id))
+    }
+
+    /// The one that is known, or else each that it may be.
+    pub fn or_all(known: Option<Self>) -> impl Iterator<Item = Self> {
+        [Self::Flux, Self::Argocd].into_iter().filter(move |name| known.is_none_or(|known| known == *name))
+    }
+
+    pub fn controller(self) -> &'static dyn Controller {
+        match self {
+            Self::Flux => &super::flux::Flux,
+            Self::Argocd => &super::argocd::ArgoCd,
+        }
+    }
+
+    /// Where it is usually installed.
+    pub fn namespace(self) -> &'static str {
+        match self {
+            Self::Flux => "flux-system",
+            Self::Argocd => "argocd",
+        }
+    }
+}
+
 pub trait Controller: Sync {
     /// Only files that hold one of these texts are parsed in the search for roots.
     fn markers(&self) -> &'static [&'static str];
 
     /// What a document, as written in any file, tells that search.
-    fn notice(&self, document: &Object, sightings: &mut Sightings);
+    fn notice(&self, document: &Object, found: &mut ScanResult);
 
     /// Whether such an object is one of this controller's owners.
     fn owns(&self, id: &ObjectId) -> bool;
@@ -26,13 +62,8 @@ pub trait Controller: Sync {
     }
 
     /// The annotation, key and value, that stops it from deleting an object.
-    fn protection(&self) -> Option<(&'static str, &'static str)> {
-        None
-    }
-
-    /// Whether its top owners are always applied by a bootstrap that prunes, committed or not.
-    fn has_bootstrap(&self) -> bool {
-        false
+    fn protection(&self) -> &'static [(&'static str, &'static str)] {
+        &[]
     }
 
     /// The addresses of the sources that a document of its own names, whose hosts `--fetch` may contact.
@@ -74,29 +105,37 @@ pub fn is_directive(comment: &str) -> bool {
 }
 
 #[derive(Clone, Default)]
-pub struct Sightings {
-    pub nominees: Vec<Nominee>,
+pub struct ScanResult {
+    pub nominees: Vec<RootCandidate>,
     pub sources: Vec<SourceSighting>,
+    /// Paths in sources that something other than an owner reads.
+    pub paths: Vec<(EcoString, String)>,
 }
 
 /// An owner-shaped document.
 #[derive(Clone)]
-pub struct Nominee {
+pub struct RootCandidate {
     pub manifest: Object,
-    pub standing: Standing,
+    pub kind: CandidateKind,
     /// Each source that it reads (a [`SourceSighting`]'s name, or a Git URL), and the path in it.
     /// Of a pattern, give the directory before the first wildcard.
     pub paths: Vec<(EcoString, String)>,
 }
 
+impl RootCandidate {
+    pub fn file(&self) -> &'static str {
+        self.manifest.provenance.document.file.as_str()
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Standing {
+pub enum CandidateKind {
     /// What a bootstrap installs: a root as it stands.
     Bootstrap,
-    /// It builds a path, so it may be at the top.
+    /// It may be at the top.
     Ordinary,
-    /// It is an owner, but says nothing of where the roots are unless there is no other.
-    Leaf,
+    /// It installs a chart or expands templates, and is applied like any workload.
+    Release,
 }
 
 /// A document that gives a source's name a URL.

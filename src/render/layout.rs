@@ -4,15 +4,47 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+use super::ControllerName;
+use crate::manifest::Node;
+use crate::snapshot::{Files, path};
+
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Layout {
-    /// Directories; when there are any, no other root is looked for.
-    pub roots: Vec<String>,
+    /// When there are any, no other root is looked for.
+    pub roots: Vec<RootLayout>,
     /// Values that live only in the cluster.
     pub variables: BTreeMap<String, String>,
     pub clusters: BTreeMap<String, ClusterLayout>,
     /// A source (`Kind/namespace/name`, or a URL), and the directory here that it is built from.
     pub sources: BTreeMap<String, String>,
+}
+
+/// One entry of `roots`.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct RootLayout {
+    /// The cluster's, if that is not the path.
+    pub name: Option<String>,
+    pub path: String,
+    /// From the chart's directory.
+    pub value_files: Vec<String>,
+    pub values: Option<Node>,
+    pub controller: Option<ControllerName>,
+}
+
+impl RootLayout {
+    pub fn is_glob(&self) -> bool {
+        self.path.contains(['*', '?', '['])
+    }
+
+    /// Its path, whether or not that exists, or each directory that its glob matches.
+    pub fn directories(&self, files: &dyn Files) -> Vec<String> {
+        if !self.is_glob() || files.entry(&self.path).is_some() {
+            return vec![self.path.clone()];
+        }
+        let mut directories = files.directories();
+        directories.retain(|directory| path::matches(&self.path, directory));
+        directories
+    }
 }
 
 /// What is known of one cluster.
@@ -26,6 +58,8 @@ pub struct ClusterLayout {
     pub server: Option<String>,
     /// The labels that those generators select by.
     pub labels: BTreeMap<String, String>,
+    /// The annotations that their templates read.
+    pub annotations: BTreeMap<String, String>,
 }
 
 impl Layout {
@@ -41,6 +75,7 @@ impl Layout {
             let cluster = layout.clusters.entry(name.clone()).or_default();
             complete(&mut cluster.variables, &other.variables);
             complete(&mut cluster.labels, &other.labels);
+            complete(&mut cluster.annotations, &other.annotations);
             cluster.server = cluster.server.take().or_else(|| other.server.clone());
         }
         layout

@@ -132,6 +132,11 @@ impl Owner {
         })
     }
 
+    /// The files of the repository that rendering read.
+    pub fn input_files(&self) -> impl Iterator<Item = std::borrow::Cow<'_, str>> {
+        self.inputs.iter().flat_map(|(files, reads)| reads.files().map(|path| files.origin(path)))
+    }
+
     /// The repository paths that rendering looked at, whether or not they exist.
     pub fn input_paths(&self) -> impl Iterator<Item = std::borrow::Cow<'_, str>> {
         self.inputs.iter().flat_map(|(files, reads)| reads.paths().map(|path| files.origin(path)))

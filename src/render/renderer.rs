@@ -5,13 +5,18 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 use parking_lot::Mutex;
 
-use super::discovery::{self, Scanner};
+use super::discovery;
 use super::helm::Helm;
+use super::implicit::Spec;
 use super::renderings::Renderings;
+use super::scan::Scanner;
 use super::traverse::{Job, Traversal};
-use super::{Fleet, LastApplied, Layout, Opened, Owner, OwnerKey, Reach, RenderOptions, Scopes, Sources};
+use super::{
+    Evidence, Fleet, LastApplied, Layout, Opened, Owner, OwnerKey, Reach, RenderOptions, Rendering, Root, Scopes,
+    Sources,
+};
 use crate::fetch::Fetcher;
-use crate::kustomize::Kustomize;
+use crate::kustomize::{Kustomize, Reason};
 use crate::manifest::{Object, ObjectId, ParseCache};
 use crate::meter::BaseSection;
 use crate::snapshot::{Repository, Revision, Snapshot};
@@ -111,9 +116,21 @@ impl RenderOptions<'_> {
         self.traversal(&fleet.sources, &LastApplied::default()).fleet(fleet.roots.clone(), Some(fleet))
     }
 
+    /// What `spec` gives on its own, with no owner in it followed and nothing downloaded.
+    pub fn build(self, spec: Spec) -> Arc<Rendering> {
+        let root = Root::implicit("", Evidence::Manifests, spec, "", None);
+        let job = Job { key: root.key(), manifest: root.manifest.clone(), parent: None, root: &root, depth: 0 };
+        let opened = Opened([(root.key(), Reach::Offline(Reason::NotFetched))].into_iter().collect());
+        let scene = RenderOptions { opened: Some(&opened), ..self };
+        let traversal =
+            Traversal { scene, sources: &Arc::default(), last_applied: &LastApplied::default(), only: None };
+        traversal.render(&job, [None, None], &Default::default()).rendering
+    }
+
     /// One owner, with its spec as it is, on this scene's files and among the objects of `fleet`.
     pub fn replay(self, owner: &Owner, fleet: &Fleet, rollout: &PartialRollout) -> Option<Owner> {
-        let root = fleet.roots.iter().find(|root| root.cluster == owner.root)?;
+        let of_its_cluster = fleet.roots.iter().filter(|root| root.cluster == owner.root);
+        let root = of_its_cluster.min_by_key(|root| root.key() != owner.key)?;
         let job = Job {
             key: owner.key.clone(),
             manifest: owner.manifest.clone(),

@@ -51,6 +51,13 @@ pub fn listed_id(object: &Object) -> ObjectId {
     id
 }
 
+impl Applied {
+    /// Whatever applies it will put it in a namespace that its manifest does not give.
+    pub fn lacks_a_namespace(&self) -> bool {
+        self.id.namespace.is_empty() && !is_listed(&self.id.group, &self.id.kind)
+    }
+}
+
 /// The group and kind that a CRD defines.
 pub fn defined_kind(definition: &Object) -> Option<(&str, &str)> {
     let node = &definition.node;

@@ -135,8 +135,8 @@ pub struct Schedule {
 /// The controller's own words for the remedies that the rules offer.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Advice {
-    /// The annotation, key and value, that protects an object from this owner.
-    pub protection: Option<(&'static str, &'static str)>,
+    /// The annotations, key and value, that together protect an object from this owner.
+    pub protection: &'static [(&'static str, &'static str)],
     /// What makes its deletion leave its objects, as in ``set `spec.deletionPolicy: Orphan` ``.
     pub release: &'static str,
     /// What switches its pruning on.

@@ -2,7 +2,9 @@
 
 use std::fmt;
 
-use crate::kustomize::{InputKind, Reason};
+use serde_json::json;
+
+use crate::kustomize::{InputKind, Reason, Unseen};
 
 impl InputKind {
     pub(super) fn noun(self) -> &'static str {
@@ -84,5 +86,17 @@ impl fmt::Display for Reason {
             Self::InChart(chart, reason) => &format!("it belongs to the chart `{chart}`, and {reason}"),
         };
         f.write_str(words)
+    }
+}
+
+/// The config's key, and the line under it, that would make the input seen.
+pub(super) fn config_lines(input: &Unseen) -> Option<(&'static str, String)> {
+    match &input.reason {
+        Reason::UnknownSource(name) => Some(("sources:", format!("{}: DIRECTORY", json!(name)))),
+        Reason::ClusterVariable if !input.holds_objects() => {
+            Some(("variables:", format!("{}: VALUE", json!(input.name))))
+        }
+        Reason::UnregisteredClusters => Some(("clusters:", "NAME: {server: URL, labels: {}, annotations: {}}".into())),
+        _ => None,
     }
 }

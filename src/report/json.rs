@@ -26,6 +26,9 @@ pub fn write(digest: &Digest) -> String {
         changes: changes.map(|change| ChangeEntry::new(change, mask)).collect(),
         images: report.plan.map(Diff::images).unwrap_or_default(),
         findings: digest.findings.iter().map(finding).collect(),
+        files: (report.plan.iter().flat_map(|plan| &plan.fallback.files))
+            .map(|(path, status)| json!({"path": path, "status": super::coverage::status_name(*status)}))
+            .collect(),
         unseen: &summary.gaps.unseen,
         unbuilt: &summary.gaps.unbuilt,
         notes: &digest.notes,
@@ -48,6 +51,7 @@ struct Document<'a> {
     changes: Vec<ChangeEntry<'a>>,
     images: Vec<ImageEntry>,
     findings: Vec<Json>,
+    files: Vec<Json>,
     unseen: &'a [Unread],
     unbuilt: &'a [Unbuilt],
     notes: &'a [String],

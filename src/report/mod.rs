@@ -1,6 +1,7 @@
 //! All that people and tools read: one file per output format, over one masked digest of the verdict.
 
 mod causes;
+mod coverage;
 mod diff;
 mod digest;
 mod excerpt;
@@ -26,6 +27,7 @@ mod terminal;
 mod text;
 mod tree;
 
+pub use coverage::Setup;
 pub use diff::Diff;
 pub use github::plain_annotation;
 pub use history::{History, Judged};

@@ -7,6 +7,7 @@ use super::text::count;
 use super::{Mask, Report};
 use crate::plan::{Change, Fate};
 use crate::render::ClusterName;
+use crate::render::coverage::Status;
 use crate::rules::{Finding, Severity};
 
 /// Objects by fate.
@@ -59,9 +60,13 @@ pub struct Summary {
     /// At head.
     pub gaps: Gaps,
     older: usize,
+    /// The changed manifest files that are not applied, as a clause.
+    files: Option<String>,
     /// What was checked, as in `12 objects in clusters/prod`.
     scope: String,
     is_audit: bool,
+    /// Some changed file may be applied by an owner that was not seen.
+    has_unread_files: bool,
 }
 
 impl Summary {
@@ -80,8 +85,15 @@ impl Summary {
                 .filter(|finding| finding.is_quiet && !finding.allowed && finding.severity == Severity::Warning)
                 .count(),
             gaps: Gaps::new(report.head, mask),
+            files: (report.plan.map(|plan| &plan.fallback.files).filter(|files| !files.is_empty()))
+                .map(|files| format!("it touches {}", super::coverage::tally(files))),
             older: report.verdict.older,
             scope: format!("{} in {}", count(objects, "object"), mask.text(&cluster_phrase(report.head.clusters()))),
+            has_unread_files: report
+                .plan
+                .iter()
+                .flat_map(|plan| &plan.fallback.files)
+                .any(|(_, it)| *it >= Status::Unseen),
             is_audit: report.plan.is_none(),
         }
     }
@@ -91,7 +103,9 @@ impl Summary {
         let changes = format!("{} in {}", self.total.phrase(), cluster_phrase(self.clusters.keys()));
         match self.total.worst() {
             _ if self.is_audit => format!("audited {}", self.scope),
-            None if !self.gaps.unbuilt.is_empty() => format!("no known change among {}", self.scope),
+            None if !self.gaps.unbuilt.is_empty() || self.has_unread_files => {
+                format!("no known change among {}", self.scope)
+            }
             None => format!("nothing changes among {}", self.scope),
             Some(fate) if fate.is_lost() => changes,
             Some(_) => format!("nothing deleted; {changes}"),
@@ -113,7 +127,8 @@ impl Summary {
 
     /// What the verdict does not cover, a clause each.
     pub fn caveats(&self) -> Vec<String> {
-        let mut clauses = self.gaps.clauses();
+        let mut clauses = Vec::from_iter(self.files.clone());
+        clauses.extend(self.gaps.clauses());
         if self.older > 0 {
             clauses.push(format!("{} (see `prunelint audit`)", count(self.older, "older finding")));
         }
@@ -127,11 +142,8 @@ impl Summary {
             (self.gaps.unseen.len(), "input", " not seen"),
             (self.older, "older finding", ""),
         ];
-        counts
-            .iter()
-            .filter(|(number, ..)| *number > 0)
-            .map(|(number, noun, rest)| count(*number, noun) + rest)
-            .collect()
+        let counts = counts.iter().filter(|(number, ..)| *number > 0);
+        self.files.iter().cloned().chain(counts.map(|(number, noun, rest)| count(*number, noun) + rest)).collect()
     }
 }
 

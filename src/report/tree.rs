@@ -10,8 +10,8 @@ use super::gaps::{GapLines, Unbuilt, Unread, outcome_name};
 use super::json::VERSION;
 use super::terminal::{BOLD, DIM, PLAIN, Page, RED};
 use super::text::{count, to_json};
-use super::{Mask, Terminal};
-use crate::render::{ClusterName, Fleet, Outcome, Owner, OwnerKey};
+use super::{Mask, Terminal, coverage};
+use crate::render::{ClusterName, Evidence, Fleet, Outcome, Owner, OwnerKey};
 use crate::snapshot::path;
 
 #[derive(Default)]
@@ -96,10 +96,16 @@ impl<'a> Forest<'a> {
             (true, None) => count(rendering.objects.len(), "object"),
         }];
         remarks.extend(owner.is_implicit().then(|| "implicit".into()));
+        remarks.extend(self.evidence(owner).map(|it| format!("a root because {}", coverage::reason(it))));
         remarks.extend(owner.is_pinned.then(|| "pinned".into()));
         remarks.extend((!owner.sync_policy.prunes).then(|| "no pruning".into()));
         remarks.extend(owner.sync_policy.waits.map(|until| format!("waits {until}")));
         remarks
+    }
+
+    fn evidence(&self, owner: &Owner) -> Option<Evidence> {
+        let mut roots = self.fleet.roots.iter().filter(|_| owner.parent.is_none());
+        roots.find(|root| root.cluster == owner.root && root.key() == owner.key).map(|root| root.evidence)
     }
 
     fn directory(&self, owner: &Owner) -> Option<String> {
@@ -117,6 +123,7 @@ impl<'a> Forest<'a> {
                 "prunes": owner.sync_policy.prunes,
                 "pinned": owner.is_pinned,
                 "implicit": owner.is_implicit(),
+                "reason": self.evidence(owner).map(coverage::evidence_name),
                 "fault": Unbuilt::of(owner, &self.mask),
                 "unseen": Unread::of(owner, &self.mask).collect::<Vec<_>>(),
             })

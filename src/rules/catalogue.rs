@@ -40,6 +40,7 @@ rules! {
     "render-failure" => Change(change::render_failure::check),
     "unverified-deletion" => Change(change::unverified_deletion::check),
     "storage-risk" => Change(change::storage_risk::check),
+    "unowned-deletion" => Change(change::unowned_deletion::check),
     "unverified" => Change(change::unverified::check),
     "immutable-change" => Change(change::immutable_change::check),
     "abandoned-claim" => Change(change::abandoned_claim::check),

@@ -15,7 +15,7 @@ mod stateful;
 mod trailers;
 mod wording;
 
-pub use config::{Config, Policy, Settings};
+pub use config::{Config, FILE_NAMES as CONFIG_FILES, Policy, Settings};
 pub use finding::{Finding, Severity, Subject, Verdict};
 pub use gate::Gate;
 pub use trailers::{TRAILER, Trailers};

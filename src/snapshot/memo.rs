@@ -34,6 +34,10 @@ impl Reads {
         self.0.iter().all(|(path, seen)| seen.holds(path, files))
     }
 
+    pub fn files(&self) -> impl Iterator<Item = &str> {
+        self.0.iter().filter(|(_, seen)| matches!(seen, Seen::Leaf { .. })).map(|(path, _)| &**path)
+    }
+
     /// The paths that were looked up or listed, whether or not they exist.
     pub fn paths(&self) -> impl Iterator<Item = &str> {
         self.0.iter().map(|(path, _)| &**path)

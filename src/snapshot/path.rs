@@ -69,6 +69,12 @@ pub fn strip<'a>(path: &'a str, directory: &str) -> Option<&'a str> {
     }
 }
 
+/// Whether `path` matches a glob, in which `*` stops at `/` and `**` does not.
+pub fn matches(glob: &str, path: &str) -> bool {
+    let options = glob::MatchOptions { require_literal_separator: true, ..glob::MatchOptions::new() };
+    glob::Pattern::new(glob).is_ok_and(|pattern| pattern.matches_with(path, options))
+}
+
 pub fn is_yaml(path: &str) -> bool {
     path.ends_with(".yaml") || path.ends_with(".yml")
 }

@@ -19,6 +19,8 @@ pub enum Range {
 pub struct Comparison {
     pub base: Revision,
     pub head: Revision,
+    /// The target's tip, if the change conflicts with it and base is only where the two parted.
+    pub tip: Option<Revision>,
     /// Of the commits in the range.
     pub messages: Vec<String>,
 }
@@ -50,23 +52,24 @@ impl Repository {
         let (from_name, to_name) = ends(spec);
         let (from, to) = (names::resolve(&self.store, from_name)?, names::resolve(&self.store, to_name)?);
         let (mut base, mut head) = (self.commit(from)?.revision, self.commit(to)?.revision);
+        let mut tip = None;
         if !exact {
             let fork = self.merge_base((from_name, from), (to_name, &[to]))?;
             if fork != from {
                 let action = format!("merge `{to_name}` into `{from_name}`");
                 match merge::write_tree(&self.store, from, to).map_err(self.store.failed_to(&action))? {
                     Some(tree) => head.files = self.files(tree),
-                    None => base = self.commit(fork)?.revision,
+                    None => tip = Some(std::mem::replace(&mut base, self.commit(fork)?.revision)),
                 }
             }
         }
-        Ok(Comparison { base, head, messages: self.messages(Some(from), &[to])? })
+        Ok(Comparison { base, head, tip, messages: self.messages(Some(from), &[to])? })
     }
 
     fn compare_work_tree(&self) -> Result<Comparison, Error> {
         let head = self.revision(None)?;
         let Some(tip) = names::head(&self.store)? else {
-            return Ok(Comparison { base: self.commit_or_empty(None)?, head, messages: Vec::new() });
+            return Ok(Comparison { base: self.commit_or_empty(None)?, head, tip: None, messages: Vec::new() });
         };
         self.compare_since(names::default_branch(&self.store)?, tip, head)
     }
@@ -76,7 +79,12 @@ impl Repository {
         // During a merge it descends from both commits.
         let tips: Vec<ContentId> = [tip].into_iter().chain(names::merge_head(&self.store)).collect();
         let fork = self.merge_base(target, ("HEAD", &tips))?;
-        Ok(Comparison { base: self.commit(fork)?.revision, head, messages: self.messages(Some(target.1), &tips)? })
+        Ok(Comparison {
+            base: self.commit(fork)?.revision,
+            head,
+            tip: None,
+            messages: self.messages(Some(target.1), &tips)?,
+        })
     }
 
     fn compare_index(&self) -> Result<Comparison, Error> {
@@ -90,6 +98,7 @@ impl Repository {
         Ok(Comparison {
             base: self.commit_or_empty(tip)?,
             head: self.uncommitted(index::write_tree(&self.store, &index)?, "index"),
+            tip: None,
             // A merge stages what its commits did, so what they acknowledged counts.
             messages: self.messages(tip, names::merge_head(&self.store).as_slice())?,
         })

@@ -274,7 +274,7 @@ fn sources_add_up_and_each_may_be_unseen() {
 fn programs_are_unseen_and_their_edits_unverified() {
     let repo = blog();
     repo.append(BLOG, "    plugin: {name: tanka}\n").branch();
-    assert_eq!(repo.remove(THEME).check().rules(), ["unverified"]);
+    assert_eq!(repo.remove(THEME).check().rules(), ["deletion", "unverified"]);
 }
 
 #[test]

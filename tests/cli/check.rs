@@ -52,7 +52,7 @@ fn the_work_tree_is_checked_without_a_range() {
 fn a_file_taken_from_an_owner_that_does_not_build_is_no_pass() {
     let repo = Repo::flux();
     repo.write("apps/docs/z.yaml", "[").branch();
-    assert_eq!(repo.remove("apps/docs/site.yaml").check().rules(), ["render-failure"]);
+    assert_eq!(repo.remove("apps/docs/site.yaml").check().rules(), ["deletion", "render-failure"]);
 }
 
 #[test]

@@ -102,5 +102,5 @@ fn what_imports_from_a_submodule_is_unseen_and_its_neighbours_are_not() {
     repo.git(&["update-index", "--add", "--cacheinfo", &format!("160000,{},vendor/kit", "1".repeat(40))]);
     let run = repo.branch().append(MAIN, " // edited").write("shop/other.jsonnet", "[]").check();
     assert_eq!(run.fates(), ["deleted ConfigMap/a"], "{}", run.stdout);
-    assert!(run.stdout.contains("it imports from a submodule"), "{}", run.stdout);
+    assert!(run.stdout.contains("it is in another repository"), "{}", run.stdout);
 }

@@ -199,7 +199,7 @@ fn sync_policy(manifest: &Object, options: &SyncOptions) -> SyncPolicy {
         no_prune: never_prunes.then(|| node.span_at("spec.syncPolicy.automated.prune")),
         allows_empty: allows_empty.map(|it| it.span),
         advice: Advice {
-            protection: Some(marks::PROTECTION),
+            protection: &[marks::PROTECTION],
             release: "remove its `resources-finalizer.argocd.argoproj.io` finalizer",
             enable_pruning: "set `spec.syncPolicy.automated.prune: true`",
             ..Advice::default()

@@ -69,7 +69,12 @@ fn configured<'a>(context: &Context<'a>, span: Span) -> impl Iterator<Item = Clu
     context.scene.layout.clusters.iter().filter_map(move |(name, layout)| {
         let labels = layout.labels.iter().map(|(key, value)| (&**key, &**value)).chain([(SECRET_TYPE, "cluster")]);
         let labels = Node::map(labels.map(|(key, value)| (key, Node::string(value, span))), span);
-        Some(Cluster::new(name, layout.server.as_ref()?, Some(labels), span))
+        let annotations = layout.annotations.iter().map(|(key, value)| (&**key, Node::string(&**value, span)));
+        // Annotations alone say that the cluster is registered, and leave its address open.
+        let unknown = (!layout.annotations.is_empty()).then(|| symbol(name).into());
+        let mut cluster = Cluster::new(name, &layout.server.clone().or(unknown)?, Some(labels), span);
+        cluster.metadata.set(&["annotations"], Node::map(annotations, span));
+        Some(cluster)
     })
 }
 

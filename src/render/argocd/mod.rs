@@ -19,7 +19,7 @@ mod source;
 use ecow::{EcoString, eco_format};
 
 use super::controller::Find;
-use super::{Context, Controller, Nominee, ObjectPolicy, RenderedOwner, Sightings, Standing};
+use super::{CandidateKind, Context, Controller, ObjectPolicy, RenderedOwner, RootCandidate, ScanResult};
 use crate::manifest::{Node, Object, ObjectId};
 use crate::snapshot::path;
 
@@ -35,7 +35,7 @@ impl Controller for ArgoCd {
         &["argoproj.io/v1"]
     }
 
-    fn notice(&self, document: &Object, sightings: &mut Sightings) {
+    fn notice(&self, document: &Object, found: &mut ScanResult) {
         let places = match (document.group(), document.kind()) {
             (GROUP, APPLICATION) => source::places(&document.node),
             (GROUP, APPLICATION_SET) => application_set::places(document),
@@ -46,9 +46,8 @@ impl Controller for ArgoCd {
             return;
         }
         let paths = places.into_iter().filter_map(|(url, path)| Some((url, path::clamp(&path?))));
-        let paths: Vec<_> = paths.collect();
-        let standing = if paths.is_empty() { Standing::Leaf } else { Standing::Ordinary };
-        sightings.nominees.push(Nominee { manifest: document.clone(), standing, paths });
+        let paths = paths.collect();
+        found.nominees.push(RootCandidate { manifest: document.clone(), kind: CandidateKind::Ordinary, paths });
     }
 
     fn owns(&self, id: &ObjectId) -> bool {
@@ -75,8 +74,8 @@ impl Controller for ArgoCd {
         comment.contains("+argocd:")
     }
 
-    fn protection(&self) -> Option<(&'static str, &'static str)> {
-        Some(marks::PROTECTION)
+    fn protection(&self) -> &'static [(&'static str, &'static str)] {
+        &[marks::PROTECTION]
     }
 
     fn render(&self, manifest: &Object, context: &Context) -> RenderedOwner {

@@ -28,7 +28,7 @@ pub struct Parameters {
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Gaps {
     None,
-    /// A cluster's labels and annotations.
+    /// A cluster's labels and annotations, and the `values` of the generators that those would select it for.
     Metadata,
     Any,
 }
@@ -39,7 +39,8 @@ impl Parameters {
     }
 
     pub fn may_have(&self, key: &str) -> bool {
-        self.gaps == Gaps::Any || (self.gaps == Gaps::Metadata && key.starts_with("metadata."))
+        self.gaps == Gaps::Any
+            || (self.gaps == Gaps::Metadata && ["metadata.", "values."].iter().any(|it| key.starts_with(it)))
     }
 }
 

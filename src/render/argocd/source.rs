@@ -11,7 +11,7 @@ use crate::manifest::{Fault, Node, Object};
 use crate::render::helm::Refusal;
 use crate::render::helm::values::Digest;
 use crate::render::listing::has_kustomization;
-use crate::render::sources::normal_url;
+use crate::render::own_sources::normal_url;
 use crate::render::{self, Context, Reference, SourceRequest, is_symbolic};
 use crate::snapshot::{EntryKind, Files, Snapshot, path, subtree};
 

@@ -15,10 +15,22 @@ use crate::render::{Context, RenderInput, Rendering};
 use crate::snapshot::{Entry, EntryKind, Files, Listing, ReadError, Snapshot, path};
 
 const RECONCILE: &str = "source.extensions.fluxcd.io/reconcile";
+pub const GROUP: &str = "source.extensions.fluxcd.io";
+
+/// Each source that a generator copies from, with the path in it up to the first wildcard.
+pub fn copied_paths(generator: &Object) -> impl Iterator<Item = (EcoString, String)> {
+    let copies = generator.node.items_at("spec.artifacts").iter().flat_map(|artifact| artifact.items_at("copy"));
+    copies.filter_map(|copy| {
+        let (alias, pattern) = copy.text_at("from").trim_start_matches('@').split_once('/')?;
+        let source = generator.node.items_at("spec.sources").iter().find(|it| it.text_at("alias") == alias)?;
+        let start = path::upwards(pattern).find(|it| !it.contains(['*', '?', '[', '{']))?;
+        Some((super::source_name(source.text_at("kind"), source.text_at("name")), path::clamp(start)))
+    })
+}
 
 /// `None` if no generator in the cluster makes `id`.
 pub fn artifact(id: &ObjectId, context: &Context) -> Option<Artifact> {
-    let generators = context.find_all("source.extensions.fluxcd.io", "ArtifactGenerator");
+    let generators = context.find_all(GROUP, "ArtifactGenerator");
     let mut neighbours = generators.iter().filter(|it| it.namespace() == id.namespace);
     let generator = neighbours.find(|generator| recipe(generator, &id.name, context).is_some())?;
     // A suspended one has the spec that it last ran with.

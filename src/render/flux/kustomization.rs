@@ -139,7 +139,7 @@ fn sync_policy(manifest: &Object) -> SyncPolicy {
         no_prune,
         deletes_anyway: policy.filter(|_| deletes && no_prune.is_some()).map(|policy| policy.span),
         advice: Advice {
-            protection: Some(marks::PROTECTION),
+            protection: &[marks::PROTECTION],
             release: "set `spec.deletionPolicy: Orphan`",
             enable_pruning: "set `spec.prune: true`",
             retry_field: "retryInterval",

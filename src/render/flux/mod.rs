@@ -19,7 +19,8 @@ mod variables;
 use ecow::{EcoString, eco_format};
 
 use super::{
-    Context, Controller, Nominee, ObjectPolicy, RenderedOwner, Sightings, SourceSighting, Standing, is_symbolic,
+    CandidateKind, Context, Controller, ObjectPolicy, RenderedOwner, RootCandidate, ScanResult, SourceSighting,
+    is_symbolic,
 };
 use crate::manifest::{Node, Object, ObjectId};
 use crate::snapshot::path;
@@ -47,30 +48,33 @@ impl Controller for Flux {
         &["fluxcd."]
     }
 
-    fn notice(&self, document: &Object, sightings: &mut Sightings) {
+    fn notice(&self, document: &Object, found: &mut ScanResult) {
         let spec = |path| document.node.at(path);
         match (document.group(), document.kind()) {
             (KUSTOMIZE_GROUP, "Kustomization") if spec("spec.path").or(spec("spec.sourceRef")).is_some() => {
                 let is_complete =
                     ["spec.sourceRef", "spec.interval", "spec.prune"].map(spec).iter().all(Option::is_some);
-                nominate(document, is_complete && document.name() == BOOTSTRAP_NAME, sightings);
+                nominate(document, is_complete && document.name() == BOOTSTRAP_NAME, found);
             }
-            (SOURCE_GROUP, "GitRepository" | "OCIRepository" | "Bucket") => sightings.sources.push(SourceSighting {
+            (SOURCE_GROUP, "GitRepository" | "OCIRepository" | "Bucket") => found.sources.push(SourceSighting {
                 name: source_name(document.kind(), document.name()),
                 url: source::url(document),
                 is_git: document.kind() == "GitRepository",
             }),
+            (generated_artifact::GROUP, "ArtifactGenerator") => {
+                found.paths.extend(generated_artifact::copied_paths(document))
+            }
             (OPERATOR_GROUP, "FluxInstance") => {
                 if let Some([source, kustomization]) = instance::sync_objects(document) {
-                    self.notice(&source, sightings);
-                    nominate(&kustomization, true, sightings);
+                    self.notice(&source, found);
+                    nominate(&kustomization, true, found);
                 }
             }
             _ if self.owns(&document.id()) => {
-                instance::from_chart(document).inspect(|instance| self.notice(instance, sightings));
-                sightings.nominees.push(Nominee {
+                instance::from_chart(document).inspect(|instance| self.notice(instance, found));
+                found.nominees.push(RootCandidate {
                     manifest: document.clone(),
-                    standing: Standing::Leaf,
+                    kind: CandidateKind::Release,
                     paths: Vec::new(),
                 });
             }
@@ -86,12 +90,8 @@ impl Controller for Flux {
         marks::policy(object, None)
     }
 
-    fn protection(&self) -> Option<(&'static str, &'static str)> {
-        Some(marks::PROTECTION)
-    }
-
-    fn has_bootstrap(&self) -> bool {
-        true
+    fn protection(&self) -> &'static [(&'static str, &'static str)] {
+        &[marks::PROTECTION]
     }
 
     fn addresses<'a>(&self, document: &'a Node) -> Vec<&'a str> {
@@ -117,14 +117,14 @@ fn references(manifest: &Object) -> impl Iterator<Item = &Node> {
     ["spec.postBuild.substituteFrom", "spec.valuesFrom"].into_iter().flat_map(|path| manifest.node.items_at(path))
 }
 
-fn nominate(kustomization: &Object, is_bootstrap: bool, sightings: &mut Sightings) {
+fn nominate(kustomization: &Object, is_bootstrap: bool, found: &mut ScanResult) {
     let node = &kustomization.node;
     // A parent's patch may be what adds the source, and that is nearly always the bootstrap's.
     let text = |path, default| node.at(path).map_or(default, Node::text);
     let source = source_name(text("spec.sourceRef.kind", "GitRepository"), text("spec.sourceRef.name", BOOTSTRAP_NAME));
-    sightings.nominees.push(Nominee {
+    found.nominees.push(RootCandidate {
         manifest: kustomization.clone(),
-        standing: if is_bootstrap { Standing::Bootstrap } else { Standing::Ordinary },
+        kind: if is_bootstrap { CandidateKind::Bootstrap } else { CandidateKind::Ordinary },
         paths: vec![(source, path::clamp(node.text_at("spec.path")))],
     });
 }

@@ -49,7 +49,7 @@ pub fn render(manifest: &Object, context: &Context) -> RenderedOwner {
         stops_on_refusal: true,
         may_be_empty: true,
         advice: Advice {
-            protection: Some((PRUNE, "disabled")),
+            protection: &[(PRUNE, "disabled")],
             release: "annotate it with `fluxcd.controlplane.io/reconcile: disabled`",
             ..Advice::default()
         },

@@ -69,7 +69,11 @@ impl<'a> Substitution<'a> {
                 self.unseen.push(unseen(&it.value, Reason::Encrypted, it.span.unwrap_or(span)))
             }
             Some(_) => {}
-            None if self.variables.is_incomplete => self.unseen.push(unseen("", Reason::ClusterVariable, span)),
+            None if self.variables.is_incomplete() => {
+                // Another source may give it another value.
+                let sources = Vec::from_iter(self.variables.unknown_sources.iter().map(ToString::to_string));
+                self.unseen.push(unseen(&sources.join(" "), Reason::ClusterVariable, span));
+            }
             None if has_default => {}
             None => {
                 let fault = Fault::new(span, eco_format!("`{name}` has no value"));
@@ -151,7 +155,7 @@ impl<'a> Substitution<'a> {
                     }
                     Binding::Known(&variable.value)
                 }
-                None if variables.is_incomplete => Binding::Unknown,
+                None if variables.is_incomplete() => Binding::Unknown,
                 None => Binding::Unset,
             }
         });

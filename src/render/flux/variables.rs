@@ -21,8 +21,8 @@ pub struct Variable {
 #[derive(Default, Hash)]
 pub struct Variables {
     pub values: BTreeMap<EcoString, Variable>,
-    /// Some source lives only in the cluster, so there may be more.
-    pub is_incomplete: bool,
+    /// The sources that live only in the cluster, and may hold more.
+    pub unknown_sources: Vec<ObjectId>,
 }
 
 /// The ConfigMap or Secret that an entry of `substituteFrom` or `valuesFrom` names.
@@ -82,6 +82,10 @@ pub fn entries(source: &Object) -> impl Iterator<Item = (EcoString, Variable)> {
 }
 
 impl Variables {
+    pub fn is_incomplete(&self) -> bool {
+        !self.unknown_sources.is_empty()
+    }
+
     /// `None` if nothing is substituted. Each source is added to `render_inputs`.
     pub fn of(
         manifest: &Object,
@@ -98,13 +102,13 @@ impl Variables {
                     render_inputs.push(RenderInput { name: eco_format!("a variable of {}", source.id()), node });
                 }
                 Referenced::Gone => {}
-                Referenced::Unknown => variables.is_incomplete = true,
+                Referenced::Unknown => variables.unknown_sources.push(source_id(reference, manifest)),
             }
         }
         let plain = |value: &str, span| Variable { value: value.into(), span, is_secret: false, is_encrypted: false };
         let configured: BTreeMap<_, _> = context.scene.layout.variables(context.home).collect();
         for (name, value) in configured {
-            if variables.values.get(name.as_str()).map_or(variables.is_incomplete, |known| known.is_encrypted) {
+            if variables.values.get(name.as_str()).map_or(variables.is_incomplete(), |known| known.is_encrypted) {
                 variables.values.insert(name.into(), plain(value, None));
             }
         }
@@ -122,7 +126,7 @@ impl Variables {
                 variable.value = variable.value.replace("\n", "");
             }
         }
-        let runs = variables.is_incomplete
+        let runs = variables.is_incomplete()
             || !variables.values.is_empty()
             || post_build.text_at("substituteStrategy") == "Always";
         Ok(runs.then_some(variables))

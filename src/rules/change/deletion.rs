@@ -1,5 +1,6 @@
 //! A stateless object is lost in plain sight.
 
+use super::unowned_deletion::{self, Gravity};
 use super::{Review, by_cause, story};
 use crate::rules::wording::Draft;
 
@@ -8,5 +9,5 @@ pub fn check(review: &Review) -> Vec<Draft> {
     let groups = by_cause(routine, |_| "");
     let drafts =
         groups.iter().map(|it| story::draft(review, it, |who| format!("{who} {}", story::outcome(it)), Vec::new()));
-    drafts.collect()
+    drafts.chain(unowned_deletion::in_unseen_files(review, Gravity::Routine)).collect()
 }

@@ -14,6 +14,7 @@ pub mod render_failure;
 pub mod stateful_deletion;
 pub mod storage_risk;
 pub mod unexpected_deletion;
+pub mod unowned_deletion;
 pub mod unsafe_move;
 pub mod unverified;
 pub mod unverified_deletion;

@@ -1,5 +1,6 @@
 //! Contents that cannot be read are pruned, or known objects go out of sight.
 
+use super::unowned_deletion::{self, Gravity};
 use super::{Review, grouped, remedy, safeguard};
 use crate::manifest::ObjectId;
 use crate::plan::{BlindSpot, Risk};
@@ -48,7 +49,7 @@ pub fn check(review: &Review) -> Vec<Draft> {
         });
         Draft { fix, ..draft }
     });
-    drafts.collect()
+    drafts.chain(unowned_deletion::in_unseen_files(review, Gravity::Grave)).collect()
 }
 
 fn out_of_sight(spot: &BlindSpot) -> &[ObjectId] {

@@ -8,11 +8,11 @@ mod schema;
 pub use policy::Policy;
 
 use crate::manifest::{self, Fault, Span};
-use crate::render::Layout;
+use crate::render::{Layout, RootLayout};
 use crate::snapshot::{Files, Snapshot, following_links};
 
 /// Flux fails on a stray YAML file in a directory that it lists, and that may be the root: hence the second.
-const FILE_NAMES: [&str; 2] = [".prunelint.yaml", ".github/prunelint.yaml"];
+pub const FILE_NAMES: [&str; 2] = [".prunelint.yaml", ".github/prunelint.yaml"];
 /// The likely slips, each with the name that is meant.
 const MISNAMED: [(&str, &str); 4] = [
     (".prunelint.yml", FILE_NAMES[0]),
@@ -58,14 +58,18 @@ impl Config {
         let Some(tree) = documents.first() else { return Ok(Self::default()) };
         let file = file::read(&text, start)?;
         let root_lines = tree.items_at("roots").iter().map(|root| root.span).collect();
-        Ok(Self { layout: file.layout(), policy: Policy::new(file, tree)?, root_lines })
+        Ok(Self { layout: file.layout(tree), policy: Policy::new(file, tree)?, root_lines })
     }
 
     /// A complaint about each of `roots` that `files` lack.
     pub fn absent_roots(&self, files: &Snapshot) -> Vec<Fault> {
-        let is_absent = |root: &String| !root.is_empty() && following_links(files.clone()).entry(root).is_none();
+        let files = following_links(files.clone());
+        let is_absent =
+            |root: &RootLayout| !root.directories(&*files).iter().any(|it| it.is_empty() || files.entry(it).is_some());
         let absent = self.layout.roots.iter().zip(&self.root_lines).filter(|(root, _)| is_absent(root));
-        absent.map(|(root, line)| Fault::new(*line, format!("`roots` names `{root}`, which does not exist"))).collect()
+        absent
+            .map(|(root, line)| Fault::new(*line, format!("`roots` names `{}`, which does not exist", root.path)))
+            .collect()
     }
 
     /// Fails if it names roots and no side has any of them, which would leave nothing to check.
@@ -89,7 +93,16 @@ pub struct Settings {
 
 impl Settings {
     /// The policy is the base's, so that a change cannot switch off its own gate. `after` is head's config.
-    pub fn for_change(base: &dyn Files, head: &dyn Files, after: Config) -> Self {
+    /// `tip` is the target's, if base is only where the change left it.
+    pub fn for_change(base: &dyn Files, tip: Option<&dyn Files>, head: &dyn Files, after: Config) -> Self {
+        let settings = Self::between(base, head, after);
+        match tip.map(Config::load) {
+            Some(Ok(current)) => Self { policy: current.policy, ..settings },
+            _ => settings,
+        }
+    }
+
+    fn between(base: &dyn Files, head: &dyn Files, after: Config) -> Self {
         if FILE_NAMES.iter().all(|name| base.entry(name) == head.entry(name)) {
             return after.into();
         }

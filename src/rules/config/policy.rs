@@ -9,6 +9,7 @@ use crate::render::parse_duration;
 use crate::rules::custom::CustomRule;
 use crate::rules::pattern::Target;
 use crate::rules::{Severity, catalogue, stateful};
+use crate::snapshot::path;
 
 #[derive(Clone, Default)]
 pub struct Policy {
@@ -34,6 +35,9 @@ impl Policy {
         if let Some(index) = file.never.iter().position(|pattern| !pattern.contains(['/', '*'])) {
             return Err(Fault::new(item("never", index).span, "write a pattern as `Kind/namespace/name` or `Kind/*`"));
         }
+        if let Some(index) = file.unmanaged.iter().position(|glob| glob::Pattern::new(glob).is_err()) {
+            return Err(Fault::new(item("unmanaged", index).span, "this is no glob; write one such as `attic/**`"));
+        }
         if file.custom.len() > limits::CUSTOM_RULES {
             let message = format!("there are more custom rules than the limit of {}", limits::CUSTOM_RULES);
             return Err(Fault::new(tree.span_at("custom"), message));
@@ -48,6 +52,11 @@ impl Policy {
 
     pub fn hosts(&self) -> &[String] {
         &self.file.hosts
+    }
+
+    /// A glob that matches a directory covers all that is in it.
+    pub fn is_unmanaged(&self, file: &str) -> bool {
+        self.file.unmanaged.iter().any(|glob| path::upwards(file).any(|it| path::matches(&path::clamp(glob), it)))
     }
 
     pub fn is_stateful(&self, object: &Object) -> bool {
@@ -71,7 +80,7 @@ impl Policy {
     pub(super) fn is_written_like(&self, other: &Self) -> bool {
         let (a, b) = (&self.file, &other.file);
         (&a.rules, &a.stateful, &a.allow, &a.never, &a.custom) == (&b.rules, &b.stateful, &b.allow, &b.never, &b.custom)
-            && a.hosts == b.hosts
+            && (&a.hosts, &a.unmanaged) == (&b.hosts, &b.unmanaged)
     }
 
     pub(in crate::rules) fn is_off(&self, rule: &str) -> bool {

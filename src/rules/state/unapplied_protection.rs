@@ -8,7 +8,7 @@ use crate::rules::barrier::{annotate_live, reason};
 use crate::rules::wording::Wording;
 
 pub fn check<'a>(_: &Survey, owner: &'a Owner) -> Vec<Problem<'a>> {
-    let Some(annotation) = owner.sync_policy.advice.protection else { return Vec::new() };
+    let &[annotation] = owner.sync_policy.advice.protection else { return Vec::new() };
     let desired = owner.rendering.objects.iter().take_while(|_| !Arc::ptr_eq(&owner.rendering, &owner.inventory));
     let problems = desired.filter_map(|applied| {
         let live = owner.inventory.get(&applied.id)?;

@@ -1,0 +1,239 @@
+//! Judges the changed files that no owner was seen to read, by building what takes them in on both sides.
+
+use std::sync::Arc;
+
+use foldhash::{HashMap, HashSet};
+
+use super::edits::Edits;
+use super::removal::{Removals, Whereabouts};
+use super::{Cause, Edit, Fate, Place, Plan};
+use crate::kustomize::{FILE_NAMES, Unseen};
+use crate::manifest::{Object, ObjectId, Origin, Span};
+use crate::render::coverage::{Coverage, Knowledge, Status};
+use crate::render::implicit::{Entry, Spec};
+use crate::render::{ControllerName, Fleet, Guard, Layout, Outcome, Owner, Renderer, Rendering};
+use crate::snapshot::path;
+
+#[derive(Default)]
+pub struct Fallback {
+    /// The changed manifest files that are not applied, by path. A file that base has is judged there.
+    pub files: Vec<(String, Status)>,
+    pub losses: Vec<FallbackLoss>,
+}
+
+/// Something that those files gave at base, and that nothing gives in their place. Its fate is unknown.
+pub struct FallbackLoss {
+    pub lost: Lost,
+    pub cause: Cause,
+    /// What gave it.
+    pub entry: Entry,
+    /// The owner that could not be rendered, if the files are unseen and not unowned.
+    pub reader: Option<Arc<Owner>>,
+}
+
+pub enum Lost {
+    Object(ObjectId, Object),
+    /// A remote chart or base, with whatever it holds.
+    Input(Unseen),
+}
+
+/// One entry, on both sides.
+struct Comparison {
+    entry: Entry,
+    reader: Option<Arc<Owner>>,
+    /// The changed files that it takes in.
+    files: Vec<String>,
+    sides: [Arc<Rendering>; 2],
+}
+
+impl FallbackLoss {
+    /// Whether the change shows it going.
+    pub fn is_evident(&self) -> bool {
+        matches!(self.cause.edit, Edit::ManifestRemoved | Edit::DeletePatch)
+    }
+}
+
+impl Fallback {
+    pub fn of(plan: &Plan, renderer: &Renderer, is_unmanaged: &dyn Fn(&str) -> bool) -> Self {
+        let unread = unread(plan);
+        if unread.is_empty() {
+            return Self::default();
+        }
+        // The plan is exact about an owner whose last build is known, once the change mends or removes it.
+        let is_known = |owner: &Owner| {
+            owner.inventory.is_rendered()
+                && owner.rendering.outcome.is_broken()
+                && plan.head.owner(&owner.key).is_none_or(|after| after.rendering.is_rendered())
+        };
+        let fleets = [&plan.base, &plan.head];
+        let scans = fleets.map(|fleet| renderer.scan(&*fleet.revision.files));
+        let knowledge = Knowledge { is_unmanaged, is_known: &is_known };
+        let sides = [0, 1].map(|side| Coverage::new(renderer, fleets[side], &scans[side], knowledge));
+
+        let (mut files, mut comparisons) = (Vec::new(), Vec::<Comparison>::new());
+        let mut positions = HashMap::default();
+        for file in unread {
+            let statuses = sides.each_ref().map(|side| side.status(file));
+            files.extend(
+                statuses[0].or(statuses[1]).filter(|it| *it != Status::Applied).map(|it| (file.to_owned(), it)),
+            );
+            // What an owner read at base, the plan has judged.
+            let open = sides
+                .iter()
+                .zip(statuses)
+                .filter(|(_, it)| *it >= Some(Status::Unseen) && statuses[0] != Some(Status::Applied));
+            for (side, entry) in open.flat_map(|(side, _)| side.entries(file).into_iter().map(move |it| (side, it))) {
+                let key = (entry.path().to_owned(), entry.value_files().to_vec());
+                let position = *positions.entry(key).or_insert_with(|| {
+                    let reader = side.unseen_reader(file).cloned();
+                    let sides = build(&entry, controller(reader.as_deref()), renderer, fleets, &sides);
+                    comparisons.push(Comparison { entry, reader, files: Vec::new(), sides });
+                    comparisons.len() - 1
+                });
+                comparisons[position].files.push(file.to_owned());
+            }
+        }
+        Self { files, losses: losses(plan, &comparisons, renderer) }
+    }
+}
+
+/// The changed files that may be manifest files, less those that some owner has read in full.
+fn unread(plan: &Plan) -> Vec<&str> {
+    let may_be_one = |file: &&str| {
+        let ends_with = |suffix| file.ends_with(suffix);
+        path::is_yaml(file)
+            || crate::jsonnet::is_source(file)
+            || [".json", ".tpl"].into_iter().any(ends_with)
+            || FILE_NAMES.contains(&path::file_name(file))
+    };
+    let changed = plan.changed_paths.iter().map(String::as_str).filter(may_be_one);
+    let (old, new): (HashSet<_>, HashSet<_>) = changed.partition(|file| plan.base.revision.files.entry(file).is_some());
+    // The owners that differ have nearly always read them all.
+    let at_base = plan.owners.iter().flat_map(|it| &it.before).chain(plan.base.owners());
+    let at_head = plan.owners.iter().map(|it| &it.after).chain(plan.head.owners());
+    let mut unread = [not_read(old, at_base), not_read(new, at_head)].concat();
+    unread.sort_unstable();
+    unread
+}
+
+fn not_read<'a, 'o>(mut files: HashSet<&'a str>, owners: impl Iterator<Item = &'o Arc<Owner>>) -> Vec<&'a str> {
+    for owner in owners.filter(|owner| owner.sees_its_files()) {
+        if files.is_empty() {
+            break;
+        }
+        owner.input_files().for_each(|file| _ = files.remove(&*file));
+    }
+    files.into_iter().collect()
+}
+
+fn controller(reader: Option<&Owner>) -> Option<ControllerName> {
+    ControllerName::of(&reader?.key.id)
+}
+
+/// If either side does not build, both are taken as they are written, so that their ids compare.
+fn build(
+    entry: &Entry,
+    controller: Option<ControllerName>,
+    renderer: &Renderer,
+    fleets: [&Fleet; 2],
+    sides: &[Coverage; 2],
+) -> [Arc<Rendering>; 2] {
+    let (spec, layout) = (Spec::of(entry.clone(), controller), Layout::default());
+    let built = (!matches!(entry, Entry::File(_)))
+        .then(|| fleets.map(|it| renderer.scene(&it.revision, &layout).build(spec.clone())));
+    let is_comparable = |[base, head]: &[Arc<Rendering>; 2]| {
+        let outcomes = [&base.outcome, &head.outcome];
+        !outcomes.iter().any(|it| matches!(it, Outcome::Failed(_)))
+            && (outcomes.contains(&&Outcome::MissingPath) || !outcomes.contains(&&Outcome::Opaque))
+    };
+    built.filter(is_comparable).unwrap_or_else(|| {
+        let build = |side: &Coverage| crate::kustomize::Build { objects: side.documents(entry), ..Default::default() };
+        sides.each_ref().map(|side| Arc::new(Rendering::new(build(side), |object| spec.policy(object))))
+    })
+}
+
+/// Namespaces by kind and name.
+#[derive(Default)]
+struct Ids<'a>(HashMap<[&'a str; 3], Vec<&'a str>>);
+
+impl<'a> Ids<'a> {
+    /// A generated name is taken without its hash, which any edit changes.
+    fn key(id: &'a ObjectId, object: &'a Object) -> [&'a str; 3] {
+        let hash = if let Origin::Generator { hash } = &object.provenance.origin { hash.as_str() } else { "" };
+        [&id.group, &id.kind, id.name.strip_suffix(hash).unwrap_or(&id.name)]
+    }
+
+    fn of(objects: impl Iterator<Item = (&'a ObjectId, &'a Object)>) -> Self {
+        let mut ids = Self::default();
+        objects.for_each(|(id, object)| ids.0.entry(Self::key(id, object)).or_default().push(&id.namespace));
+        ids
+    }
+
+    /// Whatever applies an object may give it its namespace.
+    fn has(&self, id: &ObjectId, object: &Object) -> bool {
+        let [group, kind, name] = Ids::key(id, object);
+        let mut namespaces = self.0.get(&[group, kind, name]).into_iter().flatten();
+        namespaces.any(|it| *it == id.namespace || it.is_empty() || id.namespace.is_empty())
+    }
+}
+
+/// The objects of one rendering that the other lacks.
+fn only_in<'a>(own: &'a Rendering, other: &'a Rendering) -> impl Iterator<Item = &'a crate::render::Applied> {
+    let others = Ids::of(other.objects.iter().map(|it| (&it.id, &it.object)));
+    own.objects.iter().filter(move |it| !others.has(&it.id, &it.object))
+}
+
+fn losses(plan: &Plan, comparisons: &[Comparison], renderer: &Renderer) -> Vec<FallbackLoss> {
+    let edits = Edits::new(plan.base.revision.files.clone(), plan.head.revision.files.clone());
+    let removals = Removals::new(&edits, &renderer.parser);
+    // An equal object that was elsewhere all along may be another cluster's, so only one that arrives makes up for it.
+    let added = plan.changes.iter().filter(|change| change.fate == Fate::Added).map(|change| &*change.owned().applied);
+    let arrived = comparisons.iter().flat_map(|Comparison { sides: [base, head], .. }| only_in(head, base));
+    let arrived = Ids::of(arrived.chain(added).map(|it| (&it.id, &it.object)));
+    let judged = plan.changes.iter().filter(|change| change.fate >= Fate::Moved);
+    let judged: HashSet<_> = judged.map(|change| change.owned().applied.object.provenance.document).collect();
+    let inputs = comparisons.iter().flat_map(|it| it.sides[1].unseen_contents());
+    let inputs: HashSet<_> = inputs.map(|it| (it.kind, &it.name)).collect();
+
+    let mut losses = Vec::new();
+    for Comparison { entry, reader, files, sides: [base, head] } in comparisons {
+        let cause = |place, edit| Cause { place, edit };
+        let unlisted = |entries: &[Span]| {
+            let mut places = entries.iter().copied().map(Place::base);
+            places
+                .find(|it| edits.is_gone(*it) && !edits.removes(it.span.file.as_str()))
+                .map(|it| cause(it, Edit::Unlisted))
+        };
+        let any_edit = || {
+            let place = files.iter().find_map(|file| edits.first_change_in(file));
+            cause(place.unwrap_or_else(|| Place::base(Span::start_of(&files[0]))), Edit::Other)
+        };
+        let mut lose =
+            |lost, cause| losses.push(FallbackLoss { lost, cause, entry: entry.clone(), reader: reader.clone() });
+        for applied in only_in(base, head).filter(|it| it.policy.prune != Guard::Blocked && !it.policy.is_hook) {
+            let (object, provenance) = (&applied.object, &applied.object.provenance);
+            if arrived.has(&applied.id, object) || judged.contains(&provenance.document) {
+                continue;
+            }
+            let patched = head
+                .deleted
+                .iter()
+                .find(|(it, _)| it.kind() == object.kind() && it.provenance.written_name == provenance.written_name);
+            let renamed = provenance.named_by.iter().rev().copied().map(Place::base).find(|it| edits.is_gone(*it));
+            let cause = match (removals.whereabouts(object), patched) {
+                (Whereabouts::Removed, _) => cause(Place::base(provenance.document), Edit::ManifestRemoved),
+                (_, Some((_, patch))) => cause(Place::head(*patch), Edit::DeletePatch),
+                (Whereabouts::Moved(span), _) => cause(Place::head(span), Edit::ManifestMoved),
+                _ => unlisted(&provenance.included_by)
+                    .or(renamed.map(|it| cause(it, Edit::Renamed)))
+                    .unwrap_or_else(any_edit),
+            };
+            lose(Lost::Object(applied.id.clone(), object.clone()), cause);
+        }
+        // The plan has the inputs of an owner that is known.
+        for input in base.unseen_contents().filter(|it| reader.is_none() && !inputs.contains(&(it.kind, &it.name))) {
+            lose(Lost::Input(input.clone()), cause(Place::base(input.span), Edit::Unlisted));
+        }
+    }
+    losses
+}
