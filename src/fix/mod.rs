@@ -8,6 +8,7 @@ mod work_tree;
 use std::collections::BTreeMap;
 
 use foldhash::HashSet;
+use text::File;
 pub use text::TextEdit;
 pub use work_tree::save;
 
@@ -77,7 +78,7 @@ pub fn apply<'a>(
     edits: impl Iterator<Item = &'a TextEdit>,
 ) -> Result<(Revision, Vec<Result<(), Refusal>>), snapshot::Error> {
     let (files, edits) = (following_links(start.files.clone()), Vec::from_iter(edits));
-    let mut texts = BTreeMap::<String, Result<String, Refusal>>::new();
+    let mut texts = BTreeMap::<String, Result<File, Refusal>>::new();
     let (mut outcomes, mut made) = (vec![Ok(()); edits.len()], HashSet::default());
     // From the last line up, so that no edit moves a manifest that another is to find.
     let mut order = Vec::from_iter(0..edits.len());
@@ -86,13 +87,13 @@ pub fn apply<'a>(
         let (edit, path) = (edits[index], files.origin(edits[index].document.file.as_str()));
         let text = texts.entry(path.to_string()).or_insert_with(|| {
             let bytes = start.files.read(&path).map_err(|_| Refusal::NotWritten)?;
-            String::from_utf8(bytes.to_vec()).map_err(|_| Refusal::Encoding)
+            str::from_utf8(&bytes).map(File::new).map_err(|_| Refusal::Encoding)
         });
         if !made.contains(edit) {
-            outcomes[index] = text.as_mut().map_err(|it| *it).and_then(|text| edit.apply(text).map(|new| *text = new));
+            outcomes[index] = text.as_mut().map_err(|it| *it).and_then(|text| edit.apply(text));
             made.extend(outcomes[index].is_ok().then_some(edit));
         }
     }
-    let texts: Vec<_> = texts.into_iter().filter_map(|(path, text)| Some((path, text.ok()?))).collect();
+    let texts: Vec<_> = texts.into_iter().filter_map(|(path, text)| Some((path, text.ok()?.text()))).collect();
     Ok((repository.edited(start, &texts)?, outcomes))
 }

@@ -33,21 +33,21 @@ impl TextEdit {
         Some(Self { document: object.provenance.document, kind: object.kind().into(), name, path, operation })
     }
 
-    /// The text with the edit, which it may have had all along.
-    pub fn apply(&self, text: &str) -> Result<String, Refusal> {
-        let readable = if self.name.is_none() { without_actions(text) } else { text.to_owned() };
-        let mut candidates = documents(&readable);
-        candidates.retain(|(_, range)| readable[range.clone()].contains(self.kind.as_str()));
-        let line = self.document.line;
-        candidates.sort_by_key(|(first, _)| (*first > line, first.abs_diff(line)));
-        let found = candidates.into_iter().find_map(|(first, range)| {
-            let parsed = parse(&readable[range.clone()], self.document.at_line(first)).ok()?;
-            Some((self.find(&parsed)?.clone(), parsed, first, range))
+    /// Makes the edit, unless the file has had it all along.
+    pub fn apply(&self, file: &mut File) -> Result<(), Refusal> {
+        let next = file.documents.partition_point(|(first, _)| *first <= self.document.line);
+        let found = (0..next).rev().chain(next..file.documents.len()).find_map(|index| {
+            let (first, text) = &file.documents[index];
+            let readable = if self.name.is_none() { without_actions(text) } else { text.clone() };
+            let parsed =
+                text.contains(self.kind.as_str()).then(|| parse(&readable, self.document.at_line(*first)))?.ok()?;
+            Some((self.find(&parsed)?.clone(), parsed, readable, index))
         });
-        let (manifest, parsed, first, range) = found.ok_or(Refusal::NotWritten)?;
+        let (manifest, parsed, readable, index) = found.ok_or(Refusal::NotWritten)?;
+        let (first, text) = &mut file.documents[index];
         let field = self.path.iter().try_fold(&manifest, |node, key| node.child(key));
         if self.operation.holds_for(field) {
-            return Ok(text.into());
+            return Ok(());
         }
         if parsed.iter().any(|document| document.get("sops").is_some()) {
             return Err(Refusal::Encrypted);
@@ -57,16 +57,16 @@ impl TextEdit {
             other => other.clone(),
         };
         let meanings = [false, true].map(|drops_empty| self.meaning(&parsed, &manifest, &operation, drops_empty));
-        let newline = if text.contains("\r\n") { "\r\n" } else { "\n" };
-        let source = Source { text: &readable[range.clone()], first, newline };
-        let spliced = |text: &str, at: &Range<usize>, new: &str| [&text[..at.start], new, &text[at.end..]].concat();
-        let mut splices = source.splices(&manifest, &self.path, &operation).into_iter();
+        let source = Source { text: &readable, first: *first, newline: file.newline };
         let is_right = |(at, new): &(Range<usize>, String)| {
-            let is_clear = text.get(range.start + at.start..range.start + at.end) == Some(&source.text[at.clone()]);
-            is_clear && parse(&spliced(source.text, at, new), self.document).is_ok_and(|it| meanings.contains(&it))
+            let spliced = [&readable[..at.start], new, &readable[at.end..]].concat();
+            text.get(at.clone()) == readable.get(at.clone())
+                && parse(&spliced, self.document).is_ok_and(|it| meanings.contains(&it))
         };
-        let (at, new) = splices.find(is_right).ok_or(Refusal::Shared)?;
-        Ok(spliced(text, &(range.start + at.start..range.start + at.end), &new))
+        let (at, new) =
+            source.splices(&manifest, &self.path, &operation).into_iter().find(is_right).ok_or(Refusal::Shared)?;
+        text.replace_range(at, &new);
+        Ok(())
     }
 
     /// Of the manifests with its kind and name, the one nearest to its line.
@@ -123,20 +123,31 @@ fn edited(node: Option<&Node>, path: &[EcoString], operation: &Operation, drops_
     Some(map)
 }
 
-/// The first line and the bytes of each document.
-fn documents(text: &str) -> Vec<(u32, Range<usize>)> {
-    let body = text.trim_start_matches('\u{feff}');
-    let mut end = text.len() - body.len();
-    let mut documents = vec![(1, end..end)];
-    for (line, number) in body.split_inclusive('\n').zip(1..) {
-        let start = end;
-        end += line.len();
-        match documents.last_mut().filter(|_| !is_document_start(line)) {
-            Some((_, document)) => document.end = end,
-            None => documents.push((number, start..end)),
+/// A file's text, cut so that an edit reads and moves only its own document.
+pub struct File {
+    byte_order_mark: String,
+    /// Each with the number that its first line had.
+    documents: Vec<(u32, String)>,
+    newline: &'static str,
+}
+
+impl File {
+    pub fn new(text: &str) -> Self {
+        let body = text.trim_start_matches('\u{feff}');
+        let mut documents = vec![(1, String::new())];
+        for (line, number) in body.split_inclusive('\n').zip(1..) {
+            match documents.last_mut().filter(|_| !is_document_start(line)) {
+                Some((_, document)) => document.push_str(line),
+                None => documents.push((number, line.into())),
+            }
         }
+        let newline = if text.contains("\r\n") { "\r\n" } else { "\n" };
+        Self { byte_order_mark: text[..text.len() - body.len()].into(), documents, newline }
     }
-    documents
+
+    pub fn text(&self) -> String {
+        self.documents.iter().fold(self.byte_order_mark.clone(), |text, (_, document)| text + document)
+    }
 }
 
 /// A template as YAML, with every byte in its place: an action becomes a word, or blanks if its line holds nothing else.
@@ -172,7 +183,8 @@ mod tests {
             path: path.split('.').map(Into::into).collect(),
             operation,
         };
-        edit.apply(text)
+        let mut file = File::new(text);
+        edit.apply(&mut file).map(|()| file.text())
     }
 
     fn annotated(text: &str, line: u32, value: &str) -> Result<String, Refusal> {

@@ -49,7 +49,7 @@ impl Migration<'_> {
                         "branch": self.branches.get(index),
                     })
                 };
-                json!({"version": VERSION, "steps": Vec::from_iter(steps.iter().enumerate().map(step))})
+                json!({"version": VERSION, "base": self.change.base.label, "steps": Vec::from_iter(steps.iter().enumerate().map(step))})
             }
             Route::Blocked(Obstacle { reasons, by_hand }) => {
                 let by_hand = instructions(by_hand)

@@ -38,7 +38,7 @@ pub fn faults(name: &str, repo: &Repo) -> Vec<String> {
     if items(&route["steps"]).is_empty() == items(&route["by_hand"]).is_empty() {
         faults.push("there should be either steps or instructions".into());
     }
-    repo.git(&["checkout", "-qf", "--detach", "main"]);
+    repo.git(&["checkout", "-qf", "--detach", route["base"].as_str().unwrap_or("main")]);
     for step in items(&route["steps"]) {
         repo.write(".git/step.patch", step["patch"].as_str().unwrap());
         repo.git(&["apply", "--index", ".git/step.patch"]);

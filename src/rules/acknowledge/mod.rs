@@ -23,8 +23,12 @@ pub struct Acknowledged<'a> {
 }
 
 impl Acknowledged<'_> {
+    pub fn is_empty(self) -> bool {
+        self.patterns.is_empty() && self.policy.allowances().next().is_none()
+    }
+
     pub fn covers(self, Subject { cluster, id, holds, .. }: &Subject) -> bool {
-        if self.patterns.is_empty() && self.policy.allowances().next().is_none() {
+        if self.is_empty() {
             return false;
         }
         let target = Target::new(cluster, id);

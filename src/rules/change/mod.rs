@@ -164,7 +164,8 @@ impl<'a> Review<'a> {
         let is_in_git =
             || self.plan.is_none_or(|plan| plan.base.revision.files.entry(provenance.document.file.as_str()).is_some());
         let is_address = || stateful::role(&applied.object) == Some(stateful::Role::Address);
-        (provenance.origin == Origin::Packaged || (!owner.is_pinned && !is_in_git()))
+        !self.gate.acknowledged().is_empty()
+            && (provenance.origin == Origin::Packaged || (!owner.is_pinned && !is_in_git()))
             && (self.holds(change).is_none() || is_address())
             && self.owner_subject(owner, Some(UNSEEN_STATE)).allowed
             && !self.policy.forbids(&change.cluster, &change.id)

@@ -1,6 +1,6 @@
 //! Which new object takes the place of one that goes, also where its owner or its directory is renamed with it.
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -15,6 +15,9 @@ use crate::snapshot::path;
 
 /// How many new owners or objects one that goes is compared with.
 const COMPARED: usize = 64;
+/// How many comparisons a change gets for owners that share neither a name nor a place with their heirs.
+const SEARCHES: usize = 4096;
+const ANY: &str = "";
 /// The share of their words, names aside, that two owners must have in common to be one app.
 const LIKENESS: f64 = 0.6;
 
@@ -22,8 +25,9 @@ pub struct Renames<'a> {
     plan: &'a Plan,
     /// What head adds, by owner and kind.
     added: HashMap<(&'a OwnerKey, &'a str), Vec<&'a Change>>,
-    /// Head's new owners, by cluster and kind.
-    new_owners: HashMap<[&'a str; 2], Vec<&'a Arc<Owner>>>,
+    /// Head's new owners, by cluster, kind and name, and again under [`ANY`].
+    new_owners: HashMap<[&'a str; 3], Vec<&'a Arc<Owner>>>,
+    searches: Cell<usize>,
     heirs: RefCell<HashMap<OwnerKey, Option<&'a Arc<Owner>>>>,
     profiles: RefCell<HashMap<&'a OwnerKey, Rc<Profile<'a>>>>,
     remounted: OnceCell<HashMap<(&'a str, ObjectId), &'a Change>>,
@@ -36,12 +40,15 @@ impl<'a> Renames<'a> {
             added.entry((&change.owned().owner.key, change.id.kind.as_str())).or_default().push(change);
         }
         for owner in plan.owners.iter().filter(|change| change.before.is_none()).map(|change| &change.after) {
-            new_owners.entry([owner.key.home.as_str(), &owner.key.id.kind]).or_default().push(owner);
+            for name in [owner.key.id.name.as_str(), ANY] {
+                new_owners.entry([owner.key.home.as_str(), &owner.key.id.kind, name]).or_default().push(owner);
+            }
         }
         Self {
             plan,
             added,
             new_owners,
+            searches: Cell::new(0),
             heirs: RefCell::default(),
             profiles: RefCell::default(),
             remounted: OnceCell::new(),
@@ -56,15 +63,19 @@ impl<'a> Renames<'a> {
         if let Some(known) = self.heirs.borrow().get(&owner.key) {
             return *known;
         }
-        let new = self.new_owners.get(&[owner.key.home.as_str(), &owner.key.id.kind]).map_or(&[][..], Vec::as_slice);
-        let named = super::find(self.plan, &owner.key.home, &owner.key.id).and_then(|it| it.successor.as_ref());
-        let named = named.and_then(|id| self.plan.head.as_owner(&owner.key.home, id));
-        meter::add(new.len());
-        let namesakes = new.iter().copied().filter(|it| it.key.id.name == owner.key.id.name).take(COMPARED);
-        let candidates = named.into_iter().chain(namesakes).chain(new.iter().copied().take(COMPARED));
-        let scored = candidates.map(|candidate| (self.likeness(owner, candidate), candidate));
+        let OwnerKey { home, id } = &owner.key;
+        let new = |name: &'a str| {
+            self.new_owners.get(&[home.as_str(), &id.kind, name]).into_iter().flatten().copied().take(COMPARED)
+        };
+        let named =
+            super::find(self.plan, home, id).and_then(|it| self.plan.head.as_owner(home, it.successor.as_ref()?));
+        let likest = |candidates: &mut dyn Iterator<Item = &'a Arc<Owner>>| {
+            let scored = candidates.map(|candidate| (self.likeness(owner, candidate), candidate));
+            scored.filter(|(score, _)| *score >= LIKENESS).reduce(|best, it| if it.0 > best.0 { it } else { best })
+        };
+        let has_room = |_: &&Arc<Owner>| self.searches.replace(self.searches.get() + 1) < SEARCHES;
         let best =
-            scored.filter(|(score, _)| *score >= LIKENESS).reduce(|best, it| if it.0 > best.0 { it } else { best });
+            likest(&mut named.into_iter().chain(new(&id.name))).or_else(|| likest(&mut new(ANY).take_while(has_room)));
         *self.heirs.borrow_mut().entry(owner.key.clone()).or_insert(best.map(|(_, heir)| heir))
     }
 

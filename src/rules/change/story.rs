@@ -41,7 +41,7 @@ pub fn draft<'a>(
     })
 }
 
-/// The label and the opening for a cause that renames an object, or moves it to another namespace.
+/// The label and the opening for a cause that renames an object, or moves it to another namespace or owner.
 fn renaming<'a>(review: &Review<'a>, changes: &[&'a Change], at: &Cause) -> Option<(String, String)> {
     let nearest = changes.iter().filter(|change| cause(change) == *at).min_by_key(|change| change.chain.len())?;
     // The object that the edit is about may be an owner above those of the finding.
@@ -49,14 +49,35 @@ fn renaming<'a>(review: &Review<'a>, changes: &[&'a Change], at: &Cause) -> Opti
         review.change_to(&it.owned().owner).filter(|up| up.chain.len() < it.chain.len())
     });
     let old = owners.filter(|change| change.fate >= Fate::Orphaned && cause(change) == *at).last()?;
+    if let Some((from, to)) =
+        old.before.as_ref().zip(old.after.as_ref()).filter(|(from, to)| from.owner.key != to.owner.key)
+    {
+        let opening = format!("`{}` moves from `{}` to `{}`", old.id, from.owner.key.id, to.owner.key.id);
+        return Some(("this hands the object to another owner".into(), opening));
+    }
     let (old, new) = (&old.id, &review.successor(old)?.id);
-    let (label, verb) = match (old.name == new.name, old.namespace == new.namespace) {
-        (true, true) => return None,
-        (true, false) => ("this moves it to another namespace", "moves to"),
-        (false, true) => ("this renames it", "is renamed to"),
-        (false, false) => ("this renames it, and moves it to another namespace", "becomes"),
-    };
+    let (label, verb) = succession(old, new)?;
     Some((label.into(), format!("`{old}` {verb} `{new}`, which to Kubernetes is another object")))
+}
+
+/// A label and a verb for how `old` becomes `new`.
+fn succession(old: &ObjectId, new: &ObjectId) -> Option<(&'static str, &'static str)> {
+    match (old.name == new.name, old.namespace == new.namespace) {
+        (true, true) => None,
+        (true, false) => Some(("this moves it to another namespace", "moves to")),
+        (false, true) => Some(("this renames it", "is renamed to")),
+        (false, false) => Some(("this renames it, and moves it to another namespace", "becomes")),
+    }
+}
+
+/// What to add to the outcome of objects that all have successors.
+pub fn as_renamed<'a>(review: &Review<'a>, changes: &[&'a Change], who: Who) -> String {
+    let named = changes.iter().find(|change| Some(&change.id) == who.first);
+    let words = named.filter(|_| changes.iter().all(|change| review.successor(change).is_some())).and_then(|old| {
+        let new = &review.successor(old)?.id;
+        Some(format!(", as {} {} `{new}`", who.pick("it", "the first"), succession(&old.id, new)?.1))
+    });
+    words.unwrap_or_default()
 }
 
 /// What happens to most of `changes`, to follow their names.

@@ -11,6 +11,8 @@ pub struct Problem<'a> {
     pub id: &'a ObjectId,
     pub object: &'a Object,
     pub span: Span,
+    /// The document in which a comment silences it.
+    pub document: Span,
     /// Tells this problem from another of the same rule and object, in a way that survives a move.
     pub detail: &'a str,
     /// A problem that grows in this is a new one.
@@ -33,6 +35,7 @@ impl<'a> Problem<'a> {
             cluster: &owner.key.home,
             id: &owner.key.id,
             object: &owner.manifest,
+            document: owner.manifest.provenance.document,
             span,
             detail: "",
             degree: 0,
@@ -48,12 +51,18 @@ impl<'a> Problem<'a> {
     pub fn of_object(owner: &'a Owner, applied: &'a Applied, span: Span, word: impl Fn(Who) -> Wording + 'a) -> Self {
         // A chart's template may be nobody's to edit.
         let accomplice = applied.object.provenance.origin.is_templated().then_some(owner.manifest.provenance.document);
-        // A download's objects stand at its source, which many releases may share.
-        let span = accomplice.filter(|_| applied.object.provenance.origin == Origin::Packaged).unwrap_or(span);
+        // A downloaded chart's objects stand at its source, which many releases may share.
+        let is_downloaded =
+            applied.object.provenance.origin == Origin::Packaged && owner.sync_policy.is_stateful_when_unseen;
+        if is_downloaded {
+            let release = Self::of_owner(owner, owner.manifest.provenance.document, word);
+            return Self { cluster: &owner.cluster, id: &applied.id, object: &applied.object, ..release };
+        }
         Self {
             cluster: &owner.cluster,
             id: &applied.id,
             object: &applied.object,
+            document: applied.object.provenance.document,
             accomplice,
             ..Self::of_owner(owner, span, word)
         }
@@ -79,6 +88,6 @@ impl<'a> Problem<'a> {
 
     /// The documents in which a comment silences it.
     pub fn documents(&self) -> impl Iterator<Item = Span> + use<> {
-        std::iter::once(self.object.provenance.document).chain(self.accomplice)
+        std::iter::once(self.document).chain(self.accomplice)
     }
 }
