@@ -38,9 +38,11 @@ impl TextEdit {
         let next = file.documents.partition_point(|(first, _)| *first <= self.document.line);
         let found = (0..next).rev().chain(next..file.documents.len()).find_map(|index| {
             let (first, text) = &file.documents[index];
+            if !self.name.iter().chain([&self.kind]).all(|word| text.contains(word.as_str())) {
+                return None;
+            }
             let readable = if self.name.is_none() { without_actions(text) } else { text.clone() };
-            let parsed =
-                text.contains(self.kind.as_str()).then(|| parse(&readable, self.document.at_line(*first)))?.ok()?;
+            let parsed = parse(&readable, self.document.at_line(*first)).ok()?;
             Some((self.find(&parsed)?.clone(), parsed, readable, index))
         });
         let (manifest, parsed, readable, index) = found.ok_or(Refusal::NotWritten)?;
