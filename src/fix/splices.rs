@@ -20,6 +20,8 @@ pub struct Source<'a> {
     /// The number of its first line.
     pub first: u32,
     pub newline: &'a str,
+    /// A template's annotations get theirs before any that a condition may surround.
+    pub adds_first: bool,
 }
 
 impl Source<'_> {
@@ -74,7 +76,8 @@ impl Source<'_> {
             .rev()
             .map(|field| &field.node)
             .filter(|node| node.as_scalar().is_some() && !node.is_null());
-        let line_ends = scalars.take(GUESSES).chain([map]).map(|node| self.line(node).end);
+        let opening = Some(map).filter(|_| self.adds_first && map.get("name").is_none());
+        let line_ends = opening.into_iter().chain(scalars.take(GUESSES)).chain([map]).map(|node| self.line(node).end);
         let mut splices: Vec<_> = line_ends.map(|end| (end..end, block.clone())).collect();
 
         let whole = self.flow(value);

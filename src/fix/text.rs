@@ -35,18 +35,20 @@ impl TextEdit {
 
     /// Makes the edit, unless the file has had it all along.
     pub fn apply(&self, file: &mut File) -> Result<(), Refusal> {
+        let is_annotation = self.name.is_none() && self.path.get(1).is_some_and(|key| key == "annotations");
         let next = file.documents.partition_point(|(first, _)| *first <= self.document.line);
         let found = (0..next).rev().chain(next..file.documents.len()).find_map(|index| {
             let (first, text) = &file.documents[index];
             if !self.name.iter().chain([&self.kind]).all(|word| text.contains(word.as_str())) {
                 return None;
             }
-            let readable = if self.name.is_none() { without_actions(text) } else { text.clone() };
+            let text = if is_annotation { with_annotations_hoisted(text) } else { text.clone() };
+            let readable = if self.name.is_none() { without_actions(&text) } else { text.clone() };
             let parsed = parse(&readable, self.document.at_line(*first)).ok()?;
-            Some((self.find(&parsed)?.clone(), parsed, readable, index))
+            Some((self.find(&parsed)?.clone(), parsed, text, readable, index))
         });
-        let (manifest, parsed, readable, index) = found.ok_or(Refusal::NotWritten)?;
-        let (first, text) = &mut file.documents[index];
+        let (manifest, parsed, mut text, readable, index) = found.ok_or(Refusal::NotWritten)?;
+        let (first, document) = &mut file.documents[index];
         let field = self.path.iter().try_fold(&manifest, |node, key| node.child(key));
         if self.operation.holds_for(field) {
             return Ok(());
@@ -59,7 +61,7 @@ impl TextEdit {
             other => other.clone(),
         };
         let meanings = [false, true].map(|drops_empty| self.meaning(&parsed, &manifest, &operation, drops_empty));
-        let source = Source { text: &readable, first: *first, newline: file.newline };
+        let source = Source { text: &readable, first: *first, newline: file.newline, adds_first: is_annotation };
         let is_right = |(at, new): &(Range<usize>, String)| {
             let spliced = [&readable[..at.start], new, &readable[at.end..]].concat();
             text.get(at.clone()) == readable.get(at.clone())
@@ -68,6 +70,7 @@ impl TextEdit {
         let (at, new) =
             source.splices(&manifest, &self.path, &operation).into_iter().find(is_right).ok_or(Refusal::Shared)?;
         text.replace_range(at, &new);
+        *document = text;
         Ok(())
     }
 
@@ -150,6 +153,19 @@ impl File {
     pub fn text(&self) -> String {
         self.documents.iter().fold(self.byte_order_mark.clone(), |text, (_, document)| text + document)
     }
+}
+
+/// Moves an `annotations:` that opens a conditional block to just above it, so that what is added there always holds.
+fn with_annotations_hoisted(template: &str) -> String {
+    let mut lines: Vec<_> = template.split_inclusive('\n').collect();
+    let opens = |line: &str| {
+        let action = line.trim().strip_prefix("{{").map(|rest| rest.trim_start_matches(['-', ' ']));
+        action.is_some_and(|it| (it.starts_with("if ") || it.starts_with("with ")) && !it.contains("{{"))
+    };
+    if let Some(at) = lines.windows(2).position(|pair| opens(pair[0]) && pair[1].trim_end() == "  annotations:") {
+        lines.swap(at, at + 1);
+    }
+    lines.concat()
 }
 
 /// A template as YAML, with every byte in its place: an action becomes a word, or blanks if its line holds nothing else.
@@ -258,6 +274,13 @@ mod tests {
             let parts: Vec<_> = case.split(['«', '»']).collect();
             assert_eq!(annotated(&[parts[0], parts[2]].concat(), 1, "off-limits"), Ok(parts.concat()));
         }
+    }
+
+    #[test]
+    fn an_annotation_is_added_outside_a_condition() {
+        let template = |lines: &str| format!("kind: K\nmetadata:\n  name: n\n{lines}    c: d\n  {{{{- end }}}}\n");
+        let edited = annotated(&template("  {{- if .Values.c }}\n  annotations:\n"), 3, "v");
+        assert_eq!(edited, Ok(template("  annotations:\n    a/b: v\n  {{- if .Values.c }}\n")));
     }
 
     #[test]

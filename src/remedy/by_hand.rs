@@ -36,6 +36,7 @@ impl Instruction {
 
 /// One word for a shell, whatever the repository put into it.
 fn word(text: &str) -> String {
+    let text = &text.replace(char::is_control, "");
     let is_plain = !text.is_empty() && text.chars().all(|it| it.is_ascii_alphanumeric() || "-._/=,:".contains(it));
     if is_plain { text.into() } else { format!("'{}'", text.replace('\'', r"'\''")) }
 }
@@ -43,6 +44,8 @@ fn word(text: &str) -> String {
 /// `kubectl VERB` on the object, followed by `arguments`.
 fn kubectl(verb: &str, id: &ObjectId, arguments: &[&str]) -> String {
     let kind = if id.kind == "PersistentVolumeClaim" { "pvc".into() } else { id.kind.to_ascii_lowercase() };
+    // No kind starts with a dash, so none can pass for a flag.
+    let kind = kind.trim_start_matches('-');
     let resource = format!("{kind}{}{}/{}", if id.group.is_empty() { "" } else { "." }, id.group, id.name);
     let namespace = format!("--namespace={}", id.namespace);
     let words = [verb, &resource].into_iter().chain(Some(namespace.as_str()).filter(|_| !id.namespace.is_empty()));

@@ -137,8 +137,6 @@ pub struct Schedule {
 pub struct Advice {
     /// The annotations, key and value, that together protect an object from this owner.
     pub protection: &'static [(&'static str, &'static str)],
-    /// What makes its deletion leave its objects, as in ``set `spec.deletionPolicy: Orphan` ``.
-    pub release: &'static str,
     /// What switches its pruning on.
     pub enable_pruning: &'static str,
     /// The field that sets the wait for a retry.

@@ -200,7 +200,6 @@ fn sync_policy(manifest: &Object, options: &SyncOptions) -> SyncPolicy {
         allows_empty: allows_empty.map(|it| it.span),
         advice: Advice {
             protection: &[marks::PROTECTION],
-            release: "remove its `resources-finalizer.argocd.argoproj.io` finalizer",
             enable_pruning: "set `spec.syncPolicy.automated.prune: true`",
             ..Advice::default()
         },

@@ -16,8 +16,8 @@ use crate::manifest::{Node, Object};
 use crate::render::helm::values::Digest;
 use crate::render::spec::Spec;
 use crate::render::{
-    Advice, Barrier, BarrierKind, Context, Guard, ObjectPolicy, Outcome, RenderInput, RenderedOwner, Rendering,
-    SyncPolicy, Tracking, root_id,
+    Barrier, BarrierKind, Context, Guard, ObjectPolicy, Outcome, RenderInput, RenderedOwner, Rendering, SyncPolicy,
+    Tracking, root_id,
 };
 use crate::snapshot::{Files, path};
 
@@ -74,15 +74,6 @@ fn sync_policy(manifest: &Object) -> SyncPolicy {
     let preserves = spec.is_on("spec.syncPolicy.preserveResourcesOnDeletion");
     let mut names_a_finalizer = false;
     manifest.node.at("spec").inspect(|spec| spec.visit(&mut |it| names_a_finalizer |= it.text().contains(FINALIZER)));
-    // That setting only stops the controller from adding the finalizer itself.
-    let release = match (names_a_finalizer, preserves) {
-        (false, _) => "set `spec.syncPolicy.preserveResourcesOnDeletion: true`",
-        (true, true) => "remove the `resources-finalizer.argocd.argoproj.io` finalizer from its template",
-        (true, false) => {
-            "both remove the `resources-finalizer.argocd.argoproj.io` finalizer from its template \
-            and set `spec.syncPolicy.preserveResourcesOnDeletion: true`"
-        }
-    };
     SyncPolicy {
         prunes: true,
         inherited_prune: if may_delete(&manifest.node) { Guard::Open } else { Guard::Blocked },
@@ -93,7 +84,6 @@ fn sync_policy(manifest: &Object) -> SyncPolicy {
         tracking: Tracking::OwnerReference,
         may_be_empty: true,
         is_idle_when_unseen: preserves && !names_a_finalizer,
-        advice: Advice { release, ..Advice::default() },
         invalid: spec.invalid,
         ..SyncPolicy::default()
     }

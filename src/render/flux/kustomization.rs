@@ -140,7 +140,6 @@ fn sync_policy(manifest: &Object) -> SyncPolicy {
         deletes_anyway: policy.filter(|_| deletes && no_prune.is_some()).map(|policy| policy.span),
         advice: Advice {
             protection: &[marks::PROTECTION],
-            release: "set `spec.deletionPolicy: Orphan`",
             enable_pruning: "set `spec.prune: true`",
             retry_field: "retryInterval",
             await_health: "`wait: true`, or `healthChecks`",

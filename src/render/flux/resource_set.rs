@@ -48,11 +48,7 @@ pub fn render(manifest: &Object, context: &Context) -> RenderedOwner {
         tracking: Tracking::ResourceSetLabels,
         stops_on_refusal: true,
         may_be_empty: true,
-        advice: Advice {
-            protection: &[(PRUNE, "disabled")],
-            release: "annotate it with `fluxcd.controlplane.io/reconcile: disabled`",
-            ..Advice::default()
-        },
+        advice: Advice { protection: &[(PRUNE, "disabled")], ..Advice::default() },
         ..SyncPolicy::default()
     };
     let render_inputs = provided.chain(originals).chain(RenderInput::fields(node, &RENDER_INPUTS)).collect();

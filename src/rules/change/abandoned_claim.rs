@@ -31,7 +31,7 @@ pub fn check<'a>(review: &Review<'a>) -> Vec<Draft> {
             )
         };
         let fix = changes.iter().filter(|change| !review.is_acknowledged(change)).map(|it| fix(review, it)).collect();
-        let mut draft = story::draft(review, &changes, message, remedy::keep_the_data(review, &changes, &fix));
+        let mut draft = story::draft(review, &changes, message, remedy::keep_the_data(&fix));
         if changes.iter().any(|change| review.successor(change).is_some_and(|new| is_claim_beside(change, new))) {
             let clone =
                 "Within a namespace, the new claim can instead be a clone: name the old one in `spec.dataSource`";

@@ -2,7 +2,7 @@
 
 use super::{Review, mounts};
 use crate::manifest::Node;
-use crate::plan::{self, Change};
+use crate::plan::{self, Change, Fate};
 use crate::remedy::{Task, levers};
 use crate::render::{Applied, Owner};
 
@@ -69,6 +69,18 @@ pub fn starts_afresh<'a>(review: &Review<'a>, old: &'a Owner) -> bool {
 /// Whether the values of one of the owner's unseen charts ask for a claim.
 pub fn has_unseen_claims(owner: &Owner) -> bool {
     owner.inventory.unseen_values.iter().any(|(_, values)| plan::asks_for_a_claim(values))
+}
+
+/// How to get the data to a successor that the plan does not add yet, as when its owner is pinned.
+pub fn later_transfer(review: &Review, change: &Change) -> Option<Vec<Task>> {
+    let (old, new) = (&change.before.as_ref()?.applied, change.successor.as_ref()?);
+    let plan = review.plan.filter(|_| change.after.is_none() && review.policy.holds_data(&old.object))?;
+    let is_known = super::find(plan, &change.cluster, new).is_some_and(|it| it.fate == Fate::Added);
+    let task = match new.kind == mounts::CLAIM {
+        true => Task::Rebind(old.id.clone(), new.clone()),
+        false => Task::Restore(format!("`{}`", old.id), format!("`{new}`")),
+    };
+    (!is_known && !old.policy.is_disposable).then(|| vec![task, Task::Acknowledge(old.id.clone())])
 }
 
 /// How to get the data of `change` to `successor`.

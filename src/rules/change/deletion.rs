@@ -7,7 +7,13 @@ use crate::rules::wording::Draft;
 pub fn check(review: &Review) -> Vec<Draft> {
     let routine = review.losses().filter(|change| review.is_evident(change) && review.holds(change).is_none());
     let groups = by_cause(routine, |_| "");
-    let drafts =
-        groups.iter().map(|it| story::draft(review, it, |who| format!("{who} {}{}", story::outcome(it), story::as_renamed(review, it, who)), Vec::new()));
+    let drafts = groups.iter().map(|it| {
+        story::draft(
+            review,
+            it,
+            |who| format!("{who} {}{}", story::outcome(it), story::as_renamed(review, it, who)),
+            Vec::new(),
+        )
+    });
     drafts.chain(unowned_deletion::in_unseen_files(review, Gravity::Routine)).collect()
 }

@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use super::{Review, cause, data, story};
+use super::{Review, cause, story};
 use crate::plan::{Change, Edit, Step};
-use crate::remedy::{Instruction, Remedy, clause, instructions, levers, named};
+use crate::remedy::{Instruction, Remedy, Task, clause, instructions, levers, named};
 use crate::render::Owner;
 
 const SAME_RELEASE: &str = "Put the setting back: a release cannot be renamed or moved in place";
@@ -79,7 +79,7 @@ pub fn for_surprise<'a>(review: &Review<'a>, changes: &[&'a Change], fix: &Remed
 }
 
 /// How to make the change and keep the data.
-pub fn for_data<'a>(review: &Review<'a>, changes: &[&'a Change], fix: &Remedy) -> Vec<String> {
+pub fn for_data(changes: &[&Change], fix: &Remedy) -> Vec<String> {
     let change = changes.iter().min_by_key(|change| change.chain.len()).unwrap_or(&changes[0]);
     let edit = cause(change).edit;
     let mut remedy = Vec::from_iter(match change.chain.iter().rev().find(|step| !matches!(step, Step::Waits(_))) {
@@ -94,23 +94,27 @@ pub fn for_data<'a>(review: &Review<'a>, changes: &[&'a Change], fix: &Remedy) -
         Some(Step::Reinstalled(_)) => None,
         _ => undo(&edit),
     });
-    remedy.extend(keep_the_data(review, changes, fix));
+    remedy.extend(keep_the_data(fix));
     remedy.push("To let the data go, make sure of a backup and acknowledge the loss".into());
     remedy
 }
 
-/// What `fix` does for the data of `changes`.
-pub fn keep_the_data<'a>(review: &Review<'a>, changes: &[&'a Change], fix: &Remedy) -> Vec<String> {
+/// What `fix` does for the data.
+pub fn keep_the_data(fix: &Remedy) -> Vec<String> {
     if fix.by_hand.is_empty() {
         return Vec::from_iter(sentence("To keep the data", fix));
     }
-    let mut renamed = changes.iter().filter(|change| data::empty_successor(review, change).is_some()).peekable();
-    if renamed.peek().is_none() {
+    let moves = |task: &Task| matches!(task, Task::Rebind(..) | Task::Restore(..));
+    if !fix.by_hand.iter().any(moves) {
         return by_hand(fix);
     }
+    let renamed = fix.by_hand.windows(2).filter_map(|pair| match pair {
+        [task, Task::Acknowledge(id)] if moves(task) => Some(id),
+        _ => None,
+    });
     vec![format!(
         "Keep the name and the namespace of {}, since no merge moves data. `prunelint migrate` prints the steps that do",
-        named(renamed.map(|change| &change.id))
+        named(renamed)
     )]
 }
 

@@ -37,10 +37,9 @@ pub fn for_unseen<'a>(review: &Review<'a>, owner: &Owner) -> Remedy {
 fn or_by_hand(review: &Review, mut remedy: Remedy, subject: &ObjectId) -> Remedy {
     let Some(plan) = review.plan else { return remedy };
     for edit in std::mem::take(&mut remedy.first) {
-        match edit.barrier(&plan.base) {
-            Some(it) => {
-                remedy.by_hand.extend([Task::EditLive(edit, barrier::reason(it)), Task::Acknowledge(subject.clone())])
-            }
+        let is_left_over = || edit.target(&plan.base).is_none().then_some("it is there, and no longer in Git");
+        match edit.barrier(&plan.base).map(barrier::reason).or_else(is_left_over) {
+            Some(why) => remedy.by_hand.extend([Task::EditLive(edit, why), Task::Acknowledge(subject.clone())]),
             None => remedy.first.push(edit),
         }
     }
@@ -68,6 +67,8 @@ fn for_change<'a>(review: &Review<'a>, change: &'a Change) -> Remedy {
         remedy
     } else if let Some(successor) = data::empty_successor(review, change) {
         return Remedy::by_hand(data::transfer(change, successor));
+    } else if let Some(tasks) = data::later_transfer(review, change) {
+        return Remedy::by_hand(tasks);
     } else if !is_taken_by_its_owner(review, change) {
         Remedy::default()
     } else if survives(change) {
@@ -116,6 +117,9 @@ fn hand_over<'a>(review: &Review<'a>, mut change: &'a Change) -> Remedy {
     let is_whole = is_succeeded && !review.loses_objects_for_good(owner);
     let has_no_protection = levers::protect(owner, &change.id).is_empty();
     let orphan = levers::orphan(owner, &plan.base);
+    // Letting go does not stop an owner from pruning before it is deleted.
+    let is_gone =
+        is_gone && !change.chain.iter().any(|it| matches!(it, Step::PrunedByOldSpec(_) | Step::PrunedMidway(_)));
     if has_no_protection || (is_gone && !orphan.is_empty() && (is_whole || is_frozen(change))) {
         Remedy::first(orphan)
     } else {

@@ -13,7 +13,7 @@ pub fn check(review: &Review) -> Vec<Draft> {
             format!("{who} {}, and a revert does not bring back {holds}", story::outcome(changes))
         };
         let fix = safeguard::for_changes(review, changes);
-        let draft = story::draft(review, changes, message, remedy::for_data(review, changes, &fix));
+        let draft = story::draft(review, changes, message, remedy::for_data(changes, &fix));
         Draft { fix, ..draft }
     });
     drafts.collect()
