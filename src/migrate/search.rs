@@ -99,7 +99,8 @@ impl<E: From<snapshot::Error>, F: Fn(&Comparison) -> Result<Judged, E>> Search<'
             if role == Role::Change || !files.has_the_files_of(&base) {
                 let messages = if role == Role::Change { self.change.messages.clone() } else { Vec::new() };
                 let revision = self.repository.stacked(&base, files);
-                let judged = (self.check)(&Comparison { base, head: revision.clone(), tip: None, messages })?;
+                let judged =
+                    (self.check)(&Comparison { base, head: revision.clone(), tip: self.change.tip.clone(), messages })?;
                 stages.push(Stage { role, revision, judged });
             }
         }
@@ -162,7 +163,7 @@ impl<E: From<snapshot::Error>, F: Fn(&Comparison) -> Result<Judged, E>> Search<'
         }
         fix::write(self.repository, start, fleet, edits, |revision| {
             let (base, head) = (previous.clone(), self.repository.stacked(previous, revision));
-            Ok((self.check)(&Comparison { base, head, tip: None, messages: Vec::new() })?.plan.head)
+            Ok((self.check)(&Comparison { base, head, tip: self.change.tip.clone(), messages: Vec::new() })?.plan.head)
         })
     }
 

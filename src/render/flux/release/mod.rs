@@ -129,7 +129,7 @@ fn sync_policy(manifest: &Object) -> SyncPolicy {
         reinstalls_on_failure: manifest.node.at("spec.upgrade").is_some_and(uninstalls),
         depends_on: spec::dependencies(manifest),
         schedule: Schedule { interval: spec.duration("spec.interval"), ..Schedule::default() },
-        advice: Advice { protection: &[finish::PROTECTION], release: "set `spec.suspend: true`", ..Advice::default() },
+        advice: Advice { protection: &[finish::PROTECTION], ..Advice::default() },
         invalid: spec.invalid,
         ..SyncPolicy::default()
     }
