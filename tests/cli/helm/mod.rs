@@ -2,6 +2,7 @@
 
 mod charts;
 pub mod fixture;
+mod placeholders;
 mod releases;
 mod runaways;
 mod subcharts;

@@ -3,6 +3,7 @@
 mod chart;
 mod finish;
 mod packaged;
+mod placeholders;
 mod values;
 
 use std::sync::Arc;
@@ -178,11 +179,15 @@ fn build(
         let rendering = finish::rendering(templated, manifest, identity.namespace, context);
         rendering.map_err(|fault| excuse.map_or(Refusal::Failed(fault), |reason| release.unseen(reason)))
     });
+    let finished = match (finished, layers.excuse()) {
+        (Err(Refusal::Failed(_)), Some(reason)) => Err(release.unseen(reason)),
+        (finished, _) => finished,
+    };
     let mut rendering = finished.unwrap_or_else(Rendering::from);
     complete_unseen(&mut rendering, manifest, layers);
     rendering.secrets.values.extend(layers.secrets());
     if rendering.is_rendered() {
-        rendering.unseen.extend(layers.passed_over());
+        rendering.unseen.extend(layers.unseen());
     }
     rendering
 }

@@ -4,6 +4,7 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use ecow::{EcoString, eco_format};
 
+use super::placeholders;
 use crate::kustomize::{InputKind, Reason, Unseen};
 use crate::manifest::{Fault, Node, Object, ObjectId, Origin, Scalar, Span, Style};
 use crate::render::flux::variables::{self, Referenced};
@@ -26,6 +27,13 @@ enum Layer {
     Unread {
         reason: Reason,
         trace: Node,
+    },
+    /// The same, but where its values go is known, and `values` has a placeholder for each.
+    Placeholders {
+        values: Node,
+        reason: Reason,
+        trace: Node,
+        source: ObjectId,
     },
     /// An optional source that no owner applies, so it is taken to be absent.
     PassedOver(ObjectId, Span),
@@ -58,8 +66,8 @@ impl Layers {
                     Some(Layer::PassedOver(id, reference.span))
                 }
                 Referenced::Unknown => {
-                    let reason = Reason::ClusterValues(id);
-                    Some(Layer::Unread { reason, trace: reference.clone() })
+                    let values = reference.at("targetPath").and_then(placeholders::at_path);
+                    Some(Layer::unread(values, Reason::ClusterValues(id.clone()), reference, id))
                 }
             };
             layers.extend(layer);
@@ -72,7 +80,9 @@ impl Layers {
         let mut merged = Node::empty_map(span);
         for layer in &self.0 {
             match layer {
-                Layer::Tree { values, .. } => values::merge(&mut merged, &values::as_helm_reads(values)),
+                Layer::Tree { values, .. } | Layer::Placeholders { values, .. } => {
+                    values::merge(&mut merged, &values::as_helm_reads(values))
+                }
                 // The key was tried when the layer was made.
                 Layer::Single { key, value, .. } => _ = values::set(&mut merged, key, value.clone()),
                 Layer::Unread { .. } | Layer::PassedOver(..) => {}
@@ -83,13 +93,20 @@ impl Layers {
 
     fn unreadable(&self) -> impl Iterator<Item = (&Reason, &Node)> {
         self.0.iter().filter_map(|layer| match layer {
-            Layer::Unread { reason, trace } => Some((reason, trace)),
+            Layer::Unread { reason, trace } | Layer::Placeholders { reason, trace, .. } => Some((reason, trace)),
             _ => None,
         })
     }
 
-    /// Why the values are not all known.
+    /// Why the chart cannot be rendered.
     pub fn obstacle(&self) -> Option<Reason> {
+        self.0
+            .iter()
+            .find_map(|layer| if let Layer::Unread { reason, .. } = layer { Some(reason.clone()) } else { None })
+    }
+
+    /// Why the values are not all known, so that a failure may be none in the cluster.
+    pub fn excuse(&self) -> Option<Reason> {
         self.unreadable().next().map(|(reason, _)| reason.clone())
     }
 
@@ -98,10 +115,17 @@ impl Layers {
         self.unreadable().map(|(_, trace)| trace)
     }
 
-    pub fn passed_over(&self) -> impl Iterator<Item = Unseen> {
+    /// The values that the chart is rendered without.
+    pub fn unseen(&self) -> impl Iterator<Item = Unseen> {
         self.0.iter().filter_map(|layer| match layer {
             Layer::PassedOver(id, span) => {
                 Some(Unseen::new(InputKind::Variable, eco_format!("{id}"), "", Reason::OptionalValues, *span))
+            }
+            Layer::Placeholders { values, reason, trace, source } => {
+                let mut digest = values::Digest::default();
+                digest.node(trace);
+                let name = eco_format!("{source} for {}", values.fields().first().map_or("", |field| &field.key));
+                Some(Unseen::new(InputKind::Variable, name, &digest.finish(), reason.clone(), trace.span))
             }
             _ => None,
         })
@@ -161,7 +185,13 @@ impl Layer {
         let holder = holder.unwrap_or_else(|| Node::string(entry.value.clone(), span));
         // A generator may also take in a whole file that SOPS has encrypted.
         if entry.value.contains("ENC[AES256_GCM,") || entry.is_encrypted {
-            return Ok(Some(Self::Unread { reason: Reason::Encrypted, trace: holder }));
+            let file = || context.scene.renderer.parser.embedded(&holder).ok()?.first().cloned();
+            let values = match reference.at("targetPath") {
+                Some(target) => placeholders::at_path(target),
+                None => file().as_ref().and_then(placeholders::in_encrypted_file),
+            };
+            let id = ObjectId { name: source.provenance.written_name.clone(), ..source.id() };
+            return Ok(Some(Self::unread(values, Reason::Encrypted, &holder, id)));
         }
         if let Some(target) = reference.at("targetPath") {
             let unquoted = ['"', '\''].iter().find_map(|quote| entry.value.strip_prefix(*quote)?.strip_suffix(*quote));
@@ -183,11 +213,19 @@ impl Layer {
         Ok(Some(Self::Tree { values: values.map_err(hushed)?, is_secret }))
     }
 
+    fn unread(placeholders: Option<Node>, reason: Reason, trace: &Node, source: ObjectId) -> Self {
+        match placeholders {
+            Some(values) => Self::Placeholders { values, reason, trace: trace.clone(), source },
+            None => Self::Unread { reason, trace: trace.clone() },
+        }
+    }
+
     fn node(&self) -> Option<&Node> {
         match self {
-            Self::Tree { values: node, .. } | Self::Single { value: node, .. } | Self::Unread { trace: node, .. } => {
-                Some(node)
-            }
+            Self::Tree { values: node, .. }
+            | Self::Single { value: node, .. }
+            | Self::Unread { trace: node, .. }
+            | Self::Placeholders { trace: node, .. } => Some(node),
             Self::PassedOver(..) => None,
         }
     }
