@@ -54,10 +54,6 @@ rules! {
     "unapplied-protection" => State(state::unapplied_protection::check),
     "protection-typo" => State(state::protection_typo::check),
     "invalid-spec" => State(state::invalid_spec::check),
-    "short-interval" => State(state::short_interval::check),
-    "long-interval" => State(state::long_interval::check),
-    "slow-retry" => State(state::slow_retry::check),
-    "long-timeout" => State(state::long_timeout::check),
     "no-prune" => State(state::no_prune::check),
     "deletion-policy" => State(state::deletion_policy::check),
     "force-stateful" => State(state::force_stateful::check),
@@ -66,6 +62,10 @@ rules! {
     "broken-dependency" => State(state::broken_dependency::check),
     "unawaited-dependency" => State(state::unawaited_dependency::check),
     "unresolved-variable" => State(state::unresolved_variable::check),
+    "short-interval" => State(state::short_interval::check),
+    "long-interval" => State(state::long_interval::check),
+    "slow-retry" => State(state::slow_retry::check),
+    "long-timeout" => State(state::long_timeout::check),
     "invalid-ignore" => Text(state::invalid_ignore::check),
 }
 

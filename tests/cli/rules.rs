@@ -228,6 +228,34 @@ fn an_audit_passes_over_no_owner_in_silence() {
     repo.write("clusters/prod/idle.yaml", kustomization("idle", "./apps/idle")).write("apps/idle/README.md", "Soon\n");
     let run = repo.remove("apps/docs").remove("apps/store/api.yaml").commit("Base").run(&["audit", "--format", "json"]);
     assert_eq!(run.rules(), ["empty-render", "missing-path", "render-failure"]);
+    assert_eq!(Repo::flux().remove("apps/store/api.yaml").commit("Base").run(&["audit"]).status, 1);
+}
+
+#[test]
+fn an_audit_tells_a_common_setting_once_and_after_what_risks_data() {
+    let repo = Repo::flux();
+    for (number, interval) in ["1h", "1h", "1h", "1h", "1h", "45m"].into_iter().enumerate() {
+        let owner = kustomization(&format!("app-{number}"), &format!("./apps/{number}"));
+        let lines = owner.lines().filter(|line| !line.contains("nterval:"));
+        let text = String::from_iter(lines.map(|line| format!("{line}\n"))) + &format!("  interval: {interval}\n");
+        repo.write(&format!("clusters/prod/{number}.yaml"), text);
+        repo.write(&format!("apps/{number}/map.yaml"), crate::support::config_map("a", &format!("map-{number}")));
+    }
+    repo.append("clusters/prod/0.yaml", "  force: true\n")
+        .write("apps/0/claim.yaml", "apiVersion: v1\nkind: PersistentVolumeClaim\nmetadata: {name: a, namespace: a}\n");
+    let report = repo.commit("Base").run(&["audit", "--format", "json"]).json();
+    let told = |it: &serde_json::Value| format!("{} {}", it["rule"], it["objects"].as_array().unwrap().len());
+    let findings = Vec::from_iter(report["findings"].as_array().unwrap().iter().map(told));
+    assert_eq!(
+        findings,
+        [
+            "\"unprotected-pvc\" 1",
+            "\"force-stateful\" 1",
+            "\"unprotected-data\" 1",
+            "\"slow-retry\" 1",
+            "\"slow-retry\" 5"
+        ]
+    );
 }
 
 #[test]

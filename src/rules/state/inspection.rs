@@ -17,6 +17,9 @@ use crate::rules::{Gate, Severity, Subject};
 /// How many of an owner's siblings are searched for its problems.
 const SIBLINGS: usize = 64;
 
+/// An audit reports this many lines with the same habit one by one.
+const LINES_OF_A_HABIT: usize = 3;
+
 type Located<'a> = (&'a ClusterName, &'a ObjectId);
 
 pub struct Inspection<'a> {
@@ -73,7 +76,9 @@ impl<'a> Inspection<'a> {
             }
         }
         *older += old.len();
-        grouped(new, finding_key).iter().map(|problems| self.draft(problems)).collect()
+        let findings = grouped(new, finding_key);
+        let findings = if self.base.is_none() { with_habits_joined(findings) } else { findings };
+        findings.iter().map(|problems| self.draft(problems)).collect()
     }
 
     /// Where base may have the problem's object: as it is, under its old name, or in the clusters of its owner's like.
@@ -137,6 +142,14 @@ impl<'a> Inspection<'a> {
         let protection = problems.iter().flat_map(|it| Some(levers::protect(it.unprotected_from?, it.id))).flatten();
         Draft { severity: shown.severity, fix: Remedy::along(protection.collect()), ..draft }
     }
+}
+
+fn with_habits_joined<'a>(findings: Vec<Vec<Problem<'a>>>) -> Vec<Vec<Problem<'a>>> {
+    let join = |same: Vec<Vec<Problem<'a>>>| match same.len() > LINES_OF_A_HABIT && same[0][0].habit.is_some() {
+        true => vec![same.into_iter().flatten().collect()],
+        false => same,
+    };
+    grouped(findings, |problems| problems[0].habit).into_iter().flat_map(join).collect()
 }
 
 fn finding_key<'a>(problem: &Problem<'a>) -> (Option<Span>, &'a str, Option<Severity>) {

@@ -16,5 +16,5 @@ pub fn check<'a>(survey: &'a Survey, owner: &'a Owner) -> Vec<Problem<'a>> {
         let message = format!("An object of {who} that is edited or deleted by hand stays so for up to {every}");
         Wording::new(message, format!("over the maximum of {max}")).advise([format!("Set `interval` to {max} or less")])
     });
-    vec![Problem { degree: interval.value.as_millis(), ..problem }]
+    vec![Problem { degree: interval.value.as_millis(), habit: Some(interval.value), ..problem }]
 }

@@ -18,5 +18,5 @@ pub fn check<'a>(_: &Survey, owner: &'a Owner) -> Vec<Problem<'a>> {
         )
         .advise(["Shorten `timeout`, or lengthen `interval` to match it"])
     });
-    vec![Problem { degree: (timeout.value - interval.value).as_millis(), ..problem }]
+    vec![Problem { degree: (timeout.value - interval.value).as_millis(), habit: Some(timeout.value), ..problem }]
 }

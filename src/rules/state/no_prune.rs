@@ -12,5 +12,10 @@ pub fn check<'a>(_: &Survey, owner: &'a Owner) -> Vec<Problem<'a>> {
             owner.sync_policy.advice.enable_pruning
         )])
     };
-    owner.sync_policy.no_prune.map(|span| Problem::of_owner(owner, span, word)).into_iter().collect()
+    owner
+        .sync_policy
+        .no_prune
+        .map(|span| Problem { habit: Some(Default::default()), ..Problem::of_owner(owner, span, word) })
+        .into_iter()
+        .collect()
 }

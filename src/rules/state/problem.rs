@@ -1,5 +1,7 @@
 //! One thing that is wrong with one object.
 
+use std::time::Duration;
+
 use crate::manifest::{Fault, Object, ObjectId, Origin, Span};
 use crate::render::{Applied, ClusterName, Owner};
 use crate::rules::Severity;
@@ -19,6 +21,8 @@ pub struct Problem<'a> {
     pub degree: u128,
     /// Problems with the same root and detail are one finding, as when many owners share a patched line.
     pub root: Option<Span>,
+    /// The value of a setting that whole fleets share by habit. An audit makes one finding of many that have the same.
+    pub habit: Option<Duration>,
     /// Another document in which a comment silences it.
     pub accomplice: Option<Span>,
     /// For a case that is milder than the rule's default.
@@ -40,6 +44,7 @@ impl<'a> Problem<'a> {
             detail: "",
             degree: 0,
             root: Some(span),
+            habit: None,
             accomplice: None,
             severity: None,
             unprotected_from: None,

@@ -17,5 +17,5 @@ pub fn check<'a>(survey: &'a Survey, owner: &'a Owner) -> Vec<Problem<'a>> {
         Wording::new(message, format!("under the minimum of {min}"))
             .advise([format!("Set at least {min}: a new commit is applied at once whatever the interval")])
     });
-    vec![Problem { degree: (min - interval.value).as_millis(), ..problem }]
+    vec![Problem { degree: (min - interval.value).as_millis(), habit: Some(interval.value), ..problem }]
 }

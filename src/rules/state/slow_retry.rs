@@ -16,5 +16,5 @@ pub fn check<'a>(survey: &'a Survey, owner: &'a Owner) -> Vec<Problem<'a>> {
         Wording::new(message, format!("with no `{field}`, this is the wait for a retry too"))
             .advise([format!("Add `{field}: 2m`")])
     });
-    vec![Problem { degree: interval.value.as_millis(), ..problem }]
+    vec![Problem { degree: interval.value.as_millis(), habit: Some(interval.value), ..problem }]
 }
