@@ -55,12 +55,14 @@ pub struct Sandbox {
     _presence: Presence,
 }
 
-struct Presence;
+/// Keeps an ending process waiting, for as long as temporary files are about.
+pub struct Presence(());
 
 impl Presence {
-    fn new() -> Self {
+    pub fn new() -> io::Result<Self> {
         SANDBOXES.fetch_add(1, Ordering::SeqCst);
-        Self
+        let presence = Self(());
+        if is_ending() { Err(io::ErrorKind::Interrupted.into()) } else { Ok(presence) }
     }
 }
 
@@ -98,10 +100,7 @@ impl Sandbox {
         let mut builder = tempfile::Builder::new();
         #[cfg(unix)]
         builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
-        let _presence = Presence::new();
-        if is_ending() {
-            return Err(io::Error::from(io::ErrorKind::Interrupted).into());
-        }
+        let _presence = Presence::new()?;
         Ok(Self { program, directory: builder.prefix("prunelint-").tempdir()?, time, bytes, _presence })
     }
 

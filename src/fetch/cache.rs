@@ -40,6 +40,7 @@ impl Cache {
     pub fn store(&self, key: &str, write: impl FnOnce(&mut File) -> io::Result<()>) {
         let Some((directory, path)) = self.0.as_ref().zip(self.path(key)) else { return };
         _ = fs::create_dir_all(directory).and_then(|()| {
+            let _presence = crate::process::Presence::new()?;
             let mut file = NamedTempFile::new_in(directory)?;
             write(file.as_file_mut())?;
             Ok(file.persist(path)?)

@@ -23,6 +23,7 @@ pub fn save(root: &Path, original: &Revision, edited: &Revision) -> io::Result<(
 }
 
 fn replace_file(path: &Path, text: &str) -> io::Result<()> {
+    let _presence = crate::process::Presence::new()?;
     let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path))?;
     file.write_all(text.as_bytes())?;
     file.as_file().set_permissions(fs::metadata(path)?.permissions())?;

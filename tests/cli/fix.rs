@@ -111,3 +111,21 @@ spec:
     assert_eq!(repo.run(&["audit", "--fix"]).status, 0);
     assert_eq!(repo.read(FILE), with("ServerSideApply=true,Prune=false,Delete=false"));
 }
+
+#[cfg(unix)]
+#[test]
+fn an_interrupt_leaves_no_temporary_file() {
+    let repo = Repo::flux();
+    (0..200).for_each(|it| _ = repo.write(&format!("apps/docs/{it}.yaml"), claim(&format!("c{it}"), "")));
+    let mut child = repo.commit("Base").command(&["audit", "--fix"]);
+    let mut child = child.stdout(std::process::Stdio::null()).stderr(std::process::Stdio::null()).spawn().unwrap();
+    while !repo.read("apps/docs/0.yaml").contains("prune") && child.try_wait().unwrap().is_none() {
+        std::thread::sleep(std::time::Duration::from_millis(1));
+    }
+    if child.try_wait().unwrap().is_none() {
+        std::process::Command::new("kill").args(["-TERM", &child.id().to_string()]).status().unwrap();
+    }
+    child.wait().unwrap();
+    let status = repo.git(&["status", "--porcelain"]);
+    assert!(status.contains("0.yaml") && !status.contains("??"), "{status}");
+}
