@@ -16,6 +16,7 @@ mod migrate;
 mod options;
 mod outcome;
 mod render;
+mod repositories;
 mod session;
 mod template;
 mod tree;

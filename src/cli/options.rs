@@ -6,6 +6,7 @@ use clap::ValueEnum;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use super::Failure;
+use super::repositories::GivenSource;
 use crate::forge::Deployed;
 use crate::render::{Fleet, Owner};
 use crate::report::Format;
@@ -37,6 +38,14 @@ pub struct Options {
     /// Download remote charts, bases and Git sources, from the hosts that the base revision names
     #[arg(long, global = true)]
     pub fetch: bool,
+
+    /// Read the repository, artifact or chart at URL from this local clone or directory
+    #[arg(long, value_name = "URL=DIR", global = true)]
+    pub source: Vec<GivenSource>,
+
+    /// Take the owners from the clone DIR, which has this repository as one of its sources
+    #[arg(long, value_name = "DIR", global = true)]
+    pub fleet: Option<PathBuf>,
 
     /// Report only on the clusters whose names match
     #[arg(long, value_name = "GLOB", global = true)]
@@ -78,9 +87,11 @@ pub fn hide_unused(program: clap::Command) -> clap::Command {
             "history" | "migrate" => &[],
             "diff" | "render" | "tree" => &["allow", "fail_on"],
             "init" => &["format", "allow", "fail_on", "cluster"],
-            "explain" => &["directory", "config", "allow", "fail_on", "fetch", "cluster"],
-            "build" | "template" => &["format", "config", "allow", "fail_on", "fetch", "cluster"],
-            "completions" => &["directory", "format", "config", "allow", "fail_on", "fetch", "cluster"],
+            "explain" => &["directory", "config", "allow", "fail_on", "fetch", "source", "fleet", "cluster"],
+            "build" | "template" => &["format", "config", "allow", "fail_on", "fetch", "source", "fleet", "cluster"],
+            "completions" => {
+                &["directory", "format", "config", "allow", "fail_on", "fetch", "source", "fleet", "cluster"]
+            }
             _ => return command,
         };
         // Each of these commands lists the few formats that it has.

@@ -4,12 +4,12 @@ use std::collections::BTreeSet;
 use std::mem::ManuallyDrop;
 
 use super::outcome::remark;
-use super::{Failure, Options, Outcome};
-use crate::fetch::{ErrorKind, Fetcher};
+use super::{Failure, Options, Outcome, repositories};
+use crate::fetch::ErrorKind;
 use crate::limits;
 use crate::plan::{Plan, Planner};
 use crate::render::coverage::has_manifests;
-use crate::render::{Fleet, Opened, Renderer};
+use crate::render::{Fleet, Layout, Opened, Renderer};
 use crate::report::{Mask, Occasion, Report, Terminal};
 use crate::rules::{Config, Gate, Policy, Settings, Trailers, Verdict};
 use crate::snapshot::{Comparison, Repository, Revision};
@@ -18,6 +18,8 @@ pub struct Session<'a> {
     pub options: &'a Options,
     /// The process ends soon, and freeing every parsed node first would take as long as parsing it.
     pub renderer: ManuallyDrop<Renderer>,
+    /// What `--source` and `--fleet` add to the config.
+    given_layout: Layout,
 }
 
 /// A change, planned and judged.
@@ -36,9 +38,8 @@ impl Checked {
 impl<'a> Session<'a> {
     pub fn open(options: &'a Options) -> Result<Self, Failure> {
         let repository = Repository::discover(&options.directory)?;
-        let renderer = Renderer::new(repository);
-        let renderer = if options.fetch { renderer.fetching(Fetcher::default()) } else { renderer };
-        Ok(Self { options, renderer: ManuallyDrop::new(renderer) })
+        let (renderer, given_layout) = repositories::renderer(repository, options)?;
+        Ok(Self { options, renderer: ManuallyDrop::new(renderer), given_layout })
     }
 
     pub fn repository(&self) -> &Repository {
@@ -59,8 +60,9 @@ impl<'a> Session<'a> {
     pub fn fleet_even_if_empty(&self, revision: &Revision) -> Result<(ManuallyDrop<Fleet>, Policy), Failure> {
         let config = self.given_config().unwrap_or_else(|| self.readable(Config::load(&*revision.files)))?;
         self.readable(config.require_a_root(&[&revision.files]))?;
-        self.renderer.trust(revision, &config.layout, config.policy.hosts());
-        let fleet = self.renderer.fleet(revision, &config.layout);
+        let layout = &config.layout.completed_by(&self.given_layout);
+        self.renderer.trust(revision, layout, config.policy.hosts());
+        let fleet = self.renderer.fleet(revision, layout);
         self.repository().take_fault()?;
         config.absent_roots(&revision.files).iter().for_each(|fault| remark("warning", &fault.to_string()));
         Ok((ManuallyDrop::new(fleet), config.policy))
@@ -71,7 +73,8 @@ impl<'a> Session<'a> {
         let checked = self.check_even_if_empty(comparison)?;
         let fleets = [&checked.plan.base, &checked.plan.head];
         // With no root, the fallback has still judged whatever manifests there are.
-        if fleets.iter().any(|it| !it.roots.is_empty()) || !fleets.iter().any(|it| has_manifests(it, &self.renderer)) {
+        let has_roots = self.options.fleet.is_some() || fleets.iter().any(|it| !it.roots.is_empty());
+        if has_roots || !fleets.iter().any(|it| has_manifests(it, &self.renderer)) {
             self.require_something(&fleets)?;
         }
         Ok(checked)
@@ -89,6 +92,8 @@ impl<'a> Session<'a> {
             None => Settings::for_change(&*base.files, tip.as_ref().map(|it| &*it.files), &*head.files, config),
         };
         let Settings { base_layout, own_base_layout, head_layout, policy, notes } = &settings;
+        let layouts = [base_layout, own_base_layout, head_layout].map(|it| it.completed_by(&self.given_layout));
+        let [base_layout, own_base_layout, head_layout] = &layouts;
         let mut patterns = self.options.patterns();
         let trailers = Trailers::of(messages);
         patterns.extend(trailers.patterns);
@@ -128,6 +133,7 @@ impl<'a> Session<'a> {
             policy,
             patterns,
             fail_on: options.fail_on,
+            audits_other_sources: options.fleet.is_none(),
             includes_cluster: &|name| options.includes_cluster(name),
         })
     }
@@ -173,6 +179,14 @@ impl<'a> Session<'a> {
             return Err(Failure::new(
                 cause,
                 "run it in a GitOps repository, or name the directories under `roots:` in .prunelint.yaml",
+            ));
+        }
+        if self.options.fleet.is_some()
+            && !fleets.iter().flat_map(|it| it.owners()).any(|it| it.reads_this_repository())
+        {
+            return Err(Failure::new(
+                "nothing to check: no owner in the clone given to --fleet reads this repository",
+                "if they know it by another URL than that of its remote, say so with `--source URL=.`",
             ));
         }
         if !clusters.iter().any(|name| self.options.includes_cluster(name)) {

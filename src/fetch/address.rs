@@ -57,6 +57,13 @@ pub fn label(url: &Url) -> String {
     host(url) + url.path().trim_end_matches('/')
 }
 
+/// Host and path in lower case, the same for SSH and HTTPS and with or without `.git`. It holds no credential.
+pub fn key(address: &str) -> String {
+    let bare = address.split_once("://").map_or(address, |(_, rest)| rest);
+    let label = url(address).map_or_else(|| bare.trim_matches('/').to_owned(), |url| label(&url));
+    label.strip_suffix(".git").unwrap_or(&label).to_lowercase()
+}
+
 /// Whether it is the name of a Kubernetes Service.
 pub fn is_in_cluster(url: &Url) -> bool {
     url.domain()

@@ -1,13 +1,11 @@
 //! Unpacks archives in memory, so that nothing in one can reach the disk.
 
-use std::borrow::Cow;
 use std::io::{self, Read};
-use std::sync::Arc;
 
 use super::Result;
 use super::error::error;
 use crate::limits;
-use crate::snapshot::{Entry, Files, Listing, MemoryFiles, ReadError, Snapshot};
+use crate::snapshot::MemoryFiles;
 
 /// The regular files of a tar archive, gzipped or not, of at most `limit` bytes.
 pub fn unpack(bytes: &[u8], limit: u64) -> Result<MemoryFiles> {
@@ -50,38 +48,10 @@ fn regular_files(archive: &mut tar::Archive<impl Read>) -> io::Result<Vec<(Strin
     Ok(files)
 }
 
-/// Downloaded files, whose `origin` is `label//path`: no path of the repository looks like that.
-pub fn labelled(files: Snapshot, label: String) -> Snapshot {
-    Arc::new(Labelled { files, label })
-}
-
-struct Labelled {
-    files: Snapshot,
-    label: String,
-}
-
-impl Files for Labelled {
-    fn entry(&self, path: &str) -> Option<Entry> {
-        self.files.entry(path)
-    }
-
-    fn list(&self, directory: &str) -> Option<Listing> {
-        self.files.list(directory)
-    }
-
-    fn read(&self, path: &str) -> std::result::Result<Arc<[u8]>, ReadError> {
-        let bytes = self.files.read(path)?;
-        if bytes.len() as u64 > limits::FILE_BYTES { Err(ReadError::TooLarge) } else { Ok(bytes) }
-    }
-
-    fn origin<'a>(&self, path: &'a str) -> Cow<'a, str> {
-        format!("{}//{path}", self.label).into()
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::snapshot::Files;
 
     fn packed(size: usize) -> Vec<u8> {
         let mut builder = tar::Builder::new(flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast()));

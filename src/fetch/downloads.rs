@@ -14,9 +14,9 @@ use super::index::Index;
 use super::once::Once;
 use super::registry::{self, Registry};
 use super::trust::Target;
-use super::{Error, ErrorKind, Result, address, archive, unpack, versions};
+use super::{Error, ErrorKind, Result, address, unpack, versions};
 use crate::limits;
-use crate::snapshot::{MemoryFiles, Snapshot, path};
+use crate::snapshot::{self, MemoryFiles, Snapshot, path};
 
 pub struct Downloads {
     pub client: Client,
@@ -97,7 +97,7 @@ impl Downloads {
         };
         let how = "give Git a login that lets `git ls-remote` read it without a prompt";
         let files = download().map_err(|error| advised(error, target, || false, how))?;
-        Ok(archive::labelled(files, address::label(&target.url)))
+        Ok(snapshot::labelled(files, address::label(&target.url)))
     }
 
     /// A tree that has the file at the path of its URL.
@@ -106,7 +106,7 @@ impl Downloads {
         let bytes = self.bytes(&target.url, self.http_authorization(target).as_deref(), limits::FILE_BYTES);
         let bytes = bytes.map_err(|error| advised(error, target, has_login, "give its login in `.netrc`"))?;
         let files = MemoryFiles::new([(path::clamp(target.url.path()), bytes)]);
-        Ok(archive::labelled(Arc::new(files), address::host(&target.url)))
+        Ok(snapshot::labelled(Arc::new(files), address::host(&target.url)))
     }
 
     /// It is sent unasked, since some servers answer a stranger with 404 and not with a challenge.

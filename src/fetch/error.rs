@@ -17,6 +17,12 @@ pub enum ErrorKind {
     Outage,
     /// It is past a limit, or in a form that is not read.
     Unsupported,
+    /// The local source holds it, but not at this version as far as can be told.
+    OtherVersion,
+    /// It would be read, but the [`super::Mode`] leaves that for later.
+    Deferred,
+    /// It would take a download, and those are off.
+    Offline,
 }
 
 /// Its words are clauses for people, and never hold a credential.

@@ -1,4 +1,5 @@
-//! `--fetch`: downloads charts, artifacts, repositories and files, from the hosts that it has been told to trust.
+//! Charts, artifacts, repositories and files that are not in this repository: from the local sources of `--source`,
+//! or with `--fetch` from the hosts that it has been told to trust.
 
 mod address;
 mod agents;
@@ -10,6 +11,8 @@ mod error;
 mod git;
 mod http;
 mod index;
+mod local;
+mod local_chart;
 mod once;
 mod registry;
 mod resource;
@@ -22,11 +25,12 @@ use std::sync::{Arc, OnceLock};
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
-pub use self::address::is_git_url;
+pub use self::address::{is_git_url, key as label_of};
 pub use self::archive::unpack;
 use self::downloads::{Downloads, Layer};
 pub use self::error::{Error, ErrorKind};
 use self::error::{Result, error};
+pub use self::local::LocalSource;
 use self::once::Once;
 use self::resource::Resource;
 use self::trust::Target;
@@ -34,7 +38,7 @@ pub use self::trust::Trust;
 pub use self::versions::highest_tag;
 use crate::basics::hex;
 use crate::limits;
-use crate::snapshot::{Snapshot, path};
+use crate::snapshot::{self, Snapshot, path};
 
 /// Which revision of a source an owner reads.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -85,40 +89,62 @@ pub struct Artifact<'a> {
     pub media_type: &'a str,
 }
 
+/// How far a [`Fetcher`] goes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Mode {
+    /// It reads only the repositories of local sources, which cost next to nothing.
+    Defer,
+    /// The same, and it starts each download for a later call to find.
+    Prefetch,
+    Wait,
+    /// The same, and a local source that lacks the version asked for gives the one that it has.
+    AnyVersion,
+}
+
 pub struct Fetcher {
     shared: Arc<Shared>,
-    waits: bool,
+    mode: Mode,
 }
 
 struct Shared {
+    local: Vec<LocalSource>,
+    is_online: bool,
     downloads: Downloads,
     results: Once<Result<Snapshot>>,
     /// Apart from the threads that render, since these mostly wait.
     pool: OnceLock<Option<ThreadPool>>,
 }
 
-impl Default for Fetcher {
-    /// It trusts no host yet.
-    fn default() -> Self {
-        let shared = Shared { downloads: Downloads::new(), results: Once::default(), pool: OnceLock::new() };
-        Self { shared: Arc::new(shared), waits: true }
-    }
-}
-
 impl Fetcher {
+    /// It trusts no host yet.
+    pub fn new(local: Vec<LocalSource>, is_online: bool) -> Self {
+        let (downloads, results, pool) = (Downloads::new(), Once::default(), OnceLock::new());
+        Self { shared: Arc::new(Shared { local, is_online, downloads, results, pool }), mode: Mode::Wait }
+    }
+
+    pub fn is_online(&self) -> bool {
+        self.shared.is_online
+    }
+
     /// Replaces what it trusts. Says whether that is a change.
     pub fn trust(&self, trust: Trust) -> bool {
         let mut trusted = self.shared.downloads.client.trust.write();
         std::mem::replace(&mut *trusted, trust) != *trusted
     }
 
-    /// A fetcher that only starts what it is asked for, so that this one finds it on its way. It gives no result.
-    pub fn in_background(&self) -> Self {
-        Self { shared: self.shared.clone(), waits: false }
+    pub fn in_mode(&self, mode: Mode) -> Self {
+        Self { shared: self.shared.clone(), mode }
+    }
+
+    pub fn has_local(&self, address: &str) -> bool {
+        self.local(address).is_some()
     }
 
     /// A chart's archive, unpacked.
     pub fn chart(&self, chart: RemoteChart) -> Result<Snapshot> {
+        if let Some(found) = self.shared.local.iter().find_map(|local| local.chart(chart, self.takes_any_version())) {
+            return if self.waits() { found } else { Err(deferred()) };
+        }
         let mut target = self.admit(chart.repository)?;
         let [name, version] = [chart.name, chart.version].map(String::from);
         if chart.repository.starts_with("http://") || chart.repository.starts_with("https://") {
@@ -134,6 +160,9 @@ impl Fetcher {
     }
 
     pub fn artifact(&self, artifact: Artifact) -> Result<Snapshot> {
+        if let Some(local) = self.local(artifact.repository) {
+            return local.artifact(artifact.version, self.takes_any_version());
+        }
         let target = self.admit(artifact.repository)?;
         let label = address::label(&target.url);
         let layer = Layer {
@@ -141,11 +170,14 @@ impl Fetcher {
             semver_filter: artifact.semver_filter.map(String::from),
             media_type: artifact.media_type.into(),
         };
-        Ok(archive::labelled(self.layer(target, layer)?, label))
+        Ok(snapshot::labelled(self.layer(target, layer)?, label))
     }
 
     /// One revision of a Git repository.
     pub fn repository(&self, address: &str, reference: Reference) -> Result<Snapshot> {
+        if let Some(local) = self.local(address) {
+            return local.revision(reference, self.takes_any_version());
+        }
         let (target, wanted) = (self.admit(address)?, reference.into());
         self.run(format!("git {} {wanted:?}", target.key()), move |downloads| downloads.commit(&target, &wanted))
     }
@@ -169,22 +201,42 @@ impl Fetcher {
     }
 
     fn admit(&self, address: &str) -> Result<Target> {
-        self.shared.downloads.client.trust.read().admit(address)
+        if !self.is_online() {
+            return Err(error!(Offline, "downloads are off"));
+        }
+        let target = self.shared.downloads.client.trust.read().admit(address);
+        target.map_err(|error| if self.waits() { error } else { deferred() })
+    }
+
+    fn local(&self, address: &str) -> Option<&LocalSource> {
+        self.shared.local.iter().find(|local| local.stands_for(address))
+    }
+
+    fn waits(&self) -> bool {
+        matches!(self.mode, Mode::Wait | Mode::AnyVersion)
+    }
+
+    fn takes_any_version(&self) -> bool {
+        self.mode == Mode::AnyVersion
     }
 
     fn run(&self, key: String, job: impl FnOnce(&Downloads) -> Result<Snapshot> + Send + 'static) -> Result<Snapshot> {
-        let is_new = self.shared.results.claim(&key);
+        let starts = self.mode == Mode::Prefetch && self.shared.results.claim(&key);
         let shared = self.shared.clone();
         let run = move || shared.results.get(&key, || job(&shared.downloads));
-        if self.waits {
+        if self.waits() {
             return run();
         }
         let build = || ThreadPoolBuilder::new().num_threads(limits::PARALLEL_DOWNLOADS).build().ok();
-        if is_new && let Some(pool) = self.shared.pool.get_or_init(build) {
+        if starts && let Some(pool) = self.shared.pool.get_or_init(build) {
             pool.spawn_fifo(move || _ = run());
         }
-        Err(error!(Unsupported, "it is still on its way"))
+        Err(deferred())
     }
+}
+
+fn deferred() -> Error {
+    error!(Deferred, "it is left for later")
 }
 
 fn sha256(bytes: &[u8]) -> String {

@@ -19,6 +19,11 @@ impl FilePath {
     pub fn as_str(self) -> &'static str {
         self.0.as_ref()
     }
+
+    /// Whether it is `SOURCE//PATH`, a file of another repository or of a download.
+    pub fn is_in_another_source(self) -> bool {
+        crate::snapshot::path::is_labelled(&self.0)
+    }
 }
 
 impl fmt::Display for FilePath {

@@ -5,14 +5,31 @@ use std::sync::Arc;
 use foldhash::HashSet;
 
 use super::{Change, Plan};
-use crate::fetch::ErrorKind;
-use crate::kustomize::{Reason, Unseen};
+use crate::fetch::{self, ErrorKind};
+use crate::kustomize::{InputKind, Reason, Unseen};
 use crate::manifest::Node;
 use crate::render::{Fleet, Opened, Outcome, Owner, OwnerKey, Reach, defined_kind};
 use crate::snapshot::{Revision, path};
 
 fn has_skipped(owner: &Owner) -> bool {
     owner.rendering.unseen.iter().any(Unseen::is_skipped)
+}
+
+fn download_errors(owner: &Owner) -> impl Iterator<Item = &fetch::Error> {
+    owner.rendering.unseen.iter().filter_map(|unseen| unseen.reason.download_error())
+}
+
+fn may_see_more(owner: &Owner) -> bool {
+    has_skipped(owner) || download_errors(owner).next().is_some()
+}
+
+/// Whether local sources lack some versions that the change leaves as they are, so that any version will do.
+fn lacks_the_same_versions(before: Option<&Arc<Owner>>, after: Option<&Arc<Owner>>) -> bool {
+    let [old, new] = [before.or(after), after.or(before)]
+        .map(|it| Vec::from_iter(it.into_iter().flat_map(|it| download_errors(it))));
+    old == new
+        && old.iter().any(|error| error.kind == ErrorKind::OtherVersion)
+        && !before.into_iter().chain(after).any(|it| has_skipped(it))
 }
 
 /// Opens each owner that differs, and closes each whose downloads cannot be compared. Says whether any changed.
@@ -23,11 +40,12 @@ pub fn open_differing([base, head]: &[Fleet; 2], fetches: bool, opened: &mut Ope
     for (key, before, after) in at_head.chain(removed.map(|before| (&before.key, Some(before), None))) {
         let is_alike = || before.zip(after).is_some_and(|(before, after)| is_alike(before, after));
         let reach = match opened.reach(key) {
-            Reach::Skipping if before.into_iter().chain(after).any(|it| has_skipped(it)) && !is_alike() => Reach::Full,
+            Reach::Skipping | Reach::Full if fetches && lacks_the_same_versions(before, after) => Reach::AnyVersion,
+            Reach::Skipping if before.into_iter().chain(after).any(|it| may_see_more(it)) && !is_alike() => Reach::Full,
             Reach::Skipping if fetches && after.is_some_and(|it| may_generate_owners(it, &head.revision)) => {
                 Reach::Full
             }
-            Reach::Full if fetches => match why_incomparable(before, after) {
+            Reach::Full | Reach::AnyVersion if fetches => match why_incomparable(before, after) {
                 Some(reason) => Reach::Offline(reason),
                 None => continue,
             },
@@ -105,16 +123,27 @@ pub fn open_affected(plan: &Plan, opened: &mut Opened) -> bool {
     let losing_namespaces: HashSet<_> = namespaces.iter().map(|[cluster, _]| *cluster).collect();
     let count = opened.0.len();
     for owner in plan.base.owners().iter().filter(|owner| !owners.is_empty() && has_skipped(owner)) {
-        // A chart here can name any namespace; one that must be downloaded has it from its owner.
+        // A repository or a chart here can name any namespace; a chart that must be downloaded has it from its owner.
         let mut is_inside = false;
         if !namespaces.is_empty() {
             let mut note = |node: &Node| is_inside |= namespaces.contains(&[owner.cluster.as_str(), node.text()]);
             owner.manifest.node.visit(&mut note);
-            is_inside |= owner.input_paths().next().is_some() && losing_namespaces.contains(owner.cluster.as_str());
+            let is_a_repository =
+                |it: &Unseen| it.is_skipped() && matches!(it.kind, InputKind::Source | InputKind::RemoteBase);
+            let names_any = owner.input_paths().next().is_some() || owner.rendering.unseen.iter().any(is_a_repository);
+            is_inside |= names_any && losing_namespaces.contains(owner.cluster.as_str());
         }
         if is_inside || owners.contains(&owner.key) || clusters.contains(&owner.cluster) {
             opened.0.entry(owner.key.clone()).or_insert(Reach::Full);
         }
     }
     opened.0.len() > count
+}
+
+/// If the change edits a file that no owner was seen to read, all that was skipped. Any of it may hold that owner.
+pub fn open_possible_readers(plan: &Plan, is_unmanaged: &dyn Fn(&str) -> bool) -> Option<Opened> {
+    let is_unread = |(file, _): &&(String, _)| plan.base.revision.files.is_file(file) && !is_unmanaged(file);
+    plan.fallback.files.iter().find(is_unread)?;
+    let skipping = plan.base.owners().iter().filter(|owner| has_skipped(owner));
+    Some(Opened(skipping.map(|owner| (owner.key.clone(), Reach::Full)).collect())).filter(|opened| !opened.0.is_empty())
 }

@@ -35,8 +35,15 @@ const PIN: &str = "until its pin moves on";
 impl Planner<'_> {
     pub fn plan(&self, base: &Revision, head: &Revision) -> Plan {
         let judged = |planner: &Planner| {
-            let plan = planner.plan_under_layouts(base, head);
-            Plan { fallback: Fallback::of(&plan, self.renderer, self.is_unmanaged), ..plan }
+            let plan = |planner: &Planner| {
+                let plan = planner.plan_under_layouts(base, head);
+                Plan { fallback: Fallback::of(&plan, self.renderer, self.is_unmanaged), ..plan }
+            };
+            let first = plan(planner);
+            let Some(opened) = &opening::open_possible_readers(&first, self.is_unmanaged) else { return first };
+            RenderOptions { opened: Some(opened), ..self.renderer.scene(base, planner.base_layout) }
+                .prefetch(&first.base);
+            plan(&Planner { opened, ..*planner })
         };
         let own = self.own_base_layout;
         let mut plan =

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::{Context, Fleet, Opened, PartialRollout, Reach, RenderOptions, Rendering, is_symbolic};
-use crate::fetch::{Artifact, ErrorKind};
+use crate::fetch::{Artifact, ErrorKind, Fetcher};
 use crate::kustomize::{Reason, Unseen};
 use crate::manifest::Fault;
 use crate::snapshot::Snapshot;
@@ -27,10 +27,16 @@ impl RenderOptions<'_> {
 }
 
 impl Context<'_> {
+    /// Whether `--source` says that the address is another repository.
+    pub(super) fn is_local_source(&self, address: &str) -> bool {
+        self.access().fetcher.is_some_and(|fetcher| fetcher.has_local(address))
+    }
+
     /// The files of an OCI artifact, if `reason` is that no directory here is known to fill it.
     pub(super) fn download_artifact(&self, artifact: Artifact, reason: Reason) -> Result<Snapshot, Reason> {
         let is_wanted = matches!(reason, Reason::UnknownSource(_)) && artifact.repository.starts_with("oci://");
-        if !is_wanted || !self.scene.renderer.fetches() {
+        let can_read = |fetcher: &Fetcher| fetcher.is_online() || fetcher.has_local(artifact.repository);
+        if !is_wanted || !self.access().fetcher.is_some_and(can_read) {
             Err(reason)
         } else if is_symbolic(artifact.repository) || is_symbolic(artifact.version) {
             Err(Reason::ClusterVariable)

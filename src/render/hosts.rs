@@ -11,18 +11,19 @@ use crate::snapshot::{EntryKind, Revision, path};
 impl Renderer {
     /// Lets downloads go to the hosts that `revision` names and to those in `configured`, in place of any before.
     pub fn trust(&self, revision: &Revision, layout: &Layout, configured: &[String]) {
-        let Some(fetcher) = &self.fetcher else { return };
-        let files = &*revision.files;
+        let Some(fetcher) = self.fetcher.as_ref().filter(|fetcher| fetcher.is_online()) else { return };
         let mut trust = Trust::default();
         configured.iter().for_each(|entry| trust.add_host(entry));
-        files.walk("", &mut |found, entry| {
-            let name = path::file_name(found);
-            if entry.kind == EntryKind::File && (path::is_yaml(name) || FILE_NAMES.contains(&name)) {
-                let documents = self.parser.documents(files, found).unwrap_or_default();
-                documents.iter().for_each(|document| note(document, name, &mut trust));
-            }
-            true
-        });
+        for files in self.fleet_repository.iter().map(|fleet| &*fleet.files).chain([&*revision.files]) {
+            files.walk("", &mut |found, entry| {
+                let name = path::file_name(found);
+                if entry.kind == EntryKind::File && (path::is_yaml(name) || FILE_NAMES.contains(&name)) {
+                    let documents = self.parser.documents(files, found).unwrap_or_default();
+                    documents.iter().for_each(|document| note(document, name, &mut trust));
+                }
+                true
+            });
+        }
         // Variables, patches and templates may be what completes an address.
         let opened = Opened::default();
         let fleet = RenderOptions { opened: Some(&opened), ..self.scene(revision, layout) }.discover();

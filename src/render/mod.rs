@@ -10,6 +10,7 @@ mod discovery;
 mod downloads;
 mod duration;
 mod fleet;
+mod fleet_repository;
 mod flux;
 pub mod helm;
 mod hosts;
@@ -45,6 +46,7 @@ pub use controller::{
 pub use discovery::{Evidence, Root};
 pub use duration::parse_duration;
 pub use fleet::Fleet;
+pub use fleet_repository::FleetRepository;
 pub use ignored_fields::FieldPath;
 pub use last_applied::LastApplied;
 pub use layout::{ClusterLayout, Layout, RootLayout};

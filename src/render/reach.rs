@@ -4,7 +4,7 @@
 use foldhash::HashMap;
 
 use super::{Context, OwnerKey};
-use crate::fetch::Fetcher;
+use crate::fetch::{ErrorKind, Fetcher, Mode};
 use crate::kustomize::Reason;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -16,6 +16,8 @@ pub enum Reach {
     /// Nothing is downloaded, for this reason.
     Offline(Reason),
     Full,
+    /// The same, and a directory of `--source` stands for whichever version is asked for. That would hide an update.
+    AnyVersion,
 }
 
 impl Reach {
@@ -44,16 +46,19 @@ pub(super) struct Access<'a> {
 impl Access<'_> {
     /// An `Err` is the reason why it stays unseen.
     pub fn download<T>(self, get: impl FnOnce(&Fetcher) -> Result<T, crate::fetch::Error>) -> Result<T, Reason> {
-        match (self.fetcher, self.reach) {
-            (None, _) => Err(Reason::NotFetched),
-            (_, Reach::Skipping) => Err(Reason::Skipped),
-            (Some(fetcher), Reach::Prefetching) => {
-                _ = get(&fetcher.in_background());
-                Err(Reason::Skipped)
-            }
-            (_, Reach::Offline(reason)) => Err(reason.clone()),
-            (Some(fetcher), Reach::Full) => get(fetcher).map_err(Reason::DownloadFailed),
-        }
+        let fetcher = self.fetcher.ok_or(Reason::NotFetched)?;
+        let mode = match self.reach {
+            Reach::Offline(reason) => return Err(reason.clone()),
+            Reach::Skipping => Mode::Defer,
+            Reach::Prefetching => Mode::Prefetch,
+            Reach::Full => Mode::Wait,
+            Reach::AnyVersion => Mode::AnyVersion,
+        };
+        get(&fetcher.in_mode(mode)).map_err(|error| match error.kind {
+            ErrorKind::Offline => Reason::NotFetched,
+            ErrorKind::Deferred => Reason::Skipped,
+            _ => Reason::DownloadFailed(error),
+        })
     }
 }
 

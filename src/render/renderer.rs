@@ -12,8 +12,8 @@ use super::renderings::Renderings;
 use super::scan::Scanner;
 use super::traverse::{Job, Traversal};
 use super::{
-    Evidence, Fleet, LastApplied, Layout, Opened, Owner, OwnerKey, Reach, RenderOptions, Rendering, Root, Scopes,
-    Sources,
+    Evidence, Fleet, FleetRepository, LastApplied, Layout, Opened, Owner, OwnerKey, Reach, RenderOptions, Rendering,
+    Root, Scopes, Sources,
 };
 use crate::fetch::Fetcher;
 use crate::kustomize::{Kustomize, Reason};
@@ -29,6 +29,7 @@ pub struct Renderer {
     pub(super) kustomizes: Mutex<HashMap<Reach, Arc<Kustomize>>>,
     pub(super) helm: Arc<Helm>,
     pub(super) fetcher: Option<Arc<Fetcher>>,
+    pub(super) fleet_repository: Option<FleetRepository>,
     pub(super) remotes: Vec<String>,
     pub(super) scanner: Scanner,
     /// Seeded anew for each run, so that no repository can be written to collide.
@@ -54,6 +55,7 @@ impl Renderer {
             kustomizes: Mutex::default(),
             helm: Arc::default(),
             fetcher: None,
+            fleet_repository: None,
             parser,
             scanner: Scanner::default(),
             hasher: Default::default(),
@@ -65,6 +67,11 @@ impl Renderer {
     /// Lets it download what is not in the repository.
     pub fn fetching(self, fetcher: Fetcher) -> Self {
         Self { fetcher: Some(Arc::new(fetcher)), ..self }
+    }
+
+    /// Takes the roots from the repository of owners, in place of any here.
+    pub fn owned_by(self, fleet: FleetRepository) -> Self {
+        Self { fleet_repository: Some(fleet), ..self }
     }
 
     pub fn fetches(&self) -> bool {
@@ -92,7 +99,7 @@ impl RenderOptions<'_> {
     /// Finds the roots, starting from those of the live fleet, and renders them.
     pub fn discover(self) -> Fleet {
         let _base = self.base_section();
-        discovery::discover(self)
+        self.renderer.fleet_repository.as_ref().map_or_else(|| discovery::discover(self), |fleet| fleet.render(self))
     }
 
     /// A scene with nothing live is one of what has been merged.

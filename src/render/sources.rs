@@ -1,7 +1,7 @@
 //! Finds the tree that a source stands for.
 
 use super::own_sources::normal_url;
-use super::{Context, is_symbolic};
+use super::{Context, Layout, is_symbolic};
 use crate::fetch::{Reference, highest_tag};
 use crate::kustomize::Reason;
 use crate::snapshot::{self, Files, Pin, Repository, Revision, Snapshot, path};
@@ -27,39 +27,52 @@ pub struct Source {
 
 impl Context<'_> {
     pub fn source(&self, request: &SourceRequest) -> Source {
-        let mut configured = self.scene.layout.sources.iter();
-        let configured = configured.find(|(key, _)| *key == request.id || normal_url(key) == normal_url(request.url));
-        let configured = configured.map(|(_, directory)| path::clamp(directory));
-        let Some(directory) = configured.as_deref().or_else(|| self.sources.directory(request)) else {
-            return Source { files: self.other_repository(request), is_pinned: false };
+        let renderer = self.scene.renderer;
+        let configured = configured_directory(self.scene.layout, request);
+        let is_given = self.is_local_source(request.url);
+        let guessed = || self.sources.directory(request).filter(|_| !is_given);
+        let Some(directory) = configured.as_deref().or_else(guessed) else {
+            let of_owners = renderer.fleet_repository.as_ref().filter(|_| !is_given);
+            let of_owners = of_owners.and_then(|fleet| fleet.source(request, self));
+            return of_owners.unwrap_or_else(|| Source { files: self.other_repository(request), is_pinned: false });
         };
-        let (revision, is_pinned) = match self.pinned(request) {
-            Some(pinned) if !self.scene.ignores_pins => (pinned, true),
-            _ => (Ok(self.scene.revision.clone()), false),
+        let followed_branch = match renderer.fleet_repository {
+            Some(_) => self.followed_as_a_source(request.reference),
+            None => request.followed_branch,
         };
-        let files = revision.map(|Revision { files, .. }| match directory {
+        let (revision, is_pinned) =
+            match (SourceRequest { followed_branch, ..*request }).pinned_in(&renderer.repository) {
+                Some(pinned) if !self.scene.ignores_pins => (pinned, true),
+                _ => (Ok(self.scene.revision.clone()), false),
+            };
+        Source { files: revision.map(|revision| self.subtree(revision.files, directory)), is_pinned }
+    }
+
+    pub(super) fn subtree(&self, files: Snapshot, directory: &str) -> Snapshot {
+        match directory {
             "" => files,
-            _ => self.view(("subtree", root_id(&*files), directory), || snapshot::subtree(files, directory)),
-        });
-        Source { files, is_pinned }
+            _ => self.view(("subtree", root_id(&*files), files.origin(directory)), || {
+                snapshot::subtree(files.clone(), directory)
+            }),
+        }
     }
 
     fn other_repository(&self, request: &SourceRequest) -> Result<Snapshot, Reason> {
-        if !crate::fetch::is_git_url(request.url) {
+        let is_a_bucket_here = request.url.starts_with("s3://") && self.is_local_source(request.url);
+        if !crate::fetch::is_git_url(request.url) && !is_a_bucket_here {
             return Err(Reason::UnknownSource(request.id.into()));
         }
         self.access().download(|fetcher| fetcher.repository(request.url, request.reference))
     }
+}
 
+impl SourceRequest<'_> {
     /// `None` if the request is for the revision being rendered.
-    fn pinned(&self, request: &SourceRequest) -> Option<Result<Revision, Reason>> {
-        let repository = &self.scene.renderer.repository;
+    pub(super) fn pinned_in(&self, repository: &Repository) -> Option<Result<Revision, Reason>> {
         let highest = |range: &str| repository.pinned(&Pin::Tag(highest_tag(range, repository.tags())?));
-        let (name, revision) = match request.reference {
+        let (name, revision) = match self.reference {
             Reference::Default => return None,
-            Reference::Branch(name) | Reference::Any(name)
-                if is_followed(name, request.followed_branch, repository) =>
-            {
+            Reference::Branch(name) | Reference::Any(name) if is_followed(name, self.followed_branch, repository) => {
                 return None;
             }
             Reference::Branch(name) => (name, repository.pinned(&Pin::Branch(name.into()))),
@@ -70,6 +83,12 @@ impl Context<'_> {
         };
         Some(revision.ok_or_else(|| Reason::NotInClone(name.into())))
     }
+}
+
+/// The directory that the config's `sources` gives for it.
+pub(super) fn configured_directory(layout: &Layout, request: &SourceRequest) -> Option<String> {
+    let is_it = |key: &str| key == request.id || normal_url(key) == normal_url(request.url);
+    layout.sources.iter().find(|(key, _)| is_it(key)).map(|(_, directory)| path::clamp(directory))
 }
 
 /// Identifies a whole tree, for the key of a [`Context::view`] of it.

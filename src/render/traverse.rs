@@ -148,7 +148,7 @@ impl Traversal<'_> {
     }
 
     fn reach(&self, key: &OwnerKey) -> &Reach {
-        self.scene.opened.map_or(&Reach::Full, |opened| opened.reach(key))
+        self.scene.opened.map_or(&Reach::AnyVersion, |opened| opened.reach(key))
     }
 
     fn live_owner(&self, key: &OwnerKey) -> Option<&Arc<Owner>> {

@@ -28,12 +28,11 @@ fn annotation(finding: &Finding) -> String {
     let line = if finding.place.side == Side::Head { format!(",line={}", span.line) } else { String::new() };
     let title = format!("prunelint {}{}", finding.rule, if finding.allowed { " (acknowledged)" } else { "" });
     let message: Vec<_> = plain_lines(finding).iter().map(|line| data(line)).collect();
-    format!(
-        "::{level} file={}{line},title={}::{}\n",
-        property(span.file.as_str()),
-        property(&title),
-        message.join("%0A")
-    )
+    let (title, message) = (property(&title), message.join("%0A"));
+    match span.file.is_in_another_source() {
+        true => format!("::{level} title={title}::{}: {message}\n", data(&span.to_string())),
+        false => format!("::{level} file={}{line},title={title}::{message}\n", property(span.file.as_str())),
+    }
 }
 
 fn data(text: &str) -> String {

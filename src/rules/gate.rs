@@ -14,6 +14,8 @@ pub struct Gate<'a> {
     /// The change's own acknowledgements.
     pub patterns: &'a [String],
     pub fail_on: Severity,
+    /// Whether an audit reports what lies in the files of other repositories.
+    pub audits_other_sources: bool,
     pub includes_cluster: &'a (dyn Fn(&str) -> bool + Sync),
 }
 
@@ -25,6 +27,7 @@ impl Gate<'_> {
     pub fn audit(&self, fleet: &Fleet) -> Verdict {
         // With nothing to compare with, each owner that gives no objects is reported as a new one would be.
         let barren = fleet.owners().iter().filter(|owner| owner.rendering.objects.is_empty());
+        let barren = barren.filter(|owner| self.audits_other_sources || owner.reads_this_repository());
         let owners: Vec<_> =
             barren.map(|owner| OwnerChange { before: None, after: owner.clone(), cause: None }).collect();
         self.judge(&Review::new(self, None, fleet, &owners))
@@ -66,6 +69,8 @@ impl Gate<'_> {
         acknowledge::suggest(&mut of_changes, self, review.has_several_clusters(), review.head);
         let notes = self.acknowledged().notes(&of_changes, review.plan.map_or(&[], |plan| &plan.changes));
 
+        let reports_all = self.audits_other_sources || review.plan.is_some();
+        of_state.retain(|finding| reports_all || !finding.place.span.file.is_in_another_source());
         let mut findings = of_changes;
         findings.append(&mut of_state);
         findings.sort_by_key(|finding| (finding.allowed, std::cmp::Reverse(finding.severity), finding.is_quiet));

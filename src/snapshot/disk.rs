@@ -12,18 +12,27 @@ use super::memory::content_id;
 use super::{Entry, EntryKind, Error, Files, Listing, ReadError, Snapshot, following_links, path};
 use crate::limits;
 
-/// The enclosing Git work tree, or else the whole file system, and the path of `directory` in it.
-pub fn disk_tree(directory: &Path) -> Result<(Snapshot, String), Error> {
+/// A directory, and nothing outside it.
+pub fn directory_tree(directory: &Path) -> Result<Snapshot, Error> {
+    Ok(Arc::new(DiskFiles::new(&real_directory(directory)?)))
+}
+
+fn real_directory(directory: &Path) -> Result<PathBuf, Error> {
     let real = directory.canonicalize().map_err(|error| Error::unreadable(directory, error))?;
     if !real.is_dir() {
         return Err(Error::new(format!("{} is not a directory", directory.display()), "name a directory"));
     }
+    Ok(real)
+}
+
+/// The enclosing Git work tree, or else the whole file system, and the path of `directory` in it.
+pub fn disk_tree(directory: &Path) -> Result<(Snapshot, String), Error> {
+    let real = real_directory(directory)?;
     let is_root = |candidate: &&Path| candidate.join(".git").exists() || candidate.parent().is_none();
     let root = real.ancestors().find(is_root).unwrap_or(&real);
 
-    let files = DiskFiles { root: root.into(), found: RwLock::default(), listings: RwLock::default() };
+    let files = DiskFiles::new(root);
     let (mut inside, mut location) = (String::new(), root.to_path_buf());
-    files.note("", location.clone());
     for name in real.strip_prefix(root).unwrap_or(Path::new("")) {
         inside = path::child(&inside, &path::name(name.as_encoded_bytes()));
         location.push(name);
@@ -65,6 +74,12 @@ struct DiskFiles {
 }
 
 impl DiskFiles {
+    fn new(root: &Path) -> Self {
+        let files = Self { root: root.into(), found: RwLock::default(), listings: RwLock::default() };
+        files.note("", root.into());
+        files
+    }
+
     /// Goes down one name at a time, so that the operating system never follows a link.
     fn find(&self, path: &str) -> Option<Found> {
         if let Some(known) = self.found.read().get(path) {

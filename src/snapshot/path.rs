@@ -75,6 +75,15 @@ pub fn matches(glob: &str, path: &str) -> bool {
     glob::Pattern::new(glob).is_ok_and(|pattern| pattern.matches_with(path, options))
 }
 
+/// The name for a path of another source. No path of this repository looks like it.
+pub fn labelled(label: &str, path: &str) -> String {
+    format!("{label}//{path}")
+}
+
+pub fn is_labelled(path: &str) -> bool {
+    path.contains("//")
+}
+
 pub fn is_yaml(path: &str) -> bool {
     path.ends_with(".yaml") || path.ends_with(".yml")
 }

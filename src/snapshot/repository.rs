@@ -42,7 +42,18 @@ pub struct Repository {
 impl Repository {
     /// The repository that holds `directory`, or the one that `GIT_DIR` names.
     pub fn discover(directory: &Path) -> Result<Self, Error> {
-        Ok(Self { store: Arc::new(Store::discover(directory)?), pins: Arc::default(), draft_parents: Arc::default() })
+        Store::discover(directory).map(Self::new)
+    }
+
+    fn new(store: Store) -> Self {
+        Self { store: Arc::new(store), pins: Arc::default(), draft_parents: Arc::default() }
+    }
+
+    /// Another repository, if `directory` is the top of one.
+    pub fn open(directory: &Path) -> Result<Option<Self>, Error> {
+        let has = |name| directory.join(name).exists();
+        let is_one = has(".git") || (has("HEAD") && has("objects") && has("refs"));
+        is_one.then(|| Store::open(directory).map(Self::new)).transpose()
     }
 
     /// With no `spec`, the work tree, or HEAD where nothing is checked out.

@@ -43,15 +43,19 @@ impl Store {
     pub fn discover(directory: &Path) -> Result<Self, Error> {
         let real = directory.canonicalize().map_err(|error| Error::unreadable(directory, error))?;
         let search = gix::discover::upwards::Options { match_ceiling_dir_or_error: false, ..Default::default() };
-        // Git distrusts another user's checkout for the programs that its config names. None is run here.
-        let options = gix::open::Options::default().with_trust(gix::sec::Trust::Full);
-        let options = allocating_at_most(options, limits::FILE_BYTES);
-        let git = gix::discover_with_environment_overrides_opts(&real, search, options).map_err(|error| {
-            Error::new(
-                format!("cannot open a Git repository at {}: {}", real.display(), error.probable_cause()),
-                "run prunelint in a clone of the repository, or name one with `-C DIR`",
-            )
-        })?;
+        let git = gix::discover_with_environment_overrides_opts(&real, search, options());
+        Self::of(git.map_err(|error| {
+            cannot_open(&real, &error, "run prunelint in a clone of the repository, or name one with `-C DIR`")
+        })?)
+    }
+
+    /// The repository whose top is `directory`, whatever `GIT_DIR` and its like say.
+    pub fn open(directory: &Path) -> Result<Self, Error> {
+        let git = gix::open_opts(directory, options().permissions(gix::open::Permissions::isolated()));
+        Self::of(git.map_err(|error| cannot_open(directory, &error, "name the top of a clone"))?)
+    }
+
+    fn of(git: gix::Repository) -> Result<Self, Error> {
         if git.config_snapshot().string("extensions.refStorage").is_some_and(|format| format != "files") {
             return Err(Error::new(
                 "this repository keeps its refs in the reftable format, which prunelint cannot read",
@@ -201,8 +205,25 @@ impl Store {
     }
 }
 
+fn options() -> gix::open::Options {
+    // Git distrusts another user's checkout for the programs that its config names. None is run here.
+    allocating_at_most(gix::open::Options::default().with_trust(gix::sec::Trust::Full), limits::FILE_BYTES)
+}
+
+fn cannot_open(directory: &Path, error: &gix::Error, remedy: &str) -> Error {
+    let cause = error.probable_cause().to_string();
+    match cause.contains("\"sha256\"") {
+        true => Error::new(
+            "this repository names its objects by SHA-256, which prunelint cannot read",
+            "check a copy in the SHA-1 format, which `git fast-export` and `git fast-import` can make",
+        ),
+        false => Error::new(format!("cannot open a Git repository at {}: {cause}", directory.display()), remedy),
+    }
+}
+
 fn allocating_at_most(options: gix::open::Options, bytes: u64) -> gix::open::Options {
-    options.config_overrides([format!("gitoxide.objects.allocLimit={bytes}")])
+    // A controller clones no replace refs, so they must not change what a commit holds.
+    options.config_overrides([format!("gitoxide.objects.allocLimit={bytes}"), "core.useReplaceRefs=false".into()])
 }
 
 /// The remote that has what a partial clone left out.

@@ -92,3 +92,20 @@ fn a_range_without_commits_passes_and_says_so() {
     assert!(repo.run(&["diff", "HEAD"]).stderr.contains("holds no commits"));
     assert!(!repo.run(&["check", "HEAD..main", "--exact"]).stdout.contains("holds no commits"));
 }
+
+#[test]
+fn replace_refs_change_no_verdict() {
+    let repo = Repo::flux();
+    let honest = repo.branch().remove("apps/docs").remove("clusters/prod/docs.yaml").check();
+    repo.git(&["replace", &repo.git(&["rev-parse", "change^{tree}"]), &repo.git(&["rev-parse", "main^{tree}"])]);
+    repo.git(&["config", "core.useReplaceRefs", "true"]);
+    assert!(!honest.fates().is_empty() && repo.git(&["diff", "main", "change"]).is_empty());
+    assert_eq!(repo.run(&["check", "main..change", "--format", "json"]).stdout, honest.stdout);
+}
+
+#[test]
+fn a_sha_256_repository_is_named_as_the_cause() {
+    let repo = Repo::flux();
+    repo.remove(".git").git(&["init", "-q", "--object-format=sha256"]);
+    repo.commit("Base").run(&["audit"]).assert_gives_up("SHA-256");
+}

@@ -34,6 +34,7 @@ mod properties;
 mod races;
 mod regressions;
 mod reports;
+mod repositories;
 mod resource_sets;
 mod review;
 mod rules;

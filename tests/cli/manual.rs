@@ -51,7 +51,9 @@ fn every_command_shown_runs() {
     let placeholder = Regex::new(r"\[[A-Z]+\]|\b[A-Z]{3,}\b").unwrap();
     let mut ran = 0;
     for (path, text) in pages() {
-        for shown in command.captures_iter(&text).filter(|it| !placeholder.is_match(&it[1].replace("HEAD", ""))) {
+        // Those that need a second clone run in `repositories.rs`.
+        let can_run = |shown: &str| !placeholder.is_match(&shown.replace("HEAD", "")) && !shown.contains("../");
+        for shown in command.captures_iter(&text).filter(|it| can_run(&it[1])) {
             let arguments: Vec<_> = shown[1].split_whitespace().map(|word| word.trim_matches('\'')).collect();
             let run = repo.run(&arguments);
             assert!(run.status < 2, "{}: prunelint {}: {}", path.display(), &shown[1], run.stderr);

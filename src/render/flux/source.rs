@@ -73,7 +73,7 @@ pub fn stored_artifact(id: &ObjectId, context: &Context) -> Artifact {
     let mut resolved = context.source(&request);
     // The bootstrap's own source is this repository even when it is not committed and every path is wrong.
     if source.is_none() && is_git && id.name == BOOTSTRAP_NAME && resolved.files.is_err() {
-        resolved.files = Ok(context.scene.revision.files.clone());
+        resolved.files = Ok(context.files_of_roots().clone());
     }
     if let Some(source) = source.filter(|_| id.kind == "OCIRepository") {
         resolved.files = resolved.files.or_else(|reason| context.download_artifact(oci_artifact(source).0, reason));

@@ -90,8 +90,8 @@ impl Controller for Implicit {
 
     fn render(&self, manifest: &Object, context: &Context) -> RenderedOwner {
         let Some(spec) = context.root.spec.as_deref() else { return RenderedOwner::default() };
-        let files = context.following_links(&context.scene.revision.files);
-        let directory = spec.missing_path(&*files).unwrap_or(&spec.directory).into();
+        let files = context.following_links(context.files_of_roots());
+        let directory = context.files_of_roots().origin(spec.missing_path(&*files).unwrap_or(&spec.directory)).into();
         let protection = spec.controller.map_or(&**EVERY_PROTECTION, |name| name.controller().protection());
         RenderedOwner {
             path: Some(SourcePath { directory, span: manifest.node.span }),

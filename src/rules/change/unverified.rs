@@ -23,6 +23,14 @@ pub fn check(review: &Review) -> Vec<Draft> {
                         "this chart was not read",
                     )
                     .advise(["Run with `--fetch`, or compare the two versions yourself"]),
+                    None if let Some(error) = unseen.reason.download_error() => Wording::new(
+                        format!(
+                            "The {input} is new or changed, and what that deletes from {who} is unknown: {}",
+                            error.cause
+                        ),
+                        "this could not be read",
+                    )
+                    .advise(error.remedy.iter().map(|remedy| format!("To have it read: {remedy}"))),
                     None => Wording::new(
                         format!("The {input} is new or changed, and what that deletes from {who} is unknown"),
                         "this was not read",

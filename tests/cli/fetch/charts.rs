@@ -115,3 +115,13 @@ fn an_unchanged_chart_that_generates_owners_is_opened() {
     assert_eq!((run.fates(), run.rules()), (deleted(CLAIM), vec!["stateful-deletion".into()]));
     assert!(run.stdout.contains("Application/argocd/wiki"), "{}", run.stdout);
 }
+
+#[test]
+fn so_is_one_whose_values_do_not_show_it_when_a_file_has_no_reader() {
+    let generated = crate::support::kustomization("pages", "./apps/pages");
+    let chart = packaged(&[("templates/claim.yaml", ""), ("templates/service.yaml", &generated)]);
+    let server = Server::charts(&[("1.0.0", chart)]);
+    let repo = remote(&server.url());
+    repo.write("apps/pages/a.yaml", config_map("wiki", "a")).write("apps/pages/b.yaml", config_map("wiki", "b"));
+    assert_eq!(fetch(repo.branch().remove("apps/pages/b.yaml")).fates(), deleted("ConfigMap/wiki/b"));
+}

@@ -25,6 +25,9 @@ fn a_private_chart_is_read_with_the_login_that_helm_has_made() {
     if std::process::Command::new("helm").arg("version").output().is_err() {
         return eprintln!("skipped: helm is not on PATH");
     }
+    if Command::new("helm").arg("version").output().is_err() {
+        return eprintln!("skipped: helm is not on PATH");
+    }
     let (certificate, directory) = (Certificate::new(), TempDir::new().unwrap());
     let file = |name: &str| directory.path().join(name);
     let config = serde_json::json!({

@@ -47,7 +47,8 @@ fn an_old_version_that_is_gone_and_a_refusal_are_warned_of_in_full() {
     ] {
         let repo = updated(&server.url());
         assert_unverified(&fetch(&repo), words);
-        let text = Run::of(downloading(&repo, &["check", "main..change"]).env("COLUMNS", "400")).stdout;
+        let text = Run::of(&mut downloading(&repo, &["check", "main..change"])).stdout;
+        let text = Vec::from_iter(text.split_whitespace()).join(" ");
         assert!(text.contains(words) && text.contains(&format!("{RELEASE}:11")), "{text}");
     }
 }
