@@ -39,7 +39,7 @@ impl Render {
         if let Some(name) = &self.owner {
             owners = named(&owners, name, &mask)?;
         }
-        let objects = Objects { owners: &owners, mask, fleet: &fleet, shows_secrets: self.show_secrets };
+        let objects = Objects { owners: &owners, mask, shows_secrets: self.show_secrets };
         objects.omissions().iter().for_each(|omission| remark("warning", omission));
         Ok(Outcome::passed(if options.format == Format::Json { objects.json() } else { objects.yaml() }))
     }

@@ -37,6 +37,7 @@ pub struct Rendered<'a> {
     pub crds: Vec<(EcoString, &'a File)>,
     /// Those that are switched on, parents first.
     pub subcharts: Vec<Subchart<'a>>,
+    pub forms: Vec<template::Form>,
 }
 
 pub struct Subchart<'a> {
@@ -75,7 +76,7 @@ impl Chart {
             budget,
         };
         survey.add(&top, values, top.name, &[])?;
-        let manifests = run(survey.jobs, budget)?;
+        let manifests = run(survey.jobs, budget, &mut survey.rendered.forms)?;
         Ok(Rendered { manifests, ..survey.rendered })
     }
 
@@ -185,7 +186,11 @@ fn is_partial(file: &File) -> bool {
     path::file_name(&file.name).starts_with('_')
 }
 
-fn run<'a>(mut jobs: Vec<Job<'a>>, budget: &Budget) -> Result<Vec<Manifest<'a>>, Error<'a>> {
+fn run<'a>(
+    mut jobs: Vec<Job<'a>>,
+    budget: &Budget,
+    forms: &mut Vec<template::Form>,
+) -> Result<Vec<Manifest<'a>>, Error<'a>> {
     // The deepest come first, so that a parent's definitions replace its subcharts'.
     jobs.sort_by_cached_key(|job| Reverse((memchr::memchr_iter(b'/', job.name.as_bytes()).count(), job.name.clone())));
     jobs.dedup_by(|a, b| a.name == b.name);
@@ -214,6 +219,7 @@ fn run<'a>(mut jobs: Vec<Job<'a>>, budget: &Budget) -> Result<Vec<Manifest<'a>>,
         }
         outputs.extend((!job.name.ends_with("NOTES.txt")).then(|| (job, Machine::without_no_value(text))));
     }
+    *forms = machine.forms.take();
     outputs.sort_by_key(|(job, _)| &job.name);
     let mut found = Vec::new();
     for (job, text) in outputs {

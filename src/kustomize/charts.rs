@@ -57,6 +57,7 @@ pub fn inflate(site: &Site, chart: &Node, globals: Option<&Node>, author: &Autho
             build.name_charts(namespace, release);
             gathered.unseen.extend(build.unseen.into_iter().map(|it| Unseen { included_by: vec![chart.span], ..it }));
             gathered.unseen_values.append(&mut build.unseen_values);
+            gathered.secrets.add(&build.secrets);
             gathered.charts.append(&mut build.charts);
             build.objects.into_iter().try_for_each(|mut object| {
                 object.provenance.included_by.push(chart.span);

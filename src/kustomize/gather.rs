@@ -165,7 +165,7 @@ fn absorb(place: &Place, base: &Gathered, span: Span, gathered: &mut Gathered) -
     vars::absorb(base.vars.values(), gathered)?;
     gathered.deleted.extend_from_slice(&base.deleted);
     gathered.unseen.extend_from_slice(&base.unseen);
-    gathered.secrets.extend_from_slice(&base.secrets);
+    gathered.secrets.add(&base.secrets);
     gathered.unseen_values.extend_from_slice(&base.unseen_values);
     gathered.charts.extend_from_slice(&base.charts);
     gathered.has_charts |= base.has_charts;

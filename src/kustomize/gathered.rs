@@ -27,7 +27,7 @@ pub struct Gathered {
     may_have_duplicates: bool,
     pub deleted: Vec<(Object, Span)>,
     pub unseen: Vec<Unseen>,
-    pub secrets: Vec<Node>,
+    pub secrets: super::SecretMarks,
     pub unseen_values: Vec<(EcoString, Node)>,
     pub charts: Vec<super::SeenChart>,
     pub config: Configured,

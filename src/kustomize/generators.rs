@@ -93,8 +93,17 @@ impl Data {
         let count = |bytes, span, gathered: &mut Gathered| {
             gathered.usage.add(Usage { generated_bytes: bytes, ..Usage::default() }, span)
         };
+        // A Secret's `key=value` that is in the wrong list is no path to quote.
+        let open = |name: &str, source: &Node, gathered: &mut Gathered| {
+            site.file(name, source.span, gathered).map_err(|mut fault| {
+                if is_secret && source.text().contains('=') {
+                    fault.message = fault.message.replace(&format!("`{name}`"), "the file of this entry");
+                }
+                fault
+            })
+        };
         for source in entry.items_at("envs").iter().chain(shape::text_node(entry, "env")) {
-            if let Some(file) = site.file(source.text(), source.span, gathered)? {
+            if let Some(file) = open(source.text(), source, gathered)? {
                 let bytes = file.bytes()?;
                 count(bytes.len(), source.span, gathered)?;
                 data.add_env_file(&bytes, file.start())?;
@@ -111,7 +120,7 @@ impl Data {
             if source.text().contains('=') && (key.is_empty() || name.is_empty() || name.contains('=')) {
                 return Err(fault!(source.span, "a file must be given as `path` or `key=path`"));
             }
-            if let Some(file) = site.file(name, source.span, gathered)? {
+            if let Some(file) = open(name, source, gathered)? {
                 let content = site.kustomize.contents.of_file(&file, is_secret, source.span)?;
                 count(content.bytes, source.span, gathered)?;
                 data.add_content(key, content)?;

@@ -15,11 +15,33 @@ pub struct Build {
     pub deleted: Vec<(Object, Span)>,
     /// Inputs that could not be read. Everything else was still built.
     pub unseen: Vec<Unseen>,
-    /// Values that a replacement or a var took out of a Secret, for reports to mask.
-    pub secrets: Vec<Node>,
+    pub secrets: SecretMarks,
     /// The values of charts that are unseen, by the name of their entry in `unseen`.
     pub unseen_values: Vec<(EcoString, Node)>,
     pub charts: Vec<SeenChart>,
+}
+
+/// How values flowed out of Secrets and into them, for reports to mask.
+#[derive(Clone, Debug, Default)]
+pub struct SecretMarks {
+    /// What a replacement or a var took out of a Secret.
+    pub taken: Vec<Node>,
+    /// What may have been put into one: a chart's values, or what a replacement or a var copied.
+    pub inputs: Vec<Node>,
+    /// Texts, each with what a template's function made of it.
+    pub forms: Vec<(EcoString, EcoString)>,
+}
+
+impl SecretMarks {
+    pub fn add(&mut self, other: &Self) {
+        self.taken.extend_from_slice(&other.taken);
+        self.inputs.extend_from_slice(&other.inputs);
+        self.forms.extend_from_slice(&other.forms);
+    }
+
+    pub(super) fn note_copy(&mut self, value: &Node, is_from_secret: bool) {
+        if is_from_secret { &mut self.taken } else { &mut self.inputs }.push(value.clone());
+    }
 }
 
 /// A chart or a subchart that was rendered, whether or not it gave any object.
@@ -51,7 +73,7 @@ impl Build {
         self.objects.append(&mut other.objects);
         self.deleted.append(&mut other.deleted);
         self.unseen.append(&mut other.unseen);
-        self.secrets.append(&mut other.secrets);
+        self.secrets.add(&other.secrets);
         self.unseen_values.append(&mut other.unseen_values);
         self.charts.append(&mut other.charts);
     }

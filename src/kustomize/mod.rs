@@ -47,7 +47,7 @@ mod twins;
 mod unseen;
 
 pub use engine::{Kustomize, load_tables};
-pub use interface::{Build, Naming, Options, Outside, SeenChart, Unrendered};
+pub use interface::{Build, Naming, Options, Outside, SecretMarks, SeenChart, Unrendered};
 pub use kustomization::FILE_NAMES;
 pub use remote::is_remote;
 pub use selector::Selector;

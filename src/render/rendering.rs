@@ -1,8 +1,9 @@
 //! What one owner applies.
 
 use ecow::EcoString;
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 
+use super::Secrets;
 use super::{Barrier, FieldPath, scope};
 use crate::kustomize::{Build, SeenChart, Unseen};
 use crate::manifest::{Fault, Node, Object, ObjectId, Span};
@@ -41,32 +42,6 @@ pub struct Rendering {
     pub substituted_bytes: usize,
     /// What its controller took for granted, for that controller to hold to at the next revision.
     pub assumptions: Vec<Node>,
-}
-
-/// What came out of a Secret into other objects, for reports to mask.
-#[derive(Clone, Debug, Default)]
-pub struct Secrets {
-    pub values: Vec<EcoString>,
-    /// The scalars that one was substituted into.
-    pub spans: Vec<Span>,
-    /// Values, each with what substitution made of it. Any of them may hold a secret that another owner put there.
-    pub forms: Vec<(EcoString, EcoString)>,
-}
-
-impl Secrets {
-    /// A name is quoted apart from its field, so it is sought in place of a copied value that is too short.
-    fn note_names_with_short_values(&mut self, objects: &[Object]) {
-        let is_short = |(value, _): &(&EcoString, _)| (1..Self::SHORTEST_SOUGHT).contains(&value.len());
-        let spans: HashSet<_> = self.values.iter().zip(&self.spans).filter(is_short).map(|(_, span)| *span).collect();
-        for object in objects.iter().take_while(|_| !spans.is_empty()) {
-            let name = object.node.at("metadata.name").filter(|name| name.text() != object.provenance.written_name);
-            let names = name.into_iter().chain(object.node.at("metadata.namespace"));
-            self.values.extend(names.filter(|name| spans.contains(&name.span)).map(|name| name.text().into()));
-        }
-    }
-
-    /// A shorter value is hidden only where it is known to have gone, since it turns up everywhere by chance.
-    pub const SHORTEST_SOUGHT: usize = 4;
 }
 
 /// An object as its owner applies it.
@@ -157,15 +132,9 @@ impl Rendering {
             unseen: build.unseen,
             unseen_values: build.unseen_values,
             charts: build.charts,
+            secrets: Secrets::new(build.secrets, &build.objects),
             ..Self::default()
         };
-        for copied in &build.secrets {
-            copied.visit(&mut |node| {
-                rendering.secrets.values.push(node.text().into());
-                rendering.secrets.spans.push(node.span);
-            });
-        }
-        rendering.secrets.note_names_with_short_values(&build.objects);
         meter::add(cost::OBJECT * build.objects.len());
         rendering.objects = build.objects.into_iter().map(applied).collect();
         rendering.sort();

@@ -1,11 +1,8 @@
 //! The verdict as every format sees it: masked, and counted.
 
-use std::cell::OnceCell;
-
 use foldhash::HashMap;
 use sha2::{Digest as _, Sha256};
 
-use super::mask::ChartSecrets;
 use super::summary::Summary;
 use super::text::{count, distinct, sentence, shortened};
 use super::{Mask, Report};
@@ -17,7 +14,6 @@ use crate::rules::{Finding, Severity, Subject, TRAILER};
 pub struct Digest<'a> {
     pub report: Report<'a>,
     pub mask: Mask,
-    charts: OnceCell<ChartSecrets>,
     pub findings: Vec<Finding>,
     pub notes: Vec<String>,
     pub summary: Summary,
@@ -33,12 +29,7 @@ impl<'a> Digest<'a> {
         let notes = notes.map(|note| mask.text(note).into_owned()).collect();
         let summary = Summary::new(report, &findings, &mask);
         let names_clusters = summary.clusters.len() > 1 || report.head.clusters().len() > 1;
-        Self { report, mask, charts: OnceCell::new(), findings, notes, summary, names_clusters }
-    }
-
-    /// Only a snippet needs them.
-    pub fn chart_secrets(&self) -> &ChartSecrets {
-        self.charts.get_or_init(|| ChartSecrets::new(self.report.fleets()))
+        Self { report, mask, findings, notes, summary, names_clusters }
     }
 
     /// Whether the finding is routine, and so told only as a clause.

@@ -1,7 +1,7 @@
 //! The lines around a finding's place, masked and printable.
 
 use super::digest::Digest;
-use super::mask::{Source, is_secret_source, reads};
+use super::mask::reads;
 use super::text::{clipped, printable};
 use crate::manifest::is_document_start;
 use crate::meter::{self, cost};
@@ -39,16 +39,13 @@ impl Excerpt {
         let start = lines[..=focus].iter().rposition(|line| is_document_start(line)).unwrap_or(0);
         let end = (focus + 1..lines.len()).find(|index| is_document_start(lines[*index])).unwrap_or(lines.len());
         let document = &lines[start..end];
-        if document.iter().map(|line| line.len()).sum::<usize>() > LARGEST_DOCUMENT
-            || is_secret_source(fleet, file, &text)
-        {
+        if document.iter().map(|line| line.len()).sum::<usize>() > LARGEST_DOCUMENT {
             return None;
         }
         let first = focus.saturating_sub(LINES_BEFORE).max(start);
-        let other = digest.report.fleets().find(|other| !std::ptr::eq(*other, fleet));
-        let source = Source { file, text: &text, fleet, other, charts: digest.chart_secrets() };
-        let shown = &source.masked_lines(document)[first - start..end.min(first + LINES) - start];
-        let fit = |line: &str| clipped(&printable(&digest.mask.text(line).replace('\t', "    ")), width).into_owned();
+        let shown =
+            &digest.mask.lines(fleet, place.span.file, &text, document)?[first - start..end.min(first + LINES) - start];
+        let fit = |line: &str| clipped(&printable(&line.replace('\t', "    ")), width).into_owned();
         let lines = shown.iter().map(|line| fit(line.trim_end())).collect();
         Some(Self { first: first + 1, lines, focus: focus - first })
     }

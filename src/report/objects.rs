@@ -8,11 +8,10 @@ use serde::Serialize;
 
 use super::gaps::{GapLines, outcome_name};
 use super::json::VERSION;
-use super::mask::ChartSecrets;
 use super::text::to_json;
 use super::{Mask, printable};
 use crate::manifest::{Node, to_yaml};
-use crate::render::{Fleet, Owner};
+use crate::render::Owner;
 
 /// Fewer are not worth handing to another thread.
 const OBJECTS_PER_JOB: usize = 32;
@@ -22,7 +21,6 @@ const SEPARATOR: &str = "---\n";
 pub struct Objects<'a> {
     pub owners: &'a [&'a Owner],
     pub mask: Mask,
-    pub fleet: &'a Fleet,
     pub shows_secrets: bool,
 }
 
@@ -43,7 +41,6 @@ struct OwnerEntry {
 impl Objects<'_> {
     /// One stream, with a comment before each owner's objects.
     pub fn yaml(&self) -> String {
-        let charts = ChartSecrets::new([self.fleet]);
         // Generated owners often share one rendering.
         let distinct: HashMap<_, _> = self.owners.iter().map(|it| (Arc::as_ptr(&it.rendering).addr(), *it)).collect();
         let document = |mut text: String, node| {
@@ -52,7 +49,7 @@ impl Objects<'_> {
             text
         };
         let streams: HashMap<_, Vec<_>> = (Vec::from_iter(distinct).into_par_iter())
-            .map(|(address, owner)| (address, self.nodes(owner, &charts).fold(String::new, document).collect()))
+            .map(|(address, owner)| (address, self.nodes(owner).fold(String::new, document).collect()))
             .collect();
         let heading = |owner: &Owner| {
             let text =
@@ -71,12 +68,11 @@ impl Objects<'_> {
     }
 
     pub fn json(&self) -> String {
-        let charts = ChartSecrets::new([self.fleet]);
         let owners = self.owners.par_iter().map(|owner| OwnerEntry {
             cluster: self.mask.cluster(&owner.cluster),
             owner: self.mask.id(&owner.key.id).to_string(),
             outcome: outcome_name(owner),
-            objects: self.nodes(owner, &charts).collect(),
+            objects: self.nodes(owner).collect(),
         });
         to_json(&Document { version: VERSION, owners: owners.collect() })
     }
@@ -91,8 +87,8 @@ impl Objects<'_> {
         self.owners.iter().flat_map(lines).chain(gaps.sums()).collect()
     }
 
-    fn nodes<'a>(&'a self, owner: &'a Owner, charts: &'a ChartSecrets) -> impl IndexedParallelIterator<Item = Node> {
-        let mask = self.mask.within(&owner.rendering, charts);
+    fn nodes<'a>(&'a self, owner: &'a Owner) -> impl IndexedParallelIterator<Item = Node> {
+        let mask = self.mask.within(&owner.rendering);
         let nodes =
             owner.rendering.objects.par_iter().with_min_len(OBJECTS_PER_JOB).map(|applied| &applied.object.node);
         nodes.map(move |node| if self.shows_secrets { node.clone() } else { mask.apply(node) })

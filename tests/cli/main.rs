@@ -25,6 +25,7 @@ mod init;
 mod input;
 mod jsonnet;
 mod landing;
+mod leaks;
 mod limits;
 mod manual;
 mod masking;

@@ -261,6 +261,7 @@ fn a_charts_default_that_goes_into_a_secret_stays_hidden() {
         (PLAINLY, "hunter"),
         ("stringData: {a: {{ upper .Values.word }}}", "hunter"),
         ("data: {a: {{ printf \"u=%s\" .Values.word | b64enc }}}", "hunter"),
+        ("stringData: {a: {{ .Values.word | urlquery | b32enc }}}", "hunter&co"),
         ("data: {a: {{ .Values.word }}}", "aHVudGVy"),
         ("stringData: {a: {{ toJson .Values | quote }}}", "hunter&co"),
         ("{{ if .Values.extra }}\nstringData: {a: {{ .Values.word }}}\n{{ end }}", "hunter"),
@@ -307,6 +308,35 @@ fn a_value_that_a_chart_also_puts_elsewhere_stays_hidden_there() {
     repo.write("chart/templates/url.yaml", config_map("docs", "url") + "data: {a: 'x?k={{ .Values.word }}'}\n");
     repo.write("chart/values.yaml", "word: hunter2\n").branch();
     assert_no_word(repo.write("clusters/prod/a.yaml", application("a", "path: chart")));
+}
+
+#[test]
+fn no_form_that_a_chart_makes_of_a_secret_is_shown() {
+    let forms = [
+        "urlquery",
+        "upper",
+        "b32enc",
+        "sha256sum",
+        "b64enc | b64enc",
+        "trunc 8",
+        "replace \"r\" \"R\"",
+        "toJson | squote",
+    ];
+    let data: String =
+        forms.iter().enumerate().map(|(n, it)| format!("  k{n}: {{{{ .Values.word | {it} }}}}\n")).collect();
+    let repo = with_chart("stringData: {}");
+    repo.write(
+        "chart/templates/forms.yaml",
+        config_map("docs", "forms") + "data:\n  public: {{ upper \"blue\" }}\n" + &data,
+    );
+    let given = secret("flux-system", "{values.yaml: 'word: hunter2&co'}");
+    let owner = release("GitRepository", "  valuesFrom: [{kind: Secret, name: login}]\n");
+    let objects = repo.write("clusters/prod/a.yaml", format!("{given}---\n{owner}")).run(&["render"]).stdout;
+    assert!(objects.contains("public: BLUE"), "{objects}");
+    for (index, form) in forms.iter().enumerate() {
+        let line = objects.lines().find(|line| line.contains(&format!(" k{index}: "))).unwrap();
+        assert_eq!(line.replace(['"', '\'', '\\'], "").trim(), format!("k{index}: ***"), "{form}");
+    }
 }
 
 #[test]

@@ -8,6 +8,7 @@ use foldhash::HashMap;
 use smallvec::SmallVec;
 
 use super::error::failure;
+use super::forms::{self, Form};
 use super::functions::{Call, Function};
 use super::syntax::{Arguments, Body, Expression, Piece, Range, Statement, Template};
 use super::{Budget, Dialect, Error, ErrorKind, Map, MapType, MissingKey, Result, Value, methods, print, with_stack};
@@ -23,6 +24,7 @@ pub struct Machine<'a> {
     pub inputs: Value,
     /// If it is set, it gets a mark for each piece of output.
     pub marks: Option<RefCell<Vec<Mark>>>,
+    pub forms: RefCell<Vec<Form>>,
     named: HashMap<&'a str, Definition<'a>>,
     /// The texts that `tpl` has parsed.
     parsed: RefCell<HashMap<EcoString, Rc<Template>>>,
@@ -62,6 +64,7 @@ impl<'a> Machine<'a> {
             budget,
             inputs: Value::Missing,
             marks: None,
+            forms: RefCell::default(),
             named: HashMap::default(),
             parsed: RefCell::default(),
             overlays: RefCell::default(),
@@ -348,7 +351,11 @@ impl Frame<'_> {
     fn call(&self, function: &Function, name: &str, arguments: &mut [Value]) -> Result {
         let bytes = function.admit(name, arguments)?;
         self.machine.budget.bytes(bytes + 32)?;
-        (function.call)(Call { machine: self.machine, arguments }).map(settled)
+        let result = (function.call)(Call { machine: self.machine, arguments })?;
+        if forms::rewrites(name) {
+            forms::note(name, arguments, &result, &mut self.machine.forms.borrow_mut());
+        }
+        Ok(settled(result))
     }
 
     fn fields(&self, receiver: &Value, path: Piece, arguments: &[Value]) -> Result {

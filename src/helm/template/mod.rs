@@ -3,6 +3,7 @@
 mod budget;
 mod encoding;
 mod error;
+mod forms;
 pub mod functions;
 mod literal;
 mod machine;
@@ -17,6 +18,7 @@ mod value;
 pub use budget::Budget;
 pub use encoding::{Numbers, from_node, scalar_as_text, to_json, to_json_text};
 pub use error::{Error, ErrorKind, Result};
+pub use forms::Form;
 pub use machine::{Machine, Mark};
 pub use syntax::Template;
 pub use value::{ListType, Map, MapType, Struct, Value};

@@ -47,7 +47,7 @@ fn replace(replacement: &Node, entry: Span, gathered: &mut Gathered) -> Result {
         }
     };
     let Some(mut source) = source else { return Ok(()) };
-    gathered.secrets.extend(source.is_secret.then(|| source.value.clone()));
+    gathered.secrets.note_copy(&source.value, source.is_secret);
     for target in replacement.items_at("targets") {
         let default = [Node::string(DEFAULT_PATH, target.span)];
         let written = Some(target.items_at("fieldPaths")).filter(|paths| !paths.is_empty()).unwrap_or(&default);

@@ -75,7 +75,7 @@ pub fn expand(gathered: &mut Gathered) -> Result {
 fn values(gathered: &mut Gathered) -> Result<HashMap<EcoString, Scalar>> {
     let sources: HashMap<_, _> =
         gathered.iter().flat_map(|(_, resource)| resource.var_names.iter().map(move |name| (name, resource))).collect();
-    let (mut values, mut secrets) = (HashMap::default(), Vec::new());
+    let (mut values, mut secrets) = (HashMap::default(), crate::kustomize::SecretMarks::default());
     for (name, var) in &gathered.vars {
         let source = match sources.get(name) {
             Some(source) => source,
@@ -88,9 +88,9 @@ fn values(gathered: &mut Gathered) -> Result<HashMap<EcoString, Scalar>> {
         let value = path.look_up(source.node(), &steps)?;
         let value = value.ok_or_else(|| fault!(path.span, "{} has no field `{written}`", source.id))?;
         values.extend(value.as_scalar().map(|scalar| (name.clone(), typed(scalar))));
-        secrets.extend(source.is_secret_at(&steps).then(|| value.clone()));
+        secrets.note_copy(value, source.is_secret_at(&steps));
     }
-    gathered.secrets.append(&mut secrets);
+    gathered.secrets.add(&secrets);
     Ok(values)
 }
 

@@ -126,6 +126,7 @@ fn combine(builder: &Builder, namespace: Option<&Node>, options: &SyncOptions) -
                 all.objects.append(&mut build.objects);
                 all.deleted.append(&mut build.deleted);
                 all.unseen.append(&mut build.unseen);
+                all.secrets.add(&build.secrets);
                 all.charts.append(&mut build.charts);
                 unseen_values.append(&mut build.unseen_values);
             }

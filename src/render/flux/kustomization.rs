@@ -189,9 +189,7 @@ fn build(
         rendering.unseen.append(&mut substitution.unseen);
         rendering.substituted_bytes = substitution.grown_by;
         rendering.unresolved = substitution.unresolved;
-        rendering.secrets.values.append(&mut substitution.secrets.values);
-        rendering.secrets.spans.append(&mut substitution.secrets.spans);
-        rendering.secrets.forms = substitution.secrets.forms;
+        rendering.secrets.append(substitution.secrets);
     } else {
         note_unsubstituted(&mut rendering);
     }

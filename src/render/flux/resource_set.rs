@@ -97,6 +97,7 @@ fn build(manifest: &Object, providers: &[Provider]) -> Rendering {
     if inputs.is_empty() && node.items_at("spec.inputsFrom").is_empty() {
         inputs.push(Node::empty_map(node.span));
     }
+    build.secrets.inputs.clone_from(&inputs);
     let inputs: Vec<_> = inputs.iter().map(|input| (Dialect::ResourceSet.data(input), input.span)).collect();
     let budget = Budget::default();
     for step in node.at("spec").into_iter().chain(node.items_at("spec.steps")) {

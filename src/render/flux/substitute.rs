@@ -43,6 +43,9 @@ impl<'a> Substitution<'a> {
         }
         let Some(node) = self.node(&object.node)? else { return Ok(()) };
         let written = std::mem::replace(&mut object.node, node);
+        if object.kind() == "Secret" {
+            self.note_inputs(&written)?;
+        }
         for field in ["metadata.name", "metadata.namespace"].into_iter().filter_map(|path| written.at(path)) {
             let (text, uses) = self.text(field.text(), field.span)?;
             for (name, has_default) in uses {
@@ -52,6 +55,18 @@ impl<'a> Substitution<'a> {
                     self.secrets.values.push(text.as_str().into());
                 }
                 self.note_identity(object, &name, has_default, field.span);
+            }
+        }
+        Ok(())
+    }
+
+    /// Marks the variables that fill a Secret's data.
+    fn note_inputs(&mut self, secret: &Node) -> Result<(), Fault> {
+        for field in ["data", "stringData"].into_iter().flat_map(|section| secret.fields_at(section)) {
+            for (name, _) in self.text(field.node.text(), field.node.span)?.1 {
+                let Some(variable) = self.variables.values.get(&name) else { continue };
+                let value = Node::string(variable.value.clone(), variable.span.unwrap_or(field.node.span));
+                self.secrets.inputs.push(Node::map([(name, value)], field.node.span));
             }
         }
         Ok(())

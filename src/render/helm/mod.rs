@@ -18,7 +18,7 @@ use super::reach::{Access, Reach};
 use super::{Context, Rendering, is_symbolic};
 pub use crate::fetch::RemoteChart;
 use crate::helm::{self, Loader, Validation};
-use crate::kustomize::{Build, InputKind, Reason, SeenChart, Unseen};
+use crate::kustomize::{Build, InputKind, Reason, SecretMarks, SeenChart, Unseen};
 use crate::manifest::{Fault, Node, Object, Span};
 use crate::snapshot::{Files, Memo, path};
 use crate::{fetch, limits};
@@ -73,6 +73,7 @@ pub struct Templated {
     pub unseen: Vec<(Unseen, Node)>,
     /// The chart itself, and its other dependencies that are switched on.
     pub charts: Vec<SeenChart>,
+    pub secrets: SecretMarks,
 }
 
 /// Why a release has no objects to show.
@@ -127,7 +128,14 @@ impl Templated {
         self.crds.append(&mut self.objects);
         let unseen_values = self.unseen.iter().map(|(unseen, values)| (unseen.name.clone(), values.clone())).collect();
         let unseen = self.unseen.into_iter().map(|(unseen, _)| unseen).collect();
-        Build { objects: self.crds, unseen, unseen_values, charts: self.charts, ..Build::default() }
+        Build {
+            objects: self.crds,
+            unseen,
+            unseen_values,
+            charts: self.charts,
+            secrets: self.secrets,
+            ..Build::default()
+        }
     }
 }
 

@@ -58,6 +58,9 @@ pub fn templated(
     for manifest in rendered.manifests {
         objects(&manifest.source, manifest.file, Ok(Vec::from_iter(manifest.node)), &mut templated.objects)?;
     }
+    let defaults = package.chart.family().into_iter().map(|chart| &chart.defaults);
+    templated.secrets.inputs.extend(defaults.chain(given.defaults).chain([given.values]).cloned());
+    templated.secrets.forms = rendered.forms;
     Ok(templated)
 }
 

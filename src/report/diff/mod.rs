@@ -16,7 +16,7 @@ use serde_json::json;
 use super::gaps::Gaps;
 use super::json::{ChangeEntry, VERSION};
 use super::markdown::inline::block;
-use super::mask::{ChartSecrets, ObjectMask};
+use super::mask::ObjectMask;
 use super::summary::{Tally, cluster_phrase};
 use super::terminal::{BOLD, DIM, PLAIN, Page, mark};
 use super::text::to_json;
@@ -101,10 +101,9 @@ impl<'a> Diff<'a> {
         let mask = Mask::new([&plan.base, &plan.head]);
         let successors: HashSet<_> =
             plan.changes.iter().filter_map(|it| Some((&it.cluster, it.successor.as_ref()?))).collect();
-        let charts = ChartSecrets::new([&plan.base, &plan.head]);
         let holders = changes.iter().flat_map(|change| versions(change, plan)).flatten();
         let inventories: HashMap<_, _> = holders.map(|(owner, _)| (address(owner), &owner.inventory)).collect();
-        let object_masks = inventories.into_iter().map(|(address, it)| (address, mask.within(it, &charts))).collect();
+        let object_masks = inventories.into_iter().map(|(address, it)| (address, mask.within(it))).collect();
         let entry = |change| {
             let entry = Entry::new(change, plan, &mask, &object_masks);
             let is_told = change.fate == Fate::Added && successors.contains(&(&change.cluster, &change.id));

@@ -1,4 +1,5 @@
-//! Differences that only echo another: a checksum of a ConfigMap, a chart's version in a label, a generated name.
+//! Differences that only echo another: a checksum of a ConfigMap, a chart's version in a label, a generated name,
+//! SOPS's records.
 
 use super::fields::Difference;
 use crate::manifest::Node;
@@ -16,7 +17,8 @@ pub fn is_noise(Difference { path, before, after }: &Difference) -> bool {
     let key_in = |section| path.split_once(section).map(|(_, key): (_, &str)| key.trim_matches(['.', '[', '"', ']']));
     let is_checksum = |key: &str| key.contains("checksum") || key.ends_with("hash");
     let stems = [before, after].map(|side| side.as_ref().and_then(without_hash));
-    key_in("metadata.labels").is_some_and(|key| VERSION_LABELS.contains(&key))
+    path.starts_with("sops.")
+        || key_in("metadata.labels").is_some_and(|key| VERSION_LABELS.contains(&key))
         || key_in("metadata.annotations").is_some_and(|key| is_checksum(&key.to_ascii_lowercase()))
         || (path.to_ascii_lowercase().ends_with("name") && stems[0].is_some() && stems[0] == stems[1])
 }

@@ -1,58 +1,56 @@
-//! Source lines with their secrets hidden.
+//! Lines of text with their secrets hidden. A line with any secret on it keeps only its key.
 
-use std::borrow::Cow;
+use std::sync::LazyLock;
 
 use foldhash::HashMap;
+use regex::{Captures, Regex};
 
-use super::HIDDEN;
-use super::setting::names_a_secret;
-use super::structure::mentions_secrets;
-use crate::manifest::{Node, Span, Style, parse};
+use super::position::{LAST_APPLIED, Position, Role, VALUES_FIELDS};
+use super::{HIDDEN, credential};
+use crate::manifest::{FilePath, Node, Span, Style, parse};
+
+/// What the nodes of a text name as their file.
+pub fn no_file() -> FilePath {
+    static NO_FILE: LazyLock<FilePath> = LazyLock::new(|| FilePath::new(""));
+    *NO_FILE
+}
+
+/// `lines` stand at `top`, and are part of `whole`.
+pub fn masked(lines: &[&str], whole: &str, top: Position) -> Vec<String> {
+    let by_line = masked_by_line(lines, whole, top);
+    let documents = parse(&lines.join("\n"), Span { file: no_file(), line: 1 }).unwrap_or_default();
+    if documents.is_empty() || documents.iter().any(|it| it.as_scalar().is_some() && !it.is_null()) {
+        return by_line;
+    }
+    let twins: Vec<_> = documents.iter().map(|it| top.masked(it).unwrap_or_else(|| it.clone())).collect();
+    let mut notes = Notes { starts: vec![None; lines.len()], block_lines: HashMap::default() };
+    documents.iter().zip(&twins).for_each(|(document, twin)| notes.add(document, twin, None));
+
+    let mut is_within_secret = false;
+    let mask = |((&line, start), by_line): ((&&str, Option<Start>), String)| {
+        let key = written_key(line).filter(|key| start.is_some_and(|start| start.first_key == Some(key)));
+        // In flow style a value may end on the line on which the next field starts.
+        let ends_secret = is_within_secret && key.is_none() && line.contains(',');
+        is_within_secret = start.map_or(is_within_secret, |start| start.is_secret);
+        match notes.block_lines.get(line.trim()) {
+            _ if is_within_secret || ends_secret => hidden(line, key),
+            Some(masked) => line.replacen(line.trim(), masked, 1),
+            // A comment may be a secret that is switched off, or the plain text of one.
+            None if line.trim_start().starts_with('#') => by_line,
+            None => match line.split_once(" #") {
+                Some((code, comment)) if credential::has_key(comment) => format!("{code} # {HIDDEN}"),
+                _ => credential::without_inline(line).unwrap_or_else(|| line.into()),
+            },
+        }
+    };
+    lines.iter().zip(notes.starts.iter().copied()).zip(by_line).map(mask).collect()
+}
 
 /// What starts on a line.
 #[derive(Clone, Copy, Default)]
 struct Start<'a> {
     is_secret: bool,
     first_key: Option<&'a str>,
-}
-
-/// `None` unless it is one mapping or list.
-pub fn parsed(document: &[&str]) -> Option<Node> {
-    let parsed = parse(&document.join("\n"), Span::start_of("")).unwrap_or_default();
-    parsed.first().filter(|node| parsed.len() == 1 && node.as_scalar().is_none()).cloned()
-}
-
-/// Only the keys of a `document` that does not parse, if the text of its `file` may hold a Secret.
-pub fn masked_unparsed<'a>(document: &[&'a str], file: &str) -> Option<Vec<Cow<'a, str>>> {
-    mentions_secrets(file).then(|| document.iter().map(|line| hidden(line, written_key(line))).collect())
-}
-
-/// The lines of the `document` that parses to `node`, without what its masked `twin` hides. Beside a
-/// Secret's own data, a comment may be the plain text of a value.
-pub fn lines_of_twin<'a>(document: &[&'a str], node: &Node, twin: &Node, has_data: bool) -> Vec<Cow<'a, str>> {
-    let mut notes = Notes { starts: vec![None; document.len()], block_lines: HashMap::default() };
-    notes.add(node, twin, None);
-    let Notes { starts, block_lines } = notes;
-    // A comment may be a Secret that is switched off.
-    let comments: Vec<_> = document.iter().filter_map(|line| line.trim_start().strip_prefix('#')).collect();
-    let hides_comments = has_data || mentions_secrets(&comments.join("\n"));
-    let is_secret_comment = |line| hides_comments || written_key(line).is_some_and(names_a_secret);
-
-    let mut is_within_secret = false;
-    let mask = |(&line, start): (&&'a str, Option<Start>)| {
-        let key = written_key(line).filter(|key| start.is_some_and(|start| start.first_key == Some(key)));
-        // In flow style a value may end on the line on which the next field starts.
-        let ends_secret = is_within_secret && key.is_none() && line.contains(',');
-        is_within_secret = start.map_or(is_within_secret, |start| start.is_secret);
-        let is_hidden =
-            is_within_secret || ends_secret || (line.trim_start().starts_with('#') && is_secret_comment(line));
-        match block_lines.get(line.trim()) {
-            _ if is_hidden => hidden(line, key),
-            Some(masked) => line.replacen(line.trim(), masked, 1).into(),
-            None => line.into(),
-        }
-    };
-    document.iter().zip(starts).map(mask).collect()
 }
 
 struct Notes<'a> {
@@ -63,105 +61,106 @@ struct Notes<'a> {
 
 impl<'a> Notes<'a> {
     /// Walks a tree beside its masked twin.
-    fn add(&mut self, node: &'a Node, masked: &'a Node, key: Option<&'a str>) {
-        let differs = masked.text() != node.text();
-        let is_by_line = masked.text() != HIDDEN && node.as_scalar().is_some_and(|it| it.style == Style::Block);
+    fn add(&mut self, node: &'a Node, twin: &'a Node, key: Option<&'a str>) {
+        let differs = twin.text() != node.text();
+        let is_by_line = twin.text() != HIDDEN && node.as_scalar().is_some_and(|it| it.style == Style::Block);
         if differs && is_by_line {
-            let pairs = node.text().lines().map(str::trim).zip(masked.text().lines().map(str::trim));
+            let pairs = node.text().lines().map(str::trim).zip(twin.text().lines().map(str::trim));
             self.block_lines.extend(pairs.filter(|(line, masked)| line != masked));
         }
         if let Some(start) = self.starts.get_mut((node.span.line as usize).wrapping_sub(1)) {
             let start = start.get_or_insert_default();
-            start.is_secret |= masked.text() == HIDDEN || (differs && !is_by_line);
+            start.is_secret |= twin.text() == HIDDEN || key == Some(HIDDEN) || (differs && !is_by_line);
             start.first_key = start.first_key.or(key);
         }
-        for (item, twin) in node.items().iter().zip(masked.items()) {
-            self.add(item, twin, None);
-        }
-        for (field, twin) in node.fields().iter().zip(masked.fields()) {
-            self.add(&field.node, &twin.node, Some(&field.key));
-        }
+        node.items().iter().zip(twin.items()).for_each(|(item, twin)| self.add(item, twin, None));
+        node.fields().iter().zip(twin.fields()).for_each(|(it, twin)| self.add(&it.node, &twin.node, Some(&twin.key)));
     }
 }
 
+/// For text that is not YAML, or a template. A line without a key counts under the last one, and values last to its end.
+pub fn masked_by_line<'a>(lines: &[&'a str], whole: &str, mut position: Position<'a>) -> Vec<String> {
+    let may_be_data = mentions_secrets(whole);
+    let (mut name, mut hidden_below) = ("", usize::MAX);
+    let mask = |&line: &&'a str| {
+        let ((lead, rest), key) = (split_lead(line), written_key(line));
+        let text = key.map_or(rest, |key| &rest[key.len() + 1..]).trim();
+        match key {
+            Some("value") => position = position.named(name),
+            Some(key) => (position.section, position.key) = ("", key),
+            None => {}
+        }
+        name = if key == Some("name") { text } else { name };
+        if key.is_some_and(|key| VALUES_FIELDS.contains(&key) || key == "helm") {
+            position.role = Role::Value;
+        }
+        let is_below = lead.len() > hidden_below || rest.is_empty();
+        hidden_below = match key.is_some_and(credential::names_a_secret) {
+            _ if is_below => hidden_below,
+            true => lead.len(),
+            false => usize::MAX,
+        };
+        let is_identity = matches!(key, Some("apiVersion" | "kind" | "type" | "namespace")) && lead.len() <= 2;
+        let is_secret = (is_below && !key.is_some_and(credential::is_public))
+            || (may_be_data && !is_identity)
+            || position.hides(text)
+            || credential::has_key(text);
+        match is_secret && !matches!(text, "true" | "false" | "|" | "|-" | "---") {
+            true if ACTION.is_match(line) => without_literals(line, key),
+            true => hidden(line, key),
+            false => credential::without_inline(line).unwrap_or_else(|| line.into()),
+        }
+    };
+    lines.iter().map(mask).collect()
+}
+
+/// Whether text that cannot be parsed may hold a Secret's data.
+fn mentions_secrets(text: &str) -> bool {
+    let bare = text.replace(['"', '\'', ' ', '\t'], "").replace("\\n", "\n").to_ascii_lowercase();
+    let has_key = |key| bare.match_indices(key).any(|(at, _)| !bare[..at].ends_with(char::is_alphanumeric));
+    ["kind:secret", "stringdata", "secretgen", "privatekey---", LAST_APPLIED].iter().any(|word| bare.contains(word))
+        || (has_key("data:") && !bare.contains("kind:configmap"))
+        || (has_key("op:") && has_key("path:/data"))
+}
+
+static ACTION: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\{\{.*?\}\}").expect("it is valid"));
+
+/// A template's line with its actions, but for the strings in them that are neither names nor complaints.
+fn without_literals(line: &str, key: Option<&str>) -> String {
+    static STRING: LazyLock<Regex> = LazyLock::new(|| {
+        let pattern = r#"((?:include|template|define|required|fail) +)?("(?:\\.|[^"\\])*"?|`[^`]*`?)|/\*.*|[0-9]{4,}"#;
+        Regex::new(pattern).expect("it is valid")
+    });
+    let (lead, rest) = line.split_at(split_lead(line).0.len() + key.map_or(0, |key| key.len() + 1));
+    let mut actions = ACTION.find_iter(rest).map(|action| {
+        STRING.replace_all(
+            action.as_str(),
+            |it: &Captures| if it.get(1).is_some() { it[0].into() } else { HIDDEN.to_owned() },
+        )
+    });
+    let around = ACTION.split(rest).map(|text| if text.contains(char::is_alphanumeric) { " *** " } else { text });
+    around.fold(lead.to_owned(), |shown, text| shown + text + &actions.next().unwrap_or_default())
+}
+
 /// The line's indentation with its list and comment marks, and the rest.
-pub fn split_lead(line: &str) -> (&str, &str) {
+fn split_lead(line: &str) -> (&str, &str) {
     let rest = line.trim_start();
     let rest = rest.strip_prefix("- ").or(rest.strip_prefix("# ")).unwrap_or(rest).trim_start();
     line.split_at(line.len() - rest.len())
 }
 
-pub fn written_key(line: &str) -> Option<&str> {
+fn written_key(line: &str) -> Option<&str> {
     let (key, value) = split_lead(line).1.split_once(':')?;
     let is_plain = key.chars().all(|character| character.is_ascii_alphanumeric() || "-_./".contains(character));
     (is_plain && (value.is_empty() || value.starts_with(' '))).then_some(key)
 }
 
-pub fn hidden<'a>(line: &'a str, key: Option<&str>) -> Cow<'a, str> {
+fn hidden(line: &str, key: Option<&str>) -> String {
     let (lead, rest) = split_lead(line);
     match key {
         _ if rest.is_empty() => line.into(),
         Some(key) if rest.trim_end().len() == key.len() + 1 => line.into(),
-        Some(key) => format!("{lead}{key}: {HIDDEN}").into(),
-        None => format!("{lead}{HIDDEN}").into(),
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::super::structure::masked_document;
-    use super::*;
-
-    fn masked(text: &str) -> String {
-        let lines: Vec<_> = text.lines().collect();
-        match parsed(&lines) {
-            Some(node) => {
-                let twin = masked_document(&node);
-                lines_of_twin(&lines, &node, twin.as_ref().unwrap_or(&node), twin.is_some()).join("\n")
-            }
-            None => masked_unparsed(&lines, text).map_or(text.into(), |lines| lines.join("\n")),
-        }
-    }
-
-    #[test]
-    fn no_way_of_writing_a_secret_shows_it() {
-        for text in [
-            "kind: Secret\nstringData:\n  name: hunter2",
-            "{kind: Secret, data: {a: hunter2}, metadata: {name: x}}",
-            "{\"kind\": \"Secret\", \"data\": {\"a\":\n\"hunter2\"}, \"metadata\": {}}",
-            "kind: Secret\nstringData:\n  key: |\n    hunter2: x\n\n    # hunter2\n    - hunter2\ntype: Opaque",
-            "kind: Secret\nmetadata:\n  labels:\n    a: &p hunter2\nstringData:\n  a: *p",
-            "kind: Secret\nstringData:\npassword: hunter2",
-            "kind: Secret\ndata:\n  # hunter2\n  a: aHVudGVyMg== # hunter2",
-            "kind: Secret\nstringData:\n\ta: hunter2\n<<<<<<< HEAD\nb: [hunter2",
-            "kind: Service\n# stringData:\n#   a: hunter2",
-            "# kind: Secret\n# data:\n#   a: hunter2",
-            "kind: List\nitems:\n- kind: Secret\n  data: {a: hunter2}",
-            "metadata:\n  annotations:\n    kubectl.kubernetes.io/last-applied-configuration: |\n      {\"a\": \"hunter2\"}",
-            "secretGenerator:\n- name: x\n  literals:\n  - a=hunter2\n  - |\n    b=hunter2",
-            "SecretGenerator: [{name: x, Literals: [a=hunter2]}]",
-            "- op: add\n  value: hunter2\n  path: /data/a",
-            "kind: any\ndata:\n  a: hunter2",
-            "patches:\n- patch: |\n    - {op: add, path: /stringData, value: {a: hunter2}}",
-            "patches:\n- patch: \"kind: x\\ndata:\\n  a: hunter2\"",
-            "patchesStrategicMerge:\n- |\n  kind: Secret\n  data:\n   a: hunter2\n  b: [",
-            "values:\n  extra: |\n    kind: Secret\n    data:\n      a: hunter2",
-        ] {
-            assert!(!masked(text).contains("hunter2"), "{}", masked(text));
-        }
-    }
-
-    #[test]
-    fn all_else_is_shown() {
-        let secret = "kind: Secret\nstringData: {a: b}\nmetadata: {name: x, namespace: y}\ndata:\n  k: v";
-        assert_eq!(masked(secret), "kind: Secret\nstringData: ***\nmetadata: {name: x, namespace: y}\ndata:\n  k: ***");
-        for text in [
-            "kind: ConfigMap\ndata:\n  a: b # why",
-            "resources:\n- a.yaml\n# - b.yaml\nconfigMapGenerator:\n- literals: [a=b]",
-            "patches:\n- patch: |\n    $patch: delete\n    kind: Secret\n    metadata: {name: x}",
-            "kind: Pod\nmetadata:\n\tmountPath: /data",
-        ] {
-            assert_eq!(masked(text), text);
-        }
+        Some(key) => format!("{lead}{key}: {HIDDEN}"),
+        None => format!("{lead}{HIDDEN}"),
     }
 }

@@ -1,85 +1,69 @@
-//! What may be quoted of a file, given what the owners that read it make of it.
+//! What may be quoted of a file, given the owners that read it.
 
-use std::borrow::Cow;
-use std::cell::LazyCell;
 use std::collections::BTreeSet;
 
-use foldhash::HashSet;
-
-use super::charts::{ChartSecrets, Made};
-use super::lines::{lines_of_twin, masked_unparsed, parsed};
-use super::setting::Setting;
-use super::sought::without;
-use super::structure::masked_document;
-use super::values::{Holds, VARIABLES, masked_text, masked_values, settings};
+use super::matcher::without;
+use super::position::{Position, Role};
+use super::{Mask, lines};
 use crate::kustomize::FILE_NAMES;
-use crate::manifest::{Span, decode, parse};
+use crate::manifest::{FilePath, Span, decode, is_document_start, parse};
 use crate::meter::{self, cost};
 use crate::render::{Fleet, Owner};
 use crate::snapshot::path;
 
-pub struct Source<'a> {
-    pub file: &'a str,
-    pub text: &'a str,
-    /// The revision that it is quoted from.
-    pub fleet: &'a Fleet,
-    /// The other side of the change, whose charts may put the same lines into a Secret.
-    pub other: Option<&'a Fleet>,
-    pub charts: &'a ChartSecrets,
+impl Mask {
+    /// The lines of one `document` of a file that has this `text` in `fleet`. `None` if none may be shown.
+    pub(in crate::report) fn lines(
+        &self,
+        fleet: &Fleet,
+        file: FilePath,
+        text: &str,
+        document: &[&str],
+    ) -> Option<Vec<String>> {
+        (!is_secret_source(fleet, file.as_str(), text))
+            .then(|| self.document(file, text, document, feeds_what_is_not_rendered(fleet, file)))
+    }
+
+    fn document(&self, file: FilePath, text: &str, document: &[&str], distrusts_values: bool) -> Vec<String> {
+        let is_template = text.contains("{{") && file.as_str().split('/').any(|name| name == "templates");
+        let role = if !is_template && is_values(file.as_str(), document) { Role::Value } else { Role::Field };
+        let top = Position::top(role, self.inputs(), file, distrusts_values && !is_template);
+        let mask = if is_template { lines::masked_by_line } else { lines::masked };
+        let matchers = [&self.carried.values, &self.inputs().distinctive];
+        mask(document, text, top).iter().map(|line| without(&matchers, line).into()).collect()
+    }
 }
 
-impl Source<'_> {
-    /// The lines of one of its documents. A line with any secret on it keeps only its key.
-    pub fn masked_lines(&self, document: &[&str]) -> Vec<String> {
-        let readers = LazyCell::new(|| self.readers(self.fleet));
-        // Any value may be on its way into a Secret, and a snippet loses little by leaving it out.
-        let is_unseen = LazyCell::new(|| {
-            readers.iter().any(|it| !it.rendering.is_rendered() || !it.rendering.unseen_values.is_empty())
-        });
-        let hides = |setting: &Setting| {
-            self.charts.hides(setting) || (!setting.looks_public() && setting.section != VARIABLES && *is_unseen)
-        };
-        let is_values = self.is_values(document);
-        let lines = match parsed(document) {
-            Some(node) => {
-                let holds = if is_values && node.is_map() { Holds::Values } else { self.charts.holds(&node) };
-                let given = settings(&node, holds);
-                let both = || readers.iter().copied().chain(self.other.into_iter().flat_map(|it| self.readers(it)));
-                let made = if given.is_empty() { None } else { Made::by(&Vec::from_iter(both())) };
-                let secret: HashSet<_> = made.into_iter().flat_map(|made| made.among(given.clone())).collect();
-                let without_data = masked_document(&node);
-                let twin = without_data.as_ref().unwrap_or(&node);
-                let without_values = masked_values(twin, holds, &|it| secret.contains(it) || hides(it));
-                lines_of_twin(document, &node, without_values.as_ref().unwrap_or(twin), without_data.is_some())
-            }
-            None => masked_unparsed(document, self.text).unwrap_or_else(|| {
-                let judge = |setting: &Setting| self.charts.hides(setting) || !setting.looks_public();
-                masked_text(document, if is_values { Holds::Values } else { Holds::Fields }, &judge)
-            }),
-        };
-        lines.iter().map(|line| without(&[&self.charts.distinctive], line)).map(Cow::into_owned).collect()
-    }
+/// For each line of a file that is quoted exactly or not at all, as in a patch: whether it has a secret.
+pub fn secret_lines(mask: &Mask, fleets: &[Fleet], file: &str, text: &str) -> Vec<bool> {
+    let is_read = |fleet: &Fleet| fleet.owners().iter().any(|owner| reads(owner, file));
+    let is_source = fleets.iter().any(|it| !file.ends_with(".tpl") && is_secret_source(it, file, text) && is_read(it));
+    let of_document = |document: &[&str]| {
+        let is_encrypted = document.contains(&"sops:");
+        let masked = mask.document(FilePath::new(file), text, document, false);
+        Vec::from_iter(masked.iter().zip(document).map(|(shown, line)| is_source || (shown != line && !is_encrypted)))
+    };
+    Vec::from_iter(text.lines()).chunk_by(|_, next| !is_document_start(next)).flat_map(of_document).collect()
+}
 
-    /// It is neither a manifest nor a kustomization.
-    fn is_values(&self, document: &[&str]) -> bool {
-        let has = |key: &str| document.iter().any(|line| line.trim_start_matches(['{', '"']).starts_with(key));
-        let is_named_so = path::file_name(self.file).contains("values");
-        let is_manifest = if is_named_so { has("apiVersion") && has("kind") } else { has("apiVersion") || has("kind") };
-        !is_kustomization(self.file) && !is_manifest
-    }
+/// It is neither a manifest, a patch nor a kustomization.
+fn is_values(file: &str, document: &[&str]) -> bool {
+    let has = |key: &str| document.iter().any(|line| line.trim_start_matches(['{', '"']).starts_with(key));
+    let is_named_so = path::file_name(file).contains("values");
+    let is_manifest = if is_named_so { has("apiVersion") && has("kind") } else { has("apiVersion") || has("kind") };
+    !is_kustomization(file) && !is_manifest && !has("- ")
+}
 
-    /// The owners that read the file, or have some of it in their spec or their values.
-    fn readers<'f>(&self, fleet: &'f Fleet) -> Vec<&'f Owner> {
-        let file = Span::start_of(self.file).file;
-        let is_reader = |owner: &&Owner| {
-            let mut is_written_there = false;
-            for node in owner.render_inputs.iter().flat_map(|it| &it.node).chain([&owner.manifest.node]) {
-                node.visit(&mut |node| is_written_there |= node.span.file == file);
-            }
-            is_written_there || reads(owner, self.file)
-        };
-        fleet.owners().iter().map(|owner| &**owner).filter(is_reader).collect()
-    }
+fn feeds_what_is_not_rendered(fleet: &Fleet, file: FilePath) -> bool {
+    let mut owners =
+        fleet.owners().iter().filter(|it| !it.rendering.is_rendered() || !it.rendering.unseen_values.is_empty());
+    owners.any(|owner| {
+        let mut is_written_there = false;
+        for node in owner.render_inputs.iter().flat_map(|it| &it.node).chain([&owner.manifest.node]) {
+            node.visit(&mut |node| is_written_there |= node.span.file == file);
+        }
+        is_written_there || reads(owner, file.as_str())
+    })
 }
 
 pub fn reads(owner: &Owner, file: &str) -> bool {
@@ -91,7 +75,7 @@ fn is_kustomization(file: &str) -> bool {
 }
 
 /// Whether the whole file may be the value of a Secret: an env file, a key, or an input of a `secretGenerator`.
-pub fn is_secret_source(fleet: &Fleet, file: &str, text: &str) -> bool {
+fn is_secret_source(fleet: &Fleet, file: &str, text: &str) -> bool {
     if is_kustomization(file) {
         return false;
     }
@@ -110,7 +94,8 @@ fn generates_secret_from(fleet: &Fleet, kustomization: &str, file: &str) -> Opti
     let start = Span::start_of(kustomization);
     let bytes = fleet.revision.files.read(kustomization).ok()?;
     let documents = parse(&decode(&bytes, start.file).ok()?, start).ok()?;
-    let generators = documents.first()?.fields().iter().find(|it| it.key.eq_ignore_ascii_case("secretGenerator"))?;
+    let generators =
+        documents.first()?.fields().iter().find(|it| it.key.to_ascii_lowercase().starts_with("secretgen"))?;
     let mut is_named = false;
     generators.node.visit(&mut |node| {
         let source = node.text().rsplit('=').next().unwrap_or_default();

@@ -33,8 +33,13 @@ pub fn rendering(
     // Of two objects with one id, the one that is part of the release is kept.
     build.objects.splice(..0, hooks);
     build.objects.iter_mut().for_each(|object| place(object, namespace));
-    let dependencies =
-        Templated { unseen: templated.unseen, charts: templated.charts, ..Templated::default() }.into_build(false);
+    let dependencies = Templated {
+        unseen: templated.unseen,
+        charts: templated.charts,
+        secrets: templated.secrets,
+        ..Templated::default()
+    }
+    .into_build(false);
     let runs_hooks = !node.flag_at("spec.upgrade.disableHooks");
     let policy = |object: &Object| ObjectPolicy {
         hook_deletion: hook_deletion(object).filter(|_| runs_hooks),

@@ -13,12 +13,12 @@ use crate::meter::{self, cost};
 const BYTE_STEPS: usize = 8;
 
 #[derive(Default)]
-pub struct Sought {
+pub struct SecretMatcher {
     /// `None` if there are no values.
     automaton: Option<AhoCorasick>,
 }
 
-impl Sought {
+impl SecretMatcher {
     pub fn new<T: AsRef<str>>(values: &[T]) -> Self {
         let values = || values.iter().map(AsRef::as_ref);
         meter::add(BYTE_STEPS * values().map(str::len).sum::<usize>());
@@ -54,7 +54,7 @@ impl Sought {
 }
 
 /// Values that overlap are hidden together, so that no part of one is left by hiding another.
-pub fn without<'a>(sets: &[&Sought], text: &'a str) -> Cow<'a, str> {
+pub fn without<'a>(sets: &[&SecretMatcher], text: &'a str) -> Cow<'a, str> {
     let mut ranges: Vec<Range<usize>> = sets.iter().flat_map(|set| set.matches(text)).map(|it| it.range()).collect();
     if ranges.is_empty() {
         return text.into();
@@ -76,7 +76,8 @@ mod tests {
 
     #[test]
     fn no_part_of_a_value_is_left() {
-        let sets = [&Sought::new(&["abcd", "bc", "é"]), &Sought::new(&["cdefgh"]), &Sought::default()];
+        let sets =
+            [&SecretMatcher::new(&["abcd", "bc", "é"]), &SecretMatcher::new(&["cdefgh"]), &SecretMatcher::default()];
         assert_eq!(without(&sets, "-abcdefgh-abcd-é-ab"), "-***-***-***-ab");
     }
 }

@@ -1,0 +1,201 @@
+//! What the renderers marked: the values that they took from a Secret or put into one, and what they made of those.
+
+use std::sync::Arc;
+
+use ecow::EcoString;
+use foldhash::{HashMap, HashSet};
+
+use super::credential::names_a_secret;
+use super::matcher::SecretMatcher;
+use super::position::Role;
+use crate::manifest::{FilePath, Node};
+use crate::render::{Owner, Rendering, Secrets, data};
+use crate::report::text::distinct;
+
+const SHORTEST_DISTINCTIVE: usize = 6;
+/// What quoting, or indenting, does not leave as it is.
+const ESCAPED: [char; 7] = ['"', '\'', '\\', '<', '>', '&', '\n'];
+
+/// The values that left a Secret, to be hidden wherever they turn up.
+pub struct Carried {
+    pub values: SecretMatcher,
+    /// Left out of `values`. A user name such as `postgres` is no secret where manifests spell it out in a name, and
+    /// hiding it there would both garble the report and give it away.
+    spelt_out: HashSet<EcoString>,
+}
+
+impl Carried {
+    pub fn new(owners: &[Arc<Owner>]) -> Self {
+        let values = distinct(renderings(owners).flat_map(carried_values));
+        let written = renderings(owners).flat_map(|it| &it.objects).map(|it| &it.object.provenance);
+        let names = written.filter(|it| !it.origin.is_templated()).map(|it| &it.written_name);
+        let names = Vec::from_iter(names.chain(owners.iter().map(|it| &it.root)).take_while(|_| !values.is_empty()));
+        let mut spelt_out = HashSet::default();
+        let values = with_forms(values, owners, |values| {
+            spelt_out.extend(found(values, &names).into_iter().map(EcoString::from));
+            values.retain(|value| !spelt_out.contains(*value));
+        });
+        Self { values, spelt_out }
+    }
+
+    pub fn spelt_out_in(&self, rendering: &Rendering) -> SecretMatcher {
+        SecretMatcher::new(&distinct(carried_values(rendering).filter(|value| self.spelt_out.contains(*value))))
+    }
+}
+
+/// The values and variables that went into a Secret. A chart may put its whole configuration there, so most are hidden
+/// only where values stand.
+#[derive(Default)]
+pub struct Inputs {
+    texts: HashSet<EcoString>,
+    /// Their keys in each file, which also find the value of a revision that does not render.
+    keys: HashMap<FilePath, HashSet<EcoString>>,
+    /// Those that cannot turn up by chance, to be hidden in any field or line.
+    pub distinctive: SecretMatcher,
+    /// The ConfigMaps that owners take values or variables from, by their names as written.
+    sources: HashMap<EcoString, Role>,
+}
+
+impl Inputs {
+    pub fn new(owners: &[Arc<Owner>]) -> Self {
+        let (mut inputs, mut distinctive) = (Self::default(), Vec::new());
+        for rendering in renderings(owners).filter(|it| !it.secrets.inputs.is_empty()) {
+            for (key, node) in put_into_secrets(rendering) {
+                inputs.keys.entry(node.span.file).or_default().insert(key.into());
+                inputs.texts.extend(Some(node.text().into()).filter(|_| node.text().len() >= Secrets::SHORTEST_SOUGHT));
+                distinctive.extend(is_distinctive(key, node.text()).then_some(node.text()));
+            }
+        }
+        inputs.distinctive = with_forms(distinct(distinctive), owners, |_| ());
+        for owner in owners {
+            let role = if owner.manifest.node.at("spec.valuesFrom").is_some() { Role::Value } else { Role::Variable };
+            inputs
+                .sources
+                .extend(owner.needs().into_iter().filter(|id| id.kind == "ConfigMap").map(|id| (id.name, role)));
+        }
+        for applied in renderings(owners).flat_map(|it| it.of_kind("ConfigMap")) {
+            let role = inputs.source_role(&applied.id.name);
+            inputs.sources.extend(role.map(|role| (applied.object.provenance.written_name.clone(), role)));
+        }
+        inputs
+    }
+
+    /// Whether a scalar is one of them. Outside values and variables, it must be in the same file.
+    pub fn hold(&self, role: Role, file: FilePath, key: &str, text: &str) -> bool {
+        let (keys, is_known) = (self.keys.get(&file), self.texts.contains(text));
+        match role {
+            Role::Variable | Role::Value => is_known || keys.is_some_and(|keys| keys.contains(key)),
+            _ => is_known && keys.is_some(),
+        }
+    }
+
+    pub fn source_role(&self, config_map: &str) -> Option<Role> {
+        self.sources.get(config_map).copied()
+    }
+}
+
+/// The scalars among a rendering's inputs that are in one of its Secrets, each with its key.
+fn put_into_secrets(rendering: &Rendering) -> Vec<(&str, &Node)> {
+    let mut held = Vec::<EcoString>::new();
+    for secret in rendering.of_kind("Secret").iter().map(|it| &it.object) {
+        held.extend(secret.node.fields_at("data").iter().map(|it| it.node.text().into()));
+        held.extend(data::entries(secret).filter_map(|entry| entry.value));
+    }
+    if held.is_empty() {
+        return Vec::new();
+    }
+    // What a form in a Secret was made of is in that Secret too.
+    let mut forms = Vec::from_iter(rendering.secrets.forms.iter().filter(|it| it.1.len() >= Secrets::SHORTEST_SOUGHT));
+    let mut searched = 0;
+    while searched < held.len() {
+        let inside = found(&Vec::from_iter(forms.iter().map(|(_, form)| form.as_str())), &held[searched..]);
+        searched = held.len();
+        held.extend(forms.extract_if(.., |(_, form)| inside.contains(form.as_str())).map(|(value, _)| value.clone()));
+    }
+
+    let mut given = Vec::new();
+    rendering.secrets.inputs.iter().for_each(|node| scalars("", node, &mut given));
+    let parts = distinct(given.iter().map(|(_, node)| unescaped_part(node.text())));
+    let parts = Vec::from_iter(parts.into_iter().filter(|part| part.len() >= Secrets::SHORTEST_SOUGHT));
+    // Reports print names in any case.
+    let names = Vec::from_iter(rendering.objects.iter().flat_map(|it| [&it.id.name, &it.id.namespace]));
+    let (long, spelt_out) = (found(&parts, &held), found(&parts, &names));
+    // A short one must be a whole value, or stand after its own key.
+    let lines = held.iter().flat_map(|text| text.split(['\n', ',', ';', '&', '{', '}']));
+    let pairs = lines.filter_map(|line| line.split_once([':', '='])).map(|(key, text)| (bare(key), bare(text)));
+    let pairs: HashSet<_> = pairs.chain(held.iter().map(|text| ("", text.as_str()))).collect();
+    given.retain(|(key, node)| match unescaped_part(node.text()) {
+        part if part.len() >= Secrets::SHORTEST_SOUGHT => long.contains(part) && !spelt_out.contains(part),
+        short => pairs.contains(&(key, short)) || pairs.contains(&("", short)),
+    });
+    given
+}
+
+fn scalars<'a>(key: &'a str, node: &'a Node, found: &mut Vec<(&'a str, &'a Node)>) {
+    found.extend((!node.text().is_empty() && node.as_bool().is_none()).then_some((key, node)));
+    node.items().iter().for_each(|item| scalars(key, item, found));
+    node.fields().iter().for_each(|field| scalars(&field.key, &field.node, found));
+}
+
+fn bare(text: &str) -> &str {
+    text.trim_matches([' ', '"', '\''])
+}
+
+/// The longest part that reads the same once a template has quoted or indented it.
+fn unescaped_part(text: &str) -> &str {
+    let longest = text.split(ESCAPED).map(str::trim).max_by_key(|part| part.len());
+    longest.filter(|part| part.len() >= SHORTEST_DISTINCTIVE).unwrap_or(text)
+}
+
+/// It is no word, number or address, which other objects may hold for reasons of their own.
+fn is_distinctive(key: &str, text: &str) -> bool {
+    let is_words = text.chars().all(|it| it.is_ascii_lowercase() || "-_".contains(it));
+    let is_mixed = text.contains(char::is_alphabetic) && text.contains(char::is_numeric);
+    let is_opaque = is_mixed && !text.contains(['-', '.', '/', ':', ' ']);
+    let is_filler = text.trim_start_matches('0').len() < SHORTEST_DISTINCTIVE;
+    !is_filler && !text.contains('\n') && !is_words && (is_opaque || names_a_secret(key))
+}
+
+/// A form of a secret is one too, and may be handed on to an owner that makes another form of it. `sift` may drop some.
+fn with_forms<'a>(
+    mut values: Vec<&'a str>,
+    owners: &'a [Arc<Owner>],
+    mut sift: impl FnMut(&mut Vec<&'a str>),
+) -> SecretMatcher {
+    let mut forms = distinct(renderings(owners).take_while(|_| !values.is_empty()).flat_map(|it| &it.secrets.forms));
+    loop {
+        sift(&mut values);
+        let (matcher, known) = (SecretMatcher::new(&values), values.len());
+        let secret_forms = forms.extract_if(.., |(value, _)| matcher.is_in(value));
+        values = distinct(values.into_iter().chain(secret_forms.flat_map(|(_, form)| quotable_parts(form))));
+        if values.len() == known {
+            return matcher;
+        }
+    }
+}
+
+/// Those of `values` that some text holds.
+fn found<'a>(values: &[&'a str], texts: &[impl AsRef<str>]) -> HashSet<&'a str> {
+    SecretMatcher::new(values).found_in(texts).into_iter().map(|index| values[index]).collect()
+}
+
+/// Each once, since owners and revisions share them.
+fn renderings(owners: &[Arc<Owner>]) -> impl Iterator<Item = &Rendering> {
+    let mut seen = HashSet::default();
+    let all = owners.iter().flat_map(|owner| [&*owner.rendering, &*owner.inventory]);
+    all.filter(move |rendering| seen.insert(std::ptr::from_ref(*rendering)))
+}
+
+fn carried_values(rendering: &Rendering) -> impl Iterator<Item = &str> {
+    rendering.secrets.values.iter().flat_map(|value| quotable_parts(value))
+}
+
+/// A source line or a message holds no more than one line, and a path is quoted without `./` or a last slash.
+fn quotable_parts(value: &str) -> impl Iterator<Item = &str> {
+    let parts = value.lines().map(str::trim).flat_map(|line| {
+        let as_path = line.trim_start_matches(['.', '/']).trim_end_matches('/');
+        std::iter::once(line).chain((as_path != line && line.contains('/')).then_some(as_path))
+    });
+    let unescaped = value.split(ESCAPED).map(str::trim).filter(|part| part.len() >= SHORTEST_DISTINCTIVE);
+    parts.filter(|part| part.len() >= Secrets::SHORTEST_SOUGHT).chain(unescaped)
+}
