@@ -8,7 +8,7 @@ use super::gathered::Gathered;
 use super::resource::Resource;
 use super::site::Site;
 use super::{Build, Options, Outside, Result, config, finish, kustomization, schema, shape};
-use crate::manifest::{Node, Object, ParseCache, Span};
+use crate::manifest::{Fault, Node, Object, ParseCache, Span};
 use crate::snapshot::{Files, MemoryFiles};
 
 /// Builds kustomizations, and remembers each directory by all that it read.
@@ -39,6 +39,11 @@ impl Kustomize {
     /// The same for a caller that reads the file with a plain decoder, which drops unknown keys, and writes it again.
     pub fn load_leniently(&self, files: &dyn Files, directory: &str) -> Result<Option<Node>> {
         kustomization::load(&self.parser, files, directory, shape::Decoder::SIDE_FILE)
+    }
+
+    /// What [`Self::load_leniently`] drops from generators: the first such key of each.
+    pub fn unknown_generator_keys(&self, files: &dyn Files, directory: &str) -> Vec<Fault> {
+        kustomization::unknown_generator_keys(&self.parser, files, directory)
     }
 
     /// Builds `directory` as if `kustomization` were its kustomization file.

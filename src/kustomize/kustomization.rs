@@ -52,3 +52,12 @@ pub fn check(kustomization: &Node) -> Result {
     }
     Ok(())
 }
+
+pub fn unknown_generator_keys(parser: &ParseCache, files: &dyn Files, directory: &str) -> Vec<Fault> {
+    let file = FILE_NAMES.iter().map(|name| path::child(directory, name)).find(|file| files.is_file(file));
+    let documents = file.and_then(|file| parser.documents(files, &file).ok()).unwrap_or_default();
+    let Some(document) = documents.first() else { return Vec::new() };
+    let generators = [("configMapGenerator", "ConfigMap"), ("secretGenerator", "Secret")];
+    let entries = generators.iter().flat_map(|(key, shape)| document.items_at(key).iter().map(move |it| (it, shape)));
+    entries.filter_map(|(entry, shape)| Decoder::CONFIGURATION.conform(entry, shape).err()).collect()
+}

@@ -35,6 +35,8 @@ pub struct Rendering {
     pub ignored_fields: HashMap<ObjectId, Vec<FieldPath>>,
     /// Attempts at protection that the controller ignores.
     pub typos: Vec<(ObjectId, Fault)>,
+    /// Unknown keys of generators, which the controller drops where kustomize would fail.
+    pub dropped_keys: Vec<Fault>,
     /// Variables in a name or namespace that certainly have no value.
     pub unresolved: Vec<(ObjectId, Fault)>,
     pub secrets: Secrets,

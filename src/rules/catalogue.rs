@@ -53,6 +53,7 @@ rules! {
     "unprotected-namespace" => State(state::unprotected_namespace::check),
     "unapplied-protection" => State(state::unapplied_protection::check),
     "protection-typo" => State(state::protection_typo::check),
+    "generator-typo" => State(state::generator_typo::check),
     "invalid-spec" => State(state::invalid_spec::check),
     "no-prune" => State(state::no_prune::check),
     "deletion-policy" => State(state::deletion_policy::check),

@@ -184,6 +184,7 @@ fn build(
         .iter()
         .filter_map(|it| Some((it.id.clone(), marks::typo(&it.object, forced_by.is_some())?)))
         .collect();
+    rendering.dropped_keys = kustomize.unknown_generator_keys(files, directory);
     apply::ignore_fields(node, &mut rendering)?;
     if let Some(mut substitution) = substitution {
         rendering.unseen.append(&mut substitution.unseen);

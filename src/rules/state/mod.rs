@@ -4,6 +4,7 @@ pub mod allow_empty;
 pub mod broken_dependency;
 pub mod deletion_policy;
 pub mod force_stateful;
+pub mod generator_typo;
 pub mod invalid_ignore;
 pub mod invalid_spec;
 pub mod long_interval;
