@@ -58,8 +58,12 @@ pub const FLEET_SUBSTITUTED_BYTES: usize = 128 << 20;
 pub const IGNORE_RULES: usize = 2_000;
 /// Bytes in one of Argo CD's globs. A longer one matches nothing, like any that is malformed.
 pub const GLOB_BYTES: usize = 4096;
-/// Commits searched for the last revision at which an owner built.
+/// Recent commits, which are searched even where base shows no sign that the cluster is behind it.
 pub const LOOK_BACK_COMMITS: usize = 50;
+/// Commits searched for what an owner last applied.
+pub const HISTORY_COMMITS: usize = 1000;
+/// Earlier versions of one owner that are rendered in that search.
+pub const HISTORY_VERSIONS: usize = 100;
 /// Owners whose changes to one owner's spec and variables are tried in every order. Further ones count as on time.
 pub const RACING_SUPPLIERS: usize = 4;
 /// Claims of one StatefulSet that a plan lists.

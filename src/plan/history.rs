@@ -12,9 +12,6 @@ use crate::manifest::{Object, ObjectId};
 use crate::render::{Fleet, Owner, OwnerKey, RenderOptions};
 use crate::snapshot::{self, Revision, path};
 
-const HISTORY_COMMITS: usize = 1000;
-const HISTORY_VERSIONS: usize = 100;
-
 /// How far back to go for one owner: at least to a version that it applied.
 pub struct Query<'a> {
     pub owner: &'a Arc<Owner>,
@@ -68,7 +65,7 @@ pub fn walk<'a>(queries: Vec<Query<'a>>, base: &Fleet, options: RenderOptions) -
     }
     let repository = &options.renderer.repository;
     let mut newer = base.revision.clone();
-    for distance in 1..=HISTORY_COMMITS {
+    for distance in 1..=limits::HISTORY_COMMITS {
         let mut open: Vec<_> = histories.iter_mut().filter(|history| history.goes_on(distance)).collect();
         if open.is_empty() {
             break;
@@ -131,7 +128,7 @@ impl<'a> History<'a> {
 
     fn goes_on(&self, distance: usize) -> bool {
         let is_recent = distance <= limits::LOOK_BACK_COMMITS;
-        if self.is_complete || self.versions.len() > HISTORY_VERSIONS || (self.query.is_cursory && !is_recent) {
+        if self.is_complete || self.versions.len() > limits::HISTORY_VERSIONS || (self.query.is_cursory && !is_recent) {
             return false;
         }
         let rendering = &self.oldest().owner.rendering;
@@ -176,7 +173,7 @@ impl Commit {
     fn between(older: &Revision, newer: &Revision) -> Self {
         let paths = snapshot::changed_paths(&*older.files, &*newer.files);
         let comes_or_goes = |path: &str| older.files.entry(path).is_none() || newer.files.entry(path).is_none();
-        Self(paths.into_iter().map(|path| (comes_or_goes(&path), path)).map(|(flag, path)| (path, flag)).collect())
+        Self(paths.iter().map(|path| (path.clone(), comes_or_goes(path))).collect())
     }
 
     /// A directory is watched for its listing.

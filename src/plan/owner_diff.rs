@@ -82,6 +82,7 @@ impl Ledger<'_> {
         let is_held_back = sync_policy.guards_empty && pruner.inventory.is_empty();
         let waits =
             self.waits(pruner).or(is_held_back.then_some(EMPTY_GUARD)).or(needs_confirmation.then_some(CONFIRMATION));
+        let races = self.races_a_pause(before, pruner);
         let (mut orders, setting) = (HashMap::default(), OnceCell::new());
         for &applied in leaving {
             let (holder, held) = self.holder(&before.cluster, &applied.id).unzip();
@@ -102,7 +103,7 @@ impl Ledger<'_> {
             let departure = || self.blame.departure(before, pruner, applied, successor, &setting);
             let trail = stale.cloned().unwrap_or_else(|| {
                 let cause = self.resumption(before, pruner, applied).unwrap_or_else(departure);
-                Trail::new(cause).racing(self.races_its_source(before, pruner))
+                Trail::new(cause).racing(races)
             });
             let is_kept = applied.policy.is_hook
                 || self.is_excluded(before, applied)

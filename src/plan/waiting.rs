@@ -90,11 +90,18 @@ impl Ledger<'_> {
         chain.any(|dependent| awaited(dependent, base).any(|dependency| head.owner(&dependency.key).is_none()))
     }
 
-    /// Whether the change suspends a source that may or may not fetch it first.
-    pub fn races_its_source(&self, before: &Owner, after: &Owner) -> bool {
-        let parent = after.parent.as_ref().and_then(|key| self.blame.sides.head.owner(key));
-        before.suspended_source.is_none()
-            && after.suspended_source.is_some()
-            && parent.is_some_and(|parent| parent.sync_policy.source != after.sync_policy.source)
+    /// Whether the change itself stops something that the owner waits for, which may act on the change first.
+    pub fn races_a_pause(&self, before: &Owner, after: &Owner) -> bool {
+        let Sides { base, head, .. } = self.blame.sides;
+        let is_paused = |owner: &Arc<Owner>| {
+            owner.sync_policy.waits.is_some() && base.owner(&owner.key).is_some_and(|it| it.sync_policy.waits.is_none())
+        };
+        let parent = after.parent.as_ref().and_then(|key| head.owner(key));
+        // A source that the parent reads has fetched the change by the time it is suspended.
+        let has_own_source = parent.is_some_and(|parent| parent.sync_policy.source != after.sync_policy.source);
+        (before.suspended_source.is_none() && after.suspended_source.is_some() && has_own_source)
+            || (before.manifest.node != after.manifest.node && parent.is_some_and(is_paused))
+            || dependencies(after, head).into_iter().any(is_paused)
+            || self.awaits_the_gone(after)
     }
 }

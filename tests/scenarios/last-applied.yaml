@@ -534,6 +534,7 @@
   expect:
     exit: 1
     fates: {PersistentVolumeClaim/shop/data: deferred, '*/blog': deleted}
+    race: [PersistentVolumeClaim/shop/data]
 
 - name: owner-moves-and-starts-to-prune
   about: the new parent may give a terminating Kustomization the spec that its finalizer then goes by
