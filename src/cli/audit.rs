@@ -62,10 +62,14 @@ fn protect(options: &Options) -> Result<(), Failure> {
     let (mask, mut said) = (Mask::new([&*fleet]), HashSet::new());
     for (edit, result) in edits.iter().zip(&written.results) {
         let object = mask.id(&edit.object);
+        let is_barred = edit.barrier(&fleet).is_some_and(|barrier| barrier.is_lasting());
         match result {
             Ok(place) if said.insert(place) => {
                 let (key, value) = edit.annotation().unwrap_or_default();
-                remark("fixed", &format!("{object} in {} now has `{key}: {value}`", place.document.file));
+                remark(
+                    if is_barred { "only in Git" } else { "fixed" },
+                    &format!("{object} in {} now has `{key}: {value}`", place.document.file),
+                );
             }
             Ok(_) => {}
             Err(refusal) => {
@@ -73,7 +77,7 @@ fn protect(options: &Options) -> Result<(), Failure> {
                 remark("not fixed", &format!("{object}{}: {refusal}", file.unwrap_or_default()));
             }
         }
-        if edit.barrier(&fleet).is_some_and(|barrier| barrier.is_lasting()) {
+        if is_barred {
             let command = mask.text(&edit.command()).into_owned();
             remark("by hand", &format!("its controller does not update {object}, so run `{command}`"));
         }

@@ -166,6 +166,8 @@ pub enum Edit {
     Immutable(EcoString),
     /// An annotation makes a hook of the object.
     Hooked,
+    /// An owner applies or prunes again, and catches up with earlier merges.
+    Resumed,
     /// Some other edit to the owner's inputs.
     Other,
 }

@@ -12,7 +12,7 @@ use super::waiting;
 use crate::kustomize::{InputKind, Reason, Unseen};
 use crate::limits;
 use crate::render::{
-    Applied, Fleet, ForceMode, Guard, LastApplied, Outcome, Owner, PartialRollout, RenderOptions, Rendering,
+    Applied, Fleet, ForceMode, Guard, LastApplied, Outcome, Owner, PartialRollout, RenderOptions, Rendering, Scopes,
 };
 
 /// Adds to `known` what the histories tell, and says whether that is news.
@@ -54,7 +54,12 @@ pub fn as_applied(fleet: Fleet, options: RenderOptions) -> Fleet {
         (!Arc::ptr_eq(&inventory, &owner.rendering)).then(|| (owner.key.clone(), inventory))
     };
     let known = LastApplied { inventories: histories.iter().filter_map(inventory).collect(), ..LastApplied::default() };
-    if known.inventories.is_empty() { fleet.clone() } else { options.repeat(&fleet, &known) }
+    if known.inventories.is_empty() {
+        return fleet;
+    }
+    let mut fleet = options.repeat(&fleet, &known);
+    Scopes::defined_in([&fleet]).correct(&mut fleet);
+    fleet
 }
 
 /// A pin may move past a new mark and the removal at once, so only the protection that is live counts.
@@ -62,9 +67,7 @@ pub fn behind_pins(unpinned: &Fleet, pinned: &Fleet) -> LastApplied {
     let inventory = |owner: &Arc<Owner>| {
         let live = &pinned.owner(&owner.key).filter(|it| it.is_pinned)?.inventory;
         let inventory = owner.rendering.with_objects(|new| {
-            let is_weaker =
-                |old: &&Applied| old.policy.prune < new.policy.prune || old.policy.cascade < new.policy.cascade;
-            Some(new.with_guards_of(live.get(&new.id).filter(is_weaker)?))
+            Some(new.with_guards_of(live.get(&new.id).filter(|old| old.is_less_protected_than(new))?))
         });
         (!Arc::ptr_eq(&inventory, &owner.rendering)).then(|| (owner.key.clone(), inventory))
     };

@@ -9,22 +9,24 @@ use super::edits::Edits;
 use super::history::Query;
 use super::immutable::{has_fixed_fields, refused_change};
 use super::waiting::{self, is_waiting, leaves_nothing};
-use crate::manifest::ObjectId;
+use crate::manifest::{ObjectId, Origin};
 use crate::render::{Applied, Fleet, Guard, Owner, OwnerKey};
 use crate::snapshot::path;
 
 pub fn queries<'a>(base: &'a Fleet, head: &Fleet, edits: &Edits) -> Vec<Query<'a>> {
     let blocked = [base, head].map(waiting::blocked);
-    // An owner whose spec does not arrive may prune by the spec that it has.
+    let losing = LazyCell::new(|| losing(base, head));
+    let removes_unread = LazyCell::new(|| removes_unread_manifest(base, edits));
+    // An owner whose spec does not arrive prunes by the spec that it has.
     let mut stale_owners = HashMap::<_, Vec<_>>::default();
-    let may_lose = LazyCell::new(|| may_lose(base, head, edits));
     let mut above_losses = HashSet::default();
     for child in base.owners() {
         let Some(parent) = child.parent.as_ref().and_then(|key| base.owner(key)) else { continue };
-        if (is_waiting(parent, &blocked[0]) || parent.rendering.skips_updates_of(&child.key.id)) && *may_lose {
+        let is_stale = is_waiting(parent, &blocked[0]) || parent.rendering.skips_updates_of(&child.key.id);
+        if is_stale && (losing.contains(&child.key) || *removes_unread) {
             stale_owners.entry(&parent.key).or_default().push(child.key.id.clone());
         }
-        if waiting::is_manual(parent) && loses(child, head) {
+        if waiting::is_manual(parent) && losing.contains(&child.key) {
             above_losses.insert(&parent.key);
         }
     }
@@ -108,18 +110,24 @@ fn may_end_a_refusal(old: &Applied, new: &Applied) -> bool {
     has_fixed_fields(&old.id) && (starts_to_force || refused_change(&old.object, &new.object).is_some())
 }
 
-fn loses(before: &Owner, head: &Fleet) -> bool {
-    head.owner(&before.key).is_none_or(|after| {
-        !Arc::ptr_eq(&before.rendering, &after.rendering)
-            && before.rendering.objects.iter().any(|old| after.rendering.get(&old.id).is_none())
-    })
+/// The owners that go or that an object leaves, and all those above them.
+fn losing<'a>(base: &'a Fleet, head: &Fleet) -> HashSet<&'a OwnerKey> {
+    let loses = |before: &&Arc<Owner>| {
+        head.owner(&before.key).is_none_or(|after| {
+            let is_rotated =
+                |old: &Applied| matches!(&old.object.provenance.origin, Origin::Generator { hash } if !hash.is_empty());
+            !Arc::ptr_eq(&before.rendering, &after.rendering)
+                && before.rendering.objects.iter().any(|old| after.rendering.get(&old.id).is_none() && !is_rotated(old))
+        })
+    };
+    let lineage = |owner| std::iter::successors(Some(owner), |it: &&'a Arc<Owner>| base.owner(it.parent.as_ref()?));
+    base.owners().iter().filter(loses).flat_map(lineage).map(|owner| &owner.key).collect()
 }
 
-/// Whether an object leaves any owner, or the change edits a manifest that only an earlier spec may lead to.
-fn may_lose(base: &Fleet, head: &Fleet, edits: &Edits) -> bool {
-    base.owners().iter().any(|before| loses(before, head)) || {
-        let mut unread: HashSet<&str> = edits.paths.iter().copied().filter(|it| path::is_yaml(it)).collect();
-        let mut inputs = base.owners().iter().chain(head.owners()).flat_map(|owner| owner.input_paths());
-        !unread.is_empty() && !inputs.any(|input| unread.remove(&*input) && unread.is_empty())
-    }
+/// Only an earlier spec may lead to such a file.
+fn removes_unread_manifest(base: &Fleet, edits: &Edits) -> bool {
+    let removed = edits.paths.iter().copied().filter(|it| path::is_yaml(it) && edits.removes(it));
+    let mut unread: HashSet<&str> = removed.collect();
+    let mut inputs = base.owners().iter().flat_map(|owner| owner.input_paths());
+    !unread.is_empty() && !inputs.any(|input| unread.remove(&*input) && unread.is_empty())
 }

@@ -147,7 +147,7 @@ impl Ledger<'_> {
         };
         let has_left = before.rendering.is_rendered() && before.rendering.get(&applied.id).is_none();
         let place = in_source().or_else(|| has_left.then(in_specs)?)?;
-        Some(Cause { place, edit: Edit::Setting("what held back earlier merges".into()) })
+        Some(Cause { place, edit: Edit::Resumed })
     }
 
     fn update(

@@ -83,6 +83,10 @@ impl Applied {
         Self { policy: ObjectPolicy { prune, inherits_prune, cascade, ..self.policy }, ..self.clone() }
     }
 
+    pub fn is_less_protected_than(&self, other: &Self) -> bool {
+        self.policy.prune < other.policy.prune || self.policy.cascade < other.policy.cascade
+    }
+
     pub fn has_guards_of(&self, other: &Self) -> bool {
         (self.policy.prune, self.policy.cascade) == (other.policy.prune, other.policy.cascade)
     }

@@ -145,6 +145,7 @@ fn undo(edit: &Edit) -> Option<String> {
         Edit::Setting(name) => {
             format!("If the objects are meant to stay, undo the edit to {}", story::setting(name))
         }
+        Edit::Resumed => "If the objects are meant to stay, put their manifests back in this change".into(),
         Edit::Hooked => NO_HOOK.into(),
         Edit::Other => "If the objects are meant to stay, undo this edit".into(),
         Edit::Renamed => "If the new name is a side effect, put the old value back".into(),

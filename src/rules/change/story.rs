@@ -5,7 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::{Review, cause, grouped};
 use crate::limits::LISTED_CLAIMS;
 use crate::manifest::ObjectId;
-use crate::plan::{Cause, Change, Edit, Fate, Step};
+use crate::plan::{Cause, Change, Edit, Fate, OwnedObject, Step};
+use crate::rules::barrier;
 use crate::rules::wording::{Draft, Who, Wording};
 
 /// A finding about changes that share a cause, with its label and chain.
@@ -36,9 +37,23 @@ pub fn draft<'a>(
     let unlisted = changes.iter().any(|change| change.has_unlisted_peers).then(|| {
         format!("More claims are lost than are counted here: at most {LISTED_CLAIMS} of one StatefulSet are listed")
     });
+    let unapplied = changes.iter().find_map(|change| unapplied_protection(change));
     Draft::new(cause.place, review.subjects(changes), |who| {
-        Wording::new(message(who), label).because([opening]).because(links(changes)).because(unlisted).advise(remedy)
+        Wording::new(message(who), label)
+            .because([opening])
+            .because(links(changes))
+            .because(unapplied)
+            .because(unlisted)
+            .advise(remedy)
     })
+}
+
+/// The sentence for an object that is lost although its manifest is protected.
+fn unapplied_protection(change: &Change) -> Option<String> {
+    let OwnedObject { owner, applied } = change.before.as_ref().filter(|_| change.fate.is_lost())?;
+    let written = owner.rendering.get(&change.id).filter(|written| applied.is_less_protected_than(written))?;
+    let reason = owner.barrier(written).map(|barrier| format!(": {}", barrier::reason(barrier))).unwrap_or_default();
+    Some(format!("The protection of `{}` has not reached the cluster{reason}", change.id))
 }
 
 /// The label and the opening for a cause that renames an object, or moves it to another namespace or owner.
@@ -103,6 +118,7 @@ pub fn label(edit: &Edit) -> String {
         Edit::Ignored => "this hides the manifest from the controller".into(),
         Edit::FileAdded => "this new file changes what is rendered".into(),
         Edit::Immutable(field) => format!("`{field}` cannot be updated in place"),
+        Edit::Resumed => "this lets earlier merges through".into(),
         Edit::Hooked => "this makes a hook of a live object".into(),
         Edit::Other => "this edit changes what is rendered".into(),
     }
@@ -134,6 +150,7 @@ fn opening(Cause { place, edit }: &Cause, changes: &[&Change]) -> String {
         Edit::Ignored => format!("A rule in `{file}` keeps the manifest out of what the controller reads"),
         Edit::FileAdded => format!("`{file}` is new, and decides which files are rendered"),
         Edit::Immutable(field) => format!("The API server refuses a change to `{field}`"),
+        Edit::Resumed => "An earlier merge took the objects out of the render, and the cluster still has them".into(),
         Edit::Hooked => "The object is in the cluster, and the change marks it as a hook".into(),
         Edit::Other => format!("The edit to `{file}` changes what is rendered"),
     }

@@ -12,7 +12,7 @@ pub fn check<'a>(_: &Survey, owner: &'a Owner) -> Vec<Problem<'a>> {
     let desired = owner.rendering.objects.iter().take_while(|_| !Arc::ptr_eq(&owner.rendering, &owner.inventory));
     let problems = desired.filter_map(|applied| {
         let live = owner.inventory.get(&applied.id)?;
-        let is_weaker = live.policy.prune < applied.policy.prune || live.policy.cascade < applied.policy.cascade;
+        let is_weaker = live.is_less_protected_than(applied);
         let annotation = levers::protect(owner, &applied.id).into_iter().next()?;
         let barrier = owner.barrier(applied).filter(|_| is_weaker && owner.sync_policy.can_delete(live.policy))?;
         Some(Problem::of_object(owner, applied, written_at(applied), move |who| {
