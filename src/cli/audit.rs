@@ -35,7 +35,7 @@ impl Audit {
             protect(options)?;
         }
         let session = Session::open(options)?;
-        let (fleet, policy) = session.fleet(self.revision.as_deref())?;
+        let (fleet, policy) = session.fleet_as_applied(self.revision.as_deref())?;
         let verdict = session.judge(&policy, &options.patterns(), |gate| gate.audit(&fleet));
         session.print(Report { plan: None, head: &fleet, verdict: &verdict, occasion: &Occasion::Ordinary })
     }

@@ -7,9 +7,9 @@ use super::outcome::remark;
 use super::{Failure, Options, Outcome, repositories};
 use crate::fetch::ErrorKind;
 use crate::limits;
-use crate::plan::{Plan, Planner};
+use crate::plan::{self, Plan, Planner};
 use crate::render::coverage::has_manifests;
-use crate::render::{Fleet, Layout, Opened, Renderer};
+use crate::render::{Fleet, Layout, Opened, RenderOptions, Renderer};
 use crate::report::{Mask, Occasion, Report, Terminal};
 use crate::rules::{Config, Gate, Policy, Settings, Trailers, Verdict};
 use crate::snapshot::{Comparison, Repository, Revision};
@@ -57,12 +57,27 @@ impl<'a> Session<'a> {
         Ok((fleet, policy))
     }
 
+    /// The same, with the protection that has reached the cluster in place of what is written.
+    pub fn fleet_as_applied(&self, spec: Option<&str>) -> Result<(ManuallyDrop<Fleet>, Policy), Failure> {
+        let (fleet, policy) = self.finished_fleet(&self.repository().revision(spec)?, plan::as_applied)?;
+        self.require_something(&[&fleet])?;
+        Ok((fleet, policy))
+    }
+
     pub fn fleet_even_if_empty(&self, revision: &Revision) -> Result<(ManuallyDrop<Fleet>, Policy), Failure> {
+        self.finished_fleet(revision, |fleet, _| fleet)
+    }
+
+    fn finished_fleet(
+        &self,
+        revision: &Revision,
+        finish: fn(Fleet, RenderOptions) -> Fleet,
+    ) -> Result<(ManuallyDrop<Fleet>, Policy), Failure> {
         let config = self.given_config().unwrap_or_else(|| self.readable(Config::load(&*revision.files)))?;
         self.readable(config.require_a_root(&[&revision.files]))?;
         let layout = &config.layout.completed_by(&self.given_layout);
         self.renderer.trust(revision, layout, config.policy.hosts());
-        let fleet = self.renderer.fleet(revision, layout);
+        let fleet = finish(self.renderer.fleet(revision, layout), self.renderer.scene(revision, layout));
         self.repository().take_fault()?;
         config.absent_roots(&revision.files).iter().for_each(|fault| remark("warning", &fault.to_string()));
         Ok((ManuallyDrop::new(fleet), config.policy))

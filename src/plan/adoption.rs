@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
-use super::Fate;
-use super::ledger::{Ledger, Trail};
+use super::cascade::Replay;
+use super::ledger::{Key, Ledger, Trail};
 use super::order::Order;
+use super::{Change, Fate, OwnedObject};
 use crate::manifest::Node;
 use crate::render::{Applied, BarrierKind, Owner};
 
@@ -25,6 +26,22 @@ pub fn is_created(applied: &Applied) -> bool {
 }
 
 impl Ledger<'_> {
+    /// The further losses if every move that races goes wrong.
+    pub fn at_risk(&self, replay: Replay) -> Vec<Change> {
+        let mut worst = Ledger::new(self.blame);
+        for change in self.changes.values().filter(|change| change.fate == Fate::Moved && change.race) {
+            if let Some(OwnedObject { owner, applied }) = &change.before {
+                worst.settle(owner, applied, Fate::Recreated, Trail::of(change));
+            }
+        }
+        worst.follow_up(replay);
+        worst.delete_claims_of_sets();
+        let is_news = |(key, change): &(Key, Change)| {
+            change.fate.is_lost() && self.changes.get(key).is_none_or(|known| !known.fate.is_lost() && !known.race)
+        };
+        worst.changes.into_iter().filter(is_news).map(|(_, change)| change).collect()
+    }
+
     /// `before` prunes an object that `holder` applies as `held`.
     pub fn hand_over(
         &mut self,

@@ -23,7 +23,9 @@ pub fn queries<'a>(base: &'a Fleet, head: &Fleet, edits: &Edits) -> Vec<Query<'a
     for child in base.owners() {
         let Some(parent) = child.parent.as_ref().and_then(|key| base.owner(key)) else { continue };
         let is_stale = is_waiting(parent, &blocked[0]) || parent.rendering.skips_updates_of(&child.key.id);
-        if is_stale && (losing.contains(&child.key) || *removes_unread) {
+        // Its suspension may not have arrived either, and others wait for it.
+        let holds_others_back = || child.sync_policy.suspension.is_some() && !losing.is_empty();
+        if is_stale && (losing.contains(&child.key) || holds_others_back() || *removes_unread) {
             stale_owners.entry(&parent.key).or_default().push(child.key.id.clone());
         }
         if waiting::is_manual(parent) && losing.contains(&child.key) {

@@ -50,6 +50,8 @@ pub struct Plan {
     pub head: Fleet,
     /// Sorted by cluster and id.
     pub changes: Vec<Change>,
+    /// What goes with an owner, a Namespace or a CRD that may be deleted before it is adopted. Sorted likewise.
+    pub at_risk: Vec<Change>,
     /// Head's owners that are new, or whose spec or inputs differ.
     pub owners: Vec<OwnerChange>,
     pub blind_spots: Vec<BlindSpot>,

@@ -104,12 +104,14 @@ impl Planner<'_> {
         ledger.delete_claims_of_sets();
         note_additions(&mut ledger, &owners);
         excuse_idle_owners(&mut ledger);
+        let at_risk = ledger.at_risk(&replay);
         let (changes, blind_spots) = (ledger.changes.into_values().collect(), ledger.blind_spots);
         let changed_paths = edits.paths.iter().map(|path| (*path).to_owned()).collect();
         Plan {
             base: base.clone(),
             head: head.clone(),
             changes,
+            at_risk,
             owners,
             blind_spots,
             changed_paths,

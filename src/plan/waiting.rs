@@ -96,11 +96,12 @@ impl Ledger<'_> {
         let is_paused = |owner: &Arc<Owner>| {
             owner.sync_policy.waits.is_some() && base.owner(&owner.key).is_some_and(|it| it.sync_policy.waits.is_none())
         };
+        let races = |owner: &Owner| base.owner(&owner.key).is_some_and(|earlier| self.races_a_pause(earlier, owner));
         let parent = after.parent.as_ref().and_then(|key| head.owner(key));
         // A source that the parent reads has fetched the change by the time it is suspended.
         let has_own_source = parent.is_some_and(|parent| parent.sync_policy.source != after.sync_policy.source);
         (before.suspended_source.is_none() && after.suspended_source.is_some() && has_own_source)
-            || (before.manifest.node != after.manifest.node && parent.is_some_and(is_paused))
+            || (before.manifest.node != after.manifest.node && parent.is_some_and(|it| is_paused(it) || races(it)))
             || dependencies(after, head).into_iter().any(is_paused)
             || self.awaits_the_gone(after)
     }

@@ -24,6 +24,7 @@ pub fn write(digest: &Digest) -> String {
         base: report.plan.map(|plan| plan.base.revision.label.as_str()),
         head: &report.head.revision.label,
         changes: changes.map(|change| ChangeEntry::new(change, mask)).collect(),
+        at_risk: report.plan.iter().flat_map(|plan| &plan.at_risk).map(|it| ChangeEntry::new(it, mask)).collect(),
         images: report.plan.map(Diff::images).unwrap_or_default(),
         findings: digest.findings.iter().map(finding).collect(),
         files: (report.plan.iter().flat_map(|plan| &plan.fallback.files))
@@ -49,6 +50,8 @@ struct Document<'a> {
     base: Option<&'a str>,
     head: &'a str,
     changes: Vec<ChangeEntry<'a>>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    at_risk: Vec<ChangeEntry<'a>>,
     images: Vec<ImageEntry>,
     findings: Vec<Json>,
     files: Vec<Json>,

@@ -566,3 +566,46 @@
     exit: 1
     errors: [stateful-deletion]
     fates: {'*': deferred}
+
+- name: suspension-that-never-arrived
+  about: a dependency that Flux is told to ignore is not suspended, so its dependent prunes at once
+  from: flux
+  base:
+    - *unprotect
+    - {commit: Running}
+    - edit: [clusters/prod/infra.yaml, "metadata:\n", "metadata:\n  labels: {kustomize.toolkit.fluxcd.io/ssa: Ignore}\n"]
+    - *suspend-infra
+  head: [*unlist]
+  expect: *claim-deleted
+
+- name: racing-owner-lists-what-it-may-take
+  about: the objects of a Kustomization that may be deleted before it is adopted are at risk
+  from: flux
+  head:
+    - move: [clusters/prod/blog.yaml, infra/blog.yaml]
+    - append: [infra/kustomization.yaml, "  - blog.yaml\n"]
+  expect:
+    exit: 0
+    warnings: [unsafe-move]
+    fates: {Kustomization/flux-system/blog: moved}
+    race: [Kustomization/flux-system/blog]
+    says: ['"at_risk"', Deployment/blog/blog]
+
+- name: audit-finds-protection-that-never-arrived
+  about: an audit gives the command for a create-once claim that was protected after its creation
+  from: flux
+  base: [*create-once, *unprotect, {commit: Created}, *protect]
+  run: [audit]
+  expect:
+    warnings: [unapplied-protection]
+    absent: [unprotected-pvc]
+    says: [kubectl annotate]
+
+- name: fix-does-not-claim-a-create-once-claim
+  about: the annotation is written, and only the command makes it count
+  from: flux
+  base: [*create-once, *unprotect]
+  run: [audit, --fix, --format, human]
+  expect:
+    says: [kubectl annotate, unapplied-protection]
+    hides: ['fixed: PersistentVolumeClaim']

@@ -40,7 +40,9 @@ fn exposed<'a>(owner: &'a Owner, kind: &str) -> impl Iterator<Item = &'a Applied
 }
 
 fn is_exposed(owner: &Owner, applied: &Applied) -> bool {
-    owner.sync_policy.can_delete(applied.policy) && !applied.policy.is_disposable
+    // Protection that is written and does not arrive has a rule of its own.
+    let is_open = |it: &Applied| owner.sync_policy.can_delete(it.policy) && !it.policy.is_disposable;
+    is_open(applied) && owner.rendering.get(&applied.id).is_none_or(is_open)
 }
 
 /// The start of a warning. Objects that share a line may each have an owner of their own, so one is named only for one.
