@@ -36,7 +36,9 @@ pub fn recall(histories: &[History], base: &Fleet, head: &Fleet, known: &mut Las
             None => unknown(history, after),
         };
         is_news |= !Arc::ptr_eq(&inventory, &before.inventory);
-        if !Arc::ptr_eq(&inventory, &before.rendering) {
+        if Arc::ptr_eq(&inventory, &before.rendering) {
+            known.inventories.remove(&before.key);
+        } else {
             known.inventories.insert(before.key.clone(), inventory);
         }
     }

@@ -40,6 +40,7 @@ pub use fallback::{Fallback, FallbackLoss, Lost};
 pub use last_applied::as_applied;
 pub use planner::{IsStateful, Planner};
 pub use storage::{Loss, asks_for_a_claim};
+pub use waiting::barrier;
 
 use crate::kustomize::Unseen;
 use crate::manifest::ObjectId;

@@ -4,7 +4,7 @@ use foldhash::HashMap;
 
 use super::edits::Edits;
 use super::history::{self, Query};
-use super::{Planner, last_applied, look_back};
+use super::{Planner, last_applied, look_back, waiting};
 use crate::render::{Fleet, LastApplied, RenderOptions, Scopes};
 use crate::snapshot::Revision;
 
@@ -57,9 +57,11 @@ impl Planner<'_> {
         let (mut known, mut asked) = (LastApplied::default(), HashMap::default());
         for _ in 0..NESTED_STALLS {
             let mut queries = look_back::queries(&base, &head, edits);
-            // An owner is asked about again only once it turns out to have another spec.
+            // An owner is asked about again only once it turns out to have another spec, or nothing to wait for.
+            let blocked = waiting::blocked(&base);
             queries.retain(|Query { owner, .. }| {
-                asked.insert(owner.key.clone(), owner.manifest.node.clone()).is_none_or(|it| it != owner.manifest.node)
+                let state = (owner.manifest.node.clone(), blocked.contains(&owner.key));
+                asked.insert(owner.key.clone(), state.clone()).is_none_or(|earlier| earlier != state)
             });
             let histories = history::walk(queries, &base, self.base_scene(base_revision));
             if !last_applied::recall(&histories, &base, &head, &mut known) {

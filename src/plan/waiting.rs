@@ -8,20 +8,32 @@ use super::ledger::Ledger;
 use super::order::{LINK_STEPS, awaited};
 use super::sides::Sides;
 use crate::meter;
-use crate::render::{Fleet, Guard, Outcome, Owner, OwnerKey};
+use crate::render::{Applied, Barrier, BarrierKind, Fleet, Guard, Outcome, Owner, OwnerKey};
 
 const SOURCE: &str = "until its source is resumed";
 const DEPENDENCY: &str = "until the owner that it depends on applies this revision";
 const REFUSAL: &str = "until the API server accepts the rest of the change";
 const PARENT: &str = "until the owner above it applies its new spec";
 
+/// A limit of ours does not stop the controller.
+fn is_stalled(owner: &Owner) -> bool {
+    match &owner.rendering.outcome {
+        Outcome::Failed(fault) if fault.is_past_a_limit => owner.sync_policy.suspension.is_some(),
+        outcome => outcome.is_broken() || owner.sync_policy.suspension.is_some(),
+    }
+}
+
+/// What keeps a new annotation in the object's manifest from the cluster, in its owner or in one that it waits for.
+pub fn barrier(owner: &Owner, applied: &Applied, fleet: &Fleet) -> Option<Barrier> {
+    owner.barrier(applied).or_else(|| {
+        let stalled = dependencies(owner, fleet).into_iter().find(|dependency| is_stalled(dependency))?;
+        Some(Barrier { kind: BarrierKind::StalledDependency, span: stalled.manifest.provenance.document })
+    })
+}
+
 /// The owners with a dependency that will not apply the revision, at any remove.
 pub fn blocked(fleet: &Fleet) -> HashSet<OwnerKey> {
-    let is_stalled = |owner: &&Arc<Owner>| match &owner.rendering.outcome {
-        Outcome::Failed(fault) => !fault.is_past_a_limit,
-        outcome => outcome.is_broken() || owner.sync_policy.suspension.is_some(),
-    };
-    let mut pending: Vec<_> = fleet.owners().iter().filter(is_stalled).collect();
+    let mut pending: Vec<_> = fleet.owners().iter().filter(|owner| is_stalled(owner)).collect();
     let mut dependents = HashMap::<_, Vec<_>>::default();
     for owner in fleet.owners().iter().take_while(|_| !pending.is_empty()) {
         awaited(owner, fleet).for_each(|dependency| dependents.entry(&dependency.key).or_default().push(owner));

@@ -71,8 +71,7 @@ impl Edit {
     pub fn barrier(&self, fleet: &Fleet) -> Option<Barrier> {
         let holder = fleet.owner(self.holder.as_ref()?)?;
         let takes_patches = || super::levers::add_patch(self.purpose, holder, &Value::Null).is_some();
-        holder
-            .barrier(holder.inventory.get(&self.object)?)
+        crate::plan::barrier(holder, holder.inventory.get(&self.object)?, fleet)
             .filter(|it| it.kind != BarrierKind::Pinned || !takes_patches())
     }
 

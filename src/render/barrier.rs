@@ -24,6 +24,8 @@ pub enum BarrierKind {
     IgnoredField,
     Suspended,
     SuspendedSource,
+    /// An owner that its owner depends on is suspended or does not build.
+    StalledDependency,
     Pinned,
     /// Its owner does not build.
     Broken,

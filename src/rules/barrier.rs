@@ -12,6 +12,7 @@ pub fn reason(barrier: Barrier) -> &'static str {
         BarrierKind::IgnoredField => "its owner is told to ignore differences in that field",
         BarrierKind::Suspended => "its owner is suspended",
         BarrierKind::SuspendedSource => "its owner's source is suspended",
+        BarrierKind::StalledDependency => "its owner waits for one that is suspended or does not build",
         BarrierKind::Pinned => "its owner is pinned to another revision",
         BarrierKind::Broken => "its owner does not build",
     }
