@@ -29,6 +29,12 @@ inputs:
   fetch:
     description: Whether to download remote charts and bases, so that their objects are judged too
     default: "true"
+  source:
+    description: Local copies of other repositories and charts, one URL=DIR a line. DIR is relative to working-directory
+    default: ""
+  fleet:
+    description: A clone of the repository of owners, if this one holds only manifests. It is relative to working-directory
+    default: ""
   cache:
     description: Whether to keep what was downloaded between runs, in the repository's Actions cache
     default: "true"
@@ -94,6 +100,8 @@ runs:
         INPUT_CLUSTER: ${{ inputs.cluster }}
         INPUT_DEPLOYED: ${{ inputs.deployed }}
         INPUT_FETCH: ${{ inputs.fetch }}
+        INPUT_SOURCE: ${{ inputs.source }}
+        INPUT_FLEET: ${{ inputs.fleet }}
         INPUT_CACHE: ${{ inputs.cache }}
         INPUT_DIFF: ${{ inputs.diff }}
         INPUT_COMMENT: ${{ inputs.comment }}

@@ -30,6 +30,8 @@ option allow "$INPUT_ALLOW"
 option fail-on "$INPUT_FAIL_ON"
 option cluster "$INPUT_CLUSTER"
 option deployed "$INPUT_DEPLOYED"
+option source "$INPUT_SOURCE"
+option fleet "$INPUT_FLEET"
 option comment-key "$INPUT_COMMENT_KEY"
 option save "$INPUT_SAVE"
 if is_on fetch "$INPUT_FETCH"; then arguments+=(--fetch); fi

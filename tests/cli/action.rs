@@ -6,7 +6,7 @@ use std::fs;
 use serde_json::{Value, json};
 
 use crate::hub::{ALLOW, Hub, Job, TOKEN, exits, script};
-use crate::support::{Repo, Run, isolated};
+use crate::support::{ORIGIN, Repo, Run, application, config_map, isolated};
 
 const PROJECT: &str = env!("CARGO_MANIFEST_DIR");
 const ASSETS: &str = concat!("/someone/prunelint/releases/download/v", env!("CARGO_PKG_VERSION"));
@@ -159,6 +159,27 @@ fn each_event_is_stopped_until_the_body_acknowledges_the_loss() {
             }
         }
     }
+}
+
+#[test]
+fn another_repository_is_given_as_a_source_or_as_the_fleet() {
+    const SHOP: &str = "https://git.example.com/example/shop.git";
+    let (owners, shop) = (Repo::empty(), Repo::empty());
+    owners.write("argo/docs.yaml", application("docs", "path: apps/docs")).commit("Start");
+    shop.write("shop/a.yaml", config_map("shop", "basket")).commit("Start");
+    let path = |repo: &Repo| repo.path().display().to_string();
+
+    let hub = Hub::new();
+    let owner = application("shop", "path: shop").replace(ORIGIN, SHOP);
+    hub.origin.write("clusters/prod/shop.yaml", owner).commit("Add the shop");
+    let (mut action, job) = (Action::released_on(&hub), hub.pull_request(None));
+    action.run(&job, &[("source", &format!("{SHOP}={}", path(&shop))), ("fetch", "false")]);
+    assert!(job.file("summary").contains("ConfigMap/shop/basket"), "{}", job.file("summary"));
+
+    hub.origin.write("apps/docs/theme.yaml", config_map("docs", "theme")).commit("Add a theme");
+    let job = hub.pull_request(None);
+    exits(0, action.run(&job, &[("fleet", &path(&owners)), ("fetch", "false")]));
+    assert!(job.file("summary").contains("1 added in argo"), "{}", job.file("summary"));
 }
 
 #[test]
