@@ -164,3 +164,14 @@ fn a_template_that_fails_is_quoted_without_its_literals() {
         assert!(report.contains(shown) && !report.contains("hunter"), "{report}");
     }
 }
+
+#[test]
+fn the_values_of_a_chart_that_no_owner_reads_are_quoted_with_care() {
+    let claim = config_map("docs", "data").replace("ConfigMap", "PersistentVolumeClaim");
+    let repo = Repo::flux();
+    repo.write("chart/Chart.yaml", "apiVersion: v2\nname: a\nversion: 1.0.0\n");
+    repo.write("chart/templates/a.yaml", format!("{{{{ if .Values.durable }}}}\n{claim}{{{{ end }}}}\n"));
+    repo.write("chart/values.yaml", "word: hunter\ndurable: true\n").branch();
+    let report = repo.edit("chart/values.yaml", "true", "false").commit("Change").run(&["check", "main"]).stdout;
+    assert!(report.contains("unowned-deletion") && report.contains("word: ***"), "{report}");
+}

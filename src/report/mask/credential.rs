@@ -28,7 +28,7 @@ const PLACEHOLDERS: [&str; 6] = ["${", "$(", "$__", "{{", "<path:", "ENC["];
 
 /// Whether `text`, under `key` in `section`, is a credential.
 pub fn is_one(section: &str, key: &str, text: &str) -> bool {
-    let is_listed = || ends_in(section, SECRET_LIST) && !is_public(key) && !ends_in(key, "key");
+    let is_listed = || may_be_in(section) && ends_in(section, SECRET_LIST) && !is_public(key) && !ends_in(key, "key");
     // As in `envSecret: shop-k8s`.
     let is_name = || {
         let is_word = |word: &str| {

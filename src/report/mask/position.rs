@@ -63,26 +63,24 @@ impl<'a> Position<'a> {
                 if text == HIDDEN { Scalar::string(text) } else { Scalar { text: text.into(), ..scalar.clone() } };
             return Some(Node::scalar(scalar, node.span));
         }
+        let (parent, mut previous) = (Parent::new(node), "");
         // A CRD describes such fields, and an ExternalSecret's `secretKey` names one.
-        let is_schema =
-            |key| key == "spec" && node.get("kind").is_some_and(|it| it.text() == "CustomResourceDefinition");
-        let mut previous = "";
+        let names_only = |key: &str| match key {
+            "spec" => parent.kind == "CustomResourceDefinition",
+            _ => key == "secretKey" && node.get("remoteRef").is_some(),
+        };
         let Ok(mut copy) = node.with_children(|field, child| {
             // An argument goes by the flag before it.
             let flag = Some(std::mem::replace(&mut previous, child.text())).filter(|it| credential::is_flag(it));
             Ok::<_, Infallible>(match field {
-                Some(field)
-                    if is_schema(&field.key) || (field.key == "secretKey" && node.get("remoteRef").is_some()) =>
-                {
-                    None
-                }
-                Some(field) => self.below(node, &field.key, child).masked(child),
+                Some(field) if names_only(&field.key) => None,
+                Some(field) => self.below(parent, &field.key, child).masked(child),
                 None => flag.filter(|_| !previous.starts_with('-')).map_or(self, |key| self.named(key)).masked(child),
             })
         });
         // What cannot be a key is a stray line of a value.
         let is_stray = |key: &str| !key.chars().all(|it| it.is_ascii_alphanumeric() || "-_.${}".contains(it));
-        if (self.role == Role::Secret || is_secret(node)) && node.fields().iter().any(|field| is_stray(&field.key)) {
+        if (self.role == Role::Secret || parent.is_secret) && node.fields().iter().any(|field| is_stray(&field.key)) {
             let fields = copy.get_or_insert_with(|| node.clone()).as_map_mut()?.0.make_mut();
             fields.iter_mut().filter(|field| is_stray(&field.key)).for_each(|field| field.key = HIDDEN.into());
         }
@@ -95,16 +93,16 @@ impl<'a> Position<'a> {
         Self { key: steps.next().unwrap_or_default(), section: steps.next().unwrap_or_default(), ..self }
     }
 
-    fn below(self, parent: &'a Node, key: &'a str, child: &Node) -> Self {
+    fn below(self, above: Parent<'a>, key: &'a str, child: &Node) -> Self {
+        let parent = above.node;
         let is_patch = PATCH_FIELDS.contains(&key) && parent.text_at("target.kind") != "ConfigMap";
-        let below = Self { role: self.role_of(parent, key, child), section: self.key, key, is_top: is_patch, ..self };
+        let below = Self { role: self.role_of(above, key, child), section: self.key, key, is_top: is_patch, ..self };
         // A parameter, an environment variable and a patch's operation name their value in another field.
         let name = (key == "value").then(|| parent.get("name").or(parent.get("path"))).flatten();
         name.map_or(below, |name| below.named(name.text()))
     }
 
-    fn role_of(self, parent: &Node, key: &str, child: &Node) -> Role {
-        let kind = parent.get("kind").map_or("", Node::text);
+    fn role_of(self, Parent { node: parent, kind, is_secret }: Parent, key: &str, child: &Node) -> Role {
         let operation = (key == "value" && parent.get("op").is_some()).then(|| parent.text_at("path"));
         let section = operation.and_then(|path| path.split('/').nth(1)).unwrap_or(key);
         // kustomize reads its field names in any case, and a misspelt one holds the same.
@@ -118,8 +116,8 @@ impl<'a> Position<'a> {
             Role::Secret => Role::Secret,
             Role::Metadata => unless_among(&PUBLIC_IN_METADATA),
             Role::Generator => unless_among(&PUBLIC_IN_GENERATOR),
-            _ if is_secret(parent) && key == "metadata" => Role::Metadata,
-            _ if is_secret(parent) => unless_among(&PUBLIC_IN_SECRET),
+            _ if is_secret && key == "metadata" => Role::Metadata,
+            _ if is_secret => unless_among(&PUBLIC_IN_SECRET),
             _ if is_like("secretGen") => Role::Generator,
             _ if operation.unwrap_or(key).ends_with(LAST_APPLIED) => Role::Secret,
             _ if section.eq_ignore_ascii_case("stringData") => Role::Secret,
@@ -175,9 +173,19 @@ impl<'a> Position<'a> {
     }
 }
 
-/// A manifest of one, and not a reference to one.
-fn is_secret(node: &Node) -> bool {
-    let kind = node.fields().iter().find(|field| field.key.eq_ignore_ascii_case("kind")).map(|field| field.node.text());
-    kind.is_some_and(|kind| kind.trim_end_matches('s').eq_ignore_ascii_case("Secret"))
-        && (node.get("metadata").is_some() || node.get("name").is_none())
+/// A mapping, with what it says about its own fields.
+#[derive(Clone, Copy)]
+struct Parent<'a> {
+    node: &'a Node,
+    kind: &'a str,
+    /// It is the manifest of one, and not a reference to one.
+    is_secret: bool,
+}
+
+impl<'a> Parent<'a> {
+    fn new(node: &'a Node) -> Self {
+        let kind = node.get("kind").or_else(|| node.get("Kind")).map_or("", Node::text);
+        let is_manifest = || node.get("metadata").is_some() || node.get("name").is_none();
+        Self { node, kind, is_secret: kind.trim_end_matches('s').eq_ignore_ascii_case("Secret") && is_manifest() }
+    }
 }

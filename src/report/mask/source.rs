@@ -1,6 +1,7 @@
 //! What may be quoted of a file, given the owners that read it.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use super::matcher::without;
 use super::position::{Position, Role};
@@ -54,16 +55,18 @@ fn is_values(file: &str, document: &[&str]) -> bool {
     !is_kustomization(file) && !is_manifest && !has("- ")
 }
 
+/// Whether some owner that has the file is not rendered in full, or none has it.
 fn feeds_what_is_not_rendered(fleet: &Fleet, file: FilePath) -> bool {
-    let mut owners =
-        fleet.owners().iter().filter(|it| !it.rendering.is_rendered() || !it.rendering.unseen_values.is_empty());
-    owners.any(|owner| {
+    let has_file = |owner: &&Arc<Owner>| {
         let mut is_written_there = false;
         for node in owner.render_inputs.iter().flat_map(|it| &it.node).chain([&owner.manifest.node]) {
             node.visit(&mut |node| is_written_there |= node.span.file == file);
         }
         is_written_there || reads(owner, file.as_str())
-    })
+    };
+    let is_seen = |owner: &&Arc<Owner>| owner.rendering.is_rendered() && owner.rendering.unseen_values.is_empty();
+    let (seen, unseen): (Vec<_>, Vec<_>) = fleet.owners().iter().partition(is_seen);
+    unseen.iter().any(has_file) || !seen.iter().any(has_file)
 }
 
 pub fn reads(owner: &Owner, file: &str) -> bool {
