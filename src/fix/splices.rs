@@ -202,6 +202,6 @@ impl Source<'_> {
 }
 
 fn scalar(value: &Value, is_in_flow: bool) -> String {
-    let is_plain = |text: &&str| !needs_quotes(text) && !(is_in_flow && text.contains([',', '[', ']', '{', '}']));
+    let is_plain = |text: &&str| !(needs_quotes(text) || (is_in_flow && text.contains([',', '[', ']', '{', '}'])));
     value.as_str().filter(is_plain).map_or_else(|| value.to_string(), str::to_owned)
 }
