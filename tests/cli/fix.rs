@@ -87,7 +87,8 @@ fn a_link_stays_a_link_and_a_mode_stays() {
     symlink("../../shared/claim.yaml", &link).unwrap();
     fs::set_permissions(&target, fs::Permissions::from_mode(0o750)).unwrap();
     repo.run(&["audit", "--fix"]);
-    assert_eq!(repo.read("shared/claim.yaml"), claim("a", PROTECTION));
+    let both = format!("{PROTECTION}\n    argocd.argoproj.io/sync-options: Prune=false,Delete=false");
+    assert_eq!(repo.read("shared/claim.yaml"), claim("a", &both));
     assert!(link.is_symlink());
     assert_eq!(fs::metadata(&target).unwrap().permissions().mode() & 0o777, 0o750);
 }
