@@ -22,6 +22,8 @@ pub struct Provenance {
     /// Each line that set or changed its kind, name or namespace, in order, its manifest's included.
     pub named_by: EcoVec<Span>,
     pub origin: Origin,
+    /// Its owner is known to substitute nothing, so `${NAME}` in it is only text.
+    pub is_literal: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -52,6 +54,7 @@ impl Object {
             included_by: EcoVec::new(),
             named_by: identity.iter().filter_map(|path| node.at(path)).map(|field| field.span).collect(),
             origin: Origin::Document,
+            is_literal: false,
         };
         Self { node, provenance }
     }

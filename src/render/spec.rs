@@ -32,7 +32,7 @@ impl<'a> Spec<'a> {
 
     /// `None` if the field is absent, invalid or known only to the cluster.
     fn typed<T>(&mut self, path: &str, expected: &str, read: impl Fn(&'a Node) -> Option<T>) -> Option<Setting<T>> {
-        let node = self.manifest.node.at(path).filter(|node| !is_symbolic(node.text()))?;
+        let node = self.manifest.node.at(path).filter(|node| !self.manifest.is_unknown(node.text()))?;
         let value = read(node);
         if value.is_none() {
             let message = match node.as_scalar() {
@@ -95,4 +95,11 @@ pub fn is_symbolic(text: &str) -> bool {
             && rest.contains('}')
     };
     text.match_indices("${").any(|(at, _)| is_reference(at))
+}
+
+impl Object {
+    /// Whether `text`, which is one of its fields, holds a value that only the cluster has.
+    pub fn is_unknown(&self, text: &str) -> bool {
+        !self.provenance.is_literal && is_symbolic(text)
+    }
 }

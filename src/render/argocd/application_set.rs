@@ -39,7 +39,9 @@ pub fn render(manifest: &Object, context: &Context) -> RenderedOwner {
     let clusters = if has("clusters") { clusters::known(context, node.span) } else { Vec::new() };
     let tree = &context.scene.revision.files;
     // A git generator may read other trees than the one whose reads are tracked.
-    let key = (node, &clusters, has("git").then(|| (root_id(&**tree), context.scene.ignores_pins)));
+    let repositories = generators.iter().filter(|(kind, _)| *kind == "git").map(|(_, it)| it.text_at("repoURL"));
+    let homes: Vec<_> = repositories.map(|url| context.sources.directory_of(url)).collect();
+    let key = (node, &clusters, has("git").then(|| (root_id(&**tree), context.scene.ignores_pins, homes)));
     let render = |live: Option<&Rendering>| {
         let memory = live.map(|it| (&it.assumptions, it.objects.iter().map(|it| &it.object.node).collect::<Vec<_>>()));
         context.memoised((&key, memory), tree, |files| {

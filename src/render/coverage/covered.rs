@@ -45,7 +45,7 @@ impl CoveredPaths {
         }
         for (owner, path) in owners.iter().filter_map(|owner| Some((owner, &owner.path.as_ref()?.directory))) {
             // An implicit root accounts for what it reads and no more, since its extent is a guess.
-            self.built.extend((!owner.is_implicit()).then(|| path.clone()));
+            self.built.extend((!owner.is_implicit() || owner.rendering.outcome.is_broken()).then(|| path.clone()));
             if owner.parent.is_none() {
                 self.root_holders.extend(upwards(path).map(str::to_owned));
             }

@@ -6,6 +6,7 @@ use crate::jsonnet;
 use crate::kustomize::FILE_NAMES;
 use crate::manifest::{self, Node, Object, Origin, ParseCache, Span};
 use crate::render::implicit::CHART_FILE;
+use crate::render::{ControllerName, notice};
 use crate::snapshot::{EntryKind, Files, path};
 
 /// The API groups of tools that keep their own settings in the shape of an object. No cluster serves them.
@@ -56,10 +57,16 @@ pub fn documents(files: &dyn Files, file: &str, parser: &ParseCache) -> Vec<Obje
         }
         None => outlines(&String::from_utf8_lossy(&bytes), Span::start_of(file)),
     };
-    objects.retain(|it| {
-        !it.api_version().is_empty() && !TOOL_GROUPS.contains(&it.group()) && it.node.get("$patch").is_none()
-    });
+    // Nor is a part of an owner, which a script may lay over the whole.
+    let is_a_patch = |it: &Object| it.node.get("$patch").is_some() || is_part_of_an_owner(it);
+    objects.retain(|it| !it.api_version().is_empty() && !TOOL_GROUPS.contains(&it.group()) && !is_a_patch(it));
     objects
+}
+
+fn is_part_of_an_owner(object: &Object) -> bool {
+    object.node.get("spec").is_some()
+        && ControllerName::of(&object.id()).is_some()
+        && notice(object).nominees.is_empty()
 }
 
 fn outlines(text: &str, start: Span) -> Vec<Object> {

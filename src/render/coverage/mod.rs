@@ -9,6 +9,8 @@ mod manifest_file;
 use std::cell::OnceCell;
 use std::sync::Arc;
 
+use foldhash::HashSet;
+
 pub(super) use covered::CoveredPaths;
 use leads::Leads;
 pub use manifest_file::{chart_of, values_variants};
@@ -54,7 +56,7 @@ pub struct Coverage<'a> {
     /// What owners read that were not rendered in full.
     glimpsed: Vec<(CoveredPaths, &'a Arc<Owner>)>,
     leads: Leads<'a>,
-    named_by_strays: OnceCell<Vec<String>>,
+    strays: OnceCell<Strays>,
 }
 
 pub fn has_manifests(fleet: &Fleet, renderer: &Renderer) -> bool {
@@ -64,6 +66,15 @@ pub fn has_manifests(fleet: &Fleet, renderer: &Renderer) -> bool {
         !is_found
     });
     is_found
+}
+
+/// The paths of the owners that are in no root's tree.
+#[derive(Default)]
+struct Strays {
+    /// Of those that nothing shows to be dead.
+    live_paths: HashSet<String>,
+    /// Of those that a live owner's directory has and does not list.
+    unlisted_paths: HashSet<String>,
 }
 
 impl Owner {
@@ -91,7 +102,7 @@ impl<'a> Coverage<'a> {
             applied: CoveredPaths::of(seeing.into_iter().map(|owner| &**owner)),
             glimpsed: blind.map(|owner| (CoveredPaths::of([&**owner]), owner)).collect(),
             leads: Leads::of(fleet, knowledge.is_known),
-            named_by_strays: OnceCell::new(),
+            strays: OnceCell::new(),
         }
     }
 
@@ -166,10 +177,18 @@ impl<'a> Coverage<'a> {
         } else {
             vec![Entry::File(file.into())]
         };
-        let may_reach = |it: &&str| self.leads.may_reach(it) || self.named_by_strays().iter().any(|named| named == it);
+        let may_reach = |it: &&str| self.leads.may_reach(it) || self.strays().live_paths.contains(*it);
         let is_reachable = self.unseen_reader(file).is_some()
             || path::upwards(path::parent(file)).chain(includers.iter().copied()).any(|it| may_reach(&it));
-        entries.retain(|entry| is_reachable || !self.is_parked(entry.directory()));
+        let is_left_out = |entry: &Entry| {
+            let mut above = path::upwards(entry.directory());
+            // Whatever applies a kustomization, it does not get a file that this leaves out.
+            above.any(|it| {
+                self.strays().unlisted_paths.contains(it)
+                    || (matches!(entry, Entry::File(_)) && self.graph.kustomization(it).is_some())
+            })
+        };
+        entries.retain(|entry| is_reachable || !(self.is_parked(entry.directory()) || is_left_out(entry)));
         entries
     }
 
@@ -193,20 +212,30 @@ impl<'a> Coverage<'a> {
             || is_shelved(self.files(), directory)
     }
 
-    /// The paths of owners that are in no root's tree, and that nothing shows to be dead.
-    fn named_by_strays(&self) -> &[String] {
-        self.named_by_strays.get_or_init(|| {
-            let is_stray = |file: &str| {
+    fn strays(&self) -> &Strays {
+        self.strays.get_or_init(|| {
+            let mut strays = Strays::default();
+            let is_stray =
+                |file| !self.applied.reads(file) && !self.graph.is_patch(file) && !(self.knowledge.is_unmanaged)(file);
+            for nominee in self.scan.found.nominees.iter().filter(|it| is_stray(it.file())) {
+                let file = nominee.file();
                 let mut tops: Vec<_> =
                     self.graph.includers(file).into_iter().filter(|it| self.graph.is_top(it)).collect();
                 tops.extend((!self.graph.is_included(file)).then(|| path::parent(file)));
-                !self.applied.reads(file)
-                    && !self.graph.is_patch(file)
-                    && !(self.knowledge.is_unmanaged)(file)
-                    && tops.iter().any(|it| !self.is_parked(it) && !self.applied.is_among_bases(it))
-            };
-            let strays = self.scan.found.nominees.iter().filter(|it| is_stray(it.file()));
-            strays.flat_map(|nominee| self.fleet.sources.directories_of(nominee)).filter(|it| !it.is_empty()).collect()
+                let paths = self
+                    .fleet
+                    .sources
+                    .directories_of(nominee)
+                    .filter(|it| !it.is_empty() && !self.applied.reads_in(it));
+                if tops.iter().any(|it| !self.is_parked(it) && !self.applied.is_among_bases(it)) {
+                    strays.live_paths.extend(paths);
+                } else if self.unseen_reader(file).is_none()
+                    && tops.iter().all(|it| self.applied.builds_above(self.files(), it))
+                {
+                    strays.unlisted_paths.extend(paths);
+                }
+            }
+            strays
         })
     }
 }

@@ -9,7 +9,7 @@ use super::search::Tree;
 use super::{Evidence, Root};
 use crate::basics::grouped;
 use crate::render::Fleet;
-use crate::render::implicit::{Entry, Spec};
+use crate::render::implicit::Spec;
 use crate::render::shelf::environment;
 use crate::snapshot::path::{self, upwards};
 
@@ -60,7 +60,7 @@ fn is_one_app(tree: &Tree) -> bool {
     let files: HashSet<_> = tree.tops().map(|top| top.manifest.provenance.document.file).collect();
     let around = Some(path::parent(tree.directory())).filter(|it| !it.is_empty()).unwrap_or(tree.directory());
     let is_inside = tree.tops().flat_map(|top| &top.path).all(|it| path::strip(&it.directory, around).is_some());
-    let is_by_hand = tree.root.evidence == Evidence::TopOwners || matches!(tree.root.entries(), [Entry::Jsonnet(_)]);
+    let is_by_hand = tree.root.spec.is_some() && tree.root.evidence <= Evidence::TopOwners;
     is_by_hand && !files.is_empty() && (files.len() == 1 || is_inside) && !tree.is_app_of_apps()
 }
 

@@ -90,7 +90,7 @@ impl<'a> Search<'a> {
 
     /// A bootstrap that does not build is still the sign of owners.
     fn has_owners_here(&self) -> bool {
-        self.fleet.trees().iter().any(|tree| tree.root.spec.is_none() || tree.reads_here())
+        self.fleet.trees().iter().any(|tree| tree.root.evidence <= Evidence::SelfManaged || tree.reads_here())
     }
 
     /// Those whose path is right as it is written. Any other is found through the overlay that completes it.
@@ -257,7 +257,13 @@ impl<'a> Tree<'a> {
         let is_guess = !is_next_environment && kept.iter().any(Tree::reads_here);
         let is_among_bases = || {
             let is_sibling = |it: &Tree| {
-                it.root.evidence != Evidence::Manifests && path::parent(it.directory()) == path::parent(directory)
+                // The path of a lone root app is its cluster's directory too.
+                let tops: Vec<_> = it.tops().collect();
+                let path =
+                    tops.first().filter(|_| tops.len() == 1 && it.root.spec.is_some() && self.tops().count() > 1);
+                let mut places =
+                    [it.directory()].into_iter().chain(path.and_then(|top| Some(&*top.path.as_ref()?.directory)));
+                it.root.evidence != Evidence::Manifests && places.any(|it| path::parent(it) == path::parent(directory))
             };
             !kept.iter().any(is_sibling)
                 && (covered.reads_most_siblings(files, directory)
@@ -265,13 +271,18 @@ impl<'a> Tree<'a> {
         };
         if covered.reads(root.file()) && !is_next_environment {
             Some(Objection::RenderedByAnother)
-        } else if self.is_broken() && !kept.is_empty() {
+        } else if self.is_broken() && !kept.is_empty() && root.evidence != Evidence::SelfManaged {
             Some(Objection::DoesNotBuild)
         } else if root.evidence == Evidence::Generator
             && self.owners.len() == 1
             && self.owners[0].rendering.is_rendered()
         {
             Some(Objection::GivesNoOwners)
+        } else if matches!(root.entries(), [Entry::Jsonnet(_)])
+            && !self.reads_here()
+            && self.owners[0].rendering.unseen.is_empty()
+        {
+            Some(Objection::ReadsNothingHere)
         } else if (is_guess || root.evidence == Evidence::Manifests) && is_among_bases() {
             Some(Objection::AmongBases)
         } else {

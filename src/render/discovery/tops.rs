@@ -180,7 +180,10 @@ impl<'a> Tops<'a> {
                 first.file.rsplit_once('.').map_or(first.file, |it| it.0)
             };
             let spec = Spec { directory: home.into(), entries, controller: None, is_one_app: false };
-            Root::implicit(path::display(name), Evidence::TopOwners, spec, first.file, Some(top))
+            // That holds even while it does not build.
+            let names_itself = units.len() == 1 && first.is_overlay && first.paths.contains(first.directory());
+            let evidence = if names_itself { Evidence::SelfManaged } else { Evidence::TopOwners };
+            Root::implicit(path::display(name), evidence, spec, first.file, Some(top))
         };
         parts.iter().map(root).collect()
     }

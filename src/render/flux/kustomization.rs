@@ -61,7 +61,7 @@ pub fn render(manifest: &Object, context: &Context) -> RenderedOwner {
         }
         _ if let Some(failure) = &artifact.failure => failure.clone(),
         (Err(reason), _) => opaque(reason.clone()),
-        _ if is_symbolic(&directory) => opaque(Reason::ClusterVariable),
+        _ if manifest.is_unknown(&directory) => opaque(Reason::ClusterVariable),
         (Ok(files), variables) => {
             rendered.path =
                 Some(SourcePath { directory: files.origin(&directory).into(), span: node.span_at("spec.path") });
@@ -75,7 +75,8 @@ pub fn render(manifest: &Object, context: &Context) -> RenderedOwner {
                 }
             };
             let is_elsewhere = || artifact.is_partial || submodule.is_some();
-            let has_symbolic_component = || node.items_at("spec.components").iter().any(|it| is_symbolic(it.text()));
+            let has_symbolic_component =
+                || node.items_at("spec.components").iter().any(|it| manifest.is_unknown(it.text()));
             match rendering.is_rendered() {
                 false if is_elsewhere() => opaque(Reason::OtherRepository),
                 false if has_symbolic_component() => opaque(Reason::ClusterVariable),
@@ -171,7 +172,11 @@ fn build(
         return Err(Fault::past_limit(node.span_at("spec.commonMetadata"), message));
     }
     let mut substitution = variables.map(Substitution::new);
+    // The spec's own patches may bring in a value that its parent left open.
+    let mut is_literal = variables.is_none();
+    node.visit(&mut |it| is_literal &= !is_symbolic(it.text()));
     for object in &mut build.objects {
+        object.provenance.is_literal = is_literal;
         substitution.as_mut().map_or(Ok(()), |substitution| substitution.apply(object))?;
         set_common_metadata(object, node);
     }

@@ -2,7 +2,6 @@
 
 use ecow::eco_format;
 
-use super::is_symbolic;
 use crate::manifest::{Fault, Node, Object, Span};
 use crate::render::{Barrier, BarrierKind, Force, ForceMode, Guard, ObjectPolicy};
 
@@ -53,11 +52,11 @@ pub fn typo(object: &Object, is_forced: bool) -> Option<Fault> {
     marks(object).find_map(|(key, node)| {
         let value = node.text();
         let message = if key.strip_prefix(PREFIX) == Some("force") {
-            let opts_out = is_forced && !value.eq_ignore_ascii_case("enabled") && !is_symbolic(value);
+            let opts_out = is_forced && !value.eq_ignore_ascii_case("enabled") && !object.is_unknown(value);
             opts_out.then(|| eco_format!("Flux ignores `force: {value}`; no object can opt out of `spec.force`"))?
         } else if key == PRUNE {
             let is_understood =
-                ["disabled", "enabled"].iter().any(|it| value.eq_ignore_ascii_case(it)) || is_symbolic(value);
+                ["disabled", "enabled"].iter().any(|it| value.eq_ignore_ascii_case(it)) || object.is_unknown(value);
             (!is_understood).then(|| eco_format!("Flux ignores the value `{value}`; only `disabled` protects"))?
         } else {
             resembles_prune(key).then(|| eco_format!("Flux ignores the key `{key}`; only `{PRUNE}` protects"))?

@@ -2,7 +2,6 @@
 
 use ecow::{EcoString, eco_format};
 
-use super::is_symbolic;
 use crate::manifest::{Node, Object, ObjectId};
 pub use crate::render::spec::Spec;
 use crate::render::{ClusterName, Dependency};
@@ -22,7 +21,8 @@ pub fn referenced(reference: &Node, group: &str, kind: &str, referrer: &Object) 
 }
 
 pub fn dependencies(manifest: &Object) -> Vec<Dependency> {
-    let entries = manifest.node.items_at("spec.dependsOn").iter().filter(|entry| !is_symbolic(entry.text_at("name")));
+    let entries =
+        manifest.node.items_at("spec.dependsOn").iter().filter(|entry| !manifest.is_unknown(entry.text_at("name")));
     let dependency = |entry: &Node| Dependency {
         id: referenced(entry, manifest.group(), manifest.kind(), manifest),
         span: entry.span_at("name"),

@@ -41,7 +41,10 @@ impl<'a> Substitution<'a> {
         if marks::is_exempt_from_substitution(object) {
             return Ok(());
         }
-        let Some(node) = self.node(&object.node)? else { return Ok(()) };
+        // An unknown variable changes nothing, and still decides a name.
+        let is_named_by_one = || object.name().contains('$') || object.namespace().contains('$');
+        let node = self.node(&object.node)?.or_else(|| is_named_by_one().then(|| object.node.clone()));
+        let Some(node) = node else { return Ok(()) };
         let written = std::mem::replace(&mut object.node, node);
         if object.kind() == "Secret" {
             self.note_inputs(&written)?;
