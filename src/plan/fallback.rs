@@ -7,12 +7,11 @@ use foldhash::{HashMap, HashSet};
 use super::edits::Edits;
 use super::removal::{Removals, Whereabouts};
 use super::{Cause, Edit, Fate, Place, Plan};
-use crate::kustomize::{FILE_NAMES, Unseen};
+use crate::kustomize::{Build, Unseen};
 use crate::manifest::{Object, ObjectId, Origin, Span};
-use crate::render::coverage::{Coverage, Knowledge, Status};
+use crate::render::coverage::{Coverage, Knowledge, Status, has_a_manifests_name};
 use crate::render::implicit::{Entry, Spec};
-use crate::render::{ControllerName, Fleet, Guard, Layout, Outcome, Owner, Renderer, Rendering};
-use crate::snapshot::path;
+use crate::render::{Applied, ControllerName, Fleet, Guard, Layout, Outcome, Owner, Renderer, Rendering};
 
 #[derive(Default)]
 pub struct Fallback {
@@ -99,14 +98,7 @@ impl Fallback {
 
 /// The changed files that may be manifest files, less those that some owner has read in full.
 fn unread(plan: &Plan) -> Vec<&str> {
-    let may_be_one = |file: &&str| {
-        let ends_with = |suffix| file.ends_with(suffix);
-        path::is_yaml(file)
-            || crate::jsonnet::is_source(file)
-            || [".json", ".tpl"].into_iter().any(ends_with)
-            || FILE_NAMES.contains(&path::file_name(file))
-    };
-    let changed = plan.changed_paths.iter().map(String::as_str).filter(may_be_one);
+    let changed = plan.changed_paths.iter().map(String::as_str).filter(|file| has_a_manifests_name(file));
     let (old, new): (HashSet<_>, HashSet<_>) = changed.partition(|file| plan.base.revision.files.entry(file).is_some());
     // The owners that differ have nearly always read them all.
     let at_base = plan.owners.iter().flat_map(|it| &it.before).chain(plan.base.owners());
@@ -146,10 +138,30 @@ fn build(
         !outcomes.iter().any(|it| matches!(it, Outcome::Failed(_)))
             && (outcomes.contains(&&Outcome::MissingPath) || !outcomes.contains(&&Outcome::Opaque))
     };
-    built.filter(is_comparable).unwrap_or_else(|| {
-        let build = |side: &Coverage| crate::kustomize::Build { objects: side.documents(entry), ..Default::default() };
+    let written = || {
+        let build = |side: &Coverage| Build { objects: side.documents(entry), ..Build::default() };
         sides.each_ref().map(|side| Arc::new(Rendering::new(build(side), |object| spec.policy(object))))
-    })
+    };
+    match built.filter(is_comparable) {
+        Some([base, head]) if matches!(entry, Entry::Chart { value_files, .. } if value_files.is_empty()) => {
+            [Arc::new(with_dormant_losses(&base, &written())), head]
+        }
+        built => built.unwrap_or_else(written),
+    }
+}
+
+/// Values from elsewhere may switch on a template that the chart's own leave out. If the change takes such a one
+/// away, and does not merely name it differently, it is added to what base gave.
+fn with_dormant_losses(built: &Rendering, [base, head]: &[Arc<Rendering>; 2]) -> Rendering {
+    let is_dormant = |written: &&Applied| {
+        let is_its_own = |it: &Applied| it.object.provenance.document.file == written.object.provenance.document.file;
+        let count = |side: &Rendering| side.of_kind(&written.id.kind).len();
+        count(head) < count(base) && !built.of_kind(&written.id.kind).iter().any(is_its_own)
+    };
+    let mut all = built.clone();
+    all.objects.extend(only_in(base, head).filter(is_dormant).cloned());
+    all.sort();
+    all
 }
 
 /// Namespaces by kind and name.
@@ -178,7 +190,7 @@ impl<'a> Ids<'a> {
 }
 
 /// The objects of one rendering that the other lacks.
-fn only_in<'a>(own: &'a Rendering, other: &'a Rendering) -> impl Iterator<Item = &'a crate::render::Applied> {
+fn only_in<'a>(own: &'a Rendering, other: &'a Rendering) -> impl Iterator<Item = &'a Applied> {
     let others = Ids::of(other.objects.iter().map(|it| (&it.id, &it.object)));
     own.objects.iter().filter(move |it| !others.has(&it.id, &it.object))
 }

@@ -29,14 +29,23 @@ const ENVIRONMENTS: [&str; 10] =
 
 /// Whether `directory` is, or lies in, one where manifests are kept without being applied.
 pub fn is_shelved(files: &dyn Files, directory: &str) -> bool {
+    let is_never_applied =
+        |it: &str| NEVER_APPLIED.contains(&plain_name(it).as_str()) && !is_like_its_siblings(files, it);
+    is_retired(directory) || upwards(directory).any(is_never_applied)
+}
+
+/// Whether it is on a shelf that no app or cluster would be named after.
+pub fn is_retired(directory: &str) -> bool {
     upwards(directory).any(|directory| {
-        let name = path::file_name(directory).trim_start_matches('_').to_ascii_lowercase();
+        let name = plain_name(directory);
         // Beside `clusters/new`, `clusters/old` is likely still running.
         let is_a_cluster = name == "old" && environment(directory) == Some(directory);
-        name.starts_with('.')
-            || (RETIRED.contains(&name.rsplit('.').next().unwrap_or_default()) && !is_a_cluster)
-            || (NEVER_APPLIED.contains(&name.as_str()) && !is_like_its_siblings(files, directory))
+        name.starts_with('.') || (RETIRED.contains(&name.rsplit('.').next().unwrap_or_default()) && !is_a_cluster)
     })
+}
+
+fn plain_name(directory: &str) -> String {
+    path::file_name(directory).trim_start_matches('_').to_ascii_lowercase()
 }
 
 /// Whether it is below the top level, and most directories beside it have an entry of the same name as one of its own.

@@ -236,7 +236,7 @@ fn memory_that_the_system_refuses_is_status_2() {
 #[test]
 fn what_base_held_past_a_limit_is_not_taken_for_nothing() {
     let deep = config_map("docs", "a") + &format!("x: {}{}\n", "[".repeat(200), "]".repeat(200));
-    for (text, rules) in [(deep.as_str(), &["unverified"][..]), ("[", &[])] {
+    for (text, rules) in [(deep.as_str(), &["deletion", "unverified-deletion"][..]), ("[", &[])] {
         let repo = Repo::flux();
         let run = repo.write("apps/docs/a.yaml", text).branch().remove("apps/docs/a.yaml").check();
         assert_eq!(run.rules(), rules, "{}", run.stdout);

@@ -118,7 +118,61 @@
   about: the same project at another host is an update, where another project would be a deletion
   from: flux
   base:
-    - append: [apps/shop/kustomization.yaml, "  - https://git.example.com/other/postgres//y?ref=v1\n"]
+    - edit: [apps/shop/kustomization.yaml, "  - web.yaml\n", "  - web.yaml\n  - https://git.example.com/other/postgres//y?ref=v1\n"]
   head:
     - edit: [apps/shop/kustomization.yaml, git.example.com/other, mirror.example.com/vendor]
   expect: {exit: 0, warnings: [unverified]}
+
+- name: guessed-roots-park-nothing
+  about: with the owners elsewhere, a directory among bases that guessed roots read may be applied as it is
+  from: nothing
+  base:
+    - write:
+        sites/a/kustomization.yaml: "resources: [../../common/a, ../../common/b]\n"
+        common/a/kustomization.yaml: "configMapGenerator: [name: a]\n"
+        common/b/kustomization.yaml: "configMapGenerator: [name: b]\n"
+        common/c/kustomization.yaml: "{resources: [data.yaml], configMapGenerator: [name: c]}\n"
+        common/c/data.yaml: *claim
+  head:
+    - edit: [common/c/kustomization.yaml, data.yaml, ""]
+  expect: {exit: 1, errors: [unowned-deletion]}
+
+- name: unowned-template-that-the-defaults-leave-out
+  about: values from elsewhere may switch a claim on, so taking it out of the chart counts
+  from: flux
+  base:
+    - write: &chart
+        wiki/Chart.yaml: "{apiVersion: v2, name: wiki, version: 1.0.0}\n"
+        wiki/templates/cache.yaml: |
+          {{- if .Values.cache }}
+          apiVersion: v1
+          kind: PersistentVolumeClaim
+          metadata:
+            name: cache
+          {{- end }}
+        wiki/templates/data.yaml: *claim
+  head:
+    - {remove: wiki/templates/cache.yaml}
+  expect: {exit: 1, errors: [unowned-deletion], says: [PersistentVolumeClaim/cache]}
+
+- name: unowned-chart-ignores-a-template
+  about: a new .helmignore takes a claim out of a chart that no owner here reads
+  from: flux
+  base:
+    - write: *chart
+  head:
+    - write: {wiki/.helmignore: "templates/data.yaml\n"}
+  expect: {exit: 1, errors: [unowned-deletion], says: [PersistentVolumeClaim/wiki/data]}
+
+- name: configured-app-is-removed
+  about: one of several roots that holds no owners is an app, and removing it takes its claim
+  from: nothing
+  base:
+    - write:
+        .prunelint.yaml: "roots: [apps/blog, apps/wiki]\n"
+        apps/blog/settings.yaml: "{apiVersion: v1, kind: ConfigMap, metadata: {name: a, namespace: blog}}\n"
+        apps/wiki/data.yaml: *claim
+  head:
+    - {remove: apps/wiki}
+    - edit: [.prunelint.yaml, ", apps/wiki", ""]
+  expect: {exit: 1, errors: [stateful-deletion], absent: [missing-path], fates: {PersistentVolumeClaim/wiki/data: deleted}}

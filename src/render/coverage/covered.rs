@@ -22,6 +22,8 @@ pub struct CoveredPaths {
     files: HashSet<String>,
     /// The directories above those files.
     read: HashSet<String>,
+    /// Those of them that a committed owner reads in. What an implicit root reads is a guess.
+    read_by_owners: HashSet<String>,
     /// Owners' paths, and the directories of the kustomizations that they read.
     built: HashSet<String>,
     /// Roots' directories, and those above them.
@@ -36,10 +38,14 @@ impl CoveredPaths {
     }
 
     pub fn add(&mut self, owners: &[&Owner]) {
-        for file in input_files(owners) {
+        let (implicit, committed): (Vec<_>, Vec<_>) = owners.iter().copied().partition(|owner| owner.is_implicit());
+        let by_owners = input_files(&committed).into_iter().map(|file| (file, true));
+        for (file, is_by_an_owner) in by_owners.chain(input_files(&implicit).into_iter().map(|file| (file, false))) {
             let directory = path::parent(&file);
-            let fresh: Vec<_> = upwards(directory).take_while(|it| !self.read.contains(*it)).collect();
-            self.read.extend(fresh.into_iter().map(str::to_owned));
+            for read in [&mut self.read].into_iter().chain(is_by_an_owner.then_some(&mut self.read_by_owners)) {
+                let fresh: Vec<_> = upwards(directory).take_while(|it| !read.contains(*it)).collect();
+                read.extend(fresh.into_iter().map(str::to_owned));
+            }
             self.built.extend(FILE_NAMES.contains(&path::file_name(&file)).then(|| directory.to_owned()));
             self.files.insert(file.into_owned());
         }
@@ -74,13 +80,22 @@ impl CoveredPaths {
         unread.filter(|it| !path::parent(it).is_empty() && environment(it) != Some(it)).any(|it| {
             let mut siblings = siblings(files, it);
             siblings.retain(|sibling| !self.root_holders.contains(sibling));
-            siblings.iter().filter(|sibling| self.reads_in(sibling)).count() * 2 > siblings.len()
+            siblings.iter().filter(|sibling| self.read_by_owners.contains(*sibling)).count() * 2 > siblings.len()
         })
     }
 
     /// Whether `directory` lies among bases that roots elsewhere draw on, like an app that no cluster uses yet.
     pub fn is_among_bases(&self, directory: &str) -> bool {
         upwards(directory).find(|it| self.reads_in(it)).is_some_and(|it| !self.root_holders.contains(it))
+    }
+
+    /// Whether, below the top level, most directories beside this one or one above it hold roots.
+    pub fn is_among_roots(&self, files: &dyn Files, directory: &str) -> bool {
+        upwards(directory).filter(|it| !path::parent(it).is_empty() && !self.root_holders.contains(*it)).any(|it| {
+            let siblings = siblings(files, it);
+            siblings.len() > 1
+                && siblings.iter().filter(|it| self.root_holders.contains(*it)).count() * 2 > siblings.len()
+        })
     }
 
     pub fn is_beside_a_root(&self, directory: &str) -> bool {

@@ -30,8 +30,20 @@ pub fn is_manifest_file(files: &dyn Files, file: &str, parser: &ParseCache) -> b
     files.is_file(file)
         && (FILE_NAMES.contains(&path::file_name(file))
             || jsonnet::is_source(file)
-            || ((path::is_yaml(file) || file.ends_with(".tpl")) && chart_of(files, file).is_some())
+            || (may_be_of_a_chart(file) && chart_of(files, file).is_some())
             || (is_data && !documents(files, file, parser).is_empty()))
+}
+
+/// Whether a file of this name could be one, wherever it lies.
+pub fn has_a_manifests_name(file: &str) -> bool {
+    may_be_of_a_chart(file)
+        || file.ends_with(".json")
+        || jsonnet::is_source(file)
+        || FILE_NAMES.contains(&path::file_name(file))
+}
+
+fn may_be_of_a_chart(file: &str) -> bool {
+    path::is_yaml(file) || [".tpl", ".tgz", ".helmignore"].iter().any(|suffix| file.ends_with(suffix))
 }
 
 /// The directory of the chart that `file` is part of. A subchart counts as the chart around it.

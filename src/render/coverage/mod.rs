@@ -13,12 +13,12 @@ use foldhash::HashSet;
 
 pub(super) use covered::CoveredPaths;
 use leads::Leads;
-pub use manifest_file::{chart_of, values_variants};
+pub use manifest_file::{chart_of, has_a_manifests_name, values_variants};
 
 use super::implicit::Entry;
 use super::includes::IncludeGraph;
 use super::scan::Scan;
-use super::shelf::is_shelved;
+use super::shelf::{is_retired, is_shelved};
 use super::{Fleet, Owner, Renderer};
 use crate::jsonnet;
 use crate::kustomize::{FILE_NAMES, InputKind};
@@ -209,7 +209,8 @@ impl<'a> Coverage<'a> {
     fn is_parked(&self, directory: &str) -> bool {
         self.applied.builds_above(self.files(), directory)
             || self.applied.reads_most_siblings(self.files(), directory)
-            || is_shelved(self.files(), directory)
+            || is_retired(directory)
+            || (is_shelved(self.files(), directory) && !self.applied.is_among_roots(self.files(), directory))
     }
 
     fn strays(&self) -> &Strays {

@@ -60,6 +60,9 @@ fn implicit(layout: &RootLayout, directory: &str, search: &Search) -> Root {
             file,
         )
     };
-    let spec = Spec { is_one_app: layout.is_glob(), ..Spec::of(entry, controller) };
+    let holds_a_cluster =
+        matches!(entry, Entry::Chart { .. }) || inside.iter().any(|it| it.kind != CandidateKind::Release);
+    let is_one_of_many = search.options.layout.roots.len() > 1 && (!holds_a_cluster || matches!(entry, Entry::File(_)));
+    let spec = Spec { is_one_app: layout.is_glob() || is_one_of_many, ..Spec::of(entry, controller) };
     Root::implicit(path::display(directory), Evidence::Configured, spec, file, inside.first().map(|it| &it.manifest))
 }

@@ -7,6 +7,7 @@ use super::search::Tree;
 use super::{Evidence, Root};
 use crate::kustomize::FILE_NAMES;
 use crate::manifest::ObjectId;
+use crate::render::coverage::{chart_of, has_a_manifests_name};
 use crate::render::implicit::{Entry, Spec};
 use crate::render::scan::Scan;
 use crate::render::shelf::environment;
@@ -75,10 +76,7 @@ pub fn guessed(live: &Fleet, now: &Fleet, scan: &Scan, find: impl FnOnce() -> Fl
 fn unread_changes(live: &Fleet, now: &Fleet, scan: &Scan) -> HashSet<String> {
     let files = &*now.revision.files;
     let mut unread = HashSet::from_iter(changed_paths(&*live.revision.files, files));
-    let may_matter = |file: &str| {
-        path::is_yaml(file) || crate::jsonnet::is_source(file) || FILE_NAMES.contains(&path::file_name(file))
-    };
-    unread.retain(|file| may_matter(file) && files.is_file(file));
+    unread.retain(|file| has_a_manifests_name(file) && files.is_file(file));
     // A chart is read whole, so a new environment's values are news all the same.
     let charts = live.roots.iter().flat_map(Root::entries).filter(|entry| matches!(entry, Entry::Chart { .. }));
     let is_new_values = |file: &&String| {
@@ -94,9 +92,9 @@ fn unread_changes(live: &Fleet, now: &Fleet, scan: &Scan) -> HashSet<String> {
     let owner_files: HashSet<_> = scan.found.nominees.iter().map(|it| it.file()).collect();
     let is_wanted = |file: &String| {
         owner_files.contains(file.as_str())
-            || !path::is_yaml(file)
+            || crate::jsonnet::is_source(file)
             || FILE_NAMES.contains(&path::file_name(file))
-            || crate::render::coverage::chart_of(files, file).is_some()
+            || chart_of(files, file).is_some()
     };
     unread.into_iter().filter(is_wanted).chain(new_values).collect()
 }

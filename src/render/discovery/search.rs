@@ -271,8 +271,8 @@ impl<'a> Tree<'a> {
         };
         if covered.reads(root.file()) && !is_next_environment {
             Some(Objection::RenderedByAnother)
-        } else if self.is_broken() && !kept.is_empty() && root.evidence != Evidence::SelfManaged {
-            Some(Objection::DoesNotBuild)
+        } else if self.is_broken() && !kept.is_empty() {
+            (root.evidence != Evidence::SelfManaged).then_some(Objection::DoesNotBuild)
         } else if root.evidence == Evidence::Generator
             && self.owners.len() == 1
             && self.owners[0].rendering.is_rendered()

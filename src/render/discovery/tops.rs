@@ -62,6 +62,10 @@ impl<'a> Tops<'a> {
                 by_file.entry(unit).or_default().push(candidate);
             }
         }
+        // So is a file that a kustomization of owners beside it leaves out.
+        let overlays: HashSet<_> =
+            by_file.keys().filter(|(_, is_overlay)| *is_overlay).map(|(it, _)| path::parent(it)).collect();
+        by_file.retain(|(file, is_overlay), _| *is_overlay || !overlays.contains(path::parent(file)));
         let is_template =
             |file| upwards(file).any(|it| path::file_name(it) == "templates") && chart_of(files, file).is_some();
         by_file.retain(|(file, _), _| !is_template(*file) && (takes_shelves || !is_shelved(files, path::parent(file))));
