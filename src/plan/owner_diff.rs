@@ -48,7 +48,8 @@ impl Ledger<'_> {
         let leaving = blind::accounted_for(self, before, after, leaving);
         self.prune(before, after, &leaving, None, &OnceCell::new());
         if is_synced {
-            self.replace_always(before, after, is_stateful);
+            let kept = before.inventory.objects.iter().filter_map(|old| Some((old, after.inventory.get(&old.id)?)));
+            kept.for_each(|(old, new)| self.replace_always(before, after, old, new, is_stateful));
         }
     }
 
@@ -150,6 +151,22 @@ impl Ledger<'_> {
         Some(Cause { place, edit: Edit::Resumed })
     }
 
+    /// A new owner updates what it adopts like any other object of its own.
+    pub fn update_adopted(&mut self, is_stateful: IsStateful) {
+        let moves: Vec<_> = self.changes.values().filter(|change| change.fate == Fate::Moved).cloned().collect();
+        for change in moves {
+            let (Some(old), Some(new)) = (&change.before, &change.after) else { continue };
+            self.update(&old.owner, &new.owner, &old.applied, &new.applied, is_stateful);
+            self.replace_always(&old.owner, &new.owner, &old.applied, &new.applied, is_stateful);
+            // An update that is refused adopts nothing, so the old owner is sure to be first.
+            let is_refused = self.changes[&(change.cluster.clone(), change.id.clone())].immutable.is_some();
+            if let Some(trail) = Trail::of(&change).filter(|_| change.race && is_refused) {
+                let trail = trail.racing(false).then(Step::Pruned(old.owner.key.id.clone()));
+                self.settle(&old.owner, &old.applied, Fate::Recreated, Some(trail));
+            }
+        }
+    }
+
     fn update(
         &mut self,
         before: &Arc<Owner>,
@@ -169,8 +186,9 @@ impl Ledger<'_> {
         let deletes = |force: &Force| force.mode != ForceMode::InPlace;
         let force = forces.into_iter().flatten().find(deletes);
         // An owner that stops forcing may still meet the new object with its old spec.
-        let stale_force =
-            old.policy.force.filter(|it| force.is_none() && deletes(it) && before.sync_policy.waits.is_none());
+        let stale_force = old.policy.force.filter(|it| {
+            force.is_none() && deletes(it) && before.key == after.key && before.sync_policy.waits.is_none()
+        });
         let force = force.or(stale_force);
         match (refused, force) {
             (Some(ImmutableField { path, place }), Some(force)) => {
@@ -189,7 +207,9 @@ impl Ledger<'_> {
                     self.settle(before, old, if is_gone { Fate::Deleted } else { Fate::Recreated }, Some(trail));
                 change.into_iter().for_each(|change| change.is_evident = is_job);
             }
-            (Some(ImmutableField { path, place }), None) if after.sync_policy.reinstalls_on_failure => {
+            (Some(ImmutableField { path, place }), None)
+                if after.sync_policy.reinstalls_on_failure && before.key == after.key =>
+            {
                 let trail = Trail::new(Cause { place, edit: Edit::Immutable(path) });
                 let trail = trail.then(Step::Reinstalled(after.key.id.clone())).waiting(self.waits_to_apply(after));
                 self.settle(before, old, Fate::Changed, None);
@@ -200,26 +220,29 @@ impl Ledger<'_> {
                 if immutable.is_some() && after.sync_policy.stops_on_refusal && !is_short_lived {
                     self.refused.insert(after.key.clone());
                 }
-                self.settle(before, old, Fate::Changed, None)
-                    .into_iter()
-                    .for_each(|it| it.immutable = immutable.clone());
+                self.settle(before, old, Fate::Changed, None);
+                let change = self.changes.get_mut(&(before.cluster.clone(), old.id.clone()));
+                change.filter(|it| it.fate <= Fate::Moved).into_iter().for_each(|it| it.immutable = immutable.clone());
             }
         }
     }
 
-    /// Any sync deletes and creates these, whether or not they differ.
-    fn replace_always(&mut self, before: &Arc<Owner>, after: &Owner, is_stateful: IsStateful) {
-        for old in &before.inventory.objects {
-            let Some(new) = after.inventory.get(&old.id) else { continue };
-            let forces = [new.policy.force, old.policy.force.filter(|force| force.is_own)];
-            let force = forces.into_iter().flatten().find(|force| force.mode == ForceMode::Always);
-            if let Some(force) = force.filter(|_| !new.policy.is_hook && is_stateful(&old.object)) {
-                let side =
-                    if new.policy.force.is_some_and(|it| it.span == force.span) { Place::head } else { Place::base };
-                let trail = Trail::new(Cause { place: side(force.span), edit: Edit::Other })
-                    .then(Step::Forced(after.key.id.clone()));
-                self.settle(before, old, Fate::Recreated, Some(trail.waiting(self.waits_to_apply(after))));
-            }
+    /// Any sync deletes and creates such an object, whether or not it differs.
+    fn replace_always(
+        &mut self,
+        before: &Arc<Owner>,
+        after: &Owner,
+        old: &Applied,
+        new: &Applied,
+        is_stateful: IsStateful,
+    ) {
+        let forces = [new.policy.force, old.policy.force.filter(|force| force.is_own)];
+        let force = forces.into_iter().flatten().find(|force| force.mode == ForceMode::Always);
+        if let Some(force) = force.filter(|_| !new.policy.is_hook && is_stateful(&old.object)) {
+            let side = if new.policy.force.is_some_and(|it| it.span == force.span) { Place::head } else { Place::base };
+            let trail = Trail::new(Cause { place: side(force.span), edit: Edit::Other })
+                .then(Step::Forced(after.key.id.clone()));
+            self.settle(before, old, Fate::Recreated, Some(trail.waiting(self.waits_to_apply(after))));
         }
     }
 }

@@ -99,6 +99,7 @@ impl Planner<'_> {
             }
         }
         ledger.follow_up(&replay);
+        ledger.update_adopted(self.is_stateful);
         base.owners().iter().for_each(|before| ledger.race(before, &replay, ignores_pins));
         ledger.follow_up(&replay);
         ledger.delete_claims_of_sets();

@@ -149,8 +149,8 @@ fn force_recreates_and_a_job_that_asks_for_it_is_routine() {
                kustomize.toolkit.fluxcd.io/force: enabled\nspec:\n  template: {spec: {containers: [{name: a, image: 'a:1'}]}}\n";
     let repo = Repo::flux();
     repo.write("apps/docs/job.yaml", job).append(DOCS, "  force: true\n").branch();
-    let run =
-        repo.edit("apps/docs/job.yaml", "a:1", "a:2").edit("apps/docs/site.yaml", "app: site", "app: web").check();
+    repo.edit("apps/docs/site.yaml", "app: site", "app: web").edit("apps/docs/site.yaml", "app: site", "app: web");
+    let run = repo.edit("apps/docs/job.yaml", "a:1", "a:2").check();
     assert_eq!(run.fates(), ["recreated Deployment/docs/site"]);
     assert_eq!(run.findings(), ["unexpected-deletion apps/docs/site.yaml:9"]);
 }

@@ -609,3 +609,28 @@
   expect:
     says: [kubectl annotate, unapplied-protection]
     hides: ['fixed: PersistentVolumeClaim']
+
+- name: forced-by-the-new-owner
+  about: a protected claim moves with another class to an owner that forces, which recreates it
+  from: flux
+  base:
+    - append: [clusters/prod/blog.yaml, "  force: true\n"]
+  head:
+    - *unlist
+    - &new-class {edit: [apps/shop/data.yaml, 'storageClassName: standard', 'storageClassName: fast']}
+    - move: [apps/shop/data.yaml, apps/blog/data.yaml]
+  expect: &claim-recreated
+    exit: 1
+    errors: [stateful-deletion]
+    fates: {PersistentVolumeClaim/shop/data: recreated}
+    race: []
+
+- name: refused-to-the-new-owner
+  about: an update that is refused adopts nothing, so the old owner prunes the claim in either order
+  from: flux
+  base: [*unprotect]
+  head:
+    - *unlist
+    - *new-class
+    - move: [apps/shop/data.yaml, apps/blog/data.yaml]
+  expect: *claim-recreated
