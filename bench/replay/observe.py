@@ -1,0 +1,71 @@
+"""Replays cases in a network namespace that has only loopback, and saves what was seen."""
+
+import json
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from argocd import ArgoCD
+from cases import Case, Observation
+from cluster import Cluster
+from control_plane import ControlPlane, Refused
+from controller import Controller, Order, Unsettled
+from flux import Flux
+
+CONTROLLERS: dict[str, type[Controller]] = {"flux": Flux, "argocd": ArgoCD}
+
+
+def controller_of(case: Case) -> str | None:
+    return next((name for name, it in CONTROLLERS.items() if it.bootstrap(case.base[0])), None)
+
+
+def obstacle(case: Case) -> str | None:
+    """Why no controller here can show this case."""
+    revisions = [*case.base, *case.merges]
+    if addresses := [address for it in revisions for address in it.other_addresses()]:
+        return f"it names another host, {addresses[0]}"
+    if any(b"kind: FluxInstance" in text for it in revisions for text in it.files.values()):
+        return "a FluxInstance installs controllers of its own"
+    if "meanwhile" in case.scenario:
+        return "its branches diverge"
+    return None if controller_of(case) else "it has no root to bootstrap"
+
+
+def isolate() -> None:
+    """Starts this program again in a new network namespace."""
+    if "REPLAY_ISOLATED" not in os.environ:
+        environment = {"PATH": os.environ["PATH"], "REPLAY_ISOLATED": "1"}
+        os.execvpe("unshare", ["unshare", "--map-root-user", "--net", sys.executable, *sys.argv], environment)
+    subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
+
+
+def observe(cases: list[Case], controller: str, programs: Path) -> None:
+    isolate()
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))
+    cases = [it for it in cases if not it.observation() and not obstacle(it) and controller_of(it) == controller]
+    if not cases:
+        return
+    versions = json.loads((programs / "versions.json").read_text())[controller]
+    home = Path(tempfile.mkdtemp(prefix="replay-"))
+    print(f"{len(cases)} cases; the logs are in {home}", flush=True)
+    plane = ControlPlane(home, programs.resolve())
+    try:
+        cluster = Cluster(plane, CONTROLLERS[controller], home)
+        first_with_base = {repr(it.base): index for index, it in reversed(list(enumerate(cases)))}
+        for case in sorted(cases, key=lambda it: first_with_base[repr(it.base)]):
+            if case.observation():
+                continue
+            started = time.monotonic()
+            try:
+                case.save(Observation(versions, [cluster.replay(case, order) for order in Order]))
+                print(f"{case.name}: {time.monotonic() - started:.1f} s", flush=True)
+            except (Unsettled, Refused) as error:
+                print(f"{case.name}: not observed: {error}", flush=True)
+    finally:
+        plane.stop()
+    shutil.rmtree(home)
