@@ -21,6 +21,8 @@ class Fault(Enum):
     MISSED = "missed"
     SURVIVED = "survived"
     INEXACT = "inexact"
+    # The controllers never created the object, so the case does not show its fate.
+    ABSENT = "absent"
 
 
 class Prediction(NamedTuple):
@@ -48,6 +50,8 @@ def seen_fates(observation: Observation) -> dict[str, list[str]]:
 
 def fault_of(predicted: Prediction | None, seen: set[str]) -> Fault | None:
     fate, is_race = predicted or ("kept", False)
+    if seen == {"absent"} and (fate in CERTAIN or fate == "deferred"):
+        return Fault.ABSENT
     if is_race:
         # Two orders need not show both ends of a race.
         return None

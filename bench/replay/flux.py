@@ -151,7 +151,8 @@ class Flux(Controller):
         due = [it for it in self.owners() if self.inputs_at_last_turn.get(it["metadata"]["uid"]) != self.inputs(it)]
         ranked = sorted(due, key=lambda it: (is_terminating(it), self.depth(it), it["kind"] in GATED, name_of(it)))
         if order is Order.CHILDREN_FIRST:
-            ranked = sorted(ranked[::-1], key=lambda it: it["kind"] in GATED)
+            ranked.reverse()
+            ranked.sort(key=lambda it: it["kind"] in GATED)
         return next(iter(ranked), None)
 
     def reconcile(self, order: Order) -> None:

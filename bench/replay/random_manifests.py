@@ -78,11 +78,14 @@ def application(owner: Owner) -> Json:
         helm = given(valuesObject=values(owner.release), releaseName=owner.release.release_name)
         source |= {"path": "charts/store", "helm": helm}
     automated = {"prune": owner.prunes} | given(selfHeal=owner.heals, allowEmpty=owner.allows_empty)
+    if owner.is_suspended:
+        automated["enabled"] = False
     spec = {
         "project": "default",
         "source": source,
         "destination": {"server": "https://kubernetes.default.svc", "namespace": NAMESPACES[1]},
-        "syncPolicy": {"automated": automated | ({"enabled": False} if owner.is_suspended else {})},
+        # Validation would take most of the time of a sync.
+        "syncPolicy": {"automated": automated, "syncOptions": ["Validate=false"]},
     }
     finalizers = ["resources-finalizer.argocd.argoproj.io"] * owner.has_finalizer
     metadata = {"name": owner.name, "namespace": "argocd", "annotations": owner.annotations, "finalizers": finalizers}
