@@ -7,6 +7,7 @@ from pathlib import Path
 import scenarios
 import yaml
 from cases import Case, matching
+from marks import mark
 from observe import CONTROLLERS, observe, obstacle
 from random_scenarios import random_scenario
 from report import report
@@ -18,13 +19,16 @@ def parser() -> argparse.ArgumentParser:
     top.add_argument("directory", type=Path, help="where the cases and their observations are kept")
     commands = top.add_subparsers(dest="command", required=True)
 
-    command = commands.add_parser("add-scenarios", help="make a case of each scenario that predicts a fate")
+    command = commands.add_parser("add-scenarios", help="make a case of each scenario that predicts a fate or a route")
     command.add_argument("files", nargs="+", type=Path)
     command.add_argument("--fixtures", type=Path, default=Path("tests/scenarios/fixtures"), metavar="DIR")
 
     command = commands.add_parser("add-random", help="make cases of seeded changes to generated fleets")
     command.add_argument("--seed", type=int, default=1)
     command.add_argument("--count", type=int, default=216)
+
+    command = commands.add_parser("mark", help="write `verified:` into the scenarios that were borne out")
+    command.add_argument("files", nargs="+", type=Path)
 
     routes = commands.add_parser("add-routes", help="make a case of each route that `migrate` has for a case")
     replay = commands.add_parser("observe", help="replay the cases that have no observation")
@@ -42,11 +46,12 @@ def parser() -> argparse.ArgumentParser:
 def main() -> int:
     arguments = parser().parse_args()
     directory = arguments.directory
+    cases = matching(directory, arguments.k) if "k" in arguments else []
     match arguments.command:
         case "add-scenarios":
             for file in arguments.files:
                 for scenario in yaml.load(file.read_text(), yaml.CSafeLoader):
-                    if "fates" in scenario["expect"]:
+                    if "fates" in scenario["expect"] or "migrate" in scenario.get("run", []):
                         scenarios.build(
                             Case(directory, f"{file.stem}/{scenario['name']}"), scenario, arguments.fixtures
                         )
@@ -54,13 +59,16 @@ def main() -> int:
             for scenario in (random_scenario(arguments.seed, number) for number in range(arguments.count)):
                 scenarios.build(Case(directory, f"random/{scenario['name']}"), scenario, Path())
         case "add-routes":
-            for case in matching(directory, arguments.k):
+            for case in cases:
                 if "route" not in case.scenario and not obstacle(case) and (route := add_route(case, arguments.bin)):
                     print(route.name)
         case "observe":
-            observe(matching(directory, arguments.k), arguments.controller, arguments.programs)
+            observe([it for it in cases if it.has_prediction], arguments.controller, arguments.programs)
+        case "mark":
+            for file in arguments.files:
+                mark(directory, file)
         case "compare":
-            return 0 if report(matching(directory, arguments.k), arguments.bin, arguments.verbose) else 1
+            return 0 if report([it for it in cases if it.has_prediction], arguments.bin, arguments.verbose) else 1
     return 0
 
 

@@ -100,7 +100,7 @@ class ArgoCD(Controller):
         self.spawn(
             "argocd-application-controller",
             f"--repo-server {repo_server} {redis} --commit-server 127.0.0.1:8086 --app-resync 86400 "
-            "--repo-error-grace-period-seconds 0 --self-heal-backoff-cap-seconds 2",
+            "--repo-error-grace-period-seconds 0",
         )
         self.spawn(
             "argocd-applicationset-controller",

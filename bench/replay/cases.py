@@ -53,6 +53,11 @@ class Case:
         scenario: Json = json.loads((self.path / "scenario.json").read_text())
         return scenario
 
+    @property
+    def has_prediction(self) -> bool:
+        """A scenario that only runs `migrate` is replayed through its route."""
+        return "expect" not in self.scenario or "fates" in self.scenario["expect"]
+
     def is_built_from(self, scenario: Json) -> bool:
         return (self.path / "scenario.json").exists() and self.scenario == scenario
 

@@ -54,6 +54,7 @@ class ControlPlane:
             "KUBECONFIG": str(home / "kubeconfig"),
             "GOGC": "400",
             "GOMAXPROCS": "1",
+            "GOMEMLIMIT": "500MiB",
         }
 
     def run(self, command: str, *arguments: str) -> str:
@@ -151,6 +152,10 @@ class ControlPlane:
         if not hasattr(self.connections, "api"):
             tls = ssl.create_default_context(cafile=self.home / "cert")
             self.connections.api = http.client.HTTPSConnection("127.0.0.1", 6443, context=tls)
+        elif time.monotonic() - self.connections.last_used > 60:
+            # The server closes an idle connection after 90 seconds.
+            self.connections.api.close()
+        self.connections.last_used = time.monotonic()
         media_type = "application/merge-patch+json" if method == "PATCH" else "application/json"
         headers = {"Authorization": f"Bearer {self.token}", "Content-Type": media_type}
         try:

@@ -41,6 +41,19 @@ def is_ready(item: Json) -> bool:
     return condition(item, "Ready").get("status") == "True"
 
 
+def artifact(source: Json) -> Json:
+    found: Json = source.get("status", {}).get("artifact", {})
+    return found
+
+
+def applier(item: Json) -> str:
+    """The Kustomization that last applied the object."""
+    labels = item["metadata"].get("labels", {})
+    return "/".join(
+        ["Kustomization", *(labels.get(f"kustomize.toolkit.fluxcd.io/{it}", "") for it in ("namespace", "name"))]
+    )
+
+
 def has_concluded(item: Json) -> bool:
     """Whether its controller has handled its spec and the last request."""
     status, ready, generation = item.get("status", {}), condition(item, "Ready"), item["metadata"]["generation"]
@@ -122,10 +135,12 @@ class Flux(Controller):
         if kind == "GitRepository":
             return json.dumps([inputs, self.server.tip])
         sources = ("HelmChart", "ExternalArtifact") if kind == "HelmRelease" else ("GitRepository", "ExternalArtifact")
-        inputs += sorted(it.get("status", {}).get("artifact", {}).get("digest", "") for it in self.store.all(*sources))
+        digests = sorted(artifact(it).get("digest", "") for it in self.store.all(*sources))
+        inputs.append(self.own_files(owner) or digests)
         if kind == "ResourceSet" or "postBuild" in spec or "valuesFrom" in spec:
             inputs += sorted(json.dumps(it.get("data")) for it in self.store.all("ConfigMap", "Secret"))
-        present = {(it["metadata"].get("namespace", ""), it["metadata"]["name"], it["kind"]) for it in self.store.all()}
+        own = [it for it in self.store.all() if kind != "Kustomization" or applier(it) == name_of(owner)]
+        present = {(it["metadata"].get("namespace", ""), it["metadata"]["name"], it["kind"]) for it in own}
         inventory = status.get("inventory", {}) if kind in ("Kustomization", "ResourceSet") else {}
         ids = [entry["id"].split("_") for entry in inventory.get("entries") or []]
         is_missing_objects = any((it[0], it[1], it[-1]) not in present for it in ids)
@@ -137,11 +152,20 @@ class Flux(Controller):
             )
         return json.dumps(inputs)
 
+    def own_files(self, owner: Json) -> int | None:
+        """A hash of what a Kustomization reads, if that is plain and no other waits for it to apply each revision."""
+        spec, metadata = owner["spec"], owner["metadata"]
+        awaited = {it["name"] for other in self.store.all("Kustomization") for it in other["spec"].get("dependsOn", [])}
+        if owner["kind"] != "Kustomization" or "components" in spec or metadata["name"] in awaited:
+            return None
+        reference = "{kind}/{namespace}/{name}".format(**{"namespace": metadata["namespace"]} | spec["sourceRef"])
+        source = next((it for it in self.store.all("GitRepository") if name_of(it) == reference), {})
+        revision = self.server.revisions.get(artifact(source).get("revision", "").split(":")[-1])
+        files = revision.self_contained(spec.get("path", ".")) if revision else None
+        return hash((source["metadata"]["generation"], *files)) if files else None
+
     def depth(self, owner: Json, below: tuple[str, ...] = ()) -> int:
-        labels = owner["metadata"].get("labels", {})
-        parent = "Kustomization/{}/{}".format(
-            *(labels.get(f"kustomize.toolkit.fluxcd.io/{it}") for it in ("namespace", "name"))
-        )
+        parent = applier(owner)
         above = next((it for it in self.store.all("Kustomization") if name_of(it) == parent), None)
         if above is None or parent in (*below, name_of(owner)) or owner["metadata"]["name"] == "flux-system":
             return 0
@@ -218,8 +242,7 @@ class Flux(Controller):
 
     def has_unready_child(self, waiting: Json) -> bool:
         """Whether an owner that `waiting` has applied needs a turn to become healthy."""
-        labels = {f"kustomize.toolkit.fluxcd.io/{it}": waiting["metadata"][it] for it in ("name", "namespace")}
-        children = [it for it in self.store.all(*GATED) if labels.items() <= it["metadata"].get("labels", {}).items()]
+        children = [it for it in self.store.all(*GATED) if applier(it) == name_of(waiting)]
         return any(not has_concluded(it) or not is_ready(it) for it in children if it is not waiting)
 
     def await_helm(self) -> None:

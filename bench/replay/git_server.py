@@ -19,6 +19,7 @@ class GitServer:
     def __init__(self, repository: Path) -> None:
         self.repository = repository
         self.tip = ""
+        self.revisions: dict[str, Revision] = {}
         repository.mkdir()
         git(repository, "init", "-q", "--bare", "-b", "main")
 
@@ -56,3 +57,4 @@ class GitServer:
             tag.unlink()
         git_bytes(self.repository, "fast-import", "--quiet", "--force", stdin=stream)
         self.tip = (self.repository / "refs/heads/main").read_text().strip()
+        self.revisions[self.tip] = history[-1]

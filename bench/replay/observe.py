@@ -16,12 +16,17 @@ from cluster import Cluster
 from control_plane import ControlPlane, Refused
 from controller import Controller, Order, Unsettled
 from flux import Flux
+from revisions import Revision
 
 CONTROLLERS: dict[str, type[Controller]] = {"flux": Flux, "argocd": ArgoCD}
 
 
 def controller_of(case: Case) -> str | None:
     return next((name for name, it in CONTROLLERS.items() if it.bootstrap(case.base[0])), None)
+
+
+def applications(revision: Revision) -> dict[str, bytes]:
+    return {path: text for path, text in revision.files.items() if b"kind: Application" in text}
 
 
 def obstacle(case: Case) -> str | None:
@@ -33,7 +38,14 @@ def obstacle(case: Case) -> str | None:
         return "a FluxInstance installs controllers of its own"
     if "meanwhile" in case.scenario:
         return "its branches diverge"
-    return None if controller_of(case) else "it has no root to bootstrap"
+    if case.scenario.get("verified") == "source":
+        return "it is marked as read from source"
+    if not (controller := controller_of(case)):
+        return "it has no root to bootstrap"
+    roots = CONTROLLERS[controller].bootstrap(case.base[0])
+    if controller == "argocd" and len(roots) > 1 and applications(case.base[-1]) != applications(case.merges[-1]):
+        return "it changes an Application that is applied by hand"
+    return None
 
 
 def isolate() -> None:

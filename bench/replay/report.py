@@ -36,7 +36,7 @@ def report(cases: list[Case], binary: Path, is_verbose: bool) -> bool:
     counts: dict[str, Counter[str]] = {}
     for case in cases:
         suite = case.name.split("/")[0] if "expect" not in case.scenario else "scenarios"
-        if not (observation := case.observation()):
+        if case.scenario.get("verified") == "source" or not (observation := case.observation()):
             counts.setdefault(suite, Counter())["not replayed"] += 1
             if is_verbose:
                 print(f"{case.name}: not replayed: {obstacle(case) or 'not yet'}")

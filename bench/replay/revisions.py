@@ -1,5 +1,6 @@
 """A case's commits as files in memory, with this repository's URL pointing at the replay's Git server."""
 
+import posixpath
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
@@ -16,7 +17,7 @@ LOCAL_ADDRESSES = (SERVED_URL, b"https://kubernetes.default.svc")
 SUSPENSION = re.compile(rb"((?:suspend|skip-reconcile): ['\"]?)true")
 CHART_VERSION = re.compile(rb"(?m)^(version: \d+\.\d+\.)")
 NAMESPACE = re.compile(rb"\b(?:namespace|targetNamespace): ['\"]?([a-z][a-z0-9-]*[a-z0-9])['\"]?[\s,}]")
-SUBMODULE = "160000"
+SUBMODULE, SYMLINK = "160000", "120000"
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,13 @@ class Revision:
                     yield from (it for it in list(yaml.load_all(text, yaml.CSafeLoader)) if isinstance(it, dict))
                 except yaml.YAMLError:
                     continue
+
+    def self_contained(self, directory: str) -> list[tuple[str, bytes]] | None:
+        """All the files that a build of `directory` can read, unless something in it may lead outside."""
+        prefix = f"{posixpath.normpath(directory)}/"
+        own = [it for it in self.files.items() if it[0].startswith(prefix) or it[0].endswith(".sourceignore")]
+        leads_outside = any(b".." in text or self.modes[path] == SYMLINK for path, text in own)
+        return own if any(path.startswith(prefix) for path, _ in own) and not leads_outside else None
 
     def other_addresses(self) -> list[str]:
         found = (address for text in self.files.values() for address in ADDRESS.findall(text))

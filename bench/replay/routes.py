@@ -14,7 +14,7 @@ def add_route(case: Case, binary: Path) -> Case | None:
     status, answer = run_prunelint(binary, case.repository, "migrate", "main..change")
     if status != 0 or len(answer["steps"]) < 2:
         return None
-    route = Case(case.directory, f"routes/{case.name.replace('/', '.')}")
+    route = Case(case.directory, f"migrate/{case.name.replace('/', '.')}")
     scenario = {"about": "; ".join(it["title"] for it in answer["steps"]), "route": answer["steps"]}
     if route.is_built_from(scenario):
         return route
