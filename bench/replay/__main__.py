@@ -34,6 +34,7 @@ def parser() -> argparse.ArgumentParser:
     replay = commands.add_parser("observe", help="replay the cases that have no observation")
     replay.add_argument("controller", choices=CONTROLLERS)
     replay.add_argument("--programs", type=Path, required=True, metavar="DIR")
+    replay.add_argument("--races", type=Path, metavar="BIN", help="take both orders only where this sees a race")
     compare = commands.add_parser("compare", help="hold plans and scenarios against the observations")
     compare.add_argument("--verbose", action="store_true", help="also list what failed or was not replayed")
     for command in (routes, compare):
@@ -63,7 +64,9 @@ def main() -> int:
                 if "route" not in case.scenario and not obstacle(case) and (route := add_route(case, arguments.bin)):
                     print(route.name)
         case "observe":
-            observe([it for it in cases if it.has_prediction], arguments.controller, arguments.programs)
+            observe(
+                [it for it in cases if it.has_prediction], arguments.controller, arguments.programs, arguments.races
+            )
         case "mark":
             for file in arguments.files:
                 mark(directory, file)

@@ -79,6 +79,10 @@ def run_prunelint(binary: Path, repository: Path, *arguments: str) -> tuple[int,
     return done.returncode, json.loads(done.stdout or "{}")
 
 
+def has_race(case: Case, binary: Path) -> bool:
+    return any(it["race"] for it in run_prunelint(binary, case.repository, "check", "main..change")[1]["changes"])
+
+
 def plan_of(case: Case, binary: Path, seen: dict[str, list[str]]) -> dict[str, Prediction]:
     plan = {}
     changes = run_prunelint(binary, case.repository, "check", "main..change")[1]["changes"]

@@ -30,7 +30,7 @@ STORAGE = "--artifact-retention-records 1000 --artifact-retention-ttl 24h --stor
 STORAGE += "--storage-addr 127.0.0.1:{1} --storage-adv-addr 127.0.0.1:{1}"
 OWNERS = f"--watch-label-selector {TURN} --feature-gates ExternalArtifact=true,CancelHealthCheckOnNewRevision=true"
 PATIENCE = 180
-MOST_TURNS = 150
+MOST_TURNS = 60
 
 
 def is_suspended(item: Json) -> bool:
@@ -136,15 +136,16 @@ class Flux(Controller):
             return json.dumps([inputs, self.server.tip])
         sources = ("HelmChart", "ExternalArtifact") if kind == "HelmRelease" else ("GitRepository", "ExternalArtifact")
         digests = sorted(artifact(it).get("digest", "") for it in self.store.all(*sources))
+        inventory = status.get("inventory", {}) if kind in ("Kustomization", "ResourceSet") else {}
+        ids = [entry["id"].split("_") for entry in inventory.get("entries") or []]
+        by_id = {
+            (it["metadata"].get("namespace", ""), it["metadata"]["name"], it["kind"]): it for it in self.store.all()
+        }
+        objects = [by_id.get((it[0], it[1], it[-1])) for it in ids]
         inputs.append(self.own_files(owner) or digests)
         if kind == "ResourceSet" or "postBuild" in spec or "valuesFrom" in spec:
             inputs += sorted(json.dumps(it.get("data")) for it in self.store.all("ConfigMap", "Secret"))
-        own = [it for it in self.store.all() if kind != "Kustomization" or applier(it) == name_of(owner)]
-        present = {(it["metadata"].get("namespace", ""), it["metadata"]["name"], it["kind"]) for it in own}
-        inventory = status.get("inventory", {}) if kind in ("Kustomization", "ResourceSet") else {}
-        ids = [entry["id"].split("_") for entry in inventory.get("entries") or []]
-        is_missing_objects = any((it[0], it[1], it[-1]) not in present for it in ids)
-        if is_missing_objects or not is_ready(owner):
+        if not all(objects) or not is_ready(owner):
             others = [it for it in self.store.all() if it is not owner and it.get("type") != "helm.sh/release.v1"]
             inputs += sorted(
                 f"{it['metadata']['uid']} {it.get('status', {}).get('lastAppliedRevision')} {is_ready(it)}"

@@ -1,5 +1,6 @@
 """Replays cases in a network namespace that has only loopback, and saves what was seen."""
 
+import fcntl
 import json
 import os
 import shutil
@@ -8,11 +9,14 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections import defaultdict
+from contextlib import suppress
 from pathlib import Path
 
 from argocd import ArgoCD
 from cases import Case, Observation
 from cluster import Cluster
+from compare import has_race
 from control_plane import ControlPlane, Refused
 from controller import Controller, Order, Unsettled
 from flux import Flux
@@ -56,10 +60,39 @@ def isolate() -> None:
     subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
 
 
-def observe(cases: list[Case], controller: str, programs: Path) -> None:
+def orders_left(case: Case, binary: Path | None) -> list[Order]:
+    """With a binary, a case in whose plan there is no race needs one order, which its digest picks."""
+    observation = case.observation()
+    done = [Order(run.order) for run in observation.runs] if observation else []
+    orders = list(Order)
+    if binary and len(done) < len(orders) and ("route" in case.scenario or not has_race(case, binary)):
+        orders = done or [orders[int(case.observation_file.stem, 16) % 2]]
+    return [it for it in orders if it not in done]
+
+
+def by_base(cases: list[Case]) -> list[list[Case]]:
+    groups = defaultdict(list)
+    for case in cases:
+        groups[repr(case.base)].append(case)
+    return list(groups.values())
+
+
+def observe_case(cluster: Cluster, case: Case, orders: list[Order], versions: dict[str, str]) -> None:
+    started, observation = time.monotonic(), case.observation() or Observation(versions, [])
+    try:
+        observation.runs += [cluster.replay(case, order) for order in orders]
+    except (Unsettled, Refused) as error:
+        print(f"{case.name}: not observed: {error}", flush=True)
+        return
+    case.save(observation)
+    print(f"{case.name}: {time.monotonic() - started:.1f} s", flush=True)
+
+
+def observe(cases: list[Case], controller: str, programs: Path, binary: Path | None) -> None:
     isolate()
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))
-    cases = [it for it in cases if not it.observation() and not obstacle(it) and controller_of(it) == controller]
+    cases = [it for it in cases if not (binary and it.observation()) and orders_left(it, None)]
+    cases = [it for it in cases if controller_of(it) == controller and not obstacle(it)]
     if not cases:
         return
     versions = json.loads((programs / "versions.json").read_text())[controller]
@@ -68,16 +101,13 @@ def observe(cases: list[Case], controller: str, programs: Path) -> None:
     plane = ControlPlane(home, programs.resolve())
     try:
         cluster = Cluster(plane, CONTROLLERS[controller], home)
-        first_with_base = {repr(it.base): index for index, it in reversed(list(enumerate(cases)))}
-        for case in sorted(cases, key=lambda it: first_with_base[repr(it.base)]):
-            if case.observation():
-                continue
-            started = time.monotonic()
-            try:
-                case.save(Observation(versions, [cluster.replay(case, order) for order in Order]))
-                print(f"{case.name}: {time.monotonic() - started:.1f} s", flush=True)
-            except (Unsettled, Refused) as error:
-                print(f"{case.name}: not observed: {error}", flush=True)
+        for group in by_base(cases):
+            # Several replays may share the directory.
+            with (group[0].path / "lock").open("w") as lock, suppress(BlockingIOError):
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                for case in group:
+                    if orders := orders_left(case, binary):
+                        observe_case(cluster, case, orders, versions)
     finally:
         plane.stop()
     shutil.rmtree(home)

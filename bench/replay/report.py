@@ -43,7 +43,7 @@ def report(cases: list[Case], binary: Path, is_verbose: bool) -> bool:
             continue
         tally = counts.setdefault(f"{suite}, {controller_of(case)}", Counter())
         lines = examine(case, observation, binary, tally)
-        tally.update({"cases": 1, "cases that disagree": bool(lines)})
+        tally.update({"cases": 1, "in both orders": len(observation.runs) > 1, "cases that disagree": bool(lines)})
         notes = [f"at base, {it}" for run in observation.runs for it in run.complaints_at_base]
         notes += [f"at head, {it}" for run in observation.runs for it in run.complaints_at_head]
         if lines or (is_verbose and notes):
