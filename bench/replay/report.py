@@ -5,7 +5,7 @@ from pathlib import Path
 
 from cases import Case, Observation
 from compare import LOST, Disagreement, disagreements, expectation_of, plan_of, seen_fates
-from observe import controller_of, obstacle
+from observe import obstacle
 from routes import claims_of
 
 
@@ -41,7 +41,7 @@ def report(cases: list[Case], binary: Path, is_verbose: bool) -> bool:
             if is_verbose:
                 print(f"{case.name}: not replayed: {obstacle(case) or 'not yet'}")
             continue
-        tally = counts.setdefault(f"{suite}, {controller_of(case)}", Counter())
+        tally = counts.setdefault(f"{suite}, {'Argo CD' if 'argocd' in observation.versions else 'Flux'}", Counter())
         lines = examine(case, observation, binary, tally)
         tally.update({"cases": 1, "in both orders": len(observation.runs) > 1, "cases that disagree": bool(lines)})
         notes = [f"at base, {it}" for run in observation.runs for it in run.complaints_at_base]
