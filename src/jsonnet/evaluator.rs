@@ -45,7 +45,7 @@ pub fn evaluate(job: &Job, fetch: &mut dyn FnMut(&str, &str) -> Imported) -> Res
     let json = json.map_err(|error| session.explain(program, error))?;
     if json.len() as u64 > limits::FILE_BYTES {
         let message = format!("it gives more than the limit of {} MiB", limits::FILE_BYTES >> 20);
-        return Err(Problem { message, ..Problem::default() });
+        return Err(Problem { message, is_past_a_limit: true, ..Problem::default() });
     }
     Ok(json)
 }
@@ -82,7 +82,7 @@ impl<'p> Session<'_, 'p> {
         self.files.insert(context, (path.into(), text));
         let thunk = loaded.map_err(|error| {
             let (span, message) = load_error(error);
-            Problem { place: self.place(program, span), message, unknown_variable: None }
+            Problem { place: self.place(program, span), message, ..Problem::default() }
         })?;
         self.by_path.insert(path.into(), thunk.clone());
         Ok(thunk)
@@ -122,6 +122,7 @@ impl<'p> Session<'_, 'p> {
             Problem {
                 place: own_span.into_iter().chain(callers).find_map(|span| self.place(program, span)),
                 message: message.chars().take(MESSAGE_CHARACTERS).collect(),
+                is_past_a_limit: false,
                 unknown_variable: if let EvalErrorKind::UnknownExtVar { name } = kind {
                     Some(name.into())
                 } else {

@@ -97,9 +97,9 @@ fn evaluate(files: &dyn Files, file: &str, options: &Options) -> Result<Vec<Obje
     let answer = worker::run(&job, &mut |from, wanted| imports.resolve(from, wanted));
     match answer.map_err(|stop| Error::Failed(stop.fault(start)))? {
         Ok(json) => output::objects(&json, &imports.sources).map_err(Error::Failed),
-        Err(Problem { place, message, unknown_variable }) => {
+        Err(Problem { place, message, is_past_a_limit, unknown_variable }) => {
             let span = place.map_or(start, |(file, line)| Span::start_of(&files.origin(&file)).at_line(line));
-            let fault = Fault::new(span, format!("Jsonnet fails: {message}"));
+            let fault = Fault { is_past_a_limit, ..Fault::new(span, format!("Jsonnet fails: {message}")) };
             Err(match unknown_variable {
                 Some(name) => Error::UnknownVariable(fault, name),
                 None if imports.ended_in_submodule => Error::InSubmodule(fault),

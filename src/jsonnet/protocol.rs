@@ -37,6 +37,7 @@ pub struct Problem {
     /// A path and a line.
     pub place: Option<(String, u32)>,
     pub message: String,
+    pub is_past_a_limit: bool,
     pub unknown_variable: Option<EcoString>,
 }
 

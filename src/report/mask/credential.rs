@@ -20,7 +20,7 @@ const SECRET_LIST: &str = "secret secrets credentials passwords tokens";
 /// With a credential, however much that looks like the name of a Secret.
 const NEVER_A_NAME: &str = "clientsecret jwtsecret cookiesecret sessionsecret sharedsecret apisecret appsecret";
 const PUBLIC: &str = "name namespace override kind type mode policy class claim size storage path image registry \
-    repository tag version replicas count port cpu memory interval timeout existingsecret";
+    repository tag version replicas count port cpu memory interval timeout source existingsecret";
 /// With one of these in it, a key names a Secret or one of its entries.
 const REFERENCE: [&str; 6] = ["existing", "fromsecret", "pullsecret", "tlssecret", "certsecret", "secretkeys"];
 /// What some other program fills in.
