@@ -29,8 +29,7 @@ def commit(repo: Path, change: Tree) -> None:
 
 
 def is_refused_in_time(binary: Path, name: str, repo: Path) -> bool:
-    # Go reserves more address space than it uses, so `helm` cannot start under a limit on that.
-    space = "unlimited" if "chart" in name else MEGABYTES * 1000
+    space = MEGABYTES * 1000
     script = f'ulimit -v {space} && ulimit -t 20 && exec time --format="%e %M" "$0" check HEAD~1 --format json'
     done = subprocess.run(["sh", "-c", script, binary], cwd=repo, capture_output=True, text=True, check=False)
     *_, elapsed, kilobytes = done.stderr.split()

@@ -16,8 +16,6 @@ from fleet import git, write_fleet
 
 Command = Sequence[str | Path]
 Environment = dict[str, str] | None
-# The peers template no chart either.
-WITHOUT_HELM = os.environ | {"PATH": ""}
 # Each command is repeated for this long, and the median is reported.
 SAMPLE_SECONDS = 2.5
 # A shared machine's speed drifts, so a peer and prunelint take turns: for this long, and at least this often.
@@ -46,26 +44,24 @@ def run_once(commands: Sequence[Command], directory: Path, env: Environment = No
     return time.perf_counter() - start
 
 
-def timed(command: Command, directory: Path, env: Environment) -> tuple[float, float]:
+def timed(command: Command, directory: Path) -> tuple[float, float]:
     """Seconds and peak megabytes. Through GNU time, because a child of this process would inherit its own peak."""
     wrapped = [shutil.which("time") or "time", "--format=%e %M", *command]
-    done = subprocess.run(
-        wrapped, cwd=directory, env=env, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, check=False
-    )
+    done = subprocess.run(wrapped, cwd=directory, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, check=False)
     *_, seconds, kilobytes = done.stderr.split()
     return float(seconds), int(kilobytes) / 1024
 
 
-def median_time(command: Command, directory: Path, env: Environment, seconds: float = SAMPLE_SECONDS) -> float:
-    times = [run_once([command], directory, env)]
+def median_time(command: Command, directory: Path, seconds: float = SAMPLE_SECONDS) -> float:
+    times = [run_once([command], directory)]
     while sum(times) < seconds:
-        times.append(run_once([command], directory, env))
+        times.append(run_once([command], directory))
     return statistics.median(times)
 
 
-def measure(command: Command, directory: Path, env: Environment = None) -> Cost:
-    _, megabytes = timed(command, directory, env)
-    return Cost(median_time(command, directory, env), megabytes)
+def measure(command: Command, directory: Path) -> Cost:
+    _, megabytes = timed(command, directory)
+    return Cost(median_time(command, directory), megabytes)
 
 
 def kustomize_loop(paths: Path, checkout: Path) -> float:
@@ -81,10 +77,10 @@ def compare(work: str, command: Command, repo: Path, peer: str, run_peer: Callab
     """Prints a row, and gives the median costs of `command` and of the peer."""
     turns: list[tuple[float, float]] = []
     while len(turns) < TURNS or sum(theirs for theirs, _ in turns) < TURNS_SECONDS:
-        turns.append((run_peer(), median_time(command, repo, WITHOUT_HELM, TURN_SECONDS)))
+        turns.append((run_peer(), median_time(command, repo, TURN_SECONDS)))
     ratios = [theirs / ours for theirs, ours in turns]
     theirs, ours = (statistics.median(times) for times in zip(*turns, strict=True))
-    cost = Cost(ours, timed(command, repo, WITHOUT_HELM)[1])
+    cost = Cost(ours, timed(command, repo)[1])
     spread = f"{min(ratios):,.0f} to {max(ratios):,.0f} in {len(turns)} turns"
     row(work, cost, f"{statistics.median(ratios):,.0f}x {peer} ({theirs:.2f} s; {spread})")
     return cost, theirs
@@ -99,7 +95,7 @@ def repository(binary: Path, paths: Path, scratch: Path) -> None:
     print(f"\n{name}\n\n| work | time | memory | against |\n| --- | --- | --- | --- |")
 
     def ours(*arguments: str) -> Cost:
-        return measure([binary, *arguments], repo, WITHOUT_HELM)
+        return measure([binary, *arguments], repo)
 
     def loop(*checkouts: Path) -> Callable[[], float]:
         return lambda: sum(kustomize_loop(paths, checkout) for checkout in checkouts)
@@ -120,9 +116,7 @@ def repository(binary: Path, paths: Path, scratch: Path) -> None:
     )
     for arguments in (["audit"], ["diff", "HEAD~1"], ["tree"]):
         variant(f"`{arguments[0]}`", ours(*arguments))
-    for arguments in (["check", "HEAD~1"], ["render", "HEAD"]):
-        variant(f"`{arguments[0]}`, with `helm` on `PATH`", measure([binary, *arguments], repo))
-    history = Cost(*timed([binary, "history"], repo, WITHOUT_HELM))
+    history = Cost(*timed([binary, "history"], repo))
     commits = git(repo, "rev-list", "--count", "HEAD")
     row(f"`history`, {commits} commits", history, f"{history.seconds / head:.1f} passes of the loop")
 

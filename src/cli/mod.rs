@@ -88,11 +88,15 @@ pub fn run() -> ExitCode {
         return crate::jsonnet::serve();
     }
     outcome::report_panics();
+    let Arguments { command, options } = parse().unwrap_or_else(|error| refuse(&error));
+    // It keeps to the limits on a chart, and starting threads would be a third of its work.
+    if let Command::Template(command) = &command {
+        return outcome::finish(command.run(&options));
+    }
     // Handing each parallel step over to other threads and sleeping would cost a tenth of a small check.
     _ = rayon::ThreadPoolBuilder::new().use_current_thread().build_global();
     // Other threads have nothing else to do until the repository is open.
     rayon::spawn(crate::kustomize::load_tables);
-    let Arguments { command, options } = parse().unwrap_or_else(|error| refuse(&error));
     if options.verbose {
         log::start();
     }

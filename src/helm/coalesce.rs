@@ -21,7 +21,9 @@ pub fn coalesce(chart: &Instance, values: &Map, nulls: Nulls, budget: &Budget) -
         let inner = if chart.subcharts.iter().any(|it| it.name == key) { Nulls::Keep } else { nulls };
         match (values.get(key), default) {
             (Some(Value::Nil), _) if nulls == Nulls::Remove => values.remove(key),
-            (Some(Value::Map(_, given)), Value::Map(_, default)) => tables(&given, cleaned(default, inner), inner),
+            (Some(Value::Map(_, given)), Value::Map(_, default)) => {
+                tables(&given, cleaned(default, inner), inner, budget, 0)?
+            }
             (None, Value::Nil) if nulls == Nulls::Remove => {}
             (None, _) => {
                 default.as_map().inspect(|map| _ = cleaned(map, nulls));
@@ -40,7 +42,7 @@ pub fn coalesce(chart: &Instance, values: &Map, nulls: Nulls, budget: &Budget) -
             }
         };
         values.set(subchart.name, own.clone().into());
-        globals(&own, values);
+        globals(&own, values, budget)?;
         coalesce(subchart, &own, nulls, budget)?;
     }
     Ok(())
@@ -57,11 +59,12 @@ fn cleaned(map: &Map, nulls: Nulls) -> &Map {
 }
 
 /// Fills `strong` with what only `weak` has.
-pub fn tables(strong: &Map, weak: &Map, nulls: Nulls) {
+pub fn tables(strong: &Map, weak: &Map, nulls: Nulls, budget: &Budget, depth: usize) -> Result<()> {
     if strong.is(weak) {
-        return;
+        return Ok(());
     }
-    let entries = weak.entries().clone();
+    let (depth, entries) = (budget.descend(depth)?, weak.entries().clone());
+    budget.steps(strong.len() + entries.len() * (1 + strong.len().max(entries.len()) / 256))?;
     // Helm also writes each null into the weaker map, which shows where that map is shared.
     let null_keys: Vec<_> = strong.entries().iter().filter(|it| it.1.is_nil()).map(|it| it.0.clone()).collect();
     null_keys.iter().for_each(|key| weak.set(key, Value::Nil));
@@ -69,23 +72,26 @@ pub fn tables(strong: &Map, weak: &Map, nulls: Nulls) {
         match (strong.get(&key), &default) {
             (None, _) => strong.set(&key, default),
             (Some(Value::Nil), _) if nulls == Nulls::Remove && !default.is_nil() => strong.remove(&key),
-            (Some(Value::Map(_, given)), Value::Map(_, default)) => tables(&given, default, nulls),
+            (Some(Value::Map(_, given)), Value::Map(_, default)) => tables(&given, default, nulls, budget, depth)?,
             _ => {}
         }
     }
+    Ok(())
 }
 
 /// The parent's globals beat the child's.
-fn globals(child: &Map, parent: &Map) {
+fn globals(child: &Map, parent: &Map, budget: &Budget) -> Result<()> {
     let key = EcoString::inline("global");
     let of = |values: &Map| values.get(&key).map_or(Some(Map::default()), |global| global.as_map().cloned());
-    let Some((own, inherited)) = of(child).zip(of(parent)) else { return };
+    let Some((own, inherited)) = of(child).zip(of(parent)) else { return Ok(()) };
     let entries = inherited.entries().clone();
     for (key, value) in entries {
         match (value, own.get(&key)) {
             (Value::Map(_, map), old @ (None | Some(Value::Map(..)))) => {
                 let copy = Map::from_sorted(map.entries().clone());
-                old.as_ref().and_then(Value::as_map).inspect(|old| tables(&copy, old, Nulls::Keep));
+                if let Some(Value::Map(_, old)) = &old {
+                    tables(&copy, old, Nulls::Keep, budget, 0)?;
+                }
                 own.set(&key, copy.into());
             }
             (Value::Map(..), _) | (_, Some(Value::Map(..))) => {}
@@ -93,4 +99,5 @@ fn globals(child: &Map, parent: &Map) {
         }
     }
     child.set(&key, own.into());
+    Ok(())
 }

@@ -56,6 +56,14 @@ impl<'a> Instance<'a> {
             && (self.chart.stand_in.is_some() || dependency.accepts(&self.chart.metadata.version))
     }
 
+    /// Whether any value could switch off a dependency of this chart or of one below. If not, none need be worked out.
+    fn may_switch(&self, values: &Map) -> bool {
+        let has_condition = |dependency: &&Dependency| !metadata::text(&dependency.node, "condition").is_empty();
+        [values, &self.defaults].iter().any(|it| it.get("tags").is_some())
+            || self.declared.iter().any(has_condition)
+            || self.subcharts.iter().any(|subchart| subchart.may_switch(values))
+    }
+
     /// `values` are those of the chart at the top, and `path` leads from there to this chart's.
     fn enable(&mut self, values: &Map, path: &str, budget: &Budget) -> Result<()> {
         if self.chart.metadata.dependencies.is_none() {
@@ -70,6 +78,9 @@ impl<'a> Instance<'a> {
                 budget.steps(64 * chart.size())?;
                 self.subcharts.push(Self { name: dependency.key(), ..chart.clone() });
             }
+        }
+        if !self.may_switch(values) {
+            return self.subcharts.iter_mut().try_for_each(|it| it.enable(values, path, budget));
         }
         let values = self.coalesced(values, Nulls::Remove, budget)?;
         for dependency in self.declared.extract_if(.., |it| !is_switched_on(it, &values, path)) {
@@ -87,17 +98,16 @@ impl<'a> Instance<'a> {
         let (values, imported) = (self.coalesced(&Map::default(), Nulls::Keep, budget)?, Map::default());
         for dependency in &self.declared {
             for [child, parent] in dependency.imports() {
-                let Some(table) = values.table(&format!("{}.{child}", dependency.key())) else { continue };
-                let mut table = table.deep_copy(budget, parent.matches('.').count())?;
+                let Some(mut table) = values.table(&format!("{}.{child}", dependency.key())) else { continue };
                 for key in parent.rsplit('.').filter(|_| parent != ".") {
                     table = Map::from_iter([(key, table.into())]);
                 }
-                tables(&imported, &table, Nulls::Keep);
+                // As in Helm, a later import may write into the values of an earlier one's child.
+                tables(&imported, &table, Nulls::Keep, budget, 0)?;
             }
         }
         self.defaults = if imported.is_empty() { values } else { values.deep_copy(budget, 0)? };
-        tables(&self.defaults, &imported, Nulls::Keep);
-        Ok(())
+        tables(&self.defaults, &imported, Nulls::Keep, budget, 0)
     }
 }
 

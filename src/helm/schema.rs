@@ -4,6 +4,7 @@ use std::sync::{Arc, OnceLock};
 
 use boon::{CompileError, Compiler, SchemaIndex, Schemas, ValidationError};
 use ecow::{EcoString, eco_format};
+use foldhash::HashSet;
 use serde_json::Value as Json;
 
 use super::File;
@@ -12,6 +13,8 @@ use crate::manifest::{Fault, Span};
 use crate::meter::{self, cost};
 
 const ADDRESS: &str = "file:///values.schema.json";
+/// boon holds a schema to its draft's unless it is on this host, and preparing for that takes longer than any render.
+const TRUSTED_ADDRESS: &str = "https://json-schema.org/chart/values.schema.json";
 
 pub struct Schema {
     bytes: Arc<[u8]>,
@@ -97,9 +100,47 @@ impl Schema {
 fn compile(schema: Json) -> Result<Compiled, CompileError> {
     let (mut compiler, mut schemas) = (Compiler::new(), Schemas::new());
     compiler.use_loader(Box::new(Nothing));
-    compiler.add_resource(ADDRESS, schema)?;
-    let index = compiler.compile(ADDRESS, &mut schemas)?;
+    let address = if is_plainly_valid(&schema) { TRUSTED_ADDRESS } else { ADDRESS };
+    compiler.add_resource(address, schema)?;
+    let index = compiler.compile(address, &mut schemas)?;
     Ok(Compiled { schemas, index, lacks: None })
+}
+
+/// Whether each common keyword has a value that any draft takes, and no other schema is referred to by a relative path.
+fn is_plainly_valid(schema: &Json) -> bool {
+    const TYPES: [&str; 7] = ["array", "boolean", "integer", "null", "number", "object", "string"];
+    let is_type = |name: &Json| TYPES.contains(&name.as_str().unwrap_or_default());
+    let is_set = |list: &Json, is_item: &dyn Fn(&Json) -> bool| {
+        list.as_array().is_some_and(|items| items.iter().all(is_item) && HashSet::from_iter(items).len() == items.len())
+    };
+    let Some(keywords) = schema.as_object() else { return schema.is_boolean() };
+    keywords.iter().all(|(keyword, value)| match keyword.as_str() {
+        "properties" | "patternProperties" | "definitions" | "$defs" | "dependentSchemas" => {
+            value.as_object().is_some_and(|schemas| schemas.values().all(is_plainly_valid))
+        }
+        "allOf" | "anyOf" | "oneOf" | "prefixItems" => {
+            value.as_array().is_some_and(|schemas| !schemas.is_empty() && schemas.iter().all(is_plainly_valid))
+        }
+        "items"
+        | "additionalItems"
+        | "additionalProperties"
+        | "contains"
+        | "propertyNames"
+        | "not"
+        | "if"
+        | "then"
+        | "else" => is_plainly_valid(value),
+        "type" => is_type(value) || (is_set(value, &is_type) && value[0].is_string()),
+        "required" => is_set(value, &Json::is_string),
+        "enum" => is_set(value, &|_| true) && value.get(0).is_some(),
+        "examples" => value.is_array(),
+        "$ref" => value.as_str().is_some_and(|target| target.starts_with('#')),
+        "$id" | "$schema" | "$comment" | "title" | "description" | "pattern" | "format" => value.is_string(),
+        "minimum" | "maximum" | "exclusiveMinimum" | "exclusiveMaximum" | "multipleOf" => value.is_number(),
+        "minLength" | "maxLength" | "minItems" | "maxItems" | "minProperties" | "maxProperties" => value.is_u64(),
+        "uniqueItems" | "deprecated" | "readOnly" | "writeOnly" => value.is_boolean(),
+        _ => true,
+    })
 }
 
 /// The innermost failure that no unknown value may be the cause of.

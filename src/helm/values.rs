@@ -1,6 +1,7 @@
 //! Values before they meet a chart, as trees that remember where each was written.
 
 use ecow::eco_format;
+use foldhash::HashSet;
 
 use crate::limits;
 use crate::manifest::{Documents, Fault, Node, Scalar, Span, Style};
@@ -22,11 +23,31 @@ pub(super) fn merged(documents: &Documents, start: Span) -> Result<Node, Fault> 
     Ok(values)
 }
 
-/// Helm reads YAML 1.1, in which `off` is a boolean. Few values need the copy that this takes.
+/// Helm reads YAML 1.1, in which `off` is a boolean, and keeps the last of two equal keys. Few values need the copy
+/// that this takes.
 pub fn as_helm_reads(values: &Node) -> Node {
     let mut differs = false;
-    values.visit(&mut |node| differs |= node.as_scalar().is_some_and(|it| it.as_yaml_1_1().kind != it.kind));
-    if differs { values.clone().into_yaml_1_1() } else { values.clone() }
+    values.visit(&mut |node| {
+        differs |= repeats_a_key(node) || node.as_scalar().is_some_and(|it| it.as_yaml_1_1().kind != it.kind);
+    });
+    if !differs {
+        return values.clone();
+    }
+    let mut values = values.clone().into_yaml_1_1();
+    values.visit_mut(&mut |node| {
+        if repeats_a_key(node)
+            && let Some(map) = node.as_map_mut()
+        {
+            let mut seen = HashSet::default();
+            let last: Vec<_> = map.0.iter().rev().filter(|field| seen.insert(&field.key)).cloned().collect();
+            map.0 = last.into_iter().rev().collect();
+        }
+    });
+    values
+}
+
+fn repeats_a_key(node: &Node) -> bool {
+    node.fields().len() > 1 && node.index().len() < node.fields().len()
 }
 
 /// Lays `stronger` over `values`: mappings key by key, all else whole. A null stays, to remove a chart's default.
@@ -153,6 +174,13 @@ mod tests {
         merge(&mut values, &read("strong", "a:\n  c: [3]\n  d: null\n  e: off"));
         assert_eq!(values.to_json(), json!({"a": {"b": 1, "c": [3], "d": null, "e": false}}));
         assert_eq!([values.span_at("a.b"), values.span_at("a.d")].map(|it| it.to_string()), ["weak:1", "strong:3"]);
+    }
+
+    #[test]
+    fn of_a_key_that_is_written_twice_the_last_counts() {
+        let mut values = read("weak", "a: {b: 1}\na: {c: 1, d: 1}");
+        merge(&mut values, &read("strong", "a: {d: 2}"));
+        assert_eq!(values.to_json(), json!({"a": {"c": 1, "d": 2}}));
     }
 
     #[test]

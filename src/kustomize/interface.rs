@@ -52,6 +52,8 @@ pub struct SeenChart {
     pub naming: Naming,
     /// A subchart's part of the values. The chart at the top has none.
     pub values: Option<Node>,
+    /// For the chart at the top, what blame needs in order to render it again.
+    pub replay: Option<std::sync::Arc<crate::helm::Replay>>,
 }
 
 /// What is done to the names of an unseen input's objects. When this changes, they become other objects.

@@ -76,10 +76,10 @@ impl Map {
     pub fn update(&mut self, fields: &[Field], combine: impl Fn(&mut Node, &Node)) {
         let keys = self.0.iter().map(|field| field.key.clone());
         let mut positions: foldhash::HashMap<_, _> = keys.zip(0..self.0.len()).rev().collect();
-        for Field { key, node, .. } in fields {
+        for field @ Field { key, node, .. } in fields {
             match *positions.entry(key.clone()).or_insert(self.0.len()) {
                 known if known < self.0.len() => combine(&mut self.0.make_mut()[known].node, node),
-                _ => self.push(Field::new(key.clone(), node.clone())),
+                _ => self.push(field.clone()),
             }
         }
     }

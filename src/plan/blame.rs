@@ -3,12 +3,15 @@
 use std::cell::OnceCell;
 use std::sync::Arc;
 
+use ecow::eco_format;
+
 use super::edits::Edits;
 use super::removal::{Removals, Whereabouts};
 use super::sides::Sides;
 use super::{Cause, Edit, Place, Side};
-use crate::kustomize::FILE_NAMES;
-use crate::manifest::{Node, Object, Span, Style};
+use crate::helm::{Chart, Decider, ValueEdit};
+use crate::kustomize::{FILE_NAMES, SeenChart};
+use crate::manifest::{FilePath, Node, Object, Origin, Span, Style};
 use crate::meter::{self, cost};
 use crate::render::{Applied, Owner};
 use crate::snapshot::path;
@@ -54,6 +57,10 @@ impl Blame<'_> {
             .or_else(|| Some(cause(self.renaming(object, &successor?.object)?, Edit::Renamed)))
             .or_else(|| self.exclusion(before, after, object))
             .or_else(|| self.unlisting(&object.provenance.included_by, object.provenance.document, true))
+            .or_else(|| match decider(before, after, object)? {
+                (Decider::Value(edit), _) => self.deciding_value(&edit, object),
+                (Decider::Chart, charts) => moved().or_else(|| self.changed_chart(charts, object)),
+            })
             .or_else(setting)
             .or_else(moved)
             .or_else(|| self.unlisting(&object.provenance.included_by, object.provenance.document, false))
@@ -132,6 +139,33 @@ impl Blame<'_> {
         changed.clone().find(is_edited).or_else(|| changed.next())
     }
 
+    fn deciding_value(&self, edit: &ValueEdit, object: &Object) -> Option<Cause> {
+        let name = eco_format!("the value `{}`", edit.keys.join("."));
+        let written = self.difference(edit.before.as_ref(), edit.after.as_ref());
+        written.map(|place| Cause { place, edit: Edit::Setting(name) }).or_else(|| self.new_package(object))
+    }
+
+    /// The edit to a chart that no value accounts for: in the object's template if there is one, else in any other.
+    fn changed_chart(&self, charts: [&Chart; 2], object: &Object) -> Option<Cause> {
+        let files = charts.into_iter().flat_map(Chart::family).flat_map(|chart| &chart.files);
+        let files = files.inspect(|_| meter::add(cost::FILE_LOOK_UP));
+        let mut files: Vec<_> =
+            files.filter(|it| it.name != "values.yaml" && self.edits.touches(it.span.file.as_str())).collect();
+        files.sort_by_key(|it| (it.span.file != object.provenance.document.file, !it.name.starts_with("templates/")));
+        let place =
+            files.iter().filter(|it| it.has_lines).find_map(|it| self.edits.first_change_in(it.span.file.as_str()));
+        self.new_package(object).or(place.map(|place| Cause { place, edit: Edit::Other }))
+    }
+
+    /// The line that brings in the object's archive, if the change edits it.
+    fn new_package(&self, object: &Object) -> Option<Cause> {
+        let line = Place::base(object.provenance.document);
+        let hunk = self.edits.hunk(line).filter(|_| object.provenance.origin == Origin::Packaged)?;
+        let file = self.edits.counterpart(Side::Base, line.span.file.as_str())?;
+        let place = self.edits.first_change(Side::Head, FilePath::new(file), hunk.other).unwrap_or(line);
+        Some(Cause { place, edit: Edit::Setting("the chart's version".into()) })
+    }
+
     /// An ignore file hides the manifest, or a kustomization on the way to it.
     fn exclusion(&self, before: &Owner, after: &Owner, object: &Object) -> Option<Cause> {
         let mut files = std::iter::once(&object.provenance.document).chain(&object.provenance.included_by);
@@ -206,6 +240,16 @@ impl Blame<'_> {
             .or_else(commented)
             .unwrap_or_else(|| other(Place::head(after.manifest.provenance.document)))
     }
+}
+
+/// What takes the object out of a release that both owners make, with the chart before and after.
+fn decider<'a>(before: &'a Owner, after: &'a Owner, object: &Object) -> Option<(Decider, [&'a Chart; 2])> {
+    let replays = |charts: &'a [SeenChart]| charts.iter().filter_map(|chart| chart.replay.as_ref());
+    let name = [object.kind().into(), object.provenance.written_name.clone()];
+    replays(&before.inventory.charts).filter(|_| object.provenance.origin.is_templated()).find_map(|old| {
+        let new = replays(&after.rendering.charts).find(|new| new.is_same_release(old))?;
+        Some((old.decider(new, &name)?, [&*old.chart, &*new.chart]))
+    })
 }
 
 /// How far a delete patch and its target reach from the directive.

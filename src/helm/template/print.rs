@@ -14,11 +14,12 @@ const WIDEST: usize = 1_000_000;
 pub fn write_value(out: &mut String, value: &Value, budget: &Budget) -> Result<()> {
     match value {
         Value::String(text) => budget.bytes(text.len()).map(|()| out.push_str(text)),
+        Value::Int(number) | Value::Int64(number) => budget.steps(2).map(|()| _ = write!(out, "{number}")),
         _ => Printer { out, budget, verb: 'v', flags: Flags::default() }.value(value, 0),
     }
 }
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq)]
 struct Flags {
     plus: bool,
     minus: bool,
@@ -147,6 +148,7 @@ impl Printer<'_> {
                 self.integer(*number)
             }
             (Value::Float(number), 'v' | 'e' | 'E' | 'f' | 'F' | 'g' | 'G') => self.float(*number),
+            (Value::String(text), 'v' | 's') if self.flags == Flags::default() => self.padded(text),
             (Value::String(text), 'v' | 's' | 'q' | 'x' | 'X') => self.string(text.as_bytes()),
             (Value::Binary(bytes), 'v') | (Value::Binary(bytes) | Value::Bytes(bytes), 's' | 'q' | 'x' | 'X') => {
                 self.string(bytes)
@@ -156,6 +158,10 @@ impl Printer<'_> {
             (Value::Struct(it), _) if let Some(text) = &it.text => self.value(&text.clone().into(), depth),
             (Value::Struct(it), _) => {
                 self.collection(value, ["{", "}"], it.fields.iter().map(|it| (None, it.1.clone())), depth)
+            }
+            // Charts print all of `.` by mistake, and with it each byte of their files.
+            (Value::Bytes(bytes), 'v') if self.flags == Flags::default() => {
+                self.budget.bytes(4 * bytes.len()).map(|()| write_bytes(self.out, bytes))
             }
             (Value::Bytes(bytes), _) => {
                 self.collection(value, ["[", "]"], bytes.iter().map(|byte| (None, Value::Int((*byte).into()))), depth)
@@ -223,6 +229,10 @@ impl Printer<'_> {
         let Flags { width, minus, zero, .. } = self.flags;
         self.budget.bytes(width + text.len())?;
         let padding = if width == 0 { 0 } else { width.saturating_sub(text.chars().count()) };
+        if padding == 0 {
+            self.out.push_str(text);
+            return Ok(());
+        }
         self.out.extend(std::iter::repeat_n(if zero { '0' } else { ' ' }, if minus { 0 } else { padding }));
         self.out.push_str(text);
         self.out.extend(std::iter::repeat_n(' ', if minus { padding } else { 0 }));
@@ -320,6 +330,26 @@ impl Printer<'_> {
         let zeros = if zero && !minus { width.saturating_sub(sign.len() + digits.len()) } else { 0 };
         self.spaced(&[sign, &"0".repeat(zeros), &digits].concat())
     }
+}
+
+/// As in `[1 2 3]`.
+fn write_bytes(out: &mut String, bytes: &[u8]) {
+    let words: [_; 256] = std::array::from_fn(|byte| {
+        let digits = [byte / 100, byte / 10 % 10, byte % 10].map(|digit| b'0' + digit as u8);
+        let skipped = usize::from(byte < 100) + usize::from(byte < 10);
+        (std::array::from_fn::<_, 4, _>(|at| *digits.get(at + skipped).unwrap_or(&b' ')), 4 - skipped)
+    });
+    out.push('[');
+    for chunk in bytes.chunks(1024) {
+        let (mut text, mut length) = ([0; 4096], 0);
+        for (word, size) in chunk.iter().map(|byte| &words[usize::from(*byte)]) {
+            text[length..length + 4].copy_from_slice(word);
+            length += size;
+        }
+        out.push_str(str::from_utf8(&text[..length]).unwrap_or_default());
+    }
+    out.truncate(out.len() - usize::from(!bytes.is_empty()));
+    out.push(']');
 }
 
 /// `1e6` as `1e+06`.

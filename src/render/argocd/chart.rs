@@ -1,6 +1,9 @@
 //! A Helm source. Argo CD only templates the chart, so there is no release to speak of afterwards.
 
+use std::sync::Arc;
+
 use ecow::eco_format;
+use foldhash::HashSet;
 
 use super::pattern::Pattern;
 use super::source::{Builder, Obstacle, Source};
@@ -76,6 +79,13 @@ fn gather_values<'a: 'b, 'b>(
 ) -> Result<Option<Reason>, Fault> {
     let (mut lacking, is_optional) = (None, settings.flag_at("ignoreMissingValueFiles"));
     let missing = |entry: &Node| Fault::new(entry.span, eco_format!("the file `{}` does not exist", entry.text()));
+    // A file is applied once, and one that is listed by name keeps that place.
+    let named = |entry| match locate(entry, source, builder.sources) {
+        Ok(Location::Tree(tree, file)) => Some((Arc::as_ptr(tree).addr(), file)),
+        _ => None,
+    };
+    let listed: HashSet<_> = settings.items_at("valueFiles").iter().filter_map(named).collect();
+    let mut applied = HashSet::default();
     for entry in settings.items_at("valueFiles") {
         match locate(entry, source, builder.sources)? {
             Location::InRemoteChart => {
@@ -87,8 +97,11 @@ fn gather_values<'a: 'b, 'b>(
                 if found.is_empty() && !is_optional {
                     return Err(missing(entry));
                 }
-                for file in found {
-                    values::merge(&mut release.values, &read(files, &file, builder.context)?);
+                for found in found {
+                    let key = (Arc::as_ptr(tree).addr(), found.clone());
+                    if (found == file || !listed.contains(&key)) && applied.insert(key) {
+                        values::merge(&mut release.values, &read(files, &found, builder.context)?);
+                    }
                 }
             }
             Location::Unseen(reason) => lacking = Some(reason),

@@ -10,7 +10,7 @@ use parking_lot::Mutex;
 use super::package::{Package, for_release};
 use super::values::{self, Digest};
 use super::{Release, Templated, chart_unseen, subcharts};
-use crate::helm::{self, File, Rendered};
+use crate::helm::{self, File, Rendered, Replay};
 use crate::kustomize::{Naming, SeenChart};
 use crate::limits;
 use crate::manifest::{self, Fault, Node, Object, Origin, Span};
@@ -82,8 +82,9 @@ fn add_charts(
     release: &Release,
     given: helm::Release,
 ) {
-    let seen = |name: EcoString, values| SeenChart { name, naming: Naming::default(), values };
-    templated.charts.push(seen(package.chart.metadata.name.clone(), None));
+    let seen = |name: EcoString, values| SeenChart { name, naming: Naming::default(), values, replay: None };
+    let replay = Some(Arc::new(Replay::new(package.chart.clone(), given)));
+    templated.charts.push(SeenChart { replay, ..seen(package.chart.metadata.name.clone(), None) });
     let all = LazyCell::new(|| {
         let mut all = values::as_helm_reads(given.defaults.unwrap_or(&package.chart.defaults));
         if all.span != for_release(all.span, release.span) {

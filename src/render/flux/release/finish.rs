@@ -19,7 +19,10 @@ pub fn rendering(
     context: &Context,
 ) -> Result<Rendering, Fault> {
     let node = &release.node;
-    let (hooks, objects): (Vec<_>, Vec<_>) = templated.objects.into_iter().partition(is_hook);
+    let (mut hooks, mut objects): (Vec<_>, Vec<_>) = templated.objects.into_iter().partition(is_hook);
+    if node.text_at("spec.postRenderStrategy") != "nohooks" {
+        objects.append(&mut hooks);
+    }
     let mut build = Build { objects, ..Build::default() };
     for renderer in node.items_at("spec.postRenderers").iter().filter_map(|renderer| renderer.at("kustomize")) {
         let edits = ["patches", "patchesStrategicMerge", "patchesJson6902", "images"];
@@ -32,6 +35,7 @@ pub fn rendering(
     build.objects.iter_mut().for_each(|object| set_common_metadata(object, node));
     // Of two objects with one id, the one that is part of the release is kept.
     build.objects.splice(..0, hooks);
+    build.objects.sort_by_key(|object| !is_hook(object));
     build.objects.iter_mut().for_each(|object| place(object, namespace));
     let dependencies = Templated {
         unseen: templated.unseen,
