@@ -93,13 +93,15 @@ pub enum Reason {
     MissingBefore,
     /// It is a dependency of this chart, which is unseen for that reason.
     InChart(EcoString, Box<Self>),
+    /// It does not render without this dependency, which is unseen for that reason.
+    NeedsDependency(EcoString, Box<Self>),
 }
 
 impl Reason {
     pub fn download_error(&self) -> Option<&crate::fetch::Error> {
         match self {
             Self::DownloadFailed(error) => Some(error),
-            Self::InChart(_, reason) => reason.download_error(),
+            Self::InChart(_, reason) | Self::NeedsDependency(_, reason) => reason.download_error(),
             _ => None,
         }
     }

@@ -40,7 +40,7 @@ impl Reason {
             Self::UnknownSource(_) => Some("sources:"),
             Self::UnregisteredClusters => Some("clusters:"),
             Self::ClusterVariable => Some("variables:"),
-            Self::InChart(_, reason) => reason.way_to_read(),
+            Self::InChart(_, reason) | Self::NeedsDependency(_, reason) => reason.way_to_read(),
             _ => None,
         }
     }
@@ -83,6 +83,7 @@ impl fmt::Display for Reason {
             Self::Lookup => "it does not render without a cluster to ask",
             Self::FailedBefore(complaint) => &format!("it does not build before the change: {complaint}"),
             Self::MissingBefore => "its path does not exist before the change",
+            Self::NeedsDependency(name, reason) => &format!("it needs its dependency `{name}`, and {reason}"),
             Self::InChart(chart, reason) => &format!("it belongs to the chart `{chart}`, and {reason}"),
         };
         f.write_str(words)

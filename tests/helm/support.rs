@@ -68,7 +68,9 @@ pub fn write(tree: &Tree) -> tempfile::TempDir {
 /// What helm prints, or its error.
 pub fn theirs(tree: &Tree) -> Result<String, String> {
     let root = write(tree);
-    let mut helm = Command::new("helm");
+    let mut helm = Command::new("sh");
+    // Helm has no bound of its own.
+    helm.args(["-c", r#"ulimit -v 3000000; exec helm "$@""#, "helm"]);
     helm.args(["template", "demo", ".", "--namespace", "default", "--include-crds", "--values", GIVEN]);
     let output = helm.current_dir(root.path()).env("TZ", "UTC").output().unwrap();
     let text = |bytes| String::from_utf8_lossy(bytes).into_owned();

@@ -108,6 +108,12 @@ enum Obstacle {
     Failed(Fault),
 }
 
+impl Obstacle {
+    fn needing(dependency: &str, reason: Reason) -> Self {
+        Self::Unseen(Reason::NeedsDependency(dependency.into(), Box::new(reason)))
+    }
+}
+
 impl From<Fault> for Obstacle {
     fn from(fault: Fault) -> Self {
         Self::Failed(fault)
@@ -272,7 +278,9 @@ impl Helm {
         match (package.chart.render(given), package.absent.first()) {
             (Ok(rendered), _) => Ok(output::templated(rendered, package, release, given)?),
             // The templates may need the helpers or the default values of what is absent.
-            (Err(error), Some(absent)) if error.may_lack_a_dependency() => Err(Obstacle::Unseen(absent.reason.clone())),
+            (Err(error), Some(absent)) if error.may_lack_a_dependency() => {
+                Err(Obstacle::needing(&absent.name, absent.reason.clone()))
+            }
             (Err(error), _) => Err(complaint::explain(&error, package, release, &values)),
         }
     }

@@ -23,6 +23,7 @@ pub struct Package {
 }
 
 pub struct Absent {
+    pub name: EcoString,
     pub repository: EcoString,
     pub version: EcoString,
     pub reason: Reason,
@@ -101,9 +102,9 @@ impl Gathering<'_> {
                 Ok(None)
             }
             // Imported values decide what the chart's own templates give.
-            Err(reason) if dependency.imports().next().is_some() => Err(Obstacle::Unseen(reason)),
+            Err(reason) if dependency.imports().next().is_some() => Err(Obstacle::needing(name, reason)),
             Err(reason) => {
-                self.absent.push(Absent { repository: repository.clone(), version, reason, span });
+                self.absent.push(Absent { name: name.clone(), repository: repository.clone(), version, reason, span });
                 Ok(Some(Chart::stand_in(name, self.absent.len() - 1, span)))
             }
         }

@@ -173,10 +173,10 @@ impl Selection {
         }
     }
 
-    /// So the base may itself hold edits that the cluster has yet to see. Only a release that differs is worth the walk.
+    /// So the base may itself hold edits that the cluster has yet to see.
     fn recall_packaged(&mut self, holder: &Object, field: &str, context: &Context) {
         let Location::Here { files, path } = &mut self.location else { return };
-        let is_compared = context.scene.opened.is_some() && !context.reach.skips();
+        let is_compared = context.scene.opened.is_some();
         let is_the_revisions =
             files.origin(path) == *path && files.entry(path) == context.scene.revision.files.entry(path);
         if is_compared
