@@ -55,6 +55,23 @@ impl Survey {
     }
 }
 
+/// kustomize rewrites the annotations as it loads an object, and so makes one mapping of several. The first wins.
+pub fn join_annotations(object: &mut Node) {
+    let is_annotations = |field: &Field| field.key == "annotations" && field.node.is_map();
+    let all: Vec<_> = object.fields_at("metadata").iter().filter(|field| is_annotations(field)).cloned().collect();
+    let [first, rest @ ..] = &all[..] else { return };
+    if !rest.is_empty()
+        && let Some(metadata) = object.get_mut("metadata").and_then(Node::as_map_mut)
+    {
+        let mut joined = first.clone();
+        if let Some(annotations) = joined.node.as_map_mut() {
+            rest.iter().for_each(|later| annotations.update(later.node.fields(), |_, _| {}));
+        }
+        metadata.0.retain(|field| !is_annotations(field));
+        metadata.0.push(joined);
+    }
+}
+
 /// A field whose key is no string, or is there twice.
 pub fn odd_key(node: &Node) -> Option<&Field> {
     let fields = node.fields();

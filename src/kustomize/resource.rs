@@ -91,8 +91,11 @@ pub struct Resource {
 }
 
 impl Resource {
-    pub fn new(object: Object) -> Self {
+    pub fn new(mut object: Object) -> Self {
         let survey = json_form::Survey::of(&object.node);
+        if survey.is_unsettled {
+            json_form::join_annotations(&mut object.node);
+        }
         Self {
             id: Id::of(&object.node),
             object,

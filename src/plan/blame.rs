@@ -233,11 +233,17 @@ impl Blame<'_> {
         };
         // To a template, a comment or a blank line is text like any other.
         let commented = || inputs.iter().rev().find_map(|input| self.edits.first_hunk_in(input)).map(other);
+        // A chart reads whatever is in its directories, so it never misses a file that has moved.
+        let read_no_more = || {
+            let is_gone = |input: &&String| self.edits.removes(input) && self.edits.files(Side::Base).is_file(input);
+            Some(other(Place::base(Span::start_of(inputs.iter().rev().find(is_gone)?))))
+        };
         edited
             .or_else(in_spec)
             .or_else(in_parent)
             .or_else(moved_away)
             .or_else(commented)
+            .or_else(read_no_more)
             .unwrap_or_else(|| other(Place::head(after.manifest.provenance.document)))
     }
 }

@@ -10,6 +10,7 @@
   expect:
     exit: 1
     blames: values/notes.yaml:4
+    fates: {PersistentVolumeClaim/notes/notes-data: deleted, Service/notes/notes-metrics: deleted}
     says: ["the value `persistence.enabled`"]
 
 - name: blame-follows-a-value-through-yaml-and-tpl
@@ -29,6 +30,7 @@
     exit: 1
     errors: [stateful-deletion]
     blames: values/notes.yaml:2
+    fates: {PersistentVolumeClaim/notes/archive: deleted}
 
 - name: blame-goes-to-a-value-that-is-removed
   about: the default comes back, and the line that is gone is the cause
@@ -45,6 +47,7 @@
   expect:
     exit: 1
     blames: values/notes.yaml:2
+    fates: {PersistentVolumeClaim/notes/archive: deleted}
 
 - name: blame-goes-to-a-subcharts-default
   about: a subchart's own value decides, and the release's values change too
@@ -65,6 +68,7 @@
   expect:
     exit: 1
     blames: charts/notes/charts/db/values.yaml:2
+    fates: {PersistentVolumeClaim/notes/db: deleted}
 
 - name: blame-goes-to-a-helper-when-no-value-decides
   about: a value changes beside the helper that drops the claim
@@ -83,6 +87,7 @@
   expect:
     exit: 1
     blames: charts/notes/templates/_keeps.tpl:2
+    fates: {PersistentVolumeClaim/notes/archive: deleted}
 
 - name: a-variable-fits-any-schema
   about: a value that only the cluster knows is no reason to fail a release
@@ -114,12 +119,14 @@
   from: argocd-helm
   base:
     - write: {charts/notes/values.schema.json: '{"required": ["licence"]}'}
+    - write: {values/notes.yaml: "{}"}
     - edit: [bootstrap/notes.yaml, "      valueFiles:", "      skipSchemaValidation: true\n      valueFiles:"]
   head:
     - write: {values/notes.yaml: "persistence:\n  enabled: false\n"}
   expect:
     exit: 1
     errors: [stateful-deletion]
+    fates: {PersistentVolumeClaim/notes/notes-data: deleted}
 
 - name: flux-post-renderer-spares-hooks
   about: under nohooks a patch that names a hook finds nothing
