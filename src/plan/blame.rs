@@ -235,8 +235,8 @@ impl Blame<'_> {
         let commented = || inputs.iter().rev().find_map(|input| self.edits.first_hunk_in(input)).map(other);
         // A chart reads whatever is in its directories, so it never misses a file that has moved.
         let read_no_more = || {
-            let is_gone = |input: &&String| self.edits.removes(input) && self.edits.files(Side::Base).is_file(input);
-            Some(other(Place::base(Span::start_of(inputs.iter().rev().find(is_gone)?))))
+            let is_gone = |input: &str| self.edits.removes(input) && self.edits.files(Side::Base).is_file(input);
+            Some(other(Place::base(Span::start_of(inputs.iter().rev().find(|input| is_gone(input))?))))
         };
         edited
             .or_else(in_spec)

@@ -20,6 +20,22 @@ pub fn integer(text: &str) -> Option<i64> {
     (if text.starts_with('-') { -magnitude } else { magnitude }).try_into().ok()
 }
 
+/// A finite number with a point or an exponent, which in hexadecimal is one of two: `0x1p10` is 1024.
+pub fn float(text: &str) -> Option<f64> {
+    let text = text.replace('_', "").to_ascii_lowercase();
+    let number = match text.strip_prefix(['+', '-']).unwrap_or(&text).strip_prefix("0x") {
+        Some(digits) => {
+            let (mantissa, exponent) = digits.split_once('p')?;
+            let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
+            let exponent = exponent.parse::<i32>().ok()?.saturating_sub(4 * fraction.len() as i32);
+            let magnitude = u128::from_str_radix(&[whole, fraction].concat(), 16).ok()? as f64 * 2f64.powi(exponent);
+            if text.starts_with('-') { -magnitude } else { magnitude }
+        }
+        None => text.parse().ok().filter(|_| text.contains(['.', 'e']))?,
+    };
+    number.is_finite().then_some(number)
+}
+
 /// What stands between the quotes of a string or a character, with its escapes read.
 pub fn unescaped(text: &str, quote: u8) -> Option<EcoString> {
     if !text.contains('\\') {

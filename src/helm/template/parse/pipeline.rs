@@ -203,14 +203,17 @@ impl Parser<'_> {
     fn number(&mut self) -> Result<Expression> {
         let (start, rest) = (self.at, self.rest());
         let is_inside = |at: &usize| match rest[*at] {
-            b'+' | b'-' => matches!(rest[at - 1], b'e' | b'E'),
+            b'+' | b'-' => matches!(rest[at - 1], b'e' | b'E' | b'p' | b'P'),
             byte => byte.is_ascii_alphanumeric() || matches!(byte, b'.' | b'_'),
         };
         self.at += 1 + (1..rest.len()).take_while(is_inside).count();
         let text = &self.source[start..self.at];
-        let float =
-            || text.replace('_', "").parse().ok().filter(|it: &f64| it.is_finite() && text.contains(['.', 'e', 'E']));
-        let number = literal::integer(text).map(Expression::Int).or_else(|| float().map(Expression::Float));
+        // Go parses an imaginary number, or one too large for an `int`, and no function takes either.
+        let is_useless =
+            text.parse::<u64>().is_ok() || text.strip_suffix('i').is_some_and(|it| it.parse::<f64>().is_ok());
+        let number =
+            literal::integer(text).map(Expression::Int).or_else(|| literal::float(text).map(Expression::Float));
+        let number = number.or(is_useless.then(|| Expression::Invalid(self.piece_from(start), "unusable number")));
         number.map_or_else(|| syntax(eco_format!("bad number syntax: {text:?}")), Ok)
     }
 
