@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use ecow::EcoString;
 
-use super::{File, Rendered};
+use super::{File, Rendered, values};
 use crate::manifest::{self, Fault, Node};
 
 /// Kinds in the order in which Helm installs them. Others follow by name.
@@ -50,7 +50,7 @@ pub fn split<'a>(
         let separator = memchr::memmem::find(&output.as_bytes()[start..], b"\n---").map(|at| start + at);
         let text = separator.map_or(&output[start..], |end| output[start..end].trim_ascii_end());
         if !text.is_empty() {
-            let node = manifest::parse(text, file.span.at_line(1))?.first().cloned();
+            let node = manifest::parse(text, file.span.at_line(1))?.into_iter().next().map(values::with_last_keys);
             if node.as_ref().is_some_and(|node| !has_valid_head(node)) {
                 return Err(Fault::new(
                     file.span,

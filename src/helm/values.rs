@@ -23,31 +23,34 @@ pub(super) fn merged(documents: &Documents, start: Span) -> Result<Node, Fault> 
     Ok(values)
 }
 
-/// Helm reads YAML 1.1, in which `off` is a boolean, and keeps the last of two equal keys. Few values need the copy
-/// that this takes.
+/// Helm reads YAML 1.1, in which `off` is a boolean. Few values need the copy that this takes.
 pub fn as_helm_reads(values: &Node) -> Node {
     let mut differs = false;
-    values.visit(&mut |node| {
-        differs |= repeats_a_key(node) || node.as_scalar().is_some_and(|it| it.as_yaml_1_1().kind != it.kind);
-    });
-    if !differs {
-        return values.clone();
+    values.visit(&mut |node| differs |= node.as_scalar().is_some_and(|it| it.as_yaml_1_1().kind != it.kind));
+    with_last_keys(if differs { values.clone().into_yaml_1_1() } else { values.clone() })
+}
+
+/// Of two equal keys, Go keeps the last.
+pub(super) fn with_last_keys(mut tree: Node) -> Node {
+    let mut has_any = false;
+    tree.visit(&mut |node| has_any |= repeats_a_key(node));
+    if has_any {
+        tree.visit_mut(&mut |node| {
+            if let Some(map) = node.as_map_mut() {
+                let mut seen = HashSet::default();
+                let last: Vec<_> = map.0.iter().rev().filter(|field| seen.insert(&field.key)).cloned().collect();
+                map.0 = last.into_iter().rev().collect();
+            }
+        });
     }
-    let mut values = values.clone().into_yaml_1_1();
-    values.visit_mut(&mut |node| {
-        if repeats_a_key(node)
-            && let Some(map) = node.as_map_mut()
-        {
-            let mut seen = HashSet::default();
-            let last: Vec<_> = map.0.iter().rev().filter(|field| seen.insert(&field.key)).cloned().collect();
-            map.0 = last.into_iter().rev().collect();
-        }
-    });
-    values
+    tree
 }
 
 fn repeats_a_key(node: &Node) -> bool {
-    node.fields().len() > 1 && node.index().len() < node.fields().len()
+    match node.fields() {
+        fields if fields.len() > 16 => node.index().len() < fields.len(),
+        fields => (1..fields.len()).any(|at| fields[..at].iter().any(|earlier| earlier.key == fields[at].key)),
+    }
 }
 
 /// Lays `stronger` over `values`: mappings key by key, all else whole. A null stays, to remove a chart's default.

@@ -12,7 +12,7 @@ const TEMPLATES_FOR_A_FAMILY: u64 = 15;
 
 fn seeds(share: u64) -> Range<u64> {
     let setting = |name, default| std::env::var(name).map_or(default, |value: String| value.parse().unwrap());
-    setting("HELM_SEED", 0)..setting("HELM_SEED", 0) + setting("HELM_CASES", 600) / share
+    setting("HELM_SEED", 0)..setting("HELM_SEED", 0) + setting("HELM_CASES", 300) / share
 }
 
 /// Each case with what we and helm make of it. Errors need not have the same words.

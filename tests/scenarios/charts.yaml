@@ -147,3 +147,15 @@
   expect:
     exit: 1
     errors: [render-failure]
+
+- name: a-name-from-an-unread-dependency-is-no-failure
+  about: an object is named by a default of a dependency that is not downloaded
+  from: argocd-helm
+  base:
+    - append: [charts/notes/Chart.yaml, "dependencies: [{name: db, version: 1.0.0, repository: 'https://charts.example.com'}]\n"]
+  head:
+    - write:
+        charts/notes/templates/link.yaml: "apiVersion: v1\nkind: Service\nmetadata:\n  name: {{ .Values.db.name }}\n"
+  expect:
+    absent: [render-failure]
+    says: ["dependency `db`"]

@@ -16,7 +16,7 @@ mod tests;
 mod value;
 
 pub use budget::Budget;
-pub use encoding::{Numbers, from_node, scalar_as_text, to_json, to_json_text};
+pub use encoding::{Numbers, from_json, from_node, scalar_as_text, to_json, to_json_text};
 pub use error::{Error, ErrorKind, Result};
 pub use forms::Form;
 pub use machine::{Machine, Mark};

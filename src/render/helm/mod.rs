@@ -276,8 +276,13 @@ impl Helm {
             validation: if release.skips_schema { Validation::Skip } else { Validation::AsFarAsKnown(is_symbolic) },
         };
         match (package.chart.render(given), package.absent.first()) {
-            (Ok(rendered), _) => Ok(output::templated(rendered, package, release, given)?),
             // The templates may need the helpers or the default values of what is absent.
+            (Ok(rendered), absent) => {
+                output::templated(rendered, package, release, given).map_err(|fault| match absent {
+                    Some(absent) if !fault.is_past_a_limit => Obstacle::needing(&absent.name, absent.reason.clone()),
+                    _ => fault.into(),
+                })
+            }
             (Err(error), Some(absent)) if error.may_lack_a_dependency() => {
                 Err(Obstacle::needing(&absent.name, absent.reason.clone()))
             }

@@ -109,7 +109,10 @@ impl Dialect {
 
     /// Argo CD reads its parameters as plain JSON, in which every number is a float.
     pub fn data(self, node: &Node) -> Data {
-        Data(template::from_node(node, if self == Self::ResourceSet { Numbers::Integers } else { Numbers::Floats }))
+        Data(match self {
+            Self::ApplicationSet { .. } => template::from_json(&node.to_json()),
+            Self::ResourceSet => template::from_node(node, Numbers::Integers),
+        })
     }
 }
 

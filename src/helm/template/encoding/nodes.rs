@@ -10,6 +10,7 @@ use crate::manifest::{self, Field, Node, Scalar, ScalarKind, Style};
 pub enum Numbers {
     /// As `encoding/json` reads them. One that [`crate::helm::values::typed`] made stays an `int64`.
     Floats,
+    /// As the API server hands an object over, with its keys as they are.
     Integers,
 }
 
@@ -17,7 +18,7 @@ pub fn from_node(node: &Node, numbers: Numbers) -> Value {
     match &node.value {
         manifest::Value::Seq(items) => items.iter().map(|item| from_node(item, numbers)).collect::<Vec<_>>().into(),
         manifest::Value::Map(map) => {
-            map.0.iter().map(|it| (key(it), from_node(&it.node, numbers))).collect::<Map>().into()
+            map.0.iter().map(|it| (key(it, numbers), from_node(&it.node, numbers))).collect::<Map>().into()
         }
         manifest::Value::Scalar(scalar) => match scalar.kind {
             ScalarKind::Null => Value::Nil,
@@ -32,8 +33,9 @@ pub fn from_node(node: &Node, numbers: Numbers) -> Value {
     }
 }
 
-fn key(field: &Field) -> EcoString {
-    if field.key_kind == ScalarKind::String && (field.key.len() > 3 || !field.is_key_plain) {
+fn key(field: &Field, numbers: Numbers) -> EcoString {
+    let is_string = field.key_kind == ScalarKind::String && (field.key.len() > 3 || !field.is_key_plain);
+    if is_string || numbers == Numbers::Integers {
         return field.key.clone();
     }
     scalar_as_text(&Scalar::plain(field.key.clone()))
