@@ -128,7 +128,7 @@
   from: nothing
   base:
     - write:
-        sites/a/kustomization.yaml: "resources: [../../common/a, ../../common/b]\n"
+        a/top/kustomization.yaml: "resources: [../../common/a, ../../common/b]\n"
         common/a/kustomization.yaml: "configMapGenerator: [name: a]\n"
         common/b/kustomization.yaml: "configMapGenerator: [name: b]\n"
         common/c/kustomization.yaml: "{resources: [data.yaml], configMapGenerator: [name: c]}\n"
