@@ -144,7 +144,7 @@ fn build(
     };
     match built.filter(is_comparable) {
         Some([base, head]) if matches!(entry, Entry::Chart { value_files, .. } if value_files.is_empty()) => {
-            [Arc::new(with_dormant_losses(&base, &written())), head]
+            [Arc::new(with_dormant_losses([&base, &head], &written())), head]
         }
         built => built.unwrap_or_else(written),
     }
@@ -152,13 +152,15 @@ fn build(
 
 /// Values from elsewhere may switch on a template that the chart's own leave out. If the change takes such a one
 /// away, and does not merely name it differently, it is added to what base gave.
-fn with_dormant_losses(built: &Rendering, [base, head]: &[Arc<Rendering>; 2]) -> Rendering {
+fn with_dormant_losses(built: [&Rendering; 2], [base, head]: &[Arc<Rendering>; 2]) -> Rendering {
     let is_dormant = |written: &&Applied| {
-        let is_its_own = |it: &Applied| it.object.provenance.document.file == written.object.provenance.document.file;
-        let count = |side: &Rendering| side.of_kind(&written.id.kind).len();
-        count(head) < count(base) && !built.of_kind(&written.id.kind).iter().any(is_its_own)
+        let fewer = |sides: [&Rendering; 2]| {
+            let [before, after] = sides.map(|side| side.of_kind(&written.id.kind).len());
+            before.saturating_sub(after)
+        };
+        fewer([base, head]) > fewer(built)
     };
-    let mut all = built.clone();
+    let mut all = built[0].clone();
     all.objects.extend(only_in(base, head).filter(is_dormant).cloned());
     all.sort();
     all

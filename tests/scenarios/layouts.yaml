@@ -155,6 +155,37 @@
     - {remove: wiki/templates/cache.yaml}
   expect: {exit: 1, errors: [unowned-deletion], says: [PersistentVolumeClaim/cache]}
 
+- name: unowned-template-loses-a-second-claim
+  about: the same, where the file also has a claim that the defaults do render
+  from: flux
+  base:
+    - write: *chart
+    - append: [wiki/templates/cache.yaml, "---\napiVersion: v1\nkind: PersistentVolumeClaim\nmetadata:\n  name: logs\n"]
+  head:
+    - write: {wiki/templates/cache.yaml: "apiVersion: v1\nkind: PersistentVolumeClaim\nmetadata:\n  name: logs\n"}
+  expect: {exit: 1, errors: [unowned-deletion], says: [PersistentVolumeClaim/cache]}
+
+- name: sync-file-beside-a-kustomization-of-releases
+  about: the owner of a directory is applied by hand, and lies in it unlisted
+  from: flux
+  base:
+    - write:
+        wiki/kustomization.yaml: "resources: [release.yaml, data.yaml]\n"
+        wiki/data.yaml: *claim
+        wiki/release.yaml: |
+          apiVersion: helm.toolkit.fluxcd.io/v2
+          kind: HelmRelease
+          metadata: {name: wiki, namespace: wiki}
+          spec: {interval: 1h, chartRef: {kind: OCIRepository, name: wiki}}
+        wiki/sync.yaml: |
+          apiVersion: kustomize.toolkit.fluxcd.io/v1
+          kind: Kustomization
+          metadata: {name: wiki, namespace: flux-system}
+          spec: {interval: 10m, path: ./wiki, prune: true, sourceRef: {kind: GitRepository, name: flux-system}}
+  head:
+    - edit: [wiki/kustomization.yaml, ", data.yaml", ""]
+  expect: {exit: 1, errors: [stateful-deletion], fates: {PersistentVolumeClaim/wiki/data: deleted}}
+
 - name: unowned-chart-ignores-a-template
   about: a new .helmignore takes a claim out of a chart that no owner here reads
   from: flux

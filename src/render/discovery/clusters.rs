@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use foldhash::{HashMap, HashSet};
 use tracing::debug;
 
-use super::search::Tree;
+use super::tree::Tree;
 use super::{Evidence, Root};
 use crate::basics::grouped;
 use crate::render::Fleet;
@@ -71,7 +71,7 @@ fn gathered(apps: &[&Tree], directory: &str) -> Root {
     Root::implicit(path::display(directory), first.evidence, spec, first.file(), first.top.as_ref())
 }
 
-pub fn common_directory<'a>(paths: impl IntoIterator<Item = &'a str>) -> &'a str {
+fn common_directory<'a>(paths: impl IntoIterator<Item = &'a str>) -> &'a str {
     let shared = |a, b| upwards(a).find(|it| path::strip(b, it).is_some()).unwrap_or("");
     paths.into_iter().reduce(shared).unwrap_or("")
 }

@@ -3,7 +3,7 @@
 use foldhash::HashSet;
 use tracing::debug;
 
-use super::search::Tree;
+use super::tree::Tree;
 use super::{Evidence, Root};
 use crate::kustomize::FILE_NAMES;
 use crate::manifest::ObjectId;

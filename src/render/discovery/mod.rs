@@ -11,6 +11,7 @@ mod search;
 #[cfg(test)]
 mod tests;
 mod tops;
+mod tree;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};

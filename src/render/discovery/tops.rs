@@ -9,7 +9,7 @@ use super::{Evidence, Root};
 use crate::basics::grouped;
 use crate::manifest::{ObjectId, Span};
 use crate::render::controller::ControllerName;
-use crate::render::coverage::{CoveredPaths, chart_of};
+use crate::render::coverage::chart_of;
 use crate::render::implicit::{Entry, Spec};
 use crate::render::shelf::{environment, is_shelved};
 use crate::render::{CandidateKind, RootCandidate};
@@ -63,8 +63,9 @@ impl<'a> Tops<'a> {
             }
         }
         // So is a file that a kustomization of owners beside it leaves out.
-        let overlays: HashSet<_> =
-            by_file.keys().filter(|(_, is_overlay)| *is_overlay).map(|(it, _)| path::parent(it)).collect();
+        let has_owners = |candidates: &[&RootCandidate]| candidates.iter().any(|it| it.kind != CandidateKind::Release);
+        let overlays = by_file.iter().filter(|((_, is_overlay), candidates)| *is_overlay && has_owners(candidates));
+        let overlays: HashSet<_> = overlays.map(|((file, _), _)| path::parent(file)).collect();
         by_file.retain(|(file, is_overlay), _| *is_overlay || !overlays.contains(path::parent(file)));
         let is_template =
             |file| upwards(file).any(|it| path::file_name(it) == "templates") && chart_of(files, file).is_some();
@@ -252,10 +253,4 @@ fn entries(home: &str, units: &[&Unit], search: &Search) -> Vec<Entry> {
     entries.sort_by(|a, b| a.path().cmp(b.path()));
     entries.dedup();
     entries
-}
-
-impl Search<'_> {
-    pub fn covered(&self) -> CoveredPaths {
-        CoveredPaths::of(self.fleet.owners().iter().map(|owner| &**owner))
-    }
 }
