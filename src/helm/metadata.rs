@@ -93,9 +93,8 @@ impl Metadata {
         let dependencies = field(&node, "dependencies").map(|list| list.items().iter().map(Dependency::read).collect());
         let metadata = Self { name, version, is_library: chart_type == "library", dependencies, node };
         let mut keys = foldhash::HashSet::default();
-        for Dependency { alias, node, .. } in
-            metadata.dependencies().iter().filter(|it| !keys.insert(it.key()) || !it.has_valid_alias())
-        {
+        let bad = metadata.dependencies().iter().find(|it| !keys.insert(it.key()) || !it.has_valid_alias());
+        if let Some(Dependency { alias, node, .. }) = bad {
             let name = if alias.is_empty() { node.text_at("name") } else { alias };
             return Err(Fault::new(
                 node.span,

@@ -86,18 +86,19 @@ impl Schema {
             )
         };
         let read = || serde_json::from_slice(&self.bytes).map_err(|error| invalid(error.to_string()));
-        let (lacks, mut schema) = match compile(read()?) {
+        let (lacks, mut schema) = match compile(read()?)
+            .map_err(|error| if let CompileError::LoadUrlError { url, .. } = *error { Some(url) } else { None })
+        {
             Ok(compiled) => return Ok(compiled),
-            Err(CompileError::LoadUrlError { url, .. }) => (Some(url), read()?),
-            // Go takes some patterns that this validator does not.
-            Err(_) => (None, read()?),
+            Err(lacks) => (lacks, read()?),
         };
+        // Go takes some patterns that this validator does not.
         loosen(&mut schema, if lacks.is_some() { is_reference } else { is_pattern });
         compile(schema).map(|compiled| Compiled { lacks, ..compiled }).map_err(|error| invalid(error.to_string()))
     }
 }
 
-fn compile(schema: Json) -> Result<Compiled, CompileError> {
+fn compile(schema: Json) -> Result<Compiled, Box<CompileError>> {
     let (mut compiler, mut schemas) = (Compiler::new(), Schemas::new());
     compiler.use_loader(Box::new(Nothing));
     let address = if is_plainly_valid(&schema) { TRUSTED_ADDRESS } else { ADDRESS };

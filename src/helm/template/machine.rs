@@ -115,7 +115,7 @@ impl<'a> Machine<'a> {
             Some(template) => template,
             None => {
                 self.budget.steps(32 + text.len())?;
-                let template = Rc::new(Template::parse(text, self.dialect).map_err(in_tpl)?);
+                let template = Rc::new(Template::parse(text, self.dialect).map_err(|error| in_tpl(&error))?);
                 self.parsed.borrow_mut().insert(text.clone(), template.clone());
                 template
             }
@@ -160,7 +160,7 @@ impl<'a> Machine<'a> {
 }
 
 #[cold]
-fn in_tpl(error: Box<Error>) -> Box<Error> {
+fn in_tpl(error: &Error) -> Box<Error> {
     let kind = if error.kind == ErrorKind::Limit { ErrorKind::Limit } else { ErrorKind::Execution };
     Error::new(kind, eco_format!("the text given to `tpl` does not parse: {}", error.message))
 }

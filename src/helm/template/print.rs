@@ -26,6 +26,8 @@ struct Flags {
     sharp: bool,
     space: bool,
     zero: bool,
+    /// The verb does not fit, so `v` stands in, without its own meanings of `#` and `+`.
+    is_misused: bool,
     width: usize,
     precision: Option<usize>,
 }
@@ -137,7 +139,7 @@ impl Printer<'_> {
     fn value(&mut self, value: &Value, depth: usize) -> Result<()> {
         let is_go_syntax = self.verb == 'v' && self.flags.sharp;
         match (value, self.verb) {
-            (_, 'T') => self.padded(value.type_name()),
+            (_, 'T') => self.string(value.type_name().as_bytes()),
             (Value::Missing | Value::Nil, _) if depth > 0 => {
                 self.out.push_str(if is_go_syntax { "interface {}(nil)" } else { "<nil>" });
                 self.budget.steps(1)
@@ -180,9 +182,9 @@ impl Printer<'_> {
             }
             (_, verb) => {
                 _ = write!(self.out, "%!{verb}(");
-                self.verb = 'v';
+                (self.verb, self.flags.is_misused) = ('v', true);
                 self.with_type(value)?;
-                self.verb = verb;
+                (self.verb, self.flags.is_misused) = (verb, false);
                 self.out.push(')');
                 Ok(())
             }
@@ -259,7 +261,7 @@ impl Printer<'_> {
                 shown = format!("`{text}`")
             }
             'q' => write_quoted(&mut shown, if end.is_some() { text.as_bytes() } else { bytes }, '"', plus),
-            'v' if sharp => write_quoted(&mut shown, bytes, '"', false),
+            'v' if sharp && !self.flags.is_misused => write_quoted(&mut shown, bytes, '"', false),
             _ => return self.padded(text),
         }
         self.padded(&shown)
@@ -294,7 +296,7 @@ impl Printer<'_> {
     fn sign(&self, is_negative: bool) -> &'static str {
         match self.flags {
             _ if is_negative => "-",
-            Flags { plus: true, .. } if self.verb != 'v' => "+",
+            Flags { plus: true, is_misused, .. } if self.verb != 'v' || is_misused => "+",
             Flags { space: true, .. } => " ",
             _ => "",
         }

@@ -128,7 +128,7 @@ impl Writer<'_> {
             self.out.push_str(text);
             return Ok(());
         }
-        let is_special = |it: char| !is_printable(it) && !(it == '\t' && self.is_pretty);
+        let is_special = |it: char| !(is_printable(it) || (it == '\t' && self.is_pretty));
         let has_special =
             !text.bytes().fold(true, |all, it| all & matches!(it, b' '..=b'~' | b'\n')) && text.contains(is_special);
         let is_multiline = text.contains('\n');
