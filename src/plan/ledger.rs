@@ -58,6 +58,8 @@ pub struct Ledger<'a> {
     pub doomed: HashSet<OwnerKey>,
     /// Head's owners that wait for a stalled dependency.
     pub blocked: HashSet<OwnerKey>,
+    /// Head's owners that wait for a dependency which is gone.
+    pub stranded: HashSet<OwnerKey>,
     /// Head's owners whose apply the API server refuses, so that they do not get to prune.
     pub refused: HashSet<OwnerKey>,
 }
@@ -71,6 +73,7 @@ impl<'a> Ledger<'a> {
             pending: VecDeque::new(),
             doomed: HashSet::default(),
             blocked: waiting::blocked(&blame.sides.head),
+            stranded: waiting::stranded(blame.sides),
             refused: HashSet::default(),
         }
     }

@@ -83,7 +83,7 @@ impl Ledger<'_> {
         let is_held_back = sync_policy.guards_empty && pruner.inventory.is_empty();
         let waits =
             self.waits(pruner).or(is_held_back.then_some(EMPTY_GUARD)).or(needs_confirmation.then_some(CONFIRMATION));
-        let races = self.races_a_pause(before, pruner);
+        let races = stale.is_none() && self.races_a_pause(before, pruner);
         let (mut orders, setting) = (HashMap::default(), OnceCell::new());
         for &applied in leaving {
             let (holder, held) = self.holder(&before.cluster, &applied.id).unzip();

@@ -33,7 +33,20 @@ pub fn barrier(owner: &Owner, applied: &Applied, fleet: &Fleet) -> Option<Barrie
 
 /// The owners with a dependency that will not apply the revision, at any remove.
 pub fn blocked(fleet: &Fleet) -> HashSet<OwnerKey> {
-    let mut pending: Vec<_> = fleet.owners().iter().filter(|owner| is_stalled(owner)).collect();
+    dependents_of(fleet.owners().iter().filter(|owner| is_stalled(owner)).collect(), fleet)
+}
+
+/// Head's owners that wait for one which the change removes, at any remove.
+pub fn stranded(sides: &Sides) -> HashSet<OwnerKey> {
+    let first: Vec<_> = sides.head.owners().iter().filter(|owner| has_lost_a_dependency(owner, sides)).collect();
+    first.iter().map(|owner| owner.key.clone()).chain(dependents_of(first.clone(), &sides.head)).collect()
+}
+
+fn has_lost_a_dependency(owner: &Owner, Sides { base, head, .. }: &Sides) -> bool {
+    awaited(owner, base).any(|dependency| head.owner(&dependency.key).is_none())
+}
+
+fn dependents_of<'a>(mut pending: Vec<&'a Arc<Owner>>, fleet: &'a Fleet) -> HashSet<OwnerKey> {
     let mut dependents = HashMap::<_, Vec<_>>::default();
     for owner in fleet.owners().iter().take_while(|_| !pending.is_empty()) {
         awaited(owner, fleet).for_each(|dependency| dependents.entry(&dependency.key).or_default().push(owner));
@@ -97,9 +110,8 @@ impl Ledger<'_> {
 
     /// Whether the change removes an owner that this one waits for, at any remove.
     fn awaits_the_gone(&self, owner: &Owner) -> bool {
-        let Sides { base, head, .. } = self.blame.sides;
-        let mut chain = dependencies(owner, head).into_iter().map(Arc::as_ref).chain([owner]);
-        chain.any(|dependent| awaited(dependent, base).any(|dependency| head.owner(&dependency.key).is_none()))
+        let sides = self.blame.sides;
+        has_lost_a_dependency(owner, sides) || awaited(owner, &sides.head).any(|it| self.stranded.contains(&it.key))
     }
 
     /// Whether the change itself stops something that the owner waits for, which may act on the change first.
@@ -114,7 +126,7 @@ impl Ledger<'_> {
         let has_own_source = parent.is_some_and(|parent| parent.sync_policy.source != after.sync_policy.source);
         (before.suspended_source.is_none() && after.suspended_source.is_some() && has_own_source)
             || (before.manifest.node != after.manifest.node && parent.is_some_and(|it| is_paused(it) || races(it)))
-            || dependencies(after, head).into_iter().any(is_paused)
+            || (self.blocked.contains(&after.key) && dependencies(after, head).into_iter().any(is_paused))
             || self.awaits_the_gone(after)
     }
 }

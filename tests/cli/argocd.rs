@@ -77,7 +77,7 @@ fn each_mark_stops_its_own_kind_of_deletion() {
         ("argocd.argoproj.io/sync-options: Delete=false", "deleted", "orphaned"),
         ("argocd.argoproj.io/sync-options: ' Delete=false , Prune=false'", "orphaned", "orphaned"),
         ("argocd.argoproj.io/sync-options: Prune=true,Prune=false", "deleted", "deleted"),
-        ("argocd.argoproj.io/sync-options: Prune=confirm", "deferred", "deleted"),
+        ("argocd.argoproj.io/sync-options: Prune=confirm", "deferred", "deferred"),
         ("argocd.argoproj.io/sync-options: Delete=confirm", "deleted", "deferred"),
         ("argocd.argoproj.io/compare-options: IgnoreExtraneous", "deleted", "deleted"),
         ("helm.sh/resource-policy: keep", "deleted", "orphaned"),

@@ -71,7 +71,7 @@ fn a_hook_takes_what_another_owner_applied_and_what_depends_on_it() {
 
     let repo = live(CLAIM);
     repo.branch().edit(APP, "metadata:\n", &format!("metadata:\n  annotations:\n{PRE_SYNC}"));
-    assert_eq!(fate(&repo), "recreated?");
+    assert_eq!(fate(&repo), "recreated");
 }
 
 #[test]
