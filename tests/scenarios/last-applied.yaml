@@ -597,6 +597,7 @@
   base: [*create-once, *unprotect, {commit: Created}, *protect]
   run: [audit]
   expect:
+    exit: 0
     warnings: [unapplied-protection]
     absent: [unprotected-pvc]
     says: [kubectl annotate]
@@ -607,6 +608,7 @@
   base: [*create-once, *unprotect]
   run: [audit, --fix, --format, human]
   expect:
+    exit: 0
     says: [kubectl annotate, unapplied-protection]
     hides: ['fixed: PersistentVolumeClaim']
 
