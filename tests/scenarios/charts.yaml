@@ -153,9 +153,12 @@
   from: argocd-helm
   base:
     - append: [charts/notes/Chart.yaml, "dependencies: [{name: db, version: 1.0.0, repository: 'https://charts.example.com'}]\n"]
-  head:
     - write:
         charts/notes/templates/link.yaml: "apiVersion: v1\nkind: Service\nmetadata:\n  name: {{ .Values.db.name }}\n"
+  head:
+    - edit: [values/notes.yaml, "4.2.1", "4.2.2"]
   expect:
+    exit: 0
     absent: [render-failure]
+    warnings: [unverified]
     says: ["dependency `db`"]
