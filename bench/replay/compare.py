@@ -85,7 +85,8 @@ def has_race(case: Case, binary: Path) -> bool:
 
 def plan_of(case: Case, binary: Path, seen: dict[str, list[str]]) -> dict[str, Prediction]:
     plan = {}
-    changes = run_prunelint(binary, case.repository, "check", "main..change")[1]["changes"]
+    report = run_prunelint(binary, case.repository, "check", "main..change")[1]
+    changes = report["changes"] + report.get("at_risk", [])
     # Of two entries for one object, the loss is the claim.
     for change in sorted(changes, key=lambda it: it["fate"] in {*LOST, "deferred"}):
         plan[change["object"]] = Prediction(change["fate"], change["race"])
