@@ -13,6 +13,7 @@ from workloads import report_for_ever
 
 # Made by a controller for its own use, and in no manifest.
 INTERNAL_KINDS = ("HelmChart", "ExternalArtifact", "FluxReport", "IPAddress")
+SETTINGS = ("ConfigMap", "AppProject")
 INTERNAL_SECRETS = ("helm.sh/release.v1",)
 
 
@@ -31,16 +32,21 @@ class Cluster:
         self.controller = controller(plane, self.server)
         self.controller.start()
         threading.Thread(target=report_for_ever, args=(plane,), daemon=True).start()
-        self.own_keys = set(self.store.by_key)
+        self.pristine = self.store.by_key
         # The last base, to come back to: it takes longer to apply than a change does.
         self.base: list[Revision] = []
         self.objects_at_base: dict[str, Json] = {}
 
     def made(self) -> dict[str, Json]:
+        """What a case has added, and the settings that it has changed."""
         return {
             key: it
             for key, it in self.store.by_key.items()
-            if key not in self.own_keys and it["kind"] not in ("APIService", "FluxReport")
+            if it["kind"] not in ("APIService", "FluxReport")
+            and (
+                key not in self.pristine
+                or (it["kind"] in SETTINGS and it["metadata"] != self.pristine[key]["metadata"])
+            )
         }
 
     def uids(self) -> dict[str, str]:
@@ -52,7 +58,8 @@ class Cluster:
 
     def empty(self) -> None:
         while made := self.made():
-            self.store.erase(list(made))
+            self.store.erase([key for key in made if key not in self.pristine])
+            self.store.put({key: self.pristine[key] for key in made if key in self.pristine})
             self.controller.reset()
         self.store.erase_events()
 

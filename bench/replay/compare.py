@@ -109,4 +109,8 @@ def expectation_of(case: Case, seen: dict[str, list[str]]) -> dict[str, Predicti
         matches = [name for name in seen if fnmatchcase(name, pattern)]
         fitting = [name for name in matches if not fault_of(prediction, set(seen[name]))]
         expected |= dict.fromkeys(fitting or matches[:1] or [pattern], prediction)
+    if "race" in expect:
+        # What goes with the loser of a race is in `at_risk`, which a scenario does not list.
+        racing = [name for name, fates in seen.items() if "kept" in fates and LOST & {*fates}]
+        expected = dict.fromkeys(racing, Prediction("recreated", True)) | expected
     return expected

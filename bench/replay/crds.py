@@ -8,7 +8,8 @@ from store import Json
 
 # Kinds that scenarios use without their CRD. No operator acts on them.
 STAND_INS = {
-    "postgresql.cnpg.io/v1": ("Cluster", "Database"),
+    "postgresql.cnpg.io/v1": ("Cluster", "Database", "ScheduledBackup"),
+    "backup.example.com/v1alpha1": ("Restore",),
     "volsync.backube/v1alpha1": ("ReplicationSource", "ReplicationDestination"),
     "infra.contrib.fluxcd.io/v1alpha2": ("Terraform",),
     "external-secrets.io/v1": ("ExternalSecret",),

@@ -47,7 +47,8 @@ def obstacle(case: Case) -> str | None:
     if not (controller := controller_of(case)):
         return "it has no root to bootstrap"
     roots = CONTROLLERS[controller].bootstrap(case.base[0])
-    if controller == "argocd" and len(roots) > 1 and applications(case.base[-1]) != applications(case.merges[-1]):
+    is_by_hand = controller == "argocd" and roots[0]["metadata"]["name"] != "root"
+    if is_by_hand and applications(case.base[-1]) != applications(case.merges[-1]):
         return "it changes an Application that is applied by hand"
     return None
 
