@@ -59,7 +59,8 @@ def is_busy(owner: Json) -> bool:
 def will_heal(app: Json) -> bool:
     """Self-healing starts after a delay, during which the controller has nothing queued."""
     resources = app.get("status", {}).get("resources", [])
-    drifts = any(it.get("status") == "OutOfSync" and not it.get("requiresPruning") for it in resources)
+    prunes = (automation(app) or {}).get("prune")
+    drifts = any(it.get("status") == "OutOfSync" and (prunes or not it.get("requiresPruning")) for it in resources)
     return drifts and bool((automation(app) or {}).get("selfHeal")) and operation(app).get("phase") == "Succeeded"
 
 
