@@ -141,12 +141,19 @@ class ArgoCD(Controller):
         for owner in sorted(self.owners(), key=rank, reverse=order is Order.CHILDREN_FIRST):
             latest = self.store.latest(owner)
             if latest and not is_skipped(latest) and not self.has_seen_tip(latest):
-                self.plane.patch(owner, {"metadata": {"annotations": dict([REFRESH[owner["kind"]]])}})
-                self.await_rest()
+                self.refresh(owner)
+        # A new sync policy takes effect at the next periodic refresh.
+        for app in self.store.all("Application"):
+            if is_out_of_sync(app) and automation(app) and not is_skipped(app):
+                self.refresh(app)
         self.store.wait(lambda: not any(map(will_heal, self.store.all("Application"))), 6)
         self.await_rest()
         if not self.store.wait(lambda: not self.is_deleting(), 45):
             return
+        self.await_rest()
+
+    def refresh(self, owner: Json) -> None:
+        self.plane.patch(owner, {"metadata": {"annotations": dict([REFRESH[owner["kind"]]])}})
         self.await_rest()
 
     def has_seen_tip(self, owner: Json) -> bool:
