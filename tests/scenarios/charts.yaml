@@ -3,6 +3,7 @@
 - name: blame-skips-a-switch-that-decides-nothing
   about: of two switches that go off, the claim's own is blamed, though it comes second
   from: argocd-helm
+  verified: argocd 3.4.3
   base:
     - write: {values/notes.yaml: "metrics:\n  enabled: true\npersistence:\n  enabled: true\n"}
   head:
@@ -117,6 +118,7 @@
 - name: argocd-skips-the-schema
   about: with skipSchemaValidation, values that the schema refuses are rendered
   from: argocd-helm
+  verified: argocd 3.4.3
   base:
     - write: {charts/notes/values.schema.json: '{"required": ["licence"]}'}
     - write: {values/notes.yaml: "{}"}

@@ -265,6 +265,7 @@
 - name: claim-moves-to-another-namespace
   about: a move is called a move
   from: flux
+  verified: kustomize-controller 1.9.4
   head:
     - edit: [apps/shop/kustomization.yaml, 'namespace: shop', 'namespace: blog']
   expect:
@@ -470,6 +471,7 @@
 - name: backup-schedule-removed
   about: the database stays
   from: flux
+  verified: kustomize-controller 1.9.4
   base:
     - write:
         apps/blog/db.yaml: |
@@ -499,6 +501,7 @@
 - name: backup-schedule-goes-with-its-database
   about: nothing in Git is left to back up
   from: flux
+  verified: kustomize-controller 1.9.4
   base:
     - write:
         apps/blog/db.yaml: |
@@ -528,6 +531,7 @@
 - name: one-app-in-a-shared-namespace
   about: no wildcard is offered that covers what stays
   from: flux
+  verified: kustomize-controller 1.9.4
   base:
     - repeat:
         - apps/blog/many.yaml
