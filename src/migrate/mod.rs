@@ -34,6 +34,8 @@ pub struct Step {
     pub orphaned: Vec<ObjectId>,
     /// What to know about those.
     pub notes: Vec<String>,
+    /// What it changes that could not be read, so that the route does not answer for it.
+    pub unverified: Vec<String>,
 }
 
 /// Why Git alone cannot make the change safe.

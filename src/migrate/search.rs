@@ -181,9 +181,19 @@ impl<E: From<snapshot::Error>, F: Fn(&Comparison) -> Result<Judged, E>> Search<'
         let unread =
             self.made.first.iter().filter(|_| *role == Role::Change).filter_map(|edit| unread_remains(edit, plan));
         let orphans = verdict.findings.iter().filter(|finding| finding.rule == "orphan" && !finding.allowed);
+        let unverified = verdict.findings.iter().filter(|finding| finding.rule == "unverified");
+        let unverified: Vec<_> = unverified.map(|finding| finding.message.clone()).collect();
         let notes = unread.chain(orphans.flat_map(|finding| finding.remedy.iter().cloned())).collect();
         let (allow, orphaned) = (Vec::from_iter(allow), Vec::from_iter(orphaned));
-        Step { title, revision: revision.clone(), has_the_change: *role == Role::Change, allow, orphaned, notes }
+        Step {
+            title,
+            revision: revision.clone(),
+            has_the_change: *role == Role::Change,
+            allow,
+            orphaned,
+            notes,
+            unverified,
+        }
     }
 }
 
@@ -232,6 +242,12 @@ fn blocked_by(findings: &[&Finding]) -> Obstacle {
     let tasks = |finding: &&Finding| match &finding.fix {
         fix if !fix.by_hand.is_empty() => Remedy::by_hand(fix.by_hand.clone()),
         // Its edits were made, and did not help.
+        fix if !fix.first.is_empty() => {
+            let edits =
+                fix.first.iter().map(|edit| Task::EditLive(edit.clone(), "no merge is known to reach it in time"));
+            let data = finding.subjects.iter().filter(|it| !it.allowed && it.holds.is_some());
+            Remedy::by_hand(edits.chain(data.map(|subject| Task::Acknowledge(subject.id.clone()))).collect())
+        }
         fix if fix.has_edits() => Remedy::by_hand(vec![Task::Other(SPLIT.into())]),
         _ => Remedy::by_hand(finding.remedy.iter().cloned().map(Task::Other).collect()),
     };

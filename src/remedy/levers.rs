@@ -59,6 +59,10 @@ pub fn let_go(owner: &Owner) -> Vec<Edit> {
         finalizers.map(|it| Edit::of_owner(Purpose::Orphan, owner, path, Operation::Remove(it.into()))).collect()
     };
     let mut edits = match kind(owner) {
+        // The API server drops `deletionPolicy` from the beta versions.
+        Kind::Kustomization if owner.manifest.version().starts_with("v1beta") => {
+            vec![set(&["spec", "prune"], false.into())]
+        }
         Kind::Kustomization => vec![set(&["spec", "deletionPolicy"], "Orphan".into())],
         Kind::HelmRelease => vec![set(&["spec", "suspend"], true.into())],
         Kind::ResourceSet => {

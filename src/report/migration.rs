@@ -46,6 +46,7 @@ impl Migration<'_> {
                         "acknowledged": masked(if step.has_the_change { self.acknowledged } else { &[] }),
                         "orphaned": Vec::from_iter(step.orphaned.iter().map(|id| mask.id(id).to_string())),
                         "notes": masked(&step.notes),
+                        "unverified": masked(&step.unverified),
                         "branch": self.branches.get(index),
                     })
                 };
@@ -101,6 +102,9 @@ impl Migration<'_> {
         let has_edits = steps.len() > 1 || steps.iter().any(|step| !step.revision.has_the_files_of(head));
         let order = "Merge them in order, each once the cluster has applied the one before.";
         let ending = match (self.branches, steps.len()) {
+            ([], 1) if !has_edits && !steps[0].unverified.is_empty() => {
+                "Nothing that was read loses data. What was not read may: `--fetch` reads remote inputs.".into()
+            }
             ([], 1) if !has_edits => "The change loses no data as it is.".into(),
             ([], 1) => "`--branch NAME` commits this step.".into(),
             ([], _) => format!("{order} `--branch NAME` commits the steps."),
@@ -121,6 +125,9 @@ fn write_remarks(step: &Step, mask: &Mask, page: &mut Page) {
         }
     }
     step.notes.iter().for_each(|note| page.paragraph((PLAIN, "  "), (PLAIN, &sentence(&mask.text(note))), 2));
+    for message in &step.unverified {
+        page.paragraph((YELLOW, "  Not seen: "), (PLAIN, &sentence(&mask.text(message))), 4);
+    }
     if !step.allow.is_empty() {
         page.line(&[(YELLOW, "  Its commit message acknowledges what holds no data:")]);
         step.allow.iter().for_each(|it| page.line(&[(PLAIN, &format!("    {TRAILER}: {}", mask.text(it)))]));

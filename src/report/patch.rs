@@ -10,6 +10,7 @@ use crate::snapshot::{ContentId, EntryKind, Repository, Revision};
 
 /// The lines around a change, in the order in which they are tried: fewer may leave a secret out.
 const CONTEXTS: [usize; 2] = [3, 1];
+const SUBMODULE: u16 = 0o160000;
 
 pub struct Patcher<'a> {
     pub repository: &'a Repository,
@@ -106,6 +107,7 @@ impl Patcher<'_> {
         new: Option<&Version>,
         contexts: &[usize],
     ) -> Option<String> {
+        let is_submodule = old.into_iter().chain(new).all(|version| version.mode == SUBMODULE);
         let [old, new] = [old, new].map(|side| side.map_or(Some(""), |it| it.text.as_deref()));
         let texts = [old?, new?];
         let [old, new] = texts.map(|text| Vec::from_iter(text.split_inclusive('\n')));
@@ -115,7 +117,7 @@ impl Patcher<'_> {
             let mut shown = diff.grouped_ops(context).into_iter().flatten();
             shown.any(|it| secret[0][it.old_range()].contains(&true) || secret[1][it.new_range()].contains(&true))
         };
-        let context = contexts.iter().copied().find(|context| !shows_a_secret(*context))?;
+        let context = contexts.iter().copied().find(|context| is_submodule || !shows_a_secret(*context))?;
         Some(diff.unified_diff().context_radius(context).to_string())
     }
 }

@@ -55,14 +55,18 @@ pub fn faults(name: &str, repo: &Repo) -> Vec<String> {
     faults
 }
 
-/// Prints what has no route. Says whether at least two in three of the scenarios followed have one.
+/// Prints what has no route. Says whether at least two in three of the scenarios that count have one.
 pub fn tally() -> bool {
+    // Those were written to have a route or to have none, or for clusters that no merge reaches.
+    const APART: [&str; 3] = ["routes/", "successors/", "last-applied/"];
     let mut outcomes = OUTCOMES.lock().unwrap();
-    // Those were written to have a route, or to have none.
-    outcomes.retain(|(name, _)| !name.starts_with("routes/"));
     outcomes.sort();
-    let blocked: Vec<_> = outcomes.iter().filter_map(|(name, reason)| Some((name, reason.as_ref()?))).collect();
-    blocked.iter().for_each(|(name, reason)| println!("no route for {name}: {reason}"));
-    println!("{} of {} scenarios that lose data have a route", outcomes.len() - blocked.len(), outcomes.len());
-    3 * blocked.len() <= outcomes.len()
+    for (name, reason) in outcomes.iter().filter_map(|(name, reason)| Some((name, reason.as_ref()?))) {
+        println!("no route for {name}: {reason}");
+    }
+    let routed = |outcomes: &[(String, Option<String>)]| outcomes.iter().filter(|(_, reason)| reason.is_none()).count();
+    println!("{} of {} scenarios that lose data have a route", routed(&outcomes), outcomes.len());
+    outcomes.retain(|(name, _)| !APART.iter().any(|file| name.starts_with(file)));
+    println!("{} of {} outside {APART:?}", routed(&outcomes), outcomes.len());
+    3 * routed(&outcomes) >= 2 * outcomes.len()
 }

@@ -878,3 +878,29 @@
     exit: 0
     says: ['parameters:']
     hides: [valuesObject]
+
+- name: beta-kustomization-renamed
+  about: its API has no `deletionPolicy`
+  from: flux
+  base:
+    - edit: [clusters/prod/shop.yaml, fluxcd.io/v1, fluxcd.io/v1beta2]
+  head:
+    - edit: [clusters/prod/shop.yaml, 'name: shop', 'name: store']
+  run: [migrate, main..change, --format, human]
+  expect:
+    exit: 0
+    says: ['+  prune: false']
+    hides: [deletionPolicy]
+
+- name: unread-base-updated
+  about: the route does not answer for what was not read
+  from: flux
+  base:
+    - edit: [apps/shop/kustomization.yaml, "  - web.yaml\n", "  - web.yaml\n  - https://git.example.com/other/x?ref=v1\n"]
+  head:
+    - edit: [apps/shop/kustomization.yaml, ref=v1, ref=v2]
+  run: [migrate, main..change, --format, human]
+  expect:
+    exit: 0
+    says: [Not seen]
+    hides: [loses no data]

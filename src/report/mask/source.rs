@@ -38,7 +38,11 @@ impl Mask {
 /// For each line of a file that is quoted exactly or not at all, as in a patch: whether it has a secret.
 pub fn secret_lines(mask: &Mask, fleets: &[Fleet], file: &str, text: &str) -> Vec<bool> {
     let is_read = |fleet: &Fleet| fleet.owners().iter().any(|owner| reads(owner, file));
-    let is_source = fleets.iter().any(|it| !file.ends_with(".tpl") && is_secret_source(it, file, text) && is_read(it));
+    // A manifest under another extension is masked line by line, like any other.
+    let is_manifest = text.lines().any(|line| line.starts_with("apiVersion:"));
+    let is_source = fleets
+        .iter()
+        .any(|it| !is_manifest && !file.ends_with(".tpl") && is_secret_source(it, file, text) && is_read(it));
     let of_document = |document: &[&str]| {
         let is_encrypted = document.contains(&"sops:");
         let masked = mask.document(FilePath::new(file), text, document, false);

@@ -199,7 +199,10 @@ fn by_cause<'a>(changes: impl Iterator<Item = &'a Change>, removal: fn(&str) -> 
 }
 
 fn cause(change: &Change) -> Cause {
-    change.cause.clone().unwrap_or_else(|| Cause { place: manifest_place(change), edit: Edit::Other })
+    let cause = change.cause.clone().unwrap_or_else(|| Cause { place: manifest_place(change), edit: Edit::Other });
+    // Mending a build lets through what was removed while it was broken.
+    let was_broken = change.before.as_ref().is_some_and(|it| it.owner.rendering.outcome.is_broken());
+    if was_broken && cause.edit == Edit::Other { Cause { edit: Edit::Resumed, ..cause } } else { cause }
 }
 
 pub fn manifest_place(change: &Change) -> Place {

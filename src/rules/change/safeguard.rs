@@ -37,8 +37,11 @@ pub fn for_unseen<'a>(review: &Review<'a>, owner: &Owner) -> Remedy {
 fn or_by_hand(review: &Review, mut remedy: Remedy, subject: &ObjectId) -> Remedy {
     let Some(plan) = review.plan else { return remedy };
     for edit in std::mem::take(&mut remedy.first) {
-        let is_left_over = || edit.target(&plan.base).is_none().then_some("it is there, and no longer in Git");
-        match edit.barrier(&plan.base).map(barrier::reason).or_else(is_left_over) {
+        let is_stale = || match edit.target(&plan.base) {
+            None => Some("it is there, and no longer in Git"),
+            Some(object) => edit.is_made_in(&object.node).then_some("the edit is in Git, and has not reached it"),
+        };
+        match edit.barrier(&plan.base).map(barrier::reason).or_else(is_stale) {
             Some(why) => remedy.by_hand.extend([Task::EditLive(edit, why), Task::Acknowledge(subject.clone())]),
             None => remedy.first.push(edit),
         }
