@@ -85,7 +85,7 @@ impl Fallback {
                 let key = (entry.path().to_owned(), entry.value_files().to_vec());
                 let position = *positions.entry(key).or_insert_with(|| {
                     let reader = side.unseen_reader(file).cloned();
-                    let sides = build(&entry, controller(reader.as_deref()), renderer, fleets, &sides);
+                    let sides = build(&entry, reader.as_deref(), renderer, fleets, &sides);
                     comparisons.push(Comparison { entry, reader, files: Vec::new(), sides });
                     comparisons.len() - 1
                 });
@@ -118,20 +118,22 @@ fn not_read<'a, 'o>(mut files: HashSet<&'a str>, owners: impl Iterator<Item = &'
     files.into_iter().collect()
 }
 
-fn controller(reader: Option<&Owner>) -> Option<ControllerName> {
-    ControllerName::of(&reader?.key.id)
+/// Whether the reader has already run into a limit on this very file, which a second try would wait for again.
+fn is_past_a_limit(entry: &Entry, reader: &Owner) -> bool {
+    matches!(&reader.rendering.outcome, Outcome::Failed(it) if it.is_past_a_limit && it.span.file.as_str() == entry.path())
 }
 
 /// If either side does not build, both are taken as they are written, so that their ids compare.
 fn build(
     entry: &Entry,
-    controller: Option<ControllerName>,
+    reader: Option<&Owner>,
     renderer: &Renderer,
     fleets: [&Fleet; 2],
     sides: &[Coverage; 2],
 ) -> [Arc<Rendering>; 2] {
+    let controller = reader.and_then(|reader| ControllerName::of(&reader.key.id));
     let (spec, layout) = (Spec::of(entry.clone(), controller), Layout::default());
-    let built = (!matches!(entry, Entry::File(_)))
+    let built = (!matches!(entry, Entry::File(_)) && !reader.is_some_and(|it| is_past_a_limit(entry, it)))
         .then(|| fleets.map(|it| renderer.scene(&it.revision, &layout).build(spec.clone())));
     let is_comparable = |[base, head]: &[Arc<Rendering>; 2]| {
         let outcomes = [&base.outcome, &head.outcome];

@@ -88,6 +88,12 @@ impl<'a> Ledger<'a> {
         [&self.blame.sides.base, &self.blame.sides.head].iter().all(|fleet| owner.is_blind_to(&applied.id, fleet))
     }
 
+    /// An overlay that is applied once by hand often lists what its own owners then apply, and they decide its fate.
+    fn is_taken_over(&self, owner: &Owner, applied: &Applied) -> bool {
+        let mut holders = owner.is_implicit().then(|| self.blame.sides.base.holders(&owner.cluster, &applied.id));
+        holders.as_mut().is_some_and(|it| it.any(|(holder, _)| !holder.is_implicit() && holder.root == owner.root))
+    }
+
     /// Gives base's object `fate`, unless it already has one as bad. The change is returned if it does.
     pub fn settle(
         &mut self,
@@ -104,7 +110,8 @@ impl<'a> Ledger<'a> {
         let rank = |fate: Fate, race: bool| (fate, race != fate.is_lost());
         let known = self.changes.get(&key);
         let was_never_there = applied.policy.is_refused && fate >= Fate::Moved;
-        if was_never_there || known.is_some_and(|known| rank(known.fate, known.race) >= rank(fate, race)) {
+        let is_no_worse = known.is_some_and(|known| rank(known.fate, known.race) >= rank(fate, race));
+        if was_never_there || is_no_worse || self.is_taken_over(owner, applied) {
             return None;
         }
         let after = self.holder(&owner.cluster, &applied.id);

@@ -207,3 +207,23 @@
     - {remove: apps/wiki}
     - edit: [.prunelint.yaml, ", apps/wiki", ""]
   expect: {exit: 1, errors: [stateful-deletion], absent: [missing-path], fates: {PersistentVolumeClaim/wiki/data: deleted}}
+
+- name: bootstrap-overlay-lists-what-its-app-applies
+  about: an overlay that is applied once lists an Application and its manifests, and the Application decides their fate
+  from: nothing
+  base:
+    - write:
+        top/kustomization.yaml: "resources: [wiki.yaml, ../apps/wiki]\n"
+        top/wiki.yaml: |
+          apiVersion: argoproj.io/v1alpha1
+          kind: Application
+          metadata: {name: wiki, namespace: argocd}
+          spec:
+            source: {repoURL: https://git.example.com/acme/fleet.git, path: apps/wiki}
+            destination: {server: https://kubernetes.default.svc, namespace: wiki}
+        apps/wiki/kustomization.yaml: "resources: [settings.yaml, data.yaml]\n"
+        apps/wiki/settings.yaml: "{apiVersion: v1, kind: ConfigMap, metadata: {name: a, namespace: wiki}}\n"
+        apps/wiki/data.yaml: *claim
+  head:
+    - edit: [apps/wiki/kustomization.yaml, ", data.yaml", ""]
+  expect: {exit: 1, errors: [stateful-deletion], fates: {PersistentVolumeClaim/wiki/data: deferred}}

@@ -8,7 +8,7 @@ use foldhash::HashMap;
 use super::{Review, grouped, path_place, story};
 use crate::plan::{OwnerChange, Plan};
 use crate::render::{Outcome, Owner};
-use crate::rules::wording::{Draft, Wording};
+use crate::rules::wording::{Draft, Who, Wording};
 use crate::snapshot::path;
 
 /// Each search goes through the whole change or tree, so only the first findings get one.
@@ -56,10 +56,18 @@ pub fn check(review: &Review) -> Vec<Draft> {
             let label =
                 if plan.is_some() { "the change takes this directory away" } else { "there is no such directory" };
             Wording::new(message, cause.map_or(label.into(), |cause| story::label(&cause.edit)))
+                .because(data_left_behind(review, changes))
                 .advise(undo.unwrap_or(remedy))
         })
     });
     drafts.collect()
+}
+
+/// The obvious mends, an empty directory or no owner at all, would delete it.
+fn data_left_behind(review: &Review, changes: &[&OwnerChange]) -> Option<String> {
+    let held = changes.iter().flat_map(|change| &change.before).flat_map(|owner| &owner.inventory.objects);
+    let who = Who::of(held.filter(|it| review.policy.holds(&it.object).is_some()).map(|it| &it.id));
+    who.first.map(|_| format!("{who} hold{} data, and stay{} only while that lasts", who.s(), who.s()))
 }
 
 fn missing(owner: &Owner) -> Option<&str> {
