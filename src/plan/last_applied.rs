@@ -195,6 +195,7 @@ fn worse(old: &Applied, new: &Applied, written: Option<&Arc<Owner>>) -> Applied 
     let weaker = if old.policy.prune < new.policy.prune { old.policy } else { new.policy };
     (worse.policy.prune, worse.policy.inherits_prune) = (weaker.prune, weaker.inherits_prune);
     worse.policy.cascade = old.policy.cascade.min(new.policy.cascade);
+    worse.policy.may_be_protected = !old.has_guards_of(new);
     worse
 }
 

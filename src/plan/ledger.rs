@@ -147,6 +147,7 @@ impl<'a> Ledger<'a> {
 
     /// The object is deleted, and created again if some owner applies it.
     pub fn lose(&mut self, owner: &Arc<Owner>, applied: &Applied, trail: Trail, races_if_applied: bool) {
+        let trail = Trail { race: trail.race || applied.policy.may_be_protected, ..trail };
         let waits = |holder: &Owner| holder.key != owner.key && self.waits_to_apply(holder).is_some();
         match self
             .holder(&owner.cluster, &applied.id)

@@ -79,8 +79,9 @@ impl Rendering {
 impl Applied {
     /// Controllers read protection from the live object.
     pub fn with_guards_of(&self, live: &Self) -> Self {
-        let ObjectPolicy { prune, inherits_prune, cascade, .. } = live.policy;
-        Self { policy: ObjectPolicy { prune, inherits_prune, cascade, ..self.policy }, ..self.clone() }
+        let ObjectPolicy { prune, inherits_prune, cascade, may_be_protected, .. } = live.policy;
+        let policy = ObjectPolicy { prune, inherits_prune, cascade, may_be_protected, ..self.policy };
+        Self { policy, ..self.clone() }
     }
 
     pub fn is_less_protected_than(&self, other: &Self) -> bool {
@@ -88,7 +89,8 @@ impl Applied {
     }
 
     pub fn has_guards_of(&self, other: &Self) -> bool {
-        (self.policy.prune, self.policy.cascade) == (other.policy.prune, other.policy.cascade)
+        let guards = |it: ObjectPolicy| (it.prune, it.cascade, it.may_be_protected);
+        guards(self.policy) == guards(other.policy)
     }
 }
 

@@ -63,6 +63,8 @@ pub struct ObjectPolicy {
     pub inherits_prune: bool,
     /// When its owner is deleted.
     pub cascade: Guard,
+    /// The live object may have stronger guards than these, from a commit that was perhaps applied.
+    pub may_be_protected: bool,
     pub force: Option<Force>,
     /// Run and replaced by the controller as a matter of course, so never lost.
     pub is_hook: bool,

@@ -519,7 +519,7 @@
   from: flux
   base: [{commit: Running}, *suspend, *unprotect, {commit: Suspended}, *protect, {commit: Protected}, *unlist]
   head: [*resume]
-  expect: *claim-deleted
+  expect: {<<: *claim-deleted, race: [PersistentVolumeClaim/shop/data]}
 
 - name: dependency-removed
   about: an owner whose dependency is gone applies nothing more
