@@ -146,24 +146,29 @@ fn build(
     };
     match built.filter(is_comparable) {
         Some([base, head]) if matches!(entry, Entry::Chart { value_files, .. } if value_files.is_empty()) => {
-            [Arc::new(with_dormant_losses([&base, &head], &written())), head]
+            let [old, new] = written();
+            // A chart that is moved brings its dormant templates along.
+            if base.outcome == Outcome::MissingPath {
+                return [base.clone(), Arc::new(with_dormant([&head, &base], [&new, &old]))];
+            }
+            [Arc::new(with_dormant([&base, &head], [&old, &new])), head]
         }
         built => built.unwrap_or_else(written),
     }
 }
 
-/// Values from elsewhere may switch on a template that the chart's own leave out. If the change takes such a one
-/// away, and does not merely name it differently, it is added to what base gave.
-fn with_dormant_losses(built: [&Rendering; 2], [base, head]: &[Arc<Rendering>; 2]) -> Rendering {
+/// Values from elsewhere may switch on a template that the chart's own leave out. If the other side lacks such a
+/// one, and does not merely name it differently, it is added to what the first side built.
+fn with_dormant(built: [&Rendering; 2], [own, other]: [&Rendering; 2]) -> Rendering {
     let is_dormant = |written: &&Applied| {
         let fewer = |sides: [&Rendering; 2]| {
             let [before, after] = sides.map(|side| side.of_kind(&written.id.kind).len());
             before.saturating_sub(after)
         };
-        fewer([base, head]) > fewer(built)
+        fewer([own, other]) > fewer(built)
     };
     let mut all = built[0].clone();
-    all.objects.extend(only_in(base, head).filter(is_dormant).cloned());
+    all.objects.extend(only_in(own, other).filter(is_dormant).cloned());
     all.sort();
     all
 }

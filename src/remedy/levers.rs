@@ -249,6 +249,13 @@ pub fn add_patch(purpose: Purpose, holder: &Owner, patch: &Value) -> Option<Edit
     }
 }
 
+/// Whether the edit's object comes from a template that no patch reaches, so that only a trial shows if it can be made.
+pub fn depends_on_a_template(edit: &Edit, fleet: &Fleet) -> bool {
+    let holder = edit.holder.as_ref().and_then(|key| fleet.owner(key));
+    let takes_it = |it: &Owner| add_patch(edit.purpose, it, &Value::Null).or_else(|| in_template(edit, it)).is_some();
+    edit.target(fleet).is_some_and(|it| it.provenance.origin.is_templated()) && !holder.is_some_and(|it| takes_it(it))
+}
+
 /// The edits to an Application, one for each of its charts, that give the chart this value.
 pub fn set_value(purpose: Purpose, holder: &Owner, fleet: &Fleet, keys: &[&str], value: &str) -> Vec<Edit> {
     let edit = |source: &ChartSource| {

@@ -7,6 +7,7 @@ use super::state::Inspection;
 use super::wording::{Draft, Who, Wording};
 use super::{Finding, Policy, Severity, Verdict};
 use crate::plan::{OwnerChange, Plan};
+use crate::remedy::levers::depends_on_a_template;
 use crate::render::{Fleet, Owner};
 
 pub struct Gate<'a> {
@@ -77,7 +78,9 @@ impl Gate<'_> {
         let fails = findings.iter().any(|finding| !finding.allowed && finding.severity >= self.fail_on);
         let mut verdict =
             Verdict { findings, older, notes, fails, fails_on_warnings: self.fail_on == Severity::Warning };
-        mention_migrate(&mut verdict);
+        if let Some(plan) = review.plan {
+            mention_migrate(&mut verdict, plan);
+        }
         verdict
     }
 
@@ -111,16 +114,22 @@ impl Gate<'_> {
 }
 
 /// Names the command on each failing finding that it has edits for, unless something else stands in its way.
-fn mention_migrate(verdict: &mut Verdict) {
+fn mention_migrate(verdict: &mut Verdict, plan: &Plan) {
     if verdict.obstacles().next().is_some() {
         return;
     }
     for index in 0..verdict.findings.len() {
         let finding = &verdict.findings[index];
         if verdict.is_failed_by(finding) && finding.judges_the_change() && finding.fix.has_edits() {
-            verdict.findings[index]
-                .remedy
-                .push("`prunelint migrate` writes the merges that make this change safe".into());
+            let sides = [(&finding.fix.first, &plan.base), (&finding.fix.along, &plan.head)];
+            let is_in_doubt =
+                sides.iter().any(|(edits, fleet)| edits.iter().any(|it| depends_on_a_template(it, fleet)));
+            let mention = if is_in_doubt {
+                "`prunelint migrate` tries to write that into the template or its values, and else gives the steps"
+            } else {
+                "`prunelint migrate` writes the merges that make this change safe"
+            };
+            verdict.findings[index].remedy.push(mention.into());
         }
     }
 }

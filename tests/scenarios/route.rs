@@ -32,7 +32,8 @@ pub fn faults(name: &str, repo: &Repo) -> Vec<String> {
     let (route, mut faults) = (run.json(), Vec::new());
     OUTCOMES.lock().unwrap().push((name.into(), route["reasons"][0].as_str().map(String::from)));
     let is_promised = check.stdout.contains("`prunelint migrate` writes");
-    if is_promised != (run.status == 0) {
+    let is_offered = check.stdout.contains("`prunelint migrate` tries");
+    if is_promised != (run.status == 0) && !is_offered {
         faults.push(format!("`check` promises a route: {is_promised}, and `migrate` exits {}", run.status));
     }
     if items(&route["steps"]).is_empty() == items(&route["by_hand"]).is_empty() {
