@@ -60,15 +60,15 @@ impl Ledger<'_> {
         let was_shared =
             self.blame.sides.base.holders(&before.cluster, &applied.id).any(|(owner, _)| owner.key == holder.key);
         match (is_adopted_first, is_pruned_first && !was_shared) {
-            (true, _) => self.settle(before, applied, Fate::Moved, Some(trail.racing(false))),
+            (true, _) => _ = self.settle(before, applied, Fate::Moved, Some(trail.racing(false))),
             (false, true) => {
                 self.cascade_by_new_spec(before, applied, &trail);
-                return self.lose(before, applied, trail, false);
+                self.lose(before, applied, trail, false);
             }
             (false, false) => {
                 self.cascade_by_new_spec(before, applied, &trail);
-                self.settle(before, applied, Fate::Moved, Some(trail.racing(true)))
+                self.settle(before, applied, Fate::Moved, Some(trail.racing(true)));
             }
-        };
+        }
     }
 }

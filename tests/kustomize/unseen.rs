@@ -81,7 +81,8 @@ impl Outside for World {
         _: Option<&Node>,
     ) -> Result<Result<Build, Unrendered>, Fault> {
         let text = format!("{{kind: ConfigMap, metadata: {{name: {}}}}}", chart.text_at("namespace"));
-        manifest::objects(&support::parse(&text)).map(|objects| Ok(Build { objects, ..Build::default() }))
+        let objects = manifest::objects(&support::parse(&text))?;
+        Ok(Ok(Build { objects, ..Build::default() }))
     }
 }
 
