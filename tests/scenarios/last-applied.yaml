@@ -3,6 +3,7 @@
 - name: create-once-claim-born-protected
   about: a claim that was created with its protection has it, whatever IfNotPresent stops later
   from: flux
+  verified: kustomize-controller 1.9.4
   base:
     - &create-once {edit: [apps/shop/data.yaml, "  annotations:\n", "  annotations:\n    kustomize.toolkit.fluxcd.io/ssa: IfNotPresent\n"]}
     - {commit: Created}
@@ -16,6 +17,7 @@
 - name: create-once-claim-protected-long-ago
   about: protection that never arrived is missing however many commits have passed
   from: flux
+  verified: kustomize-controller 1.9.4
   base:
     - *create-once
     - *unprotect
@@ -32,6 +34,7 @@
 - name: create-once-mark-lifted
   about: Flux reads IfNotPresent from the manifest alone, so taking it off lets the protection through
   from: flux
+  verified: kustomize-controller 1.9.4
   base:
     - *create-once
     - *unprotect
@@ -46,6 +49,7 @@
 - name: create-once-claim-goes-with-its-owner
   about: the finalizer reads the live claim too
   from: flux
+  verified: kustomize-controller 1.9.4
   base: [*create-once, *unprotect, {commit: Created}, *protect]
   head:
     - {remove: clusters/prod/shop.yaml}
@@ -58,6 +62,7 @@
 - name: create-once-owner-keeps-pruning
   about: a Kustomization under IfNotPresent never gets its new `prune`
   from: flux
+  verified: kustomize-controller 1.9.4
   base:
     - *unprotect
     - edit: [clusters/prod/shop.yaml, "metadata:\n", "metadata:\n  labels: {kustomize.toolkit.fluxcd.io/ssa: IfNotPresent}\n"]
@@ -69,6 +74,7 @@
 - name: ignored-annotations
   about: a Kustomization that ignores a claim's annotations never applies its protection
   from: flux
+  verified: kustomize-controller 1.9.4
   base:
     - *unprotect
     - append: [clusters/prod/shop.yaml, "  ignore: [{paths: [/metadata/annotations], target: {kind: PersistentVolume.*}}]\n"]
@@ -80,6 +86,7 @@
 - name: ignored-annotations-of-another-kind
   about: a rule of `ignore` holds back only what its target selects
   from: flux
+  verified: kustomize-controller 1.9.4
   base:
     - *unprotect
     - append: [clusters/prod/shop.yaml, "  ignore: [{paths: [/metadata/annotations], target: {kind: Service}}]\n"]
@@ -93,6 +100,7 @@
 - name: protected-while-suspended
   about: protection that is merged under a suspension is not there when the removal is applied
   from: flux
+  verified: kustomize-controller 1.9.4
   base:
     - *unprotect
     - {commit: Running}
@@ -108,6 +116,7 @@
 - name: deferred-loss-is-not-reported-again
   about: an image bump under a suspension says nothing of a removal that was merged before
   from: flux
+  verified: kustomize-controller 1.9.4
   base: [*unprotect, {commit: Running}, *suspend, {commit: Suspended}, *unlist]
   head:
     - &bump {edit: [apps/shop/worker.yaml, 'worker:1.0.0', 'worker:1.0.1']}
@@ -116,6 +125,7 @@
 - name: resumed-after-many-commits
   about: a suspension that has stood for long still delivers what was merged meanwhile
   from: flux
+  verified: kustomize-controller 1.9.4
   base: [*unprotect, {commit: Running}, *suspend, {commit: Suspended}, *unlist, {commit: Removed}, {idle: 60}]
   head:
     - &resume {edit: [clusters/prod/shop.yaml, "  suspend: true\n", '']}
@@ -127,6 +137,7 @@
 - name: resumed-after-a-handover
   about: what another Kustomization adopted during the suspension is no longer the old owner's to prune
   from: flux
+  verified: kustomize-controller 1.9.4
   base:
     - *unprotect
     - {commit: Running}
@@ -140,6 +151,7 @@
 - name: spec-under-a-suspended-parent
   about: a child's new path does not arrive while its parent is suspended
   from: flux
+  verified: kustomize-controller 1.9.4
   base:
     - move: [clusters/prod/shop.yaml, teams/shop.yaml]
     - &teams
@@ -165,6 +177,7 @@
 - name: pruning-switched-off-under-a-suspended-parent
   about: the child goes on pruning by the spec that it has
   from: flux
+  verified: kustomize-controller 1.9.4
   base:
     - move: [clusters/prod/shop.yaml, teams/shop.yaml]
     - *teams
@@ -179,6 +192,7 @@
 - name: source-suspended
   about: a suspended source goes on serving the revision that it has
   from: flux
+  verified: kustomize-controller 1.9.4
   base:
     - *unprotect
     - &own-source
@@ -202,6 +216,7 @@
 - name: spec-changes-behind-a-suspended-source
   about: a new spec is applied to the old artifact at once
   from: flux
+  verified: kustomize-controller 1.9.4
   base: [*unprotect, *own-source, *use-own-source, {commit: Running}, *suspend-source]
   head:
     - append: [clusters/prod/shop.yaml, "  namePrefix: new-\n"]
@@ -212,6 +227,7 @@
 - name: source-suspended-with-the-removal
   about: a source may fetch the very revision that suspends it
   from: flux
+  verified: kustomize-controller 1.9.4
   base: [*unprotect, *own-source, *use-own-source]
   head: [*suspend-source, *unlist]
   expect:
@@ -222,6 +238,7 @@
 - name: protected-behind-a-pin
   about: a pin may move past the protection and the removal at once
   from: flux
+  verified: kustomize-controller 1.9.4
   base:
     - *unprotect
     - {commit: One}
@@ -237,6 +254,7 @@
 - name: dependency-suspended
   about: a dependent waits for a revision that its suspended dependency does not apply
   from: flux
+  verified: kustomize-controller 1.9.4
   base:
     - *unprotect
     - {commit: Running}
@@ -247,6 +265,7 @@
 - name: dependency-resumed
   about: resuming a dependency lets its dependents catch up
   from: flux
+  verified: kustomize-controller 1.9.4
   base: [*unprotect, {commit: Running}, *suspend-infra, {commit: Suspended}, *unlist]
   head:
     - edit: [clusters/prod/infra.yaml, "  suspend: true\n", '']
@@ -268,6 +287,7 @@
 - name: refused-update-is-reverted
   about: putting the selector back lets the removal through, and the protection merged in between never arrived
   from: flux
+  verified: kustomize-controller 1.9.4
   base: [*unprotect, {commit: Running}, *new-selector, *new-labels, *protect, {commit: Refused}, *unlist]
   head:
     - edit: [apps/shop/worker.yaml, ', tier: back', '']
@@ -280,6 +300,7 @@
 - name: refused-update-is-forced
   about: switching force on recreates a claim whose class changed in an earlier merge
   from: flux
+  verified: kustomize-controller 1.9.4
   base:
     - {commit: Running}
     - edit: [apps/shop/data.yaml, 'storageClassName: standard', 'storageClassName: fast']
@@ -293,6 +314,7 @@
 - name: forced-claim-gets-an-invalid-label
   about: force takes any Invalid answer for an immutable field, and deletes the claim
   from: flux
+  verified: kustomize-controller 1.9.4
   base:
     - append: [clusters/prod/shop.yaml, "  force: true\n"]
   head:
@@ -305,6 +327,7 @@
 - name: excluded-claim-moves
   about: the new owner neither adopts nor creates a claim that is marked to be ignored
   from: flux
+  verified: kustomize-controller 1.9.4
   base: [*unprotect]
   head:
     - *unlist
@@ -345,6 +368,7 @@
 - name: release-hands-over-a-claim-that-it-must-keep
   about: an upgrade reads `keep` from the live claim, so a new owner that brings it may be in time
   from: flux-helm
+  verified: kustomize-controller 1.9.4, helm-controller 1.6.1
   base:
     - edit: [apps/release.yaml, "      annotations:\n        helm.sh/resource-policy: keep\n", "      enabled: true\n"]
     - edit: [apps/release.yaml, "  values:\n", "  values:\n    fullnameOverride: notes\n"]
@@ -369,6 +393,7 @@
 - name: argocd-pruning-switched-on
   about: Argo CD keeps no inventory, so its first prune takes what was removed while it did not prune
   from: argocd
+  verified: argocd 3.4.3
   base:
     - &pages
       write:
@@ -391,6 +416,7 @@
 - name: argocd-pruning-switched-on-spares-a-marked-leftover
   about: a leftover keeps the marks that it was last applied with
   from: argocd
+  verified: argocd 3.4.3
   base:
     - *pages
     - &mark-pages {edit: [apps/wiki/pages.yaml, "  name: pages\n", "  name: pages\n  annotations: {argocd.argoproj.io/sync-options: Prune=false}\n"]}
@@ -403,6 +429,7 @@
 - name: argocd-cascade-takes-a-leftover
   about: a claim that Prune=false left behind is still tracked, and goes when its Application does
   from: argocd
+  verified: argocd 3.4.3
   base: [*pages, *mark-pages, {commit: Running}, *remove-pages]
   head:
     - {remove: bootstrap/wiki.yaml}
@@ -415,6 +442,7 @@
 - name: argocd-skip-reconcile-lifted
   about: the Application catches up once the mark goes
   from: argocd
+  verified: argocd 3.4.3
   base:
     - *pages
     - {commit: Running}
@@ -428,6 +456,7 @@
 - name: argocd-ignored-annotations
   about: an Application that respects its ignored differences never applies the protection
   from: argocd
+  verified: argocd 3.4.3
   base:
     - *pages
     - append:
@@ -442,6 +471,7 @@
 - name: argocd-create-only-set-keeps-pruning
   about: a create-only set never passes on the template's switch-off
   from: argocd
+  verified: argocd 3.4.3
   base:
     - *pages
     - move: [apps/wiki/pages.yaml, tenants/alpha/pages.yaml]
@@ -457,6 +487,7 @@
 - name: argocd-name-generated-twice
   about: a set updates neither of two Applications with one name, so the new namespace does not arrive
   from: argocd
+  verified: argocd 3.4.3
   head:
     - edit: [bootstrap/tenants.yaml, "          - path: tenants/*\n", "          - path: tenants/*\n    - git:\n        repoURL: https://git.example.com/acme/fleet.git\n        revision: main\n        directories: [{path: tenants/*}]\n"]
     - edit: [bootstrap/tenants.yaml, 'namespace: "{{ .path.basename }}"', 'namespace: "new-{{ .path.basename }}"']
@@ -465,6 +496,7 @@
 - name: argocd-excluded-kind
   about: Argo CD neither applies nor prunes a kind that its settings exclude
   from: argocd
+  verified: argocd 3.4.3
   base:
     - *pages
     - write:
@@ -481,6 +513,7 @@
 - name: argocd-replace-cannot-be-switched-off
   about: Replace=false on a claim does not override its Application's Replace=true, so with force any sync recreates it
   from: argocd
+  verified: argocd 3.4.3
   base:
     - *pages
     - edit: [apps/wiki/pages.yaml, "  name: pages\n", "  name: pages\n  annotations: {argocd.argoproj.io/sync-options: 'Force=true,Replace=false'}\n"]
@@ -494,6 +527,7 @@
 - name: moves-to-a-suspended-owner
   about: the new owner does not create what the old one prunes
   from: flux
+  verified: kustomize-controller 1.9.4
   base:
     - *unprotect
     - append: [clusters/prod/blog.yaml, "  suspend: true\n"]
@@ -505,6 +539,7 @@
 - name: argocd-prune-confirm-holds-the-cascade
   about: one object that asks before it is pruned holds back the deletion of all
   from: argocd
+  verified: argocd 3.4.3
   base:
     - edit: [apps/wiki/theme.yaml, "  name: theme\n", "  name: theme\n  annotations: {argocd.argoproj.io/sync-options: Prune=confirm}\n"]
   head:
@@ -517,6 +552,7 @@
 - name: unprotected-with-the-suspension
   about: the commit that suspends an owner may still have been applied
   from: flux
+  verified: kustomize-controller 1.9.4
   base: [{commit: Running}, *suspend, *unprotect, {commit: Suspended}, *protect, {commit: Protected}, *unlist]
   head: [*resume]
   expect: {<<: *claim-deleted, race: [PersistentVolumeClaim/shop/data]}
@@ -524,6 +560,7 @@
 - name: dependency-removed
   about: an owner whose dependency is gone applies nothing more
   from: flux
+  verified: kustomize-controller 1.9.4
   base:
     - *unprotect
     - edit: [clusters/prod/shop.yaml, 'name: infra', 'name: blog']
@@ -539,6 +576,7 @@
 - name: owner-moves-and-starts-to-prune
   about: the new parent may give a terminating Kustomization the spec that its finalizer then goes by
   from: flux
+  verified: kustomize-controller 1.9.4
   base:
     - edit: [clusters/prod/blog.yaml, 'prune: true', 'prune: false']
   head:
@@ -553,6 +591,7 @@
 - name: argocd-finalizer-removed-while-paused
   about: nobody may have synced the parent since, so the child still has its finalizer
   from: argocd
+  verified: argocd 3.4.3
   base:
     - *pages
     - {commit: Running}
@@ -570,6 +609,7 @@
 - name: suspension-that-never-arrived
   about: a dependency that Flux is told to ignore is not suspended, so its dependent prunes at once
   from: flux
+  verified: kustomize-controller 1.9.4
   base:
     - *unprotect
     - {commit: Running}
@@ -581,6 +621,7 @@
 - name: racing-owner-lists-what-it-may-take
   about: the objects of a Kustomization that may be deleted before it is adopted are at risk
   from: flux
+  verified: kustomize-controller 1.9.4
   head:
     - move: [clusters/prod/blog.yaml, infra/blog.yaml]
     - append: [infra/kustomization.yaml, "  - blog.yaml\n"]
@@ -615,6 +656,7 @@
 - name: forced-by-the-new-owner
   about: a protected claim moves with another class to an owner that forces, which recreates it
   from: flux
+  verified: kustomize-controller 1.9.4
   base:
     - append: [clusters/prod/blog.yaml, "  force: true\n"]
   head:
@@ -630,6 +672,7 @@
 - name: refused-to-the-new-owner
   about: an update that is refused adopts nothing, so the old owner prunes the claim in either order
   from: flux
+  verified: kustomize-controller 1.9.4
   base: [*unprotect]
   head:
     - *unlist
