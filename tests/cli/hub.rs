@@ -23,12 +23,15 @@ pub fn drop_database(repo: &Repo) -> &Repo {
     repo.edit("apps/store/kustomization.yaml", "  - database.yaml\n", "")
 }
 
+/// A status, headers and a body.
+type Hitch = (u16, Vec<(&'static str, String)>, &'static str);
+
 #[derive(Default)]
 pub struct State {
     /// The status and body for a path. For a redirect the body is the location.
     pub routes: HashMap<String, (u16, Vec<u8>)>,
     /// What the next requests get in place of their answers: a status, headers and a message.
-    pub hitches: Vec<(u16, Vec<(&'static str, String)>, &'static str)>,
+    pub hitches: Vec<Hitch>,
     pub comments: Vec<Value>,
     pub is_read_only: bool,
     /// As `METHOD path`, with the `Authorization` header.
