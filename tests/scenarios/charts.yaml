@@ -17,13 +17,17 @@
 - name: blame-follows-a-value-through-yaml-and-tpl
   about: the deciding value is only ever tested as part of a text
   from: argocd-helm
+  verified: argocd 3.4.3
   base:
     - write:
         values/notes.yaml: "colour: red\nplan: gold\nzone: east\n"
         charts/notes/templates/archive.yaml: |
           {{- $settings := tpl "{{ toYaml .Values }}" . | fromYaml }}
           {{- if contains "gold" $settings.plan }}
-          {apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: archive}}
+          apiVersion: v1
+          kind: PersistentVolumeClaim
+          metadata: {name: archive}
+          spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}
           {{- end }}
   head:
     - write: {values/notes.yaml: "colour: blue\nplan: tin\nzone: west\n"}
@@ -36,12 +40,16 @@
 - name: blame-goes-to-a-value-that-is-removed
   about: the default comes back, and the line that is gone is the cause
   from: argocd-helm
+  verified: argocd 3.4.3
   base:
     - write:
         values/notes.yaml: "colour: red\narchive: true\n"
         charts/notes/templates/archive.yaml: |
           {{- if .Values.archive }}
-          {apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: archive}}
+          apiVersion: v1
+          kind: PersistentVolumeClaim
+          metadata: {name: archive}
+          spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}
           {{- end }}
   head:
     - write: {values/notes.yaml: "colour: blue\n"}
@@ -53,6 +61,7 @@
 - name: blame-goes-to-a-subcharts-default
   about: a subchart's own value decides, and the release's values change too
   from: argocd-helm
+  verified: argocd 3.4.3
   base:
     - write:
         values/notes.yaml: "colour: red\n"
@@ -60,7 +69,10 @@
         charts/notes/charts/db/values.yaml: "tag: one\nmode: disk\n"
         charts/notes/charts/db/templates/claim.yaml: |
           {{- if eq .Values.mode "disk" }}
-          {apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: db}}
+          apiVersion: v1
+          kind: PersistentVolumeClaim
+          metadata: {name: db}
+          spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}
           {{- end }}
   head:
     - write:
@@ -74,13 +86,17 @@
 - name: blame-goes-to-a-helper-when-no-value-decides
   about: a value changes beside the helper that drops the claim
   from: argocd-helm
+  verified: argocd 3.4.3
   base:
     - write:
         values/notes.yaml: "verbose: true\n"
         charts/notes/templates/_keeps.tpl: "{{ define \"keeps\" -}}\nyes\n{{- end }}\n"
         charts/notes/templates/archive.yaml: |
           {{- if eq (include "keeps" .) "yes" }}
-          {apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: archive}}
+          apiVersion: v1
+          kind: PersistentVolumeClaim
+          metadata: {name: archive}
+          spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}
           {{- end }}
   head:
     - write: {values/notes.yaml: "verbose: false\n"}

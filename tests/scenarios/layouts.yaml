@@ -219,6 +219,7 @@
           kind: Application
           metadata: {name: wiki, namespace: argocd}
           spec:
+            project: default
             source: {repoURL: https://git.example.com/acme/fleet.git, path: apps/wiki}
             destination: {server: https://kubernetes.default.svc, namespace: wiki}
         apps/wiki/kustomization.yaml: "resources: [settings.yaml, data.yaml]\n"

@@ -3,6 +3,7 @@
 - name: one-app-replaces-another
   about: an app of the same pattern that runs something else is no successor
   from: flux
+  verified: kustomize-controller 1.9.4
   base:
     - write:
         clusters/prod/wiki.yaml: |
@@ -31,7 +32,9 @@
           kind: Deployment
           metadata: {name: wiki, namespace: blog}
           spec:
+            selector: {matchLabels: {app: wiki}}
             template:
+              metadata: {labels: {app: wiki}}
               spec:
                 containers: [{name: app, image: 'example/wiki:1'}]
   head:
@@ -64,7 +67,9 @@
           kind: Deployment
           metadata: {name: forum, namespace: blog}
           spec:
+            selector: {matchLabels: {app: forum}}
             template:
+              metadata: {labels: {app: forum}}
               spec:
                 containers: [{name: app, image: 'example/forum:1'}]
   expect:
@@ -77,6 +82,7 @@
 - name: app-renamed-in-every-file
   about: one that runs the same is
   from: flux
+  verified: kustomize-controller 1.9.4
   base:
     - write:
         clusters/prod/wiki.yaml: |
@@ -105,7 +111,9 @@
           kind: Deployment
           metadata: {name: wiki, namespace: blog}
           spec:
+            selector: {matchLabels: {app: wiki}}
             template:
+              metadata: {labels: {app: wiki}}
               spec:
                 containers: [{name: app, image: 'example/wiki:1'}]
   head:
@@ -138,7 +146,9 @@
           kind: Deployment
           metadata: {name: pages, namespace: blog}
           spec:
+            selector: {matchLabels: {app: pages}}
             template:
+              metadata: {labels: {app: pages}}
               spec:
                 containers: [{name: app, image: 'example/wiki:1'}]
   expect:
