@@ -4,6 +4,8 @@ use std::ops::RangeInclusive;
 
 use ecow::EcoString;
 
+use crate::basics::split_radix;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum ScalarKind {
     Null,
@@ -123,13 +125,7 @@ pub(super) fn yaml_1_1_bool(text: &str) -> Option<bool> {
 fn integer(text: &str) -> Option<i128> {
     let text = text.replace('_', "");
     let unsigned = text.strip_prefix(['+', '-']).unwrap_or(&text);
-    let (radix, digits) = match unsigned.as_bytes() {
-        [b'0', b'x' | b'X', ..] => (16, &unsigned[2..]),
-        [b'0', b'o' | b'O', ..] => (8, &unsigned[2..]),
-        [b'0', b'b' | b'B', ..] => (2, &unsigned[2..]),
-        [b'0', _, ..] => (8, &unsigned[1..]),
-        _ => (10, unsigned),
-    };
+    let (radix, digits) = split_radix(unsigned);
     let magnitude = i128::from(u64::from_str_radix(digits, radix).ok().filter(|_| !digits.starts_with('+'))?);
     let value = if text.starts_with('-') { -magnitude } else { magnitude };
     (value >= i128::from(i64::MIN)).then_some(value)

@@ -2,16 +2,12 @@
 
 use ecow::EcoString;
 
+use crate::basics::split_radix;
+
 /// As `strconv.ParseInt` with base 0 reads it.
 pub fn integer(text: &str) -> Option<i64> {
     let unsigned = text.strip_prefix(['+', '-']).unwrap_or(text);
-    let (radix, digits) = match unsigned.as_bytes() {
-        [b'0', b'x' | b'X', ..] => (16, &unsigned[2..]),
-        [b'0', b'o' | b'O', ..] => (8, &unsigned[2..]),
-        [b'0', b'b' | b'B', ..] => (2, &unsigned[2..]),
-        [b'0', _, ..] => (8, &unsigned[1..]),
-        _ => (10, unsigned),
-    };
+    let (radix, digits) = split_radix(unsigned);
     if digits.is_empty() || unsigned.starts_with('_') || digits.ends_with('_') || digits.contains("__") {
         return None;
     }
