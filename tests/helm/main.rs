@@ -6,3 +6,5 @@ mod differential;
 mod grammar;
 mod limits;
 mod support;
+#[path = "../kustomize/tree.rs"]
+mod tree;

@@ -1,6 +1,5 @@
 //! Runs both programs on the same chart.
 
-use std::collections::BTreeMap;
 use std::process::Command;
 use std::sync::LazyLock;
 
@@ -8,13 +7,13 @@ use prunelint::helm::{Error, Place, Release, Validation, values};
 use prunelint::manifest::{self, Span};
 use prunelint::snapshot::MemoryFiles;
 
+pub use crate::tree::{Tree, write};
+
 const REFERENCE_VERSION: &str = "v4.2.0";
 
 pub const METADATA: &str = "apiVersion: v2\nname: top\nversion: 1.0.0\n";
 /// The file of a chart that holds its release's values.
 pub const GIVEN: &str = "given.yaml";
-
-pub type Tree = BTreeMap<String, String>;
 
 /// Files written one after another, each below a line `>>> PATH`. `Chart.yaml` and the values may be left out.
 pub fn tree(text: &str) -> Tree {
@@ -53,16 +52,6 @@ pub fn has_helm() -> bool {
         eprintln!("skipped: helm {REFERENCE_VERSION} is not installed");
     }
     *IS_THERE
-}
-
-pub fn write(tree: &Tree) -> tempfile::TempDir {
-    let root = tempfile::tempdir().unwrap();
-    for (path, content) in tree {
-        let path = root.path().join(path);
-        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
-        std::fs::write(path, content).unwrap();
-    }
-    root
 }
 
 /// What helm prints, or its error.

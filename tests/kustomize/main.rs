@@ -6,4 +6,5 @@ mod differential;
 mod limits;
 mod provenance;
 mod support;
+mod tree;
 mod unseen;

@@ -1,15 +1,14 @@
 //! Runs both builds on the same files.
 
-use std::collections::BTreeMap;
 use std::process::Command;
 
 use prunelint::kustomize::{Build, Kustomize, Options};
 use prunelint::manifest::{self, Fault, Node, Span};
 use prunelint::snapshot::MemoryFiles;
 
-const REFERENCE_VERSION: &str = "5.8.1";
+pub use crate::tree::{Tree, write};
 
-pub type Tree = BTreeMap<String, String>;
+const REFERENCE_VERSION: &str = "5.8.1";
 
 /// Files written one after another, each below a line `>>> PATH`.
 pub fn tree(text: &str) -> Tree {
@@ -50,16 +49,6 @@ pub fn has_kustomize() -> bool {
         eprintln!("skipped: kustomize {REFERENCE_VERSION} is not installed");
     }
     is_there
-}
-
-pub fn write(tree: &Tree) -> tempfile::TempDir {
-    let root = tempfile::tempdir().unwrap();
-    for (path, content) in tree {
-        let path = root.path().join(path);
-        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
-        std::fs::write(path, content).unwrap();
-    }
-    root
 }
 
 /// What kustomize prints, or its error.
