@@ -90,8 +90,8 @@ impl<'a> Ledger<'a> {
 
     /// An overlay that is applied once by hand often lists what its own owners then apply, and they decide its fate.
     fn is_taken_over(&self, owner: &Owner, applied: &Applied) -> bool {
-        let mut holders = owner.is_implicit().then(|| self.blame.sides.base.holders(&owner.cluster, &applied.id));
-        holders.as_mut().is_some_and(|it| it.any(|(holder, _)| !holder.is_implicit() && holder.root == owner.root))
+        let holders = || self.blame.sides.base.holders(&owner.cluster, &applied.id);
+        owner.is_implicit() && holders().any(|(holder, _)| !holder.is_implicit() && holder.root == owner.root)
     }
 
     /// Gives base's object `fate`, unless it already has one as bad. The change is returned if it does.
