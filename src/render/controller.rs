@@ -106,7 +106,7 @@ pub fn is_directive(comment: &str) -> bool {
 
 #[derive(Clone, Default)]
 pub struct ScanResult {
-    pub nominees: Vec<RootCandidate>,
+    pub candidates: Vec<RootCandidate>,
     pub sources: Vec<SourceSighting>,
     /// Paths in sources that something other than an owner reads.
     pub paths: Vec<(EcoString, String)>,

@@ -72,16 +72,16 @@ impl Sources {
         let unread = unread
             .filter(|(_, reason)| matches!(reason, Reason::UnknownSource(_) | Reason::NotFetched | Reason::Skipped));
         let mut built = ScanResult { sources: found.sources.clone(), ..ScanResult::default() };
-        built.nominees.extend(
-            unread.filter(|(owner, _)| owner.path.is_none()).flat_map(|(it, _)| scan::notice(&it.manifest).nominees),
+        built.candidates.extend(
+            unread.filter(|(owner, _)| owner.path.is_none()).flat_map(|(it, _)| scan::notice(&it.manifest).candidates),
         );
-        let written: HashSet<_> = found.nominees.iter().flat_map(|it| &it.paths).collect();
+        let written: HashSet<_> = found.candidates.iter().flat_map(|it| &it.paths).collect();
         let is_news = |it: &(EcoString, String)| !self.by_name.contains_key(&it.0) && !written.contains(it);
-        built.nominees.iter().flat_map(|it| &it.paths).find(|it| is_news(it))?;
-        let documents: HashSet<_> = built.nominees.iter().map(|it| it.manifest.provenance.document).collect();
-        built
-            .nominees
-            .extend(found.nominees.iter().filter(|it| !documents.contains(&it.manifest.provenance.document)).cloned());
+        built.candidates.iter().flat_map(|it| &it.paths).find(|it| is_news(it))?;
+        let documents: HashSet<_> = built.candidates.iter().map(|it| it.manifest.provenance.document).collect();
+        built.candidates.extend(
+            found.candidates.iter().filter(|it| !documents.contains(&it.manifest.provenance.document)).cloned(),
+        );
         let mut sources = self.clone();
         sources.decide(&built, options);
         (sources.by_name.len() > self.by_name.len()).then_some(sources)
@@ -167,7 +167,7 @@ impl Sources {
 
 fn usages(found: &ScanResult) -> BTreeMap<&str, Usage<'_>> {
     let mut usages: BTreeMap<&str, Usage> = BTreeMap::new();
-    for (source, path) in found.nominees.iter().flat_map(|nominee| &nominee.paths).chain(&found.paths) {
+    for (source, path) in found.candidates.iter().flat_map(|candidate| &candidate.paths).chain(&found.paths) {
         let usage = usages.entry(source).or_default();
         // Every repository has a root, so that path is no evidence; nor is one that is yet to be filled in.
         if !path.is_empty() && !path.contains(['$', '{']) {

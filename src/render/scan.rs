@@ -117,7 +117,7 @@ impl Scanner {
 
 impl Found {
     fn gather(&self, scan: &mut Scan) {
-        scan.found.nominees.extend_from_slice(&self.own.found.nominees);
+        scan.found.candidates.extend_from_slice(&self.own.found.candidates);
         scan.found.sources.extend_from_slice(&self.own.found.sources);
         scan.kustomizations.extend_from_slice(&self.own.kustomizations);
         scan.found.paths.extend_from_slice(&self.own.found.paths);

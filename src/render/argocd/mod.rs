@@ -47,7 +47,7 @@ impl Controller for ArgoCd {
         }
         let paths = places.into_iter().filter_map(|(url, path)| Some((url, path::clamp(&path?))));
         let paths = paths.collect();
-        found.nominees.push(RootCandidate { manifest: document.clone(), kind: CandidateKind::Ordinary, paths });
+        found.candidates.push(RootCandidate { manifest: document.clone(), kind: CandidateKind::Ordinary, paths });
     }
 
     fn owns(&self, id: &ObjectId) -> bool {

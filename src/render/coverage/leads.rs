@@ -40,7 +40,7 @@ impl<'a> Leads<'a> {
         }
         let mut scan = ScanResult::default();
         controller_of(&owner.key.id).inspect(|controller| controller.notice(&owner.manifest, &mut scan));
-        for (source, path) in scan.nominees.iter().flat_map(|nominee| &nominee.paths) {
+        for (source, path) in scan.candidates.iter().flat_map(|candidate| &candidate.paths) {
             let pattern = with_wildcards(path);
             let pattern = match fleet.sources.directory_of(source) {
                 Some(home) if !owner.rendering.is_rendered() && pattern == *path && !path.is_empty() => {

@@ -78,7 +78,7 @@ pub fn documents(files: &dyn Files, file: &str, parser: &ParseCache) -> Vec<Obje
 fn is_part_of_an_owner(object: &Object) -> bool {
     object.node.get("spec").is_some()
         && ControllerName::of(&object.id()).is_some()
-        && notice(object).nominees.is_empty()
+        && notice(object).candidates.is_empty()
 }
 
 fn outlines(text: &str, start: Span) -> Vec<Object> {

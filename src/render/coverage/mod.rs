@@ -218,15 +218,15 @@ impl<'a> Coverage<'a> {
             let mut strays = Strays::default();
             let is_stray =
                 |file| !self.applied.reads(file) && !self.graph.is_patch(file) && !(self.knowledge.is_unmanaged)(file);
-            for nominee in self.scan.found.nominees.iter().filter(|it| is_stray(it.file())) {
-                let file = nominee.file();
+            for candidate in self.scan.found.candidates.iter().filter(|it| is_stray(it.file())) {
+                let file = candidate.file();
                 let mut tops: Vec<_> =
                     self.graph.includers(file).into_iter().filter(|it| self.graph.is_top(it)).collect();
                 tops.extend((!self.graph.is_included(file)).then(|| path::parent(file)));
                 let paths = self
                     .fleet
                     .sources
-                    .directories_of(nominee)
+                    .directories_of(candidate)
                     .filter(|it| !it.is_empty() && !self.applied.reads_in(it));
                 if tops.iter().any(|it| !self.is_parked(it) && !self.applied.is_among_bases(it)) {
                     strays.live_paths.extend(paths);

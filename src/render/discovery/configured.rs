@@ -33,7 +33,7 @@ fn implicit(layout: &RootLayout, directory: &str, search: &Search) -> Root {
     let (path, chart_file) = (directory.to_owned(), path::child(directory, CHART_FILE));
     let kustomization = search.graph().kustomization(directory);
     let included = search.graph().included(directory);
-    let inside = search.scan.found.nominees.iter().filter(|it| match kustomization {
+    let inside = search.scan.found.candidates.iter().filter(|it| match kustomization {
         Some(_) => included.contains(it.file()),
         None => path::strip(it.file(), directory).is_some(),
     });

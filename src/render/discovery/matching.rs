@@ -89,7 +89,7 @@ fn unread_changes(live: &Fleet, now: &Fleet, scan: &Scan) -> HashSet<String> {
         }
         owner.input_files().for_each(|file| _ = unread.remove(&*file));
     }
-    let owner_files: HashSet<_> = scan.found.nominees.iter().map(|it| it.file()).collect();
+    let owner_files: HashSet<_> = scan.found.candidates.iter().map(|it| it.file()).collect();
     let is_wanted = |file: &String| {
         owner_files.contains(file.as_str())
             || crate::jsonnet::is_source(file)

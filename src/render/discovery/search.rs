@@ -93,7 +93,7 @@ impl<'a> Search<'a> {
 
     /// Those whose path is right as it is written. Any other is found through the overlay that completes it.
     pub fn bootstraps(&self) -> Vec<Root> {
-        let bootstraps = self.scan.found.nominees.iter().filter(|it| it.kind == CandidateKind::Bootstrap);
+        let bootstraps = self.scan.found.candidates.iter().filter(|it| it.kind == CandidateKind::Bootstrap);
         let roots = bootstraps.filter_map(|it| {
             let directory = self.fleet.sources.directories_of(it).find(|it| self.files().is_directory(it))?;
             let is_pathless = it.manifest.node.at("spec.path").is_none() && self.graph().is_included(it.file());

@@ -49,7 +49,7 @@ impl<'a> Tops<'a> {
         let (graph, files) = (search.graph(), search.files());
         let covered = search.covered();
         let mut by_file = BTreeMap::<_, Vec<_>>::new();
-        for candidate in &search.scan.found.nominees {
+        for candidate in &search.scan.found.candidates {
             let file = candidate.file();
             let overlays = graph.includers(file).into_iter().filter(|it| graph.is_top(it));
             let overlays = overlays.filter_map(|it| Some((graph.kustomization(it)?.file.as_str(), true)));

@@ -171,7 +171,7 @@ impl<'a> Tree<'a> {
         let manifest = &built(owner).filter(|_| tops.iter().all(|top| built(top).is_some()))?.object;
         let path = path::display(&owner.path.as_ref()?.directory);
         let is_named = self.root.evidence == Evidence::Configured || self.root.cluster != self.root.manifest.name();
-        let is_bootstrap = notice(manifest).nominees.iter().any(|it| it.kind == CandidateKind::Bootstrap);
+        let is_bootstrap = notice(manifest).candidates.iter().any(|it| it.kind == CandidateKind::Bootstrap);
         let evidence = self.root.evidence.min(if is_bootstrap { Evidence::Bootstrap } else { Evidence::SelfManaged });
         Some(Root::committed(if is_named { &self.root.cluster } else { path }, evidence, manifest))
     }

@@ -72,7 +72,7 @@ impl Controller for Flux {
             }
             _ if self.owns(&document.id()) => {
                 instance::from_chart(document).inspect(|instance| self.notice(instance, found));
-                found.nominees.push(RootCandidate {
+                found.candidates.push(RootCandidate {
                     manifest: document.clone(),
                     kind: CandidateKind::Release,
                     paths: Vec::new(),
@@ -122,7 +122,7 @@ fn nominate(kustomization: &Object, is_bootstrap: bool, found: &mut ScanResult) 
     // A parent's patch may be what adds the source, and that is nearly always the bootstrap's.
     let text = |path, default| node.at(path).map_or(default, Node::text);
     let source = source_name(text("spec.sourceRef.kind", "GitRepository"), text("spec.sourceRef.name", BOOTSTRAP_NAME));
-    found.nominees.push(RootCandidate {
+    found.candidates.push(RootCandidate {
         manifest: kustomization.clone(),
         kind: if is_bootstrap { CandidateKind::Bootstrap } else { CandidateKind::Ordinary },
         paths: vec![(source, path::clamp(node.text_at("spec.path")))],

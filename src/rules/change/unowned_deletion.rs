@@ -42,7 +42,10 @@ fn drafts(review: &Review, gravity: Gravity, is_wanted: impl Fn(&FallbackLoss) -
 fn holds(review: &Review, object: &Object) -> Option<&'static str> {
     let installs_a_chart =
         |it: &crate::render::RootCandidate| it.paths.is_empty() && it.kind != CandidateKind::Bootstrap;
-    review.policy.holds(object).or_else(|| notice(object).nominees.iter().any(installs_a_chart).then_some(UNSEEN_STATE))
+    review
+        .policy
+        .holds(object)
+        .or_else(|| notice(object).candidates.iter().any(installs_a_chart).then_some(UNSEEN_STATE))
 }
 
 fn draft(review: &Review, losses: &[&FallbackLoss], is_grave: bool) -> Draft {
