@@ -25,7 +25,6 @@ pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) ->
     let tolerance = (word.len() / 3).clamp(1, 3);
     let distance = |candidate: &str| {
         if candidate.len().abs_diff(word.len()) <= tolerance && word.len() <= 256 {
-            crate::meter::add(word.len() * candidate.len() / 4);
             Some(strsim::osa_distance(word, candidate)).filter(|distance| *distance <= tolerance)
         } else {
             let is_cut_short =

@@ -29,6 +29,10 @@ pub mod jsonnet;
 
 pub mod render;
 
+pub mod controllers;
+
+pub mod discovery;
+
 pub mod plan;
 
 pub mod remedy;

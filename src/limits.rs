@@ -10,15 +10,13 @@ pub fn given(variable: &str) -> Option<u64> {
 
 /// Resident memory of a run, on Linux. `PRUNELINT_MAX_MEMORY` gives another number of MiB.
 pub const RUN_MEMORY: u64 = 2048 << 20;
-/// Seconds of processor time for any run but `history`, on Linux. `PRUNELINT_MAX_SECONDS` gives another number.
+/// Seconds of processor time for any run but `history`. `PRUNELINT_MAX_SECONDS` gives another number.
 pub const RUN_SECONDS: u64 = 60;
-/// Seconds of processor time for all its runs of `git`.
-pub const RUN_PROGRAM_SECONDS: u64 = 600;
 /// Resident memory for judging a change, on Linux, unless base is large or `PRUNELINT_MAX_MEMORY` is set.
 pub const CHANGE_MEMORY: u64 = 400 << 20;
-/// Steps of work for judging a change, unless base is large or `PRUNELINT_MAX_SECONDS` is set.
-pub const CHANGE_STEPS: usize = 160_000_000;
-/// Judging a change may always take this many times the memory and the steps that rendering base takes.
+/// Seconds of processor time for judging a change, unless base is large or `PRUNELINT_MAX_SECONDS` is set.
+pub const CHANGE_SECONDS: u64 = 4;
+/// Judging a change may always take this many times the memory and the time that rendering base takes.
 pub const CHANGE_FACTOR: u64 = 5;
 /// Bytes in one file.
 pub const FILE_BYTES: u64 = 32 << 20;

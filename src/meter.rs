@@ -4,13 +4,12 @@
 //! command line's watchdog does the judging.
 
 use std::cell::Cell;
-use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicU64, Ordering};
 
 /// A thread keeps this many steps to itself, since threads that all write one counter slow each other down.
 const BATCH: usize = 1 << 16;
 
 static STEPS: AtomicU64 = AtomicU64::new(0);
-static BASE_SECTIONS: AtomicUsize = AtomicUsize::new(0);
 
 thread_local! {
     static UNREPORTED: Cell<usize> = const { Cell::new(0) };
@@ -51,24 +50,4 @@ fn report(steps: usize) -> usize {
 
 pub fn steps() -> u64 {
     STEPS.load(Ordering::Relaxed)
-}
-
-/// While one is alive, the work is on what has been merged already, and not on a change.
-pub struct BaseSection(());
-
-impl BaseSection {
-    pub fn begin() -> Self {
-        BASE_SECTIONS.fetch_add(1, Ordering::Relaxed);
-        Self(())
-    }
-
-    pub fn is_any_open() -> bool {
-        BASE_SECTIONS.load(Ordering::Relaxed) > 0
-    }
-}
-
-impl Drop for BaseSection {
-    fn drop(&mut self) {
-        BASE_SECTIONS.fetch_sub(1, Ordering::Relaxed);
-    }
 }

@@ -60,7 +60,7 @@ fn judge_all(options: &Options, commits: &[ContentId], progress: &ProgressBar) -
         let session = Session::open(options)?;
         let judged =
             run.iter().inspect(|_| progress.inc(1)).filter_map(|id| judge(&session, *id).transpose()).collect();
-        drop(ManuallyDrop::into_inner(session.renderer));
+        drop(ManuallyDrop::into_inner(session.discovery));
         judged
     };
     // A parallel iterator would start a further run wherever a thread waits, and so bound nothing.

@@ -3,7 +3,7 @@
 use std::io::Write;
 
 use super::{Failure, Options, Outcome, Session};
-use crate::render::coverage::{Coverage, Knowledge};
+use crate::discovery::coverage::{Coverage, CoverageHints};
 use crate::report::{Format, Setup};
 use crate::rules::CONFIG_FILES;
 
@@ -26,8 +26,8 @@ impl Init {
         let directory = session.repository().work_directory().ok_or_else(no_files)?;
         let (fleet, policy) = session.fleet_even_if_empty(&session.repository().revision(None)?)?;
         let files = &*fleet.revision.files;
-        let knowledge = Knowledge { is_unmanaged: &|file| policy.is_unmanaged(file), is_known: &|_| false };
-        let statuses = Coverage::new(&session.renderer, &fleet, &session.renderer.scan(files), knowledge).all();
+        let hints = CoverageHints { is_unmanaged: &|file| policy.is_unmanaged(file), is_known: &|_| false };
+        let statuses = Coverage::new(&session.discovery.renderer, &fleet, &session.discovery.scan(files), hints).all();
         let setup = Setup { fleet: &fleet, files: &statuses };
         if let Some(name) = CONFIG_FILES.into_iter().find(|name| files.entry(name).is_some()) {
             return Ok(Outcome::passed(format!("{}{name} exists, and is left as it is\n", setup.summary())));

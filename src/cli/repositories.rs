@@ -3,8 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use super::{Failure, Options};
+use crate::discovery::Discovery;
 use crate::fetch::{Fetcher, LocalSource};
-use crate::render::{FleetRepository, Layout, Renderer};
+use crate::render::{FleetRepository, Layout};
 use crate::rules::Config;
 use crate::snapshot::{Repository, path};
 
@@ -27,8 +28,8 @@ impl std::str::FromStr for GivenSource {
     }
 }
 
-/// The renderer for these options, and the keys that they add to the config's layout.
-pub fn renderer(repository: Repository, options: &Options) -> Result<(Renderer, Layout), Failure> {
+/// The discovery for these options, and the keys that they add to the config's layout.
+pub fn discovery(repository: Repository, options: &Options) -> Result<(Discovery, Layout), Failure> {
     let (mut given, mut local) = (Layout::default(), Vec::new());
     for GivenSource { address, directory } in &options.source {
         // Its files change with the revision, unlike those of a copy.
@@ -36,16 +37,17 @@ pub fn renderer(repository: Repository, options: &Options) -> Result<(Renderer, 
         given.sources.extend(inside.map(|inside| (address.clone(), inside)));
         local.push(LocalSource::open(address, &options.directory, directory)?);
     }
-    let mut renderer = Renderer::new(repository);
+    let mut discovery = Discovery::new(repository);
+    let renderer = &mut discovery.renderer;
     if options.fetch || !local.is_empty() {
-        renderer = renderer.fetching(Fetcher::new(local, options.fetch));
+        renderer.fetcher = Some(Fetcher::new(local, options.fetch).into());
     }
     if let Some(directory) = &options.fleet {
         let (fleet, layout) = fleet(&options.directory.join(directory), &renderer.repository)?;
-        renderer = renderer.owned_by(fleet);
+        renderer.fleet_repository = Some(fleet);
         (given.variables, given.clusters) = (layout.variables, layout.clusters);
     }
-    Ok((renderer, given))
+    Ok((discovery, given))
 }
 
 fn fleet(directory: &Path, own: &Repository) -> Result<(FleetRepository, Layout), Failure> {
@@ -59,8 +61,9 @@ fn fleet(directory: &Path, own: &Repository) -> Result<(FleetRepository, Layout)
     let head = repository.revision(Some("HEAD"))?;
     let config =
         Config::load(&*head.files).map_err(|fault| refuse(&format!("has a config that is invalid: {fault}")))?;
-    let fleet = FleetRepository::new(repository, &head, config.layout.clone(), "fleet")?;
-    Ok((fleet, config.layout))
+    let fleet = Discovery::new(repository.clone()).without_downloads(&head, &config.layout);
+    repository.take_fault()?;
+    Ok((FleetRepository::new(repository, fleet, config.layout.clone(), "fleet"), config.layout))
 }
 
 /// Its path in the repository, if it is the top or a directory that is committed there.

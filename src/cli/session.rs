@@ -5,11 +5,12 @@ use std::mem::ManuallyDrop;
 
 use super::outcome::remark;
 use super::{Failure, Options, Outcome, repositories};
+use crate::discovery::coverage::has_manifests;
+use crate::discovery::{Discovery, trust_hosts};
 use crate::fetch::ErrorKind;
 use crate::limits;
 use crate::plan::{self, Plan, Planner};
-use crate::render::coverage::has_manifests;
-use crate::render::{Fleet, Layout, Opened, RenderOptions, Renderer};
+use crate::render::{Fleet, Layout, RenderDepths};
 use crate::report::{Mask, Occasion, Report, Terminal};
 use crate::rules::{Config, Gate, Policy, Settings, Trailers, Verdict};
 use crate::snapshot::{Comparison, Repository, Revision};
@@ -17,7 +18,7 @@ use crate::snapshot::{Comparison, Repository, Revision};
 pub struct Session<'a> {
     pub options: &'a Options,
     /// The process ends soon, and freeing every parsed node first would take as long as parsing it.
-    pub renderer: ManuallyDrop<Renderer>,
+    pub discovery: ManuallyDrop<Discovery>,
     /// What `--source` and `--fleet` add to the config.
     given_layout: Layout,
 }
@@ -38,12 +39,12 @@ impl Checked {
 impl<'a> Session<'a> {
     pub fn open(options: &'a Options) -> Result<Self, Failure> {
         let repository = Repository::discover(&options.directory)?;
-        let (renderer, given_layout) = repositories::renderer(repository, options)?;
-        Ok(Self { options, renderer: ManuallyDrop::new(renderer), given_layout })
+        let (discovery, given_layout) = repositories::discovery(repository, options)?;
+        Ok(Self { options, discovery: ManuallyDrop::new(discovery), given_layout })
     }
 
     pub fn repository(&self) -> &Repository {
-        &self.renderer.repository
+        &self.discovery.renderer.repository
     }
 
     /// One revision's fleet and policy. With no `spec`, the work tree's.
@@ -65,19 +66,19 @@ impl<'a> Session<'a> {
     }
 
     pub fn fleet_even_if_empty(&self, revision: &Revision) -> Result<(ManuallyDrop<Fleet>, Policy), Failure> {
-        self.finished_fleet(revision, |fleet, _| fleet)
+        self.finished_fleet(revision, |fleet, _, _| fleet)
     }
 
     fn finished_fleet(
         &self,
         revision: &Revision,
-        finish: fn(Fleet, RenderOptions) -> Fleet,
+        finish: fn(Fleet, &Discovery, &Layout) -> Fleet,
     ) -> Result<(ManuallyDrop<Fleet>, Policy), Failure> {
         let config = self.given_config().unwrap_or_else(|| self.readable(Config::load(&*revision.files)))?;
         self.readable(config.require_a_root(&[&revision.files]))?;
         let layout = &config.layout.completed_by(&self.given_layout);
-        self.renderer.trust(revision, layout, config.policy.hosts());
-        let fleet = finish(self.renderer.fleet(revision, layout), self.renderer.scene(revision, layout));
+        trust_hosts(&self.discovery, revision, layout, config.policy.hosts());
+        let fleet = finish(self.discovery.fleet(revision, layout), &self.discovery, layout);
         self.repository().take_fault()?;
         config.absent_roots(&revision.files).iter().for_each(|fault| remark("warning", &fault.to_string()));
         Ok((ManuallyDrop::new(fleet), config.policy))
@@ -89,7 +90,7 @@ impl<'a> Session<'a> {
         let fleets = [&checked.plan.base, &checked.plan.head];
         // With no root, the fallback has still judged whatever manifests there are.
         let has_roots = self.options.fleet.is_some() || fleets.iter().any(|it| !it.roots.is_empty());
-        if has_roots || !fleets.iter().any(|it| has_manifests(it, &self.renderer)) {
+        if has_roots || !fleets.iter().any(|it| has_manifests(it, &self.discovery.renderer)) {
             self.require_something(&fleets)?;
         }
         Ok(checked)
@@ -119,15 +120,15 @@ impl<'a> Session<'a> {
             return Err(Failure::new(cause, "cover several objects with one pattern, such as `ConfigMap/shop/*`"));
         }
         // Not `base_layout`: the change can add variables to that, and so complete an address.
-        self.renderer.trust(base, own_base_layout, policy.hosts());
+        trust_hosts(&self.discovery, base, own_base_layout, policy.hosts());
         let planner = Planner {
-            renderer: &self.renderer,
+            discovery: &self.discovery,
             base_layout,
             own_base_layout,
             head_layout,
             is_stateful: &|object| policy.is_stateful(object),
             is_unmanaged: &|file| policy.is_unmanaged(file),
-            opened: &Opened::default(),
+            depths: &RenderDepths::default(),
         };
         let mut plan = planner.plan(base, head);
         self.require_downloads(&plan)?;

@@ -6,7 +6,7 @@ use super::outcome::remark;
 use super::{Failure, Options, Outcome};
 use crate::helm::{Error, Place, Release, Validation, values};
 use crate::manifest::{self, Fault, Node, Span};
-use crate::render::helm::loader;
+use crate::render::charts::loader;
 use crate::report::Format;
 use crate::snapshot::{LooseFiles, read_file};
 

@@ -9,13 +9,13 @@ use signal_hook::consts::{SIGABRT, SIGINT, SIGTERM};
 use signal_hook::{flag, low_level};
 
 use super::outcome::{COULD_NOT_CHECK, Failure, give_up};
-use crate::meter::{self, BaseSection};
+use crate::render::BaseSection;
 use crate::{limits, process, system};
 
 /// Memory can grow by some gigabytes a second.
 const POLL: Duration = Duration::from_millis(5);
-/// Processor time grows no faster than the clock, and reading it at every poll would cost a hundredth of a run.
-const POLLS_FOR_TIME: usize = 16;
+/// A debug build is slower, and must accept the same changes.
+const SLOWNESS: u64 = if cfg!(debug_assertions) { 3 } else { 1 };
 const STACK_BYTES: usize = 128 << 10;
 const INTERRUPTS: &[i32] = &[
     SIGINT,
@@ -23,8 +23,6 @@ const INTERRUPTS: &[i32] = &[
     #[cfg(unix)]
     signal_hook::consts::SIGHUP,
 ];
-const MORE_MEMORY: &str = "set PRUNELINT_MAX_MEMORY to the MiB that it may take";
-const MORE_TIME: &str = "set PRUNELINT_MAX_SECONDS to the processor time that it may take";
 
 /// What a command works on, which decides its limits.
 #[derive(Clone, Copy, PartialEq)]
@@ -35,48 +33,47 @@ pub enum Subject {
     History,
 }
 
-struct Gauge {
-    /// `None` where the system does not tell.
+/// What a run may use up.
+#[derive(Clone, Copy)]
+struct Resource {
+    /// In thousandths of `unit`. `None` where the system does not tell.
     read: fn() -> Option<u64>,
     unit: &'static str,
-    limit: u64,
-    polls_between_readings: usize,
     /// The way to raise the limit.
     remedy: &'static str,
-    /// For a limit on a change, which grows with what base takes.
-    base: Option<Share>,
 }
 
-#[derive(Default)]
-struct Share {
-    taken: u64,
+const MEMORY: Resource = Resource {
+    read: || Some((system::resident_bytes("self")? * 1000) >> 20),
+    unit: "MiB of memory",
+    remedy: "set PRUNELINT_MAX_MEMORY to the MiB that it may take",
+};
+const TIME: Resource = Resource {
+    read: || Some(cpu_time::ProcessTime::try_now().ok()?.as_duration().as_millis() as u64),
+    unit: "s of processor time",
+    remedy: "set PRUNELINT_MAX_SECONDS to the processor time that it may take",
+};
+
+struct Gauge {
+    resource: Resource,
+    run_limit: u64,
+    /// The limit on a change, unless `CHANGE_FACTOR` times what base takes is more.
+    change_limit: Option<u64>,
+    taken_by_base: u64,
     last_reading: u64,
 }
 
 fn gauges(subject: Subject) -> Vec<Gauge> {
-    let [memory, seconds] = [limits::MAX_MEMORY, limits::MAX_SECONDS].map(limits::given);
-    let resident =
-        |limit| Gauge::new(|| Some(system::resident_bytes("self")? >> 20), "MiB of memory", limit, MORE_MEMORY);
-    let mut gauges = vec![resident(memory.unwrap_or(limits::RUN_MEMORY >> 20))];
-    if subject != Subject::History {
-        let own = || Some(system::processor_time()?.own.as_secs());
-        let of_programs = || Some(system::processor_time()?.of_children.as_secs());
-        let [own_limit, programs_limit] = [limits::RUN_SECONDS, limits::RUN_PROGRAM_SECONDS];
-        let timers = [
-            Gauge::new(own, "s of processor time", seconds.unwrap_or(own_limit), MORE_TIME),
-            Gauge::new(of_programs, "s in `git`", programs_limit.max(seconds.unwrap_or(0)), MORE_TIME),
-        ];
-        gauges.extend(timers.map(|timer| Gauge { polls_between_readings: POLLS_FOR_TIME, ..timer }));
-    }
-    if subject == Subject::Change {
-        let work = Gauge::new(|| Some(meter::steps()), "steps of work", limits::CHANGE_STEPS as u64, MORE_TIME);
-        // The allocator reserves up to a third more than it uses. Stopping first makes for a clearer message.
-        let room = system::address_space().map_or(u64::MAX, |bytes| bytes / 3 * 2);
-        let of_change = [(memory, resident(limits::CHANGE_MEMORY.min(room) >> 20)), (seconds, work)];
-        let unless_given = of_change.into_iter().filter(|(given, _)| given.is_none());
-        gauges.extend(unless_given.map(|(_, gauge)| Gauge { base: Some(Share::default()), ..gauge }));
-    }
-    gauges
+    let gauge = |resource, variable, run_limit, change_limit| {
+        let given = limits::given(variable);
+        let change_limit = (subject == Subject::Change && given.is_none()).then_some(change_limit);
+        Gauge { resource, run_limit: given.unwrap_or(run_limit), change_limit, taken_by_base: 0, last_reading: 0 }
+    };
+    // The allocator reserves up to a third more than it uses. Stopping first makes for a clearer message.
+    let room = system::address_space().map_or(u64::MAX, |bytes| bytes / 3 * 2);
+    let memory = gauge(MEMORY, limits::MAX_MEMORY, limits::RUN_MEMORY >> 20, limits::CHANGE_MEMORY.min(room) >> 20);
+    let time = gauge(TIME, limits::MAX_SECONDS, limits::RUN_SECONDS, limits::CHANGE_SECONDS * SLOWNESS);
+    if subject == Subject::History { vec![memory] } else { vec![memory, time] }
 }
 
 /// `announce` is told why the run is refused, for a job that must show that elsewhere too.
@@ -88,7 +85,7 @@ pub fn start(subject: Subject, announce: Option<fn(&str)>) {
         for &signal in INTERRUPTS.iter().filter(|signal| system::ignores(**signal) != Some(true)) {
             _ = flag::register_usize(signal, process::ENDING.clone(), signal as usize);
         }
-        for poll in 1.. {
+        loop {
             thread::sleep(POLL);
             let signal = process::ENDING.load(Ordering::Relaxed) as i32;
             if INTERRUPTS.contains(&signal) {
@@ -96,8 +93,7 @@ pub fn start(subject: Subject, announce: Option<fn(&str)>) {
                 _ = low_level::emulate_default_handler(signal);
             }
             let is_on_base = BaseSection::is_any_open();
-            let mut due = gauges.iter_mut().filter(|gauge| poll % gauge.polls_between_readings == 0);
-            if let Some(failure) = due.find_map(|gauge| gauge.refusal(is_on_base)) {
+            if let Some(failure) = gauges.iter_mut().find_map(|gauge| gauge.refusal(is_on_base)) {
                 announce.inspect(|announce| announce(&failure.to_string()));
                 give_up(failure);
             }
@@ -108,20 +104,15 @@ pub fn start(subject: Subject, announce: Option<fn(&str)>) {
 }
 
 impl Gauge {
-    fn new(read: fn() -> Option<u64>, unit: &'static str, limit: u64, remedy: &'static str) -> Self {
-        Self { read, unit, limit, polls_between_readings: 1, remedy, base: None }
-    }
-
     fn refusal(&mut self, is_on_base: bool) -> Option<Failure> {
-        let Self { unit, remedy, .. } = *self;
-        let reading = (self.read)()?;
-        let (mut what, mut limit) = ("run", self.limit);
-        if let Some(base) = &mut self.base {
-            let growth = reading.saturating_sub(std::mem::replace(&mut base.last_reading, reading));
-            base.taken += if is_on_base { growth } else { 0 };
-            (what, limit) = ("change", limit.max(limits::CHANGE_FACTOR * base.taken));
-        }
-        (reading >= limit).then(|| {
+        let Resource { read, unit, remedy } = self.resource;
+        let reading = read()?;
+        let growth = reading.saturating_sub(std::mem::replace(&mut self.last_reading, reading));
+        self.taken_by_base += if is_on_base { growth } else { 0 };
+        let of_change = self.change_limit.map(|limit| limit.max(limits::CHANGE_FACTOR * self.taken_by_base / 1000));
+        let (what, limit) =
+            of_change.filter(|it| *it < self.run_limit).map_or(("run", self.run_limit), |it| ("change", it));
+        (reading / 1000 >= limit).then(|| {
             Failure::new(
                 format!("nothing was checked, because the {what} reached the limit of {limit} {unit}"),
                 format!("if it really takes this much, {remedy}"),
@@ -139,8 +130,14 @@ mod tests {
     #[test]
     fn the_limit_on_a_change_grows_with_base_and_with_nothing_else() {
         static READING: AtomicU64 = AtomicU64::new(0);
-        let read = || Some(READING.load(Ordering::Relaxed));
-        let mut gauge = Gauge { base: Some(Share::default()), ..Gauge::new(read, "", 100, "") };
+        let read = || Some(1000 * READING.load(Ordering::Relaxed));
+        let mut gauge = Gauge {
+            resource: Resource { read, ..TIME },
+            run_limit: u64::MAX,
+            change_limit: Some(100),
+            taken_by_base: 0,
+            last_reading: 0,
+        };
         let mut refuses = |reading, is_on_base| {
             READING.store(reading, Ordering::Relaxed);
             gauge.refusal(is_on_base).is_some()

@@ -48,7 +48,7 @@ impl Checkout {
         let mut depths = DEPTHS.into_iter();
         let (mut has_fetched, mut refusal) = (false, None);
         loop {
-            // Opened anew, since a repository remembers its branches and where its history ends.
+            // RenderDepths anew, since a repository remembers its branches and where its history ends.
             let repository = Repository::discover(directory)?;
             let is_shallow = repository.is_shallow();
             let Some(ends) = proposal.ends(&repository).transpose() else { return Ok(None) };

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::cascade::Replay;
-use super::ledger::{Key, Ledger, Trail};
+use super::ledger::{CauseChain, Key, Ledger};
 use super::order::Order;
 use super::{Change, Fate, OwnedObject};
 use crate::manifest::Node;
@@ -12,12 +12,12 @@ use crate::render::{Applied, BarrierKind, Owner};
 /// Whether `old` spares the object once `new` has applied it as `adopted`.
 pub fn is_adopted(old: &Owner, new: &Owner, adopted: &Applied) -> bool {
     let brings_protection = old
-        .sync_policy
+        .lint
         .advice
         .protection
         .iter()
         .any(|&(key, value)| adopted.object.annotation(key).map(Node::text) == Some(value));
-    !adopted.policy.is_frozen && (old.sync_policy.tracking.yields_to(new.sync_policy.tracking) || brings_protection)
+    !adopted.policy.is_frozen && (old.prune_policy.tracking.yields_to(new.prune_policy.tracking) || brings_protection)
 }
 
 /// Whether its owner creates it when it is missing.
@@ -31,7 +31,7 @@ impl Ledger<'_> {
         let mut worst = Ledger::new(self.blame);
         for change in self.changes.values().filter(|change| change.fate == Fate::Moved && change.race) {
             if let Some(OwnedObject { owner, applied }) = &change.before {
-                worst.settle(owner, applied, Fate::Recreated, Trail::of(change));
+                worst.settle(owner, applied, Fate::Recreated, CauseChain::of(change));
             }
         }
         worst.follow_up(replay);
@@ -48,7 +48,7 @@ impl Ledger<'_> {
         (before, applied): (&Arc<Owner>, &Applied),
         (holder, held): (&Owner, &Applied),
         order: Order,
-        trail: Trail,
+        trail: CauseChain,
     ) {
         if !is_adopted(before, holder, held) {
             return self.lose(before, applied, trail, false);
@@ -58,7 +58,7 @@ impl Ledger<'_> {
         let is_pruned_first = order.holder_waits || (holder_waits && !trail.is_deferred);
         // One that the other owner already had is that owner's as often as not.
         let was_shared =
-            self.blame.sides.base.holders(&before.cluster, &applied.id).any(|(owner, _)| owner.key == holder.key);
+            self.blame.sides.base.owners_of(&before.cluster, &applied.id).any(|(owner, _)| owner.key == holder.key);
         match (is_adopted_first, is_pruned_first && !was_shared) {
             (true, _) => _ = self.settle(before, applied, Fate::Moved, Some(trail.racing(false))),
             (false, true) => {

@@ -6,13 +6,12 @@ use std::sync::Arc;
 use ecow::eco_format;
 
 use super::edits::Edits;
-use super::removal::{Removals, Whereabouts};
+use super::removal::{ManifestStatus, Removals};
 use super::sides::Sides;
 use super::{Cause, Edit, Place, Side};
-use crate::helm::{Chart, Decider, ValueEdit};
-use crate::kustomize::{FILE_NAMES, SeenChart};
+use crate::kustomize::FILE_NAMES;
 use crate::manifest::{FilePath, Node, Object, Origin, Span, Style};
-use crate::meter::{self, cost};
+use crate::render::upgrade::{self, TemplateEdit};
 use crate::render::{Applied, Owner};
 use crate::snapshot::path;
 
@@ -43,13 +42,13 @@ impl Blame<'_> {
         }
         let object = &applied.object;
         let cause = |place, edit| Cause { place, edit };
-        let whereabouts = self.removals.whereabouts(object);
+        let manifest_status = self.removals.manifest_status(object);
         let removed = || {
-            matches!(whereabouts, Whereabouts::Removed)
+            matches!(manifest_status, ManifestStatus::Removed)
                 .then(|| cause(self.removal_place(object), Edit::ManifestRemoved))
         };
-        let moved = || match whereabouts {
-            Whereabouts::Moved(span) => Some(cause(Place::head(span), Edit::ManifestMoved)),
+        let moved = || match manifest_status {
+            ManifestStatus::Moved(span) => Some(cause(Place::head(span), Edit::ManifestMoved)),
             _ => None,
         };
         (self.delete_patch(after, object).map(|(place, _)| cause(place, Edit::DeletePatch)))
@@ -57,10 +56,7 @@ impl Blame<'_> {
             .or_else(|| Some(cause(self.renaming(object, &successor?.object)?, Edit::Renamed)))
             .or_else(|| self.exclusion(before, after, object))
             .or_else(|| self.unlisting(&object.provenance.included_by, object.provenance.document, true))
-            .or_else(|| match decider(before, after, object)? {
-                (Decider::Value(edit), _) => self.deciding_value(&edit, object),
-                (Decider::Chart, charts) => moved().or_else(|| self.changed_chart(charts, object)),
-            })
+            .or_else(|| self.template_edit(upgrade::template_edit(before, after, object)?, object, moved))
             .or_else(setting)
             .or_else(moved)
             .or_else(|| self.unlisting(&object.provenance.included_by, object.provenance.document, false))
@@ -68,8 +64,8 @@ impl Blame<'_> {
     }
 
     /// Whether the object goes in plain sight.
-    pub fn is_evident(&self, object: &Object, after: Option<&Arc<Owner>>) -> bool {
-        matches!(self.removals.whereabouts(object), Whereabouts::Removed)
+    pub fn is_expected(&self, object: &Object, after: Option<&Arc<Owner>>) -> bool {
+        matches!(self.removals.manifest_status(object), ManifestStatus::Removed)
             || after.is_some_and(|after| matches!(self.delete_patch(after, object), Some((_, true))))
     }
 
@@ -80,7 +76,6 @@ impl Blame<'_> {
 
     /// The changed line in the difference between two values.
     pub fn difference(&self, before: Option<&Node>, after: Option<&Node>) -> Option<Place> {
-        before.into_iter().chain(after).for_each(|node| node.visit(&mut |_| meter::add(cost::LOOK)));
         let mut differing = Vec::new();
         collect_differences(before, after, &mut differing);
         // Of several edits, a switch is the likeliest to take objects away, and most of all one that is now off.
@@ -96,7 +91,6 @@ impl Blame<'_> {
     }
 
     fn changed_line(&self, side: Side, node: &Node) -> Option<Place> {
-        meter::add(cost::LOOK);
         let block = node.as_scalar().filter(|scalar| scalar.style == Style::Block);
         let lines = 1 + block.map_or(0, |block| block.text.lines().count() as u32);
         self.edits.first_change(side, node.span.file, node.span.line..node.span.line + lines)
@@ -115,7 +109,6 @@ impl Blame<'_> {
         let is_it = |deleted: &Object| {
             deleted.kind() == object.kind() && deleted.provenance.written_name == object.provenance.written_name
         };
-        meter::add(2 * cost::LOOK * after.inventory.deleted.len());
         let patches = after.inventory.deleted.iter().filter(|(deleted, _)| is_it(deleted));
         patches.into_iter().find_map(|(deleted, patch)| {
             // A diff may take the directive of a new patch for that of its old neighbour.
@@ -139,22 +132,18 @@ impl Blame<'_> {
         changed.clone().find(is_edited).or_else(|| changed.next())
     }
 
-    fn deciding_value(&self, edit: &ValueEdit, object: &Object) -> Option<Cause> {
-        let name = eco_format!("the value `{}`", edit.keys.join("."));
-        let written = self.difference(edit.before.as_ref(), edit.after.as_ref());
-        written.map(|place| Cause { place, edit: Edit::Setting(name) }).or_else(|| self.new_package(object))
-    }
-
-    /// The edit to a chart that no value accounts for: in the object's template if there is one, else in any other.
-    fn changed_chart(&self, charts: [&Chart; 2], object: &Object) -> Option<Cause> {
-        let files = charts.into_iter().flat_map(Chart::family).flat_map(|chart| &chart.files);
-        let files = files.inspect(|_| meter::add(cost::FILE_LOOK_UP));
-        let mut files: Vec<_> =
-            files.filter(|it| it.name != "values.yaml" && self.edits.touches(it.span.file.as_str())).collect();
-        files.sort_by_key(|it| (it.span.file != object.provenance.document.file, !it.name.starts_with("templates/")));
-        let place =
-            files.iter().filter(|it| it.has_lines).find_map(|it| self.edits.first_change_in(it.span.file.as_str()));
-        self.new_package(object).or(place.map(|place| Cause { place, edit: Edit::Other }))
+    fn template_edit(&self, edit: TemplateEdit, object: &Object, moved: impl Fn() -> Option<Cause>) -> Option<Cause> {
+        match edit {
+            TemplateEdit::Value(path, [before, after]) => {
+                let edit = Edit::Setting(eco_format!("the value `{path}`"));
+                let written = self.difference(before.as_ref(), after.as_ref());
+                written.map(|place| Cause { place, edit }).or_else(|| self.new_package(object))
+            }
+            TemplateEdit::Files(files) => moved().or_else(|| self.new_package(object)).or_else(|| {
+                let place = files.iter().find_map(|file| self.edits.first_change_in(file.as_str()))?;
+                Some(Cause { place, edit: Edit::Other })
+            }),
+        }
     }
 
     /// The line that brings in the object's archive, if the change edits it.
@@ -189,7 +178,6 @@ impl Blame<'_> {
     pub fn setting<'o>(&'o self, mut before: &'o Owner, mut after: &'o Owner) -> Option<Cause> {
         loop {
             let node = |owner: &'o Owner, name| {
-                meter::add(owner.render_inputs.len());
                 owner.render_inputs.iter().find(|it| it.name == name).and_then(|it| it.node.as_ref())
             };
             let mut names = after.render_inputs.iter().chain(&before.render_inputs).map(|input| input.name.as_str());
@@ -207,7 +195,7 @@ impl Blame<'_> {
 
     /// With no better evidence: the changed input nearest to the manifest, a kustomization if there is one.
     fn changed_input(&self, before: &Owner, after: &Owner, document: Option<Span>) -> Cause {
-        let inputs = after.input_paths().chain(before.input_paths()).inspect(|_| meter::add(cost::FILE_LOOK_UP));
+        let inputs = after.input_paths().chain(before.input_paths());
         let mut inputs: Vec<_> = inputs.filter(|input| self.edits.touches(input)).collect();
         inputs.sort_by_cached_key(|input| {
             let is_above = document.is_some_and(|it| path::strip(it.file.as_str(), path::parent(input)).is_some());
@@ -248,16 +236,6 @@ impl Blame<'_> {
     }
 }
 
-/// What takes the object out of a release that both owners make, with the chart before and after.
-fn decider<'a>(before: &'a Owner, after: &'a Owner, object: &Object) -> Option<(Decider, [&'a Chart; 2])> {
-    let replays = |charts: &'a [SeenChart]| charts.iter().filter_map(|chart| chart.replay.as_ref());
-    let name = [object.kind().into(), object.provenance.written_name.clone()];
-    replays(&before.inventory.charts).filter(|_| object.provenance.origin.is_templated()).find_map(|old| {
-        let new = replays(&after.rendering.charts).find(|new| new.is_same_release(old))?;
-        Some((old.decider(new, &name)?, [&*old.chart, &*new.chart]))
-    })
-}
-
 /// How far a delete patch and its target reach from the directive.
 const PATCH_LINES: u32 = 8;
 
@@ -265,7 +243,6 @@ const PATCH_LINES: u32 = 8;
 fn as_data(node: &Node) -> String {
     let mut text = String::new();
     crate::manifest::to_yaml(node, &mut text);
-    meter::add(cost::FILE_LOOK_UP + cost::conversion(text.len()));
     text
 }
 

@@ -5,11 +5,10 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
-use super::ledger::{Ledger, Trail};
+use super::ledger::{CauseChain, Ledger};
 use super::owner_diff::CONFIRMATION;
-use super::renames::Newcomers;
+use super::renames::AddedObjects;
 use super::{BlindSpot, Change, Fate, Risk, Step};
-use crate::meter::{self, cost};
 use crate::render::{Applied, Fleet, Guard, Owner, PartialRollout, Propagation, Tracking, defined_kind};
 
 /// An owner with the spec that it has, on head's files and among head's objects, but for those of the partial rollout.
@@ -43,18 +42,18 @@ impl Ledger<'_> {
             let owner = base.as_owner(cluster, id);
             let is_namespace = id.is("", "Namespace");
             let Some(change) = self.changes.get(&key) else { continue };
-            let Some((_, Applied { object, .. })) = base.holders(cluster, id).next() else { continue };
+            let Some((_, Applied { object, .. })) = base.owners_of(cluster, id).next() else { continue };
             let defined = defined_kind(object);
             if owner.is_none() && !is_namespace && defined.is_none() {
                 continue;
             }
-            let (Some(trail), fate) = (Trail::of(change), change.fate) else { continue };
+            let (Some(trail), fate) = (CauseChain::of(change), change.fate) else { continue };
             if let Some(owner) = owner {
-                let heir_id = change.successor.as_ref().unwrap_or(id);
-                let heir = self.blame.sides.head.as_owner(cluster, heir_id);
+                let successor_id = change.successor.as_ref().unwrap_or(id);
+                let successor = self.blame.sides.head.as_owner(cluster, successor_id);
                 if fate.is_lost() {
                     let propagation = propagation(change, &self.blame.sides.head);
-                    self.delete_owner(owner, heir, fate, propagation, &trail)
+                    self.delete_owner(owner, successor, fate, propagation, &trail)
                 } else {
                     self.abandon_owner(owner, &trail, replay)
                 }
@@ -64,7 +63,6 @@ impl Ledger<'_> {
                     Some((group, kind)) => contents.by_kind.get(&[cluster.as_str(), group, kind]),
                     None => contents.by_namespace.get(&[cluster.as_str(), id.name.as_str()]),
                 };
-                meter::add(cost::EDIT * inside.map_or(0, Vec::len));
                 let trail = trail.then(Step::Contained(id.clone()));
                 for (owner, applied) in inside.into_iter().flatten() {
                     self.settle(owner, applied, Fate::Deleted, Some(trail.clone()));
@@ -76,24 +74,24 @@ impl Ledger<'_> {
     fn delete_owner(
         &mut self,
         owner: &Arc<Owner>,
-        heir: Option<&Arc<Owner>>,
+        successor: Option<&Arc<Owner>>,
         fate: Fate,
         propagation: Propagation,
-        trail: &Trail,
+        trail: &CauseChain,
     ) {
         if fate == Fate::Deleted {
-            self.doomed.insert(owner.key.clone());
+            self.deleted_owners.insert(owner.key.clone());
         }
-        let needed = owner.sync_policy.needs_to_cascade.clone().map(|id| (owner.key.home.clone(), id));
+        let needed = owner.prune_policy.needs_to_cascade.clone().map(|id| (owner.key.home.clone(), id));
         let is_cut_off = needed.and_then(|key| self.changes.get(&key)).is_some_and(|it| it.fate == Fate::Deleted);
         let is_released = match propagation {
             Propagation::Foreground => false,
-            Propagation::Background => owner.sync_policy.releases_in_background,
-            Propagation::Orphan => owner.sync_policy.tracking == Tracking::OwnerReference,
+            Propagation::Background => owner.prune_policy.releases_in_background,
+            Propagation::Orphan => owner.prune_policy.tracking == Tracking::OwnerReference,
         };
-        if owner.sync_policy.cascades && !is_cut_off && !is_released {
-            let trail = trail.then(Step::Cascade(owner.key.id.clone())).waiting(owner.sync_policy.cascade_waits);
-            self.uninstall(owner, heir, &trail, true);
+        if owner.prune_policy.cascades && !is_cut_off && !is_released {
+            let trail = trail.then(Step::Cascade(owner.key.id.clone())).waiting(owner.prune_policy.cascade_waits);
+            self.uninstall(owner, successor, &trail, true);
         } else {
             let trail = trail.then(Step::Released(owner.key.id.clone()));
             for applied in &owner.inventory.objects {
@@ -101,7 +99,7 @@ impl Ledger<'_> {
                     owner,
                     applied,
                     trail.clone(),
-                    !owner.sync_policy.can_delete(applied.policy) && is_marked(applied),
+                    !owner.prune_policy.can_delete(applied.policy) && is_marked(applied),
                 );
             }
         }
@@ -109,24 +107,24 @@ impl Ledger<'_> {
 
     /// An owner that changes hands may get its new spec while it is being deleted, and its finalizer then goes by that.
     /// Argo CD's cascade is the finalizer itself, which cannot be added by then.
-    pub fn cascade_by_new_spec(&mut self, parent: &Owner, applied: &Applied, trail: &Trail) {
+    pub fn cascade_by_new_spec(&mut self, parent: &Owner, applied: &Applied, trail: &CauseChain) {
         let sides = self.blame.sides;
         let [Some(old), Some(new)] = [&sides.base, &sides.head].map(|it| it.as_owner(&parent.cluster, &applied.id))
         else {
             return;
         };
-        if new.sync_policy.cascades && !old.sync_policy.cascades && new.sync_policy.tracking != Tracking::Annotation {
+        if new.prune_policy.cascades && !old.prune_policy.cascades && new.prune_policy.tracking != Tracking::Annotation
+        {
             self.uninstall(old, Some(new), &trail.then(Step::Cascade(old.key.id.clone())).racing(true), false);
         }
     }
 
     /// The owner deletes its inventory. If it `races`, an owner at head may adopt an object first.
-    pub fn uninstall(&mut self, owner: &Arc<Owner>, heir: Option<&Arc<Owner>>, trail: &Trail, races: bool) {
-        meter::add(cost::EDIT * owner.inventory.objects.len());
-        let newcomers = LazyCell::new(|| heir.map(|heir| Newcomers::new(owner, heir)));
+    pub fn uninstall(&mut self, owner: &Arc<Owner>, successor: Option<&Arc<Owner>>, trail: &CauseChain, races: bool) {
+        let newcomers = LazyCell::new(|| successor.map(|successor| AddedObjects::new(owner, successor)));
         // Either option on any object that would go holds back all of them.
         let asks =
-            |it: &Applied| [it.policy.cascade, owner.sync_policy.prune_guard(it.policy)].contains(&Guard::Confirm);
+            |it: &Applied| [it.policy.cascade, owner.prune_policy.prune_guard(it.policy)].contains(&Guard::Confirm);
         let needs_confirmation =
             owner.inventory.objects.iter().any(|it| it.policy.cascade != Guard::Blocked && asks(it));
         let trail = trail.clone().waiting(needs_confirmation.then_some(CONFIRMATION));
@@ -145,11 +143,11 @@ impl Ledger<'_> {
             }
         }
         let mut unseen =
-            owner.inventory.unseen_contents().filter(|_| !owner.sync_policy.is_idle_when_unseen).peekable();
+            owner.inventory.unseen_contents().filter(|_| !owner.prune_policy.is_idle_when_unseen).peekable();
         let own_change =
             self.changes.get_mut(&(owner.key.home.clone(), owner.key.id.clone())).filter(|it| it.fate.is_lost());
-        match own_change.filter(|_| owner.sync_policy.is_stateful_when_unseen) {
-            Some(change) => change.hides_state = unseen.peek().is_some(),
+        match own_change.filter(|_| owner.prune_policy.is_stateful_when_unseen) {
+            Some(change) => change.holds_unseen_data = unseen.peek().is_some(),
             None => self.blind_spots.extend(unseen.map(|unseen| BlindSpot {
                 risk: Risk::Pruned,
                 owner: owner.clone(),
@@ -160,7 +158,7 @@ impl Ledger<'_> {
     }
 
     /// An orphaned owner carries on with its last spec, against each new revision.
-    fn abandon_owner(&mut self, owner: &Arc<Owner>, trail: &Trail, replay: Replay) {
+    fn abandon_owner(&mut self, owner: &Arc<Owner>, trail: &CauseChain, replay: Replay) {
         if self.blame.sides.head.owner(&owner.key).is_some() {
             return;
         }
@@ -185,9 +183,9 @@ pub fn propagation(change: &Change, head: &Fleet) -> Propagation {
         // It may prune before its new spec arrives.
         Some(Step::Pruned(_) | Step::PrunedByOldSpec(_) | Step::PrunedMidway(_)) => {
             let specs = head.owner(&owner.key).into_iter().chain([owner]);
-            specs.map(|it| it.sync_policy.prune_propagation).min().unwrap_or_default()
+            specs.map(|it| it.prune_policy.prune_propagation).min().unwrap_or_default()
         }
-        Some(Step::Cascade(_) | Step::Reinstalled(_)) => owner.sync_policy.cascade_propagation,
+        Some(Step::Cascade(_) | Step::Reinstalled(_)) => owner.prune_policy.cascade_propagation,
         _ => Propagation::Foreground,
     }
 }

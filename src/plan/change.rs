@@ -56,11 +56,11 @@ pub struct Change {
     pub chain: Vec<Step>,
     /// It is lost in plain sight: its manifest is removed, a delete patch is added, or it is an
     /// owner that takes nothing with it.
-    pub is_evident: bool,
+    pub is_expected: bool,
     /// It is orphaned on purpose (a protection mark, a hook), or stays in an orphaned owner's care.
     pub is_kept: bool,
     /// It is an owner whose unseen contents count as data; see `SyncPolicy::is_stateful_when_unseen`.
-    pub hides_state: bool,
+    pub holds_unseen_data: bool,
     /// It is a claim of a StatefulSet that loses more than are listed.
     pub has_unlisted_peers: bool,
     /// What its manifest renders at head under another name.
@@ -99,9 +99,9 @@ impl Change {
             after: None,
             cause: None,
             chain: Vec::new(),
-            is_evident: false,
+            is_expected: false,
             is_kept: false,
-            hides_state: false,
+            holds_unseen_data: false,
             has_unlisted_peers: false,
             successor: None,
             immutable: None,

@@ -5,11 +5,10 @@ use std::ops::Range;
 use ecow::eco_format;
 
 use super::cascade::propagation;
-use super::ledger::{Ledger, Trail};
+use super::ledger::{CauseChain, Ledger};
 use super::{Cause, Change, Edit, Fate, OwnedObject, Step};
 use crate::limits::LISTED_CLAIMS;
 use crate::manifest::{Node, Object, ObjectId};
-use crate::meter::{self, cost};
 use crate::render::{Applied, Fleet, ObjectPolicy, Propagation};
 
 const KIND: &str = "PersistentVolumeClaim";
@@ -27,7 +26,7 @@ impl Ledger<'_> {
             let listed: Vec<_> = listed.take(LISTED_CLAIMS + 1).collect();
             for claim in listed.iter().take(LISTED_CLAIMS) {
                 if let Some(lost) = self.settle(owner, claim, Fate::Deleted, Some(trail.clone())) {
-                    lost.is_evident = change.is_evident || !change.fate.is_lost();
+                    lost.is_expected = change.is_expected || !change.fate.is_lost();
                     lost.has_unlisted_peers = listed.len() > LISTED_CLAIMS;
                 }
             }
@@ -35,14 +34,14 @@ impl Ledger<'_> {
     }
 
     /// The ordinals whose claims stay, and how the others go.
-    fn loss(&self, change: &Change) -> Option<(Range<u64>, Trail)> {
+    fn loss(&self, change: &Change) -> Option<(Range<u64>, CauseChain)> {
         let deletes = |set: &Node, when| {
             set.at("spec.persistentVolumeClaimRetentionPolicy").is_some_and(|it| it.text_at(when) == "Delete")
         };
         let old = &change.before.as_ref()?.applied.object.node;
         if change.fate.is_lost() {
             let is_orphaning = propagation(change, &self.blame.sides.head) == Propagation::Orphan;
-            let trail = Trail::of(change).filter(|_| deletes(old, "whenDeleted") && !is_orphaning)?;
+            let trail = CauseChain::of(change).filter(|_| deletes(old, "whenDeleted") && !is_orphaning)?;
             return Some((0..0, trail.then(Step::Contained(change.id.clone()))));
         }
         let OwnedObject { owner, applied } = change.after.as_ref().filter(|_| change.immutable.is_none())?;
@@ -54,7 +53,7 @@ impl Ledger<'_> {
         };
         Some((
             ordinals(new)?,
-            Trail::new(cause).then(Step::ScaledDown(change.id.clone())).waiting(owner.sync_policy.waits),
+            CauseChain::new(cause).then(Step::ScaledDown(change.id.clone())).waiting(owner.order.waits),
         ))
     }
 }
@@ -68,7 +67,7 @@ pub fn is_made_in(fleet: &Fleet, change: &Change) -> bool {
     };
     change.chain.iter().any(|step| match (step, ordinal) {
         (Step::ScaledDown(set) | Step::Contained(set), Some(ordinal)) => {
-            fleet.holders(&change.cluster, set).any(|(_, set)| makes_it(set, ordinal))
+            fleet.owners_of(&change.cluster, set).any(|(_, set)| makes_it(set, ordinal))
         }
         _ => false,
     })
@@ -89,7 +88,6 @@ fn ordinals(set: &Node) -> Option<Range<u64>> {
 
 fn claims(set: &Applied, ordinal: u64) -> impl Iterator<Item = Applied> {
     set.object.node.items_at("spec.volumeClaimTemplates").iter().map(move |template| {
-        meter::add(cost::OBJECT);
         let name = eco_format!("{}-{}-{ordinal}", template.text_at("metadata.name"), set.id.name);
         let text = |text: &str| Node::string(text, template.span);
         let mut node = template.clone();

@@ -8,10 +8,9 @@ use foldhash::{HashMap, HashSet};
 use gix::diff::blob::{Algorithm, Diff, InternedInput};
 
 use super::{Place, Side};
+use crate::controllers::is_directive;
 use crate::limits;
 use crate::manifest::{FilePath, Span, decode};
-use crate::meter::{self, cost};
-use crate::render::is_directive;
 use crate::snapshot::{Files, Snapshot, changed_paths, path};
 
 /// Lines. Histogram aligns better, but takes quadratic time on a long file with an edit every few lines.
@@ -144,7 +143,6 @@ impl Edits {
             };
             let own = lines(side, Some(file.as_str()));
             let other = lines(side.other(), self.counterpart(side, file.as_str()));
-            meter::add(cost::PARSED_NODE * (own.len() + other.len()));
             let mut input = InternedInput::default();
             input.update_before(own.iter().map(String::as_str));
             input.update_after(other.iter().map(String::as_str));

@@ -5,13 +5,15 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 
 use super::edits::Edits;
-use super::removal::{Removals, Whereabouts};
+use super::removal::{ManifestStatus, Removals};
 use super::{Cause, Edit, Fate, Place, Plan};
+use crate::controllers::{self, implicit};
+use crate::discovery::Discovery;
+use crate::discovery::coverage::{Coverage, CoverageHints, Status, has_a_manifests_name};
 use crate::kustomize::{Build, Unseen};
 use crate::manifest::{Object, ObjectId, Origin, Span};
-use crate::render::coverage::{Coverage, Knowledge, Status, has_a_manifests_name};
-use crate::render::implicit::{Entry, Spec};
-use crate::render::{Applied, ControllerName, Fleet, Guard, Layout, Outcome, Owner, Renderer, Rendering};
+use crate::render::{Applied, Fleet, Guard, Layout, Outcome, Owner, Renderer, Rendering};
+use crate::render::{BuildTarget, RootSpec};
 
 #[derive(Default)]
 pub struct Fallback {
@@ -25,7 +27,7 @@ pub struct FallbackLoss {
     pub lost: Lost,
     pub cause: Cause,
     /// What gave it.
-    pub entry: Entry,
+    pub target: BuildTarget,
     /// The owner that could not be rendered, if the files are unseen and not unowned.
     pub reader: Option<Arc<Owner>>,
 }
@@ -36,9 +38,9 @@ pub enum Lost {
     Input(Unseen),
 }
 
-/// One entry, on both sides.
+/// One target, on both sides.
 struct Comparison {
-    entry: Entry,
+    target: BuildTarget,
     reader: Option<Arc<Owner>>,
     /// The changed files that it takes in.
     files: Vec<String>,
@@ -47,13 +49,13 @@ struct Comparison {
 
 impl FallbackLoss {
     /// Whether the change shows it going.
-    pub fn is_evident(&self) -> bool {
+    pub fn is_expected(&self) -> bool {
         matches!(self.cause.edit, Edit::ManifestRemoved | Edit::DeletePatch)
     }
 }
 
 impl Fallback {
-    pub fn of(plan: &Plan, renderer: &Renderer, is_unmanaged: &dyn Fn(&str) -> bool) -> Self {
+    pub fn of(plan: &Plan, discovery: &Discovery, is_unmanaged: &dyn Fn(&str) -> bool) -> Self {
         let unread = unread(plan);
         if unread.is_empty() {
             return Self::default();
@@ -64,10 +66,10 @@ impl Fallback {
                 && owner.rendering.outcome.is_broken()
                 && plan.head.owner(&owner.key).is_none_or(|after| after.rendering.is_rendered())
         };
-        let fleets = [&plan.base, &plan.head];
-        let scans = fleets.map(|fleet| renderer.scan(&*fleet.revision.files));
-        let knowledge = Knowledge { is_unmanaged, is_known: &is_known };
-        let sides = [0, 1].map(|side| Coverage::new(renderer, fleets[side], &scans[side], knowledge));
+        let (renderer, fleets) = (&discovery.renderer, [&plan.base, &plan.head]);
+        let scans = fleets.map(|fleet| discovery.scan(&*fleet.revision.files));
+        let hints = CoverageHints { is_unmanaged, is_known: &is_known };
+        let sides = [0, 1].map(|side| Coverage::new(renderer, fleets[side], &scans[side], hints));
 
         let (mut files, mut comparisons) = (Vec::new(), Vec::<Comparison>::new());
         let mut positions = HashMap::default();
@@ -81,12 +83,12 @@ impl Fallback {
                 .iter()
                 .zip(statuses)
                 .filter(|(_, it)| *it >= Some(Status::Unseen) && statuses[0] != Some(Status::Applied));
-            for (side, entry) in open.flat_map(|(side, _)| side.entries(file).into_iter().map(move |it| (side, it))) {
-                let key = (entry.path().to_owned(), entry.value_files().to_vec());
+            for (side, target) in open.flat_map(|(side, _)| side.targets(file).into_iter().map(move |it| (side, it))) {
+                let key = (target.path().to_owned(), target.value_files().to_vec());
                 let position = *positions.entry(key).or_insert_with(|| {
                     let reader = side.unseen_reader(file).cloned();
-                    let sides = build(&entry, reader.as_deref(), renderer, fleets, &sides);
-                    comparisons.push(Comparison { entry, reader, files: Vec::new(), sides });
+                    let sides = build(&target, reader.as_deref(), renderer, fleets, &sides);
+                    comparisons.push(Comparison { target, reader, files: Vec::new(), sides });
                     comparisons.len() - 1
                 });
                 comparisons[position].files.push(file.to_owned());
@@ -109,7 +111,7 @@ fn unread(plan: &Plan) -> Vec<&str> {
 }
 
 fn not_read<'a, 'o>(mut files: HashSet<&'a str>, owners: impl Iterator<Item = &'o Arc<Owner>>) -> Vec<&'a str> {
-    for owner in owners.filter(|owner| owner.sees_its_files()) {
+    for owner in owners.filter(|owner| owner.is_fully_rendered()) {
         if files.is_empty() {
             break;
         }
@@ -119,33 +121,33 @@ fn not_read<'a, 'o>(mut files: HashSet<&'a str>, owners: impl Iterator<Item = &'
 }
 
 /// Whether the reader has already run into a limit on this very file, which a second try would wait for again.
-fn is_past_a_limit(entry: &Entry, reader: &Owner) -> bool {
-    matches!(&reader.rendering.outcome, Outcome::Failed(it) if it.is_past_a_limit && it.span.file.as_str() == entry.path())
+fn is_past_a_limit(target: &BuildTarget, reader: &Owner) -> bool {
+    matches!(&reader.rendering.outcome, Outcome::Failed(it) if it.is_past_a_limit && it.span.file.as_str() == target.path())
 }
 
 /// If either side does not build, both are taken as they are written, so that their ids compare.
 fn build(
-    entry: &Entry,
+    target: &BuildTarget,
     reader: Option<&Owner>,
     renderer: &Renderer,
     fleets: [&Fleet; 2],
     sides: &[Coverage; 2],
 ) -> [Arc<Rendering>; 2] {
-    let controller = reader.and_then(|reader| ControllerName::of(&reader.key.id));
-    let (spec, layout) = (Spec::of(entry.clone(), controller), Layout::default());
-    let built = (!matches!(entry, Entry::File(_)) && !reader.is_some_and(|it| is_past_a_limit(entry, it)))
-        .then(|| fleets.map(|it| renderer.scene(&it.revision, &layout).build(spec.clone())));
+    let controller = reader.and_then(|reader| controllers::name_of(&reader.key.id));
+    let (spec, layout) = (RootSpec::of(target.clone(), controller), Layout::default());
+    let built = (!matches!(target, BuildTarget::File(_)) && !reader.is_some_and(|it| is_past_a_limit(target, it)))
+        .then(|| fleets.map(|it| renderer.options(&it.revision, &layout).build(spec.clone())));
     let is_comparable = |[base, head]: &[Arc<Rendering>; 2]| {
         let outcomes = [&base.outcome, &head.outcome];
         !outcomes.iter().any(|it| matches!(it, Outcome::Failed(_)))
             && (outcomes.contains(&&Outcome::MissingPath) || !outcomes.contains(&&Outcome::Opaque))
     };
     let written = || {
-        let build = |side: &Coverage| Build { objects: side.documents(entry), ..Build::default() };
-        sides.each_ref().map(|side| Arc::new(Rendering::new(build(side), |object| spec.policy(object))))
+        let build = |side: &Coverage| Build { objects: side.documents(target), ..Build::default() };
+        sides.each_ref().map(|side| Arc::new(Rendering::new(build(side), |object| implicit::policy(&spec, object))))
     };
     match built.filter(is_comparable) {
-        Some([base, head]) if matches!(entry, Entry::Chart { value_files, .. } if value_files.is_empty()) => {
+        Some([base, head]) if matches!(target, BuildTarget::Chart { value_files, .. } if value_files.is_empty()) => {
             let [old, new] = written();
             // A chart that is moved brings its dormant templates along.
             if base.outcome == Outcome::MissingPath {
@@ -217,7 +219,7 @@ fn losses(plan: &Plan, comparisons: &[Comparison], renderer: &Renderer) -> Vec<F
     let inputs: HashSet<_> = inputs.map(|it| (it.kind, &it.name)).collect();
 
     let mut losses = Vec::new();
-    for Comparison { entry, reader, files, sides: [base, head] } in comparisons {
+    for Comparison { target, reader, files, sides: [base, head] } in comparisons {
         let cause = |place, edit| Cause { place, edit };
         let unlisted = |entries: &[Span]| {
             let mut places = entries.iter().copied().map(Place::base);
@@ -230,7 +232,7 @@ fn losses(plan: &Plan, comparisons: &[Comparison], renderer: &Renderer) -> Vec<F
             cause(place.unwrap_or_else(|| Place::base(Span::start_of(&files[0]))), Edit::Other)
         };
         let mut lose =
-            |lost, cause| losses.push(FallbackLoss { lost, cause, entry: entry.clone(), reader: reader.clone() });
+            |lost, cause| losses.push(FallbackLoss { lost, cause, target: target.clone(), reader: reader.clone() });
         for applied in only_in(base, head).filter(|it| it.policy.prune != Guard::Blocked && !it.policy.is_hook) {
             let (object, provenance) = (&applied.object, &applied.object.provenance);
             if arrived.has(&applied.id, object) || judged.contains(&provenance.document) {
@@ -241,10 +243,10 @@ fn losses(plan: &Plan, comparisons: &[Comparison], renderer: &Renderer) -> Vec<F
                 .iter()
                 .find(|(it, _)| it.kind() == object.kind() && it.provenance.written_name == provenance.written_name);
             let renamed = provenance.named_by.iter().rev().copied().map(Place::base).find(|it| edits.is_gone(*it));
-            let cause = match (removals.whereabouts(object), patched) {
-                (Whereabouts::Removed, _) => cause(Place::base(provenance.document), Edit::ManifestRemoved),
+            let cause = match (removals.manifest_status(object), patched) {
+                (ManifestStatus::Removed, _) => cause(Place::base(provenance.document), Edit::ManifestRemoved),
                 (_, Some((_, patch))) => cause(Place::head(*patch), Edit::DeletePatch),
-                (Whereabouts::Moved(span), _) => cause(Place::head(span), Edit::ManifestMoved),
+                (ManifestStatus::Moved(span), _) => cause(Place::head(span), Edit::ManifestMoved),
                 _ => unlisted(&provenance.included_by)
                     .or(renamed.map(|it| cause(it, Edit::Renamed)))
                     .unwrap_or_else(any_edit),

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use foldhash::HashSet;
 
 use super::waiting;
+use crate::discovery::Discovery;
 use crate::limits;
 use crate::manifest::{Object, ObjectId};
 use crate::render::{Fleet, Owner, OwnerKey, RenderOptions};
@@ -57,7 +58,12 @@ pub struct History<'a> {
 struct Commit(Vec<(String, bool)>);
 
 /// `options` are those of base.
-pub fn walk<'a>(queries: Vec<Query<'a>>, base: &Fleet, options: RenderOptions) -> Vec<History<'a>> {
+pub fn walk<'a>(
+    queries: Vec<Query<'a>>,
+    base: &Fleet,
+    discovery: &Discovery,
+    options: RenderOptions,
+) -> Vec<History<'a>> {
     let mut histories: Vec<_> = queries.into_iter().map(History::of).collect();
     let blocked = waiting::blocked(base);
     for history in &mut histories {
@@ -80,7 +86,7 @@ pub fn walk<'a>(queries: Vec<Query<'a>>, base: &Fleet, options: RenderOptions) -
         let with_blocked = |fleet: Fleet| (waiting::blocked(&fleet), fleet);
         let lineage = lineage(open.iter().map(|history| &history.oldest().owner), base);
         let excerpt = LazyCell::new(|| with_blocked(options.excerpt(base, &lineage)));
-        let whole = LazyCell::new(|| with_blocked(options.discover()));
+        let whole = LazyCell::new(|| with_blocked(discovery.discover(options)));
         for history in open {
             let owner = history.query.owner;
             let is_lost = || excerpt.1.owner(&owner.key).is_none() && commit.may_move(&owner.key.id, &older);
@@ -141,7 +147,7 @@ impl<'a> History<'a> {
 fn watch_inputs(owner: &Owner, fleet: &Fleet, watched: &mut HashSet<String>) {
     watched.extend(owner.input_paths().map(|path| path.into_owned()));
     watched.extend(owner.manifest.provenance.included_by.iter().map(|entry| entry.file.as_str().to_owned()));
-    owner.consulted().chain([&owner.manifest]).for_each(|object| watch_object(object, watched));
+    owner.looked_up().chain([&owner.manifest]).for_each(|object| watch_object(object, watched));
     // A template does not show which values went into it.
     let parent = owner.parent.as_ref().and_then(|key| fleet.owner(key));
     if let Some(parent) = parent.filter(|_| owner.manifest.provenance.origin.is_templated()) {
@@ -161,9 +167,9 @@ fn lineage<'a>(owners: impl Iterator<Item = &'a Arc<Owner>>, base: &'a Fleet) ->
     while let Some(owner) = pending.pop() {
         if keys.insert(owner.key.clone()) {
             let home = &owner.key.home;
-            let suppliers = owner.consulted().filter_map(|object| Some(base.holders(home, &object.id()).next()?.0));
+            let suppliers = owner.looked_up().filter_map(|object| Some(base.owners_of(home, &object.id()).next()?.0));
             pending.extend(suppliers.chain(owner.parent.as_ref().and_then(|key| base.owner(key))));
-            pending.extend(owner.sync_policy.depends_on.iter().filter_map(|it| base.as_owner(home, &it.id)));
+            pending.extend(owner.order.depends_on.iter().filter_map(|it| base.as_owner(home, &it.id)));
         }
     }
     keys

@@ -1,6 +1,6 @@
 //! A live object that becomes a hook. The controller deletes a hook by its name, whoever applied it.
 
-use super::ledger::{Ledger, Trail};
+use super::ledger::{CauseChain, Ledger};
 use super::{Cause, Edit, Fate, IsStateful, Place, Step};
 use crate::render::{Applied, HookDeletion, Owner};
 
@@ -9,10 +9,10 @@ impl Ledger<'_> {
         let base = &self.blame.sides.base;
         for hook in &after.inventory.objects {
             let Some(deletion) = hook.policy.hook_deletion else { continue };
-            let holders = || base.holders(&after.cluster, &hook.id);
-            let was_a_hook = holders().any(|(_, live)| live.policy.is_hook);
-            let Some((before, live)) = holders().next().filter(|_| !was_a_hook) else { continue };
-            let is_pruned = || before.key == after.key && after.sync_policy.can_prune(live.policy);
+            let owners_of = || base.owners_of(&after.cluster, &hook.id);
+            let was_a_hook = owners_of().any(|(_, live)| live.policy.is_hook);
+            let Some((before, live)) = owners_of().next().filter(|_| !was_a_hook) else { continue };
+            let is_pruned = || before.key == after.key && after.prune_policy.can_prune(live.policy);
             let fate = match deletion {
                 HookDeletion::AfterRun => Fate::Deleted,
                 HookDeletion::ByPruning if !is_pruned() => continue,
@@ -23,9 +23,10 @@ impl Ledger<'_> {
             if is_routine && fate == Fate::Recreated {
                 continue;
             }
-            let trail = Trail::new(self.hooking(before, after, live, hook)).then(Step::Hooked(after.key.id.clone()));
+            let trail =
+                CauseChain::new(self.hooking(before, after, live, hook)).then(Step::Hooked(after.key.id.clone()));
             if let Some(change) = self.settle(before, live, fate, Some(trail.waiting(self.waits_to_apply(after)))) {
-                change.is_evident = is_routine;
+                change.is_expected = is_routine;
             }
         }
     }

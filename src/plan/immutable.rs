@@ -1,7 +1,7 @@
 //! Updates that the API server refuses, by itself or through a well-known webhook.
 
 use crate::manifest::{Node, Object, ObjectId};
-use crate::render::is_symbolic;
+use crate::render::has_variable;
 
 /// When a difference in a field is refused.
 #[derive(Clone, Copy)]
@@ -104,7 +104,7 @@ pub fn invalid_field(object: &Object) -> Option<&'static str> {
     };
     let node = &object.node;
     let has_bad_label = |path: &&str| {
-        node.fields_at(path).iter().any(|label| !is_label_value(label.node.text()) && !is_symbolic(label.node.text()))
+        node.fields_at(path).iter().any(|label| !is_label_value(label.node.text()) && !has_variable(label.node.text()))
     };
     if object.group() != "apps" {
         return Some("metadata.labels").filter(has_bad_label);

@@ -9,10 +9,12 @@ use super::history::{self, History, Version};
 use super::immutable::refused_change;
 use super::look_back;
 use super::waiting;
+use crate::discovery::Discovery;
 use crate::kustomize::{InputKind, Reason, Unseen};
 use crate::limits;
 use crate::render::{
-    Applied, Fleet, ForceMode, Guard, LastApplied, Outcome, Owner, PartialRollout, RenderOptions, Rendering, Scopes,
+    Applied, Fleet, ForceMode, Guard, LastApplied, Layout, Outcome, Owner, PartialRollout, Rendering, Scopes,
+    applied_over,
 };
 
 /// Adds to `known` what the histories tell, and says whether that is news.
@@ -45,9 +47,10 @@ pub fn recall(histories: &[History], base: &Fleet, head: &Fleet, known: &mut Las
     is_news
 }
 
-/// One revision's fleet, with the live version of each protected object that is never updated. `options` gave it.
-pub fn as_applied(fleet: Fleet, options: RenderOptions) -> Fleet {
-    let histories = history::walk(look_back::of_protection(&fleet), &fleet, options);
+/// One revision's fleet, with the live version of each protected object that is never updated.
+pub fn as_applied(fleet: Fleet, discovery: &Discovery, layout: &Layout) -> Fleet {
+    let options = discovery.renderer.options(&fleet.revision, layout);
+    let histories = history::walk(look_back::of_protection(&fleet), &fleet, discovery, options);
     let inventory = |history: &History| {
         let (owner, live) = (history.query.owner, Playback::of(history, &fleet, None)?.live);
         let is_asked = |desired: &Applied| history.query.objects.contains(&desired.id);
@@ -81,7 +84,7 @@ fn artifact(history: &History) -> Option<PartialRollout> {
     let owner = history.query.owner;
     let id = &owner.suspended_source.as_ref().filter(|_| owner.parent.is_some())?.id;
     let fetched = history.versions.iter().find(|it| it.owner.suspended_source.is_none()).or(history.versions.last())?;
-    let source = fetched.owner.consulted().find(|object| object.id() == *id);
+    let source = fetched.owner.looked_up().find(|object| object.id() == *id);
     let objects = Vec::from_iter(source.map(|source| (id.clone(), source.clone())));
     Some(PartialRollout { revision: Some(fetched.revision.clone()), objects })
 }
@@ -133,8 +136,7 @@ impl Playback {
     /// A version `is_in_doubt` if it came with the very commit that stopped its owner, or while automation was off.
     fn apply(&mut self, version: &Version, is_in_doubt: bool, base: &Fleet, after: Option<&Owner>) {
         let Version { owner, distance, is_waiting, .. } = version;
-        let policy = &owner.sync_policy;
-        let mut next = owner.rendering.applied_over(&self.live);
+        let mut next = applied_over(&owner.rendering, &self.live);
         if is_in_doubt {
             next = next
                 .with_objects(|new| Some(worse(self.live.get(&new.id)?, new, base.as_owner(&owner.cluster, &new.id))));
@@ -151,12 +153,12 @@ impl Playback {
         // A refusal does not stand for long before someone deletes the object by hand.
         if *distance <= limits::LOOK_BACK_COMMITS {
             let stuck = |new: &Applied| self.live.get(&new.id).filter(|old| is_stuck(old, new, after));
-            if policy.stops_on_refusal && next.objects.iter().any(|new| stuck(new).is_some()) {
+            if owner.order.stops_on_refusal && next.objects.iter().any(|new| stuck(new).is_some()) {
                 return;
             }
             next = next.with_objects(|new| stuck(new).cloned());
         }
-        if policy.prunes_leftovers && next.is_rendered() {
+        if owner.prune_policy.prunes_leftovers && next.is_rendered() {
             self.leftovers.extend(self.live.objects.iter().filter(|old| next.get(&old.id).is_none()).cloned());
             self.leftovers.retain(|old| next.get(&old.id).is_none() && !old.policy.is_hook && !prunes(owner, old));
         }
@@ -166,14 +168,14 @@ impl Playback {
     /// Without the objects that another owner has adopted since, or that the change leaves where they are.
     fn inventory(self, before: &Owner, after: Option<&Owner>, base: &Fleet) -> Arc<Rendering> {
         let is_taken = |old: &Applied| {
-            let mut others = base.holders(&before.cluster, &old.id).filter(|(other, _)| other.key != before.key);
+            let mut others = base.owners_of(&before.cluster, &old.id).filter(|(other, _)| other.key != before.key);
             before.rendering.is_rendered()
                 && before.rendering.get(&old.id).is_none()
                 && others.any(|(other, held)| is_adopted(before, other, held))
         };
         let is_deleted = |old: &&Applied| match after {
             Some(after) => prunes(after, old),
-            None => before.sync_policy.cascades && old.policy.cascade != Guard::Blocked,
+            None => before.prune_policy.cascades && old.policy.cascade != Guard::Blocked,
         };
         let leftovers: Vec<_> = self.leftovers.iter().filter(is_deleted).filter(|old| !is_taken(old)).collect();
         let taken: HashSet<_> = self.live.objects.iter().filter(|old| is_taken(old)).map(|old| &old.id).collect();
@@ -190,7 +192,7 @@ impl Playback {
 
 /// Of two versions that an object may have, the one with more to lose. `written` is the object if it is an owner.
 fn worse(old: &Applied, new: &Applied, written: Option<&Arc<Owner>>) -> Applied {
-    let is_harsh = written.is_none_or(|it| it.sync_policy.cascades && it.sync_policy.prunes);
+    let is_harsh = written.is_none_or(|it| it.prune_policy.cascades && it.prune_policy.prunes);
     let mut worse = if is_harsh { new.clone() } else { old.clone() };
     let weaker = if old.policy.prune < new.policy.prune { old.policy } else { new.policy };
     (worse.policy.prune, worse.policy.inherits_prune) = (weaker.prune, weaker.inherits_prune);
@@ -201,11 +203,8 @@ fn worse(old: &Applied, new: &Applied, written: Option<&Arc<Owner>>) -> Applied 
 
 /// Whether the owner, with nobody's help, prunes a live object that it does not render.
 fn prunes(owner: &Owner, live: &Applied) -> bool {
-    let policy = &owner.sync_policy;
-    policy.prunes_by_itself()
-        && policy.prune_guard(live.policy) == Guard::Open
-        && policy.keeps.as_ref() != Some(&live.id)
-        && !(policy.guards_empty && owner.rendering.is_empty())
+    waiting::prunes_unaided(owner, owner.prune_policy.prune_guard(live.policy))
+        && owner.prune_policy.keeps.as_ref() != Some(&live.id)
 }
 
 /// Whether the update from `old` to `new` was refused until now. If head is refused too, it was settled by hand.

@@ -15,14 +15,14 @@ pub type Key = (ClusterName, ObjectId);
 
 /// How a cause reaches an object.
 #[derive(Clone)]
-pub struct Trail {
+pub struct CauseChain {
     pub cause: Cause,
     pub chain: Vec<Step>,
     pub race: bool,
     pub is_deferred: bool,
 }
 
-impl Trail {
+impl CauseChain {
     pub fn new(cause: Cause) -> Self {
         Self { cause, chain: Vec::new(), race: false, is_deferred: false }
     }
@@ -55,7 +55,7 @@ pub struct Ledger<'a> {
     /// Changes whose consequences are still to be drawn.
     pub pending: VecDeque<Key>,
     /// Owners that head renders but that are deleted all the same, so that they apply nothing.
-    pub doomed: HashSet<OwnerKey>,
+    pub deleted_owners: HashSet<OwnerKey>,
     /// Head's owners that wait for a stalled dependency.
     pub blocked: HashSet<OwnerKey>,
     /// Head's owners that wait for a dependency which is gone.
@@ -71,7 +71,7 @@ impl<'a> Ledger<'a> {
             changes: BTreeMap::new(),
             blind_spots: Vec::new(),
             pending: VecDeque::new(),
-            doomed: HashSet::default(),
+            deleted_owners: HashSet::default(),
             blocked: waiting::blocked(&blame.sides.head),
             stranded: waiting::stranded(blame.sides),
             refused: HashSet::default(),
@@ -80,18 +80,18 @@ impl<'a> Ledger<'a> {
 
     /// Who applies the object at head.
     pub fn holder(&self, cluster: &str, id: &ObjectId) -> Option<(&'a Arc<Owner>, &'a Applied)> {
-        self.blame.sides.head.holders(cluster, id).find(|(owner, _)| !self.doomed.contains(&owner.key))
+        self.blame.sides.head.owners_of(cluster, id).find(|(owner, _)| !self.deleted_owners.contains(&owner.key))
     }
 
     /// Whether the owner's controller overlooks the object, before the change and after it.
     pub fn is_excluded(&self, owner: &Owner, applied: &Applied) -> bool {
-        [&self.blame.sides.base, &self.blame.sides.head].iter().all(|fleet| owner.is_blind_to(&applied.id, fleet))
+        [&self.blame.sides.base, &self.blame.sides.head].iter().all(|fleet| owner.excludes(&applied.id, fleet))
     }
 
     /// An overlay that is applied once by hand often lists what its own owners then apply, and they decide its fate.
     fn is_taken_over(&self, owner: &Owner, applied: &Applied) -> bool {
-        let holders = || self.blame.sides.base.holders(&owner.cluster, &applied.id);
-        owner.is_implicit() && holders().any(|(holder, _)| !holder.is_implicit() && holder.root == owner.root)
+        let owners_of = || self.blame.sides.base.owners_of(&owner.cluster, &applied.id);
+        owner.is_implicit() && owners_of().any(|(holder, _)| !holder.is_implicit() && holder.root == owner.root)
     }
 
     /// Gives base's object `fate`, unless it already has one as bad. The change is returned if it does.
@@ -100,7 +100,7 @@ impl<'a> Ledger<'a> {
         owner: &Arc<Owner>,
         applied: &Applied,
         fate: Fate,
-        trail: Option<Trail>,
+        trail: Option<CauseChain>,
     ) -> Option<&mut Change> {
         let fate =
             if fate.is_lost() && trail.as_ref().is_some_and(|trail| trail.is_deferred) { Fate::Deferred } else { fate };
@@ -119,8 +119,8 @@ impl<'a> Ledger<'a> {
             race: race && fate != Fate::Orphaned,
             before: Some(OwnedObject::new(owner, applied)),
             after: after.map(|(owner, applied)| OwnedObject::new(owner, applied)),
-            is_evident: fate.is_lost()
-                && self.blame.is_evident(&applied.object, self.blame.sides.head.owner(&owner.key)),
+            is_expected: fate.is_lost()
+                && self.blame.is_expected(&applied.object, self.blame.sides.head.owner(&owner.key)),
             successor: known.and_then(|known| known.successor.clone()),
             cause: trail.as_ref().map(|trail| trail.cause.clone()),
             chain: trail.filter(|_| fate >= Fate::Orphaned).map(|trail| trail.chain).unwrap_or_default(),
@@ -133,7 +133,7 @@ impl<'a> Ledger<'a> {
     }
 
     /// The object stays in the cluster: with another owner if one applies it, else on its own.
-    pub fn spare(&mut self, owner: &Arc<Owner>, applied: &Applied, trail: Trail, is_kept: bool) {
+    pub fn spare(&mut self, owner: &Arc<Owner>, applied: &Applied, trail: CauseChain, is_kept: bool) {
         // An owner that still renders it, as a hook, has let go of it all the same.
         let has_let_go = |(holder, held): &(&Arc<Owner>, &Applied)| {
             holder.key == owner.key && held.policy.is_untracked && !applied.policy.is_untracked
@@ -146,8 +146,8 @@ impl<'a> Ledger<'a> {
     }
 
     /// The object is deleted, and created again if some owner applies it.
-    pub fn lose(&mut self, owner: &Arc<Owner>, applied: &Applied, trail: Trail, races_if_applied: bool) {
-        let trail = Trail { race: trail.race || applied.policy.may_be_protected, ..trail };
+    pub fn lose(&mut self, owner: &Arc<Owner>, applied: &Applied, trail: CauseChain, races_if_applied: bool) {
+        let trail = CauseChain { race: trail.race || applied.policy.may_be_protected, ..trail };
         let waits = |holder: &Owner| holder.key != owner.key && self.waits_to_apply(holder).is_some();
         match self
             .holder(&owner.cluster, &applied.id)
@@ -155,7 +155,7 @@ impl<'a> Ledger<'a> {
         {
             Some((holder, held)) => {
                 // Only recent versions of Helm check whose an object is before they uninstall it.
-                let may_be_spared = is_adopted(owner, holder, held) || owner.sync_policy.tracking == Tracking::Release;
+                let may_be_spared = is_adopted(owner, holder, held) || owner.prune_policy.tracking == Tracking::Release;
                 let race = trail.race || (races_if_applied && holder.key != owner.key && may_be_spared);
                 self.settle(owner, applied, Fate::Recreated, Some(trail.racing(race)))
             }

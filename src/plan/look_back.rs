@@ -24,7 +24,7 @@ pub fn queries<'a>(base: &'a Fleet, head: &Fleet, edits: &Edits) -> Vec<Query<'a
         let Some(parent) = child.parent.as_ref().and_then(|key| base.owner(key)) else { continue };
         let is_stale = is_waiting(parent, &blocked[0]) || parent.rendering.skips_updates_of(&child.key.id);
         // Its suspension may not have arrived either, and others wait for it.
-        let holds_others_back = || child.sync_policy.suspension.is_some() && !losing.is_empty();
+        let holds_others_back = || child.order.suspension.is_some() && !losing.is_empty();
         if is_stale && (losing.contains(&child.key) || holds_others_back() || *removes_unread) {
             stale_owners.entry(&parent.key).or_default().push(child.key.id.clone());
         }
@@ -65,9 +65,9 @@ fn query<'a>(
     let was_waiting = is_waiting(before, blocked_before);
     let is_resumed = was_waiting && after.is_none_or(|after| !is_waiting(after, blocked_after));
     let mut is_at_stake = is_resumed || (before.suspended_source.is_some() && before.parent.is_some());
-    if before.sync_policy.prunes_leftovers && before.rendering.is_rendered() {
+    if before.prune_policy.prunes_leftovers && before.rendering.is_rendered() {
         query.wants_leftovers = after.is_some_and(|after| starts_to_prune(before, after));
-        query.is_thorough = after.map_or(before.sync_policy.cascades, |_| query.wants_leftovers);
+        query.is_thorough = after.map_or(before.prune_policy.cascades, |_| query.wants_leftovers);
     }
     query.is_thorough |= is_above_a_loss;
     let is_compared =
@@ -86,7 +86,7 @@ fn query<'a>(
 }
 
 fn starts_to_prune(before: &Owner, after: &Owner) -> bool {
-    let lets_go = before.sync_policy.keeps.is_some() && before.sync_policy.keeps != after.sync_policy.keeps;
+    let lets_go = before.prune_policy.keeps.is_some() && before.prune_policy.keeps != after.prune_policy.keeps;
     leaves_nothing(after) && (!leaves_nothing(before) || lets_go)
 }
 

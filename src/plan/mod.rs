@@ -2,7 +2,6 @@
 
 mod adoption;
 mod blame;
-mod blind;
 mod cascade;
 mod change;
 mod claims;
@@ -11,23 +10,20 @@ mod fallback;
 mod history;
 mod hooks;
 mod immutable;
-mod in_view;
 mod last_applied;
+mod lazy_render;
 mod ledger;
 mod look_back;
-mod opening;
 mod order;
 mod other_layout;
 mod owner_diff;
 mod partial_rollout;
 mod planner;
-mod publisher;
 mod race;
 mod removal;
 mod renames;
 mod sides;
-mod storage;
-mod subcharts;
+mod unseen;
 mod waiting;
 
 use std::sync::Arc;
@@ -39,11 +35,11 @@ pub use claims::claims_of;
 pub use fallback::{Fallback, FallbackLoss, Lost};
 pub use last_applied::as_applied;
 pub use planner::{IsStateful, Planner};
-pub use storage::{Loss, asks_for_a_claim};
 pub use waiting::barrier;
 
 use crate::kustomize::Unseen;
 use crate::manifest::ObjectId;
+use crate::render::upgrade::StorageLoss;
 use crate::render::{Fleet, Owner};
 
 pub struct Plan {
@@ -83,7 +79,7 @@ pub enum Risk {
     /// The update is no routine one. This says why, in one clause.
     Doubtful(EcoString),
     /// An unseen chart's values take away storage or CRDs. This says how, in one clause.
-    Storage(Loss, EcoString),
+    Storage(StorageLoss, EcoString),
     /// Whatever the input held is deleted.
     Pruned,
     /// These objects were known at base, and may or may not be in the input now.

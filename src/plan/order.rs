@@ -4,11 +4,7 @@ use std::sync::Arc;
 
 use foldhash::HashSet;
 
-use crate::meter;
 use crate::render::{Fleet, Owner};
-
-/// What following one dependency costs. Every owner in a chain may walk all of it.
-pub const LINK_STEPS: usize = 40;
 
 /// Between an owner that prunes objects and one that adopts them.
 #[derive(Clone, Copy)]
@@ -26,10 +22,10 @@ impl Order {
 /// The dependencies that apply a revision before `owner` does. Across sources it waits only for Ready, which the old
 /// revision already satisfies.
 pub fn awaited<'a>(owner: &'a Owner, fleet: &'a Fleet) -> impl Iterator<Item = &'a Arc<Owner>> {
-    let source = &owner.sync_policy.source;
-    let dependencies = owner.sync_policy.depends_on.iter().filter(|it| it.awaits_revision && !source.is_empty());
+    let source = &owner.order.source;
+    let dependencies = owner.order.depends_on.iter().filter(|it| it.awaits_revision && !source.is_empty());
     let found = dependencies.filter_map(|dependency| fleet.as_owner(&owner.key.home, &dependency.id));
-    found.filter(move |dependency| dependency.sync_policy.source == *source)
+    found.filter(move |dependency| dependency.order.source == *source)
 }
 
 /// Whether `owner` applies a revision only after `other` has, through any chain of dependencies.
@@ -38,7 +34,6 @@ pub fn waits_for(owner: &Owner, other: &Owner, fleet: &Fleet) -> bool {
     let mut seen = HashSet::default();
     let mut pending = vec![owner];
     while let Some(dependent) = pending.pop() {
-        meter::add(LINK_STEPS * dependent.sync_policy.depends_on.len());
         for awaited in awaited(dependent, fleet) {
             if awaited.key == other.key {
                 return true;

@@ -15,8 +15,10 @@ fn manifest(object: &Object) -> (Span, &str) {
 impl Planner<'_> {
     /// Whether the keys that head adds to the layout would hide from view what base is known to hold.
     pub(super) fn is_blinded(&self, base: &Revision) -> bool {
-        let fleet =
-            |layout| RenderOptions { opened: Some(self.opened), ..self.renderer.scene(base, layout) }.discover();
+        let fleet = |layout| {
+            self.discovery
+                .discover(RenderOptions { depths: Some(self.depths), ..self.discovery.renderer.options(base, layout) })
+        };
         self.base_layout != self.own_base_layout && {
             let (own, completed) = (fleet(self.own_base_layout), fleet(self.base_layout));
             let mut known = own.owners().iter().filter(|owner| owner.rendering.is_rendered());

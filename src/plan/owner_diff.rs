@@ -6,10 +6,10 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use super::immutable::{invalid_field, refused_change};
-use super::ledger::{Ledger, Trail};
+use super::ledger::{CauseChain, Ledger};
 use super::order::Order;
-use super::renames::Newcomers;
-use super::{Cause, Edit, Fate, ImmutableField, IsStateful, Place, Step, blind, waiting};
+use super::renames::AddedObjects;
+use super::{Cause, Edit, Fate, ImmutableField, IsStateful, Place, Step, unseen, waiting};
 use crate::manifest::Node;
 use crate::render::{Applied, Force, ForceMode, Guard, Owner};
 
@@ -19,7 +19,7 @@ const EMPTY_GUARD: &str = "until the next manual sync, or until it renders anyth
 impl Ledger<'_> {
     pub fn compare(&mut self, before: &Arc<Owner>, after: &Arc<Owner>, is_stateful: IsStateful) {
         if before.cluster != after.cluster {
-            let trail = Trail::new(self.blame.owner(before, after)).then(Step::Redirected(before.key.id.clone()));
+            let trail = CauseChain::new(self.blame.owner(before, after)).then(Step::Redirected(before.key.id.clone()));
             return before
                 .inventory
                 .objects
@@ -27,8 +27,9 @@ impl Ledger<'_> {
                 .for_each(|applied| self.spare(before, applied, trail.clone(), false));
         }
         if let Some(cause) = self.reinstallation(before, after) {
-            let trail =
-                Trail::new(cause).then(Step::Reinstalled(before.key.id.clone())).waiting(self.waits_to_apply(after));
+            let trail = CauseChain::new(cause)
+                .then(Step::Reinstalled(before.key.id.clone()))
+                .waiting(self.waits_to_apply(after));
             self.uninstall(before, Some(after), &trail, false);
         }
         if Arc::ptr_eq(&before.inventory, &after.inventory) {
@@ -45,7 +46,7 @@ impl Ledger<'_> {
             }
             is_synced = true;
         }
-        let leaving = blind::accounted_for(self, before, after, leaving);
+        let leaving = unseen::accounted_for(self, before, after, leaving);
         self.prune(before, after, &leaving, None, &OnceCell::new());
         if is_synced {
             let kept = before.inventory.objects.iter().filter_map(|old| Some((old, after.inventory.get(&old.id)?)));
@@ -54,7 +55,7 @@ impl Ledger<'_> {
     }
 
     fn reinstallation(&self, before: &Owner, after: &Owner) -> Option<Cause> {
-        let mut pairs = before.sync_policy.installation.iter().zip(&after.sync_policy.installation);
+        let mut pairs = before.prune_policy.installation.iter().zip(&after.prune_policy.installation);
         let (old, new) =
             pairs.find(|(old, new)| old.value != new.value).filter(|_| !after.rendering.outcome.is_broken())?;
         let changed = [Place::head(new.span), Place::base(old.span)]
@@ -70,17 +71,16 @@ impl Ledger<'_> {
         before: &Arc<Owner>,
         pruner: &'p Arc<Owner>,
         leaving: &[&Applied],
-        stale: Option<&Trail>,
-        newcomers: &OnceCell<Newcomers<'p>>,
+        stale: Option<&CauseChain>,
+        newcomers: &OnceCell<AddedObjects<'p>>,
     ) {
         if leaving.is_empty() {
             return;
         }
-        let (sync_policy, id) = (&pruner.sync_policy, &pruner.key.id);
-        let newcomers = || newcomers.get_or_init(|| Newcomers::new(before, pruner));
-        let needs_confirmation =
-            leaving.iter().any(|applied| sync_policy.prune_guard(applied.policy) == Guard::Confirm);
-        let is_held_back = sync_policy.guards_empty && pruner.inventory.is_empty();
+        let (policy, id) = (&pruner.prune_policy, &pruner.key.id);
+        let newcomers = || newcomers.get_or_init(|| AddedObjects::new(before, pruner));
+        let needs_confirmation = leaving.iter().any(|applied| policy.prune_guard(applied.policy) == Guard::Confirm);
+        let is_held_back = policy.guards_empty && pruner.inventory.is_empty();
         let waits =
             self.waits(pruner).or(is_held_back.then_some(EMPTY_GUARD)).or(needs_confirmation.then_some(CONFIRMATION));
         let races = stale.is_none() && self.races_a_pause(before, pruner);
@@ -104,13 +104,13 @@ impl Ledger<'_> {
             let departure = || self.blame.departure(before, pruner, applied, successor, &setting);
             let trail = stale.cloned().unwrap_or_else(|| {
                 let cause = self.resumption(before, pruner, applied).unwrap_or_else(departure);
-                Trail::new(cause).racing(races)
+                CauseChain::new(cause).racing(races)
             });
             let is_kept = applied.policy.is_hook
                 || self.is_excluded(before, applied)
-                || sync_policy.keeps.as_ref() == Some(&applied.id)
-                || sync_policy.prune_guard(applied.policy) == Guard::Blocked;
-            if is_kept || !sync_policy.prunes {
+                || policy.keeps.as_ref() == Some(&applied.id)
+                || policy.prune_guard(applied.policy) == Guard::Blocked;
+            if is_kept || !policy.prunes {
                 self.spare(before, applied, trail.then(Step::Dropped(id.clone())), is_kept);
             } else {
                 let trail = if stale.is_some() { trail } else { trail.then(Step::Pruned(id.clone())) }.waiting(waits);
@@ -135,7 +135,7 @@ impl Ledger<'_> {
         let in_source = || {
             let switch = &before.suspended_source.as_ref()?.switch;
             let source =
-                after.consulted().find(|it| Some(it.id()) == before.suspended_source.as_ref().map(|it| it.id.clone()));
+                after.looked_up().find(|it| Some(it.id()) == before.suspended_source.as_ref().map(|it| it.id.clone()));
             let edited = || self.blame.edits.first_change_in(source?.provenance.document.file.as_str());
             self.blame.difference(Some(switch), None).or_else(edited).filter(|_| after.suspended_source.is_none())
         };
@@ -160,7 +160,7 @@ impl Ledger<'_> {
             self.replace_always(&old.owner, &new.owner, &old.applied, &new.applied, is_stateful);
             // An update that is refused adopts nothing, so the old owner is sure to be first.
             let is_refused = self.changes[&(change.cluster.clone(), change.id.clone())].immutable.is_some();
-            if let Some(trail) = Trail::of(&change).filter(|_| change.race && is_refused) {
+            if let Some(trail) = CauseChain::of(&change).filter(|_| change.race && is_refused) {
                 let trail = trail.racing(false).then(Step::Pruned(old.owner.key.id.clone()));
                 self.settle(&old.owner, &old.applied, Fate::Recreated, Some(trail));
             }
@@ -186,9 +186,10 @@ impl Ledger<'_> {
         let deletes = |force: &Force| force.mode != ForceMode::InPlace;
         let force = forces.into_iter().flatten().find(deletes);
         // An owner that stops forcing may still meet the new object with its old spec.
-        let stale_force = old.policy.force.filter(|it| {
-            force.is_none() && deletes(it) && before.key == after.key && before.sync_policy.waits.is_none()
-        });
+        let stale_force = old
+            .policy
+            .force
+            .filter(|it| force.is_none() && deletes(it) && before.key == after.key && before.order.waits.is_none());
         let force = force.or(stale_force);
         match (refused, force) {
             (Some(ImmutableField { path, place }), Some(force)) => {
@@ -198,26 +199,26 @@ impl Ledger<'_> {
                     self.settle(before, old, Fate::Changed, None);
                     return;
                 }
-                let trail =
-                    Trail::new(Cause { place, edit: Edit::Immutable(path) }).then(Step::Forced(after.key.id.clone()));
+                let trail = CauseChain::new(Cause { place, edit: Edit::Immutable(path) })
+                    .then(Step::Forced(after.key.id.clone()));
                 let trail = trail.racing(stale_force.is_some()).waiting(self.waits_to_apply(after));
                 // What is invalid in itself cannot be created again either.
-                let is_gone = after.sync_policy.stops_on_refusal && invalid_field(&new.object).is_some();
+                let is_gone = after.order.stops_on_refusal && invalid_field(&new.object).is_some();
                 let change =
                     self.settle(before, old, if is_gone { Fate::Deleted } else { Fate::Recreated }, Some(trail));
-                change.into_iter().for_each(|change| change.is_evident = is_job);
+                change.into_iter().for_each(|change| change.is_expected = is_job);
             }
             (Some(ImmutableField { path, place }), None)
-                if after.sync_policy.reinstalls_on_failure && before.key == after.key =>
+                if after.prune_policy.reinstalls_on_failure && before.key == after.key =>
             {
-                let trail = Trail::new(Cause { place, edit: Edit::Immutable(path) });
+                let trail = CauseChain::new(Cause { place, edit: Edit::Immutable(path) });
                 let trail = trail.then(Step::Reinstalled(after.key.id.clone())).waiting(self.waits_to_apply(after));
                 self.settle(before, old, Fate::Changed, None);
                 self.uninstall(before, Some(after), &trail, false);
             }
             (immutable, _) => {
                 let is_short_lived = old.object.node.at("spec.ttlSecondsAfterFinished").is_some();
-                if immutable.is_some() && after.sync_policy.stops_on_refusal && !is_short_lived {
+                if immutable.is_some() && after.order.stops_on_refusal && !is_short_lived {
                     self.refused.insert(after.key.clone());
                 }
                 self.settle(before, old, Fate::Changed, None);
@@ -240,7 +241,7 @@ impl Ledger<'_> {
         let force = forces.into_iter().flatten().find(|force| force.mode == ForceMode::Always);
         if let Some(force) = force.filter(|_| !new.policy.is_hook && is_stateful(&old.object)) {
             let side = if new.policy.force.is_some_and(|it| it.span == force.span) { Place::head } else { Place::base };
-            let trail = Trail::new(Cause { place: side(force.span), edit: Edit::Other })
+            let trail = CauseChain::new(Cause { place: side(force.span), edit: Edit::Other })
                 .then(Step::Forced(after.key.id.clone()));
             self.settle(before, old, Fate::Recreated, Some(trail.waiting(self.waits_to_apply(after))));
         }

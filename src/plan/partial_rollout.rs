@@ -9,7 +9,6 @@ use super::order::waits_for;
 use super::sides::Sides;
 use crate::limits;
 use crate::manifest::{Node, Object, ObjectId};
-use crate::meter;
 use crate::render::{Fleet, Owner, OwnerKey, PartialRollout};
 
 /// An owner that applies a changed part of another's input. What it applies arrives together.
@@ -19,7 +18,7 @@ struct Supplier<'a> {
     objects: Vec<ObjectId>,
 }
 
-pub struct Moment<'a> {
+pub struct RolloutState<'a> {
     /// The owner, from the side whose spec it has.
     pub owner: &'a Arc<Owner>,
     pub has_old_spec: bool,
@@ -49,10 +48,9 @@ impl<'a> Reader<'a> {
     }
 
     fn note_need(&mut self, id: ObjectId) {
-        let [old, new] = [&self.sides.base, &self.sides.head].map(|it| it.holders(&self.before.key.home, &id).next());
+        let [old, new] = [&self.sides.base, &self.sides.head].map(|it| it.owners_of(&self.before.key.home, &id).next());
         let is_changed = old.map(|(_, it)| &it.object.node) != new.map(|(_, it)| &it.object.node);
         let Some((owner, _)) = new.or(old).filter(|_| is_changed) else { return };
-        meter::add(self.suppliers.iter().map(|supplier| supplier.objects.len()).sum());
         let has_room = self.suppliers.len() < limits::RACING_SUPPLIERS;
         match self.suppliers.iter_mut().find(|supplier| *supplier.key == owner.key) {
             Some(supplier) if supplier.objects.contains(&id) => {}
@@ -67,7 +65,7 @@ impl<'a> Reader<'a> {
     }
 
     /// Every partial rollout but base and head themselves.
-    pub fn moments(&self, are_files_changed: bool) -> impl Iterator<Item = Moment<'a>> {
+    pub fn moments(&self, are_files_changed: bool) -> impl Iterator<Item = RolloutState<'a>> {
         let everyone = (1usize << self.suppliers.len()) - 1;
         let with_new_files = (1..=everyone).filter(move |late| are_files_changed || *late != everyone);
         let with_old_files = (0..everyone).filter(move |_| are_files_changed);
@@ -82,7 +80,7 @@ impl<'a> Reader<'a> {
     }
 
     /// `None` if it cannot come about, or if the owner would only stall.
-    fn moment(&self, late: &[&Supplier], early: &[&Supplier], has_old_files: bool) -> Option<Moment<'a>> {
+    fn moment(&self, late: &[&Supplier], early: &[&Supplier], has_old_files: bool) -> Option<RolloutState<'a>> {
         let Sides { base, head, .. } = self.sides;
         let has_old_spec = late.iter().any(|supplier| supplier.has_spec);
         let (owner, fleet) = if has_old_spec { (self.before, base) } else { (self.after?, head) };
@@ -95,8 +93,8 @@ impl<'a> Reader<'a> {
         };
         // Once one owner has applied a revision, every other owner of that source is given the same.
         let has_own_source = |supplier: &&Supplier| {
-            let source = head.owner(supplier.key).map_or("", |it| it.sync_policy.source.as_str());
-            !source.is_empty() && !owner.sync_policy.source.is_empty() && source != owner.sync_policy.source
+            let source = head.owner(supplier.key).map_or("", |it| it.order.source.as_str());
+            !source.is_empty() && !owner.order.source.is_empty() && source != owner.order.source
         };
         let supplies_objects = |supplier: &&Supplier| !supplier.objects.is_empty();
         let is_possible = match has_old_files {
@@ -109,7 +107,7 @@ impl<'a> Reader<'a> {
         let mut old_objects = Vec::new();
         let [needs, old_needs] = [owner, self.before].map(|it| HashSet::from_iter(it.needs()));
         for id in late.iter().flat_map(|supplier| &supplier.objects).filter(|id| needs.contains(id)) {
-            let old = match base.holders(&owner.key.home, id).next() {
+            let old = match base.owners_of(&owner.key.home, id).next() {
                 Some((_, old)) => old.object.clone(),
                 // It was made by hand, with contents that are not known.
                 None if old_needs.contains(id) => continue,
@@ -119,6 +117,6 @@ impl<'a> Reader<'a> {
             old_objects.push((id.clone(), old));
         }
         let rollout = PartialRollout { revision: has_old_files.then(|| base.revision.clone()), objects: old_objects };
-        Some(Moment { owner, has_old_spec, rollout })
+        Some(RolloutState { owner, has_old_spec, rollout })
     }
 }

@@ -10,15 +10,16 @@ use super::edits::Edits;
 use super::ledger::Ledger;
 use super::removal::Removals;
 use super::sides::Sides;
-use super::{Change, Fallback, Fate, OwnedObject, OwnerChange, Plan, Step, blind, claims, opening};
+use super::{Change, Fallback, Fate, OwnedObject, OwnerChange, Plan, Step, claims, lazy_render, unseen};
+use crate::discovery::Discovery;
 use crate::manifest::Object;
-use crate::render::{Layout, Opened, Outcome, Owner, PartialRollout, RenderOptions, Renderer};
+use crate::render::{Layout, Outcome, Owner, PartialRollout, RenderDepths, RenderOptions};
 use crate::snapshot::Revision;
 
 pub type IsStateful<'a> = &'a dyn Fn(&Object) -> bool;
 
 pub struct Planner<'a> {
-    pub renderer: &'a Renderer,
+    pub discovery: &'a Discovery,
     pub base_layout: &'a Layout,
     /// Base's layout without the keys that only head has.
     pub own_base_layout: &'a Layout,
@@ -27,7 +28,7 @@ pub struct Planner<'a> {
     /// Whether the config says that nothing applies a file.
     pub is_unmanaged: &'a dyn Fn(&str) -> bool,
     /// The owners whose charts and downloads are read from the start. A plan adds those that it needs.
-    pub opened: &'a Opened,
+    pub depths: &'a RenderDepths,
 }
 
 const PIN: &str = "until its pin moves on";
@@ -37,13 +38,13 @@ impl Planner<'_> {
         let judged = |planner: &Planner| {
             let plan = |planner: &Planner| {
                 let plan = planner.plan_under_layouts(base, head);
-                Plan { fallback: Fallback::of(&plan, self.renderer, self.is_unmanaged), ..plan }
+                Plan { fallback: Fallback::of(&plan, self.discovery, self.is_unmanaged), ..plan }
             };
             let first = plan(planner);
-            let Some(opened) = &opening::open_possible_readers(&first, self.is_unmanaged) else { return first };
-            RenderOptions { opened: Some(opened), ..self.renderer.scene(base, planner.base_layout) }
+            let Some(depths) = &lazy_render::open_possible_readers(&first, self.is_unmanaged) else { return first };
+            RenderOptions { depths: Some(depths), ..self.discovery.renderer.options(base, planner.base_layout) }
                 .prefetch(&first.base);
-            plan(&Planner { opened, ..*planner })
+            plan(&Planner { depths, ..*planner })
         };
         let own = self.own_base_layout;
         let mut plan =
@@ -57,15 +58,16 @@ impl Planner<'_> {
 
     fn plan_under_layouts(&self, base: &Revision, head: &Revision) -> Plan {
         let edits = Edits::new(base.files.clone(), head.files.clone());
-        let (mut opened, mut earlier) = (self.opened.clone(), None);
+        let (mut depths, mut earlier) = (self.depths.clone(), None);
         // Each round takes some owner a step further, and no owner has more than two steps to take.
         loop {
-            let planner = Planner { opened: &opened.clone(), ..*self };
+            let planner = Planner { depths: &depths.clone(), ..*self };
             let fleets = planner.fleets(base, head, &edits, earlier.as_ref());
             let fleets = &*earlier.insert(fleets);
             let is_pinned = fleets[1].owners().iter().any(|owner| owner.is_pinned) && !edits.paths.is_empty();
             let unpinned = is_pinned.then(|| planner.unpinned(fleets));
-            let mut revise = |fleets| opening::open_differing(fleets, self.renderer.fetches(), &mut opened);
+            let mut revise =
+                |fleets| lazy_render::open_differing(fleets, self.discovery.renderer.fetches(), &mut depths);
             if revise(fleets) || unpinned.as_ref().is_some_and(revise) {
                 continue;
             }
@@ -73,7 +75,7 @@ impl Planner<'_> {
             if let Some(unpinned) = unpinned {
                 plan.defer(planner.compare(Sides::new(unpinned), &edits, true));
             }
-            if !opening::open_affected(&plan, &mut opened) {
+            if !lazy_render::open_affected(&plan, &mut depths) {
                 return plan;
             }
         }
@@ -81,10 +83,10 @@ impl Planner<'_> {
 
     fn compare(&self, sides: Sides, edits: &Edits, ignores_pins: bool) -> Plan {
         let (base, head) = (&sides.base, &sides.head);
-        let blame = Blame { sides: &sides, edits, removals: Removals::new(edits, &self.renderer.parser) };
-        let scene = RenderOptions { ignores_pins, ..self.head_scene(&head.revision, base) };
+        let blame = Blame { sides: &sides, edits, removals: Removals::new(edits, &self.discovery.renderer.parser) };
+        let options = RenderOptions { ignores_pins, ..self.head_options(&head.revision, base) };
         let replay = |owner: &Owner, rollout: &PartialRollout| {
-            Some(Arc::new(sides.scopes.corrected(&scene.replay(owner, head, rollout)?)))
+            Some(Arc::new(sides.scopes.corrected(&options.replay(owner, head, rollout)?)))
         };
         let mut ledger = Ledger::new(&blame);
         let mut owners = Vec::new();
@@ -93,8 +95,8 @@ impl Planner<'_> {
             if before.is_none_or(|before| differs(before, after, edits)) {
                 before.inspect(|before| ledger.compare(before, after, self.is_stateful));
                 ledger.replace_by_hooks(after, self.is_stateful);
-                blind::compare(&mut ledger, before, after);
-                let cause = before.and_then(|before| barrenness(&blame, before, after));
+                unseen::compare(&mut ledger, before, after);
+                let cause = before.and_then(|before| cause_of_emptiness(&blame, before, after));
                 owners.push(OwnerChange { before: before.cloned(), after: after.clone(), cause });
             }
         }
@@ -136,7 +138,7 @@ fn differs(before: &Owner, after: &Owner, edits: &Edits) -> bool {
 }
 
 /// The edit that leaves an owner with nothing to apply, unless its own failure points at that.
-fn barrenness(blame: &Blame, before: &Arc<Owner>, after: &Owner) -> Option<super::Cause> {
+fn cause_of_emptiness(blame: &Blame, before: &Arc<Owner>, after: &Owner) -> Option<super::Cause> {
     let stops_at = match &after.rendering.outcome {
         Outcome::Failed(fault) => fault.span,
         Outcome::MissingPath => after.path.as_ref()?.span,
@@ -156,8 +158,9 @@ fn barrenness(blame: &Blame, before: &Arc<Owner>, after: &Owner) -> Option<super
 
 fn note_additions(ledger: &mut Ledger, owners: &[OwnerChange]) {
     let base = &ledger.blame.sides.base;
-    for OwnerChange { after, .. } in owners.iter().filter(|change| !ledger.doomed.contains(&change.after.key)) {
-        for applied in after.inventory.objects.iter().filter(|it| base.holders(&after.cluster, &it.id).next().is_none())
+    for OwnerChange { after, .. } in owners.iter().filter(|change| !ledger.deleted_owners.contains(&change.after.key)) {
+        for applied in
+            after.inventory.objects.iter().filter(|it| base.owners_of(&after.cluster, &it.id).next().is_none())
         {
             let key = (after.cluster.clone(), applied.id.clone());
             let added =
@@ -177,11 +180,11 @@ fn excuse_idle_owners(ledger: &mut Ledger) {
     destructive.extend(
         ledger.blind_spots.iter().filter(|spot| spot.risk == super::Risk::Pruned).map(|spot| spot.owner.key.clone()),
     );
-    for change in ledger.changes.values_mut().filter(|change| change.fate.is_lost() && !change.hides_state) {
+    for change in ledger.changes.values_mut().filter(|change| change.fate.is_lost() && !change.holds_unseen_data) {
         let Some(owner) = base.as_owner(&change.cluster, &change.id) else { continue };
         let is_generated = owner.manifest.provenance.origin.is_templated();
-        change.is_evident |= !destructive.contains(&owner.key)
-            || (is_generated && ledger.blame.is_evident(&change.owned().owner.manifest, None));
+        change.is_expected |= !destructive.contains(&owner.key)
+            || (is_generated && ledger.blame.is_expected(&change.owned().owner.manifest, None));
     }
 }
 
@@ -190,7 +193,7 @@ impl Plan {
     fn defer(&mut self, later: Self) {
         let mut deferred = Vec::new();
         for mut change in later.changes.into_iter().filter(|change| change.fate.is_lost()) {
-            let is_held = self.head.holders(&change.cluster, &change.id).next().is_some()
+            let is_held = self.head.owners_of(&change.cluster, &change.id).next().is_some()
                 || claims::is_made_in(&self.head, &change);
             let is_out_of_sight =
                 self.head.owner(&change.owned().owner.key).is_none_or(|it| !it.inventory.is_rendered());
@@ -209,7 +212,7 @@ impl Plan {
         deferred.sort_by(|a, b| (&a.cluster, &a.id).cmp(&(&b.cluster, &b.id)));
         deferred.dedup_by(|a, b| (&a.cluster, &a.id) == (&b.cluster, &b.id));
         self.changes = deferred;
-        let pruned: Vec<_> = later.blind_spots.into_iter().filter(|spot| blind::is_pruned_later(spot, self)).collect();
+        let pruned: Vec<_> = later.blind_spots.into_iter().filter(|spot| unseen::is_pruned_later(spot, self)).collect();
         self.blind_spots.extend(pruned);
 
         // What will stop building is best said now, while the change that breaks it is in view.

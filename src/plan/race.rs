@@ -7,11 +7,10 @@ use ecow::EcoString;
 use foldhash::HashSet;
 
 use super::cascade::Replay;
-use super::ledger::{Ledger, Trail};
-use super::partial_rollout::{Moment, Reader};
+use super::ledger::{CauseChain, Ledger};
+use super::partial_rollout::{Reader, RolloutState};
 use super::{Fate, Step};
 use crate::manifest::ObjectId;
-use crate::meter::{self, cost};
 use crate::render::{Fleet, Owner};
 
 impl Ledger<'_> {
@@ -21,23 +20,19 @@ impl Ledger<'_> {
         let Some(reader) = Reader::of(before, self.blame.sides, !ignores_pins) else { return };
         let are_files_changed = before.input_paths().any(|path| edits.touches(&path) || edits.removes(&path));
         let step = if reader.has_changed_variables() { Step::PrunedMidway } else { Step::PrunedByOldSpec };
-        for moment in reader.moments(are_files_changed).filter(|it| it.owner.sync_policy.prunes_by_itself()) {
+        for moment in reader.moments(are_files_changed).filter(|it| it.owner.prunes_by_itself()) {
             replay(moment.owner, &moment.rollout).inspect(|stale| self.prune_at(&moment, before, stale, step));
         }
     }
 
-    fn prune_at(&mut self, moment: &Moment, before: &Arc<Owner>, stale: &Arc<Owner>, step: fn(ObjectId) -> Step) {
+    fn prune_at(&mut self, moment: &RolloutState, before: &Arc<Owner>, stale: &Arc<Owner>, step: fn(ObjectId) -> Step) {
         let blame = self.blame;
         let after = blame.sides.head.owner(&before.key);
         let Some(newly_named) = accepted_newcomers(stale, before, after) else { return };
         let (newcomers, setting) = (OnceCell::new(), OnceCell::new());
         let in_settings = LazyCell::new(|| after.map(|after| blame.owner(before, after)));
         let is_suspended = |fleet: &Fleet| {
-            before
-                .parent
-                .as_ref()
-                .and_then(|key| fleet.owner(key))
-                .is_some_and(|it| it.sync_policy.suspension.is_some())
+            before.parent.as_ref().and_then(|key| fleet.owner(key)).is_some_and(|it| it.order.suspension.is_some())
         };
         let keeps_its_spec = is_suspended(&blame.sides.base) && is_suspended(&blame.sides.head);
         let is_leaving = |id| stale.inventory.get(id).is_none() && !newly_named.contains(id);
@@ -47,14 +42,15 @@ impl Ledger<'_> {
             // What the new spec lets go of in the end has its fate already.
             if settled.is_some_and(|change| matches!(change.fate, Fate::Rotated | Fate::Recreated | Fate::Deleted))
                 || !(moment.has_old_spec || is_still_applied)
-                || !moment.owner.sync_policy.can_prune(applied.policy)
+                || !moment.owner.prune_policy.can_prune(applied.policy)
             {
                 continue;
             }
             let cause = is_still_applied.then(|| in_settings.clone()).flatten();
             let cause = cause.unwrap_or_else(|| blame.departure(before, stale, applied, None, &setting));
-            let trail =
-                Trail::new(cause).racing(!(moment.has_old_spec && keeps_its_spec)).then(step(before.key.id.clone()));
+            let trail = CauseChain::new(cause)
+                .racing(!(moment.has_old_spec && keeps_its_spec))
+                .then(step(before.key.id.clone()));
             self.prune(before, stale, &[applied], Some(&trail), &newcomers);
         }
     }
@@ -65,7 +61,7 @@ fn accepted_newcomers(stale: &Owner, before: &Owner, after: Option<&Arc<Owner>>)
     let rendering = &stale.rendering;
     if !rendering.is_rendered()
         || stale.cluster != before.cluster
-        || (stale.sync_policy.guards_empty && rendering.is_empty())
+        || (stale.prune_policy.guards_empty && rendering.is_empty())
     {
         return None;
     }
@@ -83,7 +79,6 @@ fn accepted_newcomers(stale: &Owner, before: &Owner, after: Option<&Arc<Owner>>)
     let is_namespaced =
         |id: &ObjectId| before.inventory.of_kind(&id.kind).first().is_some_and(|it| !it.id.namespace.is_empty());
     let accepted = |id: &ObjectId| {
-        meter::add(cost::FILE_LOOK_UP * unset.len());
         let id = ObjectId::new(&id.group, &id.kind, &filled_in(&id.namespace), &filled_in(&id.name));
         let takes_any_name = id.group == "rbac.authorization.k8s.io" && !id.name.is_empty();
         let has_bad_namespace = if id.namespace.is_empty() { is_namespaced(&id) } else { is_refused(&id.namespace) };

@@ -9,7 +9,6 @@ use foldhash::{HashMap, HashSet};
 use super::edits::Edits;
 use super::{Place, Side};
 use crate::manifest::{self, Node, Object, Origin, ParseCache, Span};
-use crate::meter::{self, cost};
 
 /// A manifest's kind, name and namespace, as written.
 type Written = [EcoString; 3];
@@ -30,7 +29,7 @@ struct FileChange {
     is_broken: bool,
 }
 
-pub enum Whereabouts {
+pub enum ManifestStatus {
     /// Still in its file, under this name or another, or never in a file here.
     Stays,
     Moved(Span),
@@ -49,14 +48,14 @@ impl<'a> Removals<'a> {
         Self { edits, parser, files: RefCell::default(), arrivals: OnceCell::new() }
     }
 
-    pub fn whereabouts(&self, object: &Object) -> Whereabouts {
+    pub fn manifest_status(&self, object: &Object) -> ManifestStatus {
         let document = object.provenance.document;
         if object.provenance.origin.is_templated() {
             let is_removed = object.provenance.origin == Origin::Template && self.is_template_removed(document);
-            return if is_removed { Whereabouts::Removed } else { Whereabouts::Stays };
+            return if is_removed { ManifestStatus::Removed } else { ManifestStatus::Stays };
         }
         if !self.edits.touches(document.file.as_str()) {
-            return Whereabouts::Stays;
+            return ManifestStatus::Stays;
         }
         let file = self.file(document.file.as_str());
         let key = [object.kind().into(), object.provenance.written_name.clone()];
@@ -70,21 +69,18 @@ impl<'a> Removals<'a> {
         let is_gone = || file.was_broken && !file.after.iter().any(|it| it[..2] == key) && !file.is_broken;
         let nearest = around.min_by_key(|(line, _)| line.abs_diff(document.line)).map(|(_, written)| written);
         let Some(written) = nearest.or_else(|| is_gone().then_some(&as_built)) else {
-            return Whereabouts::Stays;
+            return ManifestStatus::Stays;
         };
         let without_kind = [EcoString::new(), written[1].clone(), written[2].clone()];
         if file.after.contains(written) || file.after.contains(&without_kind) || file.replaced.contains(written) {
-            return Whereabouts::Stays;
+            return ManifestStatus::Stays;
         }
         let mut arrived = self.arrivals().get(&key).into_iter().flatten();
         let may_be_it =
             |namespace: &EcoString| namespace.is_empty() || written[2].is_empty() || *namespace == written[2];
         let counterpart = LazyCell::new(|| self.edits.counterpart(Side::Base, document.file.as_str()));
-        let moved = arrived.find(|(span, namespace)| {
-            meter::add(cost::LOOK);
-            may_be_it(namespace) || *counterpart == Some(span.file.as_str())
-        });
-        moved.map_or(Whereabouts::Removed, |(span, _)| Whereabouts::Moved(*span))
+        let moved = arrived.find(|(span, namespace)| may_be_it(namespace) || *counterpart == Some(span.file.as_str()));
+        moved.map_or(ManifestStatus::Removed, |(span, _)| ManifestStatus::Moved(*span))
     }
 
     /// A template is removed with its file or directory, or when its line is deleted outright.

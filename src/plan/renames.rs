@@ -11,7 +11,7 @@ use crate::snapshot::path;
 
 /// The objects that an owner has at head and that its forerunner lacked.
 #[derive(Default)]
-pub struct Newcomers<'a> {
+pub struct AddedObjects<'a> {
     by_written_name: HashMap<(&'a str, &'a str), Vec<&'a Applied>>,
     /// Those whose manifest is new to its file, by line.
     by_file: HashMap<(&'a str, FilePath), Vec<&'a Applied>>,
@@ -35,7 +35,7 @@ fn manifest_key(applied: &Applied) -> (&EcoString, FilePath, &EcoString) {
     (&applied.id.kind, applied.object.provenance.document.file, &applied.object.provenance.written_name)
 }
 
-impl<'a> Newcomers<'a> {
+impl<'a> AddedObjects<'a> {
     pub fn new(before: &Owner, after: &'a Owner) -> Self {
         let known: HashSet<_> = before.inventory.objects.iter().map(manifest_key).collect();
         let mut newcomers = Self::default();

@@ -27,12 +27,16 @@ impl Sides {
 }
 
 impl<'a> Planner<'a> {
-    fn base_scene(&self, revision: &'a Revision) -> RenderOptions<'a> {
-        RenderOptions { opened: Some(self.opened), ..self.renderer.scene(revision, self.base_layout) }
+    fn base_options(&self, revision: &'a Revision) -> RenderOptions<'a> {
+        RenderOptions { depths: Some(self.depths), ..self.discovery.renderer.options(revision, self.base_layout) }
     }
 
-    pub(super) fn head_scene(&self, revision: &'a Revision, base: &'a Fleet) -> RenderOptions<'a> {
-        RenderOptions { live: Some(base), opened: Some(self.opened), ..self.renderer.scene(revision, self.head_layout) }
+    pub(super) fn head_options(&self, revision: &'a Revision, base: &'a Fleet) -> RenderOptions<'a> {
+        RenderOptions {
+            live: Some(base),
+            depths: Some(self.depths),
+            ..self.discovery.renderer.options(revision, self.head_layout)
+        }
     }
 }
 
@@ -45,15 +49,15 @@ impl Planner<'_> {
         edits: &Edits,
         earlier: Option<&[Fleet; 2]>,
     ) -> [Fleet; 2] {
-        let render = |scene: RenderOptions, side: usize| {
-            earlier.map_or_else(|| scene.discover(), |fleets| scene.reopen(&fleets[side]))
+        let render = |options: RenderOptions, side: usize| {
+            earlier.map_or_else(|| self.discovery.discover(options), |fleets| options.reopen(&fleets[side]))
         };
         if let Some([base, head]) = earlier {
-            self.base_scene(base_revision).prefetch(base);
-            self.head_scene(head_revision, base).prefetch(head);
+            self.base_options(base_revision).prefetch(base);
+            self.head_options(head_revision, base).prefetch(head);
         }
-        let mut base = render(self.base_scene(base_revision), 0);
-        let mut head = render(self.head_scene(head_revision, &base), 1);
+        let mut base = render(self.base_options(base_revision), 0);
+        let mut head = render(self.head_options(head_revision, &base), 1);
         let (mut known, mut asked) = (LastApplied::default(), HashMap::default());
         for _ in 0..NESTED_STALLS {
             let mut queries = look_back::queries(&base, &head, edits);
@@ -63,25 +67,25 @@ impl Planner<'_> {
                 let state = (owner.manifest.node.clone(), blocked.contains(&owner.key));
                 asked.insert(owner.key.clone(), state.clone()).is_none_or(|earlier| earlier != state)
             });
-            let histories = history::walk(queries, &base, self.base_scene(base_revision));
+            let histories = history::walk(queries, &base, self.discovery, self.base_options(base_revision));
             if !last_applied::recall(&histories, &base, &head, &mut known) {
                 break;
             }
-            base = self.base_scene(base_revision).repeat(&base, &known);
-            head = self.head_scene(head_revision, &base).discover();
+            base = self.base_options(base_revision).repeat(&base, &known);
+            head = self.discovery.discover(self.head_options(head_revision, &base));
         }
         [base, head]
     }
 
     /// Both sides as they will be applied once every pin has caught up.
     pub(super) fn unpinned(&self, [pinned, head]: &[Fleet; 2]) -> [Fleet; 2] {
-        let options = RenderOptions { ignores_pins: true, ..self.base_scene(&pinned.revision) };
+        let options = RenderOptions { ignores_pins: true, ..self.base_options(&pinned.revision) };
         let mut base = options.repeat(pinned, &LastApplied::default());
         let known = last_applied::behind_pins(&base, pinned);
         if !known.inventories.is_empty() {
             base = options.repeat(pinned, &known);
         }
-        let options = RenderOptions { ignores_pins: true, ..self.head_scene(&head.revision, &base) };
+        let options = RenderOptions { ignores_pins: true, ..self.head_options(&head.revision, &base) };
         let head = options.repeat(head, &LastApplied::default());
         [base, head]
     }

@@ -5,9 +5,8 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 
 use super::ledger::Ledger;
-use super::order::{LINK_STEPS, awaited};
+use super::order::awaited;
 use super::sides::Sides;
-use crate::meter;
 use crate::render::{Applied, Barrier, BarrierKind, Fleet, Guard, Outcome, Owner, OwnerKey};
 
 const SOURCE: &str = "until its source is resumed";
@@ -18,8 +17,8 @@ const PARENT: &str = "until the owner above it applies its new spec";
 /// A limit of ours does not stop the controller.
 fn is_stalled(owner: &Owner) -> bool {
     match &owner.rendering.outcome {
-        Outcome::Failed(fault) if fault.is_past_a_limit => owner.sync_policy.suspension.is_some(),
-        outcome => outcome.is_broken() || owner.sync_policy.suspension.is_some(),
+        Outcome::Failed(fault) if fault.is_past_a_limit => owner.order.suspension.is_some(),
+        outcome => outcome.is_broken() || owner.order.suspension.is_some(),
     }
 }
 
@@ -63,7 +62,6 @@ pub fn dependencies<'a>(owner: &'a Owner, fleet: &'a Fleet) -> Vec<&'a Arc<Owner
     let (mut all, mut seen) = (Vec::new(), HashSet::default());
     let mut pending: Vec<_> = awaited(owner, fleet).collect();
     while let Some(next) = pending.pop() {
-        meter::add(LINK_STEPS);
         if seen.insert(&next.key) {
             pending.extend(awaited(next, fleet));
             all.push(next);
@@ -74,20 +72,22 @@ pub fn dependencies<'a>(owner: &'a Owner, fleet: &'a Fleet) -> Vec<&'a Arc<Owner
 
 /// Whether it applies a revision only if someone tells it to.
 pub fn is_manual(owner: &Owner) -> bool {
-    owner.sync_policy.waits.is_some() && owner.sync_policy.suspension.is_none()
+    owner.order.waits.is_some() && owner.order.suspension.is_none()
 }
 
 /// Whether no new revision reaches the cluster through it.
 pub fn is_waiting(owner: &Owner, blocked: &HashSet<OwnerKey>) -> bool {
-    owner.sync_policy.suspension.is_some() || owner.suspended_source.is_some() || blocked.contains(&owner.key)
+    owner.order.suspension.is_some() || owner.suspended_source.is_some() || blocked.contains(&owner.key)
 }
 
 /// Whether it prunes every unmarked object that it does not render, with nobody's help.
 pub fn leaves_nothing(owner: &Owner) -> bool {
-    let policy = &owner.sync_policy;
-    policy.prunes_by_itself()
-        && policy.inherited_prune == Guard::Open
-        && !(policy.guards_empty && owner.rendering.is_empty())
+    prunes_unaided(owner, owner.prune_policy.inherited_prune)
+}
+
+/// Whether it prunes an object with this guard, with nobody's help.
+pub fn prunes_unaided(owner: &Owner, guard: Guard) -> bool {
+    owner.prunes_by_itself() && guard == Guard::Open && !(owner.prune_policy.guards_empty && owner.rendering.is_empty())
 }
 
 impl Ledger<'_> {
@@ -102,7 +102,7 @@ impl Ledger<'_> {
         let was_suspended = before.is_some_and(|it| it.suspended_source.is_some());
         let has_new_spec = || before.is_some_and(|it| it.manifest.node != owner.manifest.node);
         let parent = || self.blame.sides.head.owner(owner.parent.as_ref()?);
-        (owner.sync_policy.waits)
+        (owner.order.waits)
             .or((was_suspended && owner.suspended_source.is_some() && !owner.is_pinned).then_some(SOURCE))
             .or((self.blocked.contains(&owner.key) || self.awaits_the_gone(owner)).then_some(DEPENDENCY))
             .or_else(|| (has_new_spec() && parent().is_some_and(|it| self.waits(it).is_some())).then_some(PARENT))
@@ -118,12 +118,12 @@ impl Ledger<'_> {
     pub fn races_a_pause(&self, before: &Owner, after: &Owner) -> bool {
         let Sides { base, head, .. } = self.blame.sides;
         let is_paused = |owner: &Arc<Owner>| {
-            owner.sync_policy.waits.is_some() && base.owner(&owner.key).is_some_and(|it| it.sync_policy.waits.is_none())
+            owner.order.waits.is_some() && base.owner(&owner.key).is_some_and(|it| it.order.waits.is_none())
         };
         let races = |owner: &Owner| base.owner(&owner.key).is_some_and(|earlier| self.races_a_pause(earlier, owner));
         let parent = after.parent.as_ref().and_then(|key| head.owner(key));
         // A source that the parent reads has fetched the change by the time it is suspended.
-        let has_own_source = parent.is_some_and(|parent| parent.sync_policy.source != after.sync_policy.source);
+        let has_own_source = parent.is_some_and(|parent| parent.order.source != after.order.source);
         (before.suspended_source.is_none() && after.suspended_source.is_some() && has_own_source)
             || (before.manifest.node != after.manifest.node && parent.is_some_and(|it| is_paused(it) || races(it)))
             || (self.blocked.contains(&after.key) && dependencies(after, head).into_iter().any(is_paused))

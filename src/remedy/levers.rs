@@ -41,7 +41,7 @@ pub fn protect(owner: &Owner, id: &ObjectId) -> Vec<Edit> {
     let annotate = |(key, value): (&str, &str)| {
         Edit::of_object(Purpose::Protect, owner, id, &["metadata", "annotations", key], Operation::Set(value.into()))
     };
-    owner.sync_policy.advice.protection.iter().copied().map(annotate).collect()
+    owner.lint.advice.protection.iter().copied().map(annotate).collect()
 }
 
 /// Makes the deletion of `owner` leave its objects. What a generator makes is told so through the generator.
@@ -129,7 +129,7 @@ struct Installation<'a> {
 
 impl<'a> Installation<'a> {
     fn of(owner: &'a Owner) -> Option<Self> {
-        let mut values = owner.sync_policy.installation.iter().map(|setting| setting.value.as_str());
+        let mut values = owner.prune_policy.installation.iter().map(|setting| setting.value.as_str());
         Some(Self {
             name: values.next()?,
             namespace: values.next()?,

@@ -1,6 +1,5 @@
 //! Why an edit to a manifest does not reach the live object.
 
-use super::{Applied, Owner};
 use crate::manifest::Span;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -36,20 +35,5 @@ impl Barrier {
     pub fn is_lasting(self) -> bool {
         use BarrierKind::{CreateOnly, Excluded, IfNotPresent, IgnoredField};
         matches!(self.kind, IfNotPresent | Excluded | CreateOnly | IgnoredField)
-    }
-}
-
-impl Owner {
-    /// What keeps a new annotation in the object's manifest from the cluster.
-    pub fn barrier(&self, applied: &Applied) -> Option<Barrier> {
-        // The marks that stop an apply are read from the manifest, whatever the live object has.
-        let desired = self.rendering.get(&applied.id).unwrap_or(applied);
-        let at = |kind| move |span| Barrier { kind, span };
-        let document = self.manifest.provenance.document;
-        (desired.policy.barrier)
-            .or(self.sync_policy.suspension.map(at(BarrierKind::Suspended)))
-            .or(self.suspended_source.as_ref().map(|it| it.switch.span).map(at(BarrierKind::SuspendedSource)))
-            .or(self.is_pinned.then_some(document).map(at(BarrierKind::Pinned)))
-            .or(self.rendering.outcome.is_broken().then_some(document).map(at(BarrierKind::Broken)))
     }
 }

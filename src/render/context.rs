@@ -5,42 +5,32 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
+use super::charts::{ChartError, ChartOutput, Release};
+use super::depth::Downloader;
 use super::fleet::{Index, Query};
+use super::remote_inputs::RemoteInputs;
 use super::{
-    ClusterName, Fleet, Layout, Opened, Owner, OwnerKey, Reach, Renderer, Rendering, Root, Sources, SuspendedSource,
+    ClusterName, Owner, OwnerKey, RenderDepth, RenderOptions, Rendering, Root, Sources, SuspendedSource, root_id,
 };
+use crate::kustomize::Kustomize;
 use crate::manifest::{Node, Object, ObjectId};
-use crate::snapshot::{self, EntryKind, Files, Reads, Revision, Snapshot, path};
-
-/// What is the same for every owner of one fleet.
-#[derive(Clone, Copy)]
-pub struct RenderOptions<'a> {
-    pub renderer: &'a Renderer,
-    pub revision: &'a Revision,
-    pub layout: &'a Layout,
-    /// What the clusters hold when this revision arrives. `None` on the base side.
-    pub live: Option<&'a Fleet>,
-    /// Render what will be applied once every pin has caught up with the revision.
-    pub ignores_pins: bool,
-    /// The only owners for which downloads are made. `None` stands for all.
-    pub opened: Option<&'a Opened>,
-}
+use crate::snapshot::{self, EntryKind, Files, Reads, Snapshot, path};
 
 pub struct Context<'a> {
-    pub scene: RenderOptions<'a>,
+    pub options: RenderOptions<'a>,
     pub root: &'a Root,
     /// The cluster in which the owner's own object lives, and in which look-ups happen.
     pub home: &'a ClusterName,
-    pub(super) reach: &'a Reach,
-    pub(super) sources: &'a Sources,
+    pub(super) depth: &'a RenderDepth,
+    pub sources: &'a Sources,
     /// The owners rendered so far, then the last complete attempt at this fleet.
     pub(super) known: [Option<&'a Index>; 2],
-    pub(super) anchors: &'a Anchors,
+    pub(super) overrides: &'a Overrides,
     pub(super) notes: Mutex<Notes>,
 }
 
 /// Answers that stand whatever the fleet goes on to render.
-pub(super) type Anchors = foldhash::HashMap<(ClusterName, ObjectId), Object>;
+pub(super) type Overrides = foldhash::HashMap<(ClusterName, ObjectId), Object>;
 
 #[derive(Default)]
 pub(super) struct Notes {
@@ -79,8 +69,8 @@ impl Lookup {
 impl<'a> Context<'a> {
     /// An object that some owner applies to the home cluster.
     pub fn find(&self, id: &ObjectId) -> Option<&'a Object> {
-        if !self.anchors.is_empty()
-            && let Some(anchored) = self.anchors.get(&(self.home.clone(), id.clone()))
+        if !self.overrides.is_empty()
+            && let Some(anchored) = self.overrides.get(&(self.home.clone(), id.clone()))
         {
             return Some(anchored);
         }
@@ -109,7 +99,7 @@ impl<'a> Context<'a> {
 
     /// The object as the home cluster has it when this revision arrives.
     pub fn find_live(&self, id: &ObjectId) -> Option<&'a Object> {
-        match self.scene.live {
+        match self.options.live {
             Some(live) => live.index.find(self.home, id).map(|applied| &applied.object),
             None => self.find(id),
         }
@@ -123,10 +113,10 @@ impl<'a> Context<'a> {
 
     /// The owner as it was before this revision. `None` on the base side.
     pub fn live_owner(&self, manifest: &Object) -> Option<&'a Arc<Owner>> {
-        self.scene.live?.owner(&OwnerKey { home: self.home.clone(), id: manifest.id() })
+        self.options.live?.owner(&OwnerKey { home: self.home.clone(), id: manifest.id() })
     }
 
-    /// Renders once for each `key` and each state of what `render` reads. Beyond the files that it is
+    /// Renders once for each `key` and each state of what `render` reads. RemoteInputs the files that it is
     /// handed, it must depend on nothing that is not in `key`, and it must not start parallel work.
     pub fn memoised(
         &self,
@@ -134,8 +124,8 @@ impl<'a> Context<'a> {
         files: &Snapshot,
         render: impl FnOnce(&dyn Files) -> Rendering,
     ) -> Arc<Rendering> {
-        let renderer = self.scene.renderer;
-        let key = renderer.hasher.hash_one((key, self.reach));
+        let renderer = self.options.renderer;
+        let key = renderer.hasher.hash_one((key, self.depth));
         let (rendering, reads) = renderer.renderings.get(key, files, |files| Arc::new(render(files)));
         self.notes.lock().inputs.push((files.clone(), reads));
         rendering
@@ -149,7 +139,7 @@ impl<'a> Context<'a> {
                 kind => kind == EntryKind::Symlink,
             })
         }
-        self.view(("links", super::root_id(&**files), files.origin("")), || match has_links(&**files, "") {
+        self.view(("links", root_id(&**files), files.origin("")), || match has_links(&**files, "") {
             true => snapshot::following_links(files.clone()),
             false => files.clone(),
         })
@@ -157,12 +147,45 @@ impl<'a> Context<'a> {
 
     /// A view of a tree, made once for each `key` and shared by all owners.
     pub fn view(&self, key: impl Hash, make: impl FnOnce() -> Snapshot) -> Snapshot {
-        let renderer = self.scene.renderer;
+        let renderer = self.options.renderer;
         let key = renderer.hasher.hash_one(key);
         let known = renderer.views.lock().get(&key).cloned();
         known.unwrap_or_else(|| {
             let view = make();
             renderer.views.lock().entry(key).or_insert(view).clone()
         })
+    }
+
+    /// Templates a release. Call it inside [`Context::memoised`], with a local chart in the files that it hands out.
+    pub fn helm(&self, release: &Release) -> Result<ChartOutput, ChartError> {
+        self.options.renderer.helm.template(release, self.downloader())
+    }
+
+    pub(super) fn downloader(&self) -> Downloader<'_> {
+        Downloader { depth: self.depth, fetcher: self.options.renderer.fetcher.as_deref() }
+    }
+
+    /// The kustomize that renders charts and downloads bases as far as this owner calls for.
+    pub fn kustomize(&self) -> Arc<Kustomize> {
+        let renderer = self.options.renderer;
+        let make = || {
+            let inputs = RemoteInputs::new(renderer, self.depth.clone());
+            Arc::new(Kustomize::new(renderer.parser.clone(), Some(Arc::new(inputs))))
+        };
+        renderer.kustomizes.lock().entry(self.depth.clone()).or_insert_with(make).clone()
+    }
+
+    /// The tree that the roots are in.
+    pub fn files_of_roots(&self) -> &Snapshot {
+        self.options.renderer.fleet_repository.as_ref().map_or(&self.options.revision.files, |fleet| &fleet.files)
+    }
+
+    pub(super) fn subtree(&self, files: Snapshot, directory: &str) -> Snapshot {
+        match directory {
+            "" => files,
+            _ => self.view(("subtree", root_id(&*files), files.origin(directory)), || {
+                snapshot::subtree(files.clone(), directory)
+            }),
+        }
     }
 }

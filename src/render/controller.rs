@@ -1,11 +1,9 @@
-//! What the pipeline asks of a controller, and the list of controllers.
+//! What rendering and discovery ask of a controller.
 
 use ecow::EcoString;
 
 use super::{Context, ObjectPolicy, RenderedOwner};
 use crate::manifest::{Node, Object, ObjectId};
-
-pub const CONTROLLERS: &[&dyn Controller] = &[&super::flux::Flux, &super::argocd::ArgoCd, &super::implicit::Implicit];
 
 /// Looks up an object in the cluster of an owner.
 pub type Find<'a> = &'a dyn Fn(&ObjectId) -> Option<&'a Object>;
@@ -19,39 +17,40 @@ pub enum ControllerName {
     Argocd,
 }
 
-impl ControllerName {
-    /// The one that has such owners.
-    pub fn of(id: &ObjectId) -> Option<Self> {
-        Self::or_all(None).find(|name| name.controller().owns(id))
-    }
-
-    /// The one that is known, or else each that it may be.
-    pub fn or_all(known: Option<Self>) -> impl Iterator<Item = Self> {
-        [Self::Flux, Self::Argocd].into_iter().filter(move |name| known.is_none_or(|known| known == *name))
-    }
-
-    pub fn controller(self) -> &'static dyn Controller {
-        match self {
-            Self::Flux => &super::flux::Flux,
-            Self::Argocd => &super::argocd::ArgoCd,
-        }
-    }
-
+/// What holds for all owners of a controller.
+pub struct Profile {
+    /// Discovery parses only the files that hold one of these texts.
+    pub markers: &'static [&'static str],
     /// Where it is usually installed.
-    pub fn namespace(self) -> &'static str {
-        match self {
-            Self::Flux => "flux-system",
-            Self::Argocd => "argocd",
-        }
-    }
+    pub namespace: &'static str,
+    /// The annotations, key and value, that stop it from deleting an object.
+    pub protection: &'static [(&'static str, &'static str)],
+    /// The keys under which its owners name a source.
+    pub source_keys: &'static [&'static str],
+    /// A YAML comment that holds one of these texts changes what it applies.
+    pub directives: &'static [&'static str],
+    /// In a path with no kustomization, it also applies the subdirectories.
+    pub recurses: bool,
+    pub evaluates_jsonnet: bool,
+}
+
+impl Profile {
+    pub const NONE: Self = Self {
+        markers: &[],
+        namespace: "",
+        protection: &[],
+        source_keys: &[],
+        directives: &[],
+        recurses: false,
+        evaluates_jsonnet: false,
+    };
 }
 
 pub trait Controller: Sync {
-    /// Only files that hold one of these texts are parsed in the search for roots.
-    fn markers(&self) -> &'static [&'static str];
+    fn profile(&self) -> &Profile;
 
-    /// What a document, as written in any file, tells that search.
-    fn notice(&self, document: &Object, found: &mut ScanResult);
+    /// What a document, as written in any file, tells discovery.
+    fn scan(&self, _document: &Object, _found: &mut ScanResult) {}
 
     /// Whether such an object is one of this controller's owners.
     fn owns(&self, id: &ObjectId) -> bool;
@@ -61,19 +60,9 @@ pub trait Controller: Sync {
         ObjectPolicy::default()
     }
 
-    /// The annotation, key and value, that stops it from deleting an object.
-    fn protection(&self) -> &'static [(&'static str, &'static str)] {
-        &[]
-    }
-
     /// The addresses of the sources that a document of its own names, whose hosts `--fetch` may contact.
     fn addresses<'a>(&self, _document: &'a Node) -> Vec<&'a str> {
         Vec::new()
-    }
-
-    /// Whether a YAML comment changes what it applies.
-    fn heeds(&self, _comment: &str) -> bool {
-        false
     }
 
     /// Objects that the owner reads, so that it is best rendered after whichever owner applies them.
@@ -95,19 +84,10 @@ pub trait Controller: Sync {
     fn render(&self, manifest: &Object, context: &Context) -> RenderedOwner;
 }
 
-pub fn controller_of(id: &ObjectId) -> Option<&'static dyn Controller> {
-    CONTROLLERS.iter().copied().find(|controller| controller.owns(id))
-}
-
-/// Whether a YAML comment is an instruction to some controller.
-pub fn is_directive(comment: &str) -> bool {
-    CONTROLLERS.iter().any(|controller| controller.heeds(comment))
-}
-
 #[derive(Clone, Default)]
 pub struct ScanResult {
     pub candidates: Vec<RootCandidate>,
-    pub sources: Vec<SourceSighting>,
+    pub sources: Vec<SourceDeclaration>,
     /// Paths in sources that something other than an owner reads.
     pub paths: Vec<(EcoString, String)>,
 }
@@ -117,7 +97,7 @@ pub struct ScanResult {
 pub struct RootCandidate {
     pub manifest: Object,
     pub kind: CandidateKind,
-    /// Each source that it reads (a [`SourceSighting`]'s name, or a Git URL), and the path in it.
+    /// Each source that it reads (a [`SourceDeclaration`]'s name, or a Git URL), and the path in it.
     /// Of a pattern, give the directory before the first wildcard.
     pub paths: Vec<(EcoString, String)>,
 }
@@ -140,7 +120,7 @@ pub enum CandidateKind {
 
 /// A document that gives a source's name a URL.
 #[derive(Clone)]
-pub struct SourceSighting {
+pub struct SourceDeclaration {
     pub name: EcoString,
     pub url: EcoString,
     /// A Git repository, as opposed to an artifact that a pipeline fills.

@@ -10,14 +10,13 @@ use rayon::prelude::*;
 
 use super::{Applied, ClusterName, Owner, OwnerKey, Root, Sources};
 use crate::manifest::{Object, ObjectId};
-use crate::meter::{self, cost};
 use crate::snapshot::Revision;
 
 #[derive(Clone)]
 pub struct Fleet {
     pub revision: Revision,
     pub roots: Vec<Root>,
-    pub(super) sources: Arc<Sources>,
+    pub sources: Arc<Sources>,
     pub(super) index: Arc<Index>,
 }
 
@@ -37,8 +36,8 @@ impl Fleet {
     }
 
     /// Each owner whose inventory has the object.
-    pub fn holders(&self, cluster: &str, id: &ObjectId) -> impl Iterator<Item = (&Arc<Owner>, &Applied)> + use<'_> {
-        self.index.holders(cluster, id)
+    pub fn owners_of(&self, cluster: &str, id: &ObjectId) -> impl Iterator<Item = (&Arc<Owner>, &Applied)> + use<'_> {
+        self.index.owners_of(cluster, id)
     }
 
     /// Every object in every inventory.
@@ -77,7 +76,6 @@ struct Slots {
 
 impl Slots {
     fn add(&mut self, position: u32, owner: &Owner) {
-        meter::add(cost::LOOK * owner.inventory.objects.len());
         for (offset, applied) in (0..).zip(&owner.inventory.objects) {
             let (hash, slot) = (self.hasher.hash_one(&applied.id), (position, offset));
             if *self.first.entry(hash).or_insert(slot) != slot {
@@ -89,7 +87,7 @@ impl Slots {
     /// Those of `id`, and of any id with the same hash.
     fn around(&self, id: &ObjectId) -> impl Iterator<Item = &Slot> + use<'_> {
         let hash = self.hasher.hash_one(id);
-        let further = self.further.get(&hash).into_iter().flatten().inspect(|_| meter::add(cost::LOOK));
+        let further = self.further.get(&hash).into_iter().flatten();
         self.first.get(&hash).into_iter().chain(further)
     }
 }
@@ -129,7 +127,7 @@ impl Index {
         self.by_key.get(key).map(|position| &self.owners[*position as usize])
     }
 
-    pub fn holders(&self, cluster: &str, id: &ObjectId) -> impl Iterator<Item = (&Arc<Owner>, &Applied)> + use<'_> {
+    pub fn owners_of(&self, cluster: &str, id: &ObjectId) -> impl Iterator<Item = (&Arc<Owner>, &Applied)> + use<'_> {
         let slots = self.clusters.get(cluster).map(|cluster| self.slots(cluster).around(id));
         let found = slots.into_iter().flatten().map(|&(position, offset)| {
             let owner = &self.owners[position as usize];
@@ -148,7 +146,7 @@ impl Index {
     }
 
     pub fn find(&self, cluster: &str, id: &ObjectId) -> Option<&Applied> {
-        self.holders(cluster, id).next().map(|(_, applied)| applied)
+        self.owners_of(cluster, id).next().map(|(_, applied)| applied)
     }
 
     /// Sorted by id.

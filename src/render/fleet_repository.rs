@@ -2,54 +2,40 @@
 
 use std::sync::Arc;
 
-use super::sources::{Source, configured_directory};
-use super::{
-    Context, Fleet, LastApplied, Layout, Opened, Owner, RenderOptions, Renderer, Root, ScanResult, SourceRequest,
-    Sources, root_id,
-};
-use crate::fetch::{self, Reference};
+use super::sources::{SourceTree, configured_directory};
+use super::{Context, Fleet, Layout, Root, SourceRequest, Sources, root_id};
+use crate::fetch;
 use crate::manifest::{FilePath, Object, Span};
-use crate::snapshot::{self, Pin, Repository, Revision, Snapshot};
+use crate::snapshot::{self, Repository, Snapshot};
 
 /// The repository of owners, at its `HEAD`. It is the same on both sides of a change.
 pub struct FleetRepository {
     repository: Repository,
     label: String,
     /// Their origins have the label.
-    pub(super) files: Snapshot,
+    pub files: Snapshot,
     layout: Layout,
-    roots: Vec<Root>,
+    pub roots: Vec<Root>,
     /// Those that are the repository of owners itself.
     sources: Arc<Sources>,
 }
 
 impl FleetRepository {
-    /// Finds its roots as a run in it would. `name` is its label if it has no remote.
-    pub fn new(repository: Repository, head: &Revision, layout: Layout, name: &str) -> Result<Self, snapshot::Error> {
-        let renderer = Renderer::new(repository.clone());
-        let label = renderer.remotes.first().map_or(name.into(), |url| fetch::label_of(url));
-        let opened = Opened::default();
-        let fleet = RenderOptions { opened: Some(&opened), ..renderer.scene(head, &layout) }.discover();
-        repository.take_fault()?;
+    /// `fleet` is what a run in it would find. `name` is its label if it has no remote.
+    pub fn new(repository: Repository, fleet: Fleet, layout: Layout, name: &str) -> Self {
+        let label = repository.remote_urls().first().map_or(name.into(), |url| fetch::label_of(url));
         let labelled = |root: &Root| Root {
             manifest: relabelled(&root.manifest, &label),
             top: root.top.as_ref().map(|top| relabelled(top, &label)),
             ..root.clone()
         };
         let roots = fleet.roots.iter().map(labelled).collect();
-        let files = snapshot::labelled(head.files.clone(), label.clone());
-        Ok(Self { repository, label, files, layout, roots, sources: fleet.sources })
-    }
-
-    /// Its owners, with the revision of `options` for this repository.
-    pub(super) fn render(&self, options: RenderOptions) -> Fleet {
-        // With nothing to guess from, only a remote or the config makes a source this repository.
-        let sources = Arc::new(Sources::guess(&ScanResult::default(), options));
-        options.traversal(&sources, &LastApplied::default()).fleet(self.roots.clone(), None)
+        let files = snapshot::labelled(fleet.revision.files.clone(), label.clone());
+        Self { repository, label, files, layout, roots, sources: fleet.sources }
     }
 
     /// `None` unless the source is the repository of owners.
-    pub(super) fn source(&self, request: &SourceRequest, context: &Context) -> Option<Source> {
+    pub(super) fn source(&self, request: &SourceRequest, context: &Context) -> Option<SourceTree> {
         let configured = configured_directory(&self.layout, request);
         let directory = configured.as_deref().or_else(|| self.sources.directory(request))?;
         let label = |files: Snapshot| {
@@ -57,7 +43,7 @@ impl FleetRepository {
         };
         let pinned = request.pinned_in(&self.repository).map(|pinned| pinned.map(|revision| label(revision.files)));
         let files = pinned.unwrap_or_else(|| Ok(self.files.clone()));
-        Some(Source { files: files.map(|files| context.subtree(files, directory)), is_pinned: false })
+        Some(SourceTree { files: files.map(|files| context.subtree(files, directory)), is_pinned: false })
     }
 }
 
@@ -69,30 +55,4 @@ fn relabelled(object: &Object, label: &str) -> Object {
     relabel(&mut provenance.document);
     provenance.included_by.make_mut().iter_mut().chain(provenance.named_by.make_mut()).for_each(relabel);
     object
-}
-
-impl Context<'_> {
-    /// The tree that the roots are in.
-    pub(super) fn files_of_roots(&self) -> &Snapshot {
-        self.scene.renderer.fleet_repository.as_ref().map_or(&self.scene.revision.files, |fleet| &fleet.files)
-    }
-
-    /// The branch for which the revision being rendered stands. The root's is that of another repository here, so
-    /// it is the one asked for if the change is based on that.
-    pub(super) fn followed_as_a_source<'a>(&self, reference: Reference<'a>) -> &'a str {
-        let (Reference::Branch(name) | Reference::Any(name)) = reference else { return "" };
-        let repository = &self.scene.renderer.repository;
-        let base = self.scene.live.map_or(self.scene.revision, |live| &live.revision);
-        let commit = base.commit.or_else(|| repository.parent(base)?.commit);
-        let tip = repository.pinned(&Pin::Branch(name.trim_start_matches("refs/heads/").into()));
-        if tip.is_some_and(|tip| tip.commit == commit) { name } else { "" }
-    }
-}
-
-impl Owner {
-    /// Whether it has a path in this repository, or reads a file of it.
-    pub fn reads_this_repository(&self) -> bool {
-        let is_here = |path: &str| !snapshot::path::is_labelled(path);
-        self.path.as_ref().is_some_and(|path| is_here(&path.directory)) || self.input_files().any(|it| is_here(&it))
-    }
 }

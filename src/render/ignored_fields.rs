@@ -2,9 +2,7 @@
 
 use ecow::EcoString;
 
-use super::{Applied, Barrier, BarrierKind, Rendering};
-use crate::manifest::{Node, ObjectId, Span};
-use crate::meter::{self, cost};
+use crate::manifest::{Node, Span};
 
 /// The keys and indexes that lead to a field.
 pub type FieldPath = Vec<EcoString>;
@@ -47,28 +45,6 @@ impl IgnoredField {
 
     pub fn is_metadata(&self) -> bool {
         self.path.first().is_some_and(|key| key == "metadata")
-    }
-}
-
-impl Rendering {
-    /// Adds the `fields` of each object. `protection` is the key of the annotation that protects it.
-    pub fn ignore_fields(&mut self, protection: &str, fields: impl Fn(&Applied) -> Vec<IgnoredField>) {
-        meter::add(cost::LOOK * self.objects.len());
-        for applied in &mut self.objects {
-            for IgnoredField { path, span } in fields(applied) {
-                meter::add(cost::EDIT);
-                let leads_to = |keys: [&str; 3]| path.len() <= keys.len() && path.iter().zip(keys).all(|(a, b)| a == b);
-                if leads_to(["metadata", "annotations", protection]) {
-                    applied.policy.barrier.get_or_insert(Barrier { kind: BarrierKind::IgnoredField, span });
-                }
-                self.ignored_fields.entry(applied.id.clone()).or_default().push(path);
-            }
-        }
-    }
-
-    /// Whether some or all of an edit to the object's manifest would not be applied.
-    pub fn skips_updates_of(&self, id: &ObjectId) -> bool {
-        self.ignored_fields.contains_key(id) || self.get(id).is_some_and(|it| it.policy.barrier.is_some())
     }
 }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use ecow::EcoString;
 use foldhash::HashMap;
 
-use super::{Applied, BarrierKind, ObjectPolicy, Outcome, Owner, OwnerKey, PartialRollout, RenderedOwner, Rendering};
+use super::{Applied, BarrierKind, Outcome, Owner, OwnerKey, PartialRollout, RenderedOwner, Rendering};
 use crate::manifest::Node;
 
 /// What history tells about the owners whose state at a revision cannot be read from that revision.
@@ -29,8 +29,8 @@ pub(super) fn inventory(rendered: &RenderedOwner, live: Option<&Owner>) -> Arc<R
     if *rendered.cluster.as_ref().unwrap_or(&live.key.home) != live.cluster {
         return desired.clone();
     }
-    if rendered.sync_policy.suspension.is_none() || live.sync_policy.suspension.is_none() {
-        return desired.applied_over(&live.inventory);
+    if rendered.sync_policy.order.suspension.is_none() || live.order.suspension.is_none() {
+        return applied_over(desired, &live.inventory);
     }
     // What the revision edits is shown as it will be on resumption, but no mark protects until then.
     desired.with_objects(|new| {
@@ -40,58 +40,26 @@ pub(super) fn inventory(rendered: &RenderedOwner, live: Option<&Owner>) -> Arc<R
     })
 }
 
-impl Rendering {
-    /// The objects once these manifests are applied to a cluster that has `live`.
-    pub fn applied_over(self: &Arc<Self>, live: &Self) -> Arc<Self> {
-        self.with_objects(|new| {
-            let ignored = self.ignored_fields.get(&new.id);
-            if new.policy.barrier.is_none() && ignored.is_none() {
-                return None;
-            }
-            // One that has always been excluded was never created.
-            let is_excluded = |it: &&Applied| it.policy.barrier.is_some_and(|it| it.kind == BarrierKind::Excluded);
-            let old = live.get(&new.id).filter(|old| !is_excluded(old))?;
-            if new.policy.is_frozen {
-                return Some(old.clone());
-            }
-            let mut updated = if new.policy.barrier.is_some() { new.with_guards_of(old) } else { new.clone() };
-            for path in ignored.into_iter().flatten() {
-                let restored = with_live_field(Some(&updated.object.node), Some(&old.object.node), path);
-                updated.object.node = restored.unwrap_or(updated.object.node);
-            }
-            Some(updated)
-        })
-    }
-
-    /// The same rendering, but for the objects that `replacement` gives another version of.
-    pub fn with_objects(self: &Arc<Self>, replacement: impl Fn(&Applied) -> Option<Applied>) -> Arc<Self> {
-        let mut result = self.clone();
-        for (position, own) in self.objects.iter().enumerate() {
-            let differs = |other: &Applied| !other.has_guards_of(own) || other.object.node != own.object.node;
-            if let Some(other) = replacement(own).filter(differs) {
-                Arc::make_mut(&mut result).objects[position] = other;
-            }
+/// The objects once `desired` is applied to a cluster that has `live`.
+pub fn applied_over(desired: &Arc<Rendering>, live: &Rendering) -> Arc<Rendering> {
+    desired.with_objects(|new| {
+        let ignored = desired.ignored_fields.get(&new.id);
+        if new.policy.barrier.is_none() && ignored.is_none() {
+            return None;
         }
-        result
-    }
-}
-
-impl Applied {
-    /// Controllers read protection from the live object.
-    pub fn with_guards_of(&self, live: &Self) -> Self {
-        let ObjectPolicy { prune, inherits_prune, cascade, may_be_protected, .. } = live.policy;
-        let policy = ObjectPolicy { prune, inherits_prune, cascade, may_be_protected, ..self.policy };
-        Self { policy, ..self.clone() }
-    }
-
-    pub fn is_less_protected_than(&self, other: &Self) -> bool {
-        self.policy.prune < other.policy.prune || self.policy.cascade < other.policy.cascade
-    }
-
-    pub fn has_guards_of(&self, other: &Self) -> bool {
-        let guards = |it: ObjectPolicy| (it.prune, it.cascade, it.may_be_protected);
-        guards(self.policy) == guards(other.policy)
-    }
+        // One that has always been excluded was never created.
+        let is_excluded = |it: &&Applied| it.policy.barrier.is_some_and(|it| it.kind == BarrierKind::Excluded);
+        let old = live.get(&new.id).filter(|old| !is_excluded(old))?;
+        if new.policy.is_frozen {
+            return Some(old.clone());
+        }
+        let mut updated = if new.policy.barrier.is_some() { new.with_guards_of(old) } else { new.clone() };
+        for path in ignored.into_iter().flatten() {
+            let restored = with_live_field(Some(&updated.object.node), Some(&old.object.node), path);
+            updated.object.node = restored.unwrap_or(updated.object.node);
+        }
+        Some(updated)
+    })
 }
 
 /// `desired`, with whatever `live` has at `path`.

@@ -1,64 +1,63 @@
-//! Finds the roots and follows owners. All that is particular to a controller is in its own module.
+//! Follows owners down from the roots. It knows the controllers only through [`Controller`].
 
-mod argocd;
 mod barrier;
+mod base_section;
+pub mod charts;
 mod context;
 mod controller;
-pub mod coverage;
 pub mod data;
-mod discovery;
-mod downloads;
+mod depth;
 mod duration;
+mod fingerprint;
 mod fleet;
 mod fleet_repository;
-mod flux;
-pub mod helm;
-mod hosts;
 mod ignored_fields;
-pub mod implicit;
-mod includes;
 mod last_applied;
 mod layout;
-mod listing;
-mod outside;
+pub mod listing;
+mod options;
 mod own_sources;
 mod owner;
-mod reach;
+mod remote_inputs;
 mod renderer;
 mod rendering;
-mod renderings;
-mod scan;
-mod scope;
+mod rendering_cache;
+mod root;
+mod root_spec;
+pub mod scope;
 mod secrets;
-mod selector;
-mod shelf;
-mod sources;
-mod spec;
+pub mod sources;
 mod sync_policy;
-mod template;
 mod traverse;
+mod variables;
 
 pub use crate::fetch::Reference;
 pub use barrier::{Barrier, BarrierKind};
-pub use context::{Context, RenderOptions};
+pub use base_section::BaseSection;
+pub use charts::upgrade;
+pub use context::Context;
 pub use controller::{
-    CandidateKind, Controller, ControllerName, RootCandidate, ScanResult, SourceSighting, is_directive,
+    CandidateKind, Controller, ControllerName, Find, Profile, RootCandidate, ScanResult, SourceDeclaration,
 };
-pub use discovery::{Evidence, Root};
+pub use depth::{RenderDepth, RenderDepths};
 pub use duration::parse_duration;
+pub use fingerprint::Fingerprint;
 pub use fleet::Fleet;
 pub use fleet_repository::FleetRepository;
-pub use ignored_fields::FieldPath;
-pub use last_applied::LastApplied;
+pub use ignored_fields::{FieldPath, IgnoredField};
+pub use last_applied::{LastApplied, applied_over};
 pub use layout::{ClusterLayout, Layout, RootLayout};
-pub use own_sources::Sources;
+pub use options::{PartialRollout, RenderOptions};
+pub use own_sources::{NamedSource, Sources, normal_url};
 pub use owner::{ClusterName, Owner, OwnerKey, RenderInput, RenderedOwner, SourcePath, SuspendedSource};
-pub use reach::{Opened, Reach};
-pub use renderer::{PartialRollout, Renderer};
+pub use renderer::Renderer;
 pub use rendering::{Applied, Force, ForceMode, Guard, HookDeletion, ObjectPolicy, Outcome, Rendering};
-pub use scan::notice;
+pub use root::{Evidence, Root, is_implicit};
+pub use root_spec::{BuildTarget, CHART_FILE, RootSpec};
 pub use scope::{Scopes, defined_kind};
 pub use secrets::Secrets;
-pub use sources::{Source, SourceRequest, root_id};
-pub use spec::is_symbolic;
-pub use sync_policy::{Advice, Dependency, Propagation, Schedule, Setting, SyncPolicy, Tracking};
+pub use sources::{SourceRequest, SourceTree, root_id};
+pub use sync_policy::{
+    Advice, Dependency, LintFacts, Propagation, PrunePolicy, Schedule, Setting, SyncOrder, SyncPolicy, Tracking,
+};
+pub use variables::has_variable;

@@ -1,207 +1,48 @@
-//! Decides which sources are this repository, and which of its directories each is built from.
-
-use std::collections::{BTreeMap, BTreeSet};
+//! Which sources are this repository, and which of its directories each is built from.
 
 use ecow::EcoString;
 use foldhash::{HashMap, HashSet};
-use tracing::debug;
 
-use super::{Fleet, RenderOptions, RootCandidate, ScanResult, SourceRequest, is_symbolic, scan};
-use crate::kustomize::Reason;
-use crate::snapshot::{Files, path};
+use super::{RootCandidate, SourceRequest, has_variable};
+use crate::snapshot::path;
 
 #[derive(Clone, Default)]
 pub struct Sources {
-    by_url: HashMap<String, String>,
+    pub by_url: HashMap<String, String>,
     /// For sources whose URL is not committed, or holds a variable.
-    by_name: HashMap<EcoString, Named>,
+    pub by_name: HashMap<EcoString, NamedSource>,
     /// The sources whose Git URL is not this repository's.
-    strangers: HashSet<EcoString>,
+    pub other_repositories: HashSet<EcoString>,
 }
 
 #[derive(Clone)]
-struct Named {
-    directory: String,
-    has_url: bool,
-    has_variable_url: bool,
-}
-
-/// One source as the search for roots saw it.
-#[derive(Default)]
-struct Usage<'a> {
-    urls: BTreeSet<&'a str>,
-    paths: BTreeSet<&'a str>,
-    is_artifact: bool,
-}
-
-impl Usage<'_> {
-    fn has_git_url(&self) -> bool {
-        !self.is_artifact && !self.urls.is_empty() && !self.urls.iter().any(|url| is_symbolic(url))
-    }
-
-    fn paths_under(&self, home: &str, files: &dyn Files) -> usize {
-        self.paths.iter().filter(|path| files.entry(&path::child(home, path)).is_some()).count()
-    }
+pub struct NamedSource {
+    pub directory: String,
+    pub has_url: bool,
+    pub has_variable_url: bool,
 }
 
 impl Sources {
-    /// What base decided stands, so that a wrong path cannot turn a source into a stranger.
-    pub(super) fn guess(found: &ScanResult, options: RenderOptions) -> Self {
-        let mut sources = options.live.map(|live| Self::clone(&live.sources)).unwrap_or_default();
-        let remotes = options.renderer.remotes.iter().map(|url| (url, ""));
-        let configured = options.layout.sources.iter().map(|(name, directory)| (name, directory.as_str()));
-        sources.by_url.extend(remotes.map(|(url, directory)| (normal_url(url), directory.into())));
-        sources.decide(found, options);
-        for (name, directory) in configured {
-            // The scan leaves the namespace out of `Kind/namespace/name`.
-            let name = if name.contains(':') {
-                name
-            } else {
-                &path::child(path::parent(path::parent(name)), path::file_name(name))
-            };
-            let named = Named { directory: directory.into(), has_url: true, has_variable_url: false };
-            sources.by_name.entry(name.into()).or_insert(named).directory = directory.into();
-        }
-        sources
-    }
-
-    /// These sources and any more that the paths of the fleet's owners, as they are built, show to be ours.
-    pub(super) fn with_built_paths(&self, fleet: &Fleet, found: &ScanResult, options: RenderOptions) -> Option<Self> {
-        let unread =
-            fleet.owners().iter().flat_map(|owner| owner.rendering.unseen.iter().map(move |it| (owner, &it.reason)));
-        let unread = unread
-            .filter(|(_, reason)| matches!(reason, Reason::UnknownSource(_) | Reason::NotFetched | Reason::Skipped));
-        let mut built = ScanResult { sources: found.sources.clone(), ..ScanResult::default() };
-        built.candidates.extend(
-            unread.filter(|(owner, _)| owner.path.is_none()).flat_map(|(it, _)| scan::notice(&it.manifest).candidates),
-        );
-        let written: HashSet<_> = found.candidates.iter().flat_map(|it| &it.paths).collect();
-        let is_news = |it: &(EcoString, String)| !self.by_name.contains_key(&it.0) && !written.contains(it);
-        built.candidates.iter().flat_map(|it| &it.paths).find(|it| is_news(it))?;
-        let documents: HashSet<_> = built.candidates.iter().map(|it| it.manifest.provenance.document).collect();
-        built.candidates.extend(
-            found.candidates.iter().filter(|it| !documents.contains(&it.manifest.provenance.document)).cloned(),
-        );
-        let mut sources = self.clone();
-        sources.decide(&built, options);
-        (sources.by_name.len() > self.by_name.len()).then_some(sources)
-    }
-
-    /// A source is this repository if its URL says so, or if it has no Git URL and its paths exist under one directory.
-    fn decide(&mut self, found: &ScanResult, options: RenderOptions) {
-        let (files, usages) = (&*options.revision.files, usages(found));
-        let earlier = options.live.map(|live| &live.sources.by_name);
-        let urls = || usages.values().flat_map(|usage| &usage.urls);
-        // Once base has told which sources are ours, only a move to another host or owner keeps a new URL so.
-        let is_relocated = urls().any(|url| self.by_url.keys().any(|it| path::file_name(it) == repository_name(url)));
-        let had_urls = earlier.is_some_and(|earlier| earlier.values().any(|named| named.has_url));
-        let is_recognised = urls().any(|url| self.by_url.contains_key(&normal_url(url))) || (had_urls && !is_relocated);
-        // In a fork or a mirror no URL is a remote's. The source with the most paths here is then this repository.
-        let main =
-            usages.values().filter(|it| it.paths_under("", files) > 0).max_by_key(|it| it.paths_under("", files));
-        let main_names: Vec<_> = main.iter().flat_map(|usage| &usage.urls).map(|url| repository_name(url)).collect();
-        let named_by_git: HashSet<_> =
-            usages.values().filter(|it| !it.is_artifact).flat_map(|it| &it.paths).copied().collect();
-
-        let mut directories = None;
-        for (name, usage) in &usages {
-            let is_main = main.is_some_and(|main| std::ptr::eq(main, usage));
-            let is_at_the_top = is_main || usage.paths_under("", files) * 2 > usage.paths.len();
-            let known = usage.urls.iter().find_map(|url| self.by_url.get(&normal_url(url))).cloned();
-            let directory = if known.is_some() || (self.by_name.contains_key(*name) && usage.urls.is_empty()) {
-                known
-            } else if usage.has_git_url() {
-                let is_alike =
-                    main_names.is_empty() || usage.urls.iter().any(|url| main_names.contains(&repository_name(url)));
-                (!is_recognised && is_at_the_top && is_alike).then(String::new)
-            } else if usage.urls.is_empty() && earlier.is_some_and(|earlier| !earlier.is_empty()) {
-                // A name that no document defines and base never used is as likely a slip as a new source.
-                None
-            } else {
-                let home = || only_home(usage, files, directories.get_or_insert_with(|| files.directories()));
-                // Another publisher's artifact may well have a path that is also one of the fleet's own directories.
-                let is_taken = |home: &String| {
-                    let is_built =
-                        |path: &&str| path::upwards(&path::child(home, path)).any(|it| named_by_git.contains(it));
-                    is_recognised && !usage.urls.is_empty() && usage.is_artifact && usage.paths.iter().all(is_built)
-                };
-                is_at_the_top.then(String::new).or_else(home).filter(|home| !is_taken(home))
-            };
-            let Some(directory) = directory else {
-                self.strangers.extend(usage.has_git_url().then(|| (*name).into()));
-                continue;
-            };
-            if !is_recognised || usage.is_artifact {
-                usage.urls.iter().for_each(|url| _ = self.by_url.entry(normal_url(url)).or_insert(directory.clone()));
-            }
-            let has_variable_url = usage.urls.iter().any(|url| is_symbolic(url));
-            let has_url = !usage.urls.is_empty() && !has_variable_url;
-            self.by_name.entry((*name).into()).or_insert_with(|| {
-                debug!(source = normal_name(name), directory = path::display(&directory), "it is this repository");
-                Named { directory, has_url, has_variable_url }
-            });
-        }
-    }
-
     /// The directory for a source as a [`RootCandidate`] names it.
-    pub(super) fn directory_of(&self, name: &str) -> Option<&str> {
+    pub fn directory_of(&self, name: &str) -> Option<&str> {
         let by_url = || self.by_url.get(&normal_url(name));
         self.by_name.get(name).map(|named| &named.directory).or_else(by_url).map(String::as_str)
     }
 
     /// Those of its paths that are in this repository, from its root.
-    pub(super) fn directories_of<'a>(&'a self, candidate: &'a RootCandidate) -> impl Iterator<Item = String> + 'a {
+    pub fn directories_of<'a>(&'a self, candidate: &'a RootCandidate) -> impl Iterator<Item = String> + 'a {
         candidate.paths.iter().filter_map(|(source, path)| Some(path::child(self.directory_of(source)?, path)))
     }
 
-    pub(super) fn is_another_repository(&self, name: &str) -> bool {
-        self.strangers.contains(name) || (crate::fetch::is_git_url(name) && !is_symbolic(name))
+    pub fn is_another_repository(&self, name: &str) -> bool {
+        self.other_repositories.contains(name) || (crate::fetch::is_git_url(name) && !has_variable(name))
     }
 
-    pub(super) fn directory(&self, request: &SourceRequest) -> Option<&str> {
-        let is_unsure = request.url.is_empty() || is_symbolic(request.url);
+    pub fn directory(&self, request: &SourceRequest) -> Option<&str> {
+        let is_unsure = request.url.is_empty() || has_variable(request.url);
         let named = self.by_name.get(request.name).filter(|named| is_unsure || named.has_variable_url);
         self.by_url.get(&normal_url(request.url)).or(named.map(|named| &named.directory)).map(String::as_str)
     }
-}
-
-fn usages(found: &ScanResult) -> BTreeMap<&str, Usage<'_>> {
-    let mut usages: BTreeMap<&str, Usage> = BTreeMap::new();
-    for (source, path) in found.candidates.iter().flat_map(|candidate| &candidate.paths).chain(&found.paths) {
-        let usage = usages.entry(source).or_default();
-        // Every repository has a root, so that path is no evidence; nor is one that is yet to be filled in.
-        if !path.is_empty() && !path.contains(['$', '{']) {
-            usage.paths.insert(path);
-        }
-        if source.contains([':', '@']) {
-            usage.urls.insert(source);
-            usage.is_artifact = source.starts_with("oci://");
-        }
-    }
-    for source in &found.sources {
-        let usage = usages.entry(&source.name).or_default();
-        usage.urls.extend(Some(source.url.as_str()).filter(|url| !url.is_empty()));
-        usage.is_artifact = !source.is_git;
-    }
-    usages
-}
-
-/// The one directory under which most of the paths exist.
-fn only_home(usage: &Usage, files: &dyn Files, directories: &[String]) -> Option<String> {
-    // Any of them may be one of the few that do not.
-    let homes = usage.paths.iter().take(3).flat_map(|path| {
-        directories.iter().filter_map(move |directory| directory.strip_suffix(path)?.strip_suffix('/'))
-    });
-    let homes = BTreeSet::from_iter(homes.filter(|home| !super::shelf::is_shelved(files, home)));
-    let mut homes: Vec<_> = homes.into_iter().map(|home| (usage.paths_under(home, files), home)).collect();
-    homes.sort_unstable();
-    let (count, home) = homes.pop()?;
-    (count * 2 > usage.paths.len() && homes.last().is_none_or(|next| next.0 < count)).then(|| home.into())
-}
-
-/// A source's name with no password in it.
-fn normal_name(name: &str) -> String {
-    if name.contains([':', '@']) { normal_url(name) } else { name.into() }
 }
 
 /// `host/owner/name`, the same for ssh and https, with or without a user, a port or `.git`.
@@ -215,10 +56,6 @@ pub fn normal_url(url: &str) -> String {
     let path = path.trim_matches('/');
     [host.trim_start_matches("ssh.").trim_start_matches("www."), "/", path.strip_suffix(".git").unwrap_or(path)]
         .concat()
-}
-
-fn repository_name(url: &str) -> String {
-    path::file_name(&normal_url(url)).to_owned()
 }
 
 #[cfg(test)]

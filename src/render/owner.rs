@@ -5,10 +5,13 @@ use std::sync::Arc;
 use ecow::EcoString;
 
 use super::context::Lookup;
-use super::controller::controller_of;
-use super::{Fleet, PartialRollout, Reach, Rendering, SyncPolicy};
+use super::{
+    Applied, Barrier, BarrierKind, Controller, Fleet, LintFacts, PartialRollout, PrunePolicy, RenderDepth, Rendering,
+    SyncOrder, SyncPolicy,
+};
+use crate::kustomize::InputKind;
 use crate::manifest::{Node, Object, ObjectId, Span};
-use crate::snapshot::{Reads, Snapshot};
+use crate::snapshot::{Reads, Snapshot, path};
 
 pub type ClusterName = EcoString;
 
@@ -23,6 +26,7 @@ pub struct OwnerKey {
 #[derive(Clone)]
 pub struct Owner {
     pub key: OwnerKey,
+    pub controller: &'static dyn Controller,
     /// `None` for a root.
     pub parent: Option<OwnerKey>,
     /// The cluster of the root that it descends from.
@@ -32,7 +36,9 @@ pub struct Owner {
     /// The cluster that its objects go to.
     pub cluster: ClusterName,
     pub path: Option<SourcePath>,
-    pub sync_policy: SyncPolicy,
+    pub prune_policy: PrunePolicy,
+    pub order: SyncOrder,
+    pub lint: LintFacts,
     pub is_pinned: bool,
     pub suspended_source: Option<SuspendedSource>,
     pub render_inputs: Vec<RenderInput>,
@@ -40,10 +46,10 @@ pub struct Owner {
     pub rendering: Arc<Rendering>,
     /// What the cluster holds: `rendering`, as far as that has been applied.
     pub inventory: Arc<Rendering>,
-    pub(super) inputs: Vec<(Snapshot, Arc<Reads>)>,
+    pub inputs: Vec<(Snapshot, Arc<Reads>)>,
     pub(super) lookups: Vec<Lookup>,
     /// How far it was rendered, and against which of its live selves.
-    pub(super) reach: Reach,
+    pub(super) depth: RenderDepth,
     pub(super) live: Option<Arc<Self>>,
 }
 
@@ -97,22 +103,22 @@ impl RenderInput {
 impl Owner {
     /// It stands in for a root that the repository does not describe.
     pub fn is_implicit(&self) -> bool {
-        super::implicit::is_implicit(&self.key.id)
+        super::is_implicit(&self.key.id)
     }
 
     /// The objects that it takes variables or values from.
     pub fn needs(&self) -> Vec<ObjectId> {
-        controller_of(&self.key.id).map(|controller| controller.needs(&self.manifest)).unwrap_or_default()
+        self.controller.needs(&self.manifest)
     }
 
     pub fn can_do_without(&self, need: &ObjectId) -> bool {
-        controller_of(&self.key.id).is_some_and(|controller| controller.can_do_without(&self.manifest, need))
+        self.controller.can_do_without(&self.manifest, need)
     }
 
     /// Whether its controller, as `fleet` sets it up, does not see the object at all.
-    pub fn is_blind_to(&self, id: &ObjectId, fleet: &Fleet) -> bool {
-        let find = |id: &ObjectId| fleet.holders(&self.key.home, id).next().map(|(_, applied)| &applied.object);
-        controller_of(&self.key.id).is_some_and(|controller| controller.excludes(&self.manifest, id, &find))
+    pub fn excludes(&self, id: &ObjectId, fleet: &Fleet) -> bool {
+        let find = |id: &ObjectId| fleet.owners_of(&self.key.home, id).next().map(|(_, applied)| &applied.object);
+        self.controller.excludes(&self.manifest, id, &find)
     }
 
     /// The line of an ignore file that keeps `file`, which `before` read, from this owner.
@@ -125,7 +131,7 @@ impl Owner {
     }
 
     /// The objects that rendering looked up and found.
-    pub fn consulted(&self) -> impl Iterator<Item = &Object> {
+    pub fn looked_up(&self) -> impl Iterator<Item = &Object> {
         self.lookups.iter().flat_map(|lookup| match lookup {
             Lookup::One(_, found) => found.as_slice(),
             Lookup::All(_, found) => found,
@@ -140,5 +146,36 @@ impl Owner {
     /// The repository paths that rendering looked at, whether or not they exist.
     pub fn input_paths(&self) -> impl Iterator<Item = std::borrow::Cow<'_, str>> {
         self.inputs.iter().flat_map(|(files, reads)| reads.paths().map(|path| files.origin(path)))
+    }
+
+    /// What keeps a new annotation in the object's manifest from the cluster.
+    pub fn barrier(&self, applied: &Applied) -> Option<Barrier> {
+        // The marks that stop an apply are read from the manifest, whatever the live object has.
+        let desired = self.rendering.get(&applied.id).unwrap_or(applied);
+        let at = |kind| move |span| Barrier { kind, span };
+        let document = self.manifest.provenance.document;
+        (desired.policy.barrier)
+            .or(self.order.suspension.map(at(BarrierKind::Suspended)))
+            .or(self.suspended_source.as_ref().map(|it| it.switch.span).map(at(BarrierKind::SuspendedSource)))
+            .or(self.is_pinned.then_some(document).map(at(BarrierKind::Pinned)))
+            .or(self.rendering.outcome.is_broken().then_some(document).map(at(BarrierKind::Broken)))
+    }
+
+    /// Whether it has a path in this repository, or reads a file of it.
+    pub fn reads_this_repository(&self) -> bool {
+        let is_here = |it: &str| !path::is_labelled(it);
+        self.path.as_ref().is_some_and(|path| is_here(&path.directory)) || self.input_files().any(|it| is_here(&it))
+    }
+
+    /// Whether all that it reads here went into objects that are known. A skipped chart is the same on both sides.
+    pub fn is_fully_rendered(&self) -> bool {
+        let mut unseen = self.rendering.unseen_contents().filter(|it| !it.is_skipped());
+        !self.rendering.outcome.is_broken()
+            && !unseen
+                .any(|it| !self.rendering.is_rendered() || matches!(it.kind, InputKind::Plugin | InputKind::Jsonnet))
+    }
+
+    pub fn prunes_by_itself(&self) -> bool {
+        self.prune_policy.prunes && self.order.waits.is_none()
     }
 }

@@ -1,13 +1,14 @@
 //! What one owner applies.
 
+use std::sync::Arc;
+
 use ecow::EcoString;
 use foldhash::HashMap;
 
 use super::Secrets;
-use super::{Barrier, FieldPath, scope};
+use super::{Barrier, BarrierKind, FieldPath, IgnoredField, scope};
 use crate::kustomize::{Build, SeenChart, Unseen};
 use crate::manifest::{Fault, Node, Object, ObjectId, Span};
-use crate::meter::{self, cost};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub enum Outcome {
@@ -120,6 +121,29 @@ pub enum ForceMode {
     Always,
 }
 
+impl Applied {
+    /// Controllers read protection from the live object.
+    pub fn with_guards_of(&self, live: &Self) -> Self {
+        let ObjectPolicy { prune, inherits_prune, cascade, may_be_protected, .. } = live.policy;
+        let policy = ObjectPolicy { prune, inherits_prune, cascade, may_be_protected, ..self.policy };
+        Self { policy, ..self.clone() }
+    }
+
+    pub fn is_less_protected_than(&self, other: &Self) -> bool {
+        self.policy.prune < other.policy.prune || self.policy.cascade < other.policy.cascade
+    }
+
+    pub fn has_guards_of(&self, other: &Self) -> bool {
+        let guards = |it: ObjectPolicy| (it.prune, it.cascade, it.may_be_protected);
+        guards(self.policy) == guards(other.policy)
+    }
+
+    /// Whatever applies it will put it in a namespace that its manifest does not give.
+    pub fn lacks_a_namespace(&self) -> bool {
+        self.id.namespace.is_empty() && !scope::is_listed(&self.id.group, &self.id.kind)
+    }
+}
+
 impl Outcome {
     /// The controller is known to stall on it.
     pub fn is_broken(&self) -> bool {
@@ -139,7 +163,6 @@ impl Rendering {
             secrets: Secrets::new(build.secrets, &build.objects),
             ..Self::default()
         };
-        meter::add(cost::OBJECT * build.objects.len());
         rendering.objects = build.objects.into_iter().map(applied).collect();
         rendering.sort();
         rendering
@@ -190,5 +213,35 @@ impl Rendering {
     /// It built, to nothing, and nothing unseen could add to that.
     pub fn is_empty(&self) -> bool {
         self.is_rendered() && self.objects.is_empty() && self.unseen.is_empty()
+    }
+
+    /// The same rendering, but for the objects that `replacement` gives another version of.
+    pub fn with_objects(self: &Arc<Self>, replacement: impl Fn(&Applied) -> Option<Applied>) -> Arc<Self> {
+        let mut result = self.clone();
+        for (position, own) in self.objects.iter().enumerate() {
+            let differs = |other: &Applied| !other.has_guards_of(own) || other.object.node != own.object.node;
+            if let Some(other) = replacement(own).filter(differs) {
+                Arc::make_mut(&mut result).objects[position] = other;
+            }
+        }
+        result
+    }
+
+    /// Adds the `fields` of each object. `protection` is the key of the annotation that protects it.
+    pub fn ignore_fields(&mut self, protection: &str, fields: impl Fn(&Applied) -> Vec<IgnoredField>) {
+        for applied in &mut self.objects {
+            for IgnoredField { path, span } in fields(applied) {
+                let leads_to = |keys: [&str; 3]| path.len() <= keys.len() && path.iter().zip(keys).all(|(a, b)| a == b);
+                if leads_to(["metadata", "annotations", protection]) {
+                    applied.policy.barrier.get_or_insert(Barrier { kind: BarrierKind::IgnoredField, span });
+                }
+                self.ignored_fields.entry(applied.id.clone()).or_default().push(path);
+            }
+        }
+    }
+
+    /// Whether some or all of an edit to the object's manifest would not be applied.
+    pub fn skips_updates_of(&self, id: &ObjectId) -> bool {
+        self.ignored_fields.contains_key(id) || self.get(id).is_some_and(|it| it.policy.barrier.is_some())
     }
 }

@@ -39,7 +39,7 @@ pub fn is_listed(group: &str, kind: &str) -> bool {
 pub fn is_known_namespaced(group: &str, kind: &str) -> bool {
     const GROUPS: [&str; 7] =
         ["", "apps", "autoscaling", "batch", "networking.k8s.io", "policy", "rbac.authorization.k8s.io"];
-    (GROUPS.contains(&group) || group.ends_with(".toolkit.fluxcd.io")) && !is_listed(group, kind)
+    GROUPS.contains(&group) && !is_listed(group, kind)
 }
 
 /// The object's id, going by the list alone.
@@ -49,13 +49,6 @@ pub fn listed_id(object: &Object) -> ObjectId {
         id.namespace.clear();
     }
     id
-}
-
-impl Applied {
-    /// Whatever applies it will put it in a namespace that its manifest does not give.
-    pub fn lacks_a_namespace(&self) -> bool {
-        self.id.namespace.is_empty() && !is_listed(&self.id.group, &self.id.kind)
-    }
 }
 
 /// The group and kind that a CRD defines.

@@ -20,7 +20,7 @@ pub struct Secrets {
 
 impl Secrets {
     /// A shorter value is hidden only where it is known to have gone, since it turns up everywhere by chance.
-    pub const SHORTEST_SOUGHT: usize = 4;
+    pub const MIN_MATCHED_LENGTH: usize = 4;
 
     pub(super) fn new(SecretMarks { taken, inputs, forms }: SecretMarks, objects: &[Object]) -> Self {
         let mut secrets = Self { inputs, forms, ..Self::default() };
@@ -34,7 +34,7 @@ impl Secrets {
         secrets
     }
 
-    pub(super) fn append(&mut self, other: Self) {
+    pub fn append(&mut self, other: Self) {
         self.values.extend(other.values);
         self.spans.extend(other.spans);
         self.inputs.extend(other.inputs);
@@ -43,7 +43,7 @@ impl Secrets {
 
     /// A name is quoted apart from its field, so it is sought in place of a copied value that is too short.
     fn note_names_with_short_values(&mut self, objects: &[Object]) {
-        let is_short = |(value, _): &(&EcoString, _)| (1..Self::SHORTEST_SOUGHT).contains(&value.len());
+        let is_short = |(value, _): &(&EcoString, _)| (1..Self::MIN_MATCHED_LENGTH).contains(&value.len());
         let spans: HashSet<_> = self.values.iter().zip(&self.spans).filter(is_short).map(|(_, span)| *span).collect();
         for object in objects.iter().take_while(|_| !spans.is_empty()) {
             let name = object.node.at("metadata.name").filter(|name| name.text() != object.provenance.written_name);

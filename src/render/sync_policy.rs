@@ -9,14 +9,18 @@ use crate::manifest::{Fault, ObjectId, Span};
 
 #[derive(Clone, Debug, Default)]
 pub struct SyncPolicy {
+    pub prune: PrunePolicy,
+    pub order: SyncOrder,
+    pub lint: LintFacts,
+}
+
+/// What it deletes, and how.
+#[derive(Clone, Debug, Default)]
+pub struct PrunePolicy {
     /// What it does with an object that leaves its render.
     pub prunes: bool,
     /// The guard of objects that have none of their own.
     pub inherited_prune: Guard,
-    /// Set while it applies and prunes nothing by itself: what it waits for, as in `until it is resumed`.
-    pub waits: Option<&'static str>,
-    /// The line that keeps it from applying anything at all, so that the cluster holds an earlier revision.
-    pub suspension: Option<Span>,
     /// Deleting it deletes its objects.
     pub cascades: bool,
     /// Set while its deletion would not be carried out: what that waits for.
@@ -30,35 +34,43 @@ pub struct SyncPolicy {
     /// An object that it goes on applying when the manifest is gone.
     pub keeps: Option<ObjectId>,
     pub tracking: Tracking,
-    /// One update that the API server refuses ends its pass before it prunes.
-    pub stops_on_refusal: bool,
     /// An object beside it whose loss leaves it no way to reach its objects.
     pub needs_to_cascade: Option<ObjectId>,
     /// It holds back a prune that would take every object.
     pub guards_empty: bool,
-    /// Rendering nothing is ordinary for it.
-    pub may_be_empty: bool,
-    /// It is new to the fleet, but may have been in the cluster all along, like the others from its parent.
-    pub may_predate: bool,
     /// It keeps no inventory, so its first prune takes all that was ever left behind.
     pub prunes_leftovers: bool,
     /// While its contents are unseen it counts as holding data itself.
     pub is_stateful_when_unseen: bool,
-    /// Its unseen objects are seldom owners, so they are not taken to hide any.
-    pub seldom_makes_owners: bool,
     /// Its sync policy and its render inputs cover every field of its spec that bears on its objects.
     pub is_fully_described: bool,
     /// Its unseen objects are all owners whose loss takes nothing with them.
     pub is_idle_when_unseen: bool,
-    /// Its Ready condition covers the health of its objects.
-    pub is_awaited: bool,
     /// When this changes, everything is removed and then installed again.
     pub installation: Vec<Setting<EcoString>>,
     /// An update that the API server refuses makes it remove everything and install again.
     pub reinstalls_on_failure: bool,
+}
+
+/// When it acts on a revision.
+#[derive(Clone, Debug, Default)]
+pub struct SyncOrder {
+    /// Set while it applies and prunes nothing by itself: what it waits for, as in `until it is resumed`.
+    pub waits: Option<&'static str>,
+    /// The line that keeps it from applying anything at all, so that the cluster holds an earlier revision.
+    pub suspension: Option<Span>,
     pub depends_on: Vec<Dependency>,
     /// Owners with the same source see a revision in the order of their dependencies.
     pub source: EcoString,
+    /// One update that the API server refuses ends its pass before it prunes.
+    pub stops_on_refusal: bool,
+}
+
+/// What only the rules read.
+#[derive(Clone, Debug, Default)]
+pub struct LintFacts {
+    /// Its Ready condition covers the health of its objects.
+    pub is_awaited: bool,
     pub schedule: Schedule,
     /// Why the API server would reject it.
     pub invalid: Vec<Fault>,
@@ -68,6 +80,12 @@ pub struct SyncPolicy {
     pub deletes_anyway: Option<Span>,
     /// The line that lets it prune everything.
     pub allows_empty: Option<Span>,
+    /// Rendering nothing is ordinary for it.
+    pub may_be_empty: bool,
+    /// It is new to the fleet, but may have been in the cluster all along, like the others from its parent.
+    pub may_predate: bool,
+    /// Its unseen objects are seldom owners, so they are not taken to hide any.
+    pub seldom_makes_owners: bool,
     pub advice: Advice,
 }
 
@@ -145,14 +163,10 @@ pub struct Advice {
     pub await_health: &'static str,
 }
 
-impl SyncPolicy {
+impl PrunePolicy {
     /// Whether this owner has any way of deleting the object.
     pub fn can_delete(&self, policy: ObjectPolicy) -> bool {
         self.can_prune(policy) || (!policy.is_hook && self.cascades && policy.cascade != Guard::Blocked)
-    }
-
-    pub fn prunes_by_itself(&self) -> bool {
-        self.prunes && self.waits.is_none()
     }
 
     pub fn can_prune(&self, policy: ObjectPolicy) -> bool {

@@ -7,24 +7,22 @@ use ecow::eco_format;
 use foldhash::HashSet;
 use rayon::prelude::*;
 
-use super::context::{Anchors, Lookup};
-use super::controller::controller_of;
-use super::downloads::fail_if_missing;
+use super::context::{Lookup, Overrides};
 use super::fleet::Index;
 use super::{
-    Context, Fleet, LastApplied, Outcome, Owner, OwnerKey, PartialRollout, Reach, RenderOptions, RenderedOwner,
-    Rendering, Root, Sources, SuspendedSource, last_applied,
+    BaseSection, Context, Fleet, LastApplied, Outcome, Owner, OwnerKey, PartialRollout, RenderDepth, RenderOptions,
+    RenderedOwner, Rendering, Root, Sources, SuspendedSource, has_variable, last_applied,
 };
+use crate::fetch::ErrorKind;
 use crate::limits;
 use crate::manifest::{Fault, Object};
-use crate::meter::{self, cost};
 use crate::snapshot::Error;
 
 /// An owner may read what a later one renders, and even its own output. Real fleets settle in two passes.
 const PASSES: usize = 12;
 
 pub(super) struct Traversal<'a> {
-    pub scene: RenderOptions<'a>,
+    pub options: RenderOptions<'a>,
     pub sources: &'a Arc<Sources>,
     pub last_applied: &'a LastApplied,
     /// The only owners to follow. `None` stands for all.
@@ -38,27 +36,27 @@ pub(super) struct Job<'a> {
     pub manifest: Object,
     pub parent: Option<OwnerKey>,
     pub root: &'a Root,
-    pub depth: usize,
+    pub level: usize,
 }
 
 impl Traversal<'_> {
     /// `earlier` is a fleet of the same revision and layout, from other roots or with fewer owners opened.
     pub fn fleet(&self, roots: Vec<Root>, earlier: Option<&Fleet>) -> Fleet {
-        let _base = self.scene.base_section();
-        let mut attempt = self.scene.live.map(|live| live.index.clone());
+        let _base = BaseSection::of(self.options);
+        let mut attempt = self.options.live.map(|live| live.index.clone());
         let mut done = earlier.map(|fleet| fleet.index.clone());
         let mut manifests: Vec<_> = roots.iter().map(|root| self.live_manifest(root)).collect();
-        let repository = &self.scene.renderer.repository;
-        let mut anchors = Anchors::default();
+        let repository = &self.options.renderer.repository;
+        let mut overrides = Overrides::default();
         for _ in 0..PASSES {
             let jobs = roots.iter().zip(&manifests).map(|(root, manifest)| Job {
                 key: root.key(),
                 manifest: manifest.clone(),
                 parent: None,
                 root,
-                depth: 0,
+                level: 0,
             });
-            let pass = || self.pass(jobs.collect(), attempt.as_deref(), done.as_deref(), &anchors);
+            let pass = || self.pass(jobs.collect(), attempt.as_deref(), done.as_deref(), &overrides);
             // After a fault no result is reported, so the quickest one will do.
             let index = (!repository.has_fault())
                 .then(pass)
@@ -69,14 +67,14 @@ impl Traversal<'_> {
             // A root that the fleet itself applies takes its spec from there.
             for (root, manifest) in roots.iter().zip(&mut manifests) {
                 let key = root.key();
-                if let Some((holder, _)) = index.holders(&key.home, &key.id).next()
+                if let Some((holder, _)) = index.owners_of(&key.home, &key.id).next()
                     && let Some(built) = holder.rendering.get(&key.id).filter(|_| holder.rendering.is_rendered())
                     && !Lookup::One(key.id, Some(manifest.clone())).holds(&index, &key.home)
                 {
                     (*manifest, is_settled) = (built.object.clone(), false);
                 }
             }
-            let is_anchored = anchor(&index, &mut anchors);
+            let is_anchored = anchor(&index, &mut overrides);
             attempt = Some(Arc::new(index));
             done = attempt.clone().filter(|_| !is_anchored);
             is_settled &= !is_anchored;
@@ -84,13 +82,13 @@ impl Traversal<'_> {
                 break;
             }
         }
-        let (revision, sources) = (self.scene.revision.clone(), self.sources.clone());
+        let (revision, sources) = (self.options.revision.clone(), self.sources.clone());
         Fleet { revision, roots, sources, index: attempt.unwrap_or_default() }
     }
 
     /// An implicit root has no spec in the cluster, so it is whatever the search for roots makes it.
     fn live_manifest(&self, root: &Root) -> Object {
-        let live = self.scene.live.and_then(|live| live.owner(&root.key())).filter(|owner| !owner.is_implicit());
+        let live = self.options.live.and_then(|live| live.owner(&root.key())).filter(|owner| !owner.is_implicit());
         live.map_or(&root.manifest, |owner| &owner.manifest).clone()
     }
 
@@ -100,7 +98,7 @@ impl Traversal<'_> {
         mut waiting: Vec<Job>,
         attempt: Option<&Index>,
         done: Option<&Index>,
-        anchors: &Anchors,
+        overrides: &Overrides,
     ) -> Result<Index, Error> {
         let mut index = Index::default();
         let mut seen: HashSet<_> = waiting.iter().map(|job| job.key.clone()).collect();
@@ -110,7 +108,7 @@ impl Traversal<'_> {
                 return Err(too_much(&format!("{} owners", limits::FLEET_OWNERS)));
             }
             let (mut ready, rest): (Vec<_>, Vec<_>) =
-                waiting.into_iter().partition(|job| attempt.is_some() || job.is_ready(&index));
+                waiting.into_iter().partition(|job| attempt.is_some() || self.is_ready(job, &index));
             waiting = rest;
             // What nobody applies lives only in the cluster.
             if ready.is_empty() {
@@ -119,7 +117,7 @@ impl Traversal<'_> {
             let render = |job: &Job| {
                 let kept =
                     done.and_then(|done| job.result_in(done, &index)).filter(|it| self.would_repeat(it)).cloned();
-                let owner = kept.unwrap_or_else(|| Arc::new(self.render(job, [Some(&index), attempt], anchors)));
+                let owner = kept.unwrap_or_else(|| Arc::new(self.render(job, [Some(&index), attempt], overrides)));
                 let add = |total: &AtomicUsize, more: usize| total.fetch_add(more, Ordering::Relaxed) + more;
                 let counts =
                     [add(&objects, owner.inventory.objects.len()), add(&bytes, owner.inventory.substituted_bytes)];
@@ -134,11 +132,16 @@ impl Traversal<'_> {
                 too_much(&format!("{objects} objects, or of {size} MiB from variables"))
             })?;
             for (job, owner) in ready.iter().zip(rendered) {
-                for applied in owner.inventory.objects.iter().filter(|applied| controller_of(&applied.id).is_some()) {
+                for applied in owner
+                    .inventory
+                    .objects
+                    .iter()
+                    .filter(|applied| self.options.renderer.controller_of(&applied.id).is_some())
+                {
                     let key = OwnerKey { home: owner.cluster.clone(), id: applied.id.clone() };
                     if self.only.is_none_or(|only| only.contains(&key)) && seen.insert(key.clone()) {
                         let (manifest, parent) = (applied.object.clone(), Some(owner.key.clone()));
-                        waiting.push(Job { key, manifest, parent, root: job.root, depth: job.depth + 1 });
+                        waiting.push(Job { key, manifest, parent, root: job.root, level: job.level + 1 });
                     }
                 }
                 index.add(owner);
@@ -147,25 +150,30 @@ impl Traversal<'_> {
         Ok(index)
     }
 
-    fn reach(&self, key: &OwnerKey) -> &Reach {
-        self.scene.opened.map_or(&Reach::AnyVersion, |opened| opened.reach(key))
+    fn is_ready(&self, job: &Job, index: &Index) -> bool {
+        let needs = self.options.renderer.controller_of(&job.key.id).map(|controller| controller.needs(&job.manifest));
+        needs.iter().flatten().all(|id| index.find(&job.key.home, id).is_some())
+    }
+
+    fn depth(&self, key: &OwnerKey) -> &RenderDepth {
+        self.options.depths.map_or(&RenderDepth::AnyVersion, |depths| depths.depth(key))
     }
 
     fn live_owner(&self, key: &OwnerKey) -> Option<&Arc<Owner>> {
-        self.scene.live?.owner(key)
+        self.options.live?.owner(key)
     }
 
-    /// Whether the scene is, for this owner, what it was when the owner was rendered.
+    /// Whether the options is, for this owner, what it was when the owner was rendered.
     fn would_repeat(&self, owner: &Owner) -> bool {
-        owner.reach == *self.reach(&owner.key)
+        owner.depth == *self.depth(&owner.key)
             && owner.live.as_ref().map(Arc::as_ptr) == self.live_owner(&owner.key).map(Arc::as_ptr)
     }
 
-    pub fn render(&self, job: &Job, known: [Option<&Index>; 2], anchors: &Anchors) -> Owner {
-        let current = self.render_current(job, known, anchors);
+    pub fn render(&self, job: &Job, known: [Option<&Index>; 2], overrides: &Overrides) -> Owner {
+        let current = self.render_current(job, known, overrides);
         let Some(source) = &current.suspended_source else { return current };
         let Some(artifact) = self.artifact(&job.key, source) else { return current };
-        let stale = self.render_midway(job, known, anchors.clone(), artifact);
+        let stale = self.render_midway(job, known, overrides.clone(), artifact);
         let suspended_source = Some(SuspendedSource { artifact: Some(artifact.clone()), ..source.clone() });
         let lookups = [current.lookups, stale.lookups].concat();
         Owner { is_pinned: true, suspended_source, lookups, ..stale }
@@ -175,7 +183,7 @@ impl Traversal<'_> {
     fn artifact(&self, key: &OwnerKey, source: &SuspendedSource) -> Option<&Arc<PartialRollout>> {
         let live = self.live_owner(key).and_then(|live| live.suspended_source.as_ref());
         let unchanged = || live.filter(|live| live.id == source.id)?.artifact.as_ref();
-        self.last_applied.artifacts.get(key).or_else(unchanged).filter(|_| !self.scene.ignores_pins)
+        self.last_applied.artifacts.get(key).or_else(unchanged).filter(|_| !self.options.ignores_pins)
     }
 
     /// The owner, with the files and objects of `rollout` in place of the fleet's.
@@ -183,30 +191,37 @@ impl Traversal<'_> {
         &self,
         job: &Job,
         known: [Option<&Index>; 2],
-        mut anchors: Anchors,
+        mut overrides: Overrides,
         rollout: &PartialRollout,
     ) -> Owner {
-        anchors.extend(rollout.objects.iter().map(|(id, it)| ((job.key.home.clone(), id.clone()), it.clone())));
-        let scene = RenderOptions { revision: rollout.revision.as_ref().unwrap_or(self.scene.revision), ..self.scene };
-        Traversal { scene, ..*self }.render_current(job, known, &anchors)
+        overrides.extend(rollout.objects.iter().map(|(id, it)| ((job.key.home.clone(), id.clone()), it.clone())));
+        let options =
+            RenderOptions { revision: rollout.revision.as_ref().unwrap_or(self.options.revision), ..self.options };
+        Traversal { options, ..*self }.render_current(job, known, &overrides)
     }
 
-    fn render_current(&self, job: &Job, known: [Option<&Index>; 2], anchors: &Anchors) -> Owner {
-        let (scene, notes) = (self.scene, Default::default());
-        let reach = self.reach(&job.key);
-        meter::add(cost::OWNER);
-        let context =
-            Context { scene, root: job.root, home: &job.key.home, reach, sources: self.sources, known, anchors, notes };
-        let mut rendered = match controller_of(&job.key.id).filter(|_| job.depth <= limits::OWNER_DEPTH) {
-            Some(controller) => controller.render(&job.manifest, &context),
-            None => {
-                let message = eco_format!("owners nest deeper than the limit of {} levels", limits::OWNER_DEPTH);
-                let rendering =
-                    Arc::new(Rendering::failed(Fault::past_limit(job.manifest.provenance.document, message)));
-                RenderedOwner { rendering, ..RenderedOwner::default() }
-            }
+    fn render_current(&self, job: &Job, known: [Option<&Index>; 2], overrides: &Overrides) -> Owner {
+        let (options, notes) = (self.options, Default::default());
+        let depth = self.depth(&job.key);
+        let context = Context {
+            options,
+            root: job.root,
+            home: &job.key.home,
+            depth,
+            sources: self.sources,
+            known,
+            overrides,
+            notes,
         };
-        if scene.live.is_some() {
+        let controller = options.renderer.controller_of(&job.key.id).expect("only owners become jobs");
+        let mut rendered = if job.level <= limits::OWNER_DEPTH {
+            controller.render(&job.manifest, &context)
+        } else {
+            let message = eco_format!("owners nest deeper than the limit of {} levels", limits::OWNER_DEPTH);
+            let rendering = Arc::new(Rendering::failed(Fault::past_limit(job.manifest.provenance.document, message)));
+            RenderedOwner { rendering, ..RenderedOwner::default() }
+        };
+        if options.live.is_some() {
             fail_if_missing(&mut rendered.rendering, self.live_owner(&job.key).map(|live| &*live.rendering));
         }
         let notes = context.notes.into_inner();
@@ -215,12 +230,15 @@ impl Traversal<'_> {
             recalled.unwrap_or_else(|| last_applied::inventory(&rendered, self.live_owner(&job.key).map(Arc::as_ref)));
         Owner {
             key: job.key.clone(),
+            controller,
             parent: job.parent.clone(),
             root: job.root.cluster.clone(),
             manifest: job.manifest.clone(),
             cluster: rendered.cluster.unwrap_or_else(|| job.key.home.clone()),
             path: rendered.path,
-            sync_policy: rendered.sync_policy,
+            prune_policy: rendered.sync_policy.prune,
+            order: rendered.sync_policy.order,
+            lint: rendered.sync_policy.lint,
             is_pinned: rendered.is_pinned,
             render_inputs: rendered.render_inputs,
             suspended_source: notes.suspended_source,
@@ -228,7 +246,7 @@ impl Traversal<'_> {
             rendering: rendered.rendering,
             inputs: notes.inputs,
             lookups: notes.lookups,
-            reach: reach.clone(),
+            depth: depth.clone(),
             live: self.live_owner(&job.key).cloned(),
         }
     }
@@ -242,17 +260,17 @@ fn too_much(limit: &str) -> Error {
 
 /// A root that its own source sends to another revision or repository finds that source's old self there, which
 /// would send it back. What sent it away is fixed for the passes that follow. Says whether anything was.
-fn anchor(index: &Index, anchors: &mut Anchors) -> bool {
-    let count = anchors.len();
+fn anchor(index: &Index, overrides: &mut Overrides) -> bool {
+    let count = overrides.len();
     let roots = index.owners.iter().filter(|owner| owner.parent.is_none());
     for root in roots.filter(|root| root.is_pinned || root.rendering.outcome == Outcome::Opaque) {
         for lookup in &root.lookups {
             if let Lookup::One(id, Some(answer)) = lookup {
-                anchors.insert((root.key.home.clone(), id.clone()), answer.clone());
+                overrides.insert((root.key.home.clone(), id.clone()), answer.clone());
             }
         }
     }
-    anchors.len() > count
+    overrides.len() > count
 }
 
 impl Job<'_> {
@@ -270,9 +288,19 @@ impl Job<'_> {
                 && owner.lookups.iter().all(holds)
         })
     }
+}
 
-    fn is_ready(&self, index: &Index) -> bool {
-        let needs = controller_of(&self.key.id).map(|controller| controller.needs(&self.manifest));
-        needs.iter().flatten().all(|id| index.find(&self.key.home, id).is_some())
+/// A version that does not exist stalls the controller, so a change that brings one in breaks the owner. If the
+/// owner's downloads already failed `before`, the server may only be hiding them.
+fn fail_if_missing(rendering: &mut Arc<Rendering>, before: Option<&Rendering>) {
+    if before.is_some_and(|before| before.unseen.iter().any(|unseen| unseen.reason.download_error().is_some())) {
+        return;
+    }
+    let fault = rendering.unseen.iter().find_map(|unseen| {
+        let error = unseen.reason.download_error().filter(|error| error.kind == ErrorKind::Missing)?;
+        (!has_variable(&unseen.version)).then(|| Fault::new(unseen.span, error.cause.clone()))
+    });
+    if let Some(fault) = fault {
+        *rendering = Arc::new(Rendering { secrets: rendering.secrets.clone(), ..Rendering::failed(fault) });
     }
 }

@@ -8,8 +8,9 @@ use serde_json::json;
 use super::Mask;
 use super::text::{count, printable};
 use crate::basics::grouped;
-use crate::render::coverage::Status;
-use crate::render::implicit::Entry;
+use crate::controllers;
+use crate::discovery::coverage::Status;
+use crate::render::BuildTarget;
 use crate::render::{ControllerName, Evidence, Fleet, Root};
 use crate::snapshot::path;
 
@@ -114,7 +115,7 @@ impl Setup<'_> {
 
     fn directory<'r>(&'r self, root: &'r Root) -> &'r str {
         let path = self.fleet.owner(&root.key()).and_then(|owner| owner.path.as_ref());
-        let values = root.entries().iter().flat_map(Entry::value_files).next();
+        let values = root.targets().iter().flat_map(BuildTarget::value_files).next();
         values.or(path.map(|path| &path.directory)).map_or(&root.cluster, |it| path::display(it))
     }
 
@@ -132,8 +133,8 @@ impl Setup<'_> {
             format!("{{{}}}", Vec::from_iter(settings).join(", "))
         };
         match root.spec.as_deref() {
-            Some(spec) => spec.entries.iter().map(|it| entry(it.path(), it.value_files(), spec.controller)).collect(),
-            None => vec![entry(self.directory(root), &[], ControllerName::of(&root.manifest.id()))],
+            Some(spec) => spec.targets.iter().map(|it| entry(it.path(), it.value_files(), spec.controller)).collect(),
+            None => vec![entry(self.directory(root), &[], controllers::name_of(&root.manifest.id()))],
         }
     }
 

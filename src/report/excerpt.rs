@@ -4,7 +4,6 @@ use super::digest::Digest;
 use super::mask::reads;
 use super::text::{clipped, printable};
 use crate::manifest::is_document_start;
-use crate::meter::{self, cost};
 use crate::plan::Place;
 use crate::render::Fleet;
 
@@ -32,7 +31,6 @@ impl Excerpt {
         }
         let bytes = files.read(file).ok().filter(|bytes| bytes.len() <= LARGEST_FILE)?;
         let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
-        meter::add(cost::conversion(text.len()));
         let lines: Vec<_> = text.lines().collect();
         let focus = (place.span.line as usize).checked_sub(1).filter(|focus| *focus < lines.len())?;
 

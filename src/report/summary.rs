@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use super::gaps::Gaps;
 use super::text::count;
 use super::{Mask, Report};
+use crate::discovery::coverage::Status;
 use crate::plan::{Change, Fate};
 use crate::render::ClusterName;
-use crate::render::coverage::Status;
 use crate::rules::{Finding, Severity};
 
 /// Objects by fate.

@@ -98,8 +98,8 @@ impl<'a> Forest<'a> {
         remarks.extend(owner.is_implicit().then(|| "implicit".into()));
         remarks.extend(self.evidence(owner).map(|it| format!("a root because {}", coverage::reason(it))));
         remarks.extend(owner.is_pinned.then(|| "pinned".into()));
-        remarks.extend((!owner.sync_policy.prunes).then(|| "no pruning".into()));
-        remarks.extend(owner.sync_policy.waits.map(|until| format!("waits {until}")));
+        remarks.extend((!owner.prune_policy.prunes).then(|| "no pruning".into()));
+        remarks.extend(owner.order.waits.map(|until| format!("waits {until}")));
         remarks
     }
 
@@ -120,7 +120,7 @@ impl<'a> Forest<'a> {
                 "path": self.directory(owner),
                 "outcome": outcome_name(owner),
                 "objects": owner.rendering.objects.len(),
-                "prunes": owner.sync_policy.prunes,
+                "prunes": owner.prune_policy.prunes,
                 "pinned": owner.is_pinned,
                 "implicit": owner.is_implicit(),
                 "reason": self.evidence(owner).map(coverage::evidence_name),

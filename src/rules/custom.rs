@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use cel::common::ast::{EntryExpr, Expr, operators};
-use cel::{Context, Deadline, Env, ExecutionError, IdedExpr, Interrupt, RuntimeOptions, Value};
+use cel::{Context, Deadline, Env, ExecutionError, IdedExpr, RuntimeOptions, Value};
 use ecow::EcoString;
 use serde_json::json;
 
@@ -13,7 +13,6 @@ use super::wording::{Draft, Wording};
 use crate::basics::{did_you_mean, grouped};
 use crate::limits;
 use crate::manifest::Node;
-use crate::meter::{self, cost};
 use crate::plan::{Change, Place};
 
 const VARIABLES: [&str; 3] = ["change", "object", "owner"];
@@ -87,14 +86,13 @@ impl CustomRule {
 
     /// CEL's errors quote values, which may be a Secret's, so only their nature is passed on.
     fn holds_for(&self, change: &Change, review: &Review, reads: [bool; 2]) -> Result<bool, &'static str> {
-        meter::add(cost::OBJECT);
         let holding = change.owned();
         let facts = json!({
             "cluster": change.cluster, "object": change.id.to_string(), "group": change.id.group,
             "fate": change.fate.as_str(), "race": change.race, "owner": holding.owner.key.id.to_string(),
-            "stateful": review.holds(change).is_some(), "expected": change.is_evident,
+            "stateful": review.holds(change).is_some(), "expected": change.is_expected,
         });
-        let deadline = Metered(Deadline::after(limits::CEL_TIME));
+        let deadline = Deadline::after(limits::CEL_TIME);
         let mut context = Context::with_env(self.env.clone());
         context.set_interrupt(&deadline);
         let manifests = [("object", &holding.applied.object), ("owner", &holding.owner.manifest)];
@@ -117,23 +115,12 @@ impl CustomRule {
     }
 }
 
-/// CEL asks it at every turn of a loop.
-struct Metered(Deadline);
-
-impl Interrupt for Metered {
-    fn is_interrupted(&self) -> bool {
-        meter::add(cost::EDIT / 2);
-        self.0.is_interrupted()
-    }
-}
-
 /// A node whose whole numbers are all of CEL's type `int`, as in Kubernetes' own expressions.
 struct Signed<'a>(&'a Node);
 
 impl serde::Serialize for Signed<'_> {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let node = self.0;
-        meter::add(cost::PARSED_NODE / 2);
         match node.as_scalar().map(|scalar| scalar.as_int()) {
             Some(Some(int)) => serializer.serialize_i64(int.clamp(i64::MIN.into(), i64::MAX.into()) as i64),
             Some(None) => node.serialize(serializer),

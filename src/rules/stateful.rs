@@ -154,8 +154,8 @@ fn row(object: &Object) -> Option<&'static Row> {
 }
 
 /// Whether the owner counts as holding data itself, because what it applies cannot be read.
-pub fn hides_state(owner: &Owner) -> bool {
-    owner.sync_policy.is_stateful_when_unseen && owner.inventory.unseen_contents().next().is_some()
+pub fn holds_unseen_data(owner: &Owner) -> bool {
+    owner.prune_policy.is_stateful_when_unseen && owner.inventory.unseen_contents().next().is_some()
 }
 
 fn annotation<'a>(object: &'a Object, key: &str) -> &'a str {

@@ -102,7 +102,7 @@ impl fmt::Display for Who<'_> {
 
 /// The annotation that protects an object from `owner`, as code.
 pub fn protection(owner: &Owner) -> Option<String> {
-    let annotations = owner.sync_policy.advice.protection.iter().map(|(key, value)| format!("`{key}: {value}`"));
+    let annotations = owner.lint.advice.protection.iter().map(|(key, value)| format!("`{key}: {value}`"));
     annotations.reduce(|all, next| format!("{all} and {next}"))
 }
 

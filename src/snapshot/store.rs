@@ -12,7 +12,6 @@ use super::recent::Recent;
 use super::tree::Directory;
 use super::{ContentId, Error, ReadError, disk};
 use crate::limits;
-use crate::meter::{self, cost};
 
 const HANDLES: usize = 64;
 /// Of each thread's cache of delta bases.
@@ -110,7 +109,6 @@ impl Store {
             return Ok(bytes.clone());
         }
         let bytes = self.load(id, kind, path)?;
-        meter::add(cost::OBJECT + cost::conversion(bytes.len()));
         Ok(self.blobs.lock().keep(id, bytes.clone(), bytes.len()).clone())
     }
 

@@ -13,7 +13,6 @@ use super::files::position;
 use super::store::Store;
 use super::{ContentId, Entry, EntryKind, Error, Files, Listing, ReadError, path};
 use crate::limits;
-use crate::meter::{self, cost};
 
 pub struct Directory {
     pub listing: Listing,
@@ -82,7 +81,6 @@ impl GitTree {
     fn directory(&self, path: &str) -> Option<&Directory> {
         let mut directory = self.open(&self.root, self.id, "")?;
         let mut end = 0;
-        meter::add(cost::FILE_LOOK_UP);
         for (depth, name) in path.as_bytes().split(|byte| *byte == b'/').take_while(|_| !path.is_empty()).enumerate() {
             let index = position(&directory.listing, name)?;
             let entry = directory.listing[index].1;

@@ -3,8 +3,9 @@
 use std::collections::BTreeSet;
 
 use fastrand::Rng;
+use prunelint::discovery::Discovery;
 use prunelint::manifest::{ObjectId, to_yaml};
-use prunelint::render::{Fleet, Layout, Renderer};
+use prunelint::render::{Fleet, Layout};
 use prunelint::snapshot::Repository;
 
 use crate::generated::{APPS, damage, fleet, listing, owner_file};
@@ -21,12 +22,12 @@ fn damaged(seed: u64) -> Repo {
     repo
 }
 
-fn renderer(repo: &Repo) -> Renderer {
-    Renderer::new(Repository::discover(repo.path()).unwrap())
+fn discovery(repo: &Repo) -> Discovery {
+    Discovery::new(Repository::discover(repo.path()).unwrap())
 }
 
-fn render(renderer: &Renderer, revision: &str) -> Fleet {
-    renderer.fleet(&renderer.repository.revision(Some(revision)).unwrap(), &Layout::default())
+fn render(discovery: &Discovery, revision: &str) -> Fleet {
+    discovery.fleet(&discovery.renderer.repository.revision(Some(revision)).unwrap(), &Layout::default())
 }
 
 #[test]
@@ -84,9 +85,9 @@ fn moving_reordering_and_reformatting_change_nothing() {
 fn every_object_that_leaves_the_render_has_a_fate() {
     for seed in SEEDS {
         let repo = damaged(seed);
-        let renderer = renderer(&repo);
+        let discovery = discovery(&repo);
         let ids = |revision| -> BTreeSet<ObjectId> {
-            render(&renderer, revision).objects().map(|(_, it)| it.id.clone()).collect()
+            render(&discovery, revision).objects().map(|(_, it)| it.id.clone()).collect()
         };
         let fates = repo.run(&["check", "main..change", "--format", "json"]).fates();
         let left: Vec<_> = ids("main").difference(&ids("change")).map(|id| format!(" {id}")).collect();
@@ -120,9 +121,9 @@ fn a_warm_cache_never_changes_a_byte() {
     };
     for seed in SEEDS {
         let repo = damaged(seed);
-        let warm = renderer(&repo);
+        let warm = discovery(&repo);
         for revision in ["main", "change", "main"] {
-            assert_eq!(describe(render(&warm, revision)), describe(render(&renderer(&repo), revision)), "seed {seed}");
+            assert_eq!(describe(render(&warm, revision)), describe(render(&discovery(&repo), revision)), "seed {seed}");
         }
     }
 }

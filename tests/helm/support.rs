@@ -26,7 +26,7 @@ pub fn tree(text: &str) -> Tree {
 pub fn ours(tree: &Tree) -> Result<String, String> {
     let (files, span) = (MemoryFiles::new(tree), Span::start_of(GIVEN));
     let place = Place { files: &files, directory: "", stand_in: None };
-    let chart = prunelint::render::helm::loader().begin().chart(place, span, 0).map_err(|fault| fault.to_string())?;
+    let chart = prunelint::render::charts::loader().begin().chart(place, span, 0).map_err(|fault| fault.to_string())?;
     let release = Release {
         name: "demo",
         namespace: "",

@@ -5,7 +5,6 @@ use gix::diff::blob::{Algorithm, Diff as LineDiff, InternedInput};
 
 use super::fields::Difference;
 use crate::manifest::{Node, to_yaml};
-use crate::meter::{self, cost};
 use crate::report::terminal::{DIM, GREEN, PLAIN, Page, RED};
 use crate::report::text::{count, shortened};
 
@@ -42,7 +41,6 @@ fn write_hunks(old: &[&str], new: &[&str], page: &mut Page) {
     let mut done = None;
     let diff = LineDiff::compute(Algorithm::Myers, &input);
     // Myers takes time for each line and each difference.
-    meter::add(cost::walk((old.len() + new.len()) * (diff.count_removals() + diff.count_additions()) as usize) / 4);
     for hunk in diff.hunks() {
         let [removed, added] = [hunk.before, hunk.after].map(|lines| lines.start as usize..lines.end as usize);
         let lead = &old[removed.start.saturating_sub(CONTEXT)..removed.start];

@@ -101,8 +101,8 @@ impl<'a> Diff<'a> {
         let mask = Mask::new([&plan.base, &plan.head]);
         let successors: HashSet<_> =
             plan.changes.iter().filter_map(|it| Some((&it.cluster, it.successor.as_ref()?))).collect();
-        let holders = changes.iter().flat_map(|change| versions(change, plan)).flatten();
-        let inventories: HashMap<_, _> = holders.map(|(owner, _)| (address(owner), &owner.inventory)).collect();
+        let owners_of = changes.iter().flat_map(|change| versions(change, plan)).flatten();
+        let inventories: HashMap<_, _> = owners_of.map(|(owner, _)| (address(owner), &owner.inventory)).collect();
         let object_masks = inventories.into_iter().map(|(address, it)| (address, mask.within(it))).collect();
         let entry = |change| {
             let entry = Entry::new(change, plan, &mask, &object_masks);
@@ -149,7 +149,7 @@ impl<'a> Diff<'a> {
 
 /// The object before the change, and the object or its successor after it.
 fn versions<'a>(change: &'a Change, plan: &'a Plan) -> [Option<(&'a Arc<Owner>, &'a Applied)>; 2] {
-    let successor = change.successor.as_ref().and_then(|id| plan.head.holders(&change.cluster, id).next());
+    let successor = change.successor.as_ref().and_then(|id| plan.head.owners_of(&change.cluster, id).next());
     let [before, after] = [&change.before, &change.after].map(|it| it.as_ref().map(|it| (&it.owner, &*it.applied)));
     [before, after.or(successor)]
 }

@@ -62,7 +62,9 @@ impl Inputs {
         for rendering in renderings(owners).filter(|it| !it.secrets.inputs.is_empty()) {
             for (key, node) in put_into_secrets(rendering) {
                 inputs.keys.entry(node.span.file).or_default().insert(key.into());
-                inputs.texts.extend(Some(node.text().into()).filter(|_| node.text().len() >= Secrets::SHORTEST_SOUGHT));
+                inputs
+                    .texts
+                    .extend(Some(node.text().into()).filter(|_| node.text().len() >= Secrets::MIN_MATCHED_LENGTH));
                 distinctive.extend(is_distinctive(key, node.text()).then_some(node.text()));
             }
         }
@@ -105,7 +107,8 @@ fn put_into_secrets(rendering: &Rendering) -> Vec<(&str, &Node)> {
         return Vec::new();
     }
     // What a form in a Secret was made of is in that Secret too.
-    let mut forms = Vec::from_iter(rendering.secrets.forms.iter().filter(|it| it.1.len() >= Secrets::SHORTEST_SOUGHT));
+    let mut forms =
+        Vec::from_iter(rendering.secrets.forms.iter().filter(|it| it.1.len() >= Secrets::MIN_MATCHED_LENGTH));
     let mut searched = 0;
     while searched < held.len() {
         let inside = found(&Vec::from_iter(forms.iter().map(|(_, form)| form.as_str())), &held[searched..]);
@@ -116,7 +119,7 @@ fn put_into_secrets(rendering: &Rendering) -> Vec<(&str, &Node)> {
     let mut given = Vec::new();
     rendering.secrets.inputs.iter().for_each(|node| scalars("", node, &mut given));
     let parts = distinct(given.iter().map(|(_, node)| unescaped_part(node.text())));
-    let parts = Vec::from_iter(parts.into_iter().filter(|part| part.len() >= Secrets::SHORTEST_SOUGHT));
+    let parts = Vec::from_iter(parts.into_iter().filter(|part| part.len() >= Secrets::MIN_MATCHED_LENGTH));
     // Reports print names in any case.
     let names = Vec::from_iter(rendering.objects.iter().flat_map(|it| [&it.id.name, &it.id.namespace]));
     let (long, spelt_out) = (found(&parts, &held), found(&parts, &names));
@@ -125,7 +128,7 @@ fn put_into_secrets(rendering: &Rendering) -> Vec<(&str, &Node)> {
     let pairs = lines.filter_map(|line| line.split_once([':', '='])).map(|(key, text)| (bare(key), bare(text)));
     let pairs: HashSet<_> = pairs.chain(held.iter().map(|text| ("", text.as_str()))).collect();
     given.retain(|(key, node)| match unescaped_part(node.text()) {
-        part if part.len() >= Secrets::SHORTEST_SOUGHT => long.contains(part) && !spelt_out.contains(part),
+        part if part.len() >= Secrets::MIN_MATCHED_LENGTH => long.contains(part) && !spelt_out.contains(part),
         short => pairs.contains(&(key, short)) || pairs.contains(&("", short)),
     });
     given
@@ -197,5 +200,5 @@ fn quotable_parts(value: &str) -> impl Iterator<Item = &str> {
         std::iter::once(line).chain((as_path != line && line.contains('/')).then_some(as_path))
     });
     let unescaped = value.split(ESCAPED).map(str::trim).filter(|part| part.len() >= SHORTEST_DISTINCTIVE);
-    parts.filter(|part| part.len() >= Secrets::SHORTEST_SOUGHT).chain(unescaped)
+    parts.filter(|part| part.len() >= Secrets::MIN_MATCHED_LENGTH).chain(unescaped)
 }

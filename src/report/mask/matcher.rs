@@ -7,10 +7,6 @@ use aho_corasick::{AhoCorasick, AhoCorasickKind, Match};
 use foldhash::HashSet;
 
 use super::HIDDEN;
-use crate::meter::{self, cost};
-
-/// Steps to add one byte of a value to the automaton.
-const BYTE_STEPS: usize = 8;
 
 #[derive(Default)]
 pub struct SecretMatcher {
@@ -21,7 +17,6 @@ pub struct SecretMatcher {
 impl SecretMatcher {
     pub fn new<T: AsRef<str>>(values: &[T]) -> Self {
         let values = || values.iter().map(AsRef::as_ref);
-        meter::add(BYTE_STEPS * values().map(str::len).sum::<usize>());
         // The other kinds take longer to build than they save, and a DFA takes a table for each byte.
         let build = || AhoCorasick::builder().kind(Some(AhoCorasickKind::NoncontiguousNFA)).build(values());
         Self { automaton: values().next().map(|_| build().expect("the limits keep values far below 2 GiB")) }
@@ -45,11 +40,7 @@ impl SecretMatcher {
     }
 
     fn matches(&self, text: &str) -> impl Iterator<Item = Match> {
-        let matches = self.automaton.iter().flat_map(move |automaton| {
-            meter::add(1 + cost::conversion(text.len()));
-            automaton.find_overlapping_iter(text)
-        });
-        matches.inspect(|_| meter::add(cost::LOOK))
+        self.automaton.iter().flat_map(move |automaton| automaton.find_overlapping_iter(text))
     }
 }
 

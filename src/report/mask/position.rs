@@ -5,7 +5,6 @@ use std::convert::Infallible;
 use super::derived::Inputs;
 use super::{HIDDEN, credential, lines};
 use crate::manifest::{FilePath, Node, Scalar};
-use crate::meter::{self, cost};
 
 /// YAML within a string within YAML is looked into this deep, and below that taken to be secret.
 const EMBEDDINGS: usize = 4;
@@ -54,7 +53,6 @@ impl<'a> Position<'a> {
 
     /// The node in the same shape, with its secrets hidden. `None` if it has none, so the common case copies nothing.
     pub fn masked(self, node: &'a Node) -> Option<Node> {
-        meter::add(cost::LOOK);
         if let Some(scalar) = node.as_scalar() {
             let file =
                 if self.embeddings == 0 && node.span.file != lines::no_file() { node.span.file } else { self.file };
@@ -148,7 +146,6 @@ impl<'a> Position<'a> {
         if text.is_empty() || text == HIDDEN || (node.as_bool().is_some() && self.role != Role::Secret) {
             return None;
         }
-        meter::add(cost::walk(text.len()));
         let is_document = text.contains(':') && (self.is_top || self.key == "values" || text.contains(['\n', '{']));
         if matches!(self.role, Role::Secret | Role::Generator) || (is_document && self.embeddings == EMBEDDINGS) {
             return Some(HIDDEN.into());

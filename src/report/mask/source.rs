@@ -8,7 +8,6 @@ use super::position::{Position, Role};
 use super::{Mask, lines};
 use crate::kustomize::FILE_NAMES;
 use crate::manifest::{FilePath, Span, decode, is_document_start, parse};
-use crate::meter::{self, cost};
 use crate::render::{Fleet, Owner};
 use crate::snapshot::path;
 
@@ -74,7 +73,7 @@ fn feeds_what_is_not_rendered(fleet: &Fleet, file: FilePath) -> bool {
 }
 
 pub fn reads(owner: &Owner, file: &str) -> bool {
-    owner.input_paths().inspect(|_| meter::add(cost::LOOK)).any(|input| input == file)
+    owner.input_paths().any(|input| input == file)
 }
 
 fn is_kustomization(file: &str) -> bool {

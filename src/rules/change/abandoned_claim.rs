@@ -46,7 +46,7 @@ pub fn check<'a>(review: &Review<'a>) -> Vec<Draft> {
 /// The owner that `change` is about, if it leaves an unseen release with storage that its heir does not take over.
 fn abandoned_release<'a>(review: &Review<'a>, change: &Change) -> Option<&'a Owner> {
     let owner = review.plan?.base.as_owner(&change.cluster, &change.id)?;
-    let is_left = change.after.is_none() && (change.fate == Fate::Orphaned || !owner.sync_policy.cascades);
+    let is_left = change.after.is_none() && (change.fate == Fate::Orphaned || !owner.prune_policy.cascades);
     (is_left && data::has_unseen_claims(owner) && data::starts_afresh(review, owner)).then_some(owner)
 }
 

@@ -60,7 +60,7 @@ fn redirected<'a>(review: &Review<'a>, plan: &'a Plan) -> Vec<Broken<'a>> {
         let is_in = |all: &[(ObjectId, Span)], id: &ObjectId| all.iter().any(|(other, _)| other == id);
         for (target, span) in new.iter().filter(|(id, _)| !is_in(&old, id)) {
             let mut replaced = old.iter().filter(|(id, _)| id.group == target.group && !is_in(&new, id));
-            let exists = |fleet: &crate::render::Fleet, id| fleet.holders(&change.cluster, id).next().is_some();
+            let exists = |fleet: &crate::render::Fleet, id| fleet.owners_of(&change.cluster, id).next().is_some();
             if replaced.any(|(id, _)| exists(&plan.base, id))
                 && !exists(&plan.head, target)
                 && !exists(&plan.base, target)

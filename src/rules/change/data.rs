@@ -68,7 +68,7 @@ pub fn starts_afresh<'a>(review: &Review<'a>, old: &'a Owner) -> bool {
 
 /// Whether the values of one of the owner's unseen charts ask for a claim.
 pub fn has_unseen_claims(owner: &Owner) -> bool {
-    owner.inventory.unseen_values.iter().any(|(_, values)| plan::asks_for_a_claim(values))
+    owner.inventory.unseen_values.iter().any(|(_, values)| crate::render::upgrade::asks_for_a_claim(values))
 }
 
 /// How to get the data to a successor that the plan does not add yet, as when its owner is pinned.

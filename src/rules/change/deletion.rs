@@ -5,7 +5,7 @@ use super::{Review, by_cause, story};
 use crate::rules::wording::Draft;
 
 pub fn check(review: &Review) -> Vec<Draft> {
-    let routine = review.losses().filter(|change| review.is_evident(change) && review.holds(change).is_none());
+    let routine = review.losses().filter(|change| review.is_expected(change) && review.holds(change).is_none());
     let groups = by_cause(routine, |_| "");
     let drafts = groups.iter().map(|it| {
         story::draft(

@@ -9,14 +9,14 @@ pub fn check(review: &Review) -> Vec<Draft> {
     let emptied = review.owners().filter(|OwnerChange { before, after, .. }| {
         let had_something =
             before.as_ref().map(|it| !it.inventory.objects.is_empty() || !it.inventory.unseen.is_empty());
-        after.rendering.is_empty() && !after.sync_policy.may_be_empty && had_something.unwrap_or(!after.is_implicit())
+        after.rendering.is_empty() && !after.lint.may_be_empty && had_something.unwrap_or(!after.is_implicit())
     });
     let drafts = grouped(emptied, |change| place(change)).into_iter().map(|changes| {
         let OwnerChange { before, after, cause } = changes[0];
-        let consequence = match (before, &after.sync_policy) {
-            (None, _) => "nothing is deployed",
-            (_, sync_policy) if !sync_policy.prunes => "all that was applied is left behind",
-            (_, sync_policy) if sync_policy.guards_empty || sync_policy.waits.is_some() => {
+        let consequence = match before {
+            None => "nothing is deployed",
+            _ if !after.prune_policy.prunes => "all that was applied is left behind",
+            _ if after.prune_policy.guards_empty || after.order.waits.is_some() => {
                 "a later sync prunes all that was applied"
             }
             _ => "all that was applied is pruned",

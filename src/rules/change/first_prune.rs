@@ -6,9 +6,9 @@ use crate::render::Owner;
 use crate::rules::wording::{Draft, Wording};
 
 pub fn check(review: &Review) -> Vec<Draft> {
-    let prunes_by_itself = |owner: &Owner| owner.sync_policy.prunes && owner.sync_policy.waits.is_none();
+    let prunes_by_itself = |owner: &Owner| owner.prune_policy.prunes && owner.order.waits.is_none();
     let starting = review.owners().filter(|OwnerChange { before, after, .. }| {
-        after.sync_policy.prunes_leftovers
+        after.prune_policy.prunes_leftovers
             && prunes_by_itself(after)
             && before.as_deref().is_some_and(|it| !prunes_by_itself(it))
     });

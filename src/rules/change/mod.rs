@@ -119,16 +119,16 @@ impl<'a> Review<'a> {
     }
 
     /// It is lost in plain sight. A chart's objects have no manifests but their release's.
-    fn is_evident(&self, change: &'a Change) -> bool {
+    fn is_expected(&self, change: &'a Change) -> bool {
         let owned = change.owned();
         let is_retired = || {
             change.chain.contains(&Step::Cascade(owned.owner.key.id.clone()))
-                && self.change_to(&owned.owner).is_some_and(|it| it.is_evident && it.after.is_none())
+                && self.change_to(&owned.owner).is_some_and(|it| it.is_expected && it.after.is_none())
                 && self.heir(&owned.owner).is_none()
         };
         let is_of_a_chart =
             owned.applied.object.provenance.origin.is_templated() && !owned.owner.inventory.charts.is_empty();
-        change.is_evident || (is_of_a_chart && change.after.is_none() && is_retired())
+        change.is_expected || (is_of_a_chart && change.after.is_none() && is_retired())
     }
 
     fn is_acknowledged(&self, change: &Change) -> bool {
@@ -144,7 +144,7 @@ impl<'a> Review<'a> {
     /// What is lost with the object, if it is stateful.
     pub fn holds(&self, change: &Change) -> Option<&'static str> {
         let live = change.before.as_ref().unwrap_or_else(|| change.owned());
-        self.policy.holds(&live.applied.object).or(change.hides_state.then_some(UNSEEN_STATE))
+        self.policy.holds(&live.applied.object).or(change.holds_unseen_data.then_some(UNSEEN_STATE))
     }
 
     pub fn subjects(&self, changes: &[&Change]) -> Vec<Subject> {

@@ -32,11 +32,11 @@ pub fn check(review: &Review) -> Vec<Draft> {
 /// The owner that the object is, unless that is suspended.
 fn lingering<'a>(review: &Review<'a>, change: &Change) -> Option<&'a Owner> {
     let owner = review.plan?.base.as_owner(&change.cluster, &change.id)?;
-    (owner.sync_policy.waits.is_none() || owner.sync_policy.cascades).then_some(owner)
+    (owner.order.waits.is_none() || owner.prune_policy.cascades).then_some(owner)
 }
 
 fn remedy(review: &Review, changes: &[&Change], owners: &[&Owner]) -> Vec<String> {
-    let cascading: Vec<_> = owners.iter().filter(|it| it.sync_policy.cascades && !it.inventory.is_empty()).collect();
+    let cascading: Vec<_> = owners.iter().filter(|it| it.prune_policy.cascades && !it.inventory.is_empty()).collect();
     let stateful: Vec<_> = changes.iter().filter(|change| review.holds(change).is_some()).collect();
     let mut remedy = Vec::new();
     for owner in cascading.iter().take(SPELT_OUT) {
@@ -62,7 +62,7 @@ fn remedy(review: &Review, changes: &[&Change], owners: &[&Owner]) -> Vec<String
         remedy.push(format!("Unless something else takes over, delete {objects} by hand after the merge"));
     }
     let owner = &changes[0].owned().owner;
-    let (id, enable) = (&owner.key.id, owner.sync_policy.advice.enable_pruning);
+    let (id, enable) = (&owner.key.id, owner.lint.advice.enable_pruning);
     let is_harmless = cascading.is_empty() && stateful.is_empty() && !changes[0].is_kept;
     if is_harmless && matches!(changes[0].chain.last(), Some(Step::Dropped(_))) && !enable.is_empty() {
         remedy.push(format!("To have them pruned instead, first {enable} on `{id}`, in a merge of its own"));

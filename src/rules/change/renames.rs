@@ -8,7 +8,6 @@ use foldhash::{HashMap, HashSet};
 
 use super::mounts;
 use crate::manifest::{Node, ObjectId};
-use crate::meter::{self, cost};
 use crate::plan::{Change, Fate, Plan};
 use crate::render::{Owner, OwnerKey};
 use crate::snapshot::path;
@@ -106,7 +105,6 @@ impl<'a> Renames<'a> {
                 path::file_name(from) == path::file_name(to) && old.document.line == provenance.document.line;
             [new.id.name == change.id.name, provenance.written_name == old.written_name, is_in_its_place, from == to]
         };
-        meter::add(cost::LOOK * candidates.len().min(COMPARED));
         let best = candidates.iter().take(COMPARED).max_by_key(|new| likeness(new))?;
         (is_only || likeness(best).contains(&true)).then_some(best)
     }
@@ -143,7 +141,6 @@ impl<'a> Renames<'a> {
         if !before.software.is_subset(&after.software) && !after.software.is_subset(&before.software) {
             return 0.0;
         }
-        meter::add(before.words.len() + after.words.len());
         let names =
             [old, new].map(|it| &it.key.id).into_iter().flat_map(|id| words(&id.name).chain(words(&id.namespace)));
         let names: HashSet<_> = names.collect();

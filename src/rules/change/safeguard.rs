@@ -62,7 +62,7 @@ fn for_change<'a>(review: &Review<'a>, change: &'a Change) -> Remedy {
             _ => {}
         }
     }
-    if let Some(own) = plan.base.as_owner(&change.cluster, &change.id).filter(|_| change.hides_state) {
+    if let Some(own) = plan.base.as_owner(&change.cluster, &change.id).filter(|_| change.holds_unseen_data) {
         return for_unseen(review, own);
     }
     let is_stateful = review.holds(change).is_some();
@@ -116,7 +116,7 @@ fn hand_over<'a>(review: &Review<'a>, mut change: &'a Change) -> Remedy {
     let owner = giver(change);
     let is_gone = review.change_to(owner).is_some_and(|it| it.fate.is_lost());
     // A release that nothing takes over is better uninstalled than left behind.
-    let is_succeeded = !owner.sync_policy.is_stateful_when_unseen || review.heir(owner).is_some();
+    let is_succeeded = !owner.prune_policy.is_stateful_when_unseen || review.heir(owner).is_some();
     let is_whole = is_succeeded && !review.loses_objects_for_good(owner);
     let has_no_protection = levers::protect(owner, &change.id).is_empty();
     let orphan = levers::orphan(owner, &plan.base);
@@ -162,7 +162,7 @@ fn is_taken_by_its_owner(review: &Review, change: &Change) -> bool {
     let uninstalls = |step: &Step| matches!(step, Step::Cascade(id) | Step::Reinstalled(id) if *id == owner.key.id);
     let is_uninstalled = change.chain.iter().any(uninstalls) && applied.policy.cascade != Guard::Blocked;
     let is_pruned =
-        review.head.owner(&owner.key).is_some_and(|it| !is_listed(it) && it.sync_policy.can_prune(applied.policy));
+        review.head.owner(&owner.key).is_some_and(|it| !is_listed(it) && it.prune_policy.can_prune(applied.policy));
     is_listed(owner) && (is_uninstalled || is_pruned)
 }
 

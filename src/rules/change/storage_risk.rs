@@ -3,14 +3,15 @@
 use super::unseen_patches::{self, Effect};
 use super::{Review, UNSEEN_STATE, grouped};
 use crate::kustomize::Unseen;
-use crate::plan::{BlindSpot, Loss, Place, Risk};
+use crate::plan::{BlindSpot, Place, Risk};
 use crate::remedy::{Remedy, Task, levers};
 use crate::render::Owner;
+use crate::render::upgrade::StorageLoss;
 use crate::rules::wording::{Draft, Wording};
 
 pub fn check(review: &Review) -> Vec<Draft> {
     let risks = review.blind_spots().filter_map(|spot| match &spot.risk {
-        Risk::Storage(Loss::Definitions, _) if keeps_definitions(review, &spot.owner) => None,
+        Risk::Storage(StorageLoss::Definitions, _) if keeps_definitions(review, &spot.owner) => None,
         Risk::Storage(loss, how) => Some((spot, *loss, how)),
         _ => None,
     });
@@ -18,10 +19,10 @@ pub fn check(review: &Review) -> Vec<Draft> {
         let (BlindSpot { unseen, place, .. }, loss, how) = group[0];
         let owners: Vec<_> = group.iter().map(|(spot, ..)| &*spot.owner).collect();
         let (lost, fix) = match loss {
-            Loss::Definitions => {
+            StorageLoss::Definitions => {
                 ("its CRDs, and every object of their kinds", owners.iter().map(|it| keep_definitions(it)).collect())
             }
-            Loss::Claim => ("a volume", Remedy::default()),
+            StorageLoss::Claim => ("a volume", Remedy::default()),
         };
         let label = "this changes what an unread chart keeps";
         draft(review, *place, &owners, unseen, Wording::new(format!("may lose {lost}: {how}"), label), fix)

@@ -5,7 +5,7 @@ use crate::rules::wording::{Draft, Who};
 use crate::snapshot::path;
 
 pub fn check(review: &Review) -> Vec<Draft> {
-    let groups = by_cause(review.losses().filter(|change| !review.is_evident(change)), path::parent);
+    let groups = by_cause(review.losses().filter(|change| !review.is_expected(change)), path::parent);
     let drafts = groups.iter().map(|changes| {
         let message = |who: Who| {
             let manifest = who.pick("its manifest", "their manifests");

@@ -1,9 +1,10 @@
 //! An object goes from files that no owner was seen to read.
 
 use super::{Review, UNSEEN_STATE, grouped, story};
+use crate::controllers;
 use crate::manifest::{Object, ObjectId};
 use crate::plan::{Edit, FallbackLoss, Lost};
-use crate::render::{CandidateKind, Outcome, Owner, notice};
+use crate::render::{CandidateKind, Outcome, Owner};
 use crate::rules::wording::{Draft, Who, Wording};
 use crate::rules::{Severity, Subject};
 use crate::snapshot::path;
@@ -29,11 +30,11 @@ pub(super) fn in_unseen_files(review: &Review, gravity: Gravity) -> Vec<Draft> {
 
 fn drafts(review: &Review, gravity: Gravity, is_wanted: impl Fn(&FallbackLoss) -> bool) -> Vec<Draft> {
     let is_grave = gravity == Gravity::Grave;
-    let grave = |loss: &FallbackLoss| matches!(&loss.lost, Lost::Object(_, it) if !loss.is_evident() || holds(review, it).is_some());
+    let grave = |loss: &FallbackLoss| matches!(&loss.lost, Lost::Object(_, it) if !loss.is_expected() || holds(review, it).is_some());
     let losses =
         review.plan.iter().flat_map(|plan| &plan.fallback.losses).filter(|it| is_wanted(it) && grave(it) == is_grave);
     let groups = grouped(losses, |loss| match loss.cause.edit {
-        Edit::ManifestRemoved => Err(if is_grave { loss.entry.directory() } else { "" }),
+        Edit::ManifestRemoved => Err(if is_grave { loss.target.directory() } else { "" }),
         _ => Ok(&loss.cause),
     });
     groups.iter().map(|losses| draft(review, losses, is_grave)).collect()
@@ -45,20 +46,20 @@ fn holds(review: &Review, object: &Object) -> Option<&'static str> {
     review
         .policy
         .holds(object)
-        .or_else(|| notice(object).candidates.iter().any(installs_a_chart).then_some(UNSEEN_STATE))
+        .or_else(|| controllers::scan(object).candidates.iter().any(installs_a_chart).then_some(UNSEEN_STATE))
 }
 
 fn draft(review: &Review, losses: &[&FallbackLoss], is_grave: bool) -> Draft {
     let subject = |loss: &&FallbackLoss| {
         let cluster =
-            loss.reader.as_ref().map_or_else(|| path::display(loss.entry.directory()).into(), |it| it.cluster.clone());
+            loss.reader.as_ref().map_or_else(|| path::display(loss.target.directory()).into(), |it| it.cluster.clone());
         review.judged(match &loss.lost {
             Lost::Object(id, object) => Subject::new(&cluster, id, holds(review, object)),
             Lost::Input(input) => Subject::new(&cluster, &ObjectId::new("", "Input", "", &input.name), None),
         })
     };
-    let FallbackLoss { cause, entry, reader, lost } = losses[0];
-    let place = path::display(entry.path());
+    let FallbackLoss { cause, target, reader, lost } = losses[0];
+    let place = path::display(target.path());
     Draft::new(cause.place, losses.iter().map(subject).collect(), |who| {
         let what = match lost {
             Lost::Input(input) if losses.len() == 1 => format!("Whatever the {} `{}` holds", input.kind, input.name),
@@ -73,7 +74,7 @@ fn draft(review: &Review, losses: &[&FallbackLoss], is_grave: bool) -> Draft {
             None => (
                 format!("anything applies `{place}`"),
                 "No owner here was seen to read that, and nothing shows that it is unused".into(),
-                Some(way_to_see(entry.directory())),
+                Some(way_to_see(target.directory())),
             ),
         };
         let safe_way = is_grave.then(|| safe_way(who, review, losses));

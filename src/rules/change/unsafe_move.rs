@@ -4,7 +4,6 @@ use foldhash::HashSet;
 
 use super::{Review, UNSEEN_STATE, cause, grouped, remedy, safeguard};
 use crate::manifest::ObjectId;
-use crate::meter::{self, cost};
 use crate::plan::{Change, Fate};
 use crate::render::{ClusterName, Guard, OwnerKey};
 use crate::rules::wording::{Draft, Wording};
@@ -20,8 +19,8 @@ pub fn check(review: &Review) -> Vec<Draft> {
             moves.iter().map(|(change, ..)| review.subject(change, at_stake(review, change))).collect();
         let is_settled = subjects.iter().all(|subject| subject.allowed);
         let risks_data = subjects.iter().any(|subject| subject.holds.is_some() && (is_settled || !subject.allowed));
-        let mut holders = review.plan.into_iter().flat_map(|plan| plan.base.holders(&first.cluster, &first.id));
-        let was_shared = holders.any(|(owner, _)| owner.key == new.key);
+        let mut owners_of = review.plan.into_iter().flat_map(|plan| plan.base.owners_of(&first.cluster, &first.id));
+        let was_shared = owners_of.any(|(owner, _)| owner.key == new.key);
         let behind = moves.iter().find_map(|(change, ..)| {
             let data = reached(review, &change.cluster, &change.id, &mut HashSet::default())?;
             (*data != change.id).then(|| format!("Deleting `{}` also deletes `{data}`", change.id))
@@ -66,11 +65,10 @@ fn reached<'a>(
         .plan?
         .base
         .as_owner(cluster, id)
-        .filter(|owner| owner.sync_policy.cascades && seen.insert(&owner.key))?;
-    if stateful::hides_state(owner) {
+        .filter(|owner| owner.prune_policy.cascades && seen.insert(&owner.key))?;
+    if stateful::holds_unseen_data(owner) {
         return Some(&owner.key.id);
     }
-    meter::add(cost::FILE_LOOK_UP * owner.inventory.objects.len());
     let taken = owner.inventory.objects.iter().filter(|it| it.policy.cascade != Guard::Blocked && !it.policy.is_hook);
     let stateful = taken.filter_map(|it| match review.policy.is_stateful(&it.object) {
         true => Some(&it.id),

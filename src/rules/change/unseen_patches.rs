@@ -29,7 +29,7 @@ pub struct UnseenPatch<'a> {
 
 pub fn new_with<'a>(effect: Effect, review: &Review<'a>) -> Vec<UnseenPatch<'a>> {
     let mut found = Vec::new();
-    for OwnerChange { before, after, .. } in review.owners().filter(|it| it.after.sync_policy.prunes) {
+    for OwnerChange { before, after, .. } in review.owners().filter(|it| it.after.prune_policy.prunes) {
         let (Some(plan), Some(before)) = (review.plan, before) else { continue };
         let (Some(input), Some(_)) =
             (before.inventory.unseen_contents().next(), after.rendering.unseen_contents().next())

@@ -12,5 +12,5 @@ pub fn check<'a>(_: &Survey, owner: &'a Owner) -> Vec<Problem<'a>> {
         )
         .advise(["Remove the setting: an owner that is meant to be empty can be synced by hand once"])
     };
-    owner.sync_policy.allows_empty.map(|span| Problem::of_owner(owner, span, word)).into_iter().collect()
+    owner.lint.allows_empty.map(|span| Problem::of_owner(owner, span, word)).into_iter().collect()
 }

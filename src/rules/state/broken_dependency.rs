@@ -14,15 +14,15 @@ use crate::rules::wording::Wording;
 const COMPARED: usize = 500;
 
 pub fn check<'a>(survey: &'a Survey, owner: &'a Owner) -> Vec<Problem<'a>> {
-    if owner.sync_policy.depends_on.is_empty() {
+    if owner.order.depends_on.is_empty() {
         return Vec::new();
     }
-    let missing = owner.sync_policy.depends_on.iter().filter(|it| !has(survey.fleet, owner, &it.id));
+    let missing = owner.order.depends_on.iter().filter(|it| !has(survey.fleet, owner, &it.id));
     missing.map(|dependency| names_nothing(survey, owner, dependency)).chain(in_cycle(survey, owner)).collect()
 }
 
 fn has(fleet: &Fleet, dependent: &Owner, id: &ObjectId) -> bool {
-    fleet.as_owner(&dependent.key.home, id).is_some() || fleet.holders(&dependent.key.home, id).next().is_some()
+    fleet.as_owner(&dependent.key.home, id).is_some() || fleet.owners_of(&dependent.key.home, id).next().is_some()
 }
 
 fn names_nothing<'a>(survey: &'a Survey, owner: &'a Owner, Dependency { id, span, .. }: &'a Dependency) -> Problem<'a> {
@@ -85,7 +85,7 @@ impl Cycles {
         let mut cycles = Self::default();
         // An owner's place on the path while it is there.
         let mut places: HashMap<&OwnerKey, Option<usize>> = HashMap::default();
-        for start in fleet.owners().iter().filter(|owner| !owner.sync_policy.depends_on.is_empty()) {
+        for start in fleet.owners().iter().filter(|owner| !owner.order.depends_on.is_empty()) {
             let (mut path, mut next): (Vec<(&Owner, usize)>, _) = (Vec::new(), Some(start));
             loop {
                 match next.map(|owner| (owner, places.get(&owner.key).copied())) {
@@ -101,7 +101,7 @@ impl Cycles {
                     _ => {}
                 }
                 let Some((owner, followed)) = path.last_mut() else { break };
-                let (owner, dependency) = (*owner, owner.sync_policy.depends_on.get(*followed));
+                let (owner, dependency) = (*owner, owner.order.depends_on.get(*followed));
                 *followed += 1;
                 next = dependency.and_then(|dependency| fleet.as_owner(&owner.key.home, &dependency.id));
                 if dependency.is_none() {
@@ -116,9 +116,8 @@ impl Cycles {
     /// Each member comes with the number of its dependencies that were followed, the last of which leads on.
     fn add(&mut self, members: &[(&Owner, usize)]) {
         let index = self.all.len();
-        let links = members
-            .iter()
-            .map(|(it, followed)| (it.key.clone(), (index, it.sync_policy.depends_on[followed - 1].span)));
+        let links =
+            members.iter().map(|(it, followed)| (it.key.clone(), (index, it.order.depends_on[followed - 1].span)));
         self.members.extend(links);
         self.all.push((
             members[0].0.manifest.provenance.document,

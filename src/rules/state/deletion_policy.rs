@@ -11,5 +11,5 @@ pub fn check<'a>(_: &Survey, owner: &'a Owner) -> Vec<Problem<'a>> {
         Wording::new(message, "this deletes them all the same")
             .advise([format!("If the objects must outlive their owner, {}", clause(&levers::let_go(owner)))])
     };
-    owner.sync_policy.deletes_anyway.map(|span| Problem::of_owner(owner, span, word)).into_iter().collect()
+    owner.lint.deletes_anyway.map(|span| Problem::of_owner(owner, span, word)).into_iter().collect()
 }

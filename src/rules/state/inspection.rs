@@ -89,7 +89,7 @@ impl<'a> Inspection<'a> {
     ) -> impl Iterator<Item = Located<'s>> + use<'s> {
         let (cluster, id) = (problem.cluster, problem.id);
         let renamed = self.former_ids.get(&(cluster, id)).map(|former| (cluster, *former));
-        let base = self.base.as_ref().map(|(survey, _)| survey.fleet).filter(|_| owner.sync_policy.may_predate);
+        let base = self.base.as_ref().map(|(survey, _)| survey.fleet).filter(|_| owner.lint.may_predate);
         let siblings = base.zip(owner.parent.as_ref()).and_then(|(base, parent)| {
             let parent = base.owner(parent)?;
             let objects = parent.inventory.objects.iter().take(SIBLINGS);
@@ -111,8 +111,8 @@ impl<'a> Inspection<'a> {
         let is_known = |known: &Known| {
             known.degrees.get(&(cluster, id, problem.detail)).is_some_and(|degree| *degree >= problem.degree)
         };
-        let holders = survey.fleet.holders(cluster, id).map(|(owner, _)| owner);
-        let mut owners = survey.fleet.as_owner(cluster, id).into_iter().chain(holders);
+        let owners_of = survey.fleet.owners_of(cluster, id).map(|(owner, _)| owner);
+        let mut owners = survey.fleet.as_owner(cluster, id).into_iter().chain(owners_of);
         while !is_known(known) {
             let Some(owner) = owners.find(|owner| known.checked.insert(&owner.key)) else { return false };
             for old in check(survey, owner) {

@@ -5,7 +5,7 @@ use crate::render::Owner;
 use crate::rules::wording::{Wording, duration};
 
 pub fn check<'a>(survey: &'a Survey, owner: &'a Owner) -> Vec<Problem<'a>> {
-    let schedule = owner.sync_policy.schedule;
+    let schedule = owner.lint.schedule;
     let Some(interval) = schedule.interval.filter(|_| schedule.corrects_drift) else { return Vec::new() };
     let max = survey.policy.duration("long-interval", "max");
     if interval.value <= max {

@@ -5,7 +5,7 @@ use crate::render::Owner;
 use crate::rules::wording::{Wording, duration};
 
 pub fn check<'a>(_: &Survey, owner: &'a Owner) -> Vec<Problem<'a>> {
-    let schedule = owner.sync_policy.schedule;
+    let schedule = owner.lint.schedule;
     let both = schedule.timeout.zip(schedule.interval).filter(|_| schedule.corrects_drift);
     let Some((timeout, interval)) = both.filter(|(timeout, interval)| timeout.value > interval.value) else {
         return Vec::new();

@@ -41,7 +41,7 @@ fn exposed<'a>(owner: &'a Owner, kind: &str) -> impl Iterator<Item = &'a Applied
 
 fn is_exposed(owner: &Owner, applied: &Applied) -> bool {
     // Protection that is written and does not arrive has a rule of its own.
-    let is_open = |it: &Applied| owner.sync_policy.can_delete(it.policy) && !it.policy.is_disposable;
+    let is_open = |it: &Applied| owner.prune_policy.can_delete(it.policy) && !it.policy.is_disposable;
     is_open(applied) && owner.rendering.get(&applied.id).is_none_or(is_open)
 }
 

@@ -58,7 +58,7 @@ impl<'a> Problem<'a> {
         let accomplice = applied.object.provenance.origin.is_templated().then_some(owner.manifest.provenance.document);
         // A downloaded chart's objects stand at its source, which many releases may share.
         let is_downloaded =
-            applied.object.provenance.origin == Origin::Packaged && owner.sync_policy.is_stateful_when_unseen;
+            applied.object.provenance.origin == Origin::Packaged && owner.prune_policy.is_stateful_when_unseen;
         if is_downloaded {
             let release = Self::of_owner(owner, owner.manifest.provenance.document, word);
             return Self { cluster: &owner.cluster, id: &applied.id, object: &applied.object, ..release };

@@ -11,10 +11,11 @@ pub fn check<'a>(survey: &'a Survey, owner: &'a Owner) -> Vec<Problem<'a>> {
         !(owner.is_implicit() || it.policy.is_hook || it.policy.is_untracked || it.policy.is_frozen)
     };
     let problems = owner.inventory.objects.iter().filter(|applied| contends(owner, applied)).filter_map(|applied| {
-        let mut holders = survey.fleet.holders(&owner.cluster, &applied.id).filter(|(owner, it)| contends(owner, it));
+        let mut owners_of =
+            survey.fleet.owners_of(&owner.cluster, &applied.id).filter(|(owner, it)| contends(owner, it));
         // The first holder speaks for all.
-        holders.next().filter(|(first, _)| first.key == owner.key)?;
-        let (rival, copy) = holders.next()?;
+        owners_of.next().filter(|(first, _)| first.key == owner.key)?;
+        let (rival, copy) = owners_of.next()?;
         let is_new =
             |owner: &Owner| survey.earlier.and_then(|it| it.owner(&owner.key)?.inventory.get(&applied.id)).is_none();
         let (shown, other) = if is_new(rival) { (copy, applied) } else { (applied, copy) };
@@ -28,7 +29,7 @@ pub fn check<'a>(survey: &'a Survey, owner: &'a Owner) -> Vec<Problem<'a>> {
             .advise(["Protect the object, and once the cluster has that, take it out of all owners but one"])
         });
         let (root, accomplice) = (Some(rival.manifest.provenance.document), Some(problem.span));
-        Some(Problem { degree: holders.count() as u128, root, accomplice, ..problem })
+        Some(Problem { degree: owners_of.count() as u128, root, accomplice, ..problem })
     });
     problems.collect()
 }

@@ -5,7 +5,7 @@ use crate::render::Owner;
 use crate::rules::wording::{Wording, duration};
 
 pub fn check<'a>(survey: &'a Survey, owner: &'a Owner) -> Vec<Problem<'a>> {
-    let Some(interval) = owner.sync_policy.schedule.interval else { return Vec::new() };
+    let Some(interval) = owner.lint.schedule.interval else { return Vec::new() };
     let min = survey.policy.duration("short-interval", "min");
     if interval.value >= min {
         return Vec::new();

@@ -42,7 +42,7 @@ impl<'a> Survey<'a> {
     }
 
     pub fn find(&self, cluster: &str, id: &ObjectId) -> Option<&'a Applied> {
-        self.fleet.holders(cluster, id).next().map(|(_, applied)| applied)
+        self.fleet.owners_of(cluster, id).next().map(|(_, applied)| applied)
     }
 
     pub fn owners_of_kind(&self, home: &ClusterName, kind: &EcoString) -> &[Arc<Owner>] {
@@ -65,7 +65,7 @@ impl<'a> Survey<'a> {
             let objects = owners.flat_map_iter(|owner| {
                 owner.inventory.objects.iter().filter(is_stateful).map(|it| (&owner.cluster, &it.id))
             });
-            let unseen = self.fleet.owners().iter().filter(|owner| stateful::hides_state(owner));
+            let unseen = self.fleet.owners().iter().filter(|owner| stateful::holds_unseen_data(owner));
             let located = objects.collect::<Vec<_>>().into_iter().chain(unseen.map(|it| (&it.key.home, &it.key.id)));
             let mut first = HashMap::default();
             located.for_each(|(cluster, id)| {
@@ -90,7 +90,7 @@ impl<'a> Survey<'a> {
     pub fn is_partly_unknown(&self, cluster: &str) -> bool {
         let hides_owners = |owner: &Owner| {
             let is_incomplete = !owner.inventory.is_rendered() || owner.inventory.unseen_contents().next().is_some();
-            owner.is_implicit() || (is_incomplete && !owner.sync_policy.seldom_makes_owners)
+            owner.is_implicit() || (is_incomplete && !owner.lint.seldom_makes_owners)
         };
         self.partly_unknown.get_or_init(|| self.clusters_where(hides_owners)).contains(cluster)
     }

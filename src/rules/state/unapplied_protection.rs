@@ -14,7 +14,7 @@ pub fn check<'a>(_: &Survey, owner: &'a Owner) -> Vec<Problem<'a>> {
         let live = owner.inventory.get(&applied.id)?;
         let is_weaker = live.is_less_protected_than(applied);
         let annotation = levers::protect(owner, &applied.id).into_iter().next()?;
-        let barrier = owner.barrier(applied).filter(|_| is_weaker && owner.sync_policy.can_delete(live.policy))?;
+        let barrier = owner.barrier(applied).filter(|_| is_weaker && owner.prune_policy.can_delete(live.policy))?;
         Some(Problem::of_object(owner, applied, written_at(applied), move |who| {
             let message = format!("The protection of {who} does not reach the cluster: {}", reason(barrier));
             let remedy = match barrier.is_lasting() {

@@ -14,5 +14,5 @@ fn one_runaway_release_is_a_failure_and_many_end_the_run() {
         let release = MANIFEST.replacen("name: wiki", &format!("name: r{number}"), 1);
         repo.write(&format!("apps/wiki/{number}.yaml"), format!("{release}  values: {{spin: {number}}}\n"));
     }
-    repo.check().assert_gives_up("steps of work");
+    repo.check().assert_gives_up("s of processor time");
 }

@@ -1,0 +1,216 @@
+//! An Application: how it behaves, and what its sources add up to.
+
+use std::sync::Arc;
+
+use ecow::eco_format;
+
+use super::marks::{self, SyncOptions};
+use super::source::{AppSource, Builder, SourceError, entries};
+use super::{FINALIZER, chart, clusters, given, ignore_differences};
+use crate::controllers::spec_reader::SpecReader;
+use crate::kustomize::{Build, Options, Unseen};
+use crate::manifest::{Fault, Node, Object, ObjectId};
+use crate::render::listing::has_kustomization;
+use crate::render::{
+    Advice, Context, LintFacts, Outcome, Propagation, PrunePolicy, RenderInput, RenderedOwner, Rendering, SourcePath,
+    SyncOrder, SyncPolicy, Tracking, has_variable, root_id, scope,
+};
+use crate::snapshot::{Files, Snapshot};
+
+const RENDER_INPUTS: [&str; 11] = [
+    "spec.source.path",
+    "spec.destination.namespace",
+    "spec.source.kustomize",
+    "spec.source.directory",
+    "spec.source.helm",
+    "spec.source.targetRevision",
+    "spec.source",
+    "spec.sources",
+    "spec.sourceHydrator",
+    "spec.destination",
+    "metadata.name",
+];
+const UNTIL_RECONCILED: &str = "until its `skip-reconcile` annotation is removed";
+
+pub fn render(manifest: &Object, context: &Context) -> RenderedOwner {
+    let node = &manifest.node;
+    let sources: Vec<_> = entries(node).iter().map(|entry| AppSource::new(entry, context)).collect();
+    let options = SyncOptions::of_spec(node.at("spec"));
+    let destination = clusters::destination(manifest, context);
+
+    let readable = sources.iter().filter_map(|source| Some((source, source.files.as_ref().ok()?)));
+    let paths = readable.clone().filter_map(|(source, files)| Some((source, files, source.directory.as_deref()?)));
+    let path = paths.min_by_key(|(_, files, directory)| files.is_directory(directory));
+    let main = path.map(|(_, files, _)| files).or(readable.clone().next().map(|(_, files)| files));
+    let mut render_inputs: Vec<_> = RenderInput::fields(node, &RENDER_INPUTS).collect();
+    render_inputs.extend(chart::render_inputs(&sources, context));
+    let rendering = match refusal(node, &sources) {
+        Some(fault) => Arc::new(Rendering::failed(fault)),
+        None => memoised(manifest, &sources, &options, main.unwrap_or(&context.options.revision.files), context),
+    };
+    let mut sync_policy = sync_policy(manifest, &options);
+    let is_new = context.live_owner(manifest).is_none();
+    // A cluster that is newly listed may have had this Application all along.
+    let may_predate = is_new && destination.is_guessed;
+    // A set cannot leave a cluster out as easily as it can give it a kustomization that lists nothing.
+    let is_placeholder = || {
+        manifest.provenance.origin.is_templated()
+            && path.is_some_and(|(_, files, directory)| has_kustomization(&**files, directory))
+    };
+    sync_policy.prune.needs_to_cascade = destination.secret;
+    sync_policy.lint.may_predate = may_predate;
+    sync_policy.lint.may_be_empty = may_predate || (is_new && is_placeholder());
+    RenderedOwner {
+        cluster: destination.cluster,
+        path: path.map(|(source, files, directory)| SourcePath {
+            directory: files.origin(directory).into(),
+            span: source.node.span_at("path"),
+        }),
+        sync_policy,
+        is_pinned: sources.iter().any(|source| source.is_pinned),
+        render_inputs,
+        rendering,
+    }
+}
+
+fn refusal(node: &Node, sources: &[AppSource]) -> Option<Fault> {
+    if node.items_at("spec.sources").is_empty() && sources.iter().all(AppSource::is_only_a_reference) {
+        return Some(Fault::new(node.span_at("spec.source"), "it names no source with a `path` or a `chart`"));
+    }
+    let mut paths = sources.iter().filter(|it| given(it.node, "chart").is_none()).filter_map(|it| it.node.at("path"));
+    if let Some(path) = paths.find(|path| path.text().starts_with('/')) {
+        return Some(Fault::new(path.span, "Argo CD refuses a `path` that starts with `/`"));
+    }
+    let name = given(node, "spec.destination.server").and(given(node, "spec.destination.name"))?;
+    Some(Fault::new(name.span, "a destination has either a `name` or a `server`, not both"))
+}
+
+/// Many generated Applications differ only in name and cluster, and so share one rendering.
+fn memoised(
+    manifest: &Object,
+    sources: &[AppSource],
+    options: &SyncOptions,
+    main: &Snapshot,
+    context: &Context,
+) -> Arc<Rendering> {
+    let namespace = given(&manifest.node, "spec.destination.namespace");
+    let name = sources.iter().any(AppSource::may_use_name).then(|| manifest.name());
+    // Only reads of the main tree are tracked, so any other goes into the key whole.
+    let trees = sources.iter().map(|source| {
+        let tree = source.files.as_ref().map(|it| (it.origin(""), (!Arc::ptr_eq(it, main)).then(|| root_id(&**it))));
+        (source.node, tree)
+    });
+    let ignored = manifest.node.at("spec.ignoreDifferences");
+    let key = (trees.collect::<Vec<_>>(), namespace, name, options, ignored, has_variable(manifest.name()));
+    let render = |allowed| {
+        context.memoised((&key, allowed), main, |files: &dyn Files| {
+            combine(&Builder { manifest, sources, main: (main, files), allowed, context }, namespace, options)
+        })
+    };
+    // Argo CD's settings only ever allow more, so few Applications need to look them up.
+    let strict = render(Options { restrict_to_root: true, ..Options::default() });
+    match strict.outcome {
+        Outcome::Failed(_) => render(super::build_options::allowed(manifest, context)),
+        _ => strict,
+    }
+}
+
+fn combine(builder: &Builder, namespace: Option<&Node>, options: &SyncOptions) -> Rendering {
+    let (mut all, mut unseen_values, mut is_seen) = (Build::default(), Vec::new(), false);
+    for source in builder.sources.iter().filter(|source| !source.is_only_a_reference()) {
+        match builder.build(source) {
+            Ok(mut build) => {
+                is_seen = true;
+                all.objects.append(&mut build.objects);
+                all.deleted.append(&mut build.deleted);
+                all.unseen.append(&mut build.unseen);
+                all.secrets.add(&build.secrets);
+                all.charts.append(&mut build.charts);
+                unseen_values.append(&mut build.unseen_values);
+            }
+            Err(SourceError::Unseen(unseen, values)) => {
+                unseen_values.extend(values.map(|values| (unseen.name.clone(), values)));
+                all.unseen.push(Unseen { included_by: vec![source.node.span], ..*unseen });
+            }
+            Err(SourceError::MissingPath) => return Rendering::missing_path(),
+            Err(SourceError::Failed(fault)) => return Rendering::failed(fault),
+        }
+    }
+    if let Some(namespace) = namespace {
+        let objects = all.objects.iter_mut().chain(all.deleted.iter_mut().map(|(object, _)| object));
+        for object in objects.filter(|it| it.namespace().is_empty() && !scope::is_listed(it.group(), it.kind())) {
+            object.node.set(&["metadata", "namespace"], namespace.clone());
+            object.provenance.named_by.push(namespace.span);
+        }
+        let namings =
+            all.unseen.iter_mut().map(|it| &mut it.naming).chain(all.charts.iter_mut().map(|it| &mut it.naming));
+        for naming in namings.filter(|naming| naming.namespace.is_empty()) {
+            naming.set_namespace(namespace);
+        }
+    }
+    let outcome = if is_seen || all.unseen.is_empty() { Outcome::Rendered } else { Outcome::Opaque };
+    // The dry run of the whole sync fails on it.
+    if let Some(object) = all.objects.iter().find(|object| object.api_version().is_empty()) {
+        let message = eco_format!("{} has no `apiVersion`", object.id());
+        return Rendering::failed(Fault::new(object.provenance.document, message));
+    }
+    let mut rendering = Rendering::new(all, |object| marks::policy(object, options));
+    ignore_differences::of_application(&builder.manifest.node, options, &mut rendering);
+    let typos = rendering.objects.iter().filter_map(|it| Some((it.id.clone(), marks::typo(&it.object)?))).collect();
+    Rendering { outcome, typos, unseen_values, ..rendering }
+}
+
+fn sync_policy(manifest: &Object, options: &SyncOptions) -> SyncPolicy {
+    let node = &manifest.node;
+    let mut spec = SpecReader::applied_directly(manifest);
+    ["spec.project", "spec.destination"].into_iter().for_each(|path| spec.require(path));
+    spec.flag("spec.syncPolicy.automated.selfHeal");
+    spec.flag("spec.source.directory.recurse");
+    let is_disabled = spec.flag("spec.syncPolicy.automated.enabled").is_some_and(|enabled| !enabled.value);
+    let is_automated = node.at("spec.syncPolicy.automated").is_some() && !is_disabled;
+    let prunes_by_itself = spec.is_on("spec.syncPolicy.automated.prune") && is_automated;
+    let allows_empty = spec.flag("spec.syncPolicy.automated.allowEmpty").filter(|it| it.value && prunes_by_itself);
+    let never_prunes = is_automated && !prunes_by_itself;
+    let is_finalizer =
+        |it: &Node| matches!(it.text().strip_prefix(FINALIZER), Some("" | "/foreground" | "/background"));
+    // The spellings of Go's `ParseBool`.
+    let is_true = |it: &&Node| matches!(it.text(), "1" | "t" | "T" | "true" | "True" | "TRUE");
+    let suspension = manifest.annotation("argocd.argoproj.io/skip-reconcile").filter(is_true).map(|it| it.span);
+    let is_background = |it: &Node| it.text().strip_prefix(FINALIZER) == Some("/background");
+    let namespace = ObjectId::new("", "Namespace", "", node.text_at("spec.destination.namespace"));
+    SyncPolicy {
+        prune: PrunePolicy {
+            // A person who syncs may prune whatever the spec says.
+            prunes: !never_prunes,
+            inherited_prune: options.guard("Prune").unwrap_or_default(),
+            cascade_waits: suspension.and(Some(UNTIL_RECONCILED)),
+            prune_propagation: options.prune_propagation(),
+            cascade_propagation: match node.items_at("metadata.finalizers").iter().any(is_background) {
+                true => Propagation::Background,
+                false => Propagation::Foreground,
+            },
+            keeps: node.at("spec.syncPolicy.managedNamespaceMetadata").map(|_| namespace),
+            tracking: Tracking::Annotation,
+            cascades: node.items_at("metadata.finalizers").iter().any(is_finalizer),
+            guards_empty: prunes_by_itself && allows_empty.is_none(),
+            prunes_leftovers: true,
+            ..Default::default()
+        },
+        order: SyncOrder {
+            waits: suspension.and(Some(UNTIL_RECONCILED)).or((!is_automated).then_some("until someone syncs it")),
+            suspension,
+            ..Default::default()
+        },
+        lint: LintFacts {
+            no_prune: never_prunes.then(|| node.span_at("spec.syncPolicy.automated.prune")),
+            allows_empty: allows_empty.map(|it| it.span),
+            advice: Advice {
+                protection: &[marks::PROTECTION],
+                enable_pruning: "set `spec.syncPolicy.automated.prune: true`",
+                ..Advice::default()
+            },
+            invalid: spec.invalid,
+            ..Default::default()
+        },
+    }
+}

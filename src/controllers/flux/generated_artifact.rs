@@ -1,0 +1,236 @@
+//! The ExternalArtifacts that an ArtifactGenerator copies together from other sources.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use ecow::{EcoString, eco_format};
+use glob::{MatchOptions, Pattern};
+
+use super::source::{self, Artifact};
+use super::{has_variable, path_pattern};
+use crate::kustomize::Reason;
+use crate::manifest::{Fault, Node, Object, ObjectId};
+use crate::render::{Context, RenderInput, Rendering};
+use crate::snapshot::{Entry, EntryKind, Files, Listing, ReadError, Snapshot, path};
+
+const RECONCILE: &str = "source.extensions.fluxcd.io/reconcile";
+pub const GROUP: &str = "source.extensions.fluxcd.io";
+
+/// Each source that a generator copies from, with the path in it up to the first wildcard.
+pub fn copied_paths(generator: &Object) -> impl Iterator<Item = (EcoString, String)> {
+    let copies = generator.node.items_at("spec.artifacts").iter().flat_map(|artifact| artifact.items_at("copy"));
+    copies.filter_map(|copy| {
+        let (alias, pattern) = copy.text_at("from").trim_start_matches('@').split_once('/')?;
+        let source = generator.node.items_at("spec.sources").iter().find(|it| it.text_at("alias") == alias)?;
+        let start = path::upwards(pattern).find(|it| !it.contains(['*', '?', '[', '{']))?;
+        Some((super::source_name(source.text_at("kind"), source.text_at("name")), path::clamp(start)))
+    })
+}
+
+/// `None` if no generator in the cluster makes `id`.
+pub fn artifact(id: &ObjectId, context: &Context) -> Option<Artifact> {
+    let generators = context.find_all(GROUP, "ArtifactGenerator");
+    let mut neighbours = generators.iter().filter(|it| it.namespace() == id.namespace);
+    let generator = neighbours.find(|generator| recipe(generator, &id.name, context).is_some())?;
+    // A suspended one has the spec that it last ran with.
+    let generator = context.find(&generator.id()).unwrap_or(generator);
+    let recipe = recipe(generator, &id.name, context)?;
+    let switch = generator.annotation(RECONCILE).filter(|value| value.text().eq_ignore_ascii_case("disabled"));
+    switch.inspect(|switch| context.note_suspended(generator, switch));
+    let mut artifact = Artifact {
+        files: Err(Reason::EmptyArtifact),
+        is_pinned: false,
+        is_deleted: false,
+        failure: None,
+        origin: id.clone(),
+        version: EcoString::new(),
+        is_partial: false,
+        render_inputs: vec![RenderInput { name: "the artifact's `copy`".into(), node: recipe.at("copy").cloned() }],
+    };
+    let mut mounts = Vec::new();
+    for copy in recipe.items_at("copy") {
+        let (alias, pattern) = aliased(copy.text_at("from"));
+        let Some(input) = input(generator, alias, context) else { continue };
+        artifact.is_pinned |= input.is_pinned;
+        artifact.version.push_str(&input.version);
+        artifact.render_inputs.extend(input.render_inputs);
+        match (input.files, copy.text_at("strategy")) {
+            (Ok(files), "" | "Overwrite") => {
+                let more = Mount::all(files.clone(), pattern, copy);
+                let is_certain = !input.is_partial && !has_variable(pattern) && files.submodule_at(pattern).is_none();
+                if is_certain && more.iter().all(|mount| files.entry(&mount.from).is_none()) {
+                    artifact.failure.get_or_insert_with(|| failure(copy, pattern, &files, context));
+                }
+                mounts.extend(more);
+            }
+            (files, strategy) => {
+                artifact.is_partial = true;
+                artifact.files = Err(files.err().unwrap_or_else(|| Reason::CopyStrategy(strategy.into())));
+            }
+        }
+    }
+    if !mounts.is_empty() || !artifact.is_partial {
+        artifact.files = Ok(Arc::new(Mounts(mounts)));
+    }
+    Some(artifact)
+}
+
+/// The alias and the path in `@alias/path`.
+fn aliased(text: &str) -> (&str, &str) {
+    text.trim_start_matches('@').split_once('/').unwrap_or_default()
+}
+
+/// The entry of `artifacts` that makes the artifact `name`.
+fn recipe(generator: &Object, name: &str, context: &Context) -> Option<Node> {
+    let recipes = generator.node.items_at("spec.artifacts");
+    match aliased(generator.node.text_at("spec.pathPattern")) {
+        (_, "") => recipes.iter().find(|it| it.text_at("name") == name).cloned(),
+        (alias, pattern) => {
+            path_pattern::recipe(recipes, name, &*input(generator, alias, context)?.files.ok()?, pattern)
+        }
+    }
+}
+
+fn failure(copy: &Node, pattern: &str, files: &Snapshot, context: &Context) -> Arc<Rendering> {
+    context.memoised(("copy", copy), files, |files| {
+        // The look-up makes the place where the files are missing one of the owner's inputs.
+        files.entry(path::upwards(&path::clamp(pattern)).find(|start| !is_glob(start)).unwrap_or_default());
+        let message = eco_format!("its ArtifactGenerator fails, since `{}` matches no file", copy.text_at("from"));
+        Rendering::failed(Fault::new(copy.span_at("from"), message))
+    })
+}
+
+fn is_glob(text: &str) -> bool {
+    text.contains(['*', '?', '['])
+}
+
+fn input(generator: &Object, alias: &str, context: &Context) -> Option<Artifact> {
+    let reference = generator.node.items_at("spec.sources").iter().find(|it| it.text_at("alias") == alias)?;
+    Some(source::stored_artifact(&source::source_id(reference, generator), context))
+}
+
+/// One file or directory of a source, shown at another path.
+struct Mount {
+    files: Snapshot,
+    from: String,
+    to: String,
+    excluded: Arc<[Pattern]>,
+}
+
+const BY_SEGMENT: MatchOptions =
+    MatchOptions { case_sensitive: true, require_literal_separator: true, require_literal_leading_dot: false };
+
+impl Mount {
+    fn all(files: Snapshot, pattern: &str, copy: &Node) -> Vec<Self> {
+        let target = copy.text_at("to").trim_start_matches("@artifact");
+        let directory = path::clamp(target);
+        let excluded: Arc<[_]> =
+            copy.items_at("exclude").iter().filter_map(|it| Pattern::new(it.text()).ok()).collect();
+        let mount = |from: String, to: String| Self { files: files.clone(), from, to, excluded: excluded.clone() };
+        let whole = format!("/{pattern}");
+        if let Some(from) = whole.strip_suffix("/**").filter(|from| !is_glob(from)) {
+            return vec![mount(path::clamp(from), directory)];
+        }
+        let from = path::clamp(pattern);
+        if is_glob(pattern) {
+            return expand(&*files, &from)
+                .into_iter()
+                .map(|found| mount(found.clone(), path::child(&directory, &found)))
+                .collect();
+        }
+        let keeps_name = target.ends_with('/') || files.is_directory(&from);
+        let to = if keeps_name { path::child(&directory, path::file_name(&from)) } else { directory };
+        vec![mount(from, to)]
+    }
+
+    /// The source's path for `path`, if this mount provides it.
+    fn source_path(&self, path: &str) -> Option<String> {
+        let relative = path::strip(path, &self.to)?;
+        let full = path::child(&self.from, relative);
+        let is_excluded = |pattern: &Pattern| {
+            let mut forms = [relative, &full].into_iter().chain(relative.split('/'));
+            forms.any(|form| pattern.matches_with(form, BY_SEGMENT))
+        };
+        (!self.excluded.iter().any(is_excluded)).then_some(full)
+    }
+
+    /// The next name on the way from `directory` down to this mount, and what it is.
+    fn step_from(&self, directory: &str) -> Option<(EcoString, Entry)> {
+        let rest = path::strip(&self.to, directory).filter(|rest| !rest.is_empty())?;
+        let entry = self.files.entry(&self.from)?;
+        Some(
+            rest.split_once('/')
+                .map_or((rest.into(), entry), |(name, _)| (name.into(), Entry { kind: EntryKind::Directory, ..entry })),
+        )
+    }
+}
+
+/// The paths that match, where no wildcard crosses a `/`.
+fn expand(files: &dyn Files, pattern: &str) -> Vec<String> {
+    pattern.split('/').fold(vec![String::new()], |directories, segment| {
+        let Ok(segment) = Pattern::new(&segment.replace("**", "*")) else { return Vec::new() };
+        let mut found = Vec::new();
+        for directory in directories {
+            let listing = files.list(&directory).unwrap_or_default();
+            found.extend(
+                listing.iter().filter(|(name, _)| segment.matches(name)).map(|(name, _)| path::child(&directory, name)),
+            );
+        }
+        found
+    })
+}
+
+/// Later mounts overwrite earlier ones.
+struct Mounts(Vec<Mount>);
+
+impl Mounts {
+    fn locate(&self, path: &str) -> Option<(&Mount, String, Entry)> {
+        self.0.iter().rev().find_map(|mount| {
+            let source_path = mount.source_path(path)?;
+            let entry = mount.files.entry(&source_path)?;
+            Some((mount, source_path, entry))
+        })
+    }
+}
+
+impl Files for Mounts {
+    fn entry(&self, path: &str) -> Option<Entry> {
+        let above_a_mount = || {
+            self.0
+                .iter()
+                .find_map(|mount| mount.step_from(path))
+                .map(|(_, entry)| Entry { kind: EntryKind::Directory, ..entry })
+        };
+        self.locate(path).map(|(.., entry)| entry).or_else(above_a_mount)
+    }
+
+    fn list(&self, directory: &str) -> Option<Listing> {
+        let mut entries = BTreeMap::new();
+        for mount in &self.0 {
+            entries.extend(mount.step_from(directory));
+            let listing = mount.source_path(directory).and_then(|it| mount.files.list(&it)).unwrap_or_default();
+            let is_kept =
+                |name: &str| mount.excluded.is_empty() || mount.source_path(&path::child(directory, name)).is_some();
+            entries.extend(listing.iter().filter(|(name, _)| is_kept(name)).cloned());
+        }
+        self.is_directory(directory).then(|| entries.into_iter().collect())
+    }
+
+    fn read(&self, path: &str) -> Result<Arc<[u8]>, ReadError> {
+        let (mount, source_path, _) = self.locate(path).ok_or(ReadError::Missing)?;
+        mount.files.read(&source_path)
+    }
+
+    fn exclusion(&self, path: &str) -> Option<(String, u32)> {
+        self.0.iter().rev().find_map(|mount| mount.files.exclusion(&mount.source_path(path)?))
+    }
+
+    fn origin<'a>(&self, path: &'a str) -> Cow<'a, str> {
+        let found = self.locate(path).map(|(mount, source_path, _)| (mount, source_path));
+        let expected = || self.0.iter().rev().find_map(|mount| Some((mount, mount.source_path(path)?)));
+        found
+            .or_else(expected)
+            .map_or(path.into(), |(mount, source_path)| mount.files.origin(&source_path).into_owned().into())
+    }
+}

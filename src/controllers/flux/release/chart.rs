@@ -1,0 +1,236 @@
+//! Which chart a HelmRelease asks for, and which files source-controller has packaged for it.
+
+use std::hash::{Hash, Hasher};
+
+use ecow::EcoString;
+
+use super::packaged;
+use crate::controllers::flux::{has_variable, source};
+use crate::kustomize::Reason;
+use crate::manifest::{Node, Object, ObjectId, Span};
+use crate::render::charts::RemoteChart;
+use crate::render::{Context, RenderInput, Setting};
+use crate::snapshot::{Files, Snapshot, path};
+
+pub enum Location {
+    Here {
+        files: Snapshot,
+        path: String,
+    },
+    /// Also stands for a chart that cannot be found, as far as it is known.
+    Remote {
+        repository: EcoString,
+        name: EcoString,
+        version: EcoString,
+    },
+}
+
+pub struct Selection {
+    pub location: Location,
+    /// Why it cannot be read, even with downloads.
+    pub obstacle: Option<Reason>,
+    /// The line of its version, or else of its name.
+    pub span: Span,
+    pub is_pinned: bool,
+    /// As in [`RemoteChart`].
+    pub semver_filter: Option<EcoString>,
+    /// A HelmChart's spec, or the template for one.
+    spec: Option<Node>,
+    /// The line that gives the chart's name, if the name in its `Chart.yaml` can be told from that.
+    naming: Option<Span>,
+}
+
+impl Hash for Selection {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        match &self.location {
+            Location::Here { files, path } => files.origin(path).hash(state),
+            Location::Remote { repository, name, version } => (repository, name, version).hash(state),
+        }
+        (&self.obstacle, self.span, &self.spec, &self.semver_filter).hash(state);
+    }
+}
+
+/// Names that an artifact has whatever chart is in it.
+const PLAIN_NAMES: [&str; 5] = ["chart", "charts", "helm", "helm-chart", "helm-charts"];
+
+impl Selection {
+    /// Each source that has a say is added to `render_inputs`.
+    pub fn of(manifest: &Object, context: &Context, render_inputs: &mut Vec<RenderInput>) -> Self {
+        let node = &manifest.node;
+        let Some(reference) = node.at("spec.chartRef") else {
+            return match node.at("spec.chart.spec") {
+                Some(_) => Self::of_spec(manifest, "spec.chart.spec", manifest, context, render_inputs),
+                None => Self::unknown(manifest.name(), "", node.span_at("spec"), Reason::NoChart),
+            };
+        };
+        let id = source::source_id(reference, manifest);
+        let found = find(&id, context).inspect(|found| source::note_suspension(found, context));
+        let selection = match (id.kind.as_str(), found) {
+            ("HelmChart", Some(chart)) => {
+                render_inputs
+                    .push(RenderInput { name: "the HelmChart's `spec`".into(), node: chart.node.at("spec").cloned() });
+                Self::of_spec(chart, "spec", manifest, context, render_inputs)
+            }
+            ("OCIRepository", Some(repository)) => Self::of_registry(repository, render_inputs),
+            ("ExternalArtifact", _) => Self::of_artifact(&id, "", reference.span, context, render_inputs),
+            _ => Self::unknown(&id.name, "", reference.span, Reason::SourceNotApplied(id.clone())),
+        };
+        selection.without_variables()
+    }
+
+    fn at(location: Location, span: Span) -> Self {
+        Self { location, obstacle: None, span, is_pinned: false, semver_filter: None, spec: None, naming: None }
+    }
+
+    fn unknown(name: &str, version: &str, span: Span, reason: Reason) -> Self {
+        let location = Location::Remote { repository: EcoString::new(), name: name.into(), version: version.into() };
+        Self { obstacle: Some(reason), ..Self::at(location, span) }
+    }
+
+    fn of_registry(source: &Object, render_inputs: &mut Vec<RenderInput>) -> Self {
+        let node = &source.node;
+        for (name, path) in [("the source's `ref`", "spec.ref"), ("the source's `url`", "spec.url")] {
+            render_inputs.push(RenderInput { name: name.into(), node: node.at(path).cloned() });
+        }
+        let (artifact, span) = source::oci_artifact(source);
+        let (repository, version) = (artifact.repository.into(), artifact.version.into());
+        Self {
+            naming: Some(node.span_at("spec.url")),
+            semver_filter: artifact.semver_filter.map(EcoString::from),
+            ..Self::at(Location::Remote { repository, name: EcoString::new(), version }, span)
+        }
+    }
+
+    /// The chart that the spec at `path` in `holder` describes.
+    fn of_spec(
+        holder: &Object,
+        path: &str,
+        release: &Object,
+        context: &Context,
+        render_inputs: &mut Vec<RenderInput>,
+    ) -> Self {
+        let spec = holder.node.at(path).unwrap_or(&holder.node);
+        let (name, naming) = (spec.text_at("chart"), spec.span_at("chart"));
+        let id = source::source_id(spec.at("sourceRef").unwrap_or(spec), holder);
+        let mut selection = if id.kind == "HelmRepository" {
+            let (version, span) = spec.at("version").map_or(("", naming), |it| (it.text(), it.span));
+            let url = find(&id, context).and_then(|source| source.node.at("spec.url"));
+            render_inputs.push(RenderInput { name: "the source's `url`".into(), node: url.cloned() });
+            let selection = match url.map(|url| url.text().into()) {
+                Some(repository) => {
+                    Self::at(Location::Remote { repository, name: name.into(), version: version.into() }, span)
+                }
+                None => Self::unknown(name, version, span, Reason::SourceNotApplied(id.clone())),
+            };
+            Self { naming: Some(naming), ..selection }
+        } else {
+            Self::of_artifact(&id, name, naming, context, render_inputs)
+        };
+        let is_repackaged = || {
+            let live = context.find_live(&holder.id()).and_then(|live| live.node.at(path));
+            spec.text_at("reconcileStrategy") == "Revision" || live != Some(spec)
+        };
+        if selection.files().is_some() && !context.options.ignores_pins && !is_repackaged() {
+            match context.options.live {
+                Some(_) => selection.keep_packaged(release, context),
+                None => selection.recall_packaged(holder, path, context),
+            }
+        }
+        Self { spec: Some(spec.clone()), ..selection }.without_variables()
+    }
+
+    fn of_artifact(
+        id: &ObjectId,
+        chart: &str,
+        span: Span,
+        context: &Context,
+        render_inputs: &mut Vec<RenderInput>,
+    ) -> Self {
+        let mut artifact = source::artifact(id, context);
+        render_inputs.append(&mut artifact.render_inputs);
+        let path = path::clamp(chart);
+        let name = if path.is_empty() { id.name.as_str() } else { &path };
+        let unknown = |reason| Self::unknown(name, &artifact.version, span, reason);
+        let selection = match &artifact.files {
+            Err(reason) => unknown(reason.clone()),
+            Ok(_) if has_variable(&path) => unknown(Reason::ClusterVariable),
+            Ok(files) if files.entry(&path).is_none() && artifact.is_partial || files.submodule_at(&path).is_some() => {
+                unknown(Reason::OtherRepository)
+            }
+            Ok(files) => Self::at(Location::Here { files: files.clone(), path: path.clone() }, span),
+        };
+        Self { is_pinned: artifact.is_pinned, ..selection }
+    }
+
+    /// While the chart's name and version stay, the cluster goes on with the files that it has.
+    fn keep_packaged(&mut self, release: &Object, context: &Context) {
+        let live = context.options.live.and_then(|live| live.as_owner(context.home, &release.id()));
+        let Location::Here { files, path } = &mut self.location else { return };
+        let Some((packaged, reads)) = live.and_then(|owner| owner.inputs.last()) else { return };
+        let identity = |files: &dyn Files| packaged::identity(files, path, context);
+        if !reads.hold_in(&**files) && identity(&**packaged).is_some_and(|old| Some(old) == identity(&**files)) {
+            (*files, self.is_pinned) = (packaged.clone(), true);
+        }
+    }
+
+    /// So the base may itself hold edits that the cluster has yet to see.
+    fn recall_packaged(&mut self, holder: &Object, field: &str, context: &Context) {
+        let Location::Here { files, path } = &mut self.location else { return };
+        let is_compared = context.options.depths.is_some();
+        let is_the_revisions =
+            files.origin(path) == *path && files.entry(path) == context.options.revision.files.entry(path);
+        if is_compared
+            && is_the_revisions
+            && !self.is_pinned
+            && let Some(earlier) = packaged::earlier(path, holder, field, context)
+        {
+            (*files, self.is_pinned) = (earlier, true);
+        }
+    }
+
+    fn without_variables(mut self) -> Self {
+        if let Location::Remote { repository, name, version } = &self.location
+            && [repository, name, version].into_iter().any(|text| has_variable(text))
+        {
+            self.obstacle.get_or_insert(Reason::ClusterVariable);
+        }
+        self
+    }
+
+    pub fn files(&self) -> Option<&Snapshot> {
+        match &self.location {
+            Location::Here { files, .. } => Some(files),
+            Location::Remote { .. } => None,
+        }
+    }
+
+    /// The name in its `Chart.yaml`, where that is known.
+    pub fn name(&self, context: &Context) -> Option<Setting<EcoString>> {
+        match &self.location {
+            Location::Here { files, path } => {
+                let chart = packaged::metadata(&**files, path, context)?;
+                chart.at("name").map(|name| Setting { value: name.text().into(), span: name.span })
+            }
+            Location::Remote { repository, name, version } => {
+                let name = RemoteChart::new(repository, name, version).short_name();
+                let span = self.naming.filter(|_| !has_variable(name) && !PLAIN_NAMES.contains(&name))?;
+                Some(Setting { value: name.into(), span })
+            }
+        }
+    }
+
+    /// The paths of its values files, which start at the root of the source, each with its line.
+    pub fn values_files(&self) -> Vec<(String, Span)> {
+        let entries = self.spec.iter().flat_map(|it| it.at("valuesFile").into_iter().chain(it.items_at("valuesFiles")));
+        entries.map(|entry| (format!("/{}", path::clamp(entry.text())), entry.span)).collect()
+    }
+
+    pub fn ignores_missing_files(&self) -> bool {
+        self.spec.as_ref().is_some_and(|spec| spec.flag_at("ignoreMissingValuesFiles"))
+    }
+}
+
+/// A source that the change takes away no longer updates, and its releases keep what they have.
+fn find<'a>(id: &ObjectId, context: &Context<'a>) -> Option<&'a Object> {
+    context.find(id).or_else(|| context.find_live(id))
+}

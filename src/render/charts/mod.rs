@@ -1,0 +1,299 @@
+//! Helm charts as owners use them. What a controller makes of the objects is its own affair.
+
+mod capabilities;
+mod errors;
+mod local;
+mod newly_rendered;
+mod output;
+mod package;
+mod publisher;
+mod storage;
+mod subcharts;
+pub mod upgrade;
+
+use std::sync::Arc;
+
+use ecow::{EcoString, eco_format};
+
+use self::package::{Package, for_release};
+use super::depth::{Downloader, RenderDepth};
+use super::{Fingerprint, Rendering, has_variable};
+pub use crate::fetch::RemoteChart;
+pub use crate::helm::values;
+use crate::helm::{self, Loader, Validation};
+use crate::kustomize::{Build, InputKind, Reason, SecretMarks, SeenChart, Unseen};
+use crate::manifest::{Fault, Node, Object, Span};
+use crate::snapshot::{Files, Memo, path};
+use crate::{fetch, limits};
+
+#[derive(Clone, Copy)]
+pub enum Chart<'a> {
+    /// A directory, or a packaged chart. All that it reads goes through `files`, so it may be memoised.
+    Local {
+        files: &'a dyn Files,
+        path: &'a str,
+    },
+    Remote(RemoteChart<'a>),
+}
+
+/// One use of a chart.
+#[derive(Clone)]
+pub struct Release<'a> {
+    pub chart: Chart<'a>,
+    /// The line that picks the chart's version, or else the chart.
+    pub span: Span,
+    pub name: &'a str,
+    pub namespace: &'a str,
+    /// Files of the chart that lie under `values`, weakest first.
+    pub values_files: Vec<ValuesFile<'a>>,
+    /// Those files take the place of the chart's `values.yaml`, instead of adding to it.
+    pub replaces_defaults: bool,
+    /// All other values, merged; see [`values`].
+    pub values: Node,
+    /// Some of them come from a Secret, so Helm's own words are kept out of faults.
+    pub has_secrets: bool,
+    /// Empty for Helm's default.
+    pub kube_version: &'a str,
+    pub api_versions: Vec<&'a str>,
+    pub skips_schema: bool,
+}
+
+#[derive(Clone, Copy, Hash)]
+pub struct ValuesFile<'a> {
+    /// From the chart's directory or, for a local chart, from the root of its files if it starts with `/`.
+    pub path: &'a str,
+    pub span: Span,
+    pub is_optional: bool,
+}
+
+/// A chart's objects, hooks included. Each has the namespace that its template gives it, if any.
+#[derive(Clone, Default)]
+pub struct ChartOutput {
+    pub objects: Vec<Object>,
+    /// The objects of `crds/`, which are not among `objects`.
+    pub crds: Vec<Object>,
+    /// The dependencies that are switched on and cannot be read, each with its values.
+    pub unseen: Vec<(Unseen, Node)>,
+    /// The chart itself, and its other dependencies that are switched on.
+    pub charts: Vec<SeenChart>,
+    pub secrets: SecretMarks,
+}
+
+/// Why a release has no objects to show.
+#[derive(Debug)]
+pub enum ChartError {
+    /// With the values as far as they are known, for [`Rendering::unseen_values`].
+    Unseen(Box<Unseen>, Node),
+    Failed(Fault),
+}
+
+impl From<Fault> for ChartError {
+    fn from(fault: Fault) -> Self {
+        Self::Failed(fault)
+    }
+}
+
+impl From<ChartError> for Rendering {
+    fn from(refusal: ChartError) -> Self {
+        match refusal {
+            ChartError::Unseen(unseen, values) => {
+                Self { unseen_values: vec![(unseen.name.clone(), values)], ..Self::opaque(*unseen) }
+            }
+            ChartError::Failed(fault) => Self::failed(fault),
+        }
+    }
+}
+
+/// A [`ChartError`] before it is known which release it is about.
+#[derive(Clone)]
+enum LoadError {
+    Unseen(Reason),
+    Failed(Fault),
+}
+
+impl LoadError {
+    fn needing(dependency: &str, reason: Reason) -> Self {
+        Self::Unseen(Reason::NeedsDependency(dependency.into(), Box::new(reason)))
+    }
+}
+
+impl From<Fault> for LoadError {
+    fn from(fault: Fault) -> Self {
+        Self::Failed(fault)
+    }
+}
+
+impl ValuesFile<'_> {
+    /// Its path among the files of a chart that is at `chart`.
+    fn beside(&self, chart: &str) -> Option<String> {
+        self.path.strip_prefix('/').map_or_else(|| path::join(chart, self.path), |path| Some(path::clamp(path)))
+    }
+}
+
+impl ChartOutput {
+    /// As `helm template` prints them, with or without `--include-crds`.
+    pub fn into_build(mut self, includes_crds: bool) -> Build {
+        self.crds.retain(|_| includes_crds);
+        self.crds.append(&mut self.objects);
+        let unseen_values = self.unseen.iter().map(|(unseen, values)| (unseen.name.clone(), values.clone())).collect();
+        let unseen = self.unseen.into_iter().map(|(unseen, _)| unseen).collect();
+        Build {
+            objects: self.crds,
+            unseen,
+            unseen_values,
+            charts: self.charts,
+            secrets: self.secrets,
+            ..Build::default()
+        }
+    }
+}
+
+impl<'a> Release<'a> {
+    /// A release with the chart's own values.
+    pub fn new(chart: Chart<'a>, span: Span, name: &'a str, namespace: &'a str) -> Self {
+        Self {
+            chart,
+            span,
+            name,
+            namespace,
+            values_files: Vec::new(),
+            replaces_defaults: false,
+            values: Node::empty_map(span),
+            has_secrets: false,
+            kube_version: "",
+            api_versions: Vec::new(),
+            skips_schema: false,
+        }
+    }
+
+    /// The release as an input that is not read. Its version covers all that decides its objects.
+    pub fn unseen(&self, reason: Reason) -> ChartError {
+        let mut known = Node::empty_map(self.span);
+        let mut digest = Fingerprint::default();
+        digest.node(&self.values);
+        digest.texts([self.name, self.namespace, self.kube_version]);
+        digest.texts(self.api_versions.iter().copied().chain(self.values_files.iter().map(|file| file.path)));
+        let (name, version) = match self.chart {
+            Chart::Local { files, path } => {
+                digest.texts([local::fingerprint(files, path).as_str()]);
+                let mut paths = self.values_files.iter().filter_map(|file| file.beside(path));
+                paths.by_ref().filter_map(|path| files.entry(&path)).for_each(|file| digest.bytes(file.id.as_bytes()));
+                if reason != Reason::Skipped {
+                    known = local::values(files, path, self).unwrap_or(known);
+                }
+                (local::name(files, path), "")
+            }
+            Chart::Remote(remote) => {
+                digest.texts([remote.repository].into_iter().chain(remote.semver_filter.filter(|it| !it.is_empty())));
+                (remote.short_name().into(), remote.version)
+            }
+        };
+        values::merge(&mut known, &self.values);
+        ChartError::Unseen(Box::new(chart_unseen(name, version, digest, reason, self.span)), known)
+    }
+}
+
+fn chart_unseen(name: EcoString, version: &str, digest: Fingerprint, reason: Reason, span: Span) -> Unseen {
+    let unseen = digest.unseen(InputKind::Chart, &name, reason, span);
+    Unseen { version: eco_format!("{version} ({})", unseen.version).trim_start().into(), ..unseen }
+}
+
+/// The release's `values_files`, merged. Those of a remote chart are among the files of `package`.
+fn values_files(release: &Release, package: Option<&Package>) -> Result<Node, Fault> {
+    let mut merged = Node::empty_map(release.span);
+    for wanted in &release.values_files {
+        let packaged = |path: String| package?.chart.file(&path).map(|file| Ok(file.values()?.placed_at(release.span)));
+        let found = match release.chart {
+            Chart::Local { files, path } => {
+                wanted.beside(path).and_then(|it| local::mapping(files, "", &it).transpose())
+            }
+            Chart::Remote(_) => wanted.beside("").and_then(packaged),
+        };
+        match found.transpose()? {
+            Some(values) => values::merge(&mut merged, &values),
+            None if wanted.is_optional => {}
+            None => return Err(Fault::new(wanted.span, eco_format!("there is no values file `{}`", wanted.path))),
+        }
+    }
+    Ok(merged)
+}
+
+pub fn loader() -> Loader {
+    Loader::new(|bytes| fetch::unpack(bytes, limits::CHART_BYTES).map_err(|error| error.cause))
+}
+
+/// Reads each chart once, however many releases use it.
+pub struct Helm {
+    loader: Loader,
+    /// By a chart's path or address, and by what may be downloaded for it.
+    packages: Memo<(EcoString, Option<RenderDepth>), Result<Arc<Package>, LoadError>>,
+}
+
+impl Default for Helm {
+    fn default() -> Self {
+        Self { loader: loader(), packages: Memo::default() }
+    }
+}
+
+impl Helm {
+    /// Forgets each chart, since more of its dependencies may now be downloaded.
+    pub(super) fn forget(&self) {
+        self.packages.clear();
+    }
+
+    pub(super) fn template(&self, release: &Release, downloader: Downloader) -> Result<ChartOutput, ChartError> {
+        self.attempt(release, downloader).map_err(|obstacle| match obstacle {
+            LoadError::Unseen(reason) => release.unseen(reason),
+            LoadError::Failed(fault) => {
+                ChartError::Failed(Fault { span: for_release(fault.span, release.span), ..fault })
+            }
+        })
+    }
+
+    fn package(&self, chart: Chart, downloader: Downloader) -> Result<Arc<Package>, LoadError> {
+        let gather = |key: EcoString, files: &dyn Files, path| {
+            let key = (key, downloader.fetcher.map(|_| downloader.depth.clone()));
+            self.packages
+                .get(key, files, |files| Package::gather(&self.loader, files, path, downloader).map(Arc::new))
+                .0
+        };
+        match chart {
+            Chart::Local { files, path } => gather(path.into(), files, Some(path)),
+            Chart::Remote(remote) => {
+                let archive = downloader.download(|fetcher| fetcher.chart(remote)).map_err(LoadError::Unseen)?;
+                gather(eco_format!("/{} {} {}", remote.repository, remote.name, remote.version), &*archive, None)
+            }
+        }
+    }
+
+    fn attempt(&self, release: &Release, downloader: Downloader) -> Result<ChartOutput, LoadError> {
+        let package = &*self.package(release.chart, downloader)?;
+        let mut values = values_files(release, Some(package))?;
+        let are_replaced = release.replaces_defaults && !values.fields().is_empty();
+        let defaults = are_replaced.then(|| std::mem::replace(&mut values, Node::empty_map(release.span)));
+        values::merge(&mut values, &release.values);
+        let assumed: Vec<_> = package.assumed_apis.iter().map(EcoString::as_str).collect();
+        let given = helm::Release {
+            name: release.name,
+            namespace: release.namespace,
+            values: &values,
+            defaults: defaults.as_ref(),
+            kube_version: release.kube_version,
+            api_versions: if release.api_versions.is_empty() { &assumed } else { &release.api_versions },
+            validation: if release.skips_schema { Validation::Skip } else { Validation::AsFarAsKnown(has_variable) },
+        };
+        match (package.chart.render(given), package.absent.first()) {
+            // The templates may need the helpers or the default values of what is absent.
+            (Ok(rendered), absent) => {
+                output::templated(rendered, package, release, given).map_err(|fault| match absent {
+                    Some(absent) if !fault.is_past_a_limit => LoadError::needing(&absent.name, absent.reason.clone()),
+                    _ => fault.into(),
+                })
+            }
+            (Err(error), Some(absent)) if error.may_lack_a_dependency() => {
+                Err(LoadError::needing(&absent.name, absent.reason.clone()))
+            }
+            (Err(error), _) => Err(errors::explain(&error, package, release, &values)),
+        }
+    }
+}

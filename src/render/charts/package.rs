@@ -1,0 +1,130 @@
+//! A chart with all its dependencies in place, as `helm dependency build` would leave it.
+
+use std::sync::Arc;
+
+use ecow::EcoString;
+
+use super::output::Outlines;
+use super::{LoadError, RemoteChart, capabilities, local};
+use crate::fetch;
+use crate::helm::{Chart, Dependency, Loader, Loading, Place};
+use crate::kustomize::Reason;
+use crate::manifest::{Fault, Span};
+use crate::render::depth::Downloader;
+use crate::snapshot::Files;
+
+/// Many releases share one, so its files stand at [`picking_line`] where they have no line in the repository.
+pub struct Package {
+    pub chart: Arc<Chart>,
+    /// The dependencies that cannot be read, by the numbers of their stand-ins.
+    pub absent: Vec<Absent>,
+    pub assumed_apis: Vec<EcoString>,
+    pub outlines: Outlines,
+}
+
+pub struct Absent {
+    pub name: EcoString,
+    pub repository: EcoString,
+    pub version: EcoString,
+    pub reason: Reason,
+    pub span: Span,
+}
+
+/// Stands for the line at which a release picks its chart.
+pub fn picking_line() -> Span {
+    Span::start_of("")
+}
+
+/// `span`, with the release's own line in the place of [`picking_line`].
+pub fn for_release(span: Span, release: Span) -> Span {
+    if span.file.as_str().is_empty() { release } else { span }
+}
+
+impl Package {
+    /// The chart at `path`, or with no path the one in a downloaded archive.
+    pub fn gather(
+        loader: &Loader,
+        files: &dyn Files,
+        path: Option<&str>,
+        downloader: Downloader,
+    ) -> Result<Self, LoadError> {
+        let mut build =
+            DependencyBuild { loading: loader.begin(), files, downloader, absent: Vec::new(), is_skipped: false };
+        let mut chart = match path {
+            Some(directory) => build.loading.chart(Place { files, directory, stand_in: None }, picking_line(), 0)?,
+            None => build.loading.archive(files, picking_line(), 0)?,
+        };
+        build.complete(&mut chart, 0)?;
+        if build.is_skipped {
+            return Err(LoadError::Unseen(Reason::Skipped));
+        }
+        let (assumed_apis, outlines) = (capabilities::assumed(&chart), Outlines::default());
+        Ok(Self { chart: Arc::new(chart), absent: build.absent, assumed_apis, outlines })
+    }
+}
+
+struct DependencyBuild<'a> {
+    loading: Loading<'a>,
+    files: &'a dyn Files,
+    downloader: Downloader<'a>,
+    absent: Vec<Absent>,
+    is_skipped: bool,
+}
+
+impl DependencyBuild<'_> {
+    /// Adds the dependencies that are not in the chart's `charts` directory.
+    fn complete(&mut self, chart: &mut Chart, depth: usize) -> Result<(), LoadError> {
+        let mut added: Vec<(&Dependency, Chart)> = Vec::new();
+        for dependency in chart.metadata.dependencies() {
+            let is_vendored = chart.subcharts.iter().any(|it| it.metadata.name == dependency.name);
+            let is_added =
+                added.iter().any(|(it, _)| (&it.name, &it.version) == (&dependency.name, &dependency.version));
+            if !is_vendored && !is_added {
+                added.extend(self.dependency(chart, dependency, depth + 1)?.map(|found| (dependency, found)));
+            }
+        }
+        chart.subcharts.extend(added.into_iter().map(|(_, found)| found));
+        chart.subcharts.iter_mut().try_for_each(|subchart| self.complete(subchart, depth + 1))
+    }
+
+    fn dependency(
+        &mut self,
+        parent: &Chart,
+        dependency: &Dependency,
+        depth: usize,
+    ) -> Result<Option<Chart>, LoadError> {
+        let Dependency { name, repository, node, .. } = dependency;
+        if let Some(directory) = &parent.directory.as_ref().and_then(|it| local::dependency(it, node)) {
+            return Ok(Some(self.loading.chart(
+                Place { files: self.files, directory, stand_in: None },
+                node.span,
+                depth,
+            )?));
+        }
+        let version = locked_version(parent, dependency)?;
+        let span = node.span_at("version");
+        match self.downloader.download(|fetcher| fetcher.chart(RemoteChart::new(repository, name, &version))) {
+            Ok(archive) => Ok(Some(self.loading.archive(&*archive, span, depth)?)),
+            // The others are still asked for, so that a prefetch starts them all.
+            Err(Reason::Skipped) => {
+                self.is_skipped = true;
+                Ok(None)
+            }
+            // Imported values decide what the chart's own templates give.
+            Err(reason) if dependency.imports().next().is_some() => Err(LoadError::needing(name, reason)),
+            Err(reason) => {
+                self.absent.push(Absent { name: name.clone(), repository: repository.clone(), version, reason, span });
+                Ok(Some(Chart::stand_in(name, self.absent.len() - 1, span)))
+            }
+        }
+    }
+}
+
+/// The version in the chart's lock file, if that fits the range, and else the range.
+fn locked_version(chart: &Chart, dependency: &Dependency) -> Result<EcoString, Fault> {
+    let lock = ["Chart.lock", "requirements.lock"].iter().find_map(|name| chart.file(name)).map(|file| file.values());
+    let lock = lock.transpose()?;
+    let entries = lock.iter().flat_map(|lock| lock.items_at("dependencies"));
+    let pins = entries.filter(|it| it.text_at("name") == dependency.name).map(|it| it.text_at("version"));
+    Ok(fetch::highest_tag(&dependency.version, pins).unwrap_or(&dependency.version).into())
+}
