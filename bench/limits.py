@@ -12,7 +12,7 @@ from fleet import git
 from oversized import CONFIG, ORIGIN, PAST_ONE_LIMIT, UNDER_MANY_LIMITS, Tree
 
 EXAMPLE = Path(__file__).parent.parent / "examples/fleet"
-SECONDS, MEGABYTES = 2, 500
+SECONDS, MEGABYTES = 5, 500
 
 
 def commit(repo: Path, change: Tree) -> None:

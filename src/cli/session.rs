@@ -10,7 +10,7 @@ use crate::discovery::{Discovery, trust_hosts};
 use crate::fetch::ErrorKind;
 use crate::limits;
 use crate::plan::{self, Plan, Planner};
-use crate::render::{Fleet, Layout, RenderDepths};
+use crate::render::{Fleet, Layout};
 use crate::report::{Mask, Occasion, Report, Terminal};
 use crate::rules::{Config, Gate, Policy, Settings, Trailers, Verdict};
 use crate::snapshot::{Comparison, Repository, Revision};
@@ -128,7 +128,6 @@ impl<'a> Session<'a> {
             head_layout,
             is_stateful: &|object| policy.is_stateful(object),
             is_unmanaged: &|file| policy.is_unmanaged(file),
-            depths: &RenderDepths::default(),
         };
         let mut plan = planner.plan(base, head);
         self.require_downloads(&plan)?;

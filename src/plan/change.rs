@@ -5,7 +5,7 @@ use std::sync::Arc;
 use ecow::EcoString;
 
 use crate::manifest::{ObjectId, Span};
-use crate::render::{Applied, ClusterName, Owner};
+use crate::render::{Applied, ClusterName, Fleet, Owner, Propagation};
 
 /// In order of severity.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -113,6 +113,20 @@ impl Change {
         let (first, second) =
             if self.fate >= Fate::Orphaned { (&self.before, &self.after) } else { (&self.after, &self.before) };
         first.as_ref().or(second.as_ref()).expect("a change has an object on one side at least")
+    }
+
+    /// What the deletion of it does to those that name it in an owner reference.
+    pub(super) fn propagation(&self, head: &Fleet) -> Propagation {
+        let owner = &self.owned().owner;
+        match self.chain.iter().rev().find(|step| !matches!(step, Step::Waits(_))) {
+            // It may prune before its new spec arrives.
+            Some(Step::Pruned(_) | Step::PrunedByOldSpec(_) | Step::PrunedMidway(_)) => {
+                let specs = head.owner(&owner.key).into_iter().chain([owner]);
+                specs.map(|it| it.prune_policy.prune_propagation).min().unwrap_or_default()
+            }
+            Some(Step::Cascade(_) | Step::Reinstalled(_)) => owner.prune_policy.cascade_propagation,
+            _ => Propagation::Foreground,
+        }
     }
 }
 

@@ -4,7 +4,6 @@ use std::ops::Range;
 
 use ecow::eco_format;
 
-use super::cascade::propagation;
 use super::ledger::{CauseChain, Ledger};
 use super::{Cause, Change, Edit, Fate, OwnedObject, Step};
 use crate::limits::LISTED_CLAIMS;
@@ -13,49 +12,44 @@ use crate::render::{Applied, Fleet, ObjectPolicy, Propagation};
 
 const KIND: &str = "PersistentVolumeClaim";
 
-impl Ledger<'_> {
-    pub fn delete_claims_of_sets(&mut self) {
-        let sets = self.changes.values().filter(|change| change.id.is("apps", "StatefulSet"));
-        let losses: Vec<_> = sets.filter_map(|change| Some((change.clone(), self.loss(change)?))).collect();
-        for (change, (kept, trail)) in losses {
-            let Some(OwnedObject { owner, applied }) = &change.before else { continue };
-            let lost = ordinals(&applied.object.node)
-                .map(|all| (all.start..kept.start.min(all.end)).chain(kept.end.max(all.start)..all.end));
-            // One more than the limit, to tell whether it is reached.
-            let listed = lost.into_iter().flatten().take(LISTED_CLAIMS + 1).flat_map(|it| claims(applied, it));
-            let listed: Vec<_> = listed.take(LISTED_CLAIMS + 1).collect();
-            for claim in listed.iter().take(LISTED_CLAIMS) {
-                if let Some(lost) = self.settle(owner, claim, Fate::Deleted, Some(trail.clone())) {
-                    lost.is_expected = change.is_expected || !change.fate.is_lost();
-                    lost.has_unlisted_peers = listed.len() > LISTED_CLAIMS;
-                }
+pub fn delete_claims_of_sets(ledger: &mut Ledger) {
+    let sets = ledger.changes.values().filter(|change| change.id.is("apps", "StatefulSet"));
+    let losses: Vec<_> = sets.filter_map(|change| Some((change.clone(), loss(ledger, change)?))).collect();
+    for (change, (kept, chain)) in losses {
+        let Some(OwnedObject { owner, applied }) = &change.before else { continue };
+        let lost = ordinals(&applied.object.node)
+            .map(|all| (all.start..kept.start.min(all.end)).chain(kept.end.max(all.start)..all.end));
+        // One more than the limit, to tell whether it is reached.
+        let listed = lost.into_iter().flatten().take(LISTED_CLAIMS + 1).flat_map(|it| claims(applied, it));
+        let listed: Vec<_> = listed.take(LISTED_CLAIMS + 1).collect();
+        for claim in listed.iter().take(LISTED_CLAIMS) {
+            if let Some(lost) = ledger.settle(owner, claim, Fate::Deleted, Some(chain.clone())) {
+                lost.is_expected = change.is_expected || !change.fate.is_lost();
+                lost.has_unlisted_peers = listed.len() > LISTED_CLAIMS;
             }
         }
     }
+}
 
-    /// The ordinals whose claims stay, and how the others go.
-    fn loss(&self, change: &Change) -> Option<(Range<u64>, CauseChain)> {
-        let deletes = |set: &Node, when| {
-            set.at("spec.persistentVolumeClaimRetentionPolicy").is_some_and(|it| it.text_at(when) == "Delete")
-        };
-        let old = &change.before.as_ref()?.applied.object.node;
-        if change.fate.is_lost() {
-            let is_orphaning = propagation(change, &self.blame.sides.head) == Propagation::Orphan;
-            let trail = CauseChain::of(change).filter(|_| deletes(old, "whenDeleted") && !is_orphaning)?;
-            return Some((0..0, trail.then(Step::Contained(change.id.clone()))));
-        }
-        let OwnedObject { owner, applied } = change.after.as_ref().filter(|_| change.immutable.is_none())?;
-        let new = Some(&applied.object.node).filter(|new| deletes(new, "whenScaled") && !applied.policy.is_frozen)?;
-        let field = ["spec.replicas", "spec.ordinals"].into_iter().find(|field| old.at(field) != new.at(field))?;
-        let cause = match self.blame.difference(old.at(field), new.at(field)) {
-            Some(place) => Cause { place, edit: Edit::Other },
-            None => self.blame.owner(&change.before.as_ref()?.owner, owner),
-        };
-        Some((
-            ordinals(new)?,
-            CauseChain::new(cause).then(Step::ScaledDown(change.id.clone())).waiting(owner.order.waits),
-        ))
+/// The ordinals whose claims stay, and how the others go.
+fn loss(ledger: &Ledger, change: &Change) -> Option<(Range<u64>, CauseChain)> {
+    let deletes = |set: &Node, when| {
+        set.at("spec.persistentVolumeClaimRetentionPolicy").is_some_and(|it| it.text_at(when) == "Delete")
+    };
+    let old = &change.before.as_ref()?.applied.object.node;
+    if change.fate.is_lost() {
+        let is_orphaning = change.propagation(&ledger.blame.sides.head) == Propagation::Orphan;
+        let chain = CauseChain::of(change).filter(|_| deletes(old, "whenDeleted") && !is_orphaning)?;
+        return Some((0..0, chain.then(Step::Contained(change.id.clone()))));
     }
+    let OwnedObject { owner, applied } = change.after.as_ref().filter(|_| change.immutable.is_none())?;
+    let new = Some(&applied.object.node).filter(|new| deletes(new, "whenScaled") && !applied.policy.is_frozen)?;
+    let field = ["spec.replicas", "spec.ordinals"].into_iter().find(|field| old.at(field) != new.at(field))?;
+    let cause = match ledger.blame.difference(old.at(field), new.at(field)) {
+        Some(place) => Cause { place, edit: Edit::Other },
+        None => ledger.blame.owner(&change.before.as_ref()?.owner, owner),
+    };
+    Some((ordinals(new)?, CauseChain::new(cause).then(Step::ScaledDown(change.id.clone())).waiting(owner.order.waits)))
 }
 
 /// Whether `change` is about a claim that its StatefulSet, as `fleet` has it, has made.

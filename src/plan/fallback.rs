@@ -52,6 +52,10 @@ impl FallbackLoss {
     pub fn is_expected(&self) -> bool {
         matches!(self.cause.edit, Edit::ManifestRemoved | Edit::DeletePatch)
     }
+
+    pub(super) fn object(&self) -> Option<&Object> {
+        if let Lost::Object(_, object) = &self.lost { Some(object) } else { None }
+    }
 }
 
 impl Fallback {
@@ -151,9 +155,9 @@ fn build(
             let [old, new] = written();
             // A chart that is moved brings its dormant templates along.
             if base.outcome == Outcome::MissingPath {
-                return [base.clone(), Arc::new(with_dormant([&head, &base], [&new, &old]))];
+                return [base.clone(), Arc::new(with_disabled_templates([&head, &base], [&new, &old]))];
             }
-            [Arc::new(with_dormant([&base, &head], [&old, &new])), head]
+            [Arc::new(with_disabled_templates([&base, &head], [&old, &new])), head]
         }
         built => built.unwrap_or_else(written),
     }
@@ -161,8 +165,8 @@ fn build(
 
 /// Values from elsewhere may switch on a template that the chart's own leave out. If the other side lacks such a
 /// one, and does not merely name it differently, it is added to what the first side built.
-fn with_dormant(built: [&Rendering; 2], [own, other]: [&Rendering; 2]) -> Rendering {
-    let is_dormant = |written: &&Applied| {
+fn with_disabled_templates(built: [&Rendering; 2], [own, other]: [&Rendering; 2]) -> Rendering {
+    let is_disabled = |written: &&Applied| {
         let fewer = |sides: [&Rendering; 2]| {
             let [before, after] = sides.map(|side| side.of_kind(&written.id.kind).len());
             before.saturating_sub(after)
@@ -170,7 +174,7 @@ fn with_dormant(built: [&Rendering; 2], [own, other]: [&Rendering; 2]) -> Render
         fewer([own, other]) > fewer(built)
     };
     let mut all = built[0].clone();
-    all.objects.extend(only_in(own, other).filter(is_dormant).cloned());
+    all.objects.extend(only_in(own, other).filter(is_disabled).cloned());
     all.sort();
     all
 }

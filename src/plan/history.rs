@@ -14,21 +14,21 @@ use crate::render::{Fleet, Owner, OwnerKey, RenderOptions};
 use crate::snapshot::{self, Revision, path};
 
 /// How far back to go for one owner: at least to a version that it applied.
-pub struct Query<'a> {
+pub struct HistoryQuery<'a> {
     pub owner: &'a Arc<Owner>,
     /// And to one from which each of these objects was created or updated in full.
     pub objects: Vec<ObjectId>,
     /// And to one that pruned.
     pub wants_leftovers: bool,
     /// And through all recent commits, whatever they show.
-    pub is_thorough: bool,
+    pub reads_all_recent: bool,
     /// Nothing is at stake, so recent commits will do.
-    pub is_cursory: bool,
+    pub is_recent_only: bool,
 }
 
-impl<'a> Query<'a> {
+impl<'a> HistoryQuery<'a> {
     pub fn of(owner: &'a Arc<Owner>) -> Self {
-        Self { owner, objects: Vec::new(), wants_leftovers: false, is_thorough: false, is_cursory: false }
+        Self { owner, objects: Vec::new(), wants_leftovers: false, reads_all_recent: false, is_recent_only: false }
     }
 }
 
@@ -43,7 +43,7 @@ pub struct Version {
 }
 
 pub struct History<'a> {
-    pub query: Query<'a>,
+    pub query: HistoryQuery<'a>,
     /// Newest first, starting with base's.
     pub versions: Vec<Version>,
     /// The owner did not exist before the last of them.
@@ -55,17 +55,17 @@ pub struct History<'a> {
 }
 
 /// What one commit changed: each path, and whether it came or went.
-struct Commit(Vec<(String, bool)>);
+struct CommitChanges(Vec<(String, bool)>);
 
 /// `options` are those of base.
 pub fn walk<'a>(
-    queries: Vec<Query<'a>>,
+    queries: Vec<HistoryQuery<'a>>,
     base: &Fleet,
     discovery: &Discovery,
     options: RenderOptions,
 ) -> Vec<History<'a>> {
     let mut histories: Vec<_> = queries.into_iter().map(History::of).collect();
-    let blocked = waiting::blocked(base);
+    let blocked = LazyCell::new(|| waiting::blocked(base));
     for history in &mut histories {
         history.add(history.query.owner, base, 0, &blocked);
     }
@@ -80,7 +80,7 @@ pub fn walk<'a>(
             open.into_iter().for_each(|history| history.is_complete = !repository.is_shallow());
             break;
         };
-        let commit = Commit::between(&older, &newer);
+        let commit = CommitChanges::between(&older, &newer);
         open.retain(|history| commit.touches(&history.watched));
         let options = RenderOptions { revision: &older, ..options };
         let with_blocked = |fleet: Fleet| (waiting::blocked(&fleet), fleet);
@@ -90,7 +90,7 @@ pub fn walk<'a>(
         for history in open {
             let owner = history.query.owner;
             let is_lost = || excerpt.1.owner(&owner.key).is_none() && commit.may_move(&owner.key.id, &older);
-            history.is_relocated |= !history.query.is_cursory && (commit.edits_root_of(owner, base) || is_lost());
+            history.is_relocated |= !history.query.is_recent_only && (commit.edits_root_of(owner, base) || is_lost());
             let (blocked, fleet) = if history.is_relocated { &*whole } else { &*excerpt };
             match fleet.owner(&owner.key).filter(|earlier| earlier.cluster == owner.cluster) {
                 Some(earlier) => history.add(earlier, fleet, distance, blocked),
@@ -103,7 +103,7 @@ pub fn walk<'a>(
 }
 
 impl<'a> History<'a> {
-    fn of(query: Query<'a>) -> Self {
+    fn of(query: HistoryQuery<'a>) -> Self {
         Self { query, versions: Vec::new(), is_complete: false, watched: HashSet::default(), is_relocated: false }
     }
 
@@ -115,7 +115,7 @@ impl<'a> History<'a> {
         let is_waiting = waiting::is_waiting(owner, blocked);
         self.versions.push(Version { owner: owner.clone(), revision: fleet.revision.clone(), distance, is_waiting });
         self.watched.clear();
-        if self.query.is_thorough && distance < limits::LOOK_BACK_COMMITS || !self.has_applied() {
+        if self.query.reads_all_recent && distance < limits::LOOK_BACK_COMMITS || !self.has_applied() {
             watch_inputs(owner, fleet, &mut self.watched);
         }
         let dependencies = waiting::dependencies(owner, fleet).into_iter().filter(|_| blocked.contains(&owner.key));
@@ -134,11 +134,14 @@ impl<'a> History<'a> {
 
     fn goes_on(&self, distance: usize) -> bool {
         let is_recent = distance <= limits::LOOK_BACK_COMMITS;
-        if self.is_complete || self.versions.len() > limits::HISTORY_VERSIONS || (self.query.is_cursory && !is_recent) {
+        if self.is_complete
+            || self.versions.len() > limits::HISTORY_VERSIONS
+            || (self.query.is_recent_only && !is_recent)
+        {
             return false;
         }
         let rendering = &self.oldest().owner.rendering;
-        (self.query.is_thorough && is_recent)
+        (self.query.reads_all_recent && is_recent)
             || !self.has_applied()
             || self.query.objects.iter().any(|id| rendering.skips_updates_of(id))
     }
@@ -175,7 +178,7 @@ fn lineage<'a>(owners: impl Iterator<Item = &'a Arc<Owner>>, base: &'a Fleet) ->
     keys
 }
 
-impl Commit {
+impl CommitChanges {
     fn between(older: &Revision, newer: &Revision) -> Self {
         let paths = snapshot::changed_paths(&*older.files, &*newer.files);
         let comes_or_goes = |path: &str| older.files.entry(path).is_none() || newer.files.entry(path).is_none();

@@ -4,39 +4,37 @@ use super::ledger::{CauseChain, Ledger};
 use super::{Cause, Edit, Fate, IsStateful, Place, Step};
 use crate::render::{Applied, HookDeletion, Owner};
 
-impl Ledger<'_> {
-    pub fn replace_by_hooks(&mut self, after: &Owner, is_stateful: IsStateful) {
-        let base = &self.blame.sides.base;
-        for hook in &after.inventory.objects {
-            let Some(deletion) = hook.policy.hook_deletion else { continue };
-            let owners_of = || base.owners_of(&after.cluster, &hook.id);
-            let was_a_hook = owners_of().any(|(_, live)| live.policy.is_hook);
-            let Some((before, live)) = owners_of().next().filter(|_| !was_a_hook) else { continue };
-            let is_pruned = || before.key == after.key && after.prune_policy.can_prune(live.policy);
-            let fate = match deletion {
-                HookDeletion::AfterRun => Fate::Deleted,
-                HookDeletion::ByPruning if !is_pruned() => continue,
-                HookDeletion::BeforeRun | HookDeletion::ByPruning => Fate::Recreated,
-            };
-            // What takes nothing with it is replaced as a matter of course, and deleted because its manifest says so.
-            let is_routine = !is_stateful(&live.object) && base.as_owner(&after.cluster, &hook.id).is_none();
-            if is_routine && fate == Fate::Recreated {
-                continue;
-            }
-            let trail =
-                CauseChain::new(self.hooking(before, after, live, hook)).then(Step::Hooked(after.key.id.clone()));
-            if let Some(change) = self.settle(before, live, fate, Some(trail.waiting(self.waits_to_apply(after)))) {
-                change.is_expected = is_routine;
-            }
+pub fn replace_by_hooks(ledger: &mut Ledger, after: &Owner, is_stateful: IsStateful) {
+    let base = &ledger.blame.sides.base;
+    for hook in &after.inventory.objects {
+        let Some(deletion) = hook.policy.hook_deletion else { continue };
+        let owners_of = || base.owners_of(&after.cluster, &hook.id);
+        let was_a_hook = owners_of().any(|(_, live)| live.policy.is_hook);
+        let Some((before, live)) = owners_of().next().filter(|_| !was_a_hook) else { continue };
+        let is_pruned = || before.key == after.key && after.prune_policy.can_prune(live.policy);
+        let fate = match deletion {
+            HookDeletion::AfterRun => Fate::Deleted,
+            HookDeletion::ByPruning if !is_pruned() => continue,
+            HookDeletion::BeforeRun | HookDeletion::ByPruning => Fate::Recreated,
+        };
+        // What takes nothing with it is replaced as a matter of course, and deleted because its manifest says so.
+        let is_routine = !is_stateful(&live.object) && base.as_owner(&after.cluster, &hook.id).is_none();
+        if is_routine && fate == Fate::Recreated {
+            continue;
+        }
+        let chain =
+            CauseChain::new(hooking(ledger, before, after, live, hook)).then(Step::Hooked(after.key.id.clone()));
+        if let Some(change) = ledger.settle(before, live, fate, Some(chain.waiting(ledger.waits_to_apply(after)))) {
+            change.is_expected = is_routine;
         }
     }
+}
 
-    fn hooking(&self, before: &Owner, after: &Owner, live: &Applied, hook: &Applied) -> Cause {
-        let [old, new] = [live, hook].map(|it| it.object.node.at("metadata.annotations"));
-        let place = self.blame.difference(old, new).unwrap_or_else(|| match before.key == after.key {
-            true => self.blame.owner(before, after).place,
-            false => Place::head(hook.object.provenance.document),
-        });
-        Cause { place, edit: Edit::Hooked }
-    }
+fn hooking(ledger: &Ledger, before: &Owner, after: &Owner, live: &Applied, hook: &Applied) -> Cause {
+    let [old, new] = [live, hook].map(|it| it.object.node.at("metadata.annotations"));
+    let place = ledger.blame.difference(old, new).unwrap_or_else(|| match before.key == after.key {
+        true => ledger.blame.owner(before, after).place,
+        false => Place::head(hook.object.provenance.document),
+    });
+    Cause { place, edit: Edit::Hooked }
 }

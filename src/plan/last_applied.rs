@@ -4,22 +4,27 @@ use std::sync::Arc;
 
 use foldhash::HashSet;
 
-use super::adoption::is_adopted;
 use super::history::{self, History, Version};
 use super::immutable::refused_change;
+use super::ledger::is_adopted;
 use super::look_back;
 use super::waiting;
 use crate::discovery::Discovery;
 use crate::kustomize::{InputKind, Reason, Unseen};
 use crate::limits;
 use crate::render::{
-    Applied, Fleet, ForceMode, Guard, LastApplied, Layout, Outcome, Owner, PartialRollout, Rendering, Scopes,
+    Applied, Fleet, ForceMode, Guard, LastApplied, Layout, Outcome, Owner, OwnerKey, PartialRollout, Rendering, Scopes,
     applied_over,
 };
 
-/// Adds to `known` what the histories tell, and says whether that is news.
-pub fn recall(histories: &[History], base: &Fleet, head: &Fleet, known: &mut LastApplied) -> bool {
-    let blocked = waiting::blocked(head);
+/// Adds to `known` what the histories tell, and says whether that is news. `blocked` is of head.
+pub fn recall(
+    histories: &[History],
+    base: &Fleet,
+    head: &Fleet,
+    blocked: &HashSet<OwnerKey>,
+    known: &mut LastApplied,
+) -> bool {
     let mut is_news = false;
     for history in histories {
         let before = history.query.owner;
@@ -31,7 +36,7 @@ pub fn recall(histories: &[History], base: &Fleet, head: &Fleet, known: &mut Las
         let after = head.owner(&before.key).map(Arc::as_ref);
         let inventory = match Playback::of(history, base, after) {
             // What was merged while it waits has been reported, and comes up again when it is resumed.
-            Some(it) if before.rendering.is_rendered() && after.is_some_and(|it| waiting::is_waiting(it, &blocked)) => {
+            Some(it) if before.rendering.is_rendered() && after.is_some_and(|it| waiting::is_waiting(it, blocked)) => {
                 before.rendering.with_objects(|desired| it.live.get(&desired.id).cloned())
             }
             Some(playback) => playback.inventory(before, after, base),
@@ -171,7 +176,7 @@ impl Playback {
             let mut others = base.owners_of(&before.cluster, &old.id).filter(|(other, _)| other.key != before.key);
             before.rendering.is_rendered()
                 && before.rendering.get(&old.id).is_none()
-                && others.any(|(other, held)| is_adopted(before, other, held))
+                && others.any(|(other, adopted)| is_adopted(before, other, adopted))
         };
         let is_deleted = |old: &&Applied| match after {
             Some(after) => prunes(after, old),
@@ -192,8 +197,8 @@ impl Playback {
 
 /// Of two versions that an object may have, the one with more to lose. `written` is the object if it is an owner.
 fn worse(old: &Applied, new: &Applied, written: Option<&Arc<Owner>>) -> Applied {
-    let is_harsh = written.is_none_or(|it| it.prune_policy.cascades && it.prune_policy.prunes);
-    let mut worse = if is_harsh { new.clone() } else { old.clone() };
+    let is_destructive = written.is_none_or(|it| it.prune_policy.cascades && it.prune_policy.prunes);
+    let mut worse = if is_destructive { new.clone() } else { old.clone() };
     let weaker = if old.policy.prune < new.policy.prune { old.policy } else { new.policy };
     (worse.policy.prune, worse.policy.inherits_prune) = (weaker.prune, weaker.inherits_prune);
     worse.policy.cascade = old.policy.cascade.min(new.policy.cascade);

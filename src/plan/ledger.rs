@@ -5,11 +5,10 @@ use std::sync::Arc;
 
 use foldhash::HashSet;
 
-use super::adoption::{is_adopted, is_created};
 use super::blame::Blame;
 use super::{BlindSpot, Cause, Change, Fate, OwnedObject, Step, waiting};
-use crate::manifest::ObjectId;
-use crate::render::{Applied, ClusterName, Owner, OwnerKey, Tracking};
+use crate::manifest::{Node, ObjectId};
+use crate::render::{Applied, BarrierKind, ClusterName, Owner, OwnerKey};
 
 pub type Key = (ClusterName, ObjectId);
 
@@ -17,26 +16,26 @@ pub type Key = (ClusterName, ObjectId);
 #[derive(Clone)]
 pub struct CauseChain {
     pub cause: Cause,
-    pub chain: Vec<Step>,
+    pub steps: Vec<Step>,
     pub race: bool,
     pub is_deferred: bool,
 }
 
 impl CauseChain {
     pub fn new(cause: Cause) -> Self {
-        Self { cause, chain: Vec::new(), race: false, is_deferred: false }
+        Self { cause, steps: Vec::new(), race: false, is_deferred: false }
     }
 
     pub fn of(change: &Change) -> Option<Self> {
         let is_deferred = change.fate == Fate::Deferred;
-        Some(Self { cause: change.cause.clone()?, chain: change.chain.clone(), race: change.race, is_deferred })
+        Some(Self { cause: change.cause.clone()?, steps: change.chain.clone(), race: change.race, is_deferred })
     }
 
     pub fn then(&self, step: Step) -> Self {
-        let mut trail = self.clone();
-        trail.is_deferred |= matches!(step, Step::Waits(_));
-        trail.chain.push(step);
-        trail
+        let mut chain = self.clone();
+        chain.is_deferred |= matches!(step, Step::Waits(_));
+        chain.steps.push(step);
+        chain
     }
 
     pub fn waiting(self, until: Option<&'static str>) -> Self {
@@ -56,10 +55,6 @@ pub struct Ledger<'a> {
     pub pending: VecDeque<Key>,
     /// Owners that head renders but that are deleted all the same, so that they apply nothing.
     pub deleted_owners: HashSet<OwnerKey>,
-    /// Head's owners that wait for a stalled dependency.
-    pub blocked: HashSet<OwnerKey>,
-    /// Head's owners that wait for a dependency which is gone.
-    pub stranded: HashSet<OwnerKey>,
     /// Head's owners whose apply the API server refuses, so that they do not get to prune.
     pub refused: HashSet<OwnerKey>,
 }
@@ -72,14 +67,12 @@ impl<'a> Ledger<'a> {
             blind_spots: Vec::new(),
             pending: VecDeque::new(),
             deleted_owners: HashSet::default(),
-            blocked: waiting::blocked(&blame.sides.head),
-            stranded: waiting::stranded(blame.sides),
             refused: HashSet::default(),
         }
     }
 
     /// Who applies the object at head.
-    pub fn holder(&self, cluster: &str, id: &ObjectId) -> Option<(&'a Arc<Owner>, &'a Applied)> {
+    pub fn head_owner(&self, cluster: &str, id: &ObjectId) -> Option<(&'a Arc<Owner>, &'a Applied)> {
         self.blame.sides.head.owners_of(cluster, id).find(|(owner, _)| !self.deleted_owners.contains(&owner.key))
     }
 
@@ -91,7 +84,7 @@ impl<'a> Ledger<'a> {
     /// An overlay that is applied once by hand often lists what its own owners then apply, and they decide its fate.
     fn is_taken_over(&self, owner: &Owner, applied: &Applied) -> bool {
         let owners_of = || self.blame.sides.base.owners_of(&owner.cluster, &applied.id);
-        owner.is_implicit() && owners_of().any(|(holder, _)| !holder.is_implicit() && holder.root == owner.root)
+        owner.is_implicit() && owners_of().any(|(adopter, _)| !adopter.is_implicit() && adopter.root == owner.root)
     }
 
     /// Gives base's object `fate`, unless it already has one as bad. The change is returned if it does.
@@ -100,11 +93,11 @@ impl<'a> Ledger<'a> {
         owner: &Arc<Owner>,
         applied: &Applied,
         fate: Fate,
-        trail: Option<CauseChain>,
+        chain: Option<CauseChain>,
     ) -> Option<&mut Change> {
         let fate =
-            if fate.is_lost() && trail.as_ref().is_some_and(|trail| trail.is_deferred) { Fate::Deferred } else { fate };
-        let race = trail.as_ref().is_some_and(|trail| trail.race);
+            if fate.is_lost() && chain.as_ref().is_some_and(|chain| chain.is_deferred) { Fate::Deferred } else { fate };
+        let race = chain.as_ref().is_some_and(|chain| chain.race);
         let key = (owner.cluster.clone(), applied.id.clone());
         // A sure loss is worse than one that may happen, and a move that may go wrong is worse than a safe one.
         let rank = |fate: Fate, race: bool| (fate, race != fate.is_lost());
@@ -114,7 +107,7 @@ impl<'a> Ledger<'a> {
         if was_never_there || is_no_worse || self.is_taken_over(owner, applied) {
             return None;
         }
-        let after = self.holder(&owner.cluster, &applied.id);
+        let after = self.head_owner(&owner.cluster, &applied.id);
         let change = Change {
             race: race && fate != Fate::Orphaned,
             before: Some(OwnedObject::new(owner, applied)),
@@ -122,8 +115,8 @@ impl<'a> Ledger<'a> {
             is_expected: fate.is_lost()
                 && self.blame.is_expected(&applied.object, self.blame.sides.head.owner(&owner.key)),
             successor: known.and_then(|known| known.successor.clone()),
-            cause: trail.as_ref().map(|trail| trail.cause.clone()),
-            chain: trail.filter(|_| fate >= Fate::Orphaned).map(|trail| trail.chain).unwrap_or_default(),
+            cause: chain.as_ref().map(|chain| chain.cause.clone()),
+            chain: chain.filter(|_| fate >= Fate::Orphaned).map(|chain| chain.steps).unwrap_or_default(),
             ..Change::new(key.clone(), fate)
         };
         if fate >= Fate::Orphaned {
@@ -133,33 +126,33 @@ impl<'a> Ledger<'a> {
     }
 
     /// The object stays in the cluster: with another owner if one applies it, else on its own.
-    pub fn spare(&mut self, owner: &Arc<Owner>, applied: &Applied, trail: CauseChain, is_kept: bool) {
+    pub fn spare(&mut self, owner: &Arc<Owner>, applied: &Applied, chain: CauseChain, is_kept: bool) {
         // An owner that still renders it, as a hook, has let go of it all the same.
-        let has_let_go = |(holder, held): &(&Arc<Owner>, &Applied)| {
-            holder.key == owner.key && held.policy.is_untracked && !applied.policy.is_untracked
+        let has_let_go = |(adopter, adopted): &(&Arc<Owner>, &Applied)| {
+            adopter.key == owner.key && adopted.policy.is_untracked && !applied.policy.is_untracked
         };
-        match self.holder(&owner.cluster, &applied.id).filter(|it| !has_let_go(it)) {
-            Some((holder, _)) if holder.key == owner.key => {}
-            Some(_) => _ = self.settle(owner, applied, Fate::Moved, Some(trail.racing(false))),
-            None => _ = self.settle(owner, applied, Fate::Orphaned, Some(trail)).map(|change| change.is_kept = is_kept),
+        match self.head_owner(&owner.cluster, &applied.id).filter(|it| !has_let_go(it)) {
+            Some((adopter, _)) if adopter.key == owner.key => {}
+            Some(_) => _ = self.settle(owner, applied, Fate::Moved, Some(chain.racing(false))),
+            None => _ = self.settle(owner, applied, Fate::Orphaned, Some(chain)).map(|change| change.is_kept = is_kept),
         }
     }
 
     /// The object is deleted, and created again if some owner applies it.
-    pub fn lose(&mut self, owner: &Arc<Owner>, applied: &Applied, trail: CauseChain, races_if_applied: bool) {
-        let trail = CauseChain { race: trail.race || applied.policy.may_be_protected, ..trail };
-        let waits = |holder: &Owner| holder.key != owner.key && self.waits_to_apply(holder).is_some();
+    pub fn lose(&mut self, owner: &Arc<Owner>, applied: &Applied, chain: CauseChain, races_if_applied: bool) {
+        let chain = CauseChain { race: chain.race || applied.policy.may_be_protected, ..chain };
+        let waits = |adopter: &Owner| adopter.key != owner.key && self.waits_to_apply(adopter).is_some();
         match self
-            .holder(&owner.cluster, &applied.id)
-            .filter(|(holder, held)| is_created(held) && (trail.is_deferred || !waits(holder)))
+            .head_owner(&owner.cluster, &applied.id)
+            .filter(|(adopter, adopted)| is_created(adopted) && (chain.is_deferred || !waits(adopter)))
         {
-            Some((holder, held)) => {
-                // Only recent versions of Helm check whose an object is before they uninstall it.
-                let may_be_spared = is_adopted(owner, holder, held) || owner.prune_policy.tracking == Tracking::Release;
-                let race = trail.race || (races_if_applied && holder.key != owner.key && may_be_spared);
-                self.settle(owner, applied, Fate::Recreated, Some(trail.racing(race)))
+            Some((adopter, adopted)) => {
+                let may_be_spared =
+                    is_adopted(owner, adopter, adopted) || owner.prune_policy.tracking.may_check_ownership();
+                let race = chain.race || (races_if_applied && adopter.key != owner.key && may_be_spared);
+                self.settle(owner, applied, Fate::Recreated, Some(chain.racing(race)))
             }
-            None => self.settle(owner, applied, Fate::Deleted, Some(trail)),
+            None => self.settle(owner, applied, Fate::Deleted, Some(chain)),
         };
     }
 
@@ -168,4 +161,40 @@ impl<'a> Ledger<'a> {
             change.successor = successor.map(|successor| successor.id.clone()).or(change.successor.take());
         }
     }
+
+    /// What the owner waits for before it prunes.
+    pub fn waits(&self, owner: &Owner) -> Option<&'static str> {
+        self.waits_to_apply(owner).or(self.refused.contains(&owner.key).then_some(waiting::REFUSAL))
+    }
+
+    /// What the owner waits for before it acts on head with the spec that it has here.
+    pub fn waits_to_apply(&self, owner: &Owner) -> Option<&'static str> {
+        let before = self.blame.sides.base.owner(&owner.key);
+        let was_suspended = before.is_some_and(|it| it.suspended_source.is_some());
+        let has_new_spec = || before.is_some_and(|it| it.manifest.node != owner.manifest.node);
+        let parent = || self.blame.sides.head.owner(owner.parent.as_ref()?);
+        (owner.order.waits)
+            .or((was_suspended && owner.suspended_source.is_some() && !owner.is_pinned).then_some(waiting::SOURCE))
+            .or((self.blame.sides.blocked.contains(&owner.key) || self.blame.sides.awaits_a_removed_owner(owner))
+                .then_some(waiting::DEPENDENCY))
+            .or_else(|| {
+                (has_new_spec() && parent().is_some_and(|it| self.waits(it).is_some())).then_some(waiting::PARENT)
+            })
+    }
+}
+
+/// Whether `old` spares the object once `new` has applied it as `adopted`.
+pub fn is_adopted(old: &Owner, new: &Owner, adopted: &Applied) -> bool {
+    let brings_protection = old
+        .lint
+        .advice
+        .protection
+        .iter()
+        .any(|&(key, value)| adopted.object.annotation(key).map(Node::text) == Some(value));
+    !adopted.policy.is_frozen && (old.prune_policy.tracking.yields_to(new.prune_policy.tracking) || brings_protection)
+}
+
+/// Whether its owner creates it when it is missing.
+fn is_created(applied: &Applied) -> bool {
+    applied.policy.barrier.is_none_or(|it| !matches!(it.kind, BarrierKind::Excluded | BarrierKind::Duplicate))
 }

@@ -6,15 +6,19 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 
 use super::edits::Edits;
-use super::history::Query;
+use super::history::HistoryQuery;
 use super::immutable::{has_fixed_fields, refused_change};
 use super::waiting::{self, is_waiting, leaves_nothing};
 use crate::manifest::{ObjectId, Origin};
 use crate::render::{Applied, Fleet, Guard, Owner, OwnerKey};
 use crate::snapshot::path;
 
-pub fn queries<'a>(base: &'a Fleet, head: &Fleet, edits: &Edits) -> Vec<Query<'a>> {
-    let blocked = [base, head].map(waiting::blocked);
+pub fn queries<'a>(
+    base: &'a Fleet,
+    head: &Fleet,
+    edits: &Edits,
+    blocked: &[HashSet<OwnerKey>; 2],
+) -> Vec<HistoryQuery<'a>> {
     let losing = LazyCell::new(|| losing(base, head));
     let removes_unread = LazyCell::new(|| removes_unread_manifest(base, edits));
     // An owner whose spec does not arrive prunes by the spec that it has.
@@ -33,19 +37,19 @@ pub fn queries<'a>(base: &'a Fleet, head: &Fleet, edits: &Edits) -> Vec<Query<'a
         }
     }
     let query = |before: &'a Arc<Owner>| {
-        let is_above_a_loss = above_losses.contains(&before.key);
+        let has_losing_child = above_losses.contains(&before.key);
         let stale_owners = stale_owners.remove(&before.key).unwrap_or_default();
-        query(before, head.owner(&before.key).map(Arc::as_ref), stale_owners, is_above_a_loss, &blocked)
+        query(before, head.owner(&before.key).map(Arc::as_ref), stale_owners, has_losing_child, blocked)
     };
     base.owners().iter().filter_map(query).collect()
 }
 
 /// With no change in view: the protected objects that are never updated.
-pub fn of_protection<'a>(fleet: &'a Fleet) -> Vec<Query<'a>> {
+pub fn of_protection<'a>(fleet: &'a Fleet) -> Vec<HistoryQuery<'a>> {
     let query = |owner: &'a Arc<Owner>| {
         let objects = owner.rendering.objects.iter().filter(|it| it.policy.barrier.is_some() && is_protected(it));
         let objects: Vec<_> = objects.map(|applied| applied.id.clone()).collect();
-        (!objects.is_empty()).then(|| Query { objects, ..Query::of(owner) })
+        (!objects.is_empty()).then(|| HistoryQuery { objects, ..HistoryQuery::of(owner) })
     };
     fleet.owners().iter().filter_map(query).collect()
 }
@@ -54,35 +58,38 @@ fn query<'a>(
     before: &'a Arc<Owner>,
     after: Option<&Owner>,
     stale_owners: Vec<ObjectId>,
-    is_above_a_loss: bool,
+    has_losing_child: bool,
     [blocked_before, blocked_after]: &[HashSet<OwnerKey>; 2],
-) -> Option<Query<'a>> {
-    let mut query = Query { objects: stale_owners, ..Query::of(before) };
+) -> Option<HistoryQuery<'a>> {
+    let mut query = HistoryQuery { objects: stale_owners, ..HistoryQuery::of(before) };
     if before.rendering.outcome.is_broken() {
         // An owner that stays broken prunes nothing.
-        return Some(Query { is_cursory: after.is_some_and(|it| it.rendering.outcome.is_broken()), ..query });
+        return Some(HistoryQuery {
+            is_recent_only: after.is_some_and(|it| it.rendering.outcome.is_broken()),
+            ..query
+        });
     }
     let was_waiting = is_waiting(before, blocked_before);
     let is_resumed = was_waiting && after.is_none_or(|after| !is_waiting(after, blocked_after));
     let mut is_at_stake = is_resumed || (before.suspended_source.is_some() && before.parent.is_some());
     if before.prune_policy.prunes_leftovers && before.rendering.is_rendered() {
         query.wants_leftovers = after.is_some_and(|after| starts_to_prune(before, after));
-        query.is_thorough = after.map_or(before.prune_policy.cascades, |_| query.wants_leftovers);
+        query.reads_all_recent = after.map_or(before.prune_policy.cascades, |_| query.wants_leftovers);
     }
-    query.is_thorough |= is_above_a_loss;
+    query.reads_all_recent |= has_losing_child;
     let is_compared =
         after.is_none_or(|it| it.rendering.is_rendered() && !Arc::ptr_eq(&it.rendering, &before.rendering));
     for old in before.rendering.objects.iter().take_while(|_| is_compared) {
         let new = after.and_then(|after| after.rendering.get(&old.id));
-        if is_thawed(before, after, old, new) {
+        if receives_missed_updates(before, after, old, new) {
             query.objects.push(old.id.clone());
         }
         is_at_stake |= was_waiting && new.is_none();
-        query.is_thorough |= new.map_or_else(|| is_protected(old), |new| may_end_a_refusal(old, new));
+        query.reads_all_recent |= new.map_or_else(|| is_protected(old), |new| may_end_a_refusal(old, new));
     }
     // A round with fewer owners opened may have looked back already.
     let was_recalled = !Arc::ptr_eq(&before.rendering, &before.inventory);
-    (is_at_stake || was_recalled || query.is_thorough || !query.objects.is_empty()).then_some(query)
+    (is_at_stake || was_recalled || query.reads_all_recent || !query.objects.is_empty()).then_some(query)
 }
 
 fn starts_to_prune(before: &Owner, after: &Owner) -> bool {
@@ -91,7 +98,7 @@ fn starts_to_prune(before: &Owner, after: &Owner) -> bool {
 }
 
 /// Whether the object has missed updates, and the change removes it, marks it or lets them through.
-fn is_thawed(before: &Owner, after: Option<&Owner>, old: &Applied, new: Option<&Applied>) -> bool {
+fn receives_missed_updates(before: &Owner, after: Option<&Owner>, old: &Applied, new: Option<&Applied>) -> bool {
     let ignored = |owner: &Owner| owner.rendering.ignored_fields.get(&old.id).cloned();
     match (old.policy.barrier, after.zip(new)) {
         (Some(_), None) => true,

@@ -18,12 +18,17 @@ mod order;
 mod other_layout;
 mod owner_diff;
 mod partial_rollout;
+mod pins;
 mod planner;
+mod prune;
 mod race;
 mod removal;
 mod renames;
+mod side_renderer;
 mod sides;
+mod uninstall;
 mod unseen;
+mod update;
 mod waiting;
 
 use std::sync::Arc;
@@ -55,6 +60,16 @@ pub struct Plan {
     /// The files that differ, sorted.
     pub changed_paths: Vec<String>,
     pub fallback: Fallback,
+}
+
+impl Plan {
+    /// Each of `changes` takes the place of any for the same object.
+    fn override_changes(&mut self, mut changes: Vec<Change>) {
+        changes.append(&mut self.changes);
+        changes.sort_by(|a, b| (&a.cluster, &a.id).cmp(&(&b.cluster, &b.id)));
+        changes.dedup_by(|a, b| (&a.cluster, &a.id) == (&b.cluster, &b.id));
+        self.changes = changes;
+    }
 }
 
 pub struct OwnerChange {

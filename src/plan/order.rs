@@ -10,12 +10,12 @@ use crate::render::{Fleet, Owner};
 #[derive(Clone, Copy)]
 pub struct Order {
     pub pruner_waits: bool,
-    pub holder_waits: bool,
+    pub adopter_waits: bool,
 }
 
 impl Order {
-    pub fn of(pruner: &Owner, holder: &Owner, fleet: &Fleet) -> Self {
-        Self { pruner_waits: waits_for(pruner, holder, fleet), holder_waits: waits_for(holder, pruner, fleet) }
+    pub fn of(pruner: &Owner, adopter: &Owner, fleet: &Fleet) -> Self {
+        Self { pruner_waits: waits_for(pruner, adopter, fleet), adopter_waits: waits_for(adopter, pruner, fleet) }
     }
 }
 

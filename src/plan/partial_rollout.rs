@@ -25,29 +25,29 @@ pub struct RolloutState<'a> {
     pub rollout: PartialRollout,
 }
 
-pub struct Reader<'a> {
+pub struct Rollout<'a> {
     sides: &'a Sides,
     before: &'a Arc<Owner>,
     after: Option<&'a Arc<Owner>>,
     suppliers: Vec<Supplier<'a>>,
 }
 
-impl<'a> Reader<'a> {
+impl<'a> Rollout<'a> {
     /// `None` if no more than its files change.
     pub fn of(before: &'a Arc<Owner>, sides: &'a Sides, has_variables: bool) -> Option<Self> {
         let after = sides.head.owner(&before.key);
-        let mut reader = Self { sides, before, after, suppliers: Vec::new() };
+        let mut rollout = Self { sides, before, after, suppliers: Vec::new() };
         if after.is_none_or(|after| after.manifest.node.get("spec") != before.manifest.node.get("spec")) {
             let key = before.parent.as_ref().unwrap_or(&before.key);
-            reader.suppliers.push(Supplier { key, has_spec: true, objects: Vec::new() });
+            rollout.suppliers.push(Supplier { key, has_spec: true, objects: Vec::new() });
         }
         if let Some(after) = after.filter(|after| has_variables && !Arc::ptr_eq(&before.rendering, &after.rendering)) {
-            before.needs().into_iter().chain(after.needs()).for_each(|id| reader.note_need(id));
+            before.needs().into_iter().chain(after.needs()).for_each(|id| rollout.add_input(id));
         }
-        (!reader.suppliers.is_empty()).then_some(reader)
+        (!rollout.suppliers.is_empty()).then_some(rollout)
     }
 
-    fn note_need(&mut self, id: ObjectId) {
+    fn add_input(&mut self, id: ObjectId) {
         let [old, new] = [&self.sides.base, &self.sides.head].map(|it| it.owners_of(&self.before.key.home, &id).next());
         let is_changed = old.map(|(_, it)| &it.object.node) != new.map(|(_, it)| &it.object.node);
         let Some((owner, _)) = new.or(old).filter(|_| is_changed) else { return };
@@ -65,7 +65,7 @@ impl<'a> Reader<'a> {
     }
 
     /// Every partial rollout but base and head themselves.
-    pub fn moments(&self, are_files_changed: bool) -> impl Iterator<Item = RolloutState<'a>> {
+    pub fn states(&self, are_files_changed: bool) -> impl Iterator<Item = RolloutState<'a>> {
         let everyone = (1usize << self.suppliers.len()) - 1;
         let with_new_files = (1..=everyone).filter(move |late| are_files_changed || *late != everyone);
         let with_old_files = (0..everyone).filter(move |_| are_files_changed);
@@ -75,12 +75,12 @@ impl<'a> Reader<'a> {
                 let all = self.suppliers.iter().enumerate();
                 all.filter(|(index, _)| (set >> index & 1 == 1) == is_late).map(|(_, it)| it).collect::<Vec<_>>()
             };
-            self.moment(&members(true), &members(false), has_old_files)
+            self.state(&members(true), &members(false), has_old_files)
         })
     }
 
     /// `None` if it cannot come about, or if the owner would only stall.
-    fn moment(&self, late: &[&Supplier], early: &[&Supplier], has_old_files: bool) -> Option<RolloutState<'a>> {
+    fn state(&self, late: &[&Supplier], early: &[&Supplier], has_old_files: bool) -> Option<RolloutState<'a>> {
         let Sides { base, head, .. } = self.sides;
         let has_old_spec = late.iter().any(|supplier| supplier.has_spec);
         let (owner, fleet) = if has_old_spec { (self.before, base) } else { (self.after?, head) };

@@ -1,16 +1,25 @@
 //! Puts the steps of a plan in order.
 
 use std::cell::OnceCell;
+use std::mem::take;
 use std::sync::Arc;
 
 use foldhash::HashSet;
 
 use super::blame::Blame;
+use super::cascade;
 use super::edits::Edits;
+use super::hooks;
 use super::ledger::Ledger;
+use super::owner_diff;
+use super::race;
 use super::removal::Removals;
+use super::side_renderer::SideRenderer;
 use super::sides::Sides;
-use super::{Change, Fallback, Fate, OwnedObject, OwnerChange, Plan, Step, claims, lazy_render, unseen};
+use super::update;
+use super::{
+    Change, Fallback, Fate, OwnedObject, OwnerChange, Plan, Step, claims, lazy_render, other_layout, pins, unseen,
+};
 use crate::discovery::Discovery;
 use crate::manifest::Object;
 use crate::render::{Layout, Outcome, Owner, PartialRollout, RenderDepths, RenderOptions};
@@ -27,53 +36,54 @@ pub struct Planner<'a> {
     pub is_stateful: IsStateful<'a>,
     /// Whether the config says that nothing applies a file.
     pub is_unmanaged: &'a dyn Fn(&str) -> bool,
-    /// The owners whose charts and downloads are read from the start. A plan adds those that it needs.
-    pub depths: &'a RenderDepths,
 }
-
-const PIN: &str = "until its pin moves on";
 
 impl Planner<'_> {
     pub fn plan(&self, base: &Revision, head: &Revision) -> Plan {
-        let judged = |planner: &Planner| {
-            let plan = |planner: &Planner| {
-                let plan = planner.plan_under_layouts(base, head);
-                Plan { fallback: Fallback::of(&plan, self.discovery, self.is_unmanaged), ..plan }
-            };
-            let first = plan(planner);
-            let Some(depths) = &lazy_render::open_possible_readers(&first, self.is_unmanaged) else { return first };
-            RenderOptions { depths: Some(depths), ..self.discovery.renderer.options(base, planner.base_layout) }
-                .prefetch(&first.base);
-            plan(&Planner { depths, ..*planner })
-        };
-        let own = self.own_base_layout;
-        let mut plan =
-            judged(&Planner { base_layout: if self.is_blinded(base) { own } else { self.base_layout }, ..*self });
+        let Self { discovery, base_layout, own_base_layout: own, head_layout, .. } = *self;
+        let mut sides = SideRenderer { discovery, base_layout, head_layout, depths: &RenderDepths::default() };
+        if other_layout::hides_owners(sides, own, base) {
+            sides.base_layout = own;
+        }
+        let mut plan = self.with_fallback(sides, base, head);
         // A change must not loosen its own gate by what it says of the layout.
-        if self.head_layout != own {
-            plan.add_losses_of(judged(&Planner { base_layout: own, head_layout: own, ..*self }));
+        if head_layout != own {
+            let under_base_layout = SideRenderer { base_layout: own, head_layout: own, ..sides };
+            other_layout::add_losses(&mut plan, self.with_fallback(under_base_layout, base, head));
         }
         plan
     }
 
-    fn plan_under_layouts(&self, base: &Revision, head: &Revision) -> Plan {
+    fn with_fallback(&self, sides: SideRenderer, base: &Revision, head: &Revision) -> Plan {
+        let plan = |sides: SideRenderer| {
+            let plan = self.of_owners(sides, base, head);
+            Plan { fallback: Fallback::of(&plan, self.discovery, self.is_unmanaged), ..plan }
+        };
+        let first = plan(sides);
+        let Some(depths) = &lazy_render::open_possible_readers(&first, self.is_unmanaged) else { return first };
+        let sides = SideRenderer { depths, ..sides };
+        sides.base_options(base).prefetch(&first.base);
+        plan(sides)
+    }
+
+    fn of_owners(&self, sides: SideRenderer, base: &Revision, head: &Revision) -> Plan {
         let edits = Edits::new(base.files.clone(), head.files.clone());
-        let (mut depths, mut earlier) = (self.depths.clone(), None);
+        let (mut depths, mut earlier) = (sides.depths.clone(), None);
         // Each round takes some owner a step further, and no owner has more than two steps to take.
         loop {
-            let planner = Planner { depths: &depths.clone(), ..*self };
-            let fleets = planner.fleets(base, head, &edits, earlier.as_ref());
+            let sides = SideRenderer { depths: &depths.clone(), ..sides };
+            let fleets = sides.fleets(base, head, &edits, earlier.as_ref());
             let fleets = &*earlier.insert(fleets);
             let is_pinned = fleets[1].owners().iter().any(|owner| owner.is_pinned) && !edits.paths.is_empty();
-            let unpinned = is_pinned.then(|| planner.unpinned(fleets));
-            let mut revise =
-                |fleets| lazy_render::open_differing(fleets, self.discovery.renderer.fetches(), &mut depths);
+            let unpinned = is_pinned.then(|| sides.unpinned(fleets));
+            let fetches = self.discovery.renderer.fetches();
+            let mut revise = |fleets| lazy_render::open_differing(fleets, fetches, &mut depths);
             if revise(fleets) || unpinned.as_ref().is_some_and(revise) {
                 continue;
             }
-            let mut plan = planner.compare(Sides::new(fleets.clone()), &edits, false);
+            let mut plan = self.compare(sides, Sides::new(fleets.clone()), &edits, false);
             if let Some(unpinned) = unpinned {
-                plan.defer(planner.compare(Sides::new(unpinned), &edits, true));
+                pins::defer(&mut plan, self.compare(sides, Sides::new(unpinned), &edits, true));
             }
             if !lazy_render::open_affected(&plan, &mut depths) {
                 return plan;
@@ -81,34 +91,34 @@ impl Planner<'_> {
         }
     }
 
-    fn compare(&self, sides: Sides, edits: &Edits, ignores_pins: bool) -> Plan {
+    fn compare(&self, renderer: SideRenderer, sides: Sides, edits: &Edits, ignores_pins: bool) -> Plan {
         let (base, head) = (&sides.base, &sides.head);
         let blame = Blame { sides: &sides, edits, removals: Removals::new(edits, &self.discovery.renderer.parser) };
-        let options = RenderOptions { ignores_pins, ..self.head_options(&head.revision, base) };
+        let options = RenderOptions { ignores_pins, ..renderer.head_options(&head.revision, base) };
         let replay = |owner: &Owner, rollout: &PartialRollout| {
             Some(Arc::new(sides.scopes.corrected(&options.replay(owner, head, rollout)?)))
         };
-        let mut ledger = Ledger::new(&blame);
+        let ledger = &mut Ledger::new(&blame);
         let mut owners = Vec::new();
         for after in head.owners() {
             let before = base.owner(&after.key);
             if before.is_none_or(|before| differs(before, after, edits)) {
-                before.inspect(|before| ledger.compare(before, after, self.is_stateful));
-                ledger.replace_by_hooks(after, self.is_stateful);
-                unseen::compare(&mut ledger, before, after);
+                before.inspect(|before| owner_diff::compare(ledger, before, after, self.is_stateful));
+                hooks::replace_by_hooks(ledger, after, self.is_stateful);
+                unseen::compare(ledger, before, after);
                 let cause = before.and_then(|before| cause_of_emptiness(&blame, before, after));
                 owners.push(OwnerChange { before: before.cloned(), after: after.clone(), cause });
             }
         }
-        ledger.follow_up(&replay);
-        ledger.update_adopted(self.is_stateful);
-        base.owners().iter().for_each(|before| ledger.race(before, &replay, ignores_pins));
-        ledger.follow_up(&replay);
-        ledger.delete_claims_of_sets();
-        note_additions(&mut ledger, &owners);
-        excuse_idle_owners(&mut ledger);
-        let at_risk = ledger.at_risk(&replay);
-        let (changes, blind_spots) = (ledger.changes.into_values().collect(), ledger.blind_spots);
+        cascade::follow_up(ledger, &replay);
+        update::update_adopted(ledger, self.is_stateful);
+        base.owners().iter().for_each(|before| race::race(ledger, before, &replay, ignores_pins));
+        cascade::follow_up(ledger, &replay);
+        claims::delete_claims_of_sets(ledger);
+        note_additions(ledger, &owners);
+        expect_harmless_owners(ledger);
+        let at_risk = cascade::at_risk(ledger, &replay);
+        let (changes, blind_spots) = (take(&mut ledger.changes).into_values().collect(), take(&mut ledger.blind_spots));
         let changed_paths = edits.paths.iter().map(|path| (*path).to_owned()).collect();
         Plan {
             base: base.clone(),
@@ -172,7 +182,7 @@ fn note_additions(ledger: &mut Ledger, owners: &[OwnerChange]) {
 
 /// An owner whose loss takes nothing with it is no surprise, however it comes about. Nor is a generated one that
 /// goes with the manifest of what generates it.
-fn excuse_idle_owners(ledger: &mut Ledger) {
+fn expect_harmless_owners(ledger: &mut Ledger) {
     let base = &ledger.blame.sides.base;
     let lost = ledger.changes.values().filter(|change| change.fate.is_lost());
     let cascaded = lost.filter(|change| change.chain.iter().any(|step| matches!(step, Step::Cascade(_))));
@@ -185,45 +195,5 @@ fn excuse_idle_owners(ledger: &mut Ledger) {
         let is_generated = owner.manifest.provenance.origin.is_templated();
         change.is_expected |= !destructive.contains(&owner.key)
             || (is_generated && ledger.blame.is_expected(&change.owned().owner.manifest, None));
-    }
-}
-
-impl Plan {
-    /// Adds what `later`, the plan once every pin has caught up, loses and this one does not.
-    fn defer(&mut self, later: Self) {
-        let mut deferred = Vec::new();
-        for mut change in later.changes.into_iter().filter(|change| change.fate.is_lost()) {
-            let is_held = self.head.owners_of(&change.cluster, &change.id).next().is_some()
-                || claims::is_made_in(&self.head, &change);
-            let is_out_of_sight =
-                self.head.owner(&change.owned().owner.key).is_none_or(|it| !it.inventory.is_rendered());
-            let position =
-                self.changes.binary_search_by(|it| (&it.cluster, &it.id).cmp(&(&change.cluster, &change.id)));
-            if (is_held || is_out_of_sight)
-                && !position.is_ok_and(|position| self.changes[position].fate >= Fate::Orphaned)
-            {
-                if change.owned().owner.suspended_source.is_none() {
-                    change.chain.push(Step::Waits(PIN));
-                }
-                deferred.push(Change { fate: Fate::Deferred, ..change });
-            }
-        }
-        deferred.append(&mut self.changes);
-        deferred.sort_by(|a, b| (&a.cluster, &a.id).cmp(&(&b.cluster, &b.id)));
-        deferred.dedup_by(|a, b| (&a.cluster, &a.id) == (&b.cluster, &b.id));
-        self.changes = deferred;
-        let pruned: Vec<_> = later.blind_spots.into_iter().filter(|spot| unseen::is_pruned_later(spot, self)).collect();
-        self.blind_spots.extend(pruned);
-
-        // What will stop building is best said now, while the change that breaks it is in view.
-        let breaks_later = |change: &OwnerChange| {
-            let builds_now =
-                self.head.owner(&change.after.key).is_some_and(|it| it.is_pinned && !it.rendering.outcome.is_broken());
-            builds_now
-                && change.after.rendering.outcome.is_broken()
-                && change.before.as_ref().is_some_and(|it| it.rendering.is_rendered())
-        };
-        let breaking: Vec<_> = later.owners.into_iter().filter(breaks_later).collect();
-        self.owners.extend(breaking);
     }
 }

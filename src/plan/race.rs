@@ -8,56 +8,60 @@ use foldhash::HashSet;
 
 use super::cascade::Replay;
 use super::ledger::{CauseChain, Ledger};
-use super::partial_rollout::{Reader, RolloutState};
+use super::partial_rollout::{Rollout, RolloutState};
+use super::prune;
 use super::{Fate, Step};
 use crate::manifest::ObjectId;
 use crate::render::{Fleet, Owner};
 
-impl Ledger<'_> {
-    /// Variables are left out where a pin has been set aside, since they arrive long before it moves.
-    pub fn race(&mut self, before: &Arc<Owner>, replay: Replay, ignores_pins: bool) {
-        let edits = self.blame.edits;
-        let Some(reader) = Reader::of(before, self.blame.sides, !ignores_pins) else { return };
-        let are_files_changed = before.input_paths().any(|path| edits.touches(&path) || edits.removes(&path));
-        let step = if reader.has_changed_variables() { Step::PrunedMidway } else { Step::PrunedByOldSpec };
-        for moment in reader.moments(are_files_changed).filter(|it| it.owner.prunes_by_itself()) {
-            replay(moment.owner, &moment.rollout).inspect(|stale| self.prune_at(&moment, before, stale, step));
-        }
+/// Variables are left out where a pin has been set aside, since they arrive long before it moves.
+pub fn race(ledger: &mut Ledger, before: &Arc<Owner>, replay: Replay, ignores_pins: bool) {
+    let edits = ledger.blame.edits;
+    let Some(rollout) = Rollout::of(before, ledger.blame.sides, !ignores_pins) else { return };
+    let are_files_changed = before.input_paths().any(|path| edits.touches(&path) || edits.removes(&path));
+    let step = if rollout.has_changed_variables() { Step::PrunedMidway } else { Step::PrunedByOldSpec };
+    for state in rollout.states(are_files_changed).filter(|it| it.owner.prunes_by_itself()) {
+        replay(state.owner, &state.rollout).inspect(|stale| prune_at(ledger, &state, before, stale, step));
     }
+}
 
-    fn prune_at(&mut self, moment: &RolloutState, before: &Arc<Owner>, stale: &Arc<Owner>, step: fn(ObjectId) -> Step) {
-        let blame = self.blame;
-        let after = blame.sides.head.owner(&before.key);
-        let Some(newly_named) = accepted_newcomers(stale, before, after) else { return };
-        let (newcomers, setting) = (OnceCell::new(), OnceCell::new());
-        let in_settings = LazyCell::new(|| after.map(|after| blame.owner(before, after)));
-        let is_suspended = |fleet: &Fleet| {
-            before.parent.as_ref().and_then(|key| fleet.owner(key)).is_some_and(|it| it.order.suspension.is_some())
-        };
-        let keeps_its_spec = is_suspended(&blame.sides.base) && is_suspended(&blame.sides.head);
-        let is_leaving = |id| stale.inventory.get(id).is_none() && !newly_named.contains(id);
-        for applied in before.inventory.objects.iter().filter(|applied| is_leaving(&applied.id)) {
-            let settled = self.changes.get(&(before.cluster.clone(), applied.id.clone()));
-            let is_still_applied = after.is_some_and(|after| after.inventory.get(&applied.id).is_some());
-            // What the new spec lets go of in the end has its fate already.
-            if settled.is_some_and(|change| matches!(change.fate, Fate::Rotated | Fate::Recreated | Fate::Deleted))
-                || !(moment.has_old_spec || is_still_applied)
-                || !moment.owner.prune_policy.can_prune(applied.policy)
-            {
-                continue;
-            }
-            let cause = is_still_applied.then(|| in_settings.clone()).flatten();
-            let cause = cause.unwrap_or_else(|| blame.departure(before, stale, applied, None, &setting));
-            let trail = CauseChain::new(cause)
-                .racing(!(moment.has_old_spec && keeps_its_spec))
-                .then(step(before.key.id.clone()));
-            self.prune(before, stale, &[applied], Some(&trail), &newcomers);
+fn prune_at(
+    ledger: &mut Ledger,
+    state: &RolloutState,
+    before: &Arc<Owner>,
+    stale: &Arc<Owner>,
+    step: fn(ObjectId) -> Step,
+) {
+    let blame = ledger.blame;
+    let after = blame.sides.head.owner(&before.key);
+    let Some(newly_named) = accepted_additions(stale, before, after) else { return };
+    let (added, setting) = (OnceCell::new(), OnceCell::new());
+    let in_settings = LazyCell::new(|| after.map(|after| blame.owner(before, after)));
+    let is_suspended = |fleet: &Fleet| {
+        before.parent.as_ref().and_then(|key| fleet.owner(key)).is_some_and(|it| it.order.suspension.is_some())
+    };
+    let keeps_its_spec = is_suspended(&blame.sides.base) && is_suspended(&blame.sides.head);
+    let is_leaving = |id| stale.inventory.get(id).is_none() && !newly_named.contains(id);
+    for applied in before.inventory.objects.iter().filter(|applied| is_leaving(&applied.id)) {
+        let settled = ledger.changes.get(&(before.cluster.clone(), applied.id.clone()));
+        let is_still_applied = after.is_some_and(|after| after.inventory.get(&applied.id).is_some());
+        // What the new spec lets go of in the end has its fate already.
+        if settled.is_some_and(|change| matches!(change.fate, Fate::Rotated | Fate::Recreated | Fate::Deleted))
+            || !(state.has_old_spec || is_still_applied)
+            || !state.owner.prune_policy.can_prune(applied.policy)
+        {
+            continue;
         }
+        let cause = is_still_applied.then(|| in_settings.clone()).flatten();
+        let cause = cause.unwrap_or_else(|| blame.departure(before, stale, applied, None, &setting));
+        let chain =
+            CauseChain::new(cause).racing(!(state.has_old_spec && keeps_its_spec)).then(step(before.key.id.clone()));
+        prune::prune(ledger, before, stale, &[applied], Some(&chain), &added);
     }
 }
 
 /// The ids that `stale` adds, as the API server gets them. `None` if its apply fails, since that prunes nothing.
-fn accepted_newcomers(stale: &Owner, before: &Owner, after: Option<&Arc<Owner>>) -> Option<HashSet<ObjectId>> {
+fn accepted_additions(stale: &Owner, before: &Owner, after: Option<&Arc<Owner>>) -> Option<HashSet<ObjectId>> {
     let rendering = &stale.rendering;
     if !rendering.is_rendered()
         || stale.cluster != before.cluster

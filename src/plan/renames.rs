@@ -38,18 +38,18 @@ fn manifest_key(applied: &Applied) -> (&EcoString, FilePath, &EcoString) {
 impl<'a> AddedObjects<'a> {
     pub fn new(before: &Owner, after: &'a Owner) -> Self {
         let known: HashSet<_> = before.inventory.objects.iter().map(manifest_key).collect();
-        let mut newcomers = Self::default();
+        let mut added = Self::default();
         for applied in after.inventory.objects.iter().filter(|applied| before.inventory.get(&applied.id).is_none()) {
             let (kind, file, written_name) = manifest_key(applied);
-            newcomers.by_written_name.entry((kind, written_name)).or_default().push(applied);
+            added.by_written_name.entry((kind, written_name)).or_default().push(applied);
             if !known.contains(&(kind, file, written_name)) {
-                newcomers.by_file.entry((kind, file)).or_default().push(applied);
-                newcomers.by_place.entry([kind, &applied.id.namespace]).or_default().push(applied);
+                added.by_file.entry((kind, file)).or_default().push(applied);
+                added.by_place.entry([kind, &applied.id.namespace]).or_default().push(applied);
             }
-            newcomers.by_stem.insert(stem(applied), applied);
+            added.by_stem.insert(stem(applied), applied);
         }
-        newcomers.by_file.values_mut().for_each(|all| all.sort_by_key(|it| it.object.provenance.document.line));
-        newcomers
+        added.by_file.values_mut().for_each(|all| all.sort_by_key(|it| it.object.provenance.document.line));
+        added
     }
 
     /// The same generated object, with another hash or none.

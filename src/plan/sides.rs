@@ -1,20 +1,21 @@
-//! Renders both sides, with base as the clusters hold it.
+//! Base and head, and which of head's owners the change leaves waiting.
 
-use foldhash::HashMap;
+use std::sync::Arc;
 
-use super::edits::Edits;
-use super::history::{self, Query};
-use super::{Planner, last_applied, look_back, waiting};
-use crate::render::{Fleet, LastApplied, RenderOptions, Scopes};
-use crate::snapshot::Revision;
+use foldhash::HashSet;
 
-/// A stalled owner's inventory may hold further stalled owners.
-const NESTED_STALLS: usize = 3;
+use super::order::awaited;
+use super::waiting;
+use crate::render::{Fleet, Owner, OwnerKey, Scopes};
 
 pub struct Sides {
     pub base: Fleet,
     pub head: Fleet,
     pub scopes: Scopes,
+    /// Head's owners that wait for a stalled dependency.
+    pub blocked: HashSet<OwnerKey>,
+    /// Head's owners that wait for a dependency which the change removes.
+    missing_a_dependency: HashSet<OwnerKey>,
 }
 
 impl Sides {
@@ -22,71 +23,35 @@ impl Sides {
         let scopes = Scopes::defined_in([&base, &head]);
         scopes.correct(&mut base);
         scopes.correct(&mut head);
-        Self { base, head, scopes }
-    }
-}
-
-impl<'a> Planner<'a> {
-    fn base_options(&self, revision: &'a Revision) -> RenderOptions<'a> {
-        RenderOptions { depths: Some(self.depths), ..self.discovery.renderer.options(revision, self.base_layout) }
+        let first: Vec<_> = head.owners().iter().filter(|owner| has_lost_a_dependency(owner, &base, &head)).collect();
+        let missing_a_dependency =
+            first.iter().map(|owner| owner.key.clone()).chain(waiting::dependents_of(first.clone(), &head)).collect();
+        Self { blocked: waiting::blocked(&head), missing_a_dependency, base, head, scopes }
     }
 
-    pub(super) fn head_options(&self, revision: &'a Revision, base: &'a Fleet) -> RenderOptions<'a> {
-        RenderOptions {
-            live: Some(base),
-            depths: Some(self.depths),
-            ..self.discovery.renderer.options(revision, self.head_layout)
-        }
+    /// Whether the change removes an owner that this one waits for, at any remove.
+    pub fn awaits_a_removed_owner(&self, owner: &Owner) -> bool {
+        has_lost_a_dependency(owner, &self.base, &self.head)
+            || awaited(owner, &self.head).any(|it| self.missing_a_dependency.contains(&it.key))
     }
-}
 
-impl Planner<'_> {
-    /// Base and head. `earlier` are the same with fewer owners opened.
-    pub(super) fn fleets(
-        &self,
-        base_revision: &Revision,
-        head_revision: &Revision,
-        edits: &Edits,
-        earlier: Option<&[Fleet; 2]>,
-    ) -> [Fleet; 2] {
-        let render = |options: RenderOptions, side: usize| {
-            earlier.map_or_else(|| self.discovery.discover(options), |fleets| options.reopen(&fleets[side]))
+    /// Whether the change itself stops something that the owner waits for, which may act on the change first.
+    pub fn races_a_pause(&self, before: &Owner, after: &Owner) -> bool {
+        let Sides { base, head, .. } = self;
+        let is_paused = |owner: &Arc<Owner>| {
+            owner.order.waits.is_some() && base.owner(&owner.key).is_some_and(|it| it.order.waits.is_none())
         };
-        if let Some([base, head]) = earlier {
-            self.base_options(base_revision).prefetch(base);
-            self.head_options(head_revision, base).prefetch(head);
-        }
-        let mut base = render(self.base_options(base_revision), 0);
-        let mut head = render(self.head_options(head_revision, &base), 1);
-        let (mut known, mut asked) = (LastApplied::default(), HashMap::default());
-        for _ in 0..NESTED_STALLS {
-            let mut queries = look_back::queries(&base, &head, edits);
-            // An owner is asked about again only once it turns out to have another spec, or nothing to wait for.
-            let blocked = waiting::blocked(&base);
-            queries.retain(|Query { owner, .. }| {
-                let state = (owner.manifest.node.clone(), blocked.contains(&owner.key));
-                asked.insert(owner.key.clone(), state.clone()).is_none_or(|earlier| earlier != state)
-            });
-            let histories = history::walk(queries, &base, self.discovery, self.base_options(base_revision));
-            if !last_applied::recall(&histories, &base, &head, &mut known) {
-                break;
-            }
-            base = self.base_options(base_revision).repeat(&base, &known);
-            head = self.discovery.discover(self.head_options(head_revision, &base));
-        }
-        [base, head]
+        let races = |owner: &Owner| base.owner(&owner.key).is_some_and(|earlier| self.races_a_pause(earlier, owner));
+        let parent = after.parent.as_ref().and_then(|key| head.owner(key));
+        // A source that the parent reads has fetched the change by the time it is suspended.
+        let has_own_source = parent.is_some_and(|parent| parent.order.source != after.order.source);
+        (before.suspended_source.is_none() && after.suspended_source.is_some() && has_own_source)
+            || (before.manifest.node != after.manifest.node && parent.is_some_and(|it| is_paused(it) || races(it)))
+            || (self.blocked.contains(&after.key) && waiting::dependencies(after, head).into_iter().any(is_paused))
+            || self.awaits_a_removed_owner(after)
     }
+}
 
-    /// Both sides as they will be applied once every pin has caught up.
-    pub(super) fn unpinned(&self, [pinned, head]: &[Fleet; 2]) -> [Fleet; 2] {
-        let options = RenderOptions { ignores_pins: true, ..self.base_options(&pinned.revision) };
-        let mut base = options.repeat(pinned, &LastApplied::default());
-        let known = last_applied::behind_pins(&base, pinned);
-        if !known.inventories.is_empty() {
-            base = options.repeat(pinned, &known);
-        }
-        let options = RenderOptions { ignores_pins: true, ..self.head_options(&head.revision, &base) };
-        let head = options.repeat(head, &LastApplied::default());
-        [base, head]
-    }
+fn has_lost_a_dependency(owner: &Owner, base: &Fleet, head: &Fleet) -> bool {
+    awaited(owner, base).any(|dependency| head.owner(&dependency.key).is_none())
 }

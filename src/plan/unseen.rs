@@ -34,7 +34,7 @@ fn replaces(ledger: &Ledger, new: &Unseen, entries: &[crate::manifest::Span]) ->
 }
 
 /// Those of `leaving` that are certainly gone. The rest may be in an unseen input that took their place.
-pub fn accounted_for<'a>(
+pub fn certainly_gone<'a>(
     ledger: &mut Ledger,
     before: &Owner,
     after: &Arc<Owner>,
@@ -42,7 +42,7 @@ pub fn accounted_for<'a>(
 ) -> Vec<&'a Applied> {
     for unseen in only_in(after, before).filter(|_| after.prune_policy.prunes) {
         let is_hidden = |applied: &mut &Applied| {
-            let is_applied = ledger.holder(&after.cluster, &applied.id).is_some();
+            let is_applied = ledger.head_owner(&after.cluster, &applied.id).is_some();
             !is_applied && replaces(ledger, unseen, &applied.object.provenance.included_by)
         };
         let hidden: Vec<_> = leaving.extract_if(.., is_hidden).map(|applied| applied.id.clone()).collect();
@@ -120,7 +120,7 @@ pub fn compare(ledger: &mut Ledger, before: Option<&Arc<Owner>>, after: &Arc<Own
             }
         }
         if !before.prune_policy.is_idle_when_unseen && after.prune_policy.inherited_prune != Guard::Blocked {
-            found.extend(displaced(blame, before, after).map(|(unseen, place)| spot(Risk::Pruned, unseen, place)));
+            found.extend(renamed_inputs(blame, before, after).map(|(unseen, place)| spot(Risk::Pruned, unseen, place)));
         }
         if after.prune_policy.prunes
             && after.prune_policy.inherited_prune != Guard::Blocked
@@ -170,7 +170,11 @@ pub fn is_pruned_later(spot: &BlindSpot, plan: &Plan) -> bool {
 }
 
 /// The inputs that are still there, but whose objects get another namespace or name, each with the line that does it.
-fn displaced<'a>(blame: &'a Blame, before: &'a Owner, after: &'a Owner) -> impl Iterator<Item = (&'a Unseen, Place)> {
+fn renamed_inputs<'a>(
+    blame: &'a Blame,
+    before: &'a Owner,
+    after: &'a Owner,
+) -> impl Iterator<Item = (&'a Unseen, Place)> {
     let mut at_head = HashMap::<_, Vec<_>>::default();
     for new in after.inventory.unseen_contents() {
         at_head.entry((new.kind, &new.name)).or_default().push(&new.naming);

@@ -7,7 +7,7 @@ use parking_lot::Mutex;
 
 use super::charts::{ChartError, ChartOutput, Release};
 use super::depth::Downloader;
-use super::fleet::{Index, Query};
+use super::fleet::{Index, KindQuery};
 use super::remote_inputs::RemoteInputs;
 use super::{
     ClusterName, Owner, OwnerKey, RenderDepth, RenderOptions, Rendering, Root, Sources, SuspendedSource, root_id,
@@ -43,7 +43,7 @@ pub(super) struct Notes {
 #[derive(Clone)]
 pub(super) enum Lookup {
     One(ObjectId, Option<Object>),
-    All(Query, Arc<[Object]>),
+    All(KindQuery, Arc<[Object]>),
 }
 
 impl Lookup {
@@ -82,15 +82,15 @@ impl<'a> Context<'a> {
 
     /// All objects of a kind that are applied to the home cluster, sorted by id.
     pub fn find_all(&self, group: &'static str, kind: &'static str) -> Arc<[Object]> {
-        self.answer(Query { group, kind, label: None })
+        self.answer(KindQuery { group, kind, label: None })
     }
 
     /// Those of them that carry a label.
     pub fn find_labelled(&self, group: &'static str, kind: &'static str, label: &'static str) -> Arc<[Object]> {
-        self.answer(Query { group, kind, label: Some(label) })
+        self.answer(KindQuery { group, kind, label: Some(label) })
     }
 
-    fn answer(&self, query: Query) -> Arc<[Object]> {
+    fn answer(&self, query: KindQuery) -> Arc<[Object]> {
         let most_complete = self.known.iter().flatten().last();
         let found = most_complete.map(|index| index.find_all(self.home, query)).unwrap_or_default();
         self.notes.lock().lookups.push(Lookup::All(query, found.clone()));

@@ -94,13 +94,13 @@ impl Slots {
 
 /// The objects of a kind, or only those that carry a label.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) struct Query {
+pub(super) struct KindQuery {
     pub group: &'static str,
     pub kind: &'static str,
     pub label: Option<&'static str>,
 }
 
-type Answers = HashMap<(ClusterName, Query), Arc<[Object]>>;
+type Answers = HashMap<(ClusterName, KindQuery), Arc<[Object]>>;
 
 /// Owners by key and objects by id.
 #[derive(Default)]
@@ -150,7 +150,7 @@ impl Index {
     }
 
     /// Sorted by id.
-    pub fn find_all(&self, cluster: &str, query: Query) -> Arc<[Object]> {
+    pub fn find_all(&self, cluster: &str, query: KindQuery) -> Arc<[Object]> {
         let search = || {
             let Some(index) = self.clusters.get(cluster) else { return Arc::default() };
             let is_wanted = |it: &&Applied| {

@@ -124,6 +124,16 @@ impl Tracking {
             _ => self == new,
         }
     }
+
+    /// Only recent versions of Helm check whose an object is before they uninstall it.
+    pub fn may_check_ownership(self) -> bool {
+        self == Self::Release
+    }
+
+    /// Argo CD's cascade is the finalizer itself, which cannot be added to an object that is being deleted.
+    pub fn may_cascade_by_new_spec(self) -> bool {
+        self != Self::Annotation
+    }
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -23,7 +23,7 @@ fn moved_along_a_chain(length: usize, objects: usize) -> crate::support::Run {
 
 #[test]
 fn a_very_long_chain_of_dependencies_is_refused() {
-    moved_along_a_chain(3000, 1).assert_gives_up("s of processor time");
+    moved_along_a_chain(20_000, 1).assert_gives_up("s of processor time");
 }
 
 #[test]

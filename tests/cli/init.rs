@@ -43,7 +43,7 @@ fn the_log_says_why_and_keeps_names_as_text() {
     let repo = Repo::flux();
     repo.write("clusters/a\u{1b}[2J/kustomization.yaml", "resources: [app.yaml, absent.yaml]\n");
     let run = repo.write("clusters/a\u{1b}[2J/app.yaml", application("a", "path: apps/docs")).run(&["tree", "-v"]);
-    for words in ["evidence=Bootstrap", "objection=DoesNotBuild", "it is this repository", "kind=Kustomization"] {
+    for words in ["evidence=Bootstrap", "rejection=DoesNotBuild", "it is this repository", "kind=Kustomization"] {
         assert!(run.stderr.contains(words), "{words}: {}", run.stderr);
     }
     assert!(!run.stderr.contains('\u{1b}'));

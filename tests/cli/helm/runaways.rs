@@ -10,7 +10,7 @@ fn one_runaway_release_is_a_failure_and_many_end_the_run() {
     let run = repo.check();
     assert_eq!(run.rules(), ["render-failure"]);
     assert!(run.stdout.contains("limit of 20 million steps"), "{}", run.stdout);
-    for number in 1..40 {
+    for number in 1..1000 {
         let release = MANIFEST.replacen("name: wiki", &format!("name: r{number}"), 1);
         repo.write(&format!("apps/wiki/{number}.yaml"), format!("{release}  values: {{spin: {number}}}\n"));
     }

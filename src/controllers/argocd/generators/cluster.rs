@@ -13,110 +13,111 @@ use crate::controllers::template::dns_name;
 use crate::kustomize::{Naming, Reason};
 use crate::manifest::{Node, Scalar, Span};
 
-impl Generators<'_> {
-    pub(super) fn clusters(&self, settings: &Node, listed: &[Node]) -> Generated {
-        let tests = |it: &&Node| it.fields_at("matchLabels").len() + it.items_at("matchExpressions").len() > 0;
-        let selector = settings.at("selector").filter(tests);
-        let is_selected = |it: &&Cluster| selector.is_none_or(|by| selector::matches(by, it.metadata.get("labels")));
-        let known: Vec<_> = self.clusters.iter().filter(is_selected).collect();
-        self.templater.spend(self.clusters.len())?;
-        let origin = |cluster: &Cluster| cluster.secret.as_ref().map_or(settings.span, |(_, span)| *span);
-        let mut sets: Vec<_> = known.iter().map(|cluster| self.parameters(cluster, origin(cluster))).collect();
-        if selector.is_none() && !known.iter().any(|cluster| cluster.is_local()) {
-            sets.push(self.parameters(&Cluster::new(LOCAL_NAME, LOCAL_SERVER, None, settings.span), settings.span));
-        }
-        let assumption = self.assume(settings, known.is_empty(), listed);
-        if assumption.flag_at("open") {
-            let mut naming = Naming { selection: assumption.text_at("selection").into(), ..Naming::default() };
-            selector.inspect(|selector| selector.visit(&mut |node| naming.set_by.push(node.span)));
-            self.note_unseen(
-                "clusters",
-                selector.unwrap_or(&Node::empty_map(settings.span)),
-                Reason::UnregisteredClusters,
-                naming,
-            );
-            let stand_ins = self.stand_ins(&assumption, settings);
-            let is_doubtful = !stand_ins.is_empty();
-            let other = selector.map(|_| self.stand_in(&symbol(assumption.text_at("label")), settings, settings.span));
-            sets.extend(stand_ins.into_iter().chain(other).map(|set| Parameters { is_doubtful, ..set }));
-        }
-        let sets = sets.into_iter().map(|set| self.with_values(set, settings)).collect::<Result<Vec<_>, _>>()?;
-        if settings.flag_at("flatList") {
-            let all = Node::seq(sets.into_iter().map(|set| set.values), settings.span);
-            return Ok(vec![Parameters::new(Node::map([("clusters", all)], settings.span), settings.span)]);
-        }
-        Ok(sets)
+pub fn generate(generators: &Generators, settings: &Node, listed: &[Node]) -> Generated {
+    let tests = |it: &&Node| it.fields_at("matchLabels").len() + it.items_at("matchExpressions").len() > 0;
+    let selector = settings.at("selector").filter(tests);
+    let is_selected = |it: &&Cluster| selector.is_none_or(|by| selector::matches(by, it.metadata.get("labels")));
+    let known: Vec<_> = generators.clusters.iter().filter(is_selected).collect();
+    generators.templater.spend(generators.clusters.len())?;
+    let origin = |cluster: &Cluster| cluster.secret.as_ref().map_or(settings.span, |(_, span)| *span);
+    let mut sets: Vec<_> = known.iter().map(|cluster| parameters(generators, cluster, origin(cluster))).collect();
+    if selector.is_none() && !known.iter().any(|cluster| cluster.is_local()) {
+        sets.push(parameters(generators, &Cluster::new(LOCAL_NAME, LOCAL_SERVER, None, settings.span), settings.span));
     }
-
-    /// What is taken for granted of a generator's clusters: whether there are unknown ones (`open`), a `label` for
-    /// them, those `listed`, and a `selection` that stays while its `tests` pick no fewer.
-    /// No edit to a set makes a cluster come or go, so the live revision's view stands.
-    fn assume(&self, settings: &Node, is_unanswered: bool, listed: &[Node]) -> Node {
-        let (span, label) = (settings.span, label(settings));
-        let made = &mut self.notes.borrow_mut().assumptions;
-        let is_alike = |it: &&Node| it.text_at("selector") == label;
-        if let Some(made) = made.iter().filter(is_alike).find(|it| it.span == span) {
-            return made.clone();
-        }
-        let recalled = self.recalled.iter().find(is_alike).or(self.recalled.get(made.len()));
-        let is_open = recalled.map_or(is_unanswered, |it| it.flag_at("open"));
-        let earlier = recalled.iter().flat_map(|it| it.items_at("listed")).map(|it| it.clone().placed_at(span));
-        let mut seen = HashSet::default();
-        let listed = listed.iter().cloned().chain(earlier).filter(|it| seen.insert(it.to_json().to_string()));
-        let tests = settings.at("selector").cloned().unwrap_or_else(|| Node::empty_map(span));
-        let mut as_narrow = self.recalled.iter().filter(|it| !narrowing::may_pick_fewer(it.at("tests"), Some(&tests)));
-        let as_narrow = as_narrow.clone().find(is_alike).or_else(|| as_narrow.next());
-        let selection = as_narrow.map_or_else(|| tests.to_json().to_string(), |it| it.text_at("selection").into());
-        let fields = [
-            ("selection", Node::string(selection, span)),
-            ("tests", tests),
-            ("label", Node::string(recalled.map_or(label.as_str(), |it| it.text_at("label")), span)),
-            ("selector", Node::string(label.as_str(), span)),
-            ("open", Node::scalar(Scalar::plain(is_open.to_string()), span)),
-            ("listed", Node::seq(listed, span)),
-        ];
-        let assumption = Node::map(fields, span);
-        made.push(assumption.clone());
-        assumption
+    let assumption = assume(generators, settings, known.is_empty(), listed);
+    if assumption.flag_at("open") {
+        let mut naming = Naming { selection: assumption.text_at("selection").into(), ..Naming::default() };
+        selector.inspect(|selector| selector.visit(&mut |node| naming.set_by.push(node.span)));
+        generators.note_unseen(
+            "clusters",
+            selector.unwrap_or(&Node::empty_map(settings.span)),
+            Reason::UnregisteredClusters,
+            naming,
+        );
+        let stand_ins = stand_ins(generators, &assumption, settings);
+        let is_doubtful = !stand_ins.is_empty();
+        let other =
+            selector.map(|_| stand_in(generators, &symbol(assumption.text_at("label")), settings, settings.span));
+        sets.extend(stand_ins.into_iter().chain(other).map(|set| Parameters { is_doubtful, ..set }));
     }
+    let sets = sets.into_iter().map(|set| generators.with_values(set, settings)).collect::<Result<Vec<_>, _>>()?;
+    if settings.flag_at("flatList") {
+        let all = Node::seq(sets.into_iter().map(|set| set.values), settings.span);
+        return Ok(vec![Parameters::new(Node::map([("clusters", all)], settings.span), settings.span)]);
+    }
+    Ok(sets)
+}
 
-    /// A stand-in for each listed cluster that is not known.
-    fn stand_ins(&self, assumption: &Node, settings: &Node) -> Vec<Parameters> {
-        let names = self.clusters.iter().flat_map(|it| [it.name.clone(), dns_name(&it.name).into(), it.server.clone()]);
-        let known: HashSet<EcoString> = names.chain([LOCAL_NAME.into(), LOCAL_SERVER.into()]).collect();
-        let is_of_a_cluster =
-            |key: &str| matches!(key, "name" | "nameNormalized" | "server") || key.starts_with("metadata.");
-        let stand_in = |identity: &Node| {
-            let first = identity.fields().first().filter(|first| !known.contains(first.node.text()))?;
-            identity.fields().iter().all(|field| is_of_a_cluster(&field.key)).then_some(())?;
-            let name = match identity.get("name").or(identity.get("nameNormalized")) {
-                Some(name) => name.text().into(),
-                None => symbol(&dns_name(&spelt_out(first.node.text()))),
-            };
-            let mut set = self.stand_in(&name, settings, identity.span);
-            identity.fields().iter().for_each(|field| set.values.set(&[&field.key], field.node.clone()));
-            Some(Parameters { listed_cluster: Some(name), ..set })
+/// What is taken for granted of a generator's clusters: whether there are unknown ones (`open`), a `label` for
+/// them, those `listed`, and a `selection` that stays while its `tests` pick no fewer.
+/// No edit to a set makes a cluster come or go, so the live revision's view stands.
+fn assume(generators: &Generators, settings: &Node, is_unanswered: bool, listed: &[Node]) -> Node {
+    let (span, label) = (settings.span, label(settings));
+    let made = &mut generators.notes.borrow_mut().assumptions;
+    let is_alike = |it: &&Node| it.text_at("selector") == label;
+    if let Some(made) = made.iter().filter(is_alike).find(|it| it.span == span) {
+        return made.clone();
+    }
+    let recalled = generators.recalled.iter().find(is_alike).or(generators.recalled.get(made.len()));
+    let is_open = recalled.map_or(is_unanswered, |it| it.flag_at("open"));
+    let earlier = recalled.iter().flat_map(|it| it.items_at("listed")).map(|it| it.clone().placed_at(span));
+    let mut seen = HashSet::default();
+    let listed = listed.iter().cloned().chain(earlier).filter(|it| seen.insert(it.to_json().to_string()));
+    let tests = settings.at("selector").cloned().unwrap_or_else(|| Node::empty_map(span));
+    let mut as_narrow =
+        generators.recalled.iter().filter(|it| !narrowing::may_pick_fewer(it.at("tests"), Some(&tests)));
+    let as_narrow = as_narrow.clone().find(is_alike).or_else(|| as_narrow.next());
+    let selection = as_narrow.map_or_else(|| tests.to_json().to_string(), |it| it.text_at("selection").into());
+    let fields = [
+        ("selection", Node::string(selection, span)),
+        ("tests", tests),
+        ("label", Node::string(recalled.map_or(label.as_str(), |it| it.text_at("label")), span)),
+        ("selector", Node::string(label.as_str(), span)),
+        ("open", Node::scalar(Scalar::plain(is_open.to_string()), span)),
+        ("listed", Node::seq(listed, span)),
+    ];
+    let assumption = Node::map(fields, span);
+    made.push(assumption.clone());
+    assumption
+}
+
+/// A stand-in for each listed cluster that is not known.
+fn stand_ins(generators: &Generators, assumption: &Node, settings: &Node) -> Vec<Parameters> {
+    let names =
+        generators.clusters.iter().flat_map(|it| [it.name.clone(), dns_name(&it.name).into(), it.server.clone()]);
+    let known: HashSet<EcoString> = names.chain([LOCAL_NAME.into(), LOCAL_SERVER.into()]).collect();
+    let is_of_a_cluster =
+        |key: &str| matches!(key, "name" | "nameNormalized" | "server") || key.starts_with("metadata.");
+    let stand_in = |identity: &Node| {
+        let first = identity.fields().first().filter(|first| !known.contains(first.node.text()))?;
+        identity.fields().iter().all(|field| is_of_a_cluster(&field.key)).then_some(())?;
+        let name = match identity.get("name").or(identity.get("nameNormalized")) {
+            Some(name) => name.text().into(),
+            None => symbol(&dns_name(&spelt_out(first.node.text()))),
         };
-        assumption.items_at("listed").iter().filter_map(stand_in).collect()
-    }
+        let mut set = stand_in(generators, &name, settings, identity.span);
+        identity.fields().iter().for_each(|field| set.values.set(&[&field.key], field.node.clone()));
+        Some(Parameters { listed_cluster: Some(name), ..set })
+    };
+    assumption.items_at("listed").iter().filter_map(stand_in).collect()
+}
 
-    /// All that is known of it is that the selector picks it.
-    fn stand_in(&self, name: &str, settings: &Node, origin: Span) -> Parameters {
-        let cluster = Cluster::new(name, &symbol(name), settings.at("selector.matchLabels").cloned(), settings.span);
-        Parameters { gaps: Gaps::Metadata, ..self.parameters(&cluster, origin) }
-    }
+/// All that is known of it is that the selector picks it.
+fn stand_in(generators: &Generators, name: &str, settings: &Node, origin: Span) -> Parameters {
+    let cluster = Cluster::new(name, &symbol(name), settings.at("selector.matchLabels").cloned(), settings.span);
+    Parameters { gaps: Gaps::Metadata, ..parameters(generators, &cluster, origin) }
+}
 
-    fn parameters(&self, cluster: &Cluster, origin: Span) -> Parameters {
-        let text = |text: &str| self.templater.text(text);
-        let fields = [
-            ("name", text(&cluster.name)),
-            ("nameNormalized", text(&dns_name(&cluster.name))),
-            ("server", text(&cluster.server)),
-            ("project", text(&cluster.project)),
-            ("metadata", cluster.metadata.clone()),
-        ];
-        Parameters::new(self.templater.shaped(Node::map(fields, origin)), origin)
-    }
+fn parameters(generators: &Generators, cluster: &Cluster, origin: Span) -> Parameters {
+    let text = |text: &str| generators.templater.text(text);
+    let fields = [
+        ("name", text(&cluster.name)),
+        ("nameNormalized", text(&dns_name(&cluster.name))),
+        ("server", text(&cluster.server)),
+        ("project", text(&cluster.project)),
+        ("metadata", cluster.metadata.clone()),
+    ];
+    Parameters::new(generators.templater.shaped(Node::map(fields, origin)), origin)
 }
 
 /// A short name for the clusters that a selector picks, such as `any-env-prod`.

@@ -58,10 +58,10 @@ impl Generators<'_> {
     pub fn generate(&self, entry: &Node, listed: &[Node]) -> Generated {
         let mut sets = match kind(entry) {
             Some(("list", settings)) => self.list(settings)?,
-            Some(("git", settings)) => self.git(settings)?,
-            Some(("clusters", settings)) => self.clusters(settings, listed)?,
-            Some(("matrix", settings)) => self.matrix(settings)?,
-            Some(("merge", settings)) => self.merge(settings)?,
+            Some(("git", settings)) => git::generate(self, settings)?,
+            Some(("clusters", settings)) => cluster::generate(self, settings, listed)?,
+            Some(("matrix", settings)) => combined::matrix(self, settings)?,
+            Some(("merge", settings)) => combined::merge(self, settings)?,
             Some((kind, settings)) => self.unknown(kind, settings, Reason::Service)?,
             None => return Err(Fault::new(entry.span, "this is no generator that Argo CD knows").into()),
         };

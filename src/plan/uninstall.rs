@@ -1,0 +1,62 @@
+//! An owner that deletes its whole inventory, as its finalizer or a reinstall does.
+
+use std::cell::LazyCell;
+use std::sync::Arc;
+
+use super::ledger::{CauseChain, Ledger};
+use super::renames::AddedObjects;
+use super::waiting::CONFIRMATION;
+use super::{BlindSpot, Risk, Step};
+use crate::render::{Applied, Guard, Owner};
+
+/// An owner that changes hands may get its new spec while it is being deleted, and its finalizer then goes by that.
+pub fn cascade_by_new_spec(ledger: &mut Ledger, parent: &Owner, applied: &Applied, chain: &CauseChain) {
+    let sides = ledger.blame.sides;
+    let [Some(old), Some(new)] = [&sides.base, &sides.head].map(|it| it.as_owner(&parent.cluster, &applied.id)) else {
+        return;
+    };
+    if new.prune_policy.cascades && !old.prune_policy.cascades && new.prune_policy.tracking.may_cascade_by_new_spec() {
+        uninstall(ledger, old, Some(new), &chain.then(Step::Cascade(old.key.id.clone())).racing(true), false);
+    }
+}
+
+/// The owner deletes its inventory. If it `races`, an owner at head may adopt an object first.
+pub fn uninstall(
+    ledger: &mut Ledger,
+    owner: &Arc<Owner>,
+    successor: Option<&Arc<Owner>>,
+    chain: &CauseChain,
+    races: bool,
+) {
+    let added = LazyCell::new(|| successor.map(|successor| AddedObjects::new(owner, successor)));
+    // Either option on any object that would go holds back all of them.
+    let asks = |it: &Applied| [it.policy.cascade, owner.prune_policy.prune_guard(it.policy)].contains(&Guard::Confirm);
+    let needs_confirmation = owner.inventory.objects.iter().any(|it| it.policy.cascade != Guard::Blocked && asks(it));
+    let chain = chain.clone().waiting(needs_confirmation.then_some(CONFIRMATION));
+    for applied in &owner.inventory.objects {
+        if applied.policy.is_hook || applied.policy.cascade == Guard::Blocked || ledger.is_excluded(owner, applied) {
+            ledger.spare(owner, applied, chain.clone(), true);
+        } else {
+            ledger.lose(owner, applied, chain.clone(), races);
+        }
+        if ledger.head_owner(&owner.cluster, &applied.id).is_none() {
+            ledger.note_successor(
+                owner,
+                applied,
+                added.as_ref().and_then(|it| it.successor_of(applied, ledger.blame.edits)),
+            );
+        }
+    }
+    let mut unseen = owner.inventory.unseen_contents().filter(|_| !owner.prune_policy.is_idle_when_unseen).peekable();
+    let own_change =
+        ledger.changes.get_mut(&(owner.key.home.clone(), owner.key.id.clone())).filter(|it| it.fate.is_lost());
+    match own_change.filter(|_| owner.prune_policy.is_stateful_when_unseen) {
+        Some(change) => change.holds_unseen_data = unseen.peek().is_some(),
+        None => ledger.blind_spots.extend(unseen.map(|unseen| BlindSpot {
+            risk: Risk::Pruned,
+            owner: owner.clone(),
+            unseen: unseen.clone(),
+            place: chain.cause.place,
+        })),
+    }
+}
