@@ -78,7 +78,8 @@ impl<'a> Session<'a> {
         self.readable(config.require_a_root(&[&revision.files]))?;
         let layout = &config.layout.completed_by(&self.given_layout);
         trust_hosts(&self.discovery, revision, layout, config.policy.hosts());
-        let fleet = finish(self.discovery.fleet(revision, layout), &self.discovery, layout);
+        let render = || finish(self.discovery.fleet(revision, layout), &self.discovery, layout);
+        let fleet = self.discovery.focused(&[(revision, layout)], render, |it| [it, it], |_| false);
         self.repository().take_fault()?;
         config.absent_roots(&revision.files).iter().for_each(|fault| remark("warning", &fault.to_string()));
         Ok((ManuallyDrop::new(fleet), config.policy))

@@ -45,3 +45,7 @@ pub fn scan(object: &Object) -> ScanResult {
 pub fn is_directive(comment: &str) -> bool {
     CONTROLLERS.iter().flat_map(|it| it.profile().directives).any(|it| comment.contains(it))
 }
+
+pub fn hub_markers() -> impl Iterator<Item = &'static str> {
+    CONTROLLERS.iter().flat_map(|it| it.profile().hub_markers).copied()
+}

@@ -6,6 +6,7 @@ mod clusters;
 mod configured;
 pub mod coverage;
 mod directory_names;
+mod focus;
 mod generators;
 mod hosts;
 mod includes;
@@ -21,6 +22,7 @@ mod top_owners;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use glob::Pattern;
 pub use hosts::trust_hosts;
 use scan::{Scan, Scanner};
 use search::Search;
@@ -35,11 +37,38 @@ use crate::snapshot::{Files, Repository, Revision};
 pub struct Discovery {
     pub renderer: Renderer,
     scanner: Scanner,
+    clusters: Vec<Pattern>,
 }
 
 impl Discovery {
     pub fn new(repository: Repository) -> Self {
-        Self { renderer: Renderer::new(repository, CONTROLLERS), scanner: Scanner::default() }
+        Self { renderer: Renderer::new(repository, CONTROLLERS), scanner: Scanner::default(), clusters: Vec::new() }
+    }
+
+    /// Call it before anything is scanned.
+    pub fn limit_to(&mut self, clusters: &[Pattern]) {
+        (self.clusters, self.scanner.finds_hubs) = (clusters.to_vec(), !clusters.is_empty());
+    }
+
+    /// Runs `work` without the owners that cannot apply to the clusters of [`Self::limit_to`]. If there is
+    /// then a cluster that it does not find, or if `needs_all` says so, it runs again with them.
+    pub fn focused<T>(
+        &self,
+        sides: &[(&Revision, &Layout)],
+        work: impl Fn() -> T,
+        fleets: impl Fn(&T) -> [&Fleet; 2],
+        needs_all: impl Fn(&T) -> bool,
+    ) -> T {
+        if self.clusters.is_empty() {
+            return work();
+        }
+        let focus = focus::of(self, &self.clusters, sides);
+        *self.renderer.focus.write() = Some(focus);
+        let result = work();
+        *self.renderer.focus.write() = None;
+        let names: Vec<_> = fleets(&result).into_iter().flat_map(Fleet::clusters).collect();
+        let are_found = self.clusters.iter().all(|pattern| names.iter().any(|name| pattern.matches(name)));
+        if are_found && !needs_all(&result) { result } else { work() }
     }
 
     pub fn scan(&self, files: &dyn Files) -> Scan {

@@ -9,7 +9,7 @@ use rayon::prelude::*;
 
 use crate::controllers::{self, CONTROLLERS};
 use crate::jsonnet;
-use crate::kustomize::FILE_NAMES;
+use crate::kustomize::{FILE_NAMES, is_remote};
 use crate::manifest::{self, FilePath, Node, ObjectId, ParseCache};
 use crate::render::{ControllerName, ScanResult};
 use crate::snapshot::{ContentId, Entry, EntryKind, Files, path};
@@ -23,6 +23,7 @@ pub struct Inclusions {
     pub directory: FilePath,
     pub file: FilePath,
     pub is_component: bool,
+    pub has_remote_base: bool,
     pub resources: Arc<[String]>,
     /// All else that it names: patches, plugins' settings, generators' files and values.
     pub patches: Arc<[String]>,
@@ -50,6 +51,8 @@ pub struct Scan {
     pub kustomizations: Vec<Inclusions>,
     pub templates: Vec<Template>,
     pub programs: Vec<Program>,
+    /// The files with one of the controllers' `hub_markers`, if those are looked for.
+    pub hub_files: Vec<String>,
 }
 
 /// What is in one file or below one directory.
@@ -61,7 +64,10 @@ struct Found {
 
 /// Remembers each path by its content, so that a second revision costs only what differs.
 #[derive(Default)]
-pub struct Scanner(Mutex<HashMap<String, (ContentId, Finds)>>);
+pub struct Scanner {
+    known: Mutex<HashMap<String, (ContentId, Finds)>>,
+    pub finds_hubs: bool,
+}
 
 type Finds = Option<Arc<Found>>;
 
@@ -85,11 +91,11 @@ impl Scanner {
     }
 
     pub(super) fn has_scanned(&self) -> bool {
-        !self.0.lock().is_empty()
+        !self.known.lock().is_empty()
     }
 
     fn visit(&self, files: &dyn Files, path: String, entry: Entry, parser: &ParseCache) -> Finds {
-        if let Some((_, found)) = self.0.lock().get(&path).filter(|(id, _)| *id == entry.id) {
+        if let Some((_, found)) = self.known.lock().get(&path).filter(|(id, _)| *id == entry.id) {
             return found.clone();
         }
         let found = if entry.kind == EntryKind::Directory {
@@ -105,10 +111,10 @@ impl Scanner {
                 .collect();
             (!below.is_empty()).then(|| Found { below, ..Found::default() })
         } else {
-            read(files, &path, parser).map(|own| Found { own, ..Found::default() })
+            read(files, &path, parser, self.finds_hubs).map(|own| Found { own, ..Found::default() })
         };
         let found = found.map(Arc::new);
-        self.0.lock().insert(path, (entry.id, found.clone()));
+        self.known.lock().insert(path, (entry.id, found.clone()));
         found
     }
 }
@@ -120,13 +126,14 @@ impl Found {
         scan.kustomizations.extend_from_slice(&self.own.kustomizations);
         scan.found.paths.extend_from_slice(&self.own.found.paths);
         scan.templates.extend_from_slice(&self.own.templates);
+        scan.hub_files.extend_from_slice(&self.own.hub_files);
         scan.programs.extend_from_slice(&self.own.programs);
         self.below.iter().for_each(|found| found.gather(scan));
     }
 }
 
 /// A file that cannot be parsed tells nothing here. If an owner reads it, that owner fails.
-fn read(files: &dyn Files, file: &str, parser: &ParseCache) -> Option<Scan> {
+fn read(files: &dyn Files, file: &str, parser: &ParseCache, finds_hubs: bool) -> Option<Scan> {
     let mut scan = Scan::default();
     let bytes = files.read(file).ok()?;
     if FILE_NAMES.contains(&path::file_name(file)) {
@@ -134,6 +141,7 @@ fn read(files: &dyn Files, file: &str, parser: &ParseCache) -> Option<Scan> {
         scan.kustomizations.push(inclusions(file, documents.first()));
     }
     let mentions_owners = manifest::mentions(&bytes, CONTROLLERS.iter().flat_map(|it| it.profile().markers).copied());
+    scan.hub_files.extend((finds_hubs && manifest::mentions(&bytes, controllers::hub_markers())).then(|| file.into()));
     if jsonnet::is_source(file) {
         scan.programs.push(Program {
             file: file.into(),
@@ -148,7 +156,7 @@ fn read(files: &dyn Files, file: &str, parser: &ParseCache) -> Option<Scan> {
             }
         }
     }
-    (mentions_owners || scan.kustomizations.len() + scan.programs.len() > 0).then_some(scan)
+    (mentions_owners || scan.kustomizations.len() + scan.programs.len() + scan.hub_files.len() > 0).then_some(scan)
 }
 
 /// Few templates are YAML, so this goes by the text.
@@ -183,6 +191,7 @@ fn inclusions(file: &str, kustomization: Option<&Node>) -> Inclusions {
     Inclusions {
         directory: FilePath::new(directory),
         file: FilePath::new(file),
+        has_remote_base: entries(&["resources", "bases", "components"]).any(|entry| is_remote(entry.text())),
         is_component: kustomization.is_some_and(|it| it.text_at("kind") == "Component"),
         resources: entries(&["resources", "bases", "components"]).filter_map(|entry| place(entry.text())).collect(),
         patches: others.filter_map(place).collect(),

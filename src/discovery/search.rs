@@ -46,7 +46,10 @@ impl<'a> Search<'a> {
     }
 
     pub fn find(mut self) -> Fleet {
-        if self.options.layout.roots.is_empty() {
+        let skips_guesses = self.options.renderer.focus.read().as_ref().is_some_and(|it| it.skips_other_roots);
+        if self.options.layout.roots.is_empty() && skips_guesses {
+            self.admit(self.bootstraps());
+        } else if self.options.layout.roots.is_empty() {
             self.guess(false);
             // Examples and archives count only in a repository that holds nothing else.
             if self.fleet.roots.is_empty() {

@@ -129,7 +129,7 @@ impl<'a> History<'a> {
     fn has_applied(&self) -> bool {
         let Version { owner, is_waiting, .. } = self.oldest();
         let has_pruned = !self.query.wants_leftovers || waiting::leaves_nothing(owner);
-        !is_waiting && !owner.rendering.outcome.is_broken() && has_pruned
+        !is_waiting && !owner.rendering.may_stall() && has_pruned
     }
 
     fn goes_on(&self, distance: usize) -> bool {

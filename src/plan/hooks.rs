@@ -8,9 +8,13 @@ pub fn replace_by_hooks(ledger: &mut Ledger, after: &Owner, is_stateful: IsState
     let base = &ledger.blame.sides.base;
     for hook in &after.inventory.objects {
         let Some(deletion) = hook.policy.hook_deletion else { continue };
-        let owners_of = || base.owners_of(&after.cluster, &hook.id);
-        let was_a_hook = owners_of().any(|(_, live)| live.policy.is_hook);
-        let Some((before, live)) = owners_of().next().filter(|_| !was_a_hook) else { continue };
+        let holders = || base.owners_of(&after.cluster, &hook.id);
+        // A hook that no sync deletes, such as a claim for `pre-install`, keeps its data until one does.
+        let keeps_data = |live: &Applied| {
+            is_stateful(&live.object) && matches!(live.policy.hook_deletion, None | Some(HookDeletion::ByPruning))
+        };
+        let was_transient = holders().any(|(_, live)| live.policy.is_hook && !keeps_data(live));
+        let Some((before, live)) = holders().next().filter(|_| !was_transient) else { continue };
         let is_pruned = || before.key == after.key && after.prune_policy.can_prune(live.policy);
         let fate = match deletion {
             HookDeletion::AfterRun => Fate::Deleted,

@@ -40,6 +40,7 @@ pub fn recall(
                 before.rendering.with_objects(|desired| it.live.get(&desired.id).cloned())
             }
             Some(playback) => playback.inventory(before, after, base),
+            None if before.rendering.lacks_a_download() => before.rendering.clone(),
             None => unknown(history, after),
         };
         is_news |= !Arc::ptr_eq(&inventory, &before.inventory);
@@ -120,7 +121,7 @@ struct Playback {
 impl Playback {
     /// `None` if no version builds. The oldest that does is taken to have been applied in full.
     fn of(history: &History, base: &Fleet, after: Option<&Owner>) -> Option<Self> {
-        let mut built = history.versions.iter().rev().filter(|it| !it.owner.rendering.outcome.is_broken());
+        let mut built = history.versions.iter().rev().filter(|it| !it.owner.rendering.may_stall());
         let mut previous = built.next()?;
         let mut playback = Self { live: previous.owner.rendering.clone(), leftovers: Vec::new() };
         let mut was_automated = !waiting::is_manual(&previous.owner);

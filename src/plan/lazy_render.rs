@@ -106,7 +106,8 @@ fn is_alike(before: &Owner, after: &Owner) -> bool {
 
 /// With only one side in view, downloading would raise alarms that the change does not call for.
 fn why_incomparable(before: Option<&Arc<Owner>>, after: Option<&Arc<Owner>>) -> Option<Reason> {
-    let renderings = || after.into_iter().chain(before).map(|owner| &owner.rendering);
+    let applied = before.map(|it| if it.rendering.lacks_a_download() { &it.inventory } else { &it.rendering });
+    let renderings = || after.map(|it| &it.rendering).into_iter().chain(applied);
     let failures = renderings().flat_map(|it| &it.unseen).filter_map(|it| Some((it, it.reason.download_error()?)));
     let failed = failures.min_by_key(|(_, error)| error.kind != ErrorKind::Outage).map(|(unseen, _)| unseen);
     let opaque = || renderings().find(|rendering| rendering.outcome == Outcome::Opaque)?.unseen.first();
@@ -149,7 +150,7 @@ pub fn open_affected(plan: &Plan, depths: &mut RenderDepths) -> bool {
 /// If the change edits a file that no owner was seen to read, all that was skipped. Any of it may hold that owner.
 pub fn open_possible_readers(plan: &Plan, is_unmanaged: &dyn Fn(&str) -> bool) -> Option<RenderDepths> {
     let is_unread = |(file, _): &&(String, _)| plan.base.revision.files.is_file(file) && !is_unmanaged(file);
-    plan.fallback.files.iter().find(is_unread)?;
+    plan.fallback.files.iter().find(is_unread).filter(|_| !plan.base.is_partial())?;
     let skipping = plan.base.owners().iter().filter(|owner| has_skipped(owner));
     Some(RenderDepths(skipping.map(|owner| (owner.key.clone(), RenderDepth::Full)).collect()))
         .filter(|depths| !depths.0.is_empty())

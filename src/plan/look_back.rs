@@ -69,6 +69,10 @@ fn query<'a>(
             ..query
         });
     }
+    if before.rendering.lacks_a_download() && after.is_none_or(|it| !it.rendering.may_stall()) {
+        // The version may have been withdrawn since it was applied, so only a recent one that exists tells more.
+        return Some(HistoryQuery { is_recent_only: true, ..query });
+    }
     let was_waiting = is_waiting(before, blocked_before);
     let is_resumed = was_waiting && after.is_none_or(|after| !is_waiting(after, blocked_after));
     let mut is_at_stake = is_resumed || (before.suspended_source.is_some() && before.parent.is_some());

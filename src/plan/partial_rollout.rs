@@ -64,6 +64,23 @@ impl<'a> Rollout<'a> {
         self.suppliers.iter().any(|supplier| !supplier.objects.is_empty())
     }
 
+    /// Whether it reads a pinned revision before and after the change, through a source that differs.
+    pub fn moves_a_pin(&self) -> bool {
+        self.has_changed_variables()
+            && self.before.is_pinned
+            && self.after.is_some_and(|it| it.is_pinned)
+            && self.old_sources().next().is_some()
+    }
+
+    /// What it looks up, apart from its variables and values, and the change edits.
+    fn old_sources(&self) -> impl Iterator<Item = (ObjectId, Object)> {
+        let (needs, head) = (self.before.needs(), &self.sides.head);
+        let found = self.before.looked_up().map(|it| (it.id(), it.clone()));
+        found.filter(move |(id, old)| {
+            !needs.contains(id) && head.owners_of(&self.before.key.home, id).any(|(_, new)| new.object.node != old.node)
+        })
+    }
+
     /// Every partial rollout but base and head themselves.
     pub fn states(&self, are_files_changed: bool) -> impl Iterator<Item = RolloutState<'a>> {
         let everyone = (1usize << self.suppliers.len()) - 1;
@@ -104,7 +121,7 @@ impl<'a> Rollout<'a> {
         if !is_possible || early.iter().any(is_too_early) {
             return None;
         }
-        let mut old_objects = Vec::new();
+        let mut old_objects: Vec<_> = self.old_sources().filter(|_| has_old_files && self.before.is_pinned).collect();
         let [needs, old_needs] = [owner, self.before].map(|it| HashSet::from_iter(it.needs()));
         for id in late.iter().flat_map(|supplier| &supplier.objects).filter(|id| needs.contains(id)) {
             let old = match base.owners_of(&owner.key.home, id).next() {

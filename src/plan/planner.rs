@@ -40,6 +40,19 @@ pub struct Planner<'a> {
 
 impl Planner<'_> {
     pub fn plan(&self, base: &Revision, head: &Revision) -> Plan {
+        let is_partial = |plan: &Plan| plan.base.is_partial() || plan.head.is_partial();
+        // A file that no owner was seen to read may be another cluster's. That matters only if it loses something.
+        let needs_all = |plan: &Plan| is_partial(plan) && !plan.fallback.losses.is_empty();
+        let sides = [(base, self.own_base_layout), (head, self.head_layout)];
+        let mut plan =
+            self.discovery.focused(&sides, || self.under_layouts(base, head), |it| [&it.base, &it.head], needs_all);
+        if is_partial(&plan) {
+            plan.fallback.files.clear();
+        }
+        plan
+    }
+
+    fn under_layouts(&self, base: &Revision, head: &Revision) -> Plan {
         let Self { discovery, base_layout, own_base_layout: own, head_layout, .. } = *self;
         let mut sides = SideRenderer { discovery, base_layout, head_layout, depths: &RenderDepths::default() };
         if other_layout::hides_owners(sides, own, base) {

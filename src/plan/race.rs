@@ -10,18 +10,48 @@ use super::cascade::Replay;
 use super::ledger::{CauseChain, Ledger};
 use super::partial_rollout::{Rollout, RolloutState};
 use super::prune;
+use super::sides::Sides;
 use super::{Fate, Step};
 use crate::manifest::ObjectId;
-use crate::render::{Fleet, Owner};
+use crate::render::{Applied, Fleet, Owner, PartialRollout};
 
 /// Variables are left out where a pin has been set aside, since they arrive long before it moves.
 pub fn race(ledger: &mut Ledger, before: &Arc<Owner>, replay: Replay, ignores_pins: bool) {
     let edits = ledger.blame.edits;
     let Some(rollout) = Rollout::of(before, ledger.blame.sides, !ignores_pins) else { return };
-    let are_files_changed = before.input_paths().any(|path| edits.touches(&path) || edits.removes(&path));
+    let is_edited = before.input_paths().any(|path| edits.touches(&path) || edits.removes(&path));
     let step = if rollout.has_changed_variables() { Step::PrunedMidway } else { Step::PrunedByOldSpec };
-    for state in rollout.states(are_files_changed).filter(|it| it.owner.prunes_by_itself()) {
-        replay(state.owner, &state.rollout).inspect(|stale| prune_at(ledger, &state, before, stale, step));
+    // A pin's source is applied together with the spec, so only variables can be out of step with it.
+    let states = rollout
+        .states(is_edited || rollout.moves_a_pin())
+        .filter(|it| is_edited || !rollout.moves_a_pin() || !it.has_old_spec);
+    for state in states.filter(|it| it.owner.order.waits.is_none()) {
+        let Some(stale) = replay(state.owner, &state.rollout) else { continue };
+        prune_at(ledger, &state, before, &stale, step);
+        if rollout.has_changed_variables() {
+            prune_below(ledger, before, &stale, replay);
+        }
+    }
+}
+
+/// `stale` may give an owner below it a spec that neither side has, as when its path holds an unset variable.
+fn prune_below(ledger: &mut Ledger, parent: &Arc<Owner>, stale: &Owner, replay: Replay) {
+    let Sides { base, head, .. } = ledger.blame.sides;
+    if accepted_additions(stale, parent, head.owner(&parent.key)).is_none() {
+        return;
+    }
+    for Applied { id, object, .. } in stale.inventory.objects.iter().filter(|it| !it.policy.is_frozen) {
+        let [Some(before), Some(after)] = [base, head].map(|it| it.as_owner(&stale.cluster, id)) else { continue };
+        if [before, after].iter().all(|it| it.manifest.node.get("spec") != object.node.get("spec")) {
+            let rollout = PartialRollout::default();
+            let mut midway = Owner::clone(after);
+            midway.manifest = object.clone();
+            let Some(owner) = &replay(&midway, &rollout) else {
+                continue;
+            };
+            let state = RolloutState { owner, has_old_spec: false, rollout };
+            prune_at(ledger, &state, before, owner, Step::PrunedMidway);
+        }
     }
 }
 
@@ -34,7 +64,9 @@ fn prune_at(
 ) {
     let blame = ledger.blame;
     let after = blame.sides.head.owner(&before.key);
-    let Some(newly_named) = accepted_additions(stale, before, after) else { return };
+    let Some(newly_named) = accepted_additions(stale, before, after).filter(|_| state.owner.prunes_by_itself()) else {
+        return;
+    };
     let (added, setting) = (OnceCell::new(), OnceCell::new());
     let in_settings = LazyCell::new(|| after.map(|after| blame.owner(before, after)));
     let is_suspended = |fleet: &Fleet| {

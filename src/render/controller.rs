@@ -21,6 +21,8 @@ pub enum ControllerName {
 pub struct Profile {
     /// Discovery parses only the files that hold one of these texts.
     pub markers: &'static [&'static str],
+    /// Only a file with one of these texts can make it apply to another cluster, or bear on how it does.
+    pub hub_markers: &'static [&'static str],
     /// Where it is usually installed.
     pub namespace: &'static str,
     /// The annotations, key and value, that stop it from deleting an object.
@@ -37,6 +39,7 @@ pub struct Profile {
 impl Profile {
     pub const NONE: Self = Self {
         markers: &[],
+        hub_markers: &[],
         namespace: "",
         protection: &[],
         source_keys: &[],

@@ -8,7 +8,7 @@ use foldhash::HashMap;
 use parking_lot::Mutex;
 use rayon::prelude::*;
 
-use super::{Applied, ClusterName, Owner, OwnerKey, Root, Sources};
+use super::{Applied, ClusterName, Focus, Owner, OwnerKey, Root, Sources};
 use crate::manifest::{Object, ObjectId};
 use crate::snapshot::Revision;
 
@@ -52,6 +52,11 @@ impl Fleet {
 
     pub fn clusters(&self) -> BTreeSet<&ClusterName> {
         self.owners().iter().map(|owner| &owner.cluster).collect()
+    }
+
+    /// Whether `--cluster` has left out some of its owners.
+    pub fn is_partial(&self) -> bool {
+        self.owners().iter().any(|owner| Arc::ptr_eq(&owner.rendering, Focus::left_out()))
     }
 }
 

@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use foldhash::HashMap;
-use parking_lot::Mutex;
+use parking_lot::{Mutex, RwLock};
 
 use super::charts::Helm;
 use super::rendering_cache::RenderingCache;
-use super::{Controller, FleetRepository, Layout, RenderDepth, RenderOptions};
+use super::{Controller, FleetRepository, Focus, Layout, RenderDepth, RenderOptions};
 use crate::fetch::Fetcher;
 use crate::kustomize::Kustomize;
 use crate::manifest::{ObjectId, ParseCache};
@@ -25,6 +25,7 @@ pub struct Renderer {
     pub fetcher: Option<Arc<Fetcher>>,
     /// The roots are taken from it, in place of any here.
     pub fleet_repository: Option<FleetRepository>,
+    pub focus: RwLock<Option<Focus>>,
     pub remotes: Vec<String>,
     /// Seeded anew for each run, so that no repository can be written to collide.
     pub(super) hasher: foldhash::quality::RandomState,
@@ -42,6 +43,7 @@ impl Renderer {
             kustomizes: Mutex::default(),
             helm: Arc::default(),
             fetcher: None,
+            focus: RwLock::default(),
             fleet_repository: None,
             parser,
             controllers,

@@ -7,6 +7,7 @@ use foldhash::HashMap;
 
 use super::Secrets;
 use super::{Barrier, BarrierKind, FieldPath, IgnoredField, scope};
+use crate::fetch::ErrorKind;
 use crate::kustomize::{Build, SeenChart, Unseen};
 use crate::manifest::{Fault, Node, Object, ObjectId, Span};
 
@@ -243,5 +244,15 @@ impl Rendering {
     /// Whether some or all of an edit to the object's manifest would not be applied.
     pub fn skips_updates_of(&self, id: &ObjectId) -> bool {
         self.ignored_fields.contains_key(id) || self.get(id).is_some_and(|it| it.policy.barrier.is_some())
+    }
+
+    /// Whether it names a version that its server does not have.
+    pub fn lacks_a_download(&self) -> bool {
+        self.unseen.iter().any(|it| it.reason.download_error().is_some_and(|error| error.kind == ErrorKind::Missing))
+    }
+
+    /// Whether the controller is likely to have stalled on it.
+    pub fn may_stall(&self) -> bool {
+        self.outcome.is_broken() || self.lacks_a_download()
     }
 }

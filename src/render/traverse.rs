@@ -10,8 +10,8 @@ use rayon::prelude::*;
 use super::context::{Lookup, Overrides};
 use super::fleet::Index;
 use super::{
-    BaseSection, Context, Fleet, LastApplied, Outcome, Owner, OwnerKey, PartialRollout, RenderDepth, RenderOptions,
-    RenderedOwner, Rendering, Root, Sources, SuspendedSource, has_variable, last_applied,
+    BaseSection, Context, Fleet, Focus, LastApplied, Outcome, Owner, OwnerKey, PartialRollout, RenderDepth,
+    RenderOptions, RenderedOwner, Rendering, Root, Sources, SuspendedSource, has_variable, last_applied,
 };
 use crate::fetch::ErrorKind;
 use crate::limits;
@@ -214,7 +214,10 @@ impl Traversal<'_> {
             notes,
         };
         let controller = options.renderer.controller_of(&job.key.id).expect("only owners become jobs");
-        let mut rendered = if job.level <= limits::OWNER_DEPTH {
+        let is_left_out = |focus: &Focus| focus.leaves_out(job.root);
+        let mut rendered = if options.renderer.focus.read().as_ref().is_some_and(is_left_out) {
+            RenderedOwner { rendering: Focus::left_out().clone(), ..RenderedOwner::default() }
+        } else if job.level <= limits::OWNER_DEPTH {
             controller.render(&job.manifest, &context)
         } else {
             let message = eco_format!("owners nest deeper than the limit of {} levels", limits::OWNER_DEPTH);

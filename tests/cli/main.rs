@@ -15,6 +15,7 @@ mod discovery;
 mod fetch;
 mod fix;
 mod flux;
+mod focus;
 mod fuzz;
 mod generated;
 mod helm;

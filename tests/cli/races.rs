@@ -135,3 +135,26 @@ fn a_charts_values_race_its_templates() {
         assert_eq!(repo.edit(template, ".Values.exposed", condition).check().fates(), fates);
     }
 }
+
+#[test]
+fn a_renamed_variable_races_the_pin_that_brings_its_use() {
+    let repo = fleet("a-${OLD}-b");
+    polled_apart(&repo).edit("infrastructure/source.yaml", "branch: main", "tag: v1").commit("Pin").git(&["tag", "v1"]);
+    repo.edit(NAMED, "OLD", "NEW").commit("Use the new name").git(&["tag", "v2"]);
+    repo.branch().edit(SETTINGS, "OLD", "NEW").edit("infrastructure/source.yaml", "tag: v1", "tag: v2");
+    assert_eq!(repo.check().fates(), LOST);
+}
+
+#[test]
+fn a_late_variable_in_the_path_of_another_owner_prunes_what_that_applies() {
+    let nested = |path: &str| {
+        let repo = fleet("plain");
+        repo.write("apps/docs/tier.yaml", kustomization("tier", path));
+        repo.write("tiers/gold/a.yaml", config_map("docs", "tier"));
+        repo.write("tiers/kustomization.yaml", "resources: []\n");
+        repo.branch().edit(SETTINGS, "OLD", "NEW").edit("apps/docs/tier.yaml", "OLD", "NEW");
+        repo
+    };
+    assert_eq!(nested("./tiers/${OLD}").check().fates(), ["recreated? ConfigMap/docs/tier"]);
+    assert_quiet(&nested("./tiers/${OLD:=gold}"));
+}

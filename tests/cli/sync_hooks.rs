@@ -83,3 +83,14 @@ fn keep_does_not_stop_helm_from_replacing_a_hook() {
         assert_eq!(repo.check().fates(), [format!("{fate} {}", fixture::CLAIM)], "{events}");
     }
 }
+
+#[test]
+fn a_claim_that_is_a_hook_already_is_lost_once_a_sync_deletes_it() {
+    let kept = "    argocd.argoproj.io/hook-delete-policy: HookFailed\n";
+    assert_eq!(fate(live(CLAIM).append(FILE, PRE_SYNC).append(FILE, kept).branch().edit(FILE, kept, "")), "recreated");
+    assert_eq!(
+        fate(live(CLAIM).append(FILE, PRE_SYNC).append(FILE, kept).branch().edit(FILE, "team: web", "team: db")),
+        "stays"
+    );
+    assert_eq!(fate(live(CLAIM).append(FILE, PRE_SYNC).branch().edit(FILE, "team: web", "team: db")), "stays");
+}

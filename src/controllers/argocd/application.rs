@@ -7,13 +7,14 @@ use ecow::eco_format;
 use super::marks::{self, SyncOptions};
 use super::source::{AppSource, Builder, SourceError, entries};
 use super::{FINALIZER, chart, clusters, given, ignore_differences};
+use crate::controllers;
 use crate::controllers::spec_reader::SpecReader;
 use crate::kustomize::{Build, Options, Unseen};
-use crate::manifest::{Fault, Node, Object, ObjectId};
+use crate::manifest::{self, Fault, Node, Object, ObjectId};
 use crate::render::listing::has_kustomization;
 use crate::render::{
-    Advice, Context, LintFacts, Outcome, Propagation, PrunePolicy, RenderInput, RenderedOwner, Rendering, SourcePath,
-    SyncOrder, SyncPolicy, Tracking, has_variable, root_id, scope,
+    Advice, Context, Focus, LintFacts, Outcome, Propagation, PrunePolicy, RenderInput, RenderedOwner, Rendering,
+    SourcePath, SyncOrder, SyncPolicy, Tracking, charts, has_variable, root_id, scope,
 };
 use crate::snapshot::{Files, Snapshot};
 
@@ -43,11 +44,14 @@ pub fn render(manifest: &Object, context: &Context) -> RenderedOwner {
     let path = paths.min_by_key(|(_, files, directory)| files.is_directory(directory));
     let main = path.map(|(_, files, _)| files).or(readable.clone().next().map(|(_, files)| files));
     let mut render_inputs: Vec<_> = RenderInput::fields(node, &RENDER_INPUTS).collect();
-    render_inputs.extend(chart::render_inputs(&sources, context));
+    let values = chart::render_inputs(&sources, context);
+    let cluster = destination.cluster.as_ref().unwrap_or(context.home);
     let rendering = match refusal(node, &sources) {
         Some(fault) => Arc::new(Rendering::failed(fault)),
+        None if is_out_of_focus(cluster, &sources, &values, context) => Focus::left_out().clone(),
         None => memoised(manifest, &sources, &options, main.unwrap_or(&context.options.revision.files), context),
     };
+    render_inputs.extend(values);
     let mut sync_policy = sync_policy(manifest, &options);
     let is_new = context.live_owner(manifest).is_none();
     // A cluster that is newly listed may have had this Application all along.
@@ -71,6 +75,26 @@ pub fn render(manifest: &Object, context: &Context) -> RenderedOwner {
         render_inputs,
         rendering,
     }
+}
+
+/// Whether it neither belongs to a cluster of `--cluster` nor, going by its files' text, can lead to one.
+fn is_out_of_focus(cluster: &str, sources: &[AppSource], values: &[RenderInput], context: &Context) -> bool {
+    let focus = context.options.renderer.focus.read();
+    let Some(focus) = focus.as_ref().filter(|it| !it.includes(cluster) && !it.includes(context.home)) else {
+        return false;
+    };
+    let files = &context.options.revision.files;
+    let is_plain = |source: &AppSource| match (&source.files, &source.directory) {
+        (Ok(tree), Some(directory)) if Arc::ptr_eq(tree, files) => {
+            charts::with_local_dependencies(&**files, directory).iter().all(|it| !focus.hub_directories.contains(it))
+        }
+        _ => source.is_only_a_reference() || source.node.at("chart").is_some(),
+    };
+    let settings = sources.iter().flat_map(|it| [it.node.at("helm"), it.node.at("kustomize")]).flatten();
+    let mut settings = settings.chain(values.iter().flat_map(|it| &it.node)).map(|node| node.to_json().to_string());
+    sources.iter().all(is_plain)
+        && sources.iter().all(|it| it.node.at("kustomize.components").is_none())
+        && !settings.any(|text| manifest::mentions(text.as_bytes(), controllers::hub_markers()))
 }
 
 fn refusal(node: &Node, sources: &[AppSource]) -> Option<Fault> {

@@ -36,6 +36,7 @@ impl Controller for ArgoCd {
     fn profile(&self) -> &Profile {
         &Profile {
             markers: &["argoproj.io/v1"],
+            hub_markers: &["argoproj.io/v1", "repoURL", clusters::SECRET_TYPE, "argocd-cm"],
             namespace: "argocd",
             protection: &[marks::PROTECTION],
             source_keys: &["repoURL"],

@@ -47,6 +47,7 @@ impl Controller for Flux {
     fn profile(&self) -> &Profile {
         &Profile {
             markers: &["fluxcd."],
+            hub_markers: &["kubeConfig"],
             namespace: BOOTSTRAP_NAME,
             protection: &[marks::PROTECTION],
             source_keys: &["sourceRef"],

@@ -28,12 +28,22 @@ pub fn dependency(directory: &str, entry: &Node) -> Option<String> {
     path::join(directory, entry.text_at("repository").strip_prefix("file://")?)
 }
 
-/// Differs whenever a file of the chart at `path`, or of a local dependency, does.
-pub fn fingerprint(files: &dyn Files, path: &str) -> String {
-    let mut digest = Fingerprint::default();
+/// `path`, and the directories of its `file://` dependencies at any depth.
+pub fn with_local_dependencies(files: &dyn Files, path: &str) -> Vec<String> {
     let mut charts = vec![path.to_owned()];
     for index in 0..limits::CHART_FILES {
         let Some(directory) = charts.get(index).cloned() else { break };
+        for entry in dependencies(files, &directory) {
+            charts.extend(dependency(&directory, &entry).filter(|found| !charts.contains(found)));
+        }
+    }
+    charts
+}
+
+/// Differs whenever a file of the chart at `path`, or of a local dependency, does.
+pub fn fingerprint(files: &dyn Files, path: &str) -> String {
+    let mut digest = Fingerprint::default();
+    for directory in with_local_dependencies(files, path) {
         files.entry(&directory).filter(|it| it.kind == EntryKind::File).inspect(|it| digest.bytes(it.id.as_bytes()));
         files.walk(&directory, &mut |found, entry| {
             // Looking the file up is what makes a memoised caller depend on it.
@@ -43,10 +53,6 @@ pub fn fingerprint(files: &dyn Files, path: &str) -> String {
             }
             true
         });
-        for entry in dependencies(files, &directory) {
-            let unknown = dependency(&directory, &entry).filter(|found| !charts.contains(found));
-            charts.extend(unknown);
-        }
     }
     digest.finish()
 }

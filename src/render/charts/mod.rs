@@ -15,6 +15,7 @@ use std::sync::Arc;
 
 use ecow::{EcoString, eco_format};
 
+pub use self::local::with_local_dependencies;
 use self::package::{Package, for_release};
 use super::depth::{Downloader, RenderDepth};
 use super::{Fingerprint, Rendering, has_variable};

@@ -122,3 +122,12 @@ fn a_repository_in_the_cluster_is_no_outage() {
     assert_unverified(&Run::of(command(repo.commit("Change")).env("ALL_PROXY", proxy.url())), "--source");
     assert!(proxy.requests().is_empty());
 }
+
+#[test]
+fn mending_a_version_that_never_existed_is_compared_with_the_one_before_it() {
+    let server = Server::charts(&versions());
+    let repo = remote(&server.url());
+    repo.commit("Install").edit(RELEASE, "1.0.0", "1.9.9").branch().edit(RELEASE, "1.9.9", "2.0.0");
+    let (run, direct) = (fetch(&repo), fetch(&updated(&server.url())));
+    assert_eq!((run.status, run.fates(), run.rules()), (1, direct.fates(), direct.rules()), "{}", run.stdout);
+}
