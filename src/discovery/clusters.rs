@@ -17,7 +17,7 @@ use crate::snapshot::path::{self, upwards};
 /// The roots with the apps of each cluster brought together, if that changes any.
 pub fn join(fleet: &Fleet) -> Option<Vec<Root>> {
     let trees = trees(fleet);
-    // Where the owners are elsewhere, a stray one that reads nothing here is only one more manifest.
+    // Where the owners are elsewhere, one that reads nothing here is only one more manifest.
     let is_elsewhere = trees.iter().any(|tree| tree.root.evidence == Evidence::Manifests);
     let (plain, trees): (Vec<_>, Vec<_>) = trees.iter().partition(|tree| is_elsewhere && tree.root.spec.is_some());
     let (apps, hosts): (Vec<_>, Vec<_>) = trees.into_iter().partition(|tree| is_one_app(tree));
@@ -31,11 +31,11 @@ pub fn join(fleet: &Fleet) -> Option<Vec<Root>> {
             [host] if environment(directory).is_none_or(|it| environment(host.directory()) == Some(it)) => Some(host),
             _ => None,
         };
-        let host = host.filter(|host| !has_twins(&[&apps[..], &[host]].concat()));
+        let host = host.filter(|host| !have_duplicates(&[&apps[..], &[host]].concat()));
         let is_taken = names.contains(path::display(directory))
             && !apps.iter().any(|app| app.root.cluster == path::display(directory));
-        if apps.len() == 1 || host.is_some() || !(is_taken || has_twins(&apps)) {
-            let root = if let [only] = apps[..] { only.root.clone() } else { gathered(&apps, directory) };
+        if apps.len() == 1 || host.is_some() || !(is_taken || have_duplicates(&apps)) {
+            let root = if let [only] = apps[..] { only.root.clone() } else { joined(&apps, directory) };
             roots.push(Root { cluster: host.map_or(&root, |host| host.root).cluster.clone(), ..root });
         } else {
             // Those in the directory itself stay apart from each other too.
@@ -65,7 +65,7 @@ fn is_one_app(tree: &RootTree) -> bool {
     is_by_hand && !files.is_empty() && (files.len() == 1 || is_inside) && !tree.is_app_of_apps()
 }
 
-fn gathered(apps: &[&RootTree], directory: &str) -> Root {
+fn joined(apps: &[&RootTree], directory: &str) -> Root {
     debug!(directory, apps = apps.len(), "apps that are applied by hand are one cluster");
     let (first, targets) = (apps[0].root, apps.iter().flat_map(|app| app.root.targets()).cloned().collect());
     let spec = RootSpec { directory: directory.into(), targets, controller: None, is_one_app: false };
@@ -78,7 +78,7 @@ fn common_directory<'a>(paths: impl IntoIterator<Item = &'a str>) -> &'a str {
 }
 
 /// Whether one cluster could not hold them all: an owner is there twice, or most of what one tree applies is.
-fn has_twins(trees: &[&RootTree]) -> bool {
+fn have_duplicates(trees: &[&RootTree]) -> bool {
     let (mut ids, mut documents) = (HashSet::default(), HashSet::default());
     let mut owners = trees.iter().flat_map(|tree| tree.committed()).filter(|owner| owner.key.home == owner.root);
     let mut tops = trees.iter().flat_map(|tree| tree.tops());
@@ -116,8 +116,8 @@ fn by_environment(trees: &[&RootTree]) -> Vec<Root> {
         let mut ids = HashSet::default();
         for tree in members.iter().filter(|tree| !is_spare || tree.root.evidence != Evidence::Manifests) {
             // Their Applications may give two objects of one name different namespaces.
-            let homeless = tree.owners[0].inventory.objects.iter().filter(|it| it.lacks_a_namespace());
-            let is_distinct = homeless.filter(|it| !ids.insert(&it.id)).count() == 0;
+            let without_namespace = tree.owners[0].inventory.objects.iter().filter(|it| it.lacks_a_namespace());
+            let is_distinct = without_namespace.filter(|it| !ids.insert(&it.id)).count() == 0;
             let cluster = name.filter(|_| is_distinct && is_shared(name, members));
             roots.push(Root {
                 cluster: cluster.map_or_else(|| tree.root.cluster.clone(), Into::into),

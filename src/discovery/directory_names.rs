@@ -34,7 +34,7 @@ pub fn is_inactive(files: &dyn Files, directory: &str) -> bool {
     is_retired(directory) || upwards(directory).any(is_never_applied)
 }
 
-/// Whether it is on a shelf that no app or cluster would be named after.
+/// Whether its name, or one above it, marks what is no longer applied.
 pub fn is_retired(directory: &str) -> bool {
     upwards(directory).any(|directory| {
         let name = plain_name(directory);
@@ -79,7 +79,7 @@ mod tests {
     use crate::snapshot::MemoryFiles;
 
     #[test]
-    fn a_shelf_is_no_app_and_no_cluster() {
+    fn an_inactive_directory_is_no_app_and_no_cluster() {
         let paths = ["apps/docs/app.yaml", "apps/shop/app.yaml", "docs/app.yaml", "x/examples/a.yaml", "x/y/b.yaml"];
         let files = MemoryFiles::new(paths.map(|path| (path, "")));
         for directory in ["docs", "x/examples", "Archive/a", "a/_old", "a/owners.bak", ".github"] {

@@ -21,9 +21,9 @@ impl<'a> IncludeGraph<'a> {
         let mut includers: HashMap<_, Vec<_>> = HashMap::default();
         for kustomization in all {
             // A test or an example that draws on an overlay does not make a base of it.
-            let is_on_a_shelf = is_inactive(files, kustomization.directory.as_str());
+            let is_in_an_inactive_one = is_inactive(files, kustomization.directory.as_str());
             let paths = kustomization.resources.iter().chain(&*kustomization.patches);
-            for path in paths.filter(|it| !is_on_a_shelf || is_inactive(files, it)) {
+            for path in paths.filter(|it| !is_in_an_inactive_one || is_inactive(files, it)) {
                 includers.entry(path.as_str()).or_default().push(kustomization.directory.as_str());
             }
         }

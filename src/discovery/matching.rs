@@ -46,8 +46,8 @@ pub fn guessed(live: &Fleet, now: &Fleet, scan: &Scan, find: impl FnOnce() -> Fl
     let mut known: Vec<_> = trees(live).into_iter().map(|tree| BaseRoot::new(tree, now)).collect();
     for tree in trees(&found) {
         let is_read = |file: &str| unread.contains(file);
-        let is_news = tree.owners.iter().any(|owner| owner.input_files().any(|file| is_read(&file)));
-        if !is_news && !is_read(tree.root.file()) {
+        let is_new = tree.owners.iter().any(|owner| owner.input_files().any(|file| is_read(&file)));
+        if !is_new && !is_read(tree.root.file()) {
             continue;
         }
         let best = known.iter().enumerate().filter_map(|(at, it)| Some((it.likeness(&tree)?, at)));
@@ -106,7 +106,7 @@ fn unqualified(id: &ObjectId) -> Unqualified<'_> {
     (&id.kind, &id.name)
 }
 
-/// What a root is known by: its top owners or, if it has none, its objects.
+/// What identifies a root across a move: its top owners or, if it has none, its objects.
 fn contents<'a>(tree: &RootTree<'a>) -> impl Iterator<Item = &'a ObjectId> {
     let own: &'a Owner = tree.owners[0];
     let mut ids: Vec<_> = tree.tops().map(|top| &top.key.id).collect();
@@ -124,8 +124,8 @@ struct BaseRoot<'a> {
     lost: HashSet<Unqualified<'a>>,
     /// The owners anywhere in its tree that are gone.
     lost_owners: HashSet<Unqualified<'a>>,
-    /// It renders none of its contents.
-    is_stranded: bool,
+    /// At head it renders none of its contents.
+    is_emptied: bool,
 }
 
 impl<'a> BaseRoot<'a> {
@@ -133,21 +133,19 @@ impl<'a> BaseRoot<'a> {
         let rendering = now.owner(&tree.root.key()).map(|owner| &owner.rendering);
         let is_failed = rendering.is_some_and(|it| matches!(it.outcome, crate::render::Outcome::Failed(_)));
         let is_gone = |id: &&ObjectId| !is_failed && rendering.is_none_or(|it| it.get(id).is_none());
-        let is_stranded = contents(&tree).all(|id| is_gone(&id));
+        let is_emptied = contents(&tree).all(|id| is_gone(&id));
         let lost_owners =
             tree.committed().filter(|it| now.owner(&it.key).is_none()).map(|it| unqualified(&it.key.id)).collect();
-        Self { lost_owners, lost: contents(&tree).filter(is_gone).map(unqualified).collect(), is_stranded, tree }
+        Self { lost_owners, lost: contents(&tree).filter(is_gone).map(unqualified).collect(), is_emptied, tree }
     }
 
     /// Whether it stands for a Flux bootstrap that is not committed, and that prunes what leaves its directory.
     fn is_pruned(&self) -> bool {
         let root = self.tree.root;
-        root.evidence != Evidence::Manifests
-            && matches!(root.targets(), [BuildTarget::Tree { .. }])
-            && !self.is_stranded
+        root.evidence != Evidence::Manifests && matches!(root.targets(), [BuildTarget::Tree { .. }]) && !self.is_emptied
     }
 
-    /// How surely `other` is this root at head. Only what is applied by hand goes wherever its files go, and a
+    /// How surely `other` is this root at head. Only a root that is applied by hand can move with its files, and a
     /// directory under `clusters` is the path of a bootstrap.
     fn likeness(&self, other: &RootTree) -> Option<(usize, bool)> {
         let (root, directory) = (self.tree.root, self.tree.directory());
@@ -160,7 +158,7 @@ impl<'a> BaseRoot<'a> {
         }
         let [here, there] = [directory, other.directory()].map(|it| environment(it).map(path::file_name));
         let arrived = contents(other).filter(|id| self.lost.contains(&unqualified(id))).count();
-        let moved = if self.is_stranded || here == there { arrived } else { 0 };
+        let moved = if self.is_emptied || here == there { arrived } else { 0 };
         // A root app that is added above the owners takes them over where they are.
         let documents: HashSet<_> = self.tree.tops().map(|top| top.manifest.provenance.document.file).collect();
         let is_below = |it: &&Owner| it.parent.as_ref() != Some(&other.owners[0].key);
@@ -179,8 +177,8 @@ impl<'a> BaseRoot<'a> {
                 .any(|it| it.path() == target.path() && it.value_files() == target.value_files())
         };
         let added = other.targets().iter().cloned().chain(own_file).filter(|target| !is_known(target));
-        // The first to continue a stranded root takes its place, and any further one is added to that.
-        let is_replaced = self.is_stranded && Some(spec) == self.tree.root.spec.as_deref() && root.key() != other.key();
+        // The first to continue an emptied root takes its place, and any further one is added to that.
+        let is_replaced = self.is_emptied && Some(spec) == self.tree.root.spec.as_deref() && root.key() != other.key();
         let spec = match other.spec.as_deref().filter(|_| is_replaced) {
             Some(new) => RootSpec { directory: new.directory.clone(), targets: added.collect(), ..spec.clone() },
             None => RootSpec { targets: spec.targets.iter().cloned().chain(added).collect(), ..spec.clone() },

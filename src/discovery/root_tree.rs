@@ -1,4 +1,4 @@
-//! What a proposed root turns out to render, and whether that bears it out.
+//! What a proposed root renders, and whether that shows it to be a root.
 
 use foldhash::{HashMap, HashSet};
 use tracing::debug;
@@ -16,7 +16,7 @@ pub struct RootTree<'a> {
     pub owners: Vec<&'a Owner>,
 }
 
-/// Why a proposed root is none.
+/// Why a proposed root is dropped.
 #[derive(Debug)]
 pub enum Rejection {
     RenderedByAnother,
@@ -27,8 +27,8 @@ pub enum Rejection {
     GivesNoOwners,
 }
 
-/// Keeps each tree to which there is no rejection, given those kept before it.
-pub fn sieve<'a>(
+/// Keeps each tree that is not rejected, given those kept before it.
+pub fn keep_unrejected<'a>(
     trees: Vec<RootTree<'a>>,
     object: impl Fn(&RootTree, &[RootTree], &CoveredPaths) -> Option<Rejection>,
 ) -> Vec<RootTree<'a>> {

@@ -65,11 +65,11 @@ struct Found {
 /// Remembers each path by its content, so that a second revision costs only what differs.
 #[derive(Default)]
 pub struct Scanner {
-    known: Mutex<HashMap<String, (ContentId, Finds)>>,
+    known: Mutex<HashMap<String, (ContentId, Visited)>>,
     pub finds_hubs: bool,
 }
 
-type Finds = Option<Arc<Found>>;
+type Visited = Option<Arc<Found>>;
 
 impl Scan {
     /// Parses some of the files that the builds are likely to ask for.
@@ -94,7 +94,7 @@ impl Scanner {
         !self.known.lock().is_empty()
     }
 
-    fn visit(&self, files: &dyn Files, path: String, entry: Entry, parser: &ParseCache) -> Finds {
+    fn visit(&self, files: &dyn Files, path: String, entry: Entry, parser: &ParseCache) -> Visited {
         if let Some((_, found)) = self.known.lock().get(&path).filter(|(id, _)| *id == entry.id) {
             return found.clone();
         }

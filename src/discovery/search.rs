@@ -9,7 +9,7 @@ use tracing::debug;
 
 use super::coverage::CoveredPaths;
 use super::includes::IncludeGraph;
-use super::root_tree::{Rejection, sieve, trees};
+use super::root_tree::{Rejection, keep_unrejected, trees};
 use super::scan::Scan;
 use super::top_owners::TopOwners;
 use super::{clusters, configured, generators, sources};
@@ -105,7 +105,7 @@ impl<'a> Search<'a> {
         roots.collect()
     }
 
-    /// Renders the roots so far together with `proposed`, and keeps those that stand up to the others.
+    /// Renders the roots so far together with `proposed`, and drops each that has a [`Rejection`].
     fn admit(&mut self, mut proposed: Vec<Root>) {
         let mut names: HashSet<_> = self.fleet.roots.iter().map(|root| root.cluster.clone()).collect();
         proposed.retain(|root| names.insert(root.cluster.clone()));
@@ -121,19 +121,20 @@ impl<'a> Search<'a> {
             let is_it = |it: &&Arc<Owner>| {
                 it.manifest.provenance.document == root.manifest.provenance.document && it.root != root.cluster
             };
-            let mut twins = self.fleet.owners().iter().filter(is_it).filter(|it| parent(it).is_some());
+            let mut copies = self.fleet.owners().iter().filter(is_it).filter(|it| parent(it).is_some());
             root.spec.is_none()
-                && twins.any(|it| it.path.as_ref().is_some_and(|it| it.directory == root.cluster.as_str()))
+                && copies.any(|it| it.path.as_ref().is_some_and(|it| it.directory == root.cluster.as_str()))
         };
         trees.retain(|tree| !is_an_app(tree.root));
         // A tree that renders another is the larger of the two.
         trees.sort_by_key(|tree| {
             (tree.root.spec.is_some(), tree.is_broken(), Reverse(tree.owners.len()), Reverse(tree.tops().count()))
         });
-        let mut trees = sieve(trees, |tree, kept, covered| tree.rejection(kept, covered, self.files()));
+        let mut trees = keep_unrejected(trees, |tree, kept, covered| tree.rejection(kept, covered, self.files()));
         trees.sort_by_key(|tree| (tree.root.spec.is_some(), path::upwards(tree.directory()).count()));
-        let trees =
-            sieve(trees, |tree, _, covered| tree.is_left_out(covered, self.files()).then_some(Rejection::NotListed));
+        let trees = keep_unrejected(trees, |tree, _, covered| {
+            tree.is_left_out(covered, self.files()).then_some(Rejection::NotListed)
+        });
         let kept: HashSet<_> = trees.iter().map(|tree| &tree.root.cluster).collect();
         if kept.len() < self.fleet.roots.len() {
             self.set_roots(self.fleet.roots.iter().filter(|root| kept.contains(&root.cluster)).cloned().collect());

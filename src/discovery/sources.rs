@@ -60,8 +60,8 @@ pub fn with_built_paths(known: &Sources, fleet: &Fleet, found: &ScanResult, opti
         unread.filter(|(owner, _)| owner.path.is_none()).flat_map(|(it, _)| controllers::scan(&it.manifest).candidates),
     );
     let written: HashSet<_> = found.candidates.iter().flat_map(|it| &it.paths).collect();
-    let is_news = |it: &(EcoString, String)| !known.by_name.contains_key(&it.0) && !written.contains(it);
-    built.candidates.iter().flat_map(|it| &it.paths).find(|it| is_news(it))?;
+    let is_new = |it: &(EcoString, String)| !known.by_name.contains_key(&it.0) && !written.contains(it);
+    built.candidates.iter().flat_map(|it| &it.paths).find(|it| is_new(it))?;
     let documents: HashSet<_> = built.candidates.iter().map(|it| it.manifest.provenance.document).collect();
     built
         .candidates
@@ -101,7 +101,7 @@ fn decide(sources: &mut Sources, found: &ScanResult, options: RenderOptions) {
             // A name that no document defines and base never used is as likely a slip as a new source.
             None
         } else {
-            let home = || only_home(usage, files, directories.get_or_insert_with(|| files.directories()));
+            let home = || only_root_directory(usage, files, directories.get_or_insert_with(|| files.directories()));
             // Another publisher's artifact may well have a path that is also one of the fleet's own directories.
             let is_taken = |home: &String| {
                 let is_built =
@@ -130,7 +130,7 @@ fn usages(found: &ScanResult) -> BTreeMap<&str, Usage<'_>> {
     let mut usages: BTreeMap<&str, Usage> = BTreeMap::new();
     for (source, path) in found.candidates.iter().flat_map(|candidate| &candidate.paths).chain(&found.paths) {
         let usage = usages.entry(source).or_default();
-        // Every repository has a root, so that path is no evidence; nor is one that is yet to be filled in.
+        // An empty path exists in every repository, and one with a variable in none.
         if !path.is_empty() && !path.contains(['$', '{']) {
             usage.paths.insert(path);
         }
@@ -148,7 +148,7 @@ fn usages(found: &ScanResult) -> BTreeMap<&str, Usage<'_>> {
 }
 
 /// The one directory under which most of the paths exist.
-fn only_home(usage: &Usage, files: &dyn Files, directories: &[String]) -> Option<String> {
+fn only_root_directory(usage: &Usage, files: &dyn Files, directories: &[String]) -> Option<String> {
     // Any of them may be one of the few that do not.
     let homes = usage.paths.iter().take(3).flat_map(|path| {
         directories.iter().filter_map(move |directory| directory.strip_suffix(path)?.strip_suffix('/'))

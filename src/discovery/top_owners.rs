@@ -17,7 +17,7 @@ use crate::render::{Evidence, Root};
 use crate::snapshot::path::{self, upwards};
 
 /// What one would apply to get some owners: a top-level kustomization, or a file that none includes.
-struct Unit<'a> {
+struct ApplyUnit<'a> {
     /// The kustomization's file, or the owners' own.
     file: &'a str,
     is_overlay: bool,
@@ -28,14 +28,14 @@ struct Unit<'a> {
 
 pub struct TopOwners<'a> {
     /// Those that no root has been seen to read.
-    units: Vec<Unit<'a>>,
+    units: Vec<ApplyUnit<'a>>,
     /// For each unit, the others that its paths take in.
     children: Vec<Vec<usize>>,
     tried: HashSet<usize>,
     includes_inactive: bool,
 }
 
-impl<'a> Unit<'a> {
+impl<'a> ApplyUnit<'a> {
     fn directory(&self) -> &'a str {
         path::parent(self.file)
     }
@@ -75,7 +75,7 @@ impl<'a> TopOwners<'a> {
         });
         let unit = |((file, is_overlay), owners): (_, Vec<&'a RootCandidate>)| {
             let paths = owners.iter().flat_map(|it| search.fleet.sources.directories_of(it));
-            Unit { file, is_overlay, paths: paths.filter(|it| files.is_directory(it)).collect(), owners }
+            ApplyUnit { file, is_overlay, paths: paths.filter(|it| files.is_directory(it)).collect(), owners }
         };
         let units: Vec<_> = by_file.into_iter().map(unit).collect();
 
@@ -89,7 +89,7 @@ impl<'a> TopOwners<'a> {
                 .for_each(|it| by_reader.entry(it).or_default().push(position));
         }
         let children =
-            |unit: &Unit| unit.paths.iter().flat_map(|it| by_reader.get(it.as_str())).flatten().copied().collect();
+            |unit: &ApplyUnit| unit.paths.iter().flat_map(|it| by_reader.get(it.as_str())).flatten().copied().collect();
         Self { children: units.iter().map(children).collect(), units, tried: HashSet::default(), includes_inactive }
     }
 
@@ -222,12 +222,12 @@ impl<'a> TopOwners<'a> {
     }
 }
 
-fn own_target(unit: &Unit) -> BuildTarget {
+fn own_target(unit: &ApplyUnit) -> BuildTarget {
     if unit.is_overlay { BuildTarget::Directory(unit.directory().into()) } else { BuildTarget::File(unit.file.into()) }
 }
 
 /// What an uncommitted bootstrap would take from `home`: all its manifests, unless the owners are applied by hand.
-fn targets(home: &str, units: &[&Unit], search: &Search) -> Vec<BuildTarget> {
+fn targets(home: &str, units: &[&ApplyUnit], search: &Search) -> Vec<BuildTarget> {
     let paths: BTreeSet<_> =
         units.iter().flat_map(|unit| &unit.paths).filter(|it| path::strip(it, home).is_some()).collect();
     let is_one_app = units.len() == 1 && !paths.is_empty() && environment(home) != Some(home);
@@ -251,7 +251,7 @@ fn targets(home: &str, units: &[&Unit], search: &Search) -> Vec<BuildTarget> {
         let skipped = paths.into_iter().cloned().chain(bases.map(str::to_owned)).collect();
         return vec![BuildTarget::Tree { path: home.into(), skipped }];
     }
-    let target = |it: &&Unit| {
+    let target = |it: &&ApplyUnit| {
         if is_by_hand(it.directory()) { own_target(it) } else { BuildTarget::Directory(it.directory().into()) }
     };
     let mut targets: Vec<_> = units.iter().map(target).collect();

@@ -22,7 +22,7 @@ pub fn hand_over(
     let adopter_waits = ledger.waits_to_apply(adopter).is_some();
     let is_adopted_first = order.pruner_waits || (chain.is_deferred && !adopter_waits);
     let is_pruned_first = order.adopter_waits || (adopter_waits && !chain.is_deferred);
-    // One that the other owner already had is that owner's as often as not.
+    // If both owners applied it at base, either may have labelled it last.
     let was_shared =
         ledger.blame.sides.base.owners_of(&before.cluster, &applied.id).any(|(owner, _)| owner.key == adopter.key);
     match (is_adopted_first, is_pruned_first && !was_shared) {

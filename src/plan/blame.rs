@@ -63,7 +63,7 @@ impl Blame<'_> {
             .unwrap_or_else(|| self.changed_input(before, after, Some(object.provenance.document)))
     }
 
-    /// Whether the object goes in plain sight.
+    /// Whether the diff shows the object going: its manifest is removed, or a delete patch is added.
     pub fn is_expected(&self, object: &Object, after: Option<&Arc<Owner>>) -> bool {
         matches!(self.removals.manifest_status(object), ManifestStatus::Removed)
             || after.is_some_and(|after| matches!(self.delete_patch(after, object), Some((_, true))))

@@ -32,7 +32,7 @@ impl<'a> Contents<'a> {
     }
 }
 
-/// The further losses if every move that races goes wrong.
+/// The further losses if each object that races between two owners is pruned before it is adopted.
 pub fn at_risk(ledger: &Ledger, replay: Replay) -> Vec<Change> {
     let mut worst = Ledger::new(ledger.blame);
     for change in ledger.changes.values().filter(|change| change.fate == Fate::Moved && change.race) {
@@ -42,10 +42,10 @@ pub fn at_risk(ledger: &Ledger, replay: Replay) -> Vec<Change> {
     }
     follow_up(&mut worst, replay);
     claims::delete_claims_of_sets(&mut worst);
-    let is_news = |(key, change): &(Key, Change)| {
+    let is_new_information = |(key, change): &(Key, Change)| {
         change.fate.is_lost() && ledger.changes.get(key).is_none_or(|known| !known.fate.is_lost() && !known.race)
     };
-    worst.changes.into_iter().filter(is_news).map(|(_, change)| change).collect()
+    worst.changes.into_iter().filter(is_new_information).map(|(_, change)| change).collect()
 }
 
 /// Draws the consequences of every change so far, and of those consequences.

@@ -54,7 +54,7 @@ pub struct Change {
     pub cause: Option<Cause>,
     /// From the cause to this object. Empty unless it is orphaned or lost.
     pub chain: Vec<Step>,
-    /// It is lost in plain sight: its manifest is removed, a delete patch is added, or it is an
+    /// The diff shows the loss: its manifest is removed, a delete patch is added, or it is an
     /// owner that takes nothing with it.
     pub is_expected: bool,
     /// It is orphaned on purpose (a protection mark, a hook), or stays in an orphaned owner's care.

@@ -159,7 +159,7 @@ impl Edits {
         self.diffs.borrow_mut().entry((side, file)).or_insert_with(|| Rc::new(compute())).clone()
     }
 
-    /// Pairs a removed file with an added one: by content, then by following its neighbours, then by a name that is unique.
+    /// Pairs a removed file with an added one: by content, by its neighbours, or by a unique name.
     fn find_moves(&self) -> HashMap<(Side, &'static str), &'static str> {
         let only_on = |side: Side| {
             let paths = self.paths.iter().filter(move |path| !self.files(side.other()).is_file(path));

@@ -22,7 +22,7 @@ pub struct HistoryQuery<'a> {
     pub wants_leftovers: bool,
     /// And through all recent commits, whatever they show.
     pub reads_all_recent: bool,
-    /// Nothing is at stake, so recent commits will do.
+    /// Only the last `LOOK_BACK_COMMITS` commits are read.
     pub is_recent_only: bool,
 }
 

@@ -21,20 +21,20 @@ pub fn replace_by_hooks(ledger: &mut Ledger, after: &Owner, is_stateful: IsState
             HookDeletion::ByPruning if !is_pruned() => continue,
             HookDeletion::BeforeRun | HookDeletion::ByPruning => Fate::Recreated,
         };
-        // What takes nothing with it is replaced as a matter of course, and deleted because its manifest says so.
+        // Replacing a stateless object is what hooks are for, and its delete policy is in the diff.
         let is_routine = !is_stateful(&live.object) && base.as_owner(&after.cluster, &hook.id).is_none();
         if is_routine && fate == Fate::Recreated {
             continue;
         }
         let chain =
-            CauseChain::new(hooking(ledger, before, after, live, hook)).then(Step::Hooked(after.key.id.clone()));
+            CauseChain::new(hook_cause(ledger, before, after, live, hook)).then(Step::Hooked(after.key.id.clone()));
         if let Some(change) = ledger.settle(before, live, fate, Some(chain.waiting(ledger.waits_to_apply(after)))) {
             change.is_expected = is_routine;
         }
     }
 }
 
-fn hooking(ledger: &Ledger, before: &Owner, after: &Owner, live: &Applied, hook: &Applied) -> Cause {
+fn hook_cause(ledger: &Ledger, before: &Owner, after: &Owner, live: &Applied, hook: &Applied) -> Cause {
     let [old, new] = [live, hook].map(|it| it.object.node.at("metadata.annotations"));
     let place = ledger.blame.difference(old, new).unwrap_or_else(|| match before.key == after.key {
         true => ledger.blame.owner(before, after).place,

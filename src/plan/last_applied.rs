@@ -17,7 +17,7 @@ use crate::render::{
     applied_over,
 };
 
-/// Adds to `known` what the histories tell, and says whether that is news. `blocked` is of head.
+/// Adds to `known` what the histories tell, and says whether any inventory changed. `blocked` is of head.
 pub fn recall(
     histories: &[History],
     base: &Fleet,
@@ -25,16 +25,16 @@ pub fn recall(
     blocked: &HashSet<OwnerKey>,
     known: &mut LastApplied,
 ) -> bool {
-    let mut is_news = false;
+    let mut is_new = false;
     for history in histories {
         let before = history.query.owner;
         if let Some(artifact) = artifact(history) {
             known.artifacts.insert(before.key.clone(), Arc::new(artifact));
-            is_news = true;
+            is_new = true;
             continue;
         }
         let after = head.owner(&before.key).map(Arc::as_ref);
-        let inventory = match Playback::of(history, base, after) {
+        let inventory = match AppliedHistory::of(history, base, after) {
             // What was merged while it waits has been reported, and comes up again when it is resumed.
             Some(it) if before.rendering.is_rendered() && after.is_some_and(|it| waiting::is_waiting(it, blocked)) => {
                 before.rendering.with_objects(|desired| it.live.get(&desired.id).cloned())
@@ -43,14 +43,14 @@ pub fn recall(
             None if before.rendering.lacks_a_download() => before.rendering.clone(),
             None => unknown(history, after),
         };
-        is_news |= !Arc::ptr_eq(&inventory, &before.inventory);
+        is_new |= !Arc::ptr_eq(&inventory, &before.inventory);
         if Arc::ptr_eq(&inventory, &before.rendering) {
             known.inventories.remove(&before.key);
         } else {
             known.inventories.insert(before.key.clone(), inventory);
         }
     }
-    is_news
+    is_new
 }
 
 /// One revision's fleet, with the live version of each protected object that is never updated.
@@ -58,7 +58,7 @@ pub fn as_applied(fleet: Fleet, discovery: &Discovery, layout: &Layout) -> Fleet
     let options = discovery.renderer.options(&fleet.revision, layout);
     let histories = history::walk(look_back::of_protection(&fleet), &fleet, discovery, options);
     let inventory = |history: &History| {
-        let (owner, live) = (history.query.owner, Playback::of(history, &fleet, None)?.live);
+        let (owner, live) = (history.query.owner, AppliedHistory::of(history, &fleet, None)?.live);
         let is_asked = |desired: &Applied| history.query.objects.contains(&desired.id);
         let inventory =
             owner.rendering.with_objects(|it| Some(it.with_guards_of(live.get(&it.id).filter(|_| is_asked(it))?)));
@@ -111,14 +111,14 @@ fn unknown(history: &History, after: Option<&Owner>) -> Arc<Rendering> {
     Arc::new(inventory)
 }
 
-struct Playback {
+struct AppliedHistory {
     /// The objects of the last version that was applied, as the cluster has them.
     live: Arc<Rendering>,
     /// Those that left the render before, and that the owner still tracks.
     leftovers: Vec<Applied>,
 }
 
-impl Playback {
+impl AppliedHistory {
     /// `None` if no version builds. The oldest that does is taken to have been applied in full.
     fn of(history: &History, base: &Fleet, after: Option<&Owner>) -> Option<Self> {
         let mut built = history.versions.iter().rev().filter(|it| !it.owner.rendering.may_stall());
@@ -139,16 +139,16 @@ impl Playback {
         Some(playback)
     }
 
-    /// A version `is_in_doubt` if it came with the very commit that stopped its owner, or while automation was off.
-    fn apply(&mut self, version: &Version, is_in_doubt: bool, base: &Fleet, after: Option<&Owner>) {
+    /// A version `may_not_have_applied` if it came with the commit that stopped its owner, or while automation was off.
+    fn apply(&mut self, version: &Version, may_not_have_applied: bool, base: &Fleet, after: Option<&Owner>) {
         let Version { owner, distance, is_waiting, .. } = version;
         let mut next = applied_over(&owner.rendering, &self.live);
-        if is_in_doubt {
+        if may_not_have_applied {
             next = next
                 .with_objects(|new| Some(worse(self.live.get(&new.id)?, new, base.as_owner(&owner.cluster, &new.id))));
         }
         if *is_waiting {
-            // Nor may it have pruned. What cannot be read stays as it was, so that the resumption is seen to change it.
+            // It may not have pruned either. Unseen inputs stay as they were, so that resuming shows as a change.
             if next.is_rendered() && self.live.is_rendered() {
                 let live = Arc::make_mut(&mut self.live);
                 live.objects.extend(next.objects.iter().cloned());
@@ -156,7 +156,7 @@ impl Playback {
             }
             return;
         }
-        // A refusal does not stand for long before someone deletes the object by hand.
+        // An old refused update was most likely settled by deleting the object by hand.
         if *distance <= limits::LOOK_BACK_COMMITS {
             let stuck = |new: &Applied| self.live.get(&new.id).filter(|old| is_stuck(old, new, after));
             if owner.order.stops_on_refusal && next.objects.iter().any(|new| stuck(new).is_some()) {

@@ -33,8 +33,8 @@ fn lacks_the_same_versions(before: Option<&Arc<Owner>>, after: Option<&Arc<Owner
         && !before.into_iter().chain(after).any(|it| has_skipped(it))
 }
 
-/// Opens each owner that differs, and closes each whose downloads cannot be compared. Says whether any changed.
-pub fn open_differing([base, head]: &[Fleet; 2], fetches: bool, depths: &mut RenderDepths) -> bool {
+/// Downloads for each owner that differs, unless only one side can be had. Says whether a depth changed.
+pub fn download_differing([base, head]: &[Fleet; 2], fetches: bool, depths: &mut RenderDepths) -> bool {
     let at_head = head.owners().iter().map(|after| (&after.key, base.owner(&after.key), Some(after)));
     let removed = base.owners().iter().filter(|before| head.owner(&before.key).is_none());
     let mut is_revised = false;
@@ -62,7 +62,7 @@ pub fn open_differing([base, head]: &[Fleet; 2], fetches: bool, depths: &mut Ren
     is_revised
 }
 
-/// Whether a skipped chart, such as `argocd-apps`, may give owners that read this repository. Its values then say where.
+/// Whether a skipped chart, such as `argocd-apps`, may give owners that read this repository.
 fn may_generate_owners(owner: &Owner, revision: &Revision) -> bool {
     let is_a_path = |text: &str| text.trim_matches('/').contains('/') && !text.starts_with('/') && text.len() < 256;
     let mut points_here = false;
@@ -104,7 +104,7 @@ fn is_alike(before: &Owner, after: &Owner) -> bool {
         && contents(before) == contents(after)
 }
 
-/// With only one side in view, downloading would raise alarms that the change does not call for.
+/// Comparing a downloaded side with an unseen one would give false alarms.
 fn why_incomparable(before: Option<&Arc<Owner>>, after: Option<&Arc<Owner>>) -> Option<Reason> {
     let applied = before.map(|it| if it.rendering.lacks_a_download() { &it.inventory } else { &it.rendering });
     let renderings = || after.map(|it| &it.rendering).into_iter().chain(applied);
@@ -118,8 +118,8 @@ fn why_incomparable(before: Option<&Arc<Owner>>, after: Option<&Arc<Owner>>) -> 
     })
 }
 
-/// Opens each unchanged owner whose objects the plan takes all the same. Says whether there was any.
-pub fn open_affected(plan: &Plan, depths: &mut RenderDepths) -> bool {
+/// Downloads for each unchanged owner whose objects a cascade deletes. Says whether there was any.
+pub fn download_affected(plan: &Plan, depths: &mut RenderDepths) -> bool {
     let is_definition = |change: &Change| defined_kind(&change.owned().applied.object).is_some();
     let (mut owners, mut namespaces, mut clusters) = (HashSet::default(), HashSet::default(), HashSet::default());
     for change in plan.changes.iter().filter(|change| change.fate.is_lost()) {
@@ -148,7 +148,7 @@ pub fn open_affected(plan: &Plan, depths: &mut RenderDepths) -> bool {
 }
 
 /// If the change edits a file that no owner was seen to read, all that was skipped. Any of it may hold that owner.
-pub fn open_possible_readers(plan: &Plan, is_unmanaged: &dyn Fn(&str) -> bool) -> Option<RenderDepths> {
+pub fn download_possible_readers(plan: &Plan, is_unmanaged: &dyn Fn(&str) -> bool) -> Option<RenderDepths> {
     let is_unread = |(file, _): &&(String, _)| plan.base.revision.files.is_file(file) && !is_unmanaged(file);
     plan.fallback.files.iter().find(is_unread).filter(|_| !plan.base.is_partial())?;
     let skipping = plan.base.owners().iter().filter(|owner| has_skipped(owner));

@@ -91,7 +91,7 @@ fn query<'a>(
         is_at_stake |= was_waiting && new.is_none();
         query.reads_all_recent |= new.map_or_else(|| is_protected(old), |new| may_end_a_refusal(old, new));
     }
-    // A round with fewer owners opened may have looked back already.
+    // A round with fewer downloads may have looked back already.
     let was_recalled = !Arc::ptr_eq(&before.rendering, &before.inventory);
     (is_at_stake || was_recalled || query.reads_all_recent || !query.objects.is_empty()).then_some(query)
 }

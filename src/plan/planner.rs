@@ -73,7 +73,7 @@ impl Planner<'_> {
             Plan { fallback: Fallback::of(&plan, self.discovery, self.is_unmanaged), ..plan }
         };
         let first = plan(sides);
-        let Some(depths) = &lazy_render::open_possible_readers(&first, self.is_unmanaged) else { return first };
+        let Some(depths) = &lazy_render::download_possible_readers(&first, self.is_unmanaged) else { return first };
         let sides = SideRenderer { depths, ..sides };
         sides.base_options(base).prefetch(&first.base);
         plan(sides)
@@ -90,7 +90,7 @@ impl Planner<'_> {
             let is_pinned = fleets[1].owners().iter().any(|owner| owner.is_pinned) && !edits.paths.is_empty();
             let unpinned = is_pinned.then(|| sides.unpinned(fleets));
             let fetches = self.discovery.renderer.fetches();
-            let mut revise = |fleets| lazy_render::open_differing(fleets, fetches, &mut depths);
+            let mut revise = |fleets| lazy_render::download_differing(fleets, fetches, &mut depths);
             if revise(fleets) || unpinned.as_ref().is_some_and(revise) {
                 continue;
             }
@@ -98,7 +98,7 @@ impl Planner<'_> {
             if let Some(unpinned) = unpinned {
                 pins::defer(&mut plan, self.compare(sides, Sides::new(unpinned), &edits, true));
             }
-            if !lazy_render::open_affected(&plan, &mut depths) {
+            if !lazy_render::download_affected(&plan, &mut depths) {
                 return plan;
             }
         }
@@ -193,7 +193,7 @@ fn note_additions(ledger: &mut Ledger, owners: &[OwnerChange]) {
     }
 }
 
-/// An owner whose loss takes nothing with it is no surprise, however it comes about. Nor is a generated one that
+/// The loss of an owner is expected if nothing cascades from it. So is that of a generated one which
 /// goes with the manifest of what generates it.
 fn expect_harmless_owners(ledger: &mut Ledger) {
     let base = &ledger.blame.sides.base;

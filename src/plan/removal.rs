@@ -1,4 +1,4 @@
-//! Whether the change removes an object's manifest, in plain sight.
+//! Whether the change removes an object's manifest, moves it, or leaves it.
 
 use std::cell::{LazyCell, OnceCell, RefCell};
 use std::rc::Rc;

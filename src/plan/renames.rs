@@ -9,7 +9,7 @@ use crate::manifest::{FilePath, Origin};
 use crate::render::{Applied, Owner};
 use crate::snapshot::path;
 
-/// The objects that an owner has at head and that its forerunner lacked.
+/// The objects that an owner has at head and lacked at base.
 #[derive(Default)]
 pub struct AddedObjects<'a> {
     by_written_name: HashMap<(&'a str, &'a str), Vec<&'a Applied>>,

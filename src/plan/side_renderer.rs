@@ -33,7 +33,7 @@ impl<'a> SideRenderer<'a> {
         }
     }
 
-    /// Base and head. `earlier` are the same with fewer owners opened.
+    /// Base and head. `earlier` are the same with fewer downloads.
     pub fn fleets(
         &self,
         base_revision: &Revision,

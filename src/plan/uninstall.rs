@@ -9,7 +9,7 @@ use super::waiting::CONFIRMATION;
 use super::{BlindSpot, Risk, Step};
 use crate::render::{Applied, Guard, Owner};
 
-/// An owner that changes hands may get its new spec while it is being deleted, and its finalizer then goes by that.
+/// An owner that moves to another parent may get its new spec during its deletion, and `finalize` goes by that.
 pub fn cascade_by_new_spec(ledger: &mut Ledger, parent: &Owner, applied: &Applied, chain: &CauseChain) {
     let sides = ledger.blame.sides;
     let [Some(old), Some(new)] = [&sides.base, &sides.head].map(|it| it.as_owner(&parent.cluster, &applied.id)) else {

@@ -1,4 +1,4 @@
-//! Changes that reach into inputs which cannot be read.
+//! Changes to inputs that cannot be read, such as remote charts and bases.
 
 use std::sync::Arc;
 
@@ -84,8 +84,8 @@ pub fn compare(ledger: &mut Ledger, before: Option<&Arc<Owner>>, after: &Arc<Own
             ledger.blind_spots.iter().rev().take_while(|it| it.owner.key == after.key).any(|it| it.unseen == *unseen);
         let mut olds =
             known.into_iter().flat_map(|known| &known.unseen).filter(|old| is_same_input(old, unseen)).peekable();
-        let is_news = olds.peek().is_some() || unseen.holds_objects();
-        if is_news && !is_reported && !olds.any(|old| old.version == unseen.version) {
+        let is_new = olds.peek().is_some() || unseen.holds_objects();
+        if is_new && !is_reported && !olds.any(|old| old.version == unseen.version) {
             let values = known.and_then(|known| known.values_of(unseen)).zip(after.rendering.values_of(unseen));
             let (mut risk, place) = update(blame, values);
             if risk == Risk::Updated
@@ -109,7 +109,7 @@ pub fn compare(ledger: &mut Ledger, before: Option<&Arc<Owner>>, after: &Arc<Own
             if seen.is_some()
                 || (is_whole && after.prune_policy.is_stateful_when_unseen && after.rendering.is_rendered())
             {
-                // A chart that comes into view is upgraded like any other.
+                // A chart that is newly rendered is an upgrade, and no removal.
                 let values = before.inventory.values_of(unseen).zip(seen.and_then(|chart| chart.values.as_ref()));
                 let (risk, place) = update(blame, values);
                 found.push(spot(risk, unseen, place.unwrap_or_else(|| blame.owner(before, after).place)));

@@ -1,4 +1,4 @@
-//! Why an edit to a manifest does not reach the live object.
+//! What keeps an edit to a manifest from the live object.
 
 use crate::manifest::Span;
 

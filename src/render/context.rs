@@ -23,23 +23,23 @@ pub struct Context<'a> {
     pub home: &'a ClusterName,
     pub(super) depth: &'a RenderDepth,
     pub sources: &'a Sources,
-    /// The owners rendered so far, then the last complete attempt at this fleet.
+    /// The owners rendered so far in this pass, then those of the pass before.
     pub(super) known: [Option<&'a Index>; 2],
     pub(super) overrides: &'a Overrides,
-    pub(super) notes: Mutex<Notes>,
+    pub(super) notes: Mutex<Recorded>,
 }
 
-/// Answers that stand whatever the fleet goes on to render.
+/// Objects that look-ups get in place of the fleet's own.
 pub(super) type Overrides = foldhash::HashMap<(ClusterName, ObjectId), Object>;
 
 #[derive(Default)]
-pub(super) struct Notes {
+pub(super) struct Recorded {
     pub lookups: Vec<Lookup>,
     pub inputs: Vec<(Snapshot, Arc<Reads>)>,
     pub suspended_source: Option<SuspendedSource>,
 }
 
-/// A question that was answered before the fleet was complete.
+/// A look-up that was answered before the fleet was complete, and must be checked once it is.
 #[derive(Clone)]
 pub(super) enum Lookup {
     One(ObjectId, Option<Object>),

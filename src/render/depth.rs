@@ -1,5 +1,5 @@
-//! How far rendering goes for each owner. Downloading costs more than all the rest of a check, so a
-//! comparison first skips it everywhere, and then opens the owners that differ.
+//! Which owners get their downloads. Downloading costs more than all the rest of a check, so a
+//! comparison first skips it everywhere, and then downloads for the owners that differ.
 
 use foldhash::HashMap;
 

@@ -10,8 +10,8 @@ pub fn has_kustomization(files: &dyn Files, directory: &str) -> bool {
     entries.any(|(name, entry)| entry.kind == EntryKind::File && FILE_NAMES.contains(&name.as_str()))
 }
 
-/// Lists every YAML file and submodule below `directory` that `keep` accepts. A directory with a kustomization is
-/// listed whole, and not entered.
+/// Like Flux's `scanManifests`, lists each YAML file and submodule below `directory` that `keep` accepts. A directory
+/// with a kustomization is listed whole, and not entered.
 pub fn generated_kustomization(files: &dyn Files, directory: &str, keep: impl Fn(&str, EntryKind) -> bool) -> Node {
     let mut resources = Vec::new();
     files.walk(directory, &mut |found, entry| {

@@ -28,7 +28,7 @@ pub struct RenderOptions<'a> {
     pub depths: Option<&'a RenderDepths>,
 }
 
-/// What a replay reads in place of its scene's files and its fleet's objects.
+/// The files and objects that an owner reads while only a part of a change has reached it.
 #[derive(Default)]
 pub struct PartialRollout {
     pub revision: Option<Revision>,
@@ -53,7 +53,7 @@ impl<'a> RenderOptions<'a> {
         Traversal { only: Some(owners), ..self.traversal(&fleet.sources, &LastApplied::default()) }.fleet(roots, None)
     }
 
-    /// `fleet`, which this options gave with fewer owners opened, with only what that changes rendered anew.
+    /// `fleet` again, with the owners rendered anew whose [`RenderDepth`] differs.
     pub fn reopen(self, fleet: &Fleet) -> Fleet {
         self.fleet(&fleet.sources, fleet.roots.clone(), Some(fleet))
     }
@@ -70,7 +70,7 @@ impl<'a> RenderOptions<'a> {
             .rendering
     }
 
-    /// One owner, with its spec as it is, on this scene's files and among the objects of `fleet`.
+    /// One owner, with its spec as it is, on this revision's files and among the objects of `fleet`.
     pub fn replay(self, owner: &Owner, fleet: &Fleet, rollout: &PartialRollout) -> Option<Owner> {
         let of_its_cluster = fleet.roots.iter().filter(|root| root.cluster == owner.root);
         let root = of_its_cluster.min_by_key(|root| root.key() != owner.key)?;
@@ -87,7 +87,7 @@ impl<'a> RenderOptions<'a> {
         let artifact = owner.suspended_source.as_ref().and_then(|source| source.artifact.as_deref());
         let objects = artifact.into_iter().chain([rollout]).flat_map(|it| it.objects.iter().cloned()).collect();
         let rollout = PartialRollout { revision: artifact.unwrap_or(rollout).revision.clone(), objects };
-        Some(traversal.render_midway(&job, known, Default::default(), &rollout))
+        Some(traversal.render_partial(&job, known, Default::default(), &rollout))
     }
 
     /// Starts the downloads that `fleet` skipped and these options call for, so that they run side by side.

@@ -48,7 +48,7 @@ pub struct Owner {
     pub inventory: Arc<Rendering>,
     pub inputs: Vec<(Snapshot, Arc<Reads>)>,
     pub(super) lookups: Vec<Lookup>,
-    /// How far it was rendered, and against which of its live selves.
+    /// Its depth, and its version at base, which decide whether a later pass can keep it.
     pub(super) depth: RenderDepth,
     pub(super) live: Option<Arc<Self>>,
 }

@@ -44,7 +44,7 @@ pub struct Rendering {
     pub secrets: Secrets,
     /// What variables added to its objects.
     pub substituted_bytes: usize,
-    /// What its controller took for granted, for that controller to hold to at the next revision.
+    /// What its controller assumed about unknown clusters, so that head assumes the same as base.
     pub assumptions: Vec<Node>,
 }
 
@@ -61,7 +61,7 @@ pub struct Applied {
 pub struct ObjectPolicy {
     /// When it leaves the render.
     pub prune: Guard,
-    /// That guard is its owner's, so it is whatever the owner has when it prunes.
+    /// That guard comes from its owner's `syncOptions`, so it is whatever the owner has when it prunes.
     pub inherits_prune: bool,
     /// When its owner is deleted.
     pub cascade: Guard,
@@ -72,7 +72,7 @@ pub struct ObjectPolicy {
     pub is_hook: bool,
     /// How running this hook deletes a live object of its name, if it does.
     pub hook_deletion: Option<HookDeletion>,
-    /// The owner creates it without counting it as its own, so that does not stop anybody from pruning it.
+    /// It is in no inventory, like a Helm hook or a chart's `crds/`, so rendering it stops no prune.
     pub is_untracked: bool,
     /// Once it exists, the controller does not update it.
     pub is_frozen: bool,
@@ -80,7 +80,7 @@ pub struct ObjectPolicy {
     pub barrier: Option<Barrier>,
     /// The API server refuses its name, so there is nothing to lose.
     pub is_refused: bool,
-    /// Marked as fine to delete.
+    /// Marked `prune: enabled`.
     pub is_disposable: bool,
 }
 
@@ -89,7 +89,7 @@ pub struct ObjectPolicy {
 pub enum Guard {
     #[default]
     Open,
-    /// The deletion waits for a person's approval.
+    /// `Prune=confirm` or `Delete=confirm`.
     Confirm,
     Blocked,
 }
@@ -114,11 +114,11 @@ pub struct Force {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ForceMode {
-    /// Overwritten whole, but never deleted.
+    /// `Replace=true`: overwritten whole, but never deleted.
     InPlace,
-    /// Deleted and created again when the API server refuses the update.
+    /// Flux's `force`, Argo CD's `Force=true`: deleted and created again when the update is refused.
     OnConflict,
-    /// Deleted and created again on every sync.
+    /// Both options together: deleted and created again on every sync.
     Always,
 }
 

@@ -18,7 +18,7 @@ type Answers = HashMap<u64, Answer>;
 pub struct RenderingCache {
     by_reads: Memo<u64, Arc<Rendering>>,
     /// A fleet is followed several times over, and many owners share a key, so checking the reads
-    /// each time would cost as much as rendering. OwnedObject a tree keeps its address from being reused.
+    /// each time would cost as much as rendering. Holding a tree keeps its address from being reused.
     by_tree: Mutex<HashMap<usize, (Snapshot, Answers)>>,
 }
 

@@ -19,7 +19,7 @@ pub struct Secrets {
 }
 
 impl Secrets {
-    /// A shorter value is hidden only where it is known to have gone, since it turns up everywhere by chance.
+    /// The mask searches text only for values this long, since shorter ones turn up by chance.
     pub const MIN_MATCHED_LENGTH: usize = 4;
 
     pub(super) fn new(SecretMarks { taken, inputs, forms }: SecretMarks, objects: &[Object]) -> Self {
@@ -41,7 +41,7 @@ impl Secrets {
         self.forms.extend(other.forms);
     }
 
-    /// A name is quoted apart from its field, so it is sought in place of a copied value that is too short.
+    /// Reports print names on their own, so a name with a value too short to search for is masked whole.
     fn note_names_with_short_values(&mut self, objects: &[Object]) {
         let is_short = |(value, _): &(&EcoString, _)| (1..Self::MIN_MATCHED_LENGTH).contains(&value.len());
         let spans: HashSet<_> = self.values.iter().zip(&self.spans).filter(is_short).map(|(_, span)| *span).collect();

@@ -17,26 +17,26 @@ pub struct SyncPolicy {
 /// What it deletes, and how.
 #[derive(Clone, Debug, Default)]
 pub struct PrunePolicy {
-    /// What it does with an object that leaves its render.
+    /// Flux's `prune`, Argo CD's `automated.prune`: it deletes an object that leaves its render.
     pub prunes: bool,
     /// The guard of objects that have none of their own.
     pub inherited_prune: Guard,
-    /// Deleting it deletes its objects.
+    /// Flux's `deletionPolicy`, Argo CD's resources finalizer: deleting it deletes its objects.
     pub cascades: bool,
     /// Set while its deletion would not be carried out: what that waits for.
     pub cascade_waits: Option<&'static str>,
-    /// It lets go of its objects when it is deleted, unless Kubernetes deletes them first.
+    /// Deleted in the background, it has time to orphan its objects (`removeOwnerReferencesOnDeleteAppSet`).
     pub releases_in_background: bool,
     /// How it deletes what it prunes.
     pub prune_propagation: Propagation,
     /// How it deletes its objects when it is deleted itself.
     pub cascade_propagation: Propagation,
-    /// An object that it goes on applying when the manifest is gone.
+    /// An object that it applies with no manifest, as the Namespace of `managedNamespaceMetadata`.
     pub keeps: Option<ObjectId>,
     pub tracking: Tracking,
-    /// An object beside it whose loss leaves it no way to reach its objects.
+    /// Its destination's cluster Secret, without which its cascade cannot reach its objects.
     pub needs_to_cascade: Option<ObjectId>,
-    /// It holds back a prune that would take every object.
+    /// It holds back a prune that would take every object, as Argo CD does without `allowEmpty`.
     pub guards_empty: bool,
     /// It keeps no inventory, so its first prune takes all that was ever left behind.
     pub prunes_leftovers: bool,
@@ -46,9 +46,9 @@ pub struct PrunePolicy {
     pub is_fully_described: bool,
     /// Its unseen objects are all owners whose loss takes nothing with them.
     pub is_idle_when_unseen: bool,
-    /// When this changes, everything is removed and then installed again.
+    /// A release's identity. When it changes, everything is uninstalled first (`ReleaseTargetChanged`).
     pub installation: Vec<Setting<EcoString>>,
-    /// An update that the API server refuses makes it remove everything and install again.
+    /// `upgrade.remediation.strategy: uninstall`: a refused update makes it uninstall and install again.
     pub reinstalls_on_failure: bool,
 }
 
@@ -69,7 +69,7 @@ pub struct SyncOrder {
 /// What only the rules read.
 #[derive(Clone, Debug, Default)]
 pub struct LintFacts {
-    /// Its Ready condition covers the health of its objects.
+    /// `wait` or `healthChecks`: its Ready condition covers the health of its objects.
     pub is_awaited: bool,
     pub schedule: Schedule,
     /// Why the API server would reject it.
@@ -82,7 +82,7 @@ pub struct LintFacts {
     pub allows_empty: Option<Span>,
     /// Rendering nothing is ordinary for it.
     pub may_be_empty: bool,
-    /// It is new to the fleet, but may have been in the cluster all along, like the others from its parent.
+    /// It is new in Git, but its ApplicationSet may have generated it for a cluster that was not listed.
     pub may_predate: bool,
     /// Its unseen objects are seldom owners, so they are not taken to hide any.
     pub seldom_makes_owners: bool,
@@ -146,7 +146,7 @@ pub struct Setting<T> {
 pub struct Dependency {
     pub id: ObjectId,
     pub span: Span,
-    /// The dependent waits until this owner has applied the same revision, not for a test of its own.
+    /// There is no `readyExpr`, so the dependent waits until this owner has applied the same revision.
     pub awaits_revision: bool,
 }
 

@@ -40,7 +40,7 @@ pub(super) struct Job<'a> {
 }
 
 impl Traversal<'_> {
-    /// `earlier` is a fleet of the same revision and layout, from other roots or with fewer owners opened.
+    /// `earlier` is a fleet of the same revision and layout, from other roots or with other depths.
     pub fn fleet(&self, roots: Vec<Root>, earlier: Option<&Fleet>) -> Fleet {
         let _base = BaseSection::of(self.options);
         let mut attempt = self.options.live.map(|live| live.index.clone());
@@ -74,10 +74,10 @@ impl Traversal<'_> {
                     (*manifest, is_settled) = (built.object.clone(), false);
                 }
             }
-            let is_anchored = anchor(&index, &mut overrides);
+            let is_overridden = pin_root_sources(&index, &mut overrides);
             attempt = Some(Arc::new(index));
-            done = attempt.clone().filter(|_| !is_anchored);
-            is_settled &= !is_anchored;
+            done = attempt.clone().filter(|_| !is_overridden);
+            is_settled &= !is_overridden;
             if is_settled {
                 break;
             }
@@ -110,7 +110,7 @@ impl Traversal<'_> {
             let (mut ready, rest): (Vec<_>, Vec<_>) =
                 waiting.into_iter().partition(|job| attempt.is_some() || self.is_ready(job, &index));
             waiting = rest;
-            // What nobody applies lives only in the cluster.
+            // The `substituteFrom` and `valuesFrom` objects that they wait for are only in the cluster.
             if ready.is_empty() {
                 ready = std::mem::take(&mut waiting);
             }
@@ -126,7 +126,7 @@ impl Traversal<'_> {
             // Owners differ in cost a thousandfold, so no thread may set a run of them aside for itself.
             let jobs = ready.par_iter().with_max_len(1 + ready.len() / 256);
             let rendered = jobs.map(render).collect::<Option<Vec<_>>>();
-            // Which total gives out first depends on the threads, so one message names both.
+            // Which total passes its limit first depends on the threads, so one message names both.
             let rendered = rendered.ok_or_else(|| {
                 let (objects, size) = (limits::FLEET_OBJECTS, limits::FLEET_SUBSTITUTED_BYTES >> 20);
                 too_much(&format!("{objects} objects, or of {size} MiB from variables"))
@@ -163,7 +163,7 @@ impl Traversal<'_> {
         self.options.live?.owner(key)
     }
 
-    /// Whether the options is, for this owner, what it was when the owner was rendered.
+    /// Whether the options are, for this owner, what they were when it was rendered.
     fn would_repeat(&self, owner: &Owner) -> bool {
         owner.depth == *self.depth(&owner.key)
             && owner.live.as_ref().map(Arc::as_ptr) == self.live_owner(&owner.key).map(Arc::as_ptr)
@@ -173,7 +173,7 @@ impl Traversal<'_> {
         let current = self.render_current(job, known, overrides);
         let Some(source) = &current.suspended_source else { return current };
         let Some(artifact) = self.artifact(&job.key, source) else { return current };
-        let stale = self.render_midway(job, known, overrides.clone(), artifact);
+        let stale = self.render_partial(job, known, overrides.clone(), artifact);
         let suspended_source = Some(SuspendedSource { artifact: Some(artifact.clone()), ..source.clone() });
         let lookups = [current.lookups, stale.lookups].concat();
         Owner { is_pinned: true, suspended_source, lookups, ..stale }
@@ -187,7 +187,7 @@ impl Traversal<'_> {
     }
 
     /// The owner, with the files and objects of `rollout` in place of the fleet's.
-    pub fn render_midway(
+    pub fn render_partial(
         &self,
         job: &Job,
         known: [Option<&Index>; 2],
@@ -228,9 +228,9 @@ impl Traversal<'_> {
             fail_if_missing(&mut rendered.rendering, self.live_owner(&job.key).map(|live| &*live.rendering));
         }
         let notes = context.notes.into_inner();
-        let recalled = self.last_applied.inventories.get(&job.key).cloned();
-        let inventory =
-            recalled.unwrap_or_else(|| last_applied::inventory(&rendered, self.live_owner(&job.key).map(Arc::as_ref)));
+        let last_applied = self.last_applied.inventories.get(&job.key).cloned();
+        let inventory = last_applied
+            .unwrap_or_else(|| last_applied::inventory(&rendered, self.live_owner(&job.key).map(Arc::as_ref)));
         Owner {
             key: job.key.clone(),
             controller,
@@ -261,9 +261,9 @@ fn too_much(limit: &str) -> Error {
     Error::new(format!("a revision renders more than the limit of {limit}"), remedy)
 }
 
-/// A root that its own source sends to another revision or repository finds that source's old self there, which
-/// would send it back. What sent it away is fixed for the passes that follow. Says whether anything was.
-fn anchor(index: &Index, overrides: &mut Overrides) -> bool {
+/// A root whose source is changed to another revision or repository would find the old source there, and switch
+/// back. The changed source is kept for the passes that follow. Says whether there was any.
+fn pin_root_sources(index: &Index, overrides: &mut Overrides) -> bool {
     let count = overrides.len();
     let roots = index.owners.iter().filter(|owner| owner.parent.is_none());
     for root in roots.filter(|root| root.is_pinned || root.rendering.outcome == Outcome::Opaque) {

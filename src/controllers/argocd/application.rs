@@ -1,4 +1,4 @@
-//! An Application: how it behaves, and what its sources add up to.
+//! An Application: its sources, and how `autoSync` and `finalizeApplicationDeletion` treat their objects.
 
 use std::sync::Arc;
 
@@ -56,7 +56,7 @@ pub fn render(manifest: &Object, context: &Context) -> RenderedOwner {
     let is_new = context.live_owner(manifest).is_none();
     // A cluster that is newly listed may have had this Application all along.
     let may_predate = is_new && destination.is_guessed;
-    // A set cannot leave a cluster out as easily as it can give it a kustomization that lists nothing.
+    // An empty kustomization is the usual way to leave one cluster out of an ApplicationSet.
     let is_placeholder = || {
         manifest.provenance.origin.is_templated()
             && path.is_some_and(|(_, files, directory)| has_kustomization(&**files, directory))

@@ -1,4 +1,4 @@
-//! An ApplicationSet: an owner whose objects are the Applications that it generates.
+//! An ApplicationSet: an owner of the Applications that it generates (`createOrUpdateInCluster`, `deleteInCluster`).
 
 use std::sync::Arc;
 
@@ -7,9 +7,9 @@ use foldhash::HashSet;
 
 use super::clusters::{self, Cluster};
 use super::generators::{self, Generators};
-use super::parameters::{Gaps, Parameters, Stop, Templater, flattened};
+use super::parameters::{GeneratorError, Parameters, Templater, UnknownKeys, flattened};
 use super::pattern::fixed_start;
-use super::source::{self, entries, is_unlocated};
+use super::source::{self, entries, has_unknown_location};
 use super::{FINALIZER, generated, given, ignore_differences, marks, patch};
 use crate::controllers::spec_reader::SpecReader;
 use crate::kustomize::{Build, InputKind, Reason};
@@ -46,7 +46,7 @@ pub fn render(manifest: &Object, context: &Context) -> RenderedOwner {
         let memory = live.map(|it| (&it.assumptions, it.objects.iter().map(|it| &it.object.node).collect::<Vec<_>>()));
         context.memoised((&key, memory), tree, |files| {
             let set = Set { manifest, templater: Templater::new(node), live, files, context };
-            set.generate(&clusters).unwrap_or_else(|stop| stopped(stop, node))
+            set.generate(&clusters).unwrap_or_else(|stop| failed(stop, node))
         })
     };
     let mut rendering = render(None);
@@ -93,7 +93,7 @@ fn sync_policy(manifest: &Object) -> SyncPolicy {
     }
 }
 
-fn stopped(stop: Stop, node: &Node) -> Rendering {
+fn failed(stop: GeneratorError, node: &Node) -> Rendering {
     match stop.failure.at(stop.span) {
         Ok(fault) => Rendering::failed(fault),
         Err(function) => Rendering::opaque(Fingerprint::of(node.at("spec")).unseen(
@@ -114,12 +114,12 @@ struct Set<'a> {
 }
 
 impl Set<'_> {
-    fn generate(&self, clusters: &[Cluster]) -> Result<Rendering, Stop> {
+    fn generate(&self, clusters: &[Cluster]) -> Result<Rendering, GeneratorError> {
         let Self { manifest, templater, live, files, context } = self;
         let node = &manifest.node;
-        let recalled = live.map_or(&[][..], |live| &live.assumptions);
+        let previous = live.map_or(&[][..], |live| &live.assumptions);
         let generators =
-            Generators { templater, context, files: *files, clusters, recalled, notes: Default::default() };
+            Generators { templater, context, files: *files, clusters, previous, notes: Default::default() };
         let mut build = Build::default();
         // The API server drops a generator of an unknown type, and the empty entry generates nothing.
         for entry in node.items_at("spec.generators") {
@@ -157,9 +157,9 @@ impl Set<'_> {
         Ok(Rendering { outcome, assumptions: notes.assumptions, ..rendering })
     }
 
-    fn add(&self, template: &Node, parameters: &Parameters, build: &mut Build) -> Result<(), Stop> {
-        let is_guess = parameters.gaps != Gaps::None;
-        let mut pass_over = |name: &str, content: &Node| {
+    fn add(&self, template: &Node, parameters: &Parameters, build: &mut Build) -> Result<(), GeneratorError> {
+        let is_guess = parameters.unknown_keys != UnknownKeys::None;
+        let mut note_unseen = |name: &str, content: &Node| {
             let unseen = Fingerprint::of(content.at("spec")).unseen(
                 InputKind::Application,
                 name,
@@ -169,9 +169,9 @@ impl Set<'_> {
             build.unseen.push(unseen);
         };
         let application = match generated::application(self.manifest, template, parameters, &self.templater) {
-            // It may be the symbols that the template cannot work with.
+            // It may be the placeholders that the template cannot work with.
             Err(_) if is_guess && self.templater.spend(1).is_ok() => {
-                pass_over(self.manifest.name(), &self.manifest.node);
+                note_unseen(self.manifest.name(), &self.manifest.node);
                 return Ok(());
             }
             other => other?,
@@ -182,8 +182,8 @@ impl Set<'_> {
         }
         let live = self.live.and_then(|live| live.get(&application.id()));
         let sources = entries(&application.node);
-        if is_guess && sources.iter().filter(|it| it.at("ref").is_none()).all(is_unlocated) {
-            pass_over(application.name(), &application.node);
+        if is_guess && sources.iter().filter(|it| it.at("ref").is_none()).all(has_unknown_location) {
+            note_unseen(application.name(), &application.node);
         } else if !parameters.is_doubtful || live.is_some() || !sources.iter().any(|it| self.is_missing(it)) {
             build.objects.push(application);
         }
@@ -192,7 +192,7 @@ impl Set<'_> {
 
     /// A cluster whose path has never existed is most likely another Argo CD's.
     fn is_missing(&self, source: &Node) -> bool {
-        let Some(directory) = given(source, "path").filter(|_| !is_unlocated(source)) else { return false };
+        let Some(directory) = given(source, "path").filter(|_| !has_unknown_location(source)) else { return false };
         let tree =
             source::repository(source.text_at("repoURL"), &source::target_revision(source, self.context), self.context)
                 .files;
@@ -213,7 +213,7 @@ pub fn places(set: &Object) -> Vec<(EcoString, Option<String>)> {
         places.extend(patterns.map(|it| (settings.text_at("repoURL").into(), Some(it.text_at("path").to_owned()))));
     }
     let values = if templater.is_flat() { flattened(&values) } else { values };
-    let sample = Parameters { gaps: Gaps::Any, ..Parameters::new(values, node.span) };
+    let sample = Parameters { unknown_keys: UnknownKeys::Any, ..Parameters::new(values, node.span) };
     let template = generated::template(node, None);
     places.extend(source::places(&templater.fill(&template, &sample).unwrap_or(template)));
     for (_, path) in &mut places {

@@ -1,4 +1,4 @@
-//! What Argo CD's own settings let kustomize do.
+//! What `kustomize.buildOptions` lets kustomize do.
 
 use super::source::entries;
 use super::{APPLICATION, GROUP};

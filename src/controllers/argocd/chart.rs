@@ -1,4 +1,4 @@
-//! A Helm source. Argo CD only templates the chart, so there is no release to speak of afterwards.
+//! A Helm source. Argo CD only runs `helmTemplate`, so no Helm release exists.
 
 use std::sync::Arc;
 
@@ -7,7 +7,7 @@ use foldhash::HashSet;
 
 use super::pattern::Pattern;
 use super::source::{AppSource, Builder, SourceError};
-use super::{given, spelt_out};
+use super::{given, without_braces};
 use crate::controllers::template::dns_name;
 use crate::kustomize::{Build, Naming, Reason};
 use crate::manifest::{self, Fault, Node, Span};
@@ -42,7 +42,8 @@ pub fn build<'a>(builder: &Builder<'a>, source: &'a AppSource, node: &Node) -> R
     };
     let name = given(&settings, "releaseName").map_or(builder.manifest.name(), Node::text);
     // Helm refuses the name of an Application that stands for unknown ones.
-    let name = if has_variable(name) { dns_name(&spelt_out(name)).chars().take(53).collect() } else { name.to_owned() };
+    let name =
+        if has_variable(name) { dns_name(&without_braces(name)).chars().take(53).collect() } else { name.to_owned() };
     let namespace = given(&settings, "namespace").map_or(application.text_at("spec.destination.namespace"), Node::text);
     let mut release = Release {
         skips_schema: settings.flag_at("skipSchemaValidation"),
@@ -63,11 +64,11 @@ pub fn build<'a>(builder: &Builder<'a>, source: &'a AppSource, node: &Node) -> R
         Err(ChartError::Failed(_)) if has_variable(builder.manifest.name()) => release.unseen(Reason::ClusterParameter),
         Err(refusal) => refusal,
     };
-    let mut obstacle = SourceError::from(refusal);
-    if let SourceError::Unseen(unseen, values) = &mut obstacle {
+    let mut unseen_reason = SourceError::from(refusal);
+    if let SourceError::Unseen(unseen, values) = &mut unseen_reason {
         unseen.naming = Naming::of_release(namespace, name, values.as_ref());
     }
-    Err(obstacle)
+    Err(unseen_reason)
 }
 
 /// Merges the values, weakest first. The result says why some of them cannot be read.

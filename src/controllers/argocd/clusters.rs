@@ -2,7 +2,7 @@
 
 use ecow::{EcoString, eco_format};
 
-use super::{given, spelt_out, symbol};
+use super::{given, placeholder, without_braces};
 use crate::manifest::{Node, Object, ObjectId, Origin, Span};
 use crate::render::{ClusterName, Context, data, has_variable};
 
@@ -35,7 +35,7 @@ impl Cluster {
         secret.label(SECRET_TYPE).filter(|it| it.text() == "cluster")?;
         let node = &secret.node;
         let sections = ["labels", "annotations"].map(|key| Some((key, given(node.get("metadata")?, key)?.clone())));
-        let unknown = || symbol(secret.name());
+        let unknown = || placeholder(secret.name());
         Some(Self {
             name: value(secret, "name").unwrap_or_else(unknown),
             server: value(secret, "server").unwrap_or_else(unknown),
@@ -71,7 +71,7 @@ fn configured<'a>(context: &Context<'a>, span: Span) -> impl Iterator<Item = Clu
         let labels = Node::map(labels.map(|(key, value)| (key, Node::string(value, span))), span);
         let annotations = layout.annotations.iter().map(|(key, value)| (&**key, Node::string(&**value, span)));
         // Annotations alone say that the cluster is registered, and leave its address open.
-        let unknown = (!layout.annotations.is_empty()).then(|| symbol(name).into());
+        let unknown = (!layout.annotations.is_empty()).then(|| placeholder(name).into());
         let mut cluster = Cluster::new(name, &layout.server.clone().or(unknown)?, Some(labels), span);
         cluster.metadata.set(&["annotations"], Node::map(annotations, span));
         Some(cluster)
@@ -98,7 +98,7 @@ pub fn destination(application: &Object, context: &Context) -> Destination {
         return Destination::default();
     }
     // Two Argo CDs that each have a cluster of which nothing is known need not have the same one.
-    let guessed = |name: &str| eco_format!("{}/{}", context.home, spelt_out(name));
+    let guessed = |name: &str| eco_format!("{}/{}", context.home, without_braces(name));
     if has_variable(text) {
         return Destination { cluster: Some(guessed(text)), secret: None, is_guessed: true };
     }

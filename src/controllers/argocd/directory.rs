@@ -1,4 +1,4 @@
-//! A directory of plain manifests and Jsonnet programs.
+//! A directory of plain manifests and Jsonnet programs, as the repo server's `findManifests` reads it.
 
 use ecow::eco_format;
 

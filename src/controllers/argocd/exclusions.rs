@@ -1,4 +1,5 @@
-//! The kinds that Argo CD's settings hide from it. It neither applies nor deletes such an object.
+//! The kinds that `resource.exclusions` and `resource.inclusions` hide from Argo CD.
+//! It neither applies nor deletes such an object.
 
 use super::pattern::Pattern;
 use crate::manifest::{self, Node, Object, ObjectId};

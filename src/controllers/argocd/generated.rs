@@ -2,11 +2,11 @@
 
 use ecow::eco_format;
 
-use super::parameters::{Parameters, Stop, Templater};
-use super::{APPLICATION, FINALIZER, GROUP, is_zero, patch, symbol};
+use super::parameters::{GeneratorError, Parameters, Templater};
+use super::{APPLICATION, FINALIZER, GROUP, is_zero, patch, placeholder};
 use crate::manifest::{self, Fault, Node, Object, Origin};
 
-/// The set's template under the generator's own, whose empty fields count as absent.
+/// `mergeGeneratorTemplate`: the generator's template over the set's. Its empty fields count as absent.
 pub fn template(set: &Node, generator: Option<&Node>) -> Node {
     fn without_zeros(node: &Node) -> Node {
         let fields = node.fields().iter().filter(|field| !is_zero(&field.node));
@@ -23,7 +23,7 @@ pub fn application(
     template: &Node,
     parameters: &Parameters,
     templater: &Templater,
-) -> Result<Object, Stop> {
+) -> Result<Object, GeneratorError> {
     let mut node = templater.fill(template, parameters)?;
     let text = |text: &str| Node::string(text, template.span);
     if node.items_at("metadata.finalizers").is_empty()
@@ -44,7 +44,10 @@ pub fn application(
     if let Some(name) =
         parameters.listed_cluster.as_ref().filter(|name| **name == node.text_at("spec.destination.name"))
     {
-        node.set(&["spec", "destination", "name"], Node::string(symbol(name), node.span_at("spec.destination.name")));
+        node.set(
+            &["spec", "destination", "name"],
+            Node::string(placeholder(name), node.span_at("spec.destination.name")),
+        );
     }
 
     let mut object = Object::new(node);
@@ -62,7 +65,7 @@ pub fn application(
     Ok(object)
 }
 
-/// A strategic merge, in which only the finalizers are a list that merges. The project cannot be patched.
+/// `applyTemplatePatch`: a strategic merge, in which only the finalizers merge as a list. It keeps the project.
 fn apply_patch(node: &mut Node, with: &Node) {
     let (project, finalizers) = (node.at("spec.project").cloned(), node.items_at("metadata.finalizers").to_vec());
     patch(node, with);

@@ -111,11 +111,11 @@ fn patch(node: &mut Node, with: &Node) {
 }
 
 /// What stands for a value that only the cluster knows.
-fn symbol(name: &str) -> EcoString {
-    eco_format!("${{{}}}", spelt_out(name))
+fn placeholder(name: &str) -> EcoString {
+    eco_format!("${{{}}}", without_braces(name))
 }
 
-/// `text` with each symbol replaced by its name.
-fn spelt_out(text: &str) -> String {
+/// `text` with each placeholder replaced by its name.
+fn without_braces(text: &str) -> String {
     text.replace(['$', '{', '}'], "")
 }

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use ecow::{EcoString, eco_format};
 use foldhash::HashMap;
 
-use super::symbol;
+use super::placeholder;
 use crate::controllers::template::{Budget, Data, Dialect, Failure, Template};
 use crate::manifest::{Fault, Field, Node, Span, Value};
 
@@ -17,16 +17,16 @@ pub struct Parameters {
     pub values: Node,
     /// The directories, files, elements and Secrets that give them, the most particular first.
     pub origins: Vec<Span>,
-    pub gaps: Gaps,
+    pub unknown_keys: UnknownKeys,
     /// The cluster, if nothing but a list's element says that it exists.
     pub listed_cluster: Option<EcoString>,
     /// The clusters that are taken to exist may not: some lists serve several Argo CDs.
     pub is_doubtful: bool,
 }
 
-/// Which further parameters the controller has, unknown here.
+/// The parameters that the controller has and Git does not show.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Gaps {
+pub enum UnknownKeys {
     None,
     /// A cluster's labels and annotations, and the `values` of the generators that those would select it for.
     Metadata,
@@ -35,22 +35,29 @@ pub enum Gaps {
 
 impl Parameters {
     pub fn new(values: Node, origin: Span) -> Self {
-        Self { values, origins: vec![origin], gaps: Gaps::None, listed_cluster: None, is_doubtful: false }
+        Self {
+            values,
+            origins: vec![origin],
+            unknown_keys: UnknownKeys::None,
+            listed_cluster: None,
+            is_doubtful: false,
+        }
     }
 
     pub fn may_have(&self, key: &str) -> bool {
-        self.gaps == Gaps::Any
-            || (self.gaps == Gaps::Metadata && ["metadata.", "values."].iter().any(|it| key.starts_with(it)))
+        self.unknown_keys == UnknownKeys::Any
+            || (self.unknown_keys == UnknownKeys::Metadata
+                && ["metadata.", "values."].iter().any(|it| key.starts_with(it)))
     }
 }
 
-/// Why a set generates nothing that can be used.
-pub struct Stop {
+/// The error on which an ApplicationSet stops, before it changes any Application.
+pub struct GeneratorError {
     pub failure: Failure,
     pub span: Span,
 }
 
-impl From<Fault> for Stop {
+impl From<Fault> for GeneratorError {
     fn from(fault: Fault) -> Self {
         Self { span: fault.span, failure: fault.into() }
     }
@@ -104,27 +111,33 @@ impl Templater {
         Node::string(text, self.nowhere)
     }
 
-    pub fn spend(&self, steps: usize) -> Result<(), Stop> {
+    pub fn spend(&self, steps: usize) -> Result<(), GeneratorError> {
         self.budget
             .steps(NODE_STEPS.saturating_mul(steps))
-            .map_err(|error| Stop { failure: error.into(), span: self.nowhere })
+            .map_err(|error| GeneratorError { failure: error.into(), span: self.nowhere })
     }
 
     /// `template` with every string and key filled in. A string that takes in a parameter moves to that one's line.
-    pub fn fill(&self, template: &Node, parameters: &Parameters) -> Result<Node, Stop> {
-        let data = self.dialect.filter(|_| parameters.gaps == Gaps::None).map(|it| it.data(&parameters.values));
+    pub fn fill(&self, template: &Node, parameters: &Parameters) -> Result<Node, GeneratorError> {
+        let data =
+            self.dialect.filter(|_| parameters.unknown_keys == UnknownKeys::None).map(|it| it.data(&parameters.values));
         Ok(self.changed(template, parameters, data.as_ref())?.unwrap_or_else(|| template.clone()))
     }
 
     /// `None` if nothing changes, so that Applications share what they can of their template.
-    fn changed(&self, node: &Node, parameters: &Parameters, data: Option<&Data>) -> Result<Option<Node>, Stop> {
+    fn changed(
+        &self,
+        node: &Node,
+        parameters: &Parameters,
+        data: Option<&Data>,
+    ) -> Result<Option<Node>, GeneratorError> {
         self.spend(1)?;
         let string = |text: &str| {
-            let filled = text.contains("{{").then(|| match self.dialect {
+            let filled = text.as_bytes().windows(2).any(|it| it == b"{{").then(|| match self.dialect {
                 Some(dialect) => self.run(text, dialect, parameters, data),
                 None => self.substitute(text, parameters),
             });
-            filled.transpose().map_err(|failure| Stop { failure, span: node.span })
+            filled.transpose().map_err(|failure| GeneratorError { failure, span: node.span })
         };
         let mut result = None;
         if let Some((text, span)) = string(node.text())? {
@@ -158,7 +171,7 @@ impl Templater {
             let value = parameters.values.get(tag.trim());
             let filled = match value {
                 Some(value) => value.text(),
-                None if parameters.may_have(tag.trim()) => &*symbol(tag.trim()),
+                None if parameters.may_have(tag.trim()) => &*placeholder(tag.trim()),
                 None => &format!("{{{{{tag}}}}}"),
             };
             self.budget.bytes(4 * (before.len() + filled.len() + parameters.values.fields().len()))?;
@@ -186,21 +199,21 @@ impl Templater {
         self.parsed.borrow_mut().entry(text.into()).or_insert_with(|| template.clone());
         let output = match data {
             Some(data) => template.execute(data, &self.budget),
-            None => template.execute(&dialect.data(&self.with_symbols(&template, parameters)), &self.budget),
+            None => template.execute(&dialect.data(&self.with_placeholders(&template, parameters)), &self.budget),
         }?;
         let mut used = template.references.iter().rev().filter_map(|keys| look_up(&parameters.values, keys));
         Ok((output.text, used.find(|node| node.as_scalar().is_some()).map(|node| node.span)))
     }
 
-    /// The values, with a symbol for each unknown one that `template` reads.
-    fn with_symbols(&self, template: &Template, parameters: &Parameters) -> Node {
+    /// The values, with a placeholder for each unknown one that `template` reads.
+    fn with_placeholders(&self, template: &Template, parameters: &Parameters) -> Node {
         let mut references: Vec<_> = template.references.iter().collect();
         references.sort_by_key(|keys| std::cmp::Reverse(keys.len()));
         let mut values = parameters.values.clone();
         for keys in references.into_iter().filter(|keys| keys.len() < crate::limits::YAML_DEPTH) {
             let keys: Vec<_> = keys.iter().map(EcoString::as_str).collect();
             if look_up(&values, &keys).is_none() && parameters.may_have(&keys.join(".")) {
-                values.set(&keys, self.text(&symbol(&keys.join("."))));
+                values.set(&keys, self.text(&placeholder(&keys.join("."))));
             }
         }
         values

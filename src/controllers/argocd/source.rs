@@ -66,7 +66,7 @@ pub fn places(application: &Node) -> Vec<(EcoString, Option<String>)> {
 }
 
 /// Whether the way to a source's files holds a value that only the cluster knows.
-pub fn is_unlocated(entry: &Node) -> bool {
+pub fn has_unknown_location(entry: &Node) -> bool {
     ["repoURL", "targetRevision", "path", "chart"].iter().any(|key| has_variable(entry.text_at(key)))
 }
 
@@ -114,7 +114,7 @@ fn without_chart_directory(files: Snapshot, context: &Context) -> Snapshot {
 impl<'a> AppSource<'a> {
     pub fn new(node: &'a Node, context: &Context) -> Self {
         let unread = |reason| Self { node, files: Err(reason), is_pinned: false, directory: None };
-        if is_unlocated(node) {
+        if has_unknown_location(node) {
             return unread(Reason::ClusterParameter);
         }
         if given(node, "chart").is_some() {
@@ -161,7 +161,7 @@ impl<'a> Builder<'a> {
 
     pub fn build(&self, source: &'a AppSource) -> Result<Build, SourceError> {
         let node = source.node;
-        if given(node, "chart").is_some() && !is_unlocated(node) {
+        if given(node, "chart").is_some() && !has_unknown_location(node) {
             return chart::build(self, source, node);
         }
         let tree = source
@@ -206,7 +206,7 @@ impl<'a> Builder<'a> {
         }
     }
 
-    /// The source with the override files of its own path laid over it.
+    /// `mergeSourceParameters`: the source with the `.argocd-source` files of its path merged in.
     fn overridden(&self, node: &Node, files: &dyn Files, directory: &str) -> Result<Node, Fault> {
         let mut node = node.clone();
         let names = [format!("{OVERRIDE_FILE}.yaml"), format!("{OVERRIDE_FILE}-{}.yaml", self.manifest.name())];

@@ -12,7 +12,7 @@ use crate::render::{BarrierKind, Rendering, scope};
 
 /// Why the object makes its Kustomization apply nothing.
 pub fn refusal(object: &Object, kustomization: &Node) -> Option<Fault> {
-    let is_sealed = || {
+    let is_undecrypted = || {
         let is_decrypted = kustomization.at("spec.decryption").is_some();
         object.kind() == "Secret" && is_encrypted(object) && !is_decrypted && !marks::is_exempt_from_decryption(object)
     };
@@ -25,7 +25,7 @@ pub fn refusal(object: &Object, kustomization: &Node) -> Option<Fault> {
         "this object's name is empty once its variables are substituted".into()
     } else if object.api_version().is_empty() {
         eco_format!("{} has no `apiVersion`", object.id())
-    } else if is_sealed() {
+    } else if is_undecrypted() {
         "this Secret is encrypted with SOPS, and its Kustomization has no `spec.decryption`".into()
     } else if object.namespace().is_empty() && is_namespaced() && is_applied() {
         eco_format!(

@@ -1,4 +1,4 @@
-//! What source-controller leaves out of an artifact: symlinks, and all that the ignore rules match.
+//! What source-controller leaves out of an artifact: symlinks, and all that `sourceignore` matches.
 
 use std::borrow::Cow;
 use std::sync::Arc;
@@ -57,7 +57,7 @@ impl Filter<'_> {
             hidden: HashMap::default(),
             listings: HashMap::default(),
         };
-        filtered.sift("", None);
+        filtered.hide_ignored("", None);
         Ok(if filtered.hidden.is_empty() { files } else { Arc::new(filtered) })
     }
 }
@@ -121,7 +121,7 @@ impl Rule {
 impl Filtered {
     /// Hides what is left out of `directory`, and says whether anything stays. Unlike in Git, the last
     /// rule that matches a file or a directory above it decides, so a file can be let back in anywhere.
-    fn sift(&mut self, directory: &str, inherited: Option<usize>) -> bool {
+    fn hide_ignored(&mut self, directory: &str, inherited: Option<usize>) -> bool {
         let Some(listing) = self.files.list(directory) else { return false };
         let mut hidden = Vec::new();
         for (name, entry) in listing.iter() {
@@ -129,7 +129,7 @@ impl Filtered {
             let is_directory = entry.kind == EntryKind::Directory;
             let deciding = self.rules.iter().rposition(|rule| rule.matches(&child, name, is_directory)).max(inherited);
             let stays = match entry.kind {
-                EntryKind::Directory => self.sift(&child, deciding),
+                EntryKind::Directory => self.hide_ignored(&child, deciding),
                 EntryKind::Symlink => false,
                 EntryKind::File | EntryKind::Submodule => {
                     let is_checked_out =

@@ -32,10 +32,10 @@ pub fn copied_paths(generator: &Object) -> impl Iterator<Item = (EcoString, Stri
 pub fn artifact(id: &ObjectId, context: &Context) -> Option<Artifact> {
     let generators = context.find_all(GROUP, "ArtifactGenerator");
     let mut neighbours = generators.iter().filter(|it| it.namespace() == id.namespace);
-    let generator = neighbours.find(|generator| recipe(generator, &id.name, context).is_some())?;
+    let generator = neighbours.find(|generator| artifact_spec(generator, &id.name, context).is_some())?;
     // A suspended one has the spec that it last ran with.
     let generator = context.find(&generator.id()).unwrap_or(generator);
-    let recipe = recipe(generator, &id.name, context)?;
+    let artifact_spec = artifact_spec(generator, &id.name, context)?;
     let switch = generator.annotation(RECONCILE).filter(|value| value.text().eq_ignore_ascii_case("disabled"));
     switch.inspect(|switch| context.note_suspended(generator, switch));
     let mut artifact = Artifact {
@@ -46,10 +46,13 @@ pub fn artifact(id: &ObjectId, context: &Context) -> Option<Artifact> {
         origin: id.clone(),
         version: EcoString::new(),
         is_partial: false,
-        render_inputs: vec![RenderInput { name: "the artifact's `copy`".into(), node: recipe.at("copy").cloned() }],
+        render_inputs: vec![RenderInput {
+            name: "the artifact's `copy`".into(),
+            node: artifact_spec.at("copy").cloned(),
+        }],
     };
     let mut mounts = Vec::new();
-    for copy in recipe.items_at("copy") {
+    for copy in artifact_spec.items_at("copy") {
         let (alias, pattern) = aliased(copy.text_at("from"));
         let Some(input) = input(generator, alias, context) else { continue };
         artifact.is_pinned |= input.is_pinned;
@@ -57,7 +60,7 @@ pub fn artifact(id: &ObjectId, context: &Context) -> Option<Artifact> {
         artifact.render_inputs.extend(input.render_inputs);
         match (input.files, copy.text_at("strategy")) {
             (Ok(files), "" | "Overwrite") => {
-                let more = Mount::all(files.clone(), pattern, copy);
+                let more = CopiedPath::all(files.clone(), pattern, copy);
                 let is_certain = !input.is_partial && !has_variable(pattern) && files.submodule_at(pattern).is_none();
                 if is_certain && more.iter().all(|mount| files.entry(&mount.from).is_none()) {
                     artifact.failure.get_or_insert_with(|| failure(copy, pattern, &files, context));
@@ -71,7 +74,7 @@ pub fn artifact(id: &ObjectId, context: &Context) -> Option<Artifact> {
         }
     }
     if !mounts.is_empty() || !artifact.is_partial {
-        artifact.files = Ok(Arc::new(Mounts(mounts)));
+        artifact.files = Ok(Arc::new(CopiedFiles(mounts)));
     }
     Some(artifact)
 }
@@ -81,13 +84,13 @@ fn aliased(text: &str) -> (&str, &str) {
     text.trim_start_matches('@').split_once('/').unwrap_or_default()
 }
 
-/// The entry of `artifacts` that makes the artifact `name`.
-fn recipe(generator: &Object, name: &str, context: &Context) -> Option<Node> {
-    let recipes = generator.node.items_at("spec.artifacts");
+/// The entry of `spec.artifacts` that makes the artifact `name`.
+fn artifact_spec(generator: &Object, name: &str, context: &Context) -> Option<Node> {
+    let artifact_specs = generator.node.items_at("spec.artifacts");
     match aliased(generator.node.text_at("spec.pathPattern")) {
-        (_, "") => recipes.iter().find(|it| it.text_at("name") == name).cloned(),
+        (_, "") => artifact_specs.iter().find(|it| it.text_at("name") == name).cloned(),
         (alias, pattern) => {
-            path_pattern::recipe(recipes, name, &*input(generator, alias, context)?.files.ok()?, pattern)
+            path_pattern::artifact_spec(artifact_specs, name, &*input(generator, alias, context)?.files.ok()?, pattern)
         }
     }
 }
@@ -111,7 +114,7 @@ fn input(generator: &Object, alias: &str, context: &Context) -> Option<Artifact>
 }
 
 /// One file or directory of a source, shown at another path.
-struct Mount {
+struct CopiedPath {
     files: Snapshot,
     from: String,
     to: String,
@@ -121,7 +124,7 @@ struct Mount {
 const BY_SEGMENT: MatchOptions =
     MatchOptions { case_sensitive: true, require_literal_separator: true, require_literal_leading_dot: false };
 
-impl Mount {
+impl CopiedPath {
     fn all(files: Snapshot, pattern: &str, copy: &Node) -> Vec<Self> {
         let target = copy.text_at("to").trim_start_matches("@artifact");
         let directory = path::clamp(target);
@@ -182,10 +185,10 @@ fn expand(files: &dyn Files, pattern: &str) -> Vec<String> {
 }
 
 /// Later mounts overwrite earlier ones.
-struct Mounts(Vec<Mount>);
+struct CopiedFiles(Vec<CopiedPath>);
 
-impl Mounts {
-    fn locate(&self, path: &str) -> Option<(&Mount, String, Entry)> {
+impl CopiedFiles {
+    fn locate(&self, path: &str) -> Option<(&CopiedPath, String, Entry)> {
         self.0.iter().rev().find_map(|mount| {
             let source_path = mount.source_path(path)?;
             let entry = mount.files.entry(&source_path)?;
@@ -194,7 +197,7 @@ impl Mounts {
     }
 }
 
-impl Files for Mounts {
+impl Files for CopiedFiles {
     fn entry(&self, path: &str) -> Option<Entry> {
         let above_a_mount = || {
             self.0

@@ -1,4 +1,4 @@
-//! Flux Operator's FluxInstance, which installs Flux's CRDs, and whose `sync` makes the root's source and Kustomization.
+//! Flux Operator's FluxInstance. It installs Flux's CRDs, and its `sync` makes the root's source and Kustomization.
 
 use ecow::eco_format;
 
@@ -75,7 +75,7 @@ fn definitions(instance: &Node) -> Vec<Object> {
         let plural = singular.strip_suffix('y').map_or(format!("{singular}s"), |stem| format!("{stem}ies"));
         let names = Node::map([("kind", Node::string(kind, span))], span);
         let spec = Node::map([("group", Node::string(group, span)), ("names", names)], span);
-        made("apiextensions.k8s.io", DEFINITION_KIND, ["", &format!("{plural}.{group}")], spec)
+        synthetic("apiextensions.k8s.io", DEFINITION_KIND, ["", &format!("{plural}.{group}")], spec)
     };
     kinds.map(definition).collect()
 }
@@ -84,7 +84,7 @@ fn definitions(instance: &Node) -> Vec<Object> {
 pub fn from_chart(release: &Object) -> Option<Object> {
     let instance = release.node.at("spec.values.instance").filter(|instance| instance.at("sync.url").is_some())?;
     let namespace = release.node.at("spec.targetNamespace").map_or(release.namespace(), Node::text);
-    Some(made(OPERATOR_GROUP, "FluxInstance", [namespace, "flux"], instance.clone()))
+    Some(synthetic(OPERATOR_GROUP, "FluxInstance", [namespace, "flux"], instance.clone()))
 }
 
 /// The source, then the Kustomization.
@@ -105,12 +105,12 @@ pub fn sync_objects(instance: &Object) -> Option<[Object; 2]> {
         ("sourceRef", Node::map([("kind", text(kind)), ("name", text(name))], sync.span)),
     ];
     Some([
-        made(SOURCE_GROUP, kind, [namespace, name], source),
-        made(KUSTOMIZE_GROUP, "Kustomization", [namespace, name], Node::map(kustomization, sync.span)),
+        synthetic(SOURCE_GROUP, kind, [namespace, name], source),
+        synthetic(KUSTOMIZE_GROUP, "Kustomization", [namespace, name], Node::map(kustomization, sync.span)),
     ])
 }
 
-fn made(group: &str, kind: &str, [namespace, name]: [&str; 2], spec: Node) -> Object {
+fn synthetic(group: &str, kind: &str, [namespace, name]: [&str; 2], spec: Node) -> Object {
     let span = spec.span;
     let text = |text: &str| Node::string(text, span);
     let identity = [("name", name), ("namespace", namespace)].into_iter().filter(|(_, value)| !value.is_empty());

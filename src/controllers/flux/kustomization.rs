@@ -1,4 +1,4 @@
-//! A Flux Kustomization: how it behaves, and what it builds.
+//! A Flux Kustomization, as kustomize-controller's `reconcile`, `prune` and `finalize` treat it.
 
 use std::sync::Arc;
 
@@ -75,11 +75,11 @@ pub fn render(manifest: &Object, context: &Context) -> RenderedOwner {
                 }
             };
             let is_elsewhere = || artifact.is_partial || submodule.is_some();
-            let has_symbolic_component =
+            let has_unknown_component =
                 || node.items_at("spec.components").iter().any(|it| manifest.is_unknown(it.text()));
             match rendering.is_rendered() {
                 false if is_elsewhere() => opaque(Reason::OtherRepository),
-                false if has_symbolic_component() => opaque(Reason::ClusterVariable),
+                false if has_unknown_component() => opaque(Reason::ClusterVariable),
                 _ => rendering,
             }
         }
@@ -224,7 +224,7 @@ fn note_unsubstituted(rendering: &mut Rendering) {
     }
 }
 
-/// Writes the spec's own transforms into the kustomization, as the controller does.
+/// Writes the spec's own transforms into the kustomization, as `Generator.GenerateManifest` does.
 fn edit(kustomization: &mut Node, node: &Node, files: &dyn Files, directory: &str) {
     for (field, key) in
         [("spec.targetNamespace", "namespace"), ("spec.namePrefix", "namePrefix"), ("spec.nameSuffix", "nameSuffix")]

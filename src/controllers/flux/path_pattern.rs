@@ -10,16 +10,16 @@ use crate::snapshot::{EntryKind, Files, path};
 type Captures = Vec<(String, EcoString)>;
 
 /// The entry of `artifacts` that makes the artifact `name`, with its captures filled in.
-pub fn recipe(recipes: &[Node], name: &str, files: &dyn Files, pattern: &str) -> Option<Node> {
+pub fn artifact_spec(artifact_specs: &[Node], name: &str, files: &dyn Files, pattern: &str) -> Option<Node> {
     directories(files, pattern)?.into_iter().find_map(|(_, captures)| {
         let lowered: Captures = captures.iter().map(|(key, value)| (key.clone(), value.to_lowercase())).collect();
-        let mut recipe = recipes.iter().find(|it| filled(it.text_at("name"), &lowered) == name)?.clone();
-        recipe.visit_mut(&mut |node| {
+        let mut artifact_spec = artifact_specs.iter().find(|it| filled(it.text_at("name"), &lowered) == name)?.clone();
+        artifact_spec.visit_mut(&mut |node| {
             if node.text().contains('{') {
                 *node = Node::string(filled(node.text(), &captures), node.span);
             }
         });
-        Some(recipe)
+        Some(artifact_spec)
     })
 }
 

@@ -1,4 +1,4 @@
-//! Flux Operator's ResourceSet: templates, rendered once for each input.
+//! Flux Operator's ResourceSet: templates, rendered once for each input (`BuildResourceSet`).
 
 use ecow::{EcoString, eco_format};
 
@@ -78,7 +78,7 @@ fn providers(manifest: &Object, context: &Context) -> Vec<Provider> {
             ),
         };
         found.retain(|it| it.namespace() == manifest.namespace());
-        // Where the change takes away all that a selector found, there is nothing left to find.
+        // A selector that matched at base and matches nothing now has lost its providers. They are not unseen.
         let was_known = || context.live_owner(manifest).is_some_and(|it| it.inventory.unseen.is_empty());
         let is_elsewhere = found.is_empty() && !(name.is_empty() && was_known());
         providers.extend(is_elsewhere.then_some(Provider { name: name.into(), node: reference.clone() }));

@@ -1,4 +1,4 @@
-//! Substitutes variables into built objects.
+//! `postBuild`: substitutes variables into built objects, as Flux's `SubstituteVariables` does.
 
 use std::ops::Range;
 
@@ -51,7 +51,7 @@ impl<'a> Substitution<'a> {
         for field in ["metadata.name", "metadata.namespace"].into_iter().filter_map(|path| written.at(path)) {
             let (text, uses) = self.text(field.text(), field.span)?;
             for (name, has_default) in uses {
-                // A name is quoted apart from its field, so it is sought in place of a value that is too short.
+                // Reports print names on their own, so one with a value too short to search for is masked whole.
                 let variable = self.variables.values.get(&name);
                 if variable.is_some_and(|it| it.is_secret && (1..Secrets::MIN_MATCHED_LENGTH).contains(&it.value.len()))
                 {
@@ -191,7 +191,7 @@ impl<'a> Substitution<'a> {
     }
 }
 
-/// That part of `text` or, if it is too short to be sought, the word that it stands in.
+/// That part of `text` or, if it is too short to search for, the word around it.
 fn recognisable(text: &str, part: Range<usize>) -> &str {
     const LONGEST_LABEL: usize = 63;
     if part.is_empty() || part.len() >= Secrets::MIN_MATCHED_LENGTH {

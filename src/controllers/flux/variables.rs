@@ -1,4 +1,4 @@
-//! The variables of a Kustomization's `postBuild`.
+//! The variables of a Kustomization's `postBuild`, as Flux's `LoadVariables` gathers them.
 
 use std::collections::BTreeMap;
 

@@ -1,10 +1,8 @@
 //! The parts of a tree that some owners account for, and what that says of the rest.
 
-use std::borrow::Cow;
 use std::sync::Arc;
 
-use foldhash::HashSet;
-use rayon::prelude::*;
+use foldhash::{HashMap, HashSet};
 
 use crate::discovery::directory_names::{environment, siblings};
 use crate::kustomize::FILE_NAMES;
@@ -13,13 +11,12 @@ use crate::render::listing::has_kustomization;
 use crate::snapshot::Files;
 use crate::snapshot::path::{self, upwards};
 
-/// Fewer are not worth handing to another thread.
-const OWNERS_PER_JOB: usize = 128;
-
 #[derive(Clone, Default)]
 pub struct CoveredPaths {
-    /// The files that an owner reads.
-    files: HashSet<String>,
+    /// The addresses of those that were added, and whether by an implicit root.
+    renderings: HashSet<(usize, bool)>,
+    /// The files that an owner reads, and whether a committed one does.
+    files: HashMap<String, bool>,
     /// The directories above those files.
     read: HashSet<String>,
     /// Those of them that a committed owner reads in. What an implicit root reads is a guess.
@@ -38,20 +35,30 @@ impl CoveredPaths {
     }
 
     pub fn add(&mut self, owners: &[&Owner]) {
-        let (implicit, committed): (Vec<_>, Vec<_>) = owners.iter().copied().partition(|owner| owner.is_implicit());
-        let by_owners = input_files(&committed).into_iter().map(|file| (file, true));
-        for (file, is_by_an_owner) in by_owners.chain(input_files(&implicit).into_iter().map(|file| (file, false))) {
-            let directory = path::parent(&file);
-            for read in [&mut self.read].into_iter().chain(is_by_an_owner.then_some(&mut self.read_by_owners)) {
-                let fresh: Vec<_> = upwards(directory).take_while(|it| !read.contains(*it)).collect();
-                read.extend(fresh.into_iter().map(str::to_owned));
+        // Owners that share a rendering share its inputs, and most files are read by many.
+        for owner in owners
+            .iter()
+            .filter(|owner| self.renderings.insert((Arc::as_ptr(&owner.rendering).addr(), owner.is_implicit())))
+        {
+            let is_committed = !owner.is_implicit();
+            for file in owner.input_files() {
+                if self.files.get(&*file).is_some_and(|by_committed| *by_committed || !is_committed) {
+                    continue;
+                }
+                let directory = path::parent(&file);
+                for read in [&mut self.read].into_iter().chain(is_committed.then_some(&mut self.read_by_owners)) {
+                    let fresh: Vec<_> = upwards(directory).take_while(|it| !read.contains(*it)).collect();
+                    read.extend(fresh.into_iter().map(str::to_owned));
+                }
+                self.built.extend(FILE_NAMES.contains(&path::file_name(&file)).then(|| directory.to_owned()));
+                self.files.insert(file.into_owned(), is_committed);
             }
-            self.built.extend(FILE_NAMES.contains(&path::file_name(&file)).then(|| directory.to_owned()));
-            self.files.insert(file.into_owned());
         }
         for (owner, path) in owners.iter().filter_map(|owner| Some((owner, &owner.path.as_ref()?.directory))) {
             // An implicit root accounts for what it reads and no more, since its extent is a guess.
-            self.built.extend((!owner.is_implicit() || owner.rendering.outcome.is_broken()).then(|| path.clone()));
+            if (!owner.is_implicit() || owner.rendering.outcome.is_broken()) && !self.built.contains(path) {
+                self.built.insert(path.clone());
+            }
             if owner.parent.is_none() {
                 self.root_holders.extend(upwards(path).map(str::to_owned));
             }
@@ -59,7 +66,7 @@ impl CoveredPaths {
     }
 
     pub fn reads(&self, file: &str) -> bool {
-        self.files.contains(file)
+        self.files.contains_key(file)
     }
 
     pub fn reads_in(&self, directory: &str) -> bool {
@@ -101,12 +108,4 @@ impl CoveredPaths {
     pub fn is_beside_a_root(&self, directory: &str) -> bool {
         self.root_holders.contains(path::parent(directory))
     }
-}
-
-fn input_files<'a>(owners: &[&'a Owner]) -> HashSet<Cow<'a, str>> {
-    // Owners that share a rendering share its inputs.
-    let mut seen = HashSet::default();
-    let distinct: Vec<_> = owners.iter().filter(|owner| seen.insert(Arc::as_ptr(&owner.rendering))).collect();
-    let of_some = |some: &[&&'a Owner]| HashSet::from_iter(some.iter().flat_map(|owner| owner.input_files()));
-    distinct.par_chunks(OWNERS_PER_JOB).map(of_some).collect::<Vec<_>>().into_iter().flatten().collect()
 }

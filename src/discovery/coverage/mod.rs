@@ -79,17 +79,17 @@ struct UnreachedOwners {
 impl<'a> Coverage<'a> {
     /// `scan` is that of the fleet's revision.
     pub fn new(renderer: &'a Renderer, fleet: &'a Fleet, scan: &'a Scan, hints: CoverageHints<'a>) -> Self {
-        let (seeing, blind): (Vec<_>, Vec<_>) =
+        let (rendered, partial): (Vec<_>, Vec<_>) =
             fleet.owners().iter().partition(|owner| owner.is_fully_rendered() || (hints.is_known)(owner));
-        let blind = blind.into_iter().filter(|owner| owner.input_files().next().is_some());
+        let partial = partial.into_iter().filter(|owner| owner.input_files().next().is_some());
         Self {
             renderer,
             fleet,
             hints,
             scan,
             graph: IncludeGraph::new(scan, &*fleet.revision.files),
-            applied: CoveredPaths::of(seeing.into_iter().map(|owner| &**owner)),
-            partly_rendered: blind.map(|owner| (CoveredPaths::of([&**owner]), owner)).collect(),
+            applied: CoveredPaths::of(rendered.into_iter().map(|owner| &**owner)),
+            partly_rendered: partial.map(|owner| (CoveredPaths::of([&**owner]), owner)).collect(),
             unseen_paths: UnseenPaths::of(fleet, hints.is_known),
             unreached: OnceCell::new(),
         }

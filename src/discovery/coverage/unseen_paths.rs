@@ -1,4 +1,4 @@
-//! Where owners that could not be read in full may be reading.
+//! The paths that owners which could not be rendered may be reading.
 
 use std::sync::Arc;
 
@@ -21,16 +21,16 @@ impl<'a> UnseenPaths<'a> {
         let mut unseen_paths = Self::default();
         for owner in fleet.owners().iter().filter(|owner| !is_known(owner)) {
             let unseen = || owner.rendering.unseen_contents().filter(|it| !it.is_skipped());
-            let is_blind = owner.rendering.outcome.is_broken() || unseen().any(|it| !is_elsewhere(it));
-            if is_blind || unseen().any(|it| matches!(it.reason, Reason::UnknownSource(_))) {
-                unseen_paths.add(owner, fleet, is_blind);
+            let is_unrendered = owner.rendering.outcome.is_broken() || unseen().any(|it| !is_elsewhere(it));
+            if is_unrendered || unseen().any(|it| matches!(it.reason, Reason::UnknownSource(_))) {
+                unseen_paths.add(owner, fleet, is_unrendered);
             }
         }
         unseen_paths
     }
 
-    fn add(&mut self, owner: &'a Arc<Owner>, fleet: &Fleet, is_blind: bool) {
-        if let Some(path) = owner.path.as_ref().filter(|_| is_blind) {
+    fn add(&mut self, owner: &'a Arc<Owner>, fleet: &Fleet, is_unrendered: bool) {
+        if let Some(path) = owner.path.as_ref().filter(|_| is_unrendered) {
             // Any other unseen input lies in its own directory, or in another repository.
             let reads_its_path =
                 |it: &Unseen| matches!(it.kind, InputKind::Plugin | InputKind::KustomizePlugin | InputKind::Jsonnet);

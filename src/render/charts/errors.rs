@@ -1,4 +1,4 @@
-//! Turns Helm's refusal into a fault at the line to look at, with no value quoted.
+//! Turns Helm's error into a fault at the line to look at, with no value quoted.
 
 use ecow::{EcoString, eco_format};
 

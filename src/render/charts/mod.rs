@@ -1,4 +1,4 @@
-//! Helm charts as owners use them. What a controller makes of the objects is its own affair.
+//! Helm charts as owners use them. Each controller decides how it applies their objects.
 
 mod capabilities;
 mod errors;
@@ -16,7 +16,7 @@ use std::sync::Arc;
 use ecow::{EcoString, eco_format};
 
 pub use self::local::with_local_dependencies;
-use self::package::{Package, for_release};
+use self::package::{Package, at_release};
 use super::depth::{Downloader, RenderDepth};
 use super::{Fingerprint, Rendering, has_variable};
 pub use crate::fetch::RemoteChart;
@@ -243,10 +243,10 @@ impl Helm {
     }
 
     pub(super) fn template(&self, release: &Release, downloader: Downloader) -> Result<ChartOutput, ChartError> {
-        self.attempt(release, downloader).map_err(|obstacle| match obstacle {
+        self.attempt(release, downloader).map_err(|unseen_reason| match unseen_reason {
             LoadError::Unseen(reason) => release.unseen(reason),
             LoadError::Failed(fault) => {
-                ChartError::Failed(Fault { span: for_release(fault.span, release.span), ..fault })
+                ChartError::Failed(Fault { span: at_release(fault.span, release.span), ..fault })
             }
         })
     }

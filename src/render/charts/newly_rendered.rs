@@ -1,4 +1,4 @@
-//! The charts that were unseen, and that the change brings into view, as by vendoring them.
+//! The charts that are unseen at base and rendered at head, as after vendoring them.
 
 use foldhash::HashMap;
 

@@ -7,7 +7,7 @@ use ecow::{EcoString, eco_format};
 use foldhash::HashMap;
 use parking_lot::Mutex;
 
-use super::package::{Package, for_release};
+use super::package::{Package, at_release};
 use super::values;
 use super::{ChartOutput, Release, chart_unseen, subcharts};
 use crate::helm::{self, File, Rendered, Replay};
@@ -28,7 +28,7 @@ pub fn templated(
     let mut templated = ChartOutput::default();
     add_charts(&mut templated, &rendered, package, release, given);
     let objects = |source: &str, file: &File, documents: Result<Vec<Node>, Fault>, found: &mut Vec<Object>| {
-        let start = for_release(file.span, release.span);
+        let start = at_release(file.span, release.span);
         // The parser's own words could quote a Secret, and its lines are those of the output.
         let invalid = |fault| Fault {
             span: start,
@@ -88,7 +88,7 @@ fn add_charts(
     templated.charts.push(SeenChart { replay, ..seen(package.chart.metadata.name.clone(), None) });
     let all = LazyCell::new(|| {
         let mut all = values::as_helm_reads(given.defaults.unwrap_or(&package.chart.defaults));
-        if all.span != for_release(all.span, release.span) {
+        if all.span != at_release(all.span, release.span) {
             all = all.placed_at(release.span);
         }
         values::merge(&mut all, given.values);
@@ -104,7 +104,7 @@ fn add_charts(
         };
         let mut digest = Fingerprint::default();
         digest.texts([&subchart.values, absent.repository.as_str(), release.name, release.namespace]);
-        let span = for_release(absent.span, release.span);
+        let span = at_release(absent.span, release.span);
         templated.unseen.push((chart_unseen(name, &absent.version, digest, absent.reason.clone(), span), own));
     }
 }
@@ -115,23 +115,23 @@ fn is_nameless(document: &Node) -> bool {
 }
 
 #[derive(Default)]
-pub struct Outlines(Mutex<HashMap<Span, Arc<Outline>>>);
+pub struct TemplateOutlines(Mutex<HashMap<Span, Arc<TemplateOutline>>>);
 
-impl Outlines {
-    fn of(&self, template: &File) -> Arc<Outline> {
-        self.0.lock().entry(template.span).or_insert_with(|| Arc::new(Outline::of(template))).clone()
+impl TemplateOutlines {
+    fn of(&self, template: &File) -> Arc<TemplateOutline> {
+        self.0.lock().entry(template.span).or_insert_with(|| Arc::new(TemplateOutline::of(template))).clone()
     }
 }
 
 /// The documents of a template, as far as its text tells. Each is known by its kind and its name, and
 /// stands at the line of its name, which sets it apart from its neighbours.
 #[derive(Default)]
-struct Outline {
-    spelt_out: HashMap<[String; 2], u32>,
+struct TemplateOutline {
+    literal: HashMap<[String; 2], u32>,
     patterns: Vec<([String; 2], u32)>,
 }
 
-impl Outline {
+impl TemplateOutline {
     fn of(template: &File) -> Self {
         let (mut outline, mut kind) = (Self::default(), None);
         let value = |text: &str| text.trim().trim_matches(['"', '\'']).to_owned();
@@ -141,7 +141,7 @@ impl Outline {
                 continue;
             };
             if !key[1].contains("{{") {
-                outline.spelt_out.entry(key).or_insert(line);
+                outline.literal.entry(key).or_insert(line);
             } else if outline.patterns.len() < NAME_PATTERNS {
                 outline.patterns.push((key, line));
             }
@@ -156,7 +156,7 @@ impl Outline {
             literals.map(|literal| object.name().contains(literal).then_some(literal.len())).sum::<Option<usize>>()
         };
         let candidates = self.patterns.iter().rev().filter(|([kind, _], _)| kind == object.kind());
-        let exact = self.spelt_out.get(&[object.kind(), object.name()].map(String::from));
+        let exact = self.literal.get(&[object.kind(), object.name()].map(String::from));
         exact.or_else(|| candidates.max_by_key(likeness).map(|(_, line)| line)).copied()
     }
 }

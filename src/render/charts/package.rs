@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use ecow::EcoString;
 
-use super::output::Outlines;
+use super::output::TemplateOutlines;
 use super::{LoadError, RemoteChart, capabilities, local};
 use crate::fetch;
 use crate::helm::{Chart, Dependency, Loader, Loading, Place};
@@ -13,16 +13,16 @@ use crate::manifest::{Fault, Span};
 use crate::render::depth::Downloader;
 use crate::snapshot::Files;
 
-/// Many releases share one, so its files stand at [`picking_line`] where they have no line in the repository.
+/// Many releases share one, so its files stand at [`chart_line`] where they have no line in the repository.
 pub struct Package {
     pub chart: Arc<Chart>,
     /// The dependencies that cannot be read, by the numbers of their stand-ins.
-    pub absent: Vec<Absent>,
+    pub absent: Vec<UnseenDependency>,
     pub assumed_apis: Vec<EcoString>,
-    pub outlines: Outlines,
+    pub outlines: TemplateOutlines,
 }
 
-pub struct Absent {
+pub struct UnseenDependency {
     pub name: EcoString,
     pub repository: EcoString,
     pub version: EcoString,
@@ -30,13 +30,13 @@ pub struct Absent {
     pub span: Span,
 }
 
-/// Stands for the line at which a release picks its chart.
-pub fn picking_line() -> Span {
+/// A placeholder for the line at which a release names its chart.
+pub fn chart_line() -> Span {
     Span::start_of("")
 }
 
-/// `span`, with the release's own line in the place of [`picking_line`].
-pub fn for_release(span: Span, release: Span) -> Span {
+/// `span`, with the release's own line in the place of [`chart_line`].
+pub fn at_release(span: Span, release: Span) -> Span {
     if span.file.as_str().is_empty() { release } else { span }
 }
 
@@ -51,14 +51,14 @@ impl Package {
         let mut build =
             DependencyBuild { loading: loader.begin(), files, downloader, absent: Vec::new(), is_skipped: false };
         let mut chart = match path {
-            Some(directory) => build.loading.chart(Place { files, directory, stand_in: None }, picking_line(), 0)?,
-            None => build.loading.archive(files, picking_line(), 0)?,
+            Some(directory) => build.loading.chart(Place { files, directory, stand_in: None }, chart_line(), 0)?,
+            None => build.loading.archive(files, chart_line(), 0)?,
         };
         build.complete(&mut chart, 0)?;
         if build.is_skipped {
             return Err(LoadError::Unseen(Reason::Skipped));
         }
-        let (assumed_apis, outlines) = (capabilities::assumed(&chart), Outlines::default());
+        let (assumed_apis, outlines) = (capabilities::assumed(&chart), TemplateOutlines::default());
         Ok(Self { chart: Arc::new(chart), absent: build.absent, assumed_apis, outlines })
     }
 }
@@ -67,7 +67,7 @@ struct DependencyBuild<'a> {
     loading: Loading<'a>,
     files: &'a dyn Files,
     downloader: Downloader<'a>,
-    absent: Vec<Absent>,
+    absent: Vec<UnseenDependency>,
     is_skipped: bool,
 }
 
@@ -113,7 +113,13 @@ impl DependencyBuild<'_> {
             // Imported values decide what the chart's own templates give.
             Err(reason) if dependency.imports().next().is_some() => Err(LoadError::needing(name, reason)),
             Err(reason) => {
-                self.absent.push(Absent { name: name.clone(), repository: repository.clone(), version, reason, span });
+                self.absent.push(UnseenDependency {
+                    name: name.clone(),
+                    repository: repository.clone(),
+                    version,
+                    reason,
+                    span,
+                });
                 Ok(Some(Chart::stand_in(name, self.absent.len() - 1, span)))
             }
         }

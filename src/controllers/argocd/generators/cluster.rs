@@ -6,8 +6,8 @@ use foldhash::HashSet;
 
 use super::{Generated, Generators, narrowing};
 use crate::controllers::argocd::clusters::{Cluster, LOCAL_NAME, LOCAL_SERVER, SECRET_TYPE};
-use crate::controllers::argocd::parameters::{Gaps, Parameters};
-use crate::controllers::argocd::{spelt_out, symbol};
+use crate::controllers::argocd::parameters::{Parameters, UnknownKeys};
+use crate::controllers::argocd::{placeholder, without_braces};
 use crate::controllers::selector;
 use crate::controllers::template::dns_name;
 use crate::kustomize::{Naming, Reason};
@@ -37,7 +37,7 @@ pub fn generate(generators: &Generators, settings: &Node, listed: &[Node]) -> Ge
         let stand_ins = stand_ins(generators, &assumption, settings);
         let is_doubtful = !stand_ins.is_empty();
         let other =
-            selector.map(|_| stand_in(generators, &symbol(assumption.text_at("label")), settings, settings.span));
+            selector.map(|_| stand_in(generators, &placeholder(assumption.text_at("label")), settings, settings.span));
         sets.extend(stand_ins.into_iter().chain(other).map(|set| Parameters { is_doubtful, ..set }));
     }
     let sets = sets.into_iter().map(|set| generators.with_values(set, settings)).collect::<Result<Vec<_>, _>>()?;
@@ -48,9 +48,9 @@ pub fn generate(generators: &Generators, settings: &Node, listed: &[Node]) -> Ge
     Ok(sets)
 }
 
-/// What is taken for granted of a generator's clusters: whether there are unknown ones (`open`), a `label` for
+/// What is assumed of a generator's clusters: whether there are unknown ones (`open`), a `label` for
 /// them, those `listed`, and a `selection` that stays while its `tests` pick no fewer.
-/// No edit to a set makes a cluster come or go, so the live revision's view stands.
+/// No edit to a set registers or removes a cluster, so base's assumption is kept.
 fn assume(generators: &Generators, settings: &Node, is_unanswered: bool, listed: &[Node]) -> Node {
     let (span, label) = (settings.span, label(settings));
     let made = &mut generators.notes.borrow_mut().assumptions;
@@ -58,20 +58,20 @@ fn assume(generators: &Generators, settings: &Node, is_unanswered: bool, listed:
     if let Some(made) = made.iter().filter(is_alike).find(|it| it.span == span) {
         return made.clone();
     }
-    let recalled = generators.recalled.iter().find(is_alike).or(generators.recalled.get(made.len()));
-    let is_open = recalled.map_or(is_unanswered, |it| it.flag_at("open"));
-    let earlier = recalled.iter().flat_map(|it| it.items_at("listed")).map(|it| it.clone().placed_at(span));
+    let previous = generators.previous.iter().find(is_alike).or(generators.previous.get(made.len()));
+    let is_open = previous.map_or(is_unanswered, |it| it.flag_at("open"));
+    let earlier = previous.iter().flat_map(|it| it.items_at("listed")).map(|it| it.clone().placed_at(span));
     let mut seen = HashSet::default();
     let listed = listed.iter().cloned().chain(earlier).filter(|it| seen.insert(it.to_json().to_string()));
     let tests = settings.at("selector").cloned().unwrap_or_else(|| Node::empty_map(span));
     let mut as_narrow =
-        generators.recalled.iter().filter(|it| !narrowing::may_pick_fewer(it.at("tests"), Some(&tests)));
+        generators.previous.iter().filter(|it| !narrowing::may_pick_fewer(it.at("tests"), Some(&tests)));
     let as_narrow = as_narrow.clone().find(is_alike).or_else(|| as_narrow.next());
     let selection = as_narrow.map_or_else(|| tests.to_json().to_string(), |it| it.text_at("selection").into());
     let fields = [
         ("selection", Node::string(selection, span)),
         ("tests", tests),
-        ("label", Node::string(recalled.map_or(label.as_str(), |it| it.text_at("label")), span)),
+        ("label", Node::string(previous.map_or(label.as_str(), |it| it.text_at("label")), span)),
         ("selector", Node::string(label.as_str(), span)),
         ("open", Node::scalar(Scalar::plain(is_open.to_string()), span)),
         ("listed", Node::seq(listed, span)),
@@ -93,7 +93,7 @@ fn stand_ins(generators: &Generators, assumption: &Node, settings: &Node) -> Vec
         identity.fields().iter().all(|field| is_of_a_cluster(&field.key)).then_some(())?;
         let name = match identity.get("name").or(identity.get("nameNormalized")) {
             Some(name) => name.text().into(),
-            None => symbol(&dns_name(&spelt_out(first.node.text()))),
+            None => placeholder(&dns_name(&without_braces(first.node.text()))),
         };
         let mut set = stand_in(generators, &name, settings, identity.span);
         identity.fields().iter().for_each(|field| set.values.set(&[&field.key], field.node.clone()));
@@ -104,8 +104,8 @@ fn stand_ins(generators: &Generators, assumption: &Node, settings: &Node) -> Vec
 
 /// All that is known of it is that the selector picks it.
 fn stand_in(generators: &Generators, name: &str, settings: &Node, origin: Span) -> Parameters {
-    let cluster = Cluster::new(name, &symbol(name), settings.at("selector.matchLabels").cloned(), settings.span);
-    Parameters { gaps: Gaps::Metadata, ..parameters(generators, &cluster, origin) }
+    let cluster = Cluster::new(name, &placeholder(name), settings.at("selector.matchLabels").cloned(), settings.span);
+    Parameters { unknown_keys: UnknownKeys::Metadata, ..parameters(generators, &cluster, origin) }
 }
 
 fn parameters(generators: &Generators, cluster: &Cluster, origin: Span) -> Parameters {
@@ -130,5 +130,5 @@ fn label(settings: &Node) -> String {
         words.extend(matches!(test.text_at("operator"), "NotIn" | "DoesNotExist").then_some("not"));
         words.extend(test.text_at("key").rsplit('/').take(1).chain(test.items_at("values").iter().map(Node::text)));
     }
-    dns_name(&spelt_out(&words.join("-")))
+    dns_name(&without_braces(&words.join("-")))
 }

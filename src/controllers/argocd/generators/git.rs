@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::{Generated, Generators};
-use crate::controllers::argocd::parameters::{Parameters, Stop};
+use crate::controllers::argocd::parameters::{GeneratorError, Parameters};
 use crate::controllers::argocd::pattern::Pattern;
 use crate::controllers::argocd::source::repository;
 use crate::controllers::template::dns_name;
@@ -77,7 +77,7 @@ fn with_path(
     settings: &Node,
     directory: &str,
     file_name: Option<&str>,
-) -> Result<Parameters, Stop> {
+) -> Result<Parameters, GeneratorError> {
     let (templater, directory) = (generators.templater, path::display(directory));
     let mut fields = Vec::new();
     for (key, name) in [("basename", Some(path::file_name(directory))), ("filename", file_name)] {

@@ -10,7 +10,7 @@ use std::cell::RefCell;
 use ecow::eco_format;
 
 use super::clusters::Cluster;
-use super::parameters::{Gaps, Parameters, Stop, Templater, flattened};
+use super::parameters::{GeneratorError, Parameters, Templater, UnknownKeys, flattened};
 use crate::controllers::selector;
 use crate::kustomize::{InputKind, Naming, Reason, Unseen};
 use crate::limits;
@@ -19,7 +19,7 @@ use crate::render::Fingerprint;
 use crate::render::{Context, has_variable};
 use crate::snapshot::Files;
 
-type Generated = Result<Vec<Parameters>, Stop>;
+type Generated = Result<Vec<Parameters>, GeneratorError>;
 
 const NEEDS_A_SERVICE: [&str; 4] = ["scmProvider", "pullRequest", "clusterDecisionResource", "plugin"];
 
@@ -29,8 +29,8 @@ pub struct Generators<'a> {
     /// The revision's files, with what is read recorded.
     pub files: &'a dyn Files,
     pub clusters: &'a [Cluster],
-    /// What was taken for granted about clusters at the live revision.
-    pub recalled: &'a [Node],
+    /// What was assumed about clusters at base.
+    pub previous: &'a [Node],
     pub notes: RefCell<Notes>,
 }
 
@@ -76,7 +76,7 @@ impl Generators<'_> {
         Ok(sets)
     }
 
-    fn bound(&self, count: usize, generator: &Node) -> Result<(), Stop> {
+    fn bound(&self, count: usize, generator: &Node) -> Result<(), GeneratorError> {
         if count > limits::OWNER_OBJECTS {
             let message = eco_format!("it generates more than the limit of {} Applications", limits::OWNER_OBJECTS);
             return Err(Fault::past_limit(generator.span, message).into());
@@ -109,7 +109,10 @@ impl Generators<'_> {
     /// One set of unknown parameters stands for all that the generator gives.
     fn unknown(&self, kind: &str, settings: &Node, reason: Reason) -> Generated {
         self.note_unseen(kind, settings, reason, Naming::default());
-        let unknown = Parameters { gaps: Gaps::Any, ..Parameters::new(Node::empty_map(settings.span), settings.span) };
+        let unknown = Parameters {
+            unknown_keys: UnknownKeys::Any,
+            ..Parameters::new(Node::empty_map(settings.span), settings.span)
+        };
         Ok(vec![self.with_values(unknown, settings)?])
     }
 
@@ -125,7 +128,7 @@ impl Generators<'_> {
     }
 
     /// Adds the generator's own `values`, which may draw on the other parameters.
-    fn with_values(&self, mut parameters: Parameters, settings: &Node) -> Result<Parameters, Stop> {
+    fn with_values(&self, mut parameters: Parameters, settings: &Node) -> Result<Parameters, GeneratorError> {
         self.templater.spend(1 + parameters.values.fields().len())?;
         if let Some(values) = settings.at("values") {
             let values = Node::map([("values", self.templater.fill(values, &parameters)?)], values.span);

@@ -25,10 +25,10 @@ pub enum Location {
     },
 }
 
-pub struct Selection {
+pub struct ChartSelection {
     pub location: Location,
     /// Why it cannot be read, even with downloads.
-    pub obstacle: Option<Reason>,
+    pub unseen_reason: Option<Reason>,
     /// The line of its version, or else of its name.
     pub span: Span,
     pub is_pinned: bool,
@@ -40,21 +40,21 @@ pub struct Selection {
     naming: Option<Span>,
 }
 
-impl Hash for Selection {
+impl Hash for ChartSelection {
     fn hash<H: Hasher>(&self, state: &mut H) {
         match &self.location {
             Location::Here { files, path } => files.origin(path).hash(state),
             Location::Remote { repository, name, version } => (repository, name, version).hash(state),
         }
-        (&self.obstacle, self.span, &self.spec, &self.semver_filter).hash(state);
+        (&self.unseen_reason, self.span, &self.spec, &self.semver_filter).hash(state);
     }
 }
 
 /// Names that an artifact has whatever chart is in it.
 const PLAIN_NAMES: [&str; 5] = ["chart", "charts", "helm", "helm-chart", "helm-charts"];
 
-impl Selection {
-    /// Each source that has a say is added to `render_inputs`.
+impl ChartSelection {
+    /// Each source that decides the chart is added to `render_inputs`.
     pub fn of(manifest: &Object, context: &Context, render_inputs: &mut Vec<RenderInput>) -> Self {
         let node = &manifest.node;
         let Some(reference) = node.at("spec.chartRef") else {
@@ -79,12 +79,12 @@ impl Selection {
     }
 
     fn at(location: Location, span: Span) -> Self {
-        Self { location, obstacle: None, span, is_pinned: false, semver_filter: None, spec: None, naming: None }
+        Self { location, unseen_reason: None, span, is_pinned: false, semver_filter: None, spec: None, naming: None }
     }
 
     fn unknown(name: &str, version: &str, span: Span, reason: Reason) -> Self {
         let location = Location::Remote { repository: EcoString::new(), name: name.into(), version: version.into() };
-        Self { obstacle: Some(reason), ..Self::at(location, span) }
+        Self { unseen_reason: Some(reason), ..Self::at(location, span) }
     }
 
     fn of_registry(source: &Object, render_inputs: &mut Vec<RenderInput>) -> Self {
@@ -162,7 +162,7 @@ impl Selection {
         Self { is_pinned: artifact.is_pinned, ..selection }
     }
 
-    /// While the chart's name and version stay, the cluster goes on with the files that it has.
+    /// Under `reconcileStrategy: ChartVersion`, the packaged chart stays until its name or version changes.
     fn keep_packaged(&mut self, release: &Object, context: &Context) {
         let live = context.options.live.and_then(|live| live.as_owner(context.home, &release.id()));
         let Location::Here { files, path } = &mut self.location else { return };
@@ -173,7 +173,7 @@ impl Selection {
         }
     }
 
-    /// So the base may itself hold edits that the cluster has yet to see.
+    /// For the same reason, base may hold edits to the chart that were never packaged.
     fn recall_packaged(&mut self, holder: &Object, field: &str, context: &Context) {
         let Location::Here { files, path } = &mut self.location else { return };
         let is_compared = context.options.depths.is_some();
@@ -192,7 +192,7 @@ impl Selection {
         if let Location::Remote { repository, name, version } = &self.location
             && [repository, name, version].into_iter().any(|text| has_variable(text))
         {
-            self.obstacle.get_or_insert(Reason::ClusterVariable);
+            self.unseen_reason.get_or_insert(Reason::ClusterVariable);
         }
         self
     }

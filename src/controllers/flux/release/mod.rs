@@ -1,4 +1,4 @@
-//! A HelmRelease: how it behaves, and the release that it makes.
+//! A HelmRelease, as helm-controller's `reconcileRelease` and `reconcileDelete` treat it.
 
 mod chart;
 mod packaged;
@@ -11,8 +11,8 @@ use std::sync::Arc;
 use ecow::{EcoString, eco_format};
 use sha2::{Digest as _, Sha256};
 
-use self::chart::{Location, Selection};
-use self::values::Layers;
+use self::chart::{ChartSelection, Location};
+use self::values::ValuesLayers;
 use super::spec::{self, SpecReader};
 use super::{has_variable, instance};
 use crate::kustomize::Reason;
@@ -41,8 +41,8 @@ struct Identity<'a> {
 pub fn render(manifest: &Object, context: &Context) -> RenderedOwner {
     let node = &manifest.node;
     let mut render_inputs: Vec<_> = RenderInput::fields(node, &FIRST_INPUTS).collect();
-    let layers = Layers::of(manifest, context, &mut render_inputs);
-    let selection = Selection::of(manifest, context, &mut render_inputs);
+    let layers = ValuesLayers::of(manifest, context, &mut render_inputs);
+    let selection = ChartSelection::of(manifest, context, &mut render_inputs);
     render_inputs.extend(RenderInput::fields(node, &LAST_INPUTS));
 
     let identity = Identity { name: release_name(manifest), namespace: namespace(manifest, "spec.targetNamespace").0 };
@@ -73,6 +73,7 @@ pub fn render(manifest: &Object, context: &Context) -> RenderedOwner {
     }
 }
 
+/// `GetReleaseName`, cut by `ShortenName`.
 fn release_name(manifest: &Object) -> EcoString {
     let name = match ["spec.releaseName", "spec.targetNamespace"].map(|path| manifest.node.text_at(path)) {
         ["", ""] => manifest.name().into(),
@@ -156,8 +157,8 @@ fn uninstalls(upgrade: &Node) -> bool {
 fn build(
     manifest: &Object,
     identity: &Identity,
-    layers: &Layers,
-    selection: &Selection,
+    layers: &ValuesLayers,
+    selection: &ChartSelection,
     files: &dyn Files,
     context: &Context,
 ) -> Rendering {
@@ -179,16 +180,16 @@ fn build(
         ..Release::new(chart, selection.span, &identity.name, identity.namespace)
     };
     let is_unnamed = has_variable(&identity.name) || has_variable(identity.namespace);
-    let obstacle =
-        (selection.obstacle.clone().or_else(|| layers.obstacle())).or(is_unnamed.then_some(Reason::ClusterVariable));
-    let templated = obstacle.map_or_else(|| context.helm(&release), |reason| Err(release.unseen(reason)));
+    let unseen_reason = (selection.unseen_reason.clone().or_else(|| layers.unseen_reason()))
+        .or(is_unnamed.then_some(Reason::ClusterVariable));
+    let templated = unseen_reason.map_or_else(|| context.helm(&release), |reason| Err(release.unseen(reason)));
     let finished = templated.and_then(|templated| {
         // A post-renderer may be aimed at an object of a dependency that is unseen.
-        let excuse = templated.unseen.first().map(|(unseen, _)| unseen.reason.clone());
+        let unseen_cause = templated.unseen.first().map(|(unseen, _)| unseen.reason.clone());
         let rendering = post_render::rendering(templated, manifest, identity.namespace, context);
-        rendering.map_err(|fault| excuse.map_or(ChartError::Failed(fault), |reason| release.unseen(reason)))
+        rendering.map_err(|fault| unseen_cause.map_or(ChartError::Failed(fault), |reason| release.unseen(reason)))
     });
-    let finished = match (finished, layers.excuse()) {
+    let finished = match (finished, layers.unseen_cause()) {
         (Err(ChartError::Failed(_)), Some(reason)) => Err(release.unseen(reason)),
         (finished, _) => finished,
     };
@@ -202,7 +203,7 @@ fn build(
 }
 
 /// Adds what the HelmRelease itself says about the charts that are unseen.
-fn complete_unseen(rendering: &mut Rendering, manifest: &Object, layers: &Layers) {
+fn complete_unseen(rendering: &mut Rendering, manifest: &Object, layers: &ValuesLayers) {
     let edits = ["spec.postRenderers", "spec.commonMetadata"].into_iter().filter_map(|path| manifest.node.at(path));
     let mut others = edits.chain(layers.unread()).peekable();
     if !rendering.unseen.is_empty() && others.peek().is_some() {

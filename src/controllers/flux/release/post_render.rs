@@ -1,4 +1,4 @@
-//! From a chart's objects to a release: post-renderers, namespaces, and the marks that Helm honours.
+//! From a chart's objects to a release: `BuildPostRenderers`, namespaces, and the marks that Helm honours.
 
 use ecow::eco_format;
 

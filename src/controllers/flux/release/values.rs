@@ -1,4 +1,4 @@
-//! A HelmRelease's values: each entry of `valuesFrom`, then `values`.
+//! A HelmRelease's values, as in `ChartValuesFromReferences`: each entry of `valuesFrom`, then `values`.
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
@@ -36,14 +36,14 @@ enum Layer {
         source: ObjectId,
     },
     /// An optional source that no owner applies, so it is taken to be absent.
-    PassedOver(ObjectId, Span),
+    Skipped(ObjectId, Span),
 }
 
 /// Weakest first.
 #[derive(Hash)]
-pub struct Layers(Vec<Layer>);
+pub struct ValuesLayers(Vec<Layer>);
 
-impl Layers {
+impl ValuesLayers {
     /// Each source is added to `render_inputs`.
     pub fn of(manifest: &Object, context: &Context, render_inputs: &mut Vec<RenderInput>) -> Result<Self, Fault> {
         let mut layers = Vec::new();
@@ -63,7 +63,7 @@ impl Layers {
                 Referenced::Unknown
                     if reference.flag_at("optional") && !variables::is_made_by_an_operator(&id, context) =>
                 {
-                    Some(Layer::PassedOver(id, reference.span))
+                    Some(Layer::Skipped(id, reference.span))
                 }
                 Referenced::Unknown => {
                     let values = reference.at("targetPath").and_then(placeholders::at_path);
@@ -85,7 +85,7 @@ impl Layers {
                 }
                 // The key was tried when the layer was made.
                 Layer::Single { key, value, .. } => _ = values::set(&mut merged, key, value.clone()),
-                Layer::Unread { .. } | Layer::PassedOver(..) => {}
+                Layer::Unread { .. } | Layer::Skipped(..) => {}
             }
         }
         merged
@@ -99,14 +99,14 @@ impl Layers {
     }
 
     /// Why the chart cannot be rendered.
-    pub fn obstacle(&self) -> Option<Reason> {
+    pub fn unseen_reason(&self) -> Option<Reason> {
         self.0
             .iter()
             .find_map(|layer| if let Layer::Unread { reason, .. } = layer { Some(reason.clone()) } else { None })
     }
 
     /// Why the values are not all known, so that a failure may be none in the cluster.
-    pub fn excuse(&self) -> Option<Reason> {
+    pub fn unseen_cause(&self) -> Option<Reason> {
         self.unreadable().next().map(|(reason, _)| reason.clone())
     }
 
@@ -118,7 +118,7 @@ impl Layers {
     /// The values that the chart is rendered without.
     pub fn unseen(&self) -> impl Iterator<Item = Unseen> {
         self.0.iter().filter_map(|layer| match layer {
-            Layer::PassedOver(id, span) => {
+            Layer::Skipped(id, span) => {
                 Some(Unseen::new(InputKind::Variable, eco_format!("{id}"), "", Reason::OptionalValues, *span))
             }
             Layer::Placeholders { values, reason, trace, source } => {
@@ -208,9 +208,9 @@ impl Layer {
         let holder = if is_a_file && span.line == 1 { as_block() } else { holder };
         let documents = context.options.renderer.parser.embedded(&holder);
         let values = documents.and_then(|documents| values::from_documents(&documents, span));
-        let hushed =
+        let without_values =
             |fault| if is_secret { Fault::new(span, eco_format!("`{key}` is not a YAML mapping")) } else { fault };
-        Ok(Some(Self::Tree { values: values.map_err(hushed)?, is_secret }))
+        Ok(Some(Self::Tree { values: values.map_err(without_values)?, is_secret }))
     }
 
     fn unread(placeholders: Option<Node>, reason: Reason, trace: &Node, source: ObjectId) -> Self {
@@ -226,7 +226,7 @@ impl Layer {
             | Self::Single { value: node, .. }
             | Self::Unread { trace: node, .. }
             | Self::Placeholders { trace: node, .. } => Some(node),
-            Self::PassedOver(..) => None,
+            Self::Skipped(..) => None,
         }
     }
 }
