@@ -12,7 +12,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from fleet import git, write_fleet
+from fleet import git, write_fleet, write_hub
 
 Command = Sequence[str | Path]
 Environment = dict[str, str] | None
@@ -143,13 +143,18 @@ def loosen(repo: Path) -> None:
 def generated(binary: Path, scratch: Path) -> None:
     print("\ngenerated fleets\n\n| work | time | memory | against |\n| --- | --- | --- | --- |")
     fleets = [write_fleet(scratch / f"fleet-{clusters}", clusters) for clusters in (5, 50)]
-    for work, arguments in (
-        ("`check`, one file", ["check", "main..one-file"]),
-        ("`check`, the base of every owner", ["check", "main..shared-base"]),
-        ("`check`, a line dropped from that base", ["check", "main..dropped-line"]),
-        ("`render`", ["render", "main"]),
+    hubs = [write_hub(scratch / f"hub-{clusters}", clusters) for clusters in (50, 500)]
+    for work, repos, arguments in (
+        ("`check`, one file", fleets, ["check", "main..one-file"]),
+        ("`check`, the base of every owner", fleets, ["check", "main..shared-base"]),
+        ("`check`, a line dropped from that base", fleets, ["check", "main..dropped-line"]),
+        ("the same, `--cluster`", fleets, ["check", "main..dropped-line", "--cluster", "clusters/cluster1"]),
+        ("`render`", fleets, ["render", "main"]),
+        ("`check` of the hub, every object changed", hubs, ["check", "main..bump"]),
+        ("the same, `--cluster`", hubs, ["check", "main..bump", "--cluster", "edge1"]),
+        ("`check` of the hub, a line dropped from every app", hubs, ["check", "main..dropped-line"]),
     ):
-        small, large = (measure([binary, *arguments], fleet) for fleet in fleets)
+        small, large = (measure([binary, *arguments], repo) for repo in repos)
         ratios = (
             f"{large.seconds / small.seconds:.1f} times the time, {large.megabytes / small.megabytes:.1f} the memory"
         )

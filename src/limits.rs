@@ -16,6 +16,8 @@ pub const RUN_SECONDS: u64 = 60;
 pub const CHANGE_MEMORY: u64 = 400 << 20;
 /// Seconds of processor time for judging a change, unless base is large or `PRUNELINT_MAX_SECONDS` is set.
 pub const CHANGE_SECONDS: u64 = 4;
+/// For each so many objects at base, judging a change may take that memory and that time once more.
+pub const CHANGE_OBJECTS: u64 = 50_000;
 /// Judging a change may always take this many times the memory and the time that rendering base takes.
 pub const CHANGE_FACTOR: u64 = 5;
 /// Bytes in one file.

@@ -57,7 +57,7 @@ const TIME: Resource = Resource {
 struct Gauge {
     resource: Resource,
     run_limit: u64,
-    /// The limit on a change, unless `CHANGE_FACTOR` times what base takes is more.
+    /// The limit on a change, for a small base.
     change_limit: Option<u64>,
     taken_by_base: u64,
     last_reading: u64,
@@ -93,7 +93,8 @@ pub fn start(subject: Subject, announce: Option<fn(&str)>) {
                 _ = low_level::emulate_default_handler(signal);
             }
             let is_on_base = BaseSection::is_any_open();
-            if let Some(failure) = gauges.iter_mut().find_map(|gauge| gauge.refusal(is_on_base)) {
+            if let Some(failure) = gauges.iter_mut().find_map(|gauge| gauge.refusal(is_on_base, BaseSection::objects()))
+            {
                 announce.inspect(|announce| announce(&failure.to_string()));
                 give_up(failure);
             }
@@ -104,12 +105,14 @@ pub fn start(subject: Subject, announce: Option<fn(&str)>) {
 }
 
 impl Gauge {
-    fn refusal(&mut self, is_on_base: bool) -> Option<Failure> {
+    fn refusal(&mut self, is_on_base: bool, base_objects: u64) -> Option<Failure> {
         let Resource { read, unit, remedy } = self.resource;
         let reading = read()?;
         let growth = reading.saturating_sub(std::mem::replace(&mut self.last_reading, reading));
         self.taken_by_base += if is_on_base { growth } else { 0 };
-        let of_change = self.change_limit.map(|limit| limit.max(limits::CHANGE_FACTOR * self.taken_by_base / 1000));
+        let shares = 1 + base_objects / limits::CHANGE_OBJECTS;
+        let of_change =
+            self.change_limit.map(|limit| (limit * shares).max(limits::CHANGE_FACTOR * self.taken_by_base / 1000));
         let (what, limit) =
             of_change.filter(|it| *it < self.run_limit).map_or(("run", self.run_limit), |it| ("change", it));
         (reading / 1000 >= limit).then(|| {
@@ -140,11 +143,12 @@ mod tests {
         };
         let mut refuses = |reading, is_on_base| {
             READING.store(reading, Ordering::Relaxed);
-            gauge.refusal(is_on_base).is_some()
+            gauge.refusal(is_on_base, 0).is_some()
         };
         assert_eq!([refuses(10, true), refuses(99, false), refuses(100, false)], [false, false, true]);
         assert!(!refuses(1090, true));
         let limit = 1000 * limits::CHANGE_FACTOR;
         assert_eq!([refuses(limit - 1, false), refuses(limit, false)], [false, true]);
+        assert!(gauge.refusal(false, limit / 100 * limits::CHANGE_OBJECTS).is_none());
     }
 }

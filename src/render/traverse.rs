@@ -42,7 +42,7 @@ pub(super) struct Job<'a> {
 impl Traversal<'_> {
     /// `earlier` is a fleet of the same revision and layout, from other roots or with other depths.
     pub fn fleet(&self, roots: Vec<Root>, earlier: Option<&Fleet>) -> Fleet {
-        let _base = BaseSection::of(self.options);
+        let base = BaseSection::of(self.options);
         let mut attempt = self.options.live.map(|live| live.index.clone());
         let mut done = earlier.map(|fleet| fleet.index.clone());
         let mut manifests: Vec<_> = roots.iter().map(|root| self.live_manifest(root)).collect();
@@ -83,7 +83,9 @@ impl Traversal<'_> {
             }
         }
         let (revision, sources) = (self.options.revision.clone(), self.sources.clone());
-        Fleet { revision, roots, sources, index: attempt.unwrap_or_default() }
+        let index = attempt.unwrap_or_default();
+        base.inspect(|base| base.note_objects(index.owners.iter().map(|it| it.inventory.objects.len()).sum()));
+        Fleet { revision, roots, sources, index }
     }
 
     /// An implicit root has no spec in the cluster, so it is whatever the search for roots makes it.
