@@ -7,6 +7,8 @@ pub mod limits;
 
 pub mod meter;
 
+pub mod budget;
+
 pub mod basics;
 
 pub mod go_regex;

@@ -42,6 +42,8 @@ pub const DOCUMENT_MARKS: usize = 1_000_000;
 pub const ALIAS_NODES: usize = 1_000_000;
 /// Bytes that variables may add to one owner's objects.
 pub const SUBSTITUTED_BYTES: usize = 32 << 20;
+/// Steps for one kustomize build, or for the Go templates of one owner.
+pub const RENDER_STEPS: usize = 20_000_000;
 /// Objects in one build.
 pub const OWNER_OBJECTS: usize = 50_000;
 /// Owners between a root and its deepest descendant.
@@ -74,8 +76,6 @@ pub const BUILD_KUSTOMIZATIONS: usize = 10_000;
 pub const BUILD_DEPTH: usize = 48;
 /// Bytes of objects in one build, counting all that patches and replacements copy.
 pub const BUILD_BYTES: usize = 256 << 20;
-/// Steps of work for one kustomization and its components. A look at an object is 2, and an edit 64.
-pub const BUILD_STEPS: usize = 50_000_000;
 /// Bytes in one compiled regular expression.
 pub const REGEX_BYTES: usize = 262_144;
 /// Bytes that the ConfigMap and Secret generators of one build read.
@@ -128,8 +128,6 @@ pub const ARCHIVE_ENTRIES: usize = 100_000;
 pub const REDIRECTS: usize = 5;
 /// Pages of tags read from a registry.
 pub const TAG_PAGES: usize = 500;
-/// Steps for the Go templates of one owner. A step is an action, a call, an item or 16 bytes of text.
-pub const TEMPLATE_STEPS: usize = 20_000_000;
 /// Blocks, parentheses and pipes inside each other in one Go template.
 pub const TEMPLATE_NESTING: usize = 100;
 /// Bytes in one compiled regular expression of a Go template.

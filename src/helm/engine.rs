@@ -223,8 +223,8 @@ fn run<'a>(
     outputs.sort_by_key(|(job, _)| &job.name);
     let mut found = Vec::new();
     for (job, text) in outputs {
-        manifests::split(&job.name, job.file, text, &mut found)
-            .map_err(|it| Error::Output(job.name.clone(), job.file, it))?;
+        let manifests = manifests::split(&job.name, job.file, text, budget);
+        found.extend(manifests.map_err(|fault| Error::Output(job.name.clone(), job.file, fault))?);
     }
     Ok(found)
 }

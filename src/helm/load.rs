@@ -12,7 +12,6 @@ use super::schema::Schema;
 use super::{Chart, File, Metadata, values};
 use crate::limits;
 use crate::manifest::{Fault, Node, Span};
-use crate::meter::{self, cost};
 use crate::snapshot::{EntryKind, Files, MemoryFiles, ReadError, path};
 
 /// Templates kept, so that a walk through history stays bounded.
@@ -74,11 +73,7 @@ impl Loader {
         if templates.len() == KEPT {
             templates.clear();
         }
-        let new = || {
-            meter::add(cost::conversion(bytes.len()));
-            Parsed::default()
-        };
-        templates.entry(bytes.clone()).or_insert_with(new).clone()
+        templates.entry(bytes.clone()).or_default().clone()
     }
 }
 

@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use ecow::EcoString;
 
+use super::template::Budget;
 use super::{File, Rendered, values};
 use crate::manifest::{self, Fault, Node};
 
@@ -35,14 +36,9 @@ impl Manifest<'_> {
     }
 }
 
-/// Adds the documents in a template's output. Helm drops a hook whose event it does not know.
-pub fn split<'a>(
-    source: &EcoString,
-    file: &'a File,
-    output: String,
-    found: &mut Vec<Manifest<'a>>,
-) -> Result<(), Fault> {
-    let output = Rc::new(output);
+/// Helm's `SplitManifests` for one template's output. A hook with an unknown event is dropped, as in `SortManifests`.
+pub fn split<'a>(name: &EcoString, file: &'a File, text: String, budget: &Budget) -> Result<Vec<Manifest<'a>>, Fault> {
+    let (output, mut found) = (Rc::new(text), Vec::new());
     let mut start = output.len() - output.trim_start().len();
     start += if output[start..].starts_with("---") { 3 } else { 0 };
     loop {
@@ -50,37 +46,30 @@ pub fn split<'a>(
         let separator = memchr::memmem::find(&output.as_bytes()[start..], b"\n---").map(|at| start + at);
         let text = separator.map_or(&output[start..], |end| output[start..end].trim_ascii_end());
         if !text.is_empty() {
-            let node = manifest::parse(text, file.span.at_line(1))?.into_iter().next().map(values::with_last_keys);
-            if node.as_ref().is_some_and(|node| !has_valid_head(node)) {
-                return Err(Fault::new(
-                    file.span,
-                    "the document is no mapping, or its `kind` or `metadata` has a wrong type",
-                ));
-            }
-            let manifest = Manifest {
-                source: source.clone(),
-                file,
-                node,
-                output: output.clone(),
-                range: start..start + text.len(),
-            };
+            let documents = manifest::parse_within(text, file.span.at_line(1), budget)?;
+            let node = documents.into_iter().next().map(values::with_last_keys);
+            node.iter().try_for_each(|node| check_head(node, file))?;
+            let range = start..start + text.len();
+            let manifest = Manifest { source: name.clone(), file, node, output: output.clone(), range };
             let is_known = |event: &str| HOOK_EVENTS.split(' ').any(|known| known.eq_ignore_ascii_case(event.trim()));
             if manifest.hook_events().is_none_or(|events| events.split(',').all(is_known)) {
                 found.push(manifest);
             }
         }
-        let Some(end) = separator else { return Ok(()) };
+        let Some(end) = separator else { return Ok(found) };
         start = end + "\n---".len();
     }
 }
 
-/// Helm reads these fields into strings.
-fn has_valid_head(node: &Node) -> bool {
+/// Helm unmarshals each document into a `SimpleHead`, whose fields are strings.
+fn check_head(node: &Node, file: &File) -> Result<(), Fault> {
     let is_scalar = |node: &Node| node.as_scalar().is_some();
-    node.is_map()
+    let is_valid = node.is_map()
         && ["metadata", "metadata.annotations"].iter().all(|path| node.at(path).is_none_or(Node::is_map))
         && ["apiVersion", "kind", "metadata.name"].iter().all(|path| node.at(path).is_none_or(is_scalar))
-        && node.fields_at("metadata.annotations").iter().all(|field| is_scalar(&field.node))
+        && node.fields_at("metadata.annotations").iter().all(|field| is_scalar(&field.node));
+    let message = "the document is no mapping, or its `kind` or `metadata` has a wrong type";
+    if is_valid { Ok(()) } else { Err(Fault::new(file.span, message)) }
 }
 
 impl Rendered<'_> {

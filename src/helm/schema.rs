@@ -10,7 +10,6 @@ use serde_json::Value as Json;
 use super::File;
 use super::template::{Map, to_json};
 use crate::manifest::{Fault, Span};
-use crate::meter::{self, cost};
 
 const ADDRESS: &str = "file:///values.schema.json";
 /// boon holds a schema to its draft's unless it is on this host, and preparing for that takes longer than any render.
@@ -78,7 +77,6 @@ impl Schema {
     }
 
     fn compile(&self) -> Result<Compiled, Fault> {
-        meter::add(cost::REGEX + 4 * self.bytes.len());
         let invalid = |cause: String| {
             Fault::new(
                 self.span,

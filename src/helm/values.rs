@@ -33,7 +33,7 @@ pub fn as_helm_reads(values: &Node) -> Node {
 /// Of two equal keys, Go keeps the last.
 pub(super) fn with_last_keys(mut tree: Node) -> Node {
     let mut has_any = false;
-    tree.visit(&mut |node| has_any |= repeats_a_key(node));
+    tree.visit(&mut |node| has_any |= node.repeated_field().is_some());
     if has_any {
         tree.visit_mut(&mut |node| {
             if let Some(map) = node.as_map_mut() {
@@ -44,13 +44,6 @@ pub(super) fn with_last_keys(mut tree: Node) -> Node {
         });
     }
     tree
-}
-
-fn repeats_a_key(node: &Node) -> bool {
-    match node.fields() {
-        fields if fields.len() > 16 => node.index().len() < fields.len(),
-        fields => (1..fields.len()).any(|at| fields[..at].iter().any(|earlier| earlier.key == fields[at].key)),
-    }
 }
 
 /// Lays `stronger` over `values`: mappings key by key, all else whole. A null stays, to remove a chart's default.

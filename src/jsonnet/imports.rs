@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use super::protocol::{File, Imported};
 use crate::manifest::Span;
-use crate::meter::{self, cost};
 use crate::snapshot::{EntryKind, Files, path};
 
 pub struct Imports<'a> {
@@ -24,7 +23,6 @@ impl<'a> Imports<'a> {
     pub fn resolve(&mut self, from: &str, wanted: &str) -> Imported {
         let directories = std::iter::once(path::parent(from)).chain(self.libs.iter().rev().map(String::as_str));
         let candidates: Vec<_> = directories.filter_map(|directory| path::join(directory, wanted)).collect();
-        meter::add(cost::FILE_LOOK_UP * candidates.len());
         if let Some(found) = candidates.iter().find(|file| self.files.is_file(file)) {
             return self.read(found);
         }
@@ -40,7 +38,6 @@ impl<'a> Imports<'a> {
 
     pub fn read(&mut self, file: &str) -> Imported {
         let bytes = self.files.read(file).map_err(|error| format!("cannot read `{file}`: {error}"))?;
-        meter::add(cost::conversion(bytes.len()));
         let start = Span::start_of(&self.files.origin(file));
         if super::is_source(file) && !self.sources.iter().any(|(known, _)| *known == start) {
             self.sources.push((start, bytes.clone()));

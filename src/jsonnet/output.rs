@@ -9,7 +9,6 @@ use serde_json::Value as Json;
 
 use crate::limits;
 use crate::manifest::{Fault, Node, Object, Origin, Span};
-use crate::meter::{self, cost};
 
 /// How far apart the kind and the name of one object are written.
 const NEARBY_LINES: u32 = 4;
@@ -19,7 +18,6 @@ pub fn objects(json: &str, sources: &[(Span, Arc<[u8]>)]) -> Result<Vec<Object>,
     let body = body(&sources[0]);
     let refuse = |what: &str| Fault::new(body, format!("Jsonnet gives {what}"));
     let too_much = |limit: &str| Fault::past_limit(body, format!("Jsonnet gives more than the limit of {limit}"));
-    meter::add(2 * cost::conversion(json.len()));
     let json: Json = serde_json::from_str(json).map_err(|_| too_much("128 levels of nesting"))?;
     let mut pending: Vec<_> = json.as_array().map_or(std::slice::from_ref(&json), Vec::as_slice).iter().rev().collect();
     let (literals, mut objects) = (LazyCell::new(|| literals(sources)), Vec::new());
@@ -76,7 +74,6 @@ fn literals(sources: &[(Span, Arc<[u8]>)]) -> Literals<'_> {
 fn place(literals: &Literals, kind: &str, name: &str) -> Option<Span> {
     let kinds = literals.get(kind.as_bytes())?;
     let with_distance = |name: &Span| {
-        meter::add(cost::FILE_LOOK_UP);
         let kind = kinds[..kinds.partition_point(|kind| kind <= name)].last().filter(|kind| kind.file == name.file)?;
         Some((name.line - kind.line, *name)).filter(|(distance, _)| *distance <= NEARBY_LINES)
     };

@@ -2,58 +2,36 @@
 
 use ecow::EcoString;
 
-use super::gathered::Gathered;
-use super::resource::{Id, Resource};
-use super::site::{Place, Site};
-use super::{FILE_NAMES, edit};
+use super::edit;
+use super::res_id::ResId;
+use super::resource::Resource;
+use crate::helm::template::functions::clean_segments;
 use crate::manifest::{self, Node};
-use crate::snapshot::path;
 
 pub const ORIGIN: &str = "config.kubernetes.io/origin";
 const TRANSFORMATIONS: &str = "alpha.config.kubernetes.io/transformations";
 const MANAGER: &str = "kustomize-v5.8.1";
 
-/// The way from the top of the build to a file or directory.
+/// The `path`, `repo` and `ref` of kustomize's `Origin`. A local path starts at the top of the build.
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
-pub struct Trail {
+pub struct OriginPath {
     path: String,
     repository: String,
     reference: String,
 }
 
-impl Trail {
-    /// The trail to the `place` that `entry` names.
-    pub fn then(&self, entry: &str, place: &Place) -> Self {
-        if place.remote.is_none() {
-            return self.join(entry);
-        }
-        let (address, query) = entry.split_once('?').unwrap_or((entry, ""));
+impl OriginPath {
+    /// `path` is the part of `url` inside the repository.
+    pub fn remote(url: &str, path: &str) -> Self {
+        let (address, query) = url.split_once('?').unwrap_or((url, ""));
         let reference = query.split('&').find_map(|pair| pair.strip_prefix("ref=").or(pair.strip_prefix("version=")));
-        let repository = address.trim_end_matches('/').trim_end_matches(&place.path).trim_end_matches('/');
-        Self {
-            path: place.path.clone(),
-            repository: repository.into(),
-            reference: reference.unwrap_or_default().into(),
-        }
+        let repository = address.trim_end_matches('/').trim_end_matches(path).trim_end_matches('/');
+        Self { path: path.into(), repository: repository.into(), reference: reference.unwrap_or_default().into() }
     }
 
-    fn join(&self, relative: &str) -> Self {
-        let mut segments = Vec::new();
-        for segment in self.path.split('/').chain(relative.split('/')) {
-            match segment {
-                "" | "." => {}
-                ".." if segments.last().is_some_and(|last| *last != "..") => _ = segments.pop(),
-                _ => segments.push(segment),
-            }
-        }
+    pub fn join(&self, relative: &str) -> Self {
+        let segments = clean_segments(self.path.split('/').chain(relative.split('/')));
         Self { path: segments.join("/"), ..self.clone() }
-    }
-
-    /// The trail to the kustomization file of `site`.
-    pub fn to_kustomization(site: &Site, kustomization: &Node) -> Option<Self> {
-        let trail = site.trail.as_ref()?;
-        let name = path::file_name(kustomization.span.file.as_str());
-        Some(trail.join(if FILE_NAMES.contains(&name) { name } else { FILE_NAMES[0] }))
     }
 
     fn remote_lines(&self) -> String {
@@ -69,22 +47,21 @@ fn lines(indent: &str, fields: &[(&str, &str)]) -> String {
     fields.iter().filter(|(_, value)| !value.is_empty()).map(line).collect()
 }
 
-/// A generator or transformer as the annotations describe it, if they are wanted.
-pub struct Author(Option<String>);
+/// The `configuredIn` and `configuredBy` of a generator or transformer as YAML, if the build tracks origins.
+pub struct ConfiguredBy(Option<String>);
 
-impl Author {
-    /// The built-in `kind` that a field of `kustomization` stands for.
-    pub fn field(site: &Site, kustomization: &Node, kind: &str) -> Self {
-        let id = || Id { api_version: "builtin".into(), kind: kind.into(), ..Id::default() };
-        Self(Trail::to_kustomization(site, kustomization).map(|trail| describe(&trail, &id())))
+impl ConfiguredBy {
+    pub fn built_in(file: Option<OriginPath>, kind: &str) -> Self {
+        let id = || ResId { api_version: "builtin".into(), kind: kind.into(), ..ResId::default() };
+        Self(file.map(|file| describe(&file, &id())))
     }
 
-    /// The one that the object `config` sets up.
+    /// For the plugin that `config` configures.
     pub fn plugin(config: &Resource) -> Self {
         let origin = config.object.annotation(ORIGIN).and_then(|text| manifest::parse_embedded(text).ok());
         Self(origin.as_ref().and_then(|documents| documents.first()).map(|origin| {
             let [path, repository, reference] = ["path", "repo", "ref"].map(|key| origin.text_at(key).into());
-            describe(&Trail { path, repository, reference }, &config.id)
+            describe(&OriginPath { path, repository, reference }, &config.id)
         }))
     }
 
@@ -95,12 +72,12 @@ impl Author {
     }
 
     /// kustomize credits a transformer with every object, changed or not.
-    pub fn sign_transformed(&self, gathered: &mut Gathered) {
+    pub fn sign_transformed<'a>(&self, resources: impl Iterator<Item = &'a mut Resource>) {
         let Some(text) = &self.0 else { return };
         let item = format!("- {}\n", text.trim_end().replace('\n', "\n  "));
-        for resource in gathered.since(0) {
+        for resource in resources {
             edit::flatten_metadata(&mut resource.object.node, "annotations", |_| true);
-            resource.twins.release("metadata/annotations");
+            resource.shared_labels.release("metadata/annotations");
             if resource.object.annotation(ORIGIN).is_some() {
                 let earlier = resource.object.annotation(TRANSFORMATIONS).map_or("", Node::text);
                 annotate(resource, TRANSFORMATIONS, [earlier, &item].concat());
@@ -110,13 +87,13 @@ impl Author {
     }
 }
 
-fn describe(file: &Trail, id: &Id) -> String {
+fn describe(file: &OriginPath, id: &ResId) -> String {
     let by = [("apiVersion", &*id.api_version), ("kind", &id.kind), ("name", &id.name), ("namespace", &id.namespace)];
     [&file.remote_lines(), &lines("", &[("configuredIn", &file.path)]), "configuredBy:\n", &lines("  ", &by)].concat()
 }
 
 /// Notes that `resource` was read from `file`.
-pub fn set_origin(file: Option<&Trail>, resource: &mut Resource) {
+pub fn set_origin(file: Option<&OriginPath>, resource: &mut Resource) {
     if let Some(file) = file {
         annotate(resource, ORIGIN, lines("", &[("path", &file.path)]) + &file.remote_lines());
     }
@@ -127,7 +104,7 @@ fn annotate(resource: &mut Resource, key: &str, text: impl Into<EcoString>) {
     node.set(&["metadata", "annotations", key], edit::string(text, node.span));
 }
 
-/// Whether the annotation `key` is one of these, and not among the `requests`.
+/// Whether `key` is an origin annotation that `buildMetadata` does not ask for.
 pub fn is_unwanted(requests: &[Node], key: &str) -> bool {
     let lacks = |option| !requests.iter().any(|request| request.text() == option);
     (key == ORIGIN && lacks("originAnnotations")) || (key == TRANSFORMATIONS && lacks("transformerAnnotations"))

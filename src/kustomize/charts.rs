@@ -1,12 +1,12 @@
-//! `helmCharts`, which whoever knows Helm renders, and which are otherwise unseen.
+//! `helmCharts`. The caller renders them through `Outside::chart`, or they stay unseen.
 
 use sha2::Digest;
 
-use super::build_metadata::Author;
-use super::gathered::Gathered;
+use super::accumulator::ResAccumulator;
+use super::build_metadata::ConfiguredBy;
+use super::loader::{self, Loader};
 use super::resource::Resource;
-use super::site::{self, Site};
-use super::{InputKind, Naming, Reason, Result, Unrendered, Unseen, generators, go_json, shape};
+use super::{Build, InputKind, Naming, Reason, Result, Unrendered, Unseen, generators, go_json};
 use crate::manifest::Node;
 
 /// The fields of `helmChartInflationGenerator`, and those of `helmCharts` and `helmGlobals` that they became.
@@ -21,7 +21,7 @@ const OLD_CHART_FIELDS: [(&str, &str); 7] = [
 ];
 const OLD_GLOBAL_FIELDS: [(&str, &str); 2] = [("chartHome", "chartHome"), ("helmHome", "configHome")];
 
-pub fn run(site: &Site, kustomization: &Node, gathered: &mut Gathered) -> Result {
+pub fn run(loader: &Loader, kustomization: &Node, acc: &mut ResAccumulator) -> Result {
     let renamed = |old: &Node, names: &[(&str, &str)]| {
         Node::map(names.iter().filter_map(|(from, to)| Some((*to, old.get(from)?.clone()))), old.span)
     };
@@ -30,60 +30,64 @@ pub fn run(site: &Site, kustomization: &Node, gathered: &mut Gathered) -> Result
     let globals = kustomization.at("helmGlobals").or(old_globals.as_ref());
     let charts = kustomization.items_at("helmCharts").iter().cloned();
     for mut chart in charts.chain(old.iter().map(|old| renamed(old, &OLD_CHART_FIELDS))) {
-        if chart.text_at("namespace").is_empty() && !site.outer_namespace.is_empty() {
+        if chart.text_at("namespace").is_empty() && !loader.outer_namespace.is_empty() {
             let span = kustomization.at("namespace").unwrap_or(&chart).span;
-            chart.set(&["namespace"], Node::string(site.outer_namespace, span));
+            chart.set(&["namespace"], Node::string(loader.outer_namespace, span));
         }
-        gathered.has_charts = true;
-        inflate(site, &chart, globals, &Author::field(site, kustomization, "HelmChartInflationGenerator"), gathered)?;
+        acc.has_charts = true;
+        inflate(loader, &chart, globals, &loader.configured_by(kustomization, "HelmChartInflationGenerator"), acc)?;
     }
     Ok(())
 }
 
-pub fn inflate(site: &Site, chart: &Node, globals: Option<&Node>, author: &Author, gathered: &mut Gathered) -> Result {
-    if !site.options.helm {
-        return Err(fault!(chart.span, "kustomize refuses a Helm chart unless it runs with --enable-helm"));
+pub fn inflate(
+    loader: &Loader,
+    chart: &Node,
+    globals: Option<&Node>,
+    by: &ConfiguredBy,
+    acc: &mut ResAccumulator,
+) -> Result {
+    if !loader.options.helm {
+        bail!(chart.span, "kustomize refuses a Helm chart unless it runs with --enable-helm");
     }
     if chart.text_at("name").is_empty() {
-        return Err(fault!(chart.span, "this chart has no `name`"));
+        bail!(chart.span, "this chart has no `name`");
     }
-    let rendered = match &site.kustomize.outside {
-        Some(outside) => outside.chart(site.files, site.directory, chart, globals)?,
-        None => Err(Reason::Remote.into()),
-    };
+    let rendered = loader.outside.map(|outside| outside.chart(loader.files, loader.directory, chart, globals));
     let (namespace, release) = (chart.at("namespace"), chart.at("releaseName"));
-    match rendered {
+    match rendered.unwrap_or(Ok(Err(Reason::Remote.into())))? {
         Ok(mut build) => {
             build.name_charts(namespace, release);
-            gathered.unseen.extend(build.unseen.into_iter().map(|it| Unseen { included_by: vec![chart.span], ..it }));
-            gathered.unseen_values.append(&mut build.unseen_values);
-            gathered.secrets.add(&build.secrets);
-            gathered.charts.append(&mut build.charts);
+            build.unseen.iter_mut().for_each(|unseen| unseen.included_by = vec![chart.span]);
+            acc.output.append(Build { objects: Vec::new(), ..build });
             build.objects.into_iter().try_for_each(|mut object| {
                 object.provenance.included_by.push(chart.span);
                 let mut resource = Resource::new(object);
-                resource.past.is_from_chart = true;
-                author.sign_generated(&mut resource);
-                generators::create(resource, chart.span, gathered)
+                resource.build.is_from_chart = true;
+                by.sign_generated(&mut resource);
+                generators::create(resource, chart.span, acc)
             })
         }
         Err(Unrendered { reason, digest, values }) => {
-            // A chart is the same one in every mirror.
+            // The name leaves out `repo`, so that a move to a mirror is an update and not a removal.
             let name = chart.text_at("name");
-            let unseen = Unseen::new(InputKind::Chart, name, &(version(site, chart) + &digest), reason, chart.span);
-            gathered.unseen.push(Unseen { naming: Naming::of_release(namespace, release, values.as_ref()), ..unseen });
-            gathered.unseen_values.extend(values.map(|values| (name.into(), values)));
+            let unseen = Unseen::new(InputKind::Chart, name, &(version(loader, chart) + &digest), reason, chart.span);
+            acc.output
+                .unseen
+                .push(Unseen { naming: Naming::of_release(namespace, release, values.as_ref()), ..unseen });
+            acc.output.unseen_values.extend(values.map(|values| (name.into(), values)));
             Ok(())
         }
     }
 }
 
 /// The chart's version, and a digest of its entry and its values files.
-fn version(site: &Site, chart: &Node) -> String {
+fn version(loader: &Loader, chart: &Node) -> String {
     let mut digest = go_json::digest(chart);
-    for entry in shape::text_node(chart, "valuesFile").into_iter().chain(chart.items_at("additionalValuesFiles")) {
-        let file = site::locate(site.files, site.directory, entry.text()).and_then(|(path, _)| site.files.entry(&path));
+    for entry in chart.filled_at("valuesFile").into_iter().chain(chart.items_at("additionalValuesFiles")) {
+        let file = loader::locate(loader.files, loader.directory, entry.text())
+            .and_then(|(path, _)| loader.files.entry(&path));
         file.inspect(|file| digest.update(file.id.as_bytes()));
     }
-    format!("{}+{}", chart.text_at("version"), super::transformers::hash::short_hex(digest))
+    format!("{}+{}", chart.text_at("version"), go_json::short_hex(digest))
 }

@@ -1,32 +1,31 @@
 //! `crds:`, which are OpenAPI definitions whose extensions mark fields for the transformers.
 
 use super::Result;
-use super::config::{Config, Table};
-use super::field_spec::{FieldSpec, Type};
+use super::field_spec::FieldSpec;
+use super::res_id::Gvk;
+use super::transformer_config::TransformerConfig;
 use crate::limits;
 use crate::manifest::{Field, Node};
 
-const MARKS: [(&str, Table); 3] = [
-    ("x-kubernetes-annotation", Table::CommonAnnotations),
-    ("x-kubernetes-label-selector", Table::CommonLabels),
-    ("x-kubernetes-identity", Table::NamePrefix),
+/// The extensions that put a field under a transformer.
+const EXTENSIONS: [(&str, &str); 3] = [
+    ("x-kubernetes-annotation", "commonAnnotations"),
+    ("x-kubernetes-label-selector", "commonLabels"),
+    ("x-kubernetes-identity", "namePrefix"),
 ];
 
-pub fn config(definitions: &Node) -> Result<Config> {
+pub fn config(definitions: &Node) -> Result<TransformerConfig> {
     let is_definition = |node: &Node| node.is_map() || node.is_null();
     let nodes = definitions.fields().iter().map(|field| &field.node);
     if let Some(odd) = nodes.chain([definitions]).find(|node| !is_definition(node)) {
-        return Err(fault!(
-            odd.span,
-            "`crds` takes OpenAPI definitions by name; a CRD manifest goes under `resources`"
-        ));
+        bail!(odd.span, "`crds` takes OpenAPI definitions by name; a CRD manifest goes under `resources`");
     }
-    let mut reader = Reader { definitions, config: Config::default(), visited: 0 };
+    let mut reader = Reader { definitions, config: TransformerConfig::default(), visited: 0 };
     for Field { key, node, .. } in definitions.fields() {
         let has = |name: &&str| properties(node).iter().any(|property| property.key == *name);
         if ["apiVersion", "kind", "metadata"].iter().all(has) {
-            let of = Type { kind: key.rsplit('.').next().unwrap_or_default().into(), ..Type::default() };
-            reader.read(node, &of, &mut Vec::new())?;
+            let gvk = Gvk { kind: key.rsplit('.').next().unwrap_or_default().into(), ..Gvk::default() };
+            reader.read(node, &gvk, &mut Vec::new())?;
         }
     }
     Ok(reader.config)
@@ -39,35 +38,34 @@ fn properties(definition: &Node) -> &[Field] {
 
 struct Reader<'a> {
     definitions: &'a Node,
-    config: Config,
+    config: TransformerConfig,
     visited: usize,
 }
 
 impl<'a> Reader<'a> {
-    fn read(&mut self, definition: &'a Node, of: &Type, path: &mut Vec<&'a str>) -> Result {
+    fn read(&mut self, definition: &'a Node, gvk: &Gvk, path: &mut Vec<&'a str>) -> Result {
         for Field { key, node, .. } in properties(definition) {
             self.visited += 1;
-            if path.len() == limits::YAML_DEPTH || self.visited > limits::CRD_FIELDS {
+            let limit = limits::CRD_FIELDS;
+            if path.len() == limits::YAML_DEPTH || self.visited > limit {
                 return Err(past_limit!(
                     node.span,
-                    "the definitions form a cycle, or pass the limit of {} fields",
-                    limits::CRD_FIELDS
+                    "the definitions form a cycle, or pass the limit of {limit} fields"
                 ));
             }
             path.push(key);
-            let spec =
-                |path: &[&str]| FieldSpec { of: of.clone(), path: path.join("/").as_str().into(), create: false };
-            for (_, table) in MARKS.iter().filter(|(mark, _)| node.at(mark).is_some()) {
-                self.config.tables[*table as usize].push(spec(path));
+            let spec = |path: &[&str]| FieldSpec { gvk: gvk.clone(), ..FieldSpec::existing(&*path.join("/")) };
+            for (_, transformer) in EXTENSIONS.into_iter().filter(|(extension, _)| node.at(extension).is_some()) {
+                self.config.field_specs.entry(transformer.into()).or_default().push(spec(path));
             }
             let reference = |part: &str| node.get(&format!("x-kubernetes-object-ref-{part}")).map(Node::text);
             if let (Some(version), Some(kind)) = (reference("api-version"), reference("kind")) {
                 let field = spec(&[&path[..], &[reference("name-key").unwrap_or("name")]].concat());
-                let target = Type { version: version.into(), kind: kind.into(), ..Type::default() };
+                let target = Gvk { version: version.into(), kind: kind.into(), ..Gvk::default() };
                 self.config.name_references.push((target, vec![field]));
             }
             if let Some(referred) = node.get("$ref").and_then(|name| self.definitions.get(name.text())) {
-                self.read(referred, of, path)?;
+                self.read(referred, gvk, path)?;
             }
             path.pop();
         }

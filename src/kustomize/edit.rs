@@ -6,7 +6,6 @@ use ecow::EcoString;
 
 use super::Result;
 use crate::manifest::{Field, Map, Node, Scalar, ScalarKind, Span, Style, Value};
-use crate::meter::{self, cost};
 
 /// The text of a scalar as written, even that of a null.
 pub fn raw_text(node: &Node) -> &str {
@@ -38,8 +37,8 @@ pub fn untyped(text: impl Into<EcoString>, span: Span) -> Node {
     Node::scalar(Scalar { style: Style::Untyped, ..Scalar::plain(text) }, span)
 }
 
-/// `new` written in the place of `old`, whose quotes stay. A number keeps its type under them until
-/// the object is settled, and is then a string.
+/// `new` in the place of `old`. kyaml's `FieldSetter` keeps the old quotes, so a number there becomes a string once
+/// the object is normalized.
 pub fn over(old: &Node, mut new: Node) -> Node {
     if let (Some(before), Value::Scalar(scalar)) = (old.as_scalar(), &mut new.value) {
         match (is_quoted(old), scalar.style) {
@@ -60,6 +59,14 @@ pub fn set_scalar(old: &Node, new: Node, what: &str) -> Result<Option<Node>> {
     }
 }
 
+/// Sets a field of `metadata`, or removes it.
+pub fn set_metadata(object: &mut Node, key: &str, value: Option<&Node>) {
+    match value {
+        Some(value) => object.set(&["metadata", key], value.clone()),
+        None => _ = object.get_mut("metadata").map(|metadata| metadata.remove(key)),
+    }
+}
+
 /// Sets `key` in the mapping `map`.
 pub fn set_entry(map: &mut Node, key: &str, new: Node) {
     let new = match map.get(key) {
@@ -71,7 +78,6 @@ pub fn set_entry(map: &mut Node, key: &str, new: Node) {
 
 /// `node` with each item or field value that `change` has a replacement for. Items have no key.
 pub fn children(node: &Node, mut change: impl FnMut(&str, &Node) -> Result<Option<Node>>) -> Result<Option<Node>> {
-    meter::add(cost::LOOK);
     node.with_children(|field, child| change(field.map_or("", |field| &field.key), child))
 }
 
@@ -90,22 +96,23 @@ pub fn map_with_bare_keys<K: Into<EcoString>>(fields: impl IntoIterator<Item = (
     Node { value: Value::Map(Map(fields.into_iter().map(bare).collect())), span }
 }
 
-/// Makes strings of the labels or annotations that are kept, and removes the field if none is.
+/// A field that JSON cannot hold: its key is no string, or is there twice.
+pub fn odd_key(node: &Node) -> Option<&Field> {
+    node.fields().iter().find(|field| field.key_kind != ScalarKind::String).or_else(|| node.repeated_field())
+}
+
+/// What `SetLabels` and `SetAnnotations` do: the kept values become strings, and an empty mapping is removed.
 pub fn flatten_metadata(node: &mut Node, field: &str, is_kept: impl Fn(&str) -> bool) {
     let Some(map) = node.get("metadata").and_then(|metadata| metadata.get(field)) else { return };
-    let is_fine = |field: &Field| {
-        is_kept(&field.key)
-            && ScalarKind::of(&field.key) == ScalarKind::String
-            && field
-                .node
-                .as_scalar()
-                .is_some_and(|scalar| scalar.kind == ScalarKind::String && scalar.style != Style::Folded)
+    let is_string = |scalar: &Scalar| scalar.kind == ScalarKind::String && scalar.style != Style::Folded;
+    let is_fine = |Field { key, node, .. }: &Field| {
+        is_kept(key) && ScalarKind::of(key) == ScalarKind::String && node.as_scalar().is_some_and(is_string)
     };
-    if !map.fields().is_empty() && map.fields().iter().all(is_fine) && super::json_form::odd_key(map).is_none() {
+    if !map.fields().is_empty() && map.fields().iter().all(is_fine) && odd_key(map).is_none() {
         return;
     }
-    let flat =
-        map_with_bare_keys(string_fields(map.fields().iter().filter(|field| is_kept(&field.key)), raw_text), map.span);
+    let kept = map.fields().iter().filter(|field| is_kept(&field.key));
+    let flat = map_with_bare_keys(string_fields(kept, raw_text), map.span);
     if !flat.fields().is_empty() {
         node.set(&["metadata", field], flat);
     } else if let Some(metadata) = node.get_mut("metadata") {
@@ -125,7 +132,7 @@ pub fn is_same(a: &Node, b: &Node) -> bool {
         }
 }
 
-/// Whenever kustomize sets a field, it puts quotes around strings, and untyped values, that look like something else.
+/// `FieldSetter` quotes a string or an untyped value that YAML 1.1 would read as another type.
 pub fn requoted(node: &Node) -> Node {
     match node.as_scalar() {
         Some(scalar) if !is_quoted(node) && (scalar.kind == ScalarKind::String || scalar.style == Style::Untyped) => {

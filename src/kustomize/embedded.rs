@@ -1,22 +1,25 @@
 //! JSON or YAML held in a string, which a replacement can reach into.
 
-use super::{Result, edit, go_json, json_form};
-use crate::manifest::{self, Node, ScalarKind, Span, Style, Value};
+use super::usage::Usage;
+use super::{Result, edit, go_json, round_trip};
+use crate::manifest::{self, Fault, Node, ScalarKind, Span, Style, Value};
 
 /// Lines count from 1 in the string, so that [`print`] can look at them.
-pub fn parse(holder: &Node, span: Span) -> Result<Node> {
+pub fn parse(holder: &Node, span: Span, usage: &Usage) -> Result<Node> {
     let text = edit::raw_text(holder);
-    let documents = manifest::parse(text, holder.span.at_line(1)).ok().filter(|_| !text.trim().is_empty());
-    let documents =
-        documents.ok_or_else(|| fault!(span, "the path goes on past {}, which holds no JSON or YAML", holder.span))?;
-    Ok(documents.first().cloned().unwrap_or_else(|| Node::null(holder.span)))
+    usage.spend(text.len(), span)?;
+    match manifest::parse_within(text, holder.span.at_line(1), &usage.budget) {
+        Ok(documents) if !text.trim().is_empty() => Ok(documents.first().cloned().unwrap_or(Node::null(holder.span))),
+        Err(fault) if fault.is_past_a_limit => Err(Fault { span, ..fault }),
+        _ => bail!(span, "the path goes on past {}, which holds no JSON or YAML", holder.span),
+    }
 }
 
 /// `changed` as Go writes it, given the `original` document and its `text`.
 pub fn print(changed: &Node, original: &Node, text: &str) -> Result<String> {
     if text.trim_start().starts_with(['{', '[']) {
         let is_indented = text.contains('\n') && text.contains("  ");
-        return Ok(go_json::text(json_form::settle(changed)?.as_ref().unwrap_or(changed), is_indented));
+        return Ok(go_json::text(round_trip::normalize(changed)?.as_ref().unwrap_or(changed), is_indented));
     }
     let mut printer = Printer { lines: text.lines().collect(), lines_done: 0, out: String::new() };
     printer.block(changed, Some(original), 0);

@@ -2,43 +2,39 @@
 
 use std::sync::{Arc, LazyLock};
 
-use super::contents::Contents;
-use super::gather::{self, DirectoryMemo, FileMemo};
-use super::gathered::Gathered;
+use super::accumulator::ResAccumulator;
+use super::finalize::finalize;
+use super::generator_cache::GeneratorCache;
+use super::loader::Loader;
 use super::resource::Resource;
-use super::site::Site;
-use super::{Build, Options, Outside, Result, config, finish, kustomization, schema, shape};
+use super::target::KustTarget;
+use super::unmarshal::{self, Decoder};
+use super::{Build, Options, Outside, Result, kustomization, schema, tables, transformer_config};
 use crate::manifest::{Fault, Node, Object, ParseCache, Span};
 use crate::snapshot::{Files, MemoryFiles};
 
 /// Builds kustomizations, and remembers each directory by all that it read.
+#[derive(Default)]
 pub struct Kustomize {
-    pub(super) parser: Arc<ParseCache>,
-    pub(super) outside: Option<Arc<dyn Outside>>,
-    pub(super) directories: DirectoryMemo,
-    pub(super) manifests: FileMemo,
-    pub(super) contents: Contents,
+    parser: Arc<ParseCache>,
+    outside: Option<Arc<dyn Outside>>,
+    target: KustTarget,
+    generator_cache: GeneratorCache,
 }
 
 impl Kustomize {
     pub fn new(parser: Arc<ParseCache>, outside: Option<Arc<dyn Outside>>) -> Self {
-        Self {
-            parser,
-            outside,
-            directories: DirectoryMemo::default(),
-            manifests: FileMemo::default(),
-            contents: Contents::default(),
-        }
+        Self { parser, outside, ..Self::default() }
     }
 
     /// The kustomization file of `directory` as a tree, with its field names in their usual case.
     pub fn load(&self, files: &dyn Files, directory: &str) -> Result<Option<Node>> {
-        kustomization::load(&self.parser, files, directory, shape::Decoder::KUSTOMIZATION)
+        kustomization::load(&self.parser, files, directory, Decoder::KUSTOMIZATION)
     }
 
-    /// The same for a caller that reads the file with a plain decoder, which drops unknown keys, and writes it again.
+    /// The same without unknown keys, as Flux reads the file before it writes its own version.
     pub fn load_leniently(&self, files: &dyn Files, directory: &str) -> Result<Option<Node>> {
-        kustomization::load(&self.parser, files, directory, shape::Decoder::SIDE_FILE)
+        kustomization::load(&self.parser, files, directory, Decoder::SIDE_FILE)
     }
 
     /// What [`Self::load_leniently`] drops from generators: the first such key of each.
@@ -49,7 +45,7 @@ impl Kustomize {
     /// Builds `directory` as if `kustomization` were its kustomization file.
     pub fn build(&self, files: &dyn Files, directory: &str, kustomization: &Node, options: Options) -> Result<Build> {
         kustomization::check(kustomization)?;
-        run(&Site::top(self, files, directory, kustomization, options), kustomization, Gathered::default())
+        self.run(files, directory, kustomization, options, Vec::new())
     }
 
     /// Builds `directory` from its own kustomization file.
@@ -60,22 +56,40 @@ impl Kustomize {
 
     /// Builds `objects` as if they were listed first under `resources` in `kustomization`.
     pub fn transform(&self, objects: Vec<Object>, kustomization: &Node) -> Result<Build> {
-        let mut gathered = Gathered::default();
-        objects.into_iter().try_for_each(|object| gathered.push(Resource::new(object), kustomization.span))?;
-        let no_files = MemoryFiles::default();
-        run(&Site::top(self, &no_files, "", kustomization, Options::default()), kustomization, gathered)
+        self.run(&MemoryFiles::default(), "", kustomization, Options::default(), objects)
+    }
+
+    fn run(
+        &self,
+        files: &dyn Files,
+        directory: &str,
+        top: &Node,
+        options: Options,
+        given: Vec<Object>,
+    ) -> Result<Build> {
+        let loader = Loader {
+            parser: &self.parser,
+            outside: self.outside.as_deref(),
+            generator_cache: &self.generator_cache,
+            files,
+            directory,
+            options,
+            parent: None,
+            depth: 0,
+            outer_namespace: "",
+            origin: (!top.items_at("buildMetadata").is_empty()).then(Default::default),
+        };
+        let mut acc = ResAccumulator::default();
+        given.into_iter().try_for_each(|object| acc.push(Resource::new(object), top.span))?;
+        self.target.accumulate(&loader, top, &mut acc)?;
+        finalize(top, acc, &self.generator_cache)
     }
 }
 
-/// Reads the built-in tables now, on a thread that has nothing else to do, and not in the first build.
+/// Parses the built-in tables ahead of the first build, for a thread that is idle at start-up.
 pub fn load_tables() {
-    LazyLock::force(&config::BUILT_IN);
-    LazyLock::force(&shape::SHAPES);
-    LazyLock::force(&schema::KINDS);
+    LazyLock::force(&transformer_config::BUILT_IN);
+    LazyLock::force(&unmarshal::STRUCTS);
+    LazyLock::force(&tables::KINDS);
     LazyLock::force(&schema::TYPES);
-}
-
-fn run(site: &Site, kustomization: &Node, mut gathered: Gathered) -> Result<Build> {
-    gather::kustomization(site, kustomization, &mut gathered)?;
-    finish::finish(kustomization, gathered, &site.kustomize.contents)
 }

@@ -1,6 +1,7 @@
 //! The dotted paths of replacements and vars: `spec.containers.[name=app].ports.0`.
 
 use super::field_spec::first_step;
+use super::usage::Usage;
 use super::{Result, edit, embedded, pattern};
 use crate::limits;
 use crate::manifest::{Node, Span, Value};
@@ -18,8 +19,13 @@ enum Step<'a> {
     Every,
 }
 
-/// Writes to a field that a path has reached.
-pub type Write<'a> = &'a mut dyn FnMut(&mut Node) -> Result;
+pub struct PathWriter<'a> {
+    /// Gets each field that the path reaches.
+    pub write: &'a mut dyn FnMut(&mut Node, &mut Usage) -> Result,
+    /// The empty value that a missing field starts from, under `options.create`.
+    pub create: Option<&'a Node>,
+    pub usage: &'a mut Usage,
+}
 
 impl FieldPath {
     pub fn new(path: &str, span: Span) -> Result<Self> {
@@ -48,15 +54,8 @@ impl FieldPath {
     fn step<'a>(&self, text: &'a str) -> Result<Step<'a>> {
         Ok(match (text.parse(), text.strip_prefix('[').and_then(|rest| rest.strip_suffix(']'))) {
             (Ok(index), _) => Step::Index(index),
-            (_, Some(inner)) => match inner.split_once('=') {
-                Some((key, value)) => Step::Item(key, value),
-                None => {
-                    return Err(fault!(
-                        self.span,
-                        "`{text}` must have the form `[key=value]`; a key needs no brackets"
-                    ));
-                }
-            },
+            (_, Some(inner)) if let Some((key, value)) = inner.split_once('=') => Step::Item(key, value),
+            (_, Some(_)) => bail!(self.span, "`{text}` must have the form `[key=value]`; a key needs no brackets"),
             _ if text == "*" => Step::Every,
             _ => Step::Key(text),
         })
@@ -83,7 +82,7 @@ impl FieldPath {
                 Step::Item(key, value) => {
                     node.items().iter().find(|item| compared(item, key).map(edit::raw_text) == Some(value))
                 }
-                Step::Every => return Err(fault!(self.span, "`*` can only be used in a target")),
+                Step::Every => bail!(self.span, "`*` can only be used in a target"),
             };
             let Some(next) = next else { return Ok(None) };
             node = next;
@@ -91,10 +90,10 @@ impl FieldPath {
         Ok(Some(node))
     }
 
-    /// Writes to every node that `steps` lead to, and counts them. With `create`, an empty value of the
-    /// right sort, what is missing is made.
-    pub fn write(&self, node: &mut Node, steps: &[String], create: Option<&Node>, write: Write) -> Result<usize> {
-        let Some((text, rest)) = steps.split_first() else { return write(node).map(|()| 1) };
+    /// Writes to every node that `steps` lead to, and counts them.
+    pub fn write(&self, node: &mut Node, steps: &[String], writer: &mut PathWriter) -> Result<usize> {
+        let Some((text, rest)) = steps.split_first() else { return (writer.write)(node, writer.usage).map(|()| 1) };
+        let create = writer.create;
         let step = self.step(text)?;
         let fresh = create.map(|leaf| match rest.first().map(|next| self.step(next)) {
             None => leaf.clone(),
@@ -113,9 +112,9 @@ impl FieldPath {
             return match node.get_mut(key) {
                 // A string reached through a pattern is searched like any other, but not written back.
                 Some(child) if child.as_scalar().is_some() && !rest.is_empty() => {
-                    self.write(&mut embedded::parse(child, self.span)?, rest, create, write)
+                    self.write(&mut embedded::parse(child, self.span, writer.usage)?, rest, writer)
                 }
-                Some(child) => self.write(child, rest, create, write),
+                Some(child) => self.write(child, rest, writer),
                 None => Ok(0),
             };
         }
@@ -123,7 +122,7 @@ impl FieldPath {
         let Value::Seq(items) = &mut node.value else { return Ok(0) };
         let mut chosen: Vec<usize> = match step {
             Step::Index(index) if index < items.len() + usize::from(create.is_some()) => vec![index],
-            Step::Index(index) => return Err(fault!(self.span, "the list at {} has no item {index}", node.span)),
+            Step::Index(index) => bail!(self.span, "the list at {} has no item {index}", node.span),
             Step::Item(key, value) => self.matching(items, key, value)?,
             _ => (0..items.len()).collect(),
         };
@@ -137,7 +136,7 @@ impl FieldPath {
             _ => {}
         }
         let rest = if matches!(step, Step::Item("", _)) { &[] } else { rest };
-        chosen.into_iter().map(|index| self.write(&mut items.make_mut()[index], rest, create, write)).sum()
+        chosen.into_iter().map(|index| self.write(&mut items.make_mut()[index], rest, writer)).sum()
     }
 
     /// In a target, the value is a regular expression that may match any part of the field, quotes included.

@@ -4,42 +4,14 @@ use std::borrow::Cow;
 
 use ecow::{EcoString, EcoVec};
 
-use super::resource::{Id, Resource};
+use super::res_id::Gvk;
 use super::{Result, edit};
 use crate::limits;
 use crate::manifest::{Node, Span};
-use crate::meter::{self, cost};
-
-/// A group, version and kind. An empty part stands for any.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Type {
-    pub group: EcoString,
-    pub version: EcoString,
-    pub kind: EcoString,
-}
-
-impl Type {
-    pub fn from_node(node: &Node) -> Self {
-        let [group, version, kind] = ["group", "version", "kind"].map(|key| node.text_at(key).into());
-        Self { group, version, kind }
-    }
-
-    pub fn selects(&self, id: &Id) -> bool {
-        fits(&self.kind, &id.kind) && fits(&self.group, id.group()) && fits(&self.version, id.version())
-    }
-
-    fn covers(&self, other: &Self) -> bool {
-        fits(&self.kind, &other.kind) && fits(&self.group, &other.group) && fits(&self.version, &other.version)
-    }
-}
-
-fn fits(wanted: &str, actual: &str) -> bool {
-    wanted.is_empty() || wanted == actual
-}
 
 #[derive(Clone, Debug, Default)]
 pub struct FieldSpec {
-    pub of: Type,
+    pub gvk: Gvk,
     pub path: SpecPath,
     pub create: bool,
 }
@@ -79,7 +51,7 @@ pub enum Leaf {
     Map(Span),
 }
 
-type Visit<'a> = &'a mut dyn FnMut(&Node) -> Result<Option<Node>>;
+pub type Visit<'a> = &'a mut dyn FnMut(&Node) -> Result<Option<Node>>;
 
 impl FieldSpec {
     pub fn existing(path: impl Into<SpecPath>) -> Self {
@@ -92,25 +64,18 @@ impl FieldSpec {
 
     pub fn list(nodes: &[Node]) -> Vec<Self> {
         let read = |node: &Node| Self {
-            of: Type::from_node(node),
+            gvk: Gvk::from_node(node),
             path: node.text_at("path").into(),
             create: node.flag_at("create"),
         };
         nodes.iter().map(read).collect()
     }
 
-    /// Lets `visit` replace the field, if `resource` is of the spec's type.
-    pub fn apply(&self, resource: &mut Resource, leaf: Leaf, visit: Visit) -> Result {
-        if self.of.selects(&resource.id) { resource.rewrite(|node| self.rewrite(node, leaf, visit)) } else { Ok(()) }
-    }
-
+    /// Lets `visit` replace the field in `node`, whatever its kind.
     pub fn rewrite(&self, node: &Node, leaf: Leaf, visit: Visit) -> Result<Option<Node>> {
-        if self.create && self.path.steps.len() > limits::YAML_DEPTH + 1 {
-            return Err(past_limit!(
-                node.span,
-                "a field spec is longer than the limit of {} steps",
-                limits::YAML_DEPTH
-            ));
+        let limit = limits::YAML_DEPTH;
+        if self.create && self.path.steps.len() > limit + 1 {
+            return Err(past_limit!(node.span, "a field spec is longer than the limit of {limit} steps"));
         }
         self.walk(node, &self.path.steps, if self.create { leaf } else { Leaf::Existing }, visit)
     }
@@ -122,17 +87,12 @@ impl FieldSpec {
         } else if node.is_seq() {
             return edit::children(node, |_, item| self.walk(item, steps, leaf, visit));
         } else if !node.is_map() {
-            return Err(fault!(
-                node.span,
-                "kustomize looks for {} here, and needs a mapping or a list",
-                self.path.text
-            ));
+            bail!(node.span, "kustomize looks for {} here, and needs a mapping or a list", self.path.text);
         }
         let Some(key) = key else {
             let path = &self.path.text;
-            return Err(fault!(node.span, "the field spec `{path}` may only name keys, and cannot be used here"));
+            bail!(node.span, "the field spec `{path}` may only name keys, and cannot be used here");
         };
-        meter::add(cost::LOOK + node.fields().len() / 4);
         let child = node.get(key);
         let made = match (child, leaf) {
             (Some(child), _) if !child.is_null() => None,
@@ -160,19 +120,16 @@ pub fn steps(path: &str) -> impl Iterator<Item = Cow<'_, str>> {
 pub fn first_step(path: &str, separator: char) -> (Cow<'_, str>, Option<&str>) {
     let end = path.match_indices(separator).map(|(at, _)| at).find(|at| !path[..*at].ends_with('\\'));
     let (step, rest) = end.map_or((path, None), |end| (&path[..end], Some(&path[end + 1..])));
-    let is_escaped = step.contains(separator);
-    (
-        if is_escaped { step.replace(&format!("\\{separator}"), &separator.to_string()).into() } else { step.into() },
-        rest,
-    )
+    let unescaped = || step.replace(&format!("\\{separator}"), &separator.to_string());
+    (if step.contains(separator) { unescaped().into() } else { step.into() }, rest)
 }
 
-/// Adds each of `more`, unless `specs` has its path for that type or for a narrower one.
+/// `FsSlice.MergeAll`: adds each of `more`, unless `specs` has its path for the same or a narrower kind.
 pub fn merge(specs: &mut Vec<FieldSpec>, more: &[FieldSpec], span: Span) -> Result {
     for new in more {
-        match specs.iter().find(|old| old.path.text == new.path.text && new.of.covers(&old.of)) {
+        match specs.iter().find(|old| old.path.text == new.path.text && new.gvk.covers(&old.gvk)) {
             Some(old) if old.create != new.create => {
-                return Err(fault!(span, "two field specs for `{}` disagree on `create`", new.path.text));
+                bail!(span, "two field specs for `{}` disagree on `create`", new.path.text)
             }
             Some(_) => {}
             None => specs.push(new.clone()),

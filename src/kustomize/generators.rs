@@ -4,71 +4,77 @@ use std::collections::BTreeMap;
 
 use ecow::EcoString;
 
-use super::build_metadata::{self, Author};
-use super::contents::Content;
-use super::gathered::{Gathered, Usage};
-use super::resource::{Past, Resource};
-use super::site::Site;
-use super::{Result, edit, shape};
-use crate::manifest::{Node, Object, Origin, Span};
+use super::accumulator::ResAccumulator;
+use super::build_metadata::{self, ConfiguredBy};
+use super::generator_cache::Content;
+use super::loader::Loader;
+use super::resource::Resource;
+use super::usage::Totals;
+use super::{Result, edit};
+use crate::manifest::{Node, Object, Origin, Scalar, Span};
 use crate::snapshot::path;
 
 /// Go's line scanner gives up, silently, at a line this long.
 const ENV_LINE: usize = 64 << 10;
 
-pub fn run(site: &Site, kustomization: &Node, gathered: &mut Gathered) -> Result {
+pub fn run(loader: &Loader, kustomization: &Node, acc: &mut ResAccumulator) -> Result {
     let generators = [("configMapGenerator", "ConfigMap"), ("secretGenerator", "Secret")];
     for (field, kind) in generators {
         for entry in kustomization.items_at(field) {
-            let author = Author::field(site, kustomization, &format!("{kind}Generator"));
-            generate(site, kind, entry, kustomization.at("generatorOptions"), &author, gathered)?;
+            let resource = generate(loader, kind, entry, kustomization.at("generatorOptions"), acc)?;
+            add(resource, entry, &loader.configured_by(kustomization, &format!("{kind}Generator")), acc)?;
         }
     }
     Ok(())
 }
 
+/// The ConfigMap or Secret of one entry. `shared` are the kustomization's `generatorOptions`.
 pub fn generate(
-    site: &Site,
+    loader: &Loader,
     kind: &str,
     entry: &Node,
-    shared_options: Option<&Node>,
-    author: &Author,
-    gathered: &mut Gathered,
-) -> Result {
+    shared: Option<&Node>,
+    acc: &mut ResAccumulator,
+) -> Result<Resource> {
     let span = entry.span;
-    let options: Vec<&Node> = shared_options.into_iter().chain(entry.at("options")).collect();
+    let options: Vec<&Node> = shared.into_iter().chain(entry.at("options")).collect();
     let is_set = |flag| options.iter().any(|options| options.flag_at(flag));
     let mut node = Node::map([("apiVersion", edit::string("v1", span)), ("kind", edit::string(kind, span))], span);
     node.set(&["metadata"], metadata(entry, &options)?);
     if kind == "Secret" {
-        let chosen = shape::text_node(entry, "type").map_or("Opaque", Node::text);
+        let chosen = entry.filled_at("type").map_or("Opaque", Node::text);
         node.set(&["type"], edit::string(chosen, entry.span_at("type")));
     }
-    let data = Data::read(site, kind == "Secret", entry, gathered)?;
+    let data = Data::read(loader, kind == "Secret", entry, acc)?;
     for (field, values) in [("data", data.text), ("binaryData", data.binary)] {
         if !values.is_empty() || (kind, field) == ("Secret", "data") {
             node.set(&[field], edit::map_with_bare_keys(values, span));
         }
     }
     if is_set("immutable") {
-        node.set(&["immutable"], Node::scalar(crate::manifest::Scalar::plain("true"), span));
+        node.set(&["immutable"], Node::scalar(Scalar::plain("true"), span));
     }
     let mut resource = Resource::new(Object::new(node));
     resource.object.provenance.origin = Origin::Generator { hash: EcoString::new() };
-    resource.past = Past { needs_hash: !is_set("disableNameSuffixHash"), ..Past::default() };
-    author.sign_generated(&mut resource);
+    resource.build.needs_hash = !is_set("disableNameSuffixHash");
+    Ok(resource)
+}
+
+/// Adds the resource that `entry` generated, or applies it to an earlier one as `behavior` says.
+pub fn add(mut resource: Resource, entry: &Node, by: &ConfiguredBy, acc: &mut ResAccumulator) -> Result {
+    by.sign_generated(&mut resource);
     match entry.text_at("behavior") {
-        behavior @ ("merge" | "replace") => update(resource, behavior, entry.span_at("behavior"), gathered),
-        _ => create(resource, span, gathered),
+        behavior @ ("merge" | "replace") => update(resource, behavior, entry.span_at("behavior"), acc),
+        _ => create(resource, entry.span, acc),
     }
 }
 
 fn metadata(entry: &Node, options: &[&Node]) -> Result<Node> {
     let mut metadata = Node::empty_map(entry.span);
     for key in ["name", "namespace"] {
-        match shape::text_node(entry, key).or(entry.at("metadata").and_then(|own| shape::text_node(own, key))) {
+        match entry.filled_at(key).or(entry.at("metadata").and_then(|own| own.filled_at(key))) {
             Some(value) => metadata.set(&[key], edit::string(value.text(), value.span)),
-            None if key == "name" => return Err(fault!(entry.span, "this generator has no `name`")),
+            None if key == "name" => bail!(entry.span, "this generator has no `name`"),
             None => {}
         }
     }
@@ -88,24 +94,22 @@ struct Data {
 }
 
 impl Data {
-    fn read(site: &Site, is_secret: bool, entry: &Node, gathered: &mut Gathered) -> Result<Self> {
+    fn read(loader: &Loader, is_secret: bool, entry: &Node, acc: &mut ResAccumulator) -> Result<Self> {
         let mut data = Self { is_secret, ..Self::default() };
-        let count = |bytes, span, gathered: &mut Gathered| {
-            gathered.usage.add(Usage { generated_bytes: bytes, ..Usage::default() }, span)
-        };
-        // A Secret's `key=value` that is in the wrong list is no path to quote.
-        let open = |name: &str, source: &Node, gathered: &mut Gathered| {
-            site.file(name, source.span, gathered).map_err(|mut fault| {
+        let generated = |generated_bytes| Totals { generated_bytes, ..Totals::default() };
+        // A Secret's literal that is listed as a file by mistake must not be quoted in the error.
+        let open = |name: &str, source: &Node, acc: &mut ResAccumulator| {
+            loader.file(name, source.span, acc).map_err(|mut fault| {
                 if is_secret && source.text().contains('=') {
                     fault.message = fault.message.replace(&format!("`{name}`"), "the file of this entry");
                 }
                 fault
             })
         };
-        for source in entry.items_at("envs").iter().chain(shape::text_node(entry, "env")) {
-            if let Some(file) = open(source.text(), source, gathered)? {
+        for source in entry.items_at("envs").iter().chain(entry.filled_at("env")) {
+            if let Some(file) = open(source.text(), source, acc)? {
                 let bytes = file.bytes()?;
-                count(bytes.len(), source.span, gathered)?;
+                acc.usage.add(generated(bytes.len()), source.span)?;
                 data.add_env_file(&bytes, file.start())?;
             }
         }
@@ -118,18 +122,19 @@ impl Data {
         for source in entry.items_at("files") {
             let (key, name) = source.text().split_once('=').unwrap_or((path::file_name(source.text()), source.text()));
             if source.text().contains('=') && (key.is_empty() || name.is_empty() || name.contains('=')) {
-                return Err(fault!(source.span, "a file must be given as `path` or `key=path`"));
+                bail!(source.span, "a file must be given as `path` or `key=path`");
             }
-            if let Some(file) = open(name, source, gathered)? {
-                let content = site.kustomize.contents.of_file(&file, is_secret, source.span)?;
-                count(content.bytes, source.span, gathered)?;
+            if let Some(file) = open(name, source, acc)? {
+                let read = || Ok(Content::new(&file.bytes()?, is_secret, source.span));
+                let cache = loader.generator_cache;
+                let mut content = file.content_id().map_or_else(read, |id| cache.file(id, is_secret, read))?;
+                content.value.span = source.span;
+                acc.usage.add(generated(content.bytes), source.span)?;
                 data.add_content(key, content)?;
-                // So that a line of the file can be found, unless no report may show it.
-                data.text
-                    .get_mut(key)
-                    .filter(|_| !data.is_secret)
-                    .into_iter()
-                    .for_each(|value| value.span = file.start());
+                // Reports then point into the file, which they may not do for a Secret.
+                if let Some(value) = data.text.get_mut(key).filter(|_| !is_secret) {
+                    value.span = file.start();
+                }
             }
         }
         Ok(data)
@@ -154,9 +159,9 @@ impl Data {
     }
 
     fn add_content(&mut self, key: &str, Content { value, is_binary, .. }: Content) -> Result {
-        // In a Secret's env file, a "key" may be a stray line of a value.
+        // The message leaves out the key, which in a Secret's env file may be a stray line of a value.
         if let Some(first) = self.text.get(key).or(self.binary.get(key)) {
-            return Err(fault!(value.span, "this key is already set at {}", first.span));
+            bail!(value.span, "this key is already set at {}", first.span);
         }
         if is_binary { &mut self.binary } else { &mut self.text }.insert(key.into(), value);
         Ok(())
@@ -164,25 +169,25 @@ impl Data {
 }
 
 /// Adds a generated resource, whose id no other may have or have had.
-pub fn create(resource: Resource, span: Span, gathered: &mut Gathered) -> Result {
-    match gathered.find_by_id(&resource.id).first().and_then(|position| gathered.get(*position)) {
+pub fn create(resource: Resource, span: Span, acc: &mut ResAccumulator) -> Result {
+    match acc.find_by_id(&resource.id, span)?.first().and_then(|position| acc.get(*position)) {
         Some(old) => {
             let (id, place) = (&resource.id, old.object.provenance.document);
             Err(fault!(span, "{id} already comes from {place}; to change it, set `behavior` to merge or replace"))
         }
-        None => gathered.push(resource, span),
+        None => acc.push(resource, span),
     }
 }
 
-fn update(new: Resource, behavior: &str, span: Span, gathered: &mut Gathered) -> Result {
-    let position = match gathered.find_by_id(&new.id)[..] {
+fn update(new: Resource, behavior: &str, span: Span, acc: &mut ResAccumulator) -> Result {
+    let position = match acc.find_by_id(&new.id, span)?[..] {
         [position] => position,
-        [] if gathered.is_partial() => return Ok(()),
-        [] => return Err(fault!(span, "there is no {} to {behavior}", new.id)),
-        _ => return Err(fault!(span, "several objects have or had the name {}, so none can be chosen", new.id)),
+        [] if acc.is_partial() => return Ok(()),
+        [] => bail!(span, "there is no {} to {behavior}", new.id),
+        _ => bail!(span, "several objects have or had the name {}, so none can be chosen", new.id),
     };
-    gathered.usage.add_bytes(new.size, span)?;
-    gathered.edit(position, &[], |old| {
+    acc.usage.add_bytes(new.size, span)?;
+    acc.edit(position, &[], &mut |old, _| {
         let (before, mut node) = (old.node(), new.node().clone());
         let mut unite = |path: &str, text| {
             let fields = edit::string_fields(before.fields_at(path).iter().chain(new.node().fields_at(path)), text);
@@ -199,19 +204,15 @@ fn update(new: Resource, behavior: &str, span: Span, gathered: &mut Gathered) ->
                 node.set(&["metadata", "annotations", build_metadata::ORIGIN], origin.clone());
             }
         }
-        for (key, path) in [("name", "metadata.name"), ("namespace", "metadata.namespace")] {
-            match (shape::text_node(before, path), node.get_mut("metadata")) {
-                (Some(value), Some(metadata)) => metadata.set(&[key], value.clone()),
-                (None, Some(metadata)) => _ = metadata.remove(key),
-                _ => {}
-            }
+        for key in ["name", "namespace"] {
+            edit::set_metadata(&mut node, key, before.get("metadata").and_then(|metadata| metadata.filled_at(key)));
         }
         // Switching the hash off renames the object.
-        if old.past.needs_hash && !new.past.needs_hash {
-            old.past.needs_hash = false;
+        if old.build.needs_hash && !new.build.needs_hash {
+            old.build.needs_hash = false;
             old.object.provenance.named_by.push(span);
         }
-        (old.object.node, old.has_stale_styles, old.is_unsettled) = (node, false, true);
+        (old.object.node, old.has_stale_styles, old.needs_normalizing) = (node, false, true);
         Ok(())
     })
 }

@@ -6,8 +6,8 @@ use std::io::{self, Write};
 use serde::{Serialize, Serializer};
 use sha2::{Digest, Sha256};
 
+use crate::basics::hex;
 use crate::manifest::{Node, Value};
-use crate::meter::{self, cost};
 
 pub fn text(node: &Node, is_indented: bool) -> String {
     let mut text = Vec::new();
@@ -21,11 +21,16 @@ pub fn text(node: &Node, is_indented: bool) -> String {
     String::from_utf8_lossy(&text).into()
 }
 
-/// Of the text, which may be many megabytes and so is never held whole.
+/// The digest of [`text`], which is streamed because it may be many megabytes.
 pub fn digest(node: &Node) -> Sha256 {
     let mut digest = Sha256::new();
     _ = serde_json::to_writer(Escaping(|bytes: &[u8]| digest.update(bytes)), &Sorted(node));
     digest
+}
+
+/// The first ten hexadecimal digits of a digest.
+pub fn short_hex(digest: Sha256) -> String {
+    hex(&digest.finalize()[..5])
 }
 
 struct Sorted<'a>(&'a Node);
@@ -47,7 +52,6 @@ struct Escaping<F>(F);
 
 impl<F: FnMut(&[u8])> Write for Escaping<F> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        meter::add(cost::LOOK + cost::conversion(bytes.len()));
         let mut written = 0;
         let may_be_special = |byte: &u8| matches!(byte, b'<' | b'>' | b'&' | 0xe2);
         // Without an early exit, this compiles to vector instructions.

@@ -7,50 +7,60 @@ macro_rules! fault {
     };
 }
 
-/// The same, for input that only a limit of ours refuses.
+/// Returns such a fault.
+macro_rules! bail {
+    ($($fault:tt)+) => {
+        return Err(fault!($($fault)+))
+    };
+}
+
+/// A fault for input that kustomize accepts and one of [`crate::limits`] refuses.
 macro_rules! past_limit {
     ($span:expr, $($message:tt)+) => {
         $crate::manifest::Fault::past_limit($span, ecow::eco_format!($($message)+))
     };
 }
 
+mod accumulator;
+mod build;
 mod build_metadata;
 mod charts;
-mod config;
-mod contents;
 mod crds;
 mod edit;
 mod embedded;
 mod engine;
 mod field_path;
 mod field_spec;
-mod finish;
-mod gather;
-mod gathered;
+mod finalize;
+mod generator_cache;
 mod generators;
 mod go_json;
-mod interface;
-mod json_form;
 mod kustomization;
 mod label_selector;
+mod loader;
 mod pattern;
 mod plugins;
 mod remote;
+mod res_id;
 mod resource;
+mod round_trip;
 mod schema;
 mod selector;
-mod shape;
-mod site;
+mod shared_labels;
+mod sort;
 mod tables;
+mod target;
+mod transformer_config;
 mod transformers;
-mod twins;
+mod unmarshal;
 mod unseen;
+mod usage;
 
+pub use build::{Build, Options, Outside, SecretMarks, SeenChart, Unrendered};
 pub use engine::{Kustomize, load_tables};
-pub use interface::{Build, Naming, Options, Outside, SecretMarks, SeenChart, Unrendered};
 pub use kustomization::FILE_NAMES;
 pub use remote::is_remote;
 pub use selector::Selector;
-pub use unseen::{InputKind, Reason, Unseen};
+pub use unseen::{InputKind, Naming, Reason, Unseen};
 
 type Result<T = (), E = crate::manifest::Fault> = std::result::Result<T, E>;

@@ -48,22 +48,19 @@ pub fn is_plain(pattern: &str) -> bool {
 /// The rest of `text`, if it starts with the plain `pattern`.
 pub fn strip_plain<'a>(text: &'a str, pattern: &str) -> Option<&'a str> {
     let mut rest = text.chars();
-    pattern
-        .chars()
-        .all(|wanted| rest.next().is_some_and(|next| wanted == '.' || wanted == next))
-        .then_some(rest.as_str())
+    let is_next = |wanted| rest.next().is_some_and(|next| wanted == '.' || wanted == next);
+    pattern.chars().all(is_next).then_some(rest.as_str())
 }
 
 pub fn compile(pattern: &str, span: Span) -> Result<Regex> {
-    go_regex::compile(pattern, limits::REGEX_BYTES).map_err(|error| {
-        if let regex::Error::CompiledTooBig(limit) = error {
-            return past_limit!(
-                span,
-                "this regular expression is larger than the limit of {limit} bytes once compiled"
-            );
+    go_regex::compile(pattern, limits::REGEX_BYTES).map_err(|error| match error {
+        regex::Error::CompiledTooBig(limit) => {
+            past_limit!(span, "this regular expression is larger than the limit of {limit} bytes once compiled")
         }
-        let error = error.to_string();
-        let cause = error.lines().last().unwrap_or_default().trim_start_matches("error: ");
-        fault!(span, "kustomize reads this as a regular expression, and it is not a valid one: {cause}")
+        _ => {
+            let error = error.to_string();
+            let cause = error.lines().last().unwrap_or_default().trim_start_matches("error: ");
+            fault!(span, "kustomize reads this as a regular expression, and it is not a valid one: {cause}")
+        }
     })
 }

@@ -5,155 +5,114 @@ use std::hash::BuildHasher;
 use ecow::eco_format;
 use foldhash::quality::FixedState;
 
-use super::build_metadata::{self, Author, Trail};
+use super::accumulator::ResAccumulator;
+use super::build_metadata::ConfiguredBy;
 use super::field_spec::FieldSpec;
-use super::gathered::Gathered;
+use super::loader::Loader;
 use super::resource::Resource;
-use super::shape::{self, Decoder};
-use super::site::Site;
-use super::transformers::affix::{self, Affix};
+use super::transformers::prefix_suffix::{self, Affix};
 use super::transformers::{hash, images, labels, namespace, patches, replacements, replicas, value_add};
-use super::{InputKind, Reason, Result, Unseen, charts, edit, gather, generators, go_json};
-use crate::manifest::{self, Node, Object};
+use super::unmarshal::Decoder;
+use super::{InputKind, Reason, Result, Unseen, charts, edit, generators, go_json};
+use crate::manifest::{Node, Object};
 
-pub fn generate(site: &Site, kustomization: &Node, gathered: &mut Gathered) -> Result {
-    for (config, author) in configs(site, kustomization, "generators", gathered)? {
-        match config.text_at("kind") {
-            "ConfigMapGenerator" => generators::generate(site, "ConfigMap", &config, None, &author, gathered)?,
-            "SecretGenerator" => generators::generate(site, "Secret", &config, None, &author, gathered)?,
-            "HelmChartInflationGenerator" => charts::inflate(site, &config, Some(&config), &author, gathered)?,
-            "IAMPolicyGenerator" => service_account(&config, &author, gathered)?,
-            kind => return Err(fault!(config.span_at("kind"), "kustomize has no built-in generator {kind}")),
-        }
-    }
-    Ok(())
-}
+/// Runs one built-in plugin, given its config.
+pub type Run = fn(&Loader, &Node, &ConfiguredBy, &mut ResAccumulator) -> Result;
 
-pub fn transform(site: &Site, kustomization: &Node, gathered: &mut Gathered) -> Result {
-    for (config, author) in configs(site, kustomization, "transformers", gathered)? {
-        run_transformer(site, &config, gathered)?;
-        author.sign_transformed(gathered);
-    }
-    Ok(())
-}
-
-/// A validator is a transformer that may add one label and nothing else.
-pub fn validate(site: &Site, kustomization: &Node, gathered: &mut Gathered) -> Result {
-    let content = |gathered: &Gathered| -> Vec<_> {
-        let unlabelled = |(_, resource): (usize, &Resource)| {
-            let mut node = resource.node().clone();
-            edit::flatten_metadata(&mut node, "labels", |key| key != "validated-by");
-            // Hashing covers positions, and kustomize too counts writing the same value as a change.
-            (FixedState::default().hash_one(node), resource.past.clone())
-        };
-        gathered.iter().map(unlabelled).collect()
-    };
-    for (config, _) in configs(site, kustomization, "validators", gathered)? {
-        let before = content(gathered);
-        run_transformer(site, &config, gathered)?;
-        if content(gathered) != before {
-            return Err(fault!(config.span, "a validator may not change the objects"));
-        }
-    }
-    Ok(())
-}
-
-/// The settings of the built-in plugins under `field`. Others are noted as unseen.
-fn configs(site: &Site, kustomization: &Node, field: &str, gathered: &mut Gathered) -> Result<Vec<(Node, Author)>> {
-    let mut listed = Gathered::default();
-    (listed.usage, listed.schema) = (gathered.usage, gathered.schema.clone());
-    let mut paths = Vec::new();
-    for entry in kustomization.items_at(field) {
-        let Some(documents) = inline(entry) else {
-            paths.push(entry);
-            continue;
-        };
-        for mut resource in gather::read(&documents?)? {
-            build_metadata::set_origin(Trail::to_kustomization(site, kustomization).as_ref(), &mut resource);
-            listed.push(resource, entry.span)?;
-        }
-    }
-    gather::resources(site, paths.into_iter(), &mut listed)?;
-    gathered.usage = listed.usage;
-    gathered.unseen.append(&mut listed.unseen);
-    gathered.directories.append(&mut listed.directories);
-    let mut configs = Vec::new();
-    for mut resource in listed.take_resources() {
-        resource.settle()?;
+/// Runs the `configs` with `apiVersion: builtin`, once all are checked. The others are noted as unseen.
+pub fn run_built_in(loader: &Loader, configs: Vec<Resource>, run: Run, acc: &mut ResAccumulator) -> Result {
+    let mut built_in = Vec::new();
+    for mut resource in configs {
+        resource.normalize()?;
         if resource.id.api_version == "builtin" {
-            let mut config = Decoder::PLUGIN.conform(resource.node(), &resource.id.kind)?;
+            let mut config = Decoder::PLUGIN.unmarshal(resource.node(), &resource.id.kind)?;
             config.set(&["kind"], Node::string(resource.id.kind.clone(), resource.node().span_at("kind")));
-            configs.push((config, Author::plugin(&resource)));
+            built_in.push((config, ConfiguredBy::plugin(&resource)));
         } else {
-            note_foreign(site, &resource, gathered)?;
+            acc.output.unseen.push(external(loader, &resource)?);
         }
     }
-    Ok(configs)
+    built_in.iter().try_for_each(|(config, by)| run(loader, config, by, acc))
 }
 
-/// The documents of an entry that is YAML itself, and not a path.
-pub fn inline(entry: &Node) -> Option<Result<manifest::Documents>> {
-    let text = entry.text();
-    let is_yaml = text.contains('\n') || text.contains(": ") || text.starts_with('{') || text.is_empty();
-    is_yaml.then(|| manifest::parse_embedded(entry))
+pub fn generate(loader: &Loader, config: &Node, by: &ConfiguredBy, acc: &mut ResAccumulator) -> Result {
+    let resource = match config.text_at("kind") {
+        "ConfigMapGenerator" => generators::generate(loader, "ConfigMap", config, None, acc)?,
+        "SecretGenerator" => generators::generate(loader, "Secret", config, None, acc)?,
+        "IAMPolicyGenerator" => service_account(config)?,
+        "HelmChartInflationGenerator" => return charts::inflate(loader, config, Some(config), by, acc),
+        kind => bail!(config.span_at("kind"), "kustomize has no built-in generator {kind}"),
+    };
+    generators::add(resource, config, by, acc)
 }
 
-fn note_foreign(site: &Site, config: &Resource, gathered: &mut Gathered) -> Result {
-    let (id, provenance) = (&config.id, &config.object.provenance);
-    if !site.options.plugins {
-        return Err(fault!(provenance.document, "{} is an external plugin, and kustomize runs without them", id.kind));
+pub fn transform(loader: &Loader, config: &Node, by: &ConfiguredBy, acc: &mut ResAccumulator) -> Result {
+    run_transformer(loader, config, acc).map(|()| by.sign_transformed(acc.since(0)))
+}
+
+/// A validator is a transformer that may add the label `validated-by` and nothing else.
+pub fn validate(loader: &Loader, config: &Node, _: &ConfiguredBy, acc: &mut ResAccumulator) -> Result {
+    let fingerprint = |(_, resource): (usize, &Resource)| {
+        let mut node = resource.node().clone();
+        edit::flatten_metadata(&mut node, "labels", |key| key != "validated-by");
+        // Hashing covers positions, and kustomize too counts writing the same value as a change.
+        (FixedState::default().hash_one(node), resource.build.clone())
+    };
+    let before = Vec::from_iter(acc.iter().map(fingerprint));
+    run_transformer(loader, config, acc)?;
+    if acc.iter().map(fingerprint).ne(before) {
+        bail!(config.span, "a validator may not change the objects");
     }
-    let version = hash::short_hex(go_json::digest(config.node()));
-    let mut unseen =
-        Unseen::new(InputKind::KustomizePlugin, id.to_string(), &version, Reason::Program, provenance.document);
-    unseen.included_by = provenance.included_by.to_vec();
-    gathered.unseen.push(unseen);
     Ok(())
 }
 
-fn run_transformer(site: &Site, config: &Node, gathered: &mut Gathered) -> Result {
+fn external(loader: &Loader, config: &Resource) -> Result<Unseen> {
+    let (id, provenance) = (&config.id, &config.object.provenance);
+    if !loader.options.plugins {
+        bail!(provenance.document, "{} is an external plugin, and kustomize runs without them", id.kind);
+    }
+    let version = go_json::short_hex(go_json::digest(config.node()));
+    let unseen =
+        Unseen::new(InputKind::KustomizePlugin, id.to_string(), &version, Reason::Program, provenance.document);
+    Ok(Unseen { included_by: provenance.included_by.to_vec(), ..unseen })
+}
+
+fn run_transformer(loader: &Loader, config: &Node, acc: &mut ResAccumulator) -> Result {
     let specs = &FieldSpec::list(config.items_at("fieldSpecs"));
     let nothing = Node::null(config.span);
     let field = |path| config.at(path).unwrap_or(&nothing);
     match config.text_at("kind") {
-        "AnnotationsTransformer" => labels::add(field("annotations"), specs, gathered),
-        "LabelTransformer" => labels::add(field("labels"), specs, gathered),
-        "HashTransformer" => hash::append(gathered, &site.kustomize.contents),
-        "ImageTagTransformer" => images::update(field("imageTag"), specs, gathered),
+        "AnnotationsTransformer" => labels::add(field("annotations"), specs, acc),
+        "LabelTransformer" => labels::add(field("labels"), specs, acc),
+        "HashTransformer" => hash::append(acc, loader.generator_cache, config.span),
+        "ImageTagTransformer" => images::update(field("imageTag"), specs, acc),
         "NamespaceTransformer" => {
-            namespace::set(&namespace::Settings::from_plugin(config, field("metadata.namespace"))?, specs, gathered)
+            namespace::set(&namespace::Settings::from_plugin(config, field("metadata.namespace"))?, specs, acc)
         }
-        "PatchTransformer" => patches::apply(site, config, gathered),
-        "PatchJson6902Transformer" => patches::apply_json(site, config, "jsonOp", gathered),
-        "PatchStrategicMergeTransformer" => patches::apply_merges(
-            site,
-            config.items_at("paths"),
-            shape::text_node(config, "patches"),
-            config.span,
-            gathered,
-        ),
+        "PatchTransformer" => patches::apply(loader, config, acc),
+        "PatchJson6902Transformer" => patches::apply_json(loader, config, "jsonOp", acc),
+        "PatchStrategicMergeTransformer" => {
+            patches::apply_merges(loader, config.items_at("paths"), config.filled_at("patches"), config.span, acc)
+        }
         "PrefixTransformer" | "SuffixTransformer" | "PrefixSuffixTransformer" => {
             if config.at("fieldSpecs").is_none() {
-                return Err(fault!(
-                    config.span,
-                    "this transformer needs `fieldSpecs`, such as `- path: metadata/name`"
-                ));
+                bail!(config.span, "this transformer needs `fieldSpecs`, such as `- path: metadata/name`");
             }
             let affixes = [(Affix::Prefix, "Prefix", "prefix"), (Affix::Suffix, "Suffix", "suffix")];
             let mut wanted = affixes.into_iter().filter(|(_, word, _)| config.text_at("kind").contains(word));
-            wanted.try_for_each(|(affix, _, key)| affix::add(affix, field(key), specs, gathered))
+            wanted.try_for_each(|(affix, _, key)| prefix_suffix::add(affix, field(key), specs, acc))
         }
-        "ReplacementTransformer" => replacements::apply(site, config.items_at("replacements"), gathered),
-        "ReplicaCountTransformer" => replicas::set(field("replica"), specs, gathered),
-        "ValueAddTransformer" => value_add::apply(site, config, gathered),
+        "ReplacementTransformer" => replacements::apply(loader, config.items_at("replacements"), acc),
+        "ReplicaCountTransformer" => replicas::set(field("replica"), specs, acc),
+        "ValueAddTransformer" => value_add::apply(loader, config, acc),
         kind => Err(fault!(config.span_at("kind"), "kustomize has no built-in transformer {kind}")),
     }
 }
 
 /// `IAMPolicyGenerator`: a ServiceAccount that is bound to one of Google Cloud's.
-fn service_account(config: &Node, author: &Author, gathered: &mut Gathered) -> Result {
+fn service_account(config: &Node) -> Result<Resource> {
     if config.text_at("cloud") != "gke" {
-        return Err(fault!(config.span_at("cloud"), "`cloud` must be gke"));
+        bail!(config.span_at("cloud"), "`cloud` must be gke");
     }
     let (name, project) = (config.text_at("serviceAccount.name"), config.text_at("serviceAccount.projectId"));
     let string = |text: &str| edit::string(text, config.span);
@@ -161,11 +120,9 @@ fn service_account(config: &Node, author: &Author, gathered: &mut Gathered) -> R
     let account = string(&eco_format!("{name}@{project}.iam.gserviceaccount.com"));
     node.set(&["metadata", "annotations", "iam.gke.io/gcp-service-account"], account);
     for key in ["name", "namespace"] {
-        if let Some(value) = config.at("kubernetesService").and_then(|service| shape::text_node(service, key)) {
+        if let Some(value) = config.at("kubernetesService").and_then(|service| service.filled_at(key)) {
             node.set(&["metadata", key], value.clone());
         }
     }
-    let mut resource = Resource::new(Object::new(node));
-    author.sign_generated(&mut resource);
-    generators::create(resource, config.span, gathered)
+    Ok(Resource::new(Object::new(node)))
 }

@@ -1,10 +1,7 @@
 //! Entries that name something outside the repository.
 
-use super::gathered::Gathered;
-use super::site::Site;
 use super::{InputKind, Reason, Unseen};
 use crate::manifest::Span;
-use crate::snapshot::{Files, Snapshot};
 
 /// Whether kustomize takes `entry` for a URL or a Git repository.
 pub fn is_remote(entry: &str) -> bool {
@@ -20,18 +17,9 @@ pub fn is_remote(entry: &str) -> bool {
     has_user || prefixes.iter().any(|prefix| starts_with(entry, prefix))
 }
 
-/// The tree and path of `url`, or `None` after noting it as unseen.
-pub fn open(site: &Site, url: &str, span: Span, gathered: &mut Gathered) -> Option<(Snapshot, String)> {
-    let opened = site.kustomize.outside.as_ref().map_or(Err(Reason::Remote), |o| o.remote(url));
+pub fn unseen(url: &str, reason: Reason, span: Span) -> Unseen {
     let url = without_credentials(url);
-    opened
-        .map_err(|reason| gathered.unseen.push(Unseen::new(InputKind::RemoteBase, name(&url), &url, reason, span)))
-        .ok()
-}
-
-pub fn note_submodule(files: &dyn Files, path: &str, span: Span, gathered: &mut Gathered) {
-    let commit = files.entry(path).map(|entry| entry.id.to_string()).unwrap_or_default();
-    gathered.unseen.push(Unseen::new(InputKind::Submodule, files.origin(path), &commit, Reason::OtherRepository, span));
+    Unseen::new(InputKind::RemoteBase, name(&url), &url, reason, span)
 }
 
 /// A token in a URL must not reach a report.

@@ -1,72 +1,21 @@
-//! An object while it is being built: its id, and the ids that it has had.
-
-use std::fmt;
+//! kustomize's `Resource`: an object while it is being built, with the ids that it has had.
 
 use ecow::{EcoString, EcoVec};
 
-use super::twins::Twins;
-use super::{Result, json_form, schema};
-use crate::manifest::{Node, Object};
+use super::field_spec::{FieldSpec, Leaf, Visit};
+use super::res_id::ResId;
+use super::shared_labels::SharedLabels;
+use super::{Result, round_trip};
+use crate::manifest::{self, Node, Object};
 
-/// The namespace that kustomize files cluster-scoped objects under.
-pub const NO_NAMESPACE: &str = "_non_namespaceable_";
+/// Stands in for all of [`BuildAnnotations`] while a patch runs.
+const STAND_IN: &str = "internal.config.kubernetes.io/previousNames";
 
-/// Stands for the annotations in which kustomize keeps a [`Past`].
-const PAST_ANNOTATION: &str = "internal.config.kubernetes.io/previousNames";
-
-/// Unlike a cluster, kustomize counts the API version as part of an id.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Id {
-    pub api_version: EcoString,
-    pub kind: EcoString,
-    pub name: EcoString,
-    pub namespace: EcoString,
-    pub is_cluster_scoped: bool,
-}
-
-impl Id {
-    pub fn of(node: &Node) -> Self {
-        let text =
-            |node: Option<&Node>| node.filter(|node| !node.is_null()).and_then(Node::as_scalar).map(|s| s.text.clone());
-        let metadata = |key| text(node.get("metadata").and_then(|metadata| metadata.get(key))).unwrap_or_default();
-        let [api_version, kind] = ["apiVersion", "kind"].map(|key| text(node.get(key)).unwrap_or_default());
-        let is_cluster_scoped = schema::is_built_in_cluster_kind(&api_version, &kind);
-        Self { api_version, kind, name: metadata("name"), namespace: metadata("namespace"), is_cluster_scoped }
-    }
-
-    pub fn group(&self) -> &str {
-        self.api_version.split_once('/').map_or("", |(group, _)| group)
-    }
-
-    pub fn version(&self) -> &str {
-        self.api_version.split_once('/').map_or(&self.api_version, |(_, version)| version)
-    }
-
-    pub fn effective_namespace(&self) -> &str {
-        if self.is_cluster_scoped { NO_NAMESPACE } else { or_default(&self.namespace) }
-    }
-
-    /// Equal for ids that name the same object.
-    pub fn key(&self) -> [&str; 4] {
-        [&self.name, &self.kind, self.effective_namespace(), &self.api_version]
-    }
-}
-
-pub fn or_default(namespace: &str) -> &str {
-    if namespace.is_empty() { "default" } else { namespace }
-}
-
-impl fmt::Display for Id {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        crate::manifest::ObjectId::new(self.group(), &self.kind, &self.namespace, &self.name).fmt(f)
-    }
-}
-
-/// What kustomize notes in an object's annotations while it works.
+/// What kustomize keeps in an object's `internal.config.kubernetes.io` annotations during a build.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Past {
+pub struct BuildAnnotations {
     /// Oldest first, each with its effective namespace.
-    pub ids: EcoVec<Id>,
+    pub previous_ids: EcoVec<ResId>,
     pub prefixes: EcoVec<EcoString>,
     pub suffixes: EcoVec<EcoString>,
     pub needs_hash: bool,
@@ -76,36 +25,42 @@ pub struct Past {
 #[derive(Clone, Debug)]
 pub struct Resource {
     pub object: Object,
-    /// Kept up to date by `Gathered::edit`.
-    pub id: Id,
-    pub past: Past,
-    pub twins: Twins,
+    /// Kept up to date by `ResAccumulator::edit`.
+    pub id: ResId,
+    pub build: BuildAnnotations,
+    pub shared_labels: SharedLabels,
     /// The `vars` that take their value from it.
     pub var_names: EcoVec<EcoString>,
     /// Roughly its bytes when it was read.
     pub size: usize,
-    /// It may hold something that JSON cannot; all others need not be walked again.
-    pub is_unsettled: bool,
-    /// A JSON patch has lost its quoting, which is caught up with only if that comes to matter.
+    /// A trip through JSON may change or refuse it. Other resources are spared that walk.
+    pub needs_normalizing: bool,
+    /// A JSON patch has reset its quoting. That is worked out only when a later edit depends on it.
     pub has_stale_styles: bool,
 }
 
 impl Resource {
     pub fn new(mut object: Object) -> Self {
-        let survey = json_form::Survey::of(&object.node);
-        if survey.is_unsettled {
-            json_form::join_annotations(&mut object.node);
+        let stats = round_trip::NodeStats::of(&object.node);
+        if stats.needs_normalizing {
+            round_trip::join_annotations(&mut object.node);
         }
         Self {
-            id: Id::of(&object.node),
+            id: ResId::of(&object.node),
             object,
-            past: Past::default(),
-            twins: Twins::default(),
+            build: BuildAnnotations::default(),
+            shared_labels: SharedLabels::default(),
             var_names: EcoVec::new(),
-            size: survey.size,
-            is_unsettled: survey.is_unsettled,
+            size: stats.size,
+            needs_normalizing: stats.needs_normalizing,
             has_stale_styles: false,
         }
+    }
+
+    /// The resources in `documents`. An empty list is no object, and no error.
+    pub fn all_in(documents: &[Node]) -> Result<EcoVec<Self>> {
+        let documents = Vec::from_iter(documents.iter().filter(|it| !it.is_seq() || !it.items().is_empty()).cloned());
+        Ok(manifest::objects(&documents)?.into_iter().map(Self::new).collect())
     }
 
     /// Whether the field at `steps` is a Secret's value.
@@ -117,22 +72,24 @@ impl Resource {
         &self.object.node
     }
 
-    pub fn first_id(&self) -> &Id {
-        self.past.ids.first().unwrap_or(&self.id)
+    pub fn original_id(&self) -> &ResId {
+        self.build.previous_ids.first().unwrap_or(&self.id)
     }
 
     /// Its earlier ids and its present one.
-    pub fn ids(&self) -> impl Iterator<Item = &Id> {
-        self.past.ids.iter().chain([&self.id])
+    pub fn ids(&self) -> impl Iterator<Item = &ResId> {
+        self.build.previous_ids.iter().chain([&self.id])
     }
 
-    pub fn remember_id(&mut self) {
-        let namespace = if self.id.is_cluster_scoped || self.id.namespace.is_empty() {
-            self.id.effective_namespace().into()
-        } else {
-            self.id.namespace.clone()
-        };
-        self.past.ids.push(Id { namespace, is_cluster_scoped: false, ..self.id.clone() });
+    pub fn store_previous_id(&mut self) {
+        let (id, effective) = (&self.id, self.id.effective_namespace());
+        let namespace = if id.namespace == effective { id.namespace.clone() } else { effective.into() };
+        self.build.previous_ids.push(ResId { namespace, is_cluster_scoped: false, ..self.id.clone() });
+    }
+
+    /// Lets `visit` replace the field that `spec` names, if the spec is for this kind.
+    pub fn apply(&mut self, spec: &FieldSpec, leaf: Leaf, visit: Visit) -> Result {
+        if spec.gvk.selects(&self.id) { self.rewrite(|node| spec.rewrite(node, leaf, visit)) } else { Ok(()) }
     }
 
     /// Replaces the node with what `change` returns, if anything.
@@ -143,27 +100,27 @@ impl Resource {
         Ok(())
     }
 
-    /// Makes it what it would be as JSON, or says why it cannot be.
-    pub fn settle(&mut self) -> Result {
-        if std::mem::take(&mut self.is_unsettled) { self.rewrite(json_form::settle) } else { Ok(()) }
+    /// Applies the effects of a trip through JSON, or fails as that would.
+    pub fn normalize(&mut self) -> Result {
+        if std::mem::take(&mut self.needs_normalizing) { self.rewrite(round_trip::normalize) } else { Ok(()) }
     }
 
     pub fn refresh_styles(&mut self) -> Result {
-        if std::mem::take(&mut self.has_stale_styles) { self.rewrite(json_form::restyle) } else { Ok(()) }
+        if std::mem::take(&mut self.has_stale_styles) { self.rewrite(round_trip::restyle) } else { Ok(()) }
     }
 
-    /// Runs `change` on the node as kustomize has it, where an object with a past always has
-    /// annotations, and loses that past together with them.
-    pub fn with_past_annotated<T>(&mut self, change: impl FnOnce(&mut Node) -> Result<T>) -> Result<T> {
+    /// Runs `change` with the build annotations in the node, as kustomize has them. If it removes
+    /// `metadata.annotations`, they are lost too.
+    pub fn with_build_annotations<T>(&mut self, change: impl FnOnce(&mut Node) -> Result<T>) -> Result<T> {
         let node = &mut self.object.node;
-        if self.past == Past::default() {
+        if self.build == BuildAnnotations::default() {
             return change(node);
         }
-        node.set(&["metadata", "annotations", PAST_ANNOTATION], Node::string("", node.span));
+        node.set(&["metadata", "annotations", STAND_IN], Node::string("", node.span));
         let result = change(node)?;
         let annotations = node.get_mut("metadata").and_then(|metadata| metadata.get_mut("annotations"));
-        if annotations.and_then(|annotations| annotations.remove(PAST_ANNOTATION)).is_none() {
-            self.past = Past::default();
+        if annotations.and_then(|annotations| annotations.remove(STAND_IN)).is_none() {
+            self.build = BuildAnnotations::default();
         }
         Ok(result)
     }

@@ -1,22 +1,24 @@
 //! The `target` of a patch, and the `select` and `reject` of a replacement.
 
 use super::Result;
-use super::gathered::Gathered;
+use super::accumulator::ResAccumulator;
 use super::label_selector::LabelSelector;
 use super::pattern::Pattern;
-use super::resource::{Id, Resource};
-use crate::manifest::{Node, Object};
-use crate::meter::cost;
+use super::res_id::ResId;
+use super::resource::Resource;
+use super::usage::REGEX_STEPS;
+use crate::manifest::{Node, Object, Span};
 
 pub struct Selector {
     group: Pattern,
     version: Pattern,
     kind: Pattern,
-    pub name: Pattern,
+    name: Pattern,
     namespace: Pattern,
-    /// kustomize finds fault with these only when it comes to use them.
+    /// kustomize parses these only once an object matches the rest, so an error waits until then.
     labels: Result<LabelSelector>,
     annotations: Result<LabelSelector>,
+    span: Span,
 }
 
 impl Selector {
@@ -34,14 +36,15 @@ impl Selector {
             namespace: pattern("namespace")?,
             labels: selector("labelSelector"),
             annotations: selector("annotationSelector"),
+            span: node.span,
         })
     }
 
-    fn matches_type(&self, id: &Id) -> bool {
+    fn matches_type(&self, id: &ResId) -> bool {
         self.kind.matches(&id.kind) && self.group.matches(id.group()) && self.version.matches(id.version())
     }
 
-    pub fn matches_id(&self, id: &Id) -> bool {
+    pub fn matches_id(&self, id: &ResId) -> bool {
         self.matches_type(id) && self.name.matches(&id.name) && self.namespace.matches(&id.namespace)
     }
 
@@ -57,18 +60,25 @@ impl Selector {
         self.matches_id(&resource.id) && self.matches_metadata(&resource) == Ok(true)
     }
 
-    /// The positions of a patch's targets. Name and namespace may each be the first or the present one.
-    pub fn select(&self, gathered: &mut Gathered) -> Result<Vec<usize>> {
+    /// `ResMap.Select`: the positions of a patch's targets. The name and the namespace may be original or current.
+    pub fn select(&self, acc: &mut ResAccumulator) -> Result<Vec<usize>> {
         let patterns = [&self.group, &self.version, &self.kind, &self.name, &self.namespace];
-        gathered.count(cost::REGEX * patterns.iter().filter(|it| matches!(it, Pattern::Regex(_))).count());
-        let mut fault = None;
-        let found = gathered.find(self.name.literal(), |resource| {
-            let ids = [&resource.id, resource.first_id()];
-            self.matches_type(&resource.id)
+        acc.usage
+            .spend(REGEX_STEPS * patterns.iter().filter(|it| matches!(it, Pattern::Regex(_))).count(), self.span)?;
+        self.find(acc, |resource| {
+            let ids = [&resource.id, resource.original_id()];
+            Ok(self.matches_type(&resource.id)
                 && ids.iter().any(|id| self.name.matches(&id.name))
                 && ids.iter().any(|id| self.namespace.matches(id.effective_namespace()))
-                && self.matches_metadata(resource).map_err(|error| fault = Some(error)) == Ok(true)
-        });
-        fault.map_or(Ok(found), Err)
+                && self.matches_metadata(resource)?)
+        })
+    }
+
+    /// The positions of the resources that pass `test`, which must imply this selector's `name`.
+    pub fn find(&self, acc: &mut ResAccumulator, test: impl Fn(&Resource) -> Result<bool>) -> Result<Vec<usize>> {
+        let fault = std::cell::Cell::new(None);
+        let passes = |resource: &Resource| test(resource).map_err(|error| fault.set(Some(error))) == Ok(true);
+        let found = acc.find(self.name.literal(), self.span, passes)?;
+        fault.take().map_or(Ok(found), Err)
     }
 }

@@ -1,9 +1,8 @@
-//! Inputs that cannot be read, and why. `report/causes.rs` has the words.
+//! Inputs that cannot be read, and why. Reports put the reasons into words.
 
-use ecow::EcoString;
+use ecow::{EcoString, eco_format};
 
-use super::Naming;
-use crate::manifest::{ObjectId, Span};
+use crate::manifest::{Node, ObjectId, Span};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Unseen {
@@ -119,5 +118,55 @@ impl Unseen {
 
     pub fn is_skipped(&self) -> bool {
         self.reason == Reason::Skipped
+    }
+}
+
+/// What is done to the names of an unseen input's objects. When this changes, they become other objects.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Naming {
+    pub namespace: EcoString,
+    pub prefix: EcoString,
+    pub suffix: EcoString,
+    /// The release that a chart names its objects after, if it does.
+    pub release: EcoString,
+    /// A digest of an ApplicationSet generator's selector. It differs when the generator may select less.
+    pub selection: EcoString,
+    /// The lines that all this comes from, innermost first.
+    pub set_by: Vec<Span>,
+}
+
+impl Naming {
+    /// The naming of a chart's objects. With `fullnameOverride` they are not named after the release.
+    pub fn of_release(namespace: Option<&Node>, release: Option<&Node>, values: Option<&Node>) -> Self {
+        let mut naming = Self::default();
+        namespace.inspect(|value| naming.set_namespace(value));
+        let has_fixed_names = values.is_some_and(|values| values.at("fullnameOverride").is_some());
+        if let Some(release) = release.filter(|_| !has_fixed_names) {
+            naming.release = release.text().into();
+            naming.set_by.push(release.span);
+        }
+        naming
+    }
+
+    pub fn set_namespace(&mut self, value: &Node) {
+        self.namespace = value.text().into();
+        self.set_by.push(value.span);
+    }
+
+    pub fn add_prefix(&mut self, value: &Node) {
+        self.prefix = eco_format!("{}{}", value.text(), self.prefix);
+        self.set_by.push(value.span);
+    }
+
+    pub fn add_suffix(&mut self, value: &Node) {
+        self.suffix.push_str(value.text());
+        self.set_by.push(value.span);
+    }
+
+    pub fn gives_the_same_ids(&self, other: &Self) -> bool {
+        let is_same_release = self.release == other.release || self.release.is_empty() || other.release.is_empty();
+        is_same_release
+            && self.selection == other.selection
+            && (&self.namespace, &self.prefix, &self.suffix) == (&other.namespace, &other.prefix, &other.suffix)
     }
 }

@@ -5,7 +5,6 @@ use foldhash::{HashMap, HashSet};
 
 use super::{Fault, Field, Map, Node, ScalarKind, Span, Style, Value};
 use crate::limits;
-use crate::meter::{self, cost};
 
 /// A collection whose end has not been seen. Its children are on `Builder::pending` from `start`.
 struct Open {
@@ -28,8 +27,9 @@ pub(super) struct Builder {
     open: Vec<Open>,
     pending: Vec<Node>,
     anchors: HashMap<usize, Anchored>,
-    nodes: usize,
-    aliased_nodes: usize,
+    /// In all documents so far, with aliases expanded.
+    pub nodes: usize,
+    pub aliased_nodes: usize,
 }
 
 /// Anchors are numbered from 1.
@@ -79,20 +79,7 @@ impl Builder {
         Ok(())
     }
 
-    pub fn node_count(&self) -> usize {
-        self.nodes
-    }
-
-    /// Counts `nodes` that aliases added before the events arrived.
-    pub fn count_aliased(&mut self, nodes: usize) {
-        self.aliased_nodes += nodes;
-    }
-
-    pub fn alias_allowance(&self) -> usize {
-        limits::ALIAS_NODES.saturating_sub(self.aliased_nodes)
-    }
-
-    /// Forgets all of the last document, finished or not, except what it cost. Anchors do not carry over.
+    /// Drops the last document and its anchors. The counts of nodes stay, since their limit is on a file.
     pub fn start_document(&mut self) {
         self.open.clear();
         self.pending.clear();
@@ -112,7 +99,6 @@ impl Builder {
     }
 
     fn push(&mut self, node: Node, depth: usize) {
-        meter::add(cost::PARSED_NODE);
         if let Some(open) = self.open.last_mut() {
             open.depth_below = open.depth_below.max(depth);
         }

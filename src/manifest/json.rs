@@ -4,11 +4,9 @@ use serde::{Serialize, Serializer};
 use serde_json::Value as Json;
 
 use super::{Node, Scalar, ScalarKind, Span, Value};
-use crate::meter::{self, cost};
 
 impl Serialize for Node {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        meter::add(cost::PARSED_NODE / 4 + cost::walk(self.text().len()));
         match &self.value {
             Value::Seq(items) => serializer.collect_seq(items),
             Value::Map(map) => serializer.collect_map(map.0.iter().map(|field| (&field.key, &field.node))),

@@ -7,7 +7,7 @@ use serde::de::{self, DeserializeOwned, DeserializeSeed, Deserializer, VariantAc
 
 use super::builder::{Builder, NO_ANCHOR, alias_limit};
 use super::{Fault, Node, Scalar, Span};
-use crate::meter::{self, cost};
+use crate::limits;
 
 /// Reads the one document that is not empty into `T`. The first line of `text` is `start`.
 pub fn deserialize<T: DeserializeOwned>(text: &str, start: Span) -> Result<T, Fault> {
@@ -21,16 +21,15 @@ pub fn deserialize<T: DeserializeOwned>(text: &str, start: Span) -> Result<T, Fa
 pub(super) fn parse(text: &str, start: Span, builder: &mut Builder) -> Result<Option<Node>, Fault> {
     let Some(document) = serde_yaml::Deserializer::from_str(text).next() else { return Ok(None) };
     builder.start_document();
-    meter::add(cost::OBJECT + text.len());
     // Aliases arrive expanded, and no text has more nodes of its own than bytes.
-    let own_nodes = builder.node_count() + text.len();
-    let node_limit = own_nodes + builder.alias_allowance();
+    let own_nodes = builder.nodes + text.len();
+    let node_limit = own_nodes + limits::ALIAS_NODES.saturating_sub(builder.aliased_nodes);
     let line_ends = memchr::memchr_iter(b'\n', text.as_bytes()).collect();
     let mut reader = Reader { text, line_ends, start, span: start, builder, node_limit, fault: None };
     if let Err(error) = (&mut reader).deserialize(document) {
         return Err(reader.fault.unwrap_or_else(|| fault(&error, start)));
     }
-    builder.count_aliased(builder.node_count().saturating_sub(own_nodes));
+    builder.aliased_nodes += builder.nodes.saturating_sub(own_nodes);
     Ok(builder
         .take_document()
         .map(|node| Node { span: node.fields().first().map_or(node.span, |field| field.node.span), ..node }))
@@ -63,7 +62,7 @@ impl Reader<'_> {
 
     fn push<E: de::Error>(&mut self, scalar: Scalar) -> Result<(), E> {
         self.builder.scalar(Node::scalar(scalar, self.span), NO_ANCHOR);
-        let is_bomb = self.builder.node_count() > self.node_limit;
+        let is_bomb = self.builder.nodes > self.node_limit;
         self.check(if is_bomb { Err(alias_limit(self.span)) } else { Ok(()) })
     }
 

@@ -5,7 +5,6 @@ use std::hash::{Hash, Hasher};
 use ecow::{EcoString, EcoVec};
 
 use super::{Scalar, ScalarKind, Span};
-use crate::meter::{self, cost};
 
 const SMALL_MAP: usize = 16;
 
@@ -170,6 +169,16 @@ impl Node {
         self.fields().iter().rev().map(|field| (field.key.as_str(), &field.node)).collect()
     }
 
+    /// The first field whose key an earlier one has too.
+    pub fn repeated_field(&self) -> Option<&Field> {
+        let (fields, mut seen) = (self.fields(), foldhash::HashSet::default());
+        let mut is_repeat = |at: usize| match fields.len() {
+            0..SMALL_MAP => fields[..at].iter().any(|earlier| earlier.key == fields[at].key),
+            _ => !seen.insert(&fields[at].key),
+        };
+        (0..fields.len()).find(|at| is_repeat(*at)).map(|at| &fields[at])
+    }
+
     /// A field by its key, or an item by its position.
     pub fn child(&self, key: &str) -> Option<&Self> {
         self.get(key).or_else(|| self.items().get(key.parse::<usize>().ok()?))
@@ -191,6 +200,11 @@ impl Node {
 
     pub fn text_at(&self, path: &str) -> &str {
         self.at(path).map_or("", Self::text)
+    }
+
+    /// The scalar at `path`, unless it is empty, which to Go is the same as unset.
+    pub fn filled_at(&self, path: &str) -> Option<&Self> {
+        self.at(path).filter(|node| !node.text().is_empty())
     }
 
     /// Whether the value at `path` is the boolean `true`.
@@ -218,7 +232,6 @@ impl Node {
 
     /// Visits this node and all below it, parents first.
     pub fn visit<'a>(&'a self, visit: &mut impl FnMut(&'a Self)) {
-        meter::add(1);
         visit(self);
         self.items().iter().for_each(|item| item.visit(visit));
         self.fields().iter().for_each(|field| field.node.visit(visit));
@@ -280,7 +293,6 @@ impl Node {
 
     /// Changes this node and then all below it.
     pub fn visit_mut(&mut self, visit: &mut impl FnMut(&mut Self)) {
-        meter::add(cost::LOOK);
         visit(self);
         match &mut self.value {
             Value::Scalar(_) => {}
@@ -324,7 +336,6 @@ fn same_fields(a: &[Field], b: &[Field]) -> bool {
         pairs.sort_by_key(|(key, _)| *key);
         pairs.into_iter()
     }
-    meter::add(a.len());
     if a.len() != b.len() {
         false
     } else if a.iter().zip(b).all(|(a, b)| a.key == b.key) {
@@ -338,7 +349,6 @@ fn same_fields(a: &[Field], b: &[Field]) -> bool {
 /// which is why `Node` is not `Eq` and cannot be a map's key by accident.
 impl Hash for Node {
     fn hash<H: Hasher>(&self, state: &mut H) {
-        meter::add(1 + cost::walk(self.text().len()) / 8);
         self.span.hash(state);
         match &self.value {
             Value::Scalar(scalar) => (0u8, &scalar.text, scalar.kind, scalar.style).hash(state),

@@ -7,8 +7,8 @@ use ecow::EcoVec;
 use super::builder::Builder;
 use super::events::{self, Refusal};
 use super::{Fault, FilePath, Node, Span, Style, libyaml, precheck};
+use crate::budget::{Budget, Exceeded};
 use crate::limits;
-use crate::meter::{self, cost};
 
 /// The documents of a file, without the empty ones.
 pub type Documents = EcoVec<Node>;
@@ -32,15 +32,26 @@ pub fn mentions<'a>(bytes: &[u8], words: impl IntoIterator<Item = &'a str>) -> b
 }
 
 /// Parses `text`, whose first line is `start`.
-pub fn parse(text: &str, mut start: Span) -> Result<Documents, Fault> {
-    precheck::bound(text, limits::FILE_MARKS, "file", start)?;
+pub fn parse(text: &str, start: Span) -> Result<Documents, Fault> {
+    documents(text, start, &mut Builder::default())
+}
+
+/// Parses text that a renderer made. It can make any number of texts, so their aliases share its budget.
+pub fn parse_within<E: From<Exceeded>>(text: &str, start: Span, budget: &Budget<E>) -> Result<Documents, Fault> {
     let mut builder = Builder::default();
+    let parsed = documents(text, start, &mut builder);
+    let exceeded = |_| Fault::past_limit(start, format!("aliases take {}", Exceeded::Steps));
+    budget.steps(4 * builder.aliased_nodes).map_err(exceeded).and(parsed)
+}
+
+fn documents(text: &str, mut start: Span, builder: &mut Builder) -> Result<Documents, Fault> {
+    precheck::bound(text, limits::FILE_MARKS, "file", start)?;
     let mut documents = Documents::new();
     let mut rest = Some(text);
     while let Some(text) = rest {
         let part;
         (part, rest) = precheck::split(text, start)?;
-        documents.extend(first_document(part, start, &mut builder)?.filter(|node| !node.is_null()));
+        documents.extend(first_document(part, start, builder)?.filter(|node| !node.is_null()));
         start.line += 1 + memchr::memchr_iter(b'\n', part.as_bytes()).count() as u32;
     }
     Ok(documents)
@@ -50,7 +61,6 @@ pub fn parse(text: &str, mut start: Span) -> Result<Documents, Fault> {
 fn first_document(text: &str, start: Span, builder: &mut Builder) -> Result<Option<Node>, Fault> {
     let text = text.strip_prefix('\u{feff}').unwrap_or(text);
     precheck::bound(text, limits::DOCUMENT_MARKS, "document", start)?;
-    meter::add(cost::EDIT + cost::conversion(text.len()));
     let findings = precheck::scan(text, start)?;
     match events::parse(text, start, builder) {
         Ok(read) if !findings.has_odd_breaks => {

@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use ecow::EcoString;
+use ecow::{EcoString, eco_format};
 
 use crate::basics::split_radix;
 
@@ -62,6 +62,17 @@ impl Scalar {
         match self.kind {
             ScalarKind::Float => float(&self.text),
             _ => self.as_int().map(|int| int as f64),
+        }
+    }
+
+    /// The value as text: `0x10` is `16`.
+    pub fn canonical_text(&self) -> EcoString {
+        match (self.as_bool(), self.as_int(), self.as_float()) {
+            _ if self.kind == ScalarKind::Null => "null".into(),
+            (Some(flag), ..) => eco_format!("{flag}"),
+            (_, Some(int), _) => eco_format!("{int}"),
+            (.., Some(float)) => eco_format!("{float}"),
+            _ => self.text.clone(),
         }
     }
 

@@ -35,6 +35,14 @@ fn work_memory_and_depth_are_bounded() {
 }
 
 #[test]
+fn aliases_in_all_documents_share_the_steps() {
+    let levels: String = (1..6).map(|n| format!("a{n}: &a{n} [{}]\n", format!("*a{},", n - 1).repeat(9))).collect();
+    let template = format!("{{{{ range 9999 }}}}\n---\na0: &a0 [x, x, x]\n{levels}{{{{ end }}}}");
+    let error = support::ours(&support::tree(&format!(">>> templates/a.yaml\n{template}"))).unwrap_err();
+    assert!(error.contains("million steps"), "{error}");
+}
+
+#[test]
 fn deep_but_finite_recursion_and_long_chains_are_rendered() {
     let cases = [
         r#"{{ include "countdown" 900 | len }}"#.into(),

@@ -1,6 +1,8 @@
 //! Why a template does not parse or run, and where.
 
-use ecow::EcoString;
+use ecow::{EcoString, eco_format};
+
+use crate::budget::Exceeded;
 
 pub type Result<T = super::Value> = std::result::Result<T, Box<Error>>;
 
@@ -49,6 +51,14 @@ impl Error {
             self.trace.push((file, line as u32));
         }
         self
+    }
+}
+
+impl From<Exceeded> for Box<Error> {
+    #[cold]
+    fn from(limit: Exceeded) -> Self {
+        let subject = if matches!(limit, Exceeded::Steps) { "its templates take" } else { "a value nests" };
+        Error::new(ErrorKind::Limit, eco_format!("{subject} {limit}"))
     }
 }
 

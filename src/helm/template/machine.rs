@@ -4,7 +4,7 @@ use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 use ecow::{EcoString, eco_format};
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use smallvec::SmallVec;
 
 use super::error::failure;
@@ -32,6 +32,8 @@ pub struct Machine<'a> {
     overlays: RefCell<Vec<Rc<Template>>>,
     /// Maps that were given a collection, which may lead back to them.
     changed: RefCell<Vec<Map>>,
+    /// The regular expressions whose compiling has been charged to the budget.
+    pub(super) patterns: RefCell<HashSet<EcoString>>,
     calls: Cell<usize>,
 }
 
@@ -69,6 +71,7 @@ impl<'a> Machine<'a> {
             parsed: RefCell::default(),
             overlays: RefCell::default(),
             changed: RefCell::default(),
+            patterns: RefCell::default(),
             calls: Cell::new(0),
         }
     }

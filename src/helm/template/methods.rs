@@ -42,7 +42,7 @@ const FILES: Table = &[
         it.strings(text.as_str().unwrap_or_default().split_terminator('\n'))
     }),
     function("Glob", "as", |it| {
-        let (glob, files) = (patterns::glob(it.text(1), it.budget())?, it.map(0));
+        let (glob, files) = (patterns::glob(it.text(1), it)?, it.map(0));
         it.budget().steps(8 * files.len())?;
         let found = files
             .entries()

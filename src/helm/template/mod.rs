@@ -1,6 +1,5 @@
 //! Go's `text/template` with Sprig. Helm, ApplicationSets and ResourceSets differ only in their [`Dialect`].
 
-mod budget;
 mod encoding;
 mod error;
 mod forms;
@@ -15,15 +14,17 @@ mod syntax;
 mod tests;
 mod value;
 
-pub use budget::Budget;
 pub use encoding::{Numbers, from_json, from_node, scalar_as_text, to_json, to_json_text};
 pub use error::{Error, ErrorKind, Result};
 pub use forms::Form;
 pub use machine::{Machine, Mark};
+pub use print::format_float;
 pub use syntax::Template;
 pub use value::{ListType, Map, MapType, Struct, Value};
 
 use functions::Library;
+
+pub type Budget = crate::budget::Budget<Box<Error>>;
 
 /// How a program sets up its templates.
 #[derive(Clone, Copy)]

@@ -325,7 +325,7 @@ impl Printer<'_> {
         let digits = match self.verb {
             'f' | 'F' => format!("{:.*}", precision.unwrap_or(6), number.abs()),
             'e' | 'E' => with_go_exponent(&format!("{:.*e}", precision.unwrap_or(6), number.abs())),
-            _ => general(number.abs(), precision),
+            _ => format_float(number.abs(), precision),
         };
         let digits = if self.verb.is_uppercase() { digits.to_uppercase() } else { digits };
         let sign = self.sign(number.is_sign_negative());
@@ -361,7 +361,7 @@ fn with_go_exponent(scientific: &str) -> String {
 }
 
 /// `%g` of a finite number.
-pub fn general(number: f64, precision: Option<usize>) -> String {
+pub fn format_float(number: f64, precision: Option<usize>) -> String {
     let rounded =
         precision.and_then(|digits| format!("{:.*e}", digits.max(1) - 1, number).parse().ok()).unwrap_or(number);
     let scientific = format!("{rounded:e}");

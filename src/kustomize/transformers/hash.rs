@@ -1,23 +1,20 @@
 //! The suffix that a generated object's content gives its name.
 
 use ecow::{EcoString, eco_format};
-use sha2::{Digest, Sha256};
 
-use crate::basics::hex;
-use crate::kustomize::contents::Contents;
-use crate::kustomize::gathered::Gathered;
+use crate::kustomize::accumulator::ResAccumulator;
+use crate::kustomize::generator_cache::GeneratorCache;
 use crate::kustomize::resource::Resource;
-use crate::kustomize::{Result, edit, json_form};
-use crate::manifest::{Node, Origin};
+use crate::kustomize::{Result, edit, round_trip};
+use crate::manifest::{Node, Origin, Span};
 
-pub fn append(gathered: &mut Gathered, contents: &Contents) -> Result {
-    for position in gathered.find(None, |resource| resource.past.needs_hash) {
-        gathered.edit(position, &[], |resource| {
-            let hash = suffix(resource, contents)?;
-            resource.remember_id();
-            let name =
-                edit::string(eco_format!("{}-{hash}", resource.id.name), resource.node().span_at("metadata.name"));
-            resource.object.node.set(&["metadata", "name"], name);
+pub fn append(acc: &mut ResAccumulator, cache: &GeneratorCache, span: Span) -> Result {
+    for position in acc.find(None, span, |resource| resource.build.needs_hash)? {
+        acc.edit(position, &[], &mut |resource, _| {
+            let hash = suffix(resource, cache)?;
+            resource.store_previous_id();
+            let (name, span) = (eco_format!("{}-{hash}", resource.id.name), resource.node().span_at("metadata.name"));
+            resource.object.node.set(&["metadata", "name"], edit::string(name, span));
             resource.object.provenance.origin = Origin::Generator { hash };
             Ok(())
         })?;
@@ -25,7 +22,7 @@ pub fn append(gathered: &mut Gathered, contents: &Contents) -> Result {
     Ok(())
 }
 
-fn suffix(resource: &Resource, contents: &Contents) -> Result<EcoString> {
+fn suffix(resource: &Resource, cache: &GeneratorCache) -> Result<EcoString> {
     let node = resource.node();
     let (always, if_mapping): (&[&str], _) = match resource.id.kind.as_str() {
         "Secret" => (&["kind", "type", "data"], "stringData"),
@@ -34,8 +31,8 @@ fn suffix(resource: &Resource, contents: &Contents) -> Result<EcoString> {
     let mut content = Node::map([("name", Node::string("", node.span))], node.span);
     for key in always.iter().chain(node.get(if_mapping).filter(|value| value.is_map()).map(|_| &if_mapping)) {
         let value = match node.get(key) {
-            Some(value) if value.is_map() && resource.is_unsettled => {
-                edit::children(value, |_, entry| json_form::settle(entry))?.unwrap_or(value.clone())
+            Some(value) if value.is_map() && resource.needs_normalizing => {
+                edit::children(value, |_, entry| round_trip::normalize(entry))?.unwrap_or(value.clone())
             }
             Some(value) if value.is_map() => value.clone(),
             Some(value) if value.is_seq() => Node::null(node.span),
@@ -43,12 +40,7 @@ fn suffix(resource: &Resource, contents: &Contents) -> Result<EcoString> {
         };
         content.set(&[key], value);
     }
-    // These swaps keep the suffix from spelling a word or a number.
+    // kustomize's `hasher` swaps these digits to keep the suffix from spelling a word or a number.
     let swap = |digit| "013ae".find(digit).map_or(digit, |at| char::from(b"ghkmt"[at]));
-    Ok(contents.digest(&content).chars().map(swap).collect())
-}
-
-/// The first ten hexadecimal digits of a digest.
-pub fn short_hex(digest: Sha256) -> String {
-    hex(&digest.finalize()[..5])
+    Ok(cache.digest(&content).chars().map(swap).collect())
 }

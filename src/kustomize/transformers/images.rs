@@ -2,11 +2,11 @@
 
 use regex::Regex;
 
+use crate::kustomize::accumulator::ResAccumulator;
 use crate::kustomize::field_spec::{FieldSpec, Leaf};
-use crate::kustomize::gathered::Gathered;
+use crate::kustomize::usage::{EDIT_STEPS, REGEX_STEPS, WALK_BYTES};
 use crate::kustomize::{Result, edit, pattern};
 use crate::manifest::Node;
-use crate::meter::cost;
 
 const TAG_AND_DIGEST: &str = r"(:[a-zA-Z0-9_.{}-]*)?(@sha256:[a-zA-Z0-9_.{}-]*)?$";
 
@@ -17,18 +17,19 @@ struct Update<'a> {
     regex: Option<Result<Regex>>,
 }
 
-/// Containers are found at any depth and then again through `specs`, so a `tagSuffix` may be added twice.
-pub fn update(entry: &Node, specs: &[FieldSpec], gathered: &mut Gathered) -> Result {
+/// kustomize runs its `LegacyFilter`, which finds containers at any depth, and then `specs`. So a `tagSuffix` may be
+/// added twice.
+pub fn update(entry: &Node, specs: &[FieldSpec], acc: &mut ResAccumulator) -> Result {
     let name = entry.text_at("name");
     let compile = || pattern::compile(&format!("^{name}{TAG_AND_DIGEST}"), entry.span_at("name"));
     let update = Update { entry, name, regex: (!pattern::is_plain(name)).then(compile) };
-    let mut steps = if update.regex.is_some() { cost::REGEX } else { 0 };
-    for resource in gathered.since(0).filter(|resource| resource.id.kind != "CustomResourceDefinition") {
-        steps += cost::walk(resource.size) + cost::EDIT / 4 * specs.len();
+    let mut steps = if update.regex.is_some() { REGEX_STEPS } else { 0 };
+    for resource in acc.since(0).filter(|resource| resource.id.kind != "CustomResourceDefinition") {
+        steps += resource.size / WALK_BYTES + EDIT_STEPS / 4 * specs.len();
         resource.rewrite(|node| update.containers_below(node))?;
-        specs.iter().try_for_each(|spec| spec.apply(resource, Leaf::Existing, &mut |image| update.image(image)))?;
+        specs.iter().try_for_each(|spec| resource.apply(spec, Leaf::Existing, &mut |image| update.image(image)))?;
     }
-    gathered.spend(steps, entry.span)
+    acc.usage.spend(steps, entry.span)
 }
 
 impl Update<'_> {
@@ -44,14 +45,14 @@ impl Update<'_> {
 
     fn container(&self, container: &Node) -> Result<Option<Node>> {
         if !container.is_map() && !container.is_null() {
-            return Err(fault!(container.span, "`images` takes this for a container, which must be a mapping"));
+            bail!(container.span, "`images` takes this for a container, which must be a mapping");
         }
         edit::children(container, |key, value| if key == "image" { self.image(value) } else { Ok(None) })
     }
 
     fn image(&self, image: &Node) -> Result<Option<Node>> {
         if image.as_scalar().is_none() {
-            return Err(fault!(image.span, "`images` takes this for an image, which must be a string"));
+            bail!(image.span, "`images` takes this for an image, which must be a string");
         }
         if !self.matches(edit::raw_text(image))? {
             return Ok(None);

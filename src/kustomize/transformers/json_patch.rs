@@ -1,13 +1,14 @@
-//! JSON patches. They work on nodes, to keep positions and sharing, and are as lenient as Go's
-//! library: negative indexes, `replace` of a missing key, a path with no leading slash.
+//! JSON patches. They work on nodes, to keep positions and sharing, and are as lenient as evanphx's
+//! json-patch: negative indexes, `replace` of a missing key, a path with no leading slash.
 
-use crate::kustomize::gathered::{Gathered, Usage};
-use crate::kustomize::json_form::{self, Survey};
+use crate::kustomize::accumulator::ResAccumulator;
+use crate::kustomize::res_id::ResId;
 use crate::kustomize::resource::Resource;
-use crate::kustomize::twins::Twins;
+use crate::kustomize::round_trip::{self, NodeStats};
+use crate::kustomize::shared_labels::SharedLabels;
+use crate::kustomize::usage::{EDIT_STEPS, Usage};
 use crate::kustomize::{Result, edit};
 use crate::manifest::{Fault, Node, Span, Style, Value};
-use crate::meter::cost;
 
 pub struct JsonPatch(Node);
 
@@ -19,52 +20,39 @@ impl JsonPatch {
             if let Value::Scalar(scalar) = &mut node.value {
                 scalar.style = Style::Plain;
             }
-            if json_form::odd_key(node).is_some() {
-                let fields = node.fields().iter().map(|field| (json_form::yaml_1_1_key(field), field.node.clone()));
+            if edit::odd_key(node).is_some() {
+                let fields = node.fields().iter().map(|field| (round_trip::yaml_1_1_key(field), field.node.clone()));
                 *node = Node::map(fields.collect::<std::collections::BTreeMap<_, _>>(), node.span);
             }
         });
         Self(operations)
     }
 
-    pub fn apply(&self, targets: &[usize], remembers_id: bool, entry: Span, gathered: &mut Gathered) -> Result {
+    pub fn apply(&self, targets: &[usize], stores_id: bool, entry: Span, acc: &mut ResAccumulator) -> Result {
         if let Some(odd) = self.0.items().iter().find(|operation| !operation.is_map() && !operation.is_null()) {
-            return Err(fault!(odd.span, "each operation of a JSON patch must be a mapping"));
+            bail!(odd.span, "each operation of a JSON patch must be a mapping");
         }
         for position in targets {
-            gathered.spend(cost::EDIT * self.0.items().len(), entry)?;
-            let mut usage = gathered.usage;
-            let used = usage.bytes;
-            gathered.edit(*position, &[entry], |resource| {
-                if remembers_id {
-                    resource.remember_id();
+            acc.usage.spend(EDIT_STEPS * self.0.items().len(), entry)?;
+            acc.edit(*position, &[entry], &mut |resource, usage| {
+                if stores_id {
+                    resource.store_previous_id();
                 }
-                self.apply_to(resource, &mut usage)
+                self.apply_to(resource, usage)
             })?;
-            gathered.usage.add_bytes(usage.bytes - used, entry)?;
         }
         Ok(())
     }
 
     fn apply_to(&self, resource: &mut Resource, usage: &mut Usage) -> Result {
-        resource.settle()?;
-        let (past, id) = (resource.past.clone(), resource.id.clone());
-        resource.with_past_annotated(|node| {
-            self.0.items().iter().try_for_each(|operation| {
-                let fail = |cause| {
-                    fault!(
-                        operation.span,
-                        "cannot {} `{}` in {id}: {cause}",
-                        operation.text_at("op"),
-                        operation.text_at("path")
-                    )
-                };
-                Operation { node: operation, fail: &fail }.run(node, usage)
-            })
+        resource.normalize()?;
+        let (build, id) = (resource.build.clone(), resource.id.clone());
+        resource.with_build_annotations(|root| {
+            self.0.items().iter().try_for_each(|node| Operation { node, target: &id }.run(root, usage))
         })?;
-        (resource.past, resource.twins, resource.has_stale_styles) = (past, Twins::default(), true);
+        (resource.build, resource.shared_labels, resource.has_stale_styles) = (build, SharedLabels::default(), true);
         let node = &mut resource.object.node;
-        if let Some(annotations) = node.at("metadata.annotations").map(json_form::restyle).transpose()?.flatten() {
+        if let Some(annotations) = node.at("metadata.annotations").map(round_trip::restyle).transpose()?.flatten() {
             node.set(&["metadata", "annotations"], annotations);
         }
         edit::flatten_metadata(node, "annotations", |_| true);
@@ -74,10 +62,15 @@ impl JsonPatch {
 
 struct Operation<'a> {
     node: &'a Node,
-    fail: &'a dyn Fn(&'static str) -> Fault,
+    target: &'a ResId,
 }
 
 impl Operation<'_> {
+    fn fail(&self, cause: &str) -> Fault {
+        let [op, path] = ["op", "path"].map(|key| self.node.text_at(key));
+        fault!(self.node.span, "cannot {op} `{path}` in {}: {cause}", self.target)
+    }
+
     fn run(&self, root: &mut Node, usage: &mut Usage) -> Result {
         let span = self.node.span;
         let pointer =
@@ -95,13 +88,13 @@ impl Operation<'_> {
             ("copy", _) => self.get(root, pointer("from")?)?,
             ("test", "") if *root == given => return Ok(()),
             ("test", _) if !path.is_empty() && self.get(root, path)? == given => return Ok(()),
-            ("test", _) => return Err((self.fail)("the value differs")),
-            _ => return Err(fault!(span, "`op` must be add, remove, replace, move, copy or test")),
+            ("test", _) => return Err(self.fail("the value differs")),
+            _ => bail!(span, "`op` must be add, remove, replace, move, copy or test"),
         };
-        let survey = Survey::of(&value);
-        survey.check_depth(path.matches('/').count(), span)?;
-        usage.add_bytes(survey.size, span)?;
-        let value = if survey.is_unsettled { json_form::settle(&value)?.unwrap_or(value) } else { value };
+        let stats = NodeStats::of(&value);
+        stats.check_depth(path.matches('/').count(), span)?;
+        usage.add_bytes(stats.size, span)?;
+        let value = if stats.needs_normalizing { round_trip::normalize(&value)?.unwrap_or(value) } else { value };
         let (parent, key) = self.parent(root, path)?;
         match &mut parent.value {
             Value::Seq(items) if operation == "replace" => {
@@ -127,33 +120,31 @@ impl Operation<'_> {
         let (parent, key) = self.parent(root, path)?;
         match &mut parent.value {
             Value::Seq(items) => Ok(items.remove(self.index(&key, items.len())?)),
-            _ => parent.remove(&key).ok_or_else(|| (self.fail)("there is no such field")),
+            _ => parent.remove(&key).ok_or_else(|| self.fail("there is no such field")),
         }
     }
 
     /// The list or mapping that holds what `path` points at, and the last key.
     fn parent<'n>(&self, mut node: &'n mut Node, path: &str) -> Result<(&'n mut Node, String)> {
         let mut keys = path.split('/').skip(1).map(|key| key.replace("~1", "/").replace("~0", "~"));
-        let mut key = keys.next().ok_or_else(|| (self.fail)("a path must start with `/`"))?;
+        let mut key = keys.next().ok_or_else(|| self.fail("a path must start with `/`"))?;
         for next in keys {
             let child = match &mut node.value {
                 Value::Seq(items) => self.index(&key, items.len()).map(|index| Some(&mut items.make_mut()[index]))?,
                 Value::Map(map) => map.get_mut(&key),
                 Value::Scalar(_) => None,
             };
-            node = child
-                .filter(|child| child.as_scalar().is_none())
-                .ok_or_else(|| (self.fail)("its parent does not exist"))?;
+            let child = child.filter(|child| child.as_scalar().is_none());
+            node = child.ok_or_else(|| self.fail("its parent does not exist"))?;
             key = next;
         }
         Ok((node, key))
     }
 
     fn index(&self, key: &str, length: usize) -> Result<usize> {
-        let index = key
-            .parse::<isize>()
-            .ok()
-            .and_then(|index| if index < 0 { length.checked_add_signed(index) } else { usize::try_from(index).ok() });
-        index.filter(|index| *index < length).ok_or_else(|| (self.fail)("the list has no such item"))
+        let from_start =
+            |index: isize| if index < 0 { length.checked_add_signed(index) } else { index.try_into().ok() };
+        let index = key.parse().ok().and_then(from_start);
+        index.filter(|index| *index < length).ok_or_else(|| self.fail("the list has no such item"))
     }
 }

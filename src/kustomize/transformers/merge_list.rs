@@ -3,8 +3,8 @@
 
 use ecow::EcoString;
 
-use super::merge_patch::{self, DIRECTIVE, Directive};
-use crate::kustomize::schema::{Part, Schema};
+use super::strategic_merge::{self, DIRECTIVE, Directive};
+use crate::kustomize::schema::{FieldSchema, Schema};
 use crate::kustomize::{Result, edit};
 use crate::limits;
 use crate::manifest::Node;
@@ -16,14 +16,15 @@ pub fn merge(
     old: Option<&Node>,
     patch: Option<&Node>,
     keys: &[&str],
-    part: Option<Part>,
+    part: Option<FieldSchema>,
     schema: &Schema,
 ) -> Result<Option<Node>> {
     let Some(list) = old.or(patch) else { return Ok(None) };
     let mut is_own_patch = patch.is_some_and(|patch| std::ptr::eq(list, patch));
     let mut changes = patch.map_or(&[][..], Node::items).to_vec();
-    if list.items().len() + changes.len() > limits::MERGED_ITEMS {
-        return Err(fault!(list.span, "this list is too long to merge: the limit is {} items", limits::MERGED_ITEMS));
+    let limit = limits::MERGED_ITEMS;
+    if list.items().len() + changes.len() > limit {
+        return Err(past_limit!(list.span, "this list is too long to merge: the limit is {limit} items"));
     }
     let marker = changes.iter().find(|item| item.get(DIRECTIVE).is_some());
     if let Some(marker) = marker.filter(|marker| old.is_some() && marker.fields().len() == 1).cloned() {
@@ -34,10 +35,9 @@ pub fn merge(
         changes.retain(|item| !edit::is_blank(item) && item.get(DIRECTIVE) != marker.get(DIRECTIVE));
     }
     let (items, changes) = if is_own_patch { (changes, None) } else { (list.items().to_vec(), Some(changes)) };
-    let merged = if keys.is_empty() {
-        unite(changes.unwrap_or_default(), items)?
-    } else {
-        by_key(items, changes, keys, part, schema)?
+    let merged = match keys {
+        [] => unite(changes.unwrap_or_default(), items)?,
+        _ => by_key(items, changes, keys, part, schema)?,
     };
     let is_unchanged =
         merged.len() == list.items().len() && merged.iter().zip(list.items()).all(|(a, b)| edit::is_same(a, b));
@@ -48,7 +48,7 @@ fn unite(changes: Vec<Node>, items: Vec<Node>) -> Result<Vec<Node>> {
     let mut united: Vec<Node> = Vec::new();
     for item in changes.into_iter().chain(items).filter(|item| !item.is_null()) {
         if item.as_scalar().is_none() {
-            return Err(fault!(item.span, "this list merges as a set, so each item must be a single value"));
+            bail!(item.span, "this list merges as a set, so each item must be a single value");
         } else if united.iter().all(|known| known.text() != item.text()) {
             united.push(item);
         }
@@ -61,7 +61,7 @@ fn by_key(
     mut items: Vec<Node>,
     mut changes: Option<Vec<Node>>,
     keys: &[&str],
-    part: Option<Part>,
+    part: Option<FieldSchema>,
     schema: &Schema,
 ) -> Result<Vec<Node>> {
     let identities = identities(changes.iter().flatten().chain(&items), keys);
@@ -73,16 +73,15 @@ fn by_key(
     let mut merged = Vec::new();
     for identity in &identities {
         let wanted: Vec<(&str, &str)> = used.iter().map(|index| (keys[*index], identity[*index].as_str())).collect();
-        let (at, patch_at) = (position(&items, &wanted), position(changes.as_ref().unwrap_or(&items), &wanted));
-        let patch = patch_at.map(|at| &changes.as_ref().unwrap_or(&items)[at]);
-        let is_replaced =
-            changes.is_some() && patch.is_some_and(|patch| Directive::of(patch) == Ok(Some(Directive::Replace)));
-        let item =
-            merge_patch::walk(at.map(|at| &items[at]), patch, part, schema)?.filter(|item| !edit::is_blank(item));
+        let patches = changes.as_ref().unwrap_or(&items);
+        let (at, patch_at) = (position(&items, &wanted), position(patches, &wanted));
+        let patch = patch_at.map(|at| &patches[at]);
+        let is_replaced = changes.is_some() && patch.map(Directive::of) == Some(Ok(Some(Directive::Replace)));
+        let item = strategic_merge::walk(at.map(|at| &items[at]), patch, part, schema)?;
         if let (Some(changes), Some(at)) = (&mut changes, patch_at) {
             changes[at].remove(DIRECTIVE);
         }
-        let Some(item) = item else {
+        let Some(item) = item.filter(|item| !edit::is_blank(item)) else {
             put(&mut items, &wanted, None)?;
             continue;
         };
@@ -141,16 +140,12 @@ fn position(items: &[Node], wanted: &[(&str, &str)]) -> Option<usize> {
 /// value stands for any.
 fn put(items: &mut Vec<Node>, wanted: &[(&str, &str)], new: Option<Node>) -> Result {
     items.retain(|item| item.is_seq() || !edit::is_blank(item));
-    if let Some(odd) =
-        items.iter().find(|item| !item.is_map()).filter(|_| wanted.first().is_some_and(|(_, value)| value.is_empty()))
-    {
+    let matches_any = wanted.first().is_some_and(|(_, value)| value.is_empty());
+    if let Some(odd) = items.iter().find(|item| !item.is_map()).filter(|_| matches_any) {
         return Err(not_a_mapping(odd));
     }
-    let is_match = |item: &Node| {
-        wanted
-            .iter()
-            .all(|(key, value)| item.get(key).is_some_and(|own| value.is_empty() || edit::raw_text(own) == *value))
-    };
+    let fits = |own: &Node, value: &str| value.is_empty() || edit::raw_text(own) == value;
+    let is_match = |item: &Node| wanted.iter().all(|(key, value)| item.get(key).is_some_and(|own| fits(own, value)));
     match new {
         None => items.retain(|item| !is_match(item)),
         Some(new) if items.iter().any(is_match) => {

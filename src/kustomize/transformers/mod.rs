@@ -1,78 +1,77 @@
 //! One file for each way in which kustomize changes objects.
 
-pub mod affix;
 pub mod hash;
 pub mod images;
 mod json_patch;
 pub mod labels;
 mod merge_list;
-mod merge_patch;
 pub mod name_references;
 pub mod namespace;
 pub mod patches;
+pub mod prefix_suffix;
 pub mod replacements;
 pub mod replicas;
-pub mod sort;
+mod strategic_merge;
 pub mod value_add;
 pub mod vars;
 
-use super::build_metadata::Author;
-use super::config::Table;
-use super::gathered::Gathered;
-use super::site::Site;
-use super::{Result, shape};
+use super::Result;
+use super::accumulator::ResAccumulator;
+use super::loader::Loader;
 use crate::manifest::Node;
-use affix::Affix;
+use prefix_suffix::Affix;
 
 /// Runs the transformers that the fields of `kustomization` stand for, in kustomize's fixed order.
-pub fn run(site: &Site, kustomization: &Node, gathered: &mut Gathered) -> Result {
-    let config = gathered.config.clone();
-    let mut run = |kind: &str, transform: &dyn Fn(&mut Gathered) -> Result| -> Result {
-        transform(gathered)?;
-        Author::field(site, kustomization, kind).sign_transformed(gathered);
-        gathered.spend(0, kustomization.span)
+pub fn run(loader: &Loader, kustomization: &Node, acc: &mut ResAccumulator) -> Result {
+    let config = acc.config.clone();
+    let mut run = |kind: &str, transform: &dyn Fn(&mut ResAccumulator) -> Result| -> Result {
+        transform(acc)?;
+        loader.configured_by(kustomization, kind).sign_transformed(acc.since(0));
+        Ok(())
     };
-    let text = |field| shape::text_node(kustomization, field);
     let list = |field| kustomization.at(field).filter(|list| !list.items().is_empty());
     let map = |field| kustomization.at(field).filter(|map| !map.fields().is_empty());
 
     if let Some(list) = list("patchesStrategicMerge") {
-        run("PatchStrategicMergeTransformer", &|all| patches::apply_merges(site, list.items(), None, list.span, all))?;
+        run("PatchStrategicMergeTransformer", &|acc| {
+            patches::apply_merges(loader, list.items(), None, list.span, acc)
+        })?;
     }
     for entry in kustomization.items_at("patches") {
-        run("PatchTransformer", &|all| patches::apply(site, entry, all))?;
+        run("PatchTransformer", &|acc| patches::apply(loader, entry, acc))?;
     }
-    if let Some(value) = text("namespace") {
+    if let Some(value) = kustomization.filled_at("namespace") {
         let settings = namespace::Settings::new(value);
-        run("NamespaceTransformer", &|all| namespace::set(&settings, config.table(Table::Namespace), all))?;
+        run("NamespaceTransformer", &|acc| namespace::set(&settings, config.specs("namespace"), acc))?;
     }
-    if let Some(value) = text("namePrefix") {
-        run("PrefixTransformer", &|all| affix::add(Affix::Prefix, value, config.table(Table::NamePrefix), all))?;
-    }
-    if let Some(value) = text("nameSuffix") {
-        run("SuffixTransformer", &|all| affix::add(Affix::Suffix, value, config.table(Table::NameSuffix), all))?;
+    for (kind, field, affix) in
+        [("PrefixTransformer", "namePrefix", Affix::Prefix), ("SuffixTransformer", "nameSuffix", Affix::Suffix)]
+    {
+        if let Some(value) = kustomization.filled_at(field) {
+            run(kind, &|acc| prefix_suffix::add(affix, value, config.specs(field), acc))?;
+        }
     }
     for entry in kustomization.items_at("labels") {
-        run("LabelTransformer", &|all| labels::add_entry(entry, &config, all))?;
+        run("LabelTransformer", &|acc| labels::add_entry(entry, &config, acc))?;
     }
     if list("labels").or(map("commonLabels")).is_some() {
-        let specs = config.table(Table::CommonLabels);
-        run("LabelTransformer", &|all| map("commonLabels").map_or(Ok(()), |pairs| labels::add(pairs, specs, all)))?;
+        let specs = config.specs("commonLabels");
+        run("LabelTransformer", &|acc| map("commonLabels").map_or(Ok(()), |pairs| labels::add(pairs, specs, acc)))?;
     }
     if let Some(pairs) = map("commonAnnotations") {
-        run("AnnotationsTransformer", &|all| labels::add(pairs, config.table(Table::CommonAnnotations), all))?;
+        run("AnnotationsTransformer", &|acc| labels::add(pairs, config.specs("commonAnnotations"), acc))?;
     }
     for entry in kustomization.items_at("patchesJson6902") {
-        run("PatchJson6902Transformer", &|all| patches::apply_json(site, entry, "patch", all))?;
+        run("PatchJson6902Transformer", &|acc| patches::apply_json(loader, entry, "patch", acc))?;
     }
     for entry in kustomization.items_at("replicas") {
-        run("ReplicaCountTransformer", &|all| replicas::set(entry, config.table(Table::Replicas), all))?;
+        run("ReplicaCountTransformer", &|acc| replicas::set(entry, config.specs("replicas"), acc))?;
     }
     for entry in kustomization.items_at("images").iter().chain(kustomization.items_at("imageTags")) {
-        run("ImageTagTransformer", &|all| images::update(entry, config.table(Table::Images), all))?;
+        run("ImageTagTransformer", &|acc| images::update(entry, config.specs("images"), acc))?;
     }
     if let Some(list) = list("replacements") {
-        run("ReplacementTransformer", &|all| replacements::apply(site, list.items(), all))?;
+        run("ReplacementTransformer", &|acc| replacements::apply(loader, list.items(), acc))?;
     }
     Ok(())
 }

@@ -1,26 +1,26 @@
-//! Makes fields that name another object follow that object's new name and namespace.
+//! `FixBackReferences`: makes fields that name another object follow that object's new name and namespace.
 
 use ecow::EcoString;
 use foldhash::{HashMap, HashSet};
 
-use crate::kustomize::field_spec::{FieldSpec, Leaf, Type};
-use crate::kustomize::gathered::Gathered;
-use crate::kustomize::resource::{NO_NAMESPACE, Resource};
+use crate::kustomize::accumulator::ResAccumulator;
+use crate::kustomize::field_spec::{FieldSpec, Leaf};
+use crate::kustomize::res_id::{Gvk, NO_NAMESPACE};
+use crate::kustomize::resource::Resource;
 use crate::kustomize::{Result, edit};
 use crate::manifest::{Node, ScalarKind};
 
-pub fn follow(gathered: &mut Gathered) -> Result {
-    let config = gathered.config.clone();
-    let index = Index::new(gathered);
+pub fn follow(acc: &mut ResAccumulator) -> Result {
+    let config = acc.config.clone();
+    let (index, references) = (Index::new(acc), &config.get().name_references);
     let mut fields_by_type = HashMap::default();
     let mut changed = Vec::new();
-    for (position, resource) in gathered.iter() {
+    for (position, resource) in acc.iter() {
         check_subjects(resource)?;
-        let first = resource.first_id();
+        let first = resource.original_id();
         let fields = fields_by_type.entry((&first.api_version, &first.kind)).or_insert_with(|| {
-            let all =
-                config.get().name_references.iter().flat_map(|(of, specs)| specs.iter().map(move |spec| (of, spec)));
-            all.filter(|(_, spec)| spec.of.selects(first)).collect::<Vec<_>>()
+            let all = references.iter().flat_map(|(target, specs)| specs.iter().map(move |spec| (target, spec)));
+            all.filter(|(_, spec)| spec.gvk.selects(first)).collect::<Vec<_>>()
         });
         let mut node = None;
         for (target, spec) in fields {
@@ -30,9 +30,7 @@ pub fn follow(gathered: &mut Gathered) -> Result {
         }
         changed.extend(node.map(|node| (position, node)));
     }
-    changed
-        .into_iter()
-        .try_for_each(|(position, node)| gathered.edit(position, &[], |own| own.rewrite(|_| Ok(Some(node)))))
+    changed.iter().try_for_each(|(at, node)| acc.edit(*at, &[], &mut |own, _| own.rewrite(|_| Ok(Some(node.clone())))))
 }
 
 /// The ServiceAccounts among the subjects of a RoleBinding, which may be in other namespaces.
@@ -49,16 +47,16 @@ fn check_subjects(resource: &Resource) -> Result {
     }
 }
 
-/// Narrows the objects that once had some name, so that copies of one base stay apart.
+/// Narrows the candidates for a name by their last prefix or suffix, so that copies of one base stay apart.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Branch<'a> {
+enum AffixFilter<'a> {
     Any,
     LastPrefix(&'a str),
     LastSuffix(&'a str),
 }
 
-/// An earlier name, the present namespace or any, and a branch.
-type Key<'a> = (&'a str, Option<&'a str>, Branch<'a>);
+/// An earlier name, the present namespace or any, and a filter.
+type Key<'a> = (&'a str, Option<&'a str>, AffixFilter<'a>);
 
 struct Index<'a> {
     renamed: HashMap<Key<'a>, Vec<(usize, &'a Resource)>>,
@@ -67,19 +65,19 @@ struct Index<'a> {
 }
 
 impl<'a> Index<'a> {
-    fn new(gathered: &'a Gathered) -> Self {
+    fn new(acc: &'a ResAccumulator) -> Self {
         let mut index = Self { renamed: HashMap::default(), moves: HashMap::default() };
-        for (position, resource) in gathered.iter() {
-            let (namespace, past) = (resource.id.effective_namespace(), &resource.past);
-            index.moves.entry(resource.first_id().effective_namespace()).or_default().insert(namespace);
+        for (position, resource) in acc.iter() {
+            let (namespace, build) = (resource.id.effective_namespace(), &resource.build);
+            index.moves.entry(resource.original_id().effective_namespace()).or_default().insert(namespace);
             let last = |affixes: &'a [EcoString]| affixes.last().map_or("", EcoString::as_str);
-            for branch in
-                [Branch::Any, Branch::LastPrefix(last(&past.prefixes)), Branch::LastSuffix(last(&past.suffixes))]
+            let (prefix, suffix) =
+                (AffixFilter::LastPrefix(last(&build.prefixes)), AffixFilter::LastSuffix(last(&build.suffixes)));
+            for (id, filter) in
+                build.previous_ids.iter().flat_map(|id| [AffixFilter::Any, prefix, suffix].map(|it| (id, it)))
             {
-                for key in
-                    past.ids.iter().flat_map(|id| [None, Some(namespace)].map(|place| (&*id.name, place, branch)))
-                {
-                    let resources = index.renamed.entry(key).or_default();
+                for scope in [None, Some(namespace)] {
+                    let resources = index.renamed.entry((&id.name, scope, filter)).or_default();
                     if resources.last().is_none_or(|(last, _)| *last != position) {
                         resources.push((position, resource));
                     }
@@ -90,11 +88,11 @@ impl<'a> Index<'a> {
     }
 }
 
-/// One sort of field in one object.
+/// One `nameReference` field spec, applied to one referrer.
 struct Reference<'a> {
     index: &'a Index<'a>,
     referrer: &'a Resource,
-    target: &'a Type,
+    target: &'a Gvk,
     spec: &'a FieldSpec,
 }
 
@@ -116,9 +114,9 @@ impl<'a> Reference<'a> {
     }
 
     fn mapping(&self, node: &Node) -> Result<Option<Node>> {
-        let name = node
-            .get("name")
-            .ok_or_else(|| fault!(node.span, "this reference to a {} has no `name`", self.target.kind))?;
+        let Some(name) = node.get("name") else {
+            bail!(node.span, "this reference to a {} has no `name`", self.target.kind)
+        };
         let Some(referred) = self.choose(name, Some(node))? else { return Ok(None) };
         let mut node = node.clone();
         for (key, value) in [("name", &referred.id.name), ("namespace", &referred.id.namespace)] {
@@ -132,7 +130,7 @@ impl<'a> Reference<'a> {
     }
 
     /// The namespaces that the referrer can see into, or `None` for all.
-    fn reach(&self) -> Option<Vec<&'a str>> {
+    fn visible_namespaces(&self) -> Option<Vec<&'a str>> {
         let id = &self.referrer.id;
         let mut reach = vec![id.effective_namespace(), NO_NAMESPACE];
         reach.extend(bound_accounts(self.referrer).map(|account| account.text_at("namespace")));
@@ -141,16 +139,16 @@ impl<'a> Reference<'a> {
         (!id.is_cluster_scoped).then_some(reach)
     }
 
-    /// The objects in `branches` that once had `name` and the right kind, in the order of the build.
-    fn candidates<'s>(
-        &'s self,
-        name: &'s str,
+    /// The objects in `filters` that once had `name` and the right kind, in the order of the build.
+    fn candidates(
+        &self,
+        name: &'a str,
         written_namespace: Option<&str>,
-        branches: &[Branch<'s>],
-    ) -> Vec<&'s Resource> {
-        let (reach, role) = (self.reach(), self.role());
+        filters: &[AffixFilter<'a>],
+    ) -> Vec<&'a Resource> {
+        let (reach, role) = (self.visible_namespaces(), self.role());
         let places = reach.as_ref().map_or(vec![None], |reach| reach.iter().copied().map(Some).collect());
-        let keys = places.iter().flat_map(|place| branches.iter().map(|branch| (name, *place, *branch)));
+        let keys = places.iter().flat_map(|place| filters.iter().map(|filter| (name, *place, *filter)));
         let mut found: Vec<_> = keys.filter_map(|key| self.index.renamed.get(&key)).flatten().copied().collect();
         found.sort_by_key(|(position, _)| *position);
 
@@ -165,48 +163,45 @@ impl<'a> Reference<'a> {
         let is_original =
             moves.is_some_and(|now| reach.as_ref().is_none_or(|reach| reach.iter().any(|one| now.contains(one))));
         let is_placed = |other: &Resource| {
-            let id = if is_original { other.first_id() } else { &other.id };
+            let id = if is_original { other.original_id() } else { &other.id };
             written_namespace.is_none_or(|namespace| id.effective_namespace() == namespace)
         };
-        let had = |other: &Resource, of: &Type| other.past.ids.iter().any(|id| of.selects(id));
+        let had = |other: &Resource, gvk: &Gvk| other.build.previous_ids.iter().any(|id| gvk.selects(id));
         let fits =
             |other: &&Resource| is_visible(other) && is_placed(other) && had(other, self.target) && had(other, &role);
         found.into_iter().map(|(_, other)| other).filter(fits).collect()
     }
 
     /// A `roleRef` says itself what kind it means.
-    fn role(&self) -> Type {
+    fn role(&self) -> Gvk {
         let role = self.referrer.node().get("roleRef").filter(|_| self.spec.path.text.ends_with("roleRef/name"));
         let written = role.and_then(|role| Some((role.get("apiGroup")?.text(), role.get("kind")?.text())));
-        written.map_or_else(Type::default, |(group, kind)| Type {
-            group: group.into(),
-            kind: kind.into(),
-            ..Type::default()
-        })
+        let (group, kind) = written.unwrap_or_default();
+        Gvk { group: group.into(), kind: kind.into(), ..Gvk::default() }
     }
 
     /// The object that `name` means, which may be a field of `mapping`. Of several, it is the one
     /// that was given the same prefixes and suffixes as the referrer.
     fn choose<'s>(&'s self, name: &'s Node, mapping: Option<&Node>) -> Result<Option<&'s Resource>> {
         let text = name.text();
-        if !self.index.renamed.contains_key(&(text, None, Branch::Any)) {
+        if !self.index.renamed.contains_key(&(text, None, AffixFilter::Any)) {
             return Ok(None);
         }
         let namespace = mapping.and_then(|mapping| mapping.get("namespace")).map(edit::raw_text);
-        let own = &self.referrer.past;
-        let is_alike = |Resource { past, .. }: &Resource, is_strict| {
-            end_alike(&past.prefixes, &own.prefixes, is_strict) && end_alike(&past.suffixes, &own.suffixes, is_strict)
+        let own = &self.referrer.build;
+        let is_alike = |Resource { build, .. }: &Resource, is_strict| {
+            end_alike(&build.prefixes, &own.prefixes, is_strict) && end_alike(&build.suffixes, &own.suffixes, is_strict)
         };
-        let branches: &[Branch] = match (own.prefixes.last(), own.suffixes.last()) {
-            (Some(prefix), _) => &[Branch::LastPrefix(prefix), Branch::LastPrefix("")],
-            (_, Some(suffix)) => &[Branch::LastSuffix(suffix), Branch::LastSuffix("")],
-            _ => &[Branch::Any],
+        let filters: &[AffixFilter] = match (own.prefixes.last(), own.suffixes.last()) {
+            (Some(prefix), _) => &[AffixFilter::LastPrefix(prefix), AffixFilter::LastPrefix("")],
+            (_, Some(suffix)) => &[AffixFilter::LastSuffix(suffix), AffixFilter::LastSuffix("")],
+            _ => &[AffixFilter::Any],
         };
-        let mut candidates = self.candidates(text, namespace, branches);
+        let mut candidates = self.candidates(text, namespace, filters);
         candidates.retain(|other| is_alike(other, false));
         if candidates.is_empty() {
             // An only candidate is taken, however it was renamed.
-            let all = self.candidates(text, namespace, &[Branch::Any]);
+            let all = self.candidates(text, namespace, &[AffixFilter::Any]);
             return Ok(all.first().filter(|_| all.len() == 1).copied());
         } else if candidates.len() > 1 {
             candidates.retain(|other| is_alike(other, true));

@@ -2,8 +2,8 @@
 
 use std::sync::LazyLock;
 
+use crate::kustomize::accumulator::ResAccumulator;
 use crate::kustomize::field_spec::{FieldSpec, Leaf};
-use crate::kustomize::gathered::Gathered;
 use crate::kustomize::resource::Resource;
 use crate::kustomize::{InputKind, Result, edit};
 use crate::manifest::Node;
@@ -31,7 +31,7 @@ impl Settings {
             "none" => None,
             _ => {
                 let span = config.span_at("setRoleBindingSubjects");
-                return Err(fault!(span, "`setRoleBindingSubjects` must be defaultOnly, allServiceAccounts or none"));
+                bail!(span, "`setRoleBindingSubjects` must be defaultOnly, allServiceAccounts or none");
             }
         };
         Ok(Self { is_unset_only: config.flag_at("unsetOnly"), moved_subjects, ..defaults })
@@ -41,20 +41,20 @@ impl Settings {
         let leaf = Leaf::Scalar(self.value.span);
         let mut write = |old: &Node| self.write(old);
         if !resource.id.is_cluster_scoped {
-            OWN_NAMESPACE.apply(resource, leaf, &mut write)?;
+            resource.apply(&OWN_NAMESPACE, leaf, &mut write)?;
         }
         if is_binding(&resource.id.kind) {
-            FieldSpec::existing("subjects").apply(resource, leaf, &mut |subjects| self.move_subjects(subjects))?;
+            resource.apply(&FieldSpec::existing("subjects"), leaf, &mut |subjects| self.move_subjects(subjects))?;
         }
         for spec in specs {
             let is_handled = match spec.path.text.as_str() {
                 "metadata/namespace" => true,
                 "metadata/name" => resource.id.api_version != "v1",
-                "subjects/namespace" => is_binding(&spec.of.kind),
+                "subjects/namespace" => is_binding(&spec.gvk.kind),
                 _ => false,
             };
             if !is_handled {
-                spec.apply(resource, leaf, &mut write)?;
+                resource.apply(spec, leaf, &mut write)?;
             }
         }
         Ok(())
@@ -70,7 +70,7 @@ impl Settings {
     fn move_subjects(&self, subjects: &Node) -> Result<Option<Node>> {
         let Some((key, value)) = self.moved_subjects.filter(|_| !subjects.is_null()) else { return Ok(None) };
         if !subjects.is_seq() || subjects.items().iter().any(|subject| !subject.is_map() && !subject.is_null()) {
-            return Err(fault!(subjects.span, "`subjects` must be a list of mappings"));
+            bail!(subjects.span, "`subjects` must be a list of mappings");
         }
         edit::children(subjects, |_, subject| {
             if subject.text_at(key) != value {
@@ -85,22 +85,22 @@ fn is_binding(kind: &str) -> bool {
     matches!(kind, "RoleBinding" | "ClusterRoleBinding")
 }
 
-pub fn set(settings: &Settings, specs: &[FieldSpec], gathered: &mut Gathered) -> Result {
+pub fn set(settings: &Settings, specs: &[FieldSpec], acc: &mut ResAccumulator) -> Result {
     if settings.value.text().is_empty() {
         return Ok(());
     }
-    for unseen in gathered.unseen.iter_mut().filter(|unseen| unseen.kind != InputKind::Chart) {
+    for unseen in acc.output.unseen.iter_mut().filter(|unseen| unseen.kind != InputKind::Chart) {
         if !settings.is_unset_only || unseen.naming.namespace.is_empty() {
             unseen.naming.set_namespace(&settings.value);
         }
     }
-    gathered.edit_all(&[settings.value.span], |resource| {
+    acc.edit_all(&[settings.value.span], &mut |resource, _| {
         // A chart was told the namespace, and has placed its objects itself.
-        if resource.past.is_from_chart {
+        if resource.build.is_from_chart {
             return Ok(());
         }
-        resource.remember_id();
+        resource.store_previous_id();
         settings.apply(specs, resource)
     })?;
-    gathered.check_unique(Some(settings.value.span))
+    acc.check_unique(Some(settings.value.span))
 }

@@ -3,87 +3,92 @@
 use serde::de::IgnoredAny;
 
 use super::json_patch::JsonPatch;
-use super::merge_patch;
-use crate::kustomize::gathered::Gathered;
-use crate::kustomize::json_form::Survey;
+use super::strategic_merge;
+use crate::kustomize::accumulator::ResAccumulator;
+use crate::kustomize::loader::Loader;
 use crate::kustomize::resource::Resource;
+use crate::kustomize::round_trip::NodeStats;
 use crate::kustomize::selector::Selector;
-use crate::kustomize::site::Site;
-use crate::kustomize::{Result, edit, gather, plugins, shape};
-use crate::manifest::{self, Documents, Node, Span, Style, Value};
+use crate::kustomize::usage::WALK_BYTES;
+use crate::kustomize::{Result, edit};
+use crate::manifest::{Documents, Node, Span, Style, Value};
 
 /// One entry of `patches`. Its content decides what sort of patch it is.
-pub fn apply(site: &Site, entry: &Node, gathered: &mut Gathered) -> Result {
-    let Some(documents) = read(site, entry, entry.at("patch").map(trimmed).as_ref(), gathered)? else { return Ok(()) };
+pub fn apply(loader: &Loader, entry: &Node, acc: &mut ResAccumulator) -> Result {
+    let Some(documents) = read(loader, entry, entry.at("patch").map(trimmed).as_ref(), acc)? else { return Ok(()) };
     let target = entry.at("target");
     if let Some(operations) = documents.first().filter(|first| !first.items().is_empty()) {
         let target = target.ok_or_else(|| fault!(entry.span, "a JSON patch needs a `target`"))?;
-        return JsonPatch::new(operations).apply(&Selector::new(target)?.select(gathered)?, true, entry.span, gathered);
+        return JsonPatch::new(operations).apply(&Selector::new(target)?.select(acc)?, true, entry.span, acc);
     }
-    let patches = gather::read(&documents)?;
-    let allows = |option| entry.at("options").is_some_and(|options| options.flag_at(option));
+    let patches = Resource::all_in(&documents)?;
+    let [may_rename, may_change_kind] =
+        ["options.allowNameChange", "options.allowKindChange"].map(|it| entry.flag_at(it));
     for patch in &patches {
-        let merge = Merge {
-            patch,
-            entry: entry.span,
-            may_rename: allows("allowNameChange"),
-            may_change_kind: allows("allowKindChange"),
-        };
+        acc.usage.spend(patch.size / WALK_BYTES, entry.span)?;
+        let merge = Merge { patch, entry: entry.span, may_rename, may_change_kind };
         match target {
-            Some(_) if patches.len() > 1 => {
-                return Err(fault!(entry.span, "a patch with a `target` must be a single document"));
-            }
-            Some(target) => merge.to_selected(&Selector::new(target)?.select(gathered)?, gathered)?,
-            None => merge
-                .find_target(gathered)?
-                .map_or(Ok(()), |position| merge.to(position, patch.node().clone(), gathered))?,
+            Some(_) if patches.len() > 1 => bail!(entry.span, "a patch with a `target` must be a single document"),
+            Some(target) => merge.to_selected(&Selector::new(target)?.select(acc)?, acc)?,
+            None if let Some(position) = merge.find_target(acc)? => merge.to(position, patch.node().clone(), acc)?,
+            None => {}
         }
     }
     Ok(())
 }
 
 /// One entry of `patchesJson6902`, whose inline patch is under the key `inline`.
-pub fn apply_json(site: &Site, entry: &Node, inline: &str, gathered: &mut Gathered) -> Result {
+pub fn apply_json(loader: &Loader, entry: &Node, inline: &str, acc: &mut ResAccumulator) -> Result {
     let target = entry.at("target").filter(|target| !target.text_at("name").is_empty());
     let target = target.ok_or_else(|| fault!(entry.span, "this patch needs a `target` with a `name`"))?;
-    let Some(documents) = read(site, entry, entry.at(inline), gathered)? else { return Ok(()) };
+    let Some(documents) = read(loader, entry, entry.at(inline), acc)? else { return Ok(()) };
     let operations = documents.first().filter(|first| !first.items().is_empty());
     let operations = operations.ok_or_else(|| fault!(entry.span, "a JSON patch must be a list of operations"))?;
-    JsonPatch::new(operations).apply(&Selector::new(target)?.select(gathered)?, false, entry.span, gathered)
+    JsonPatch::new(operations).apply(&Selector::new(target)?.select(acc)?, false, entry.span, acc)
 }
 
 /// All of `patchesStrategicMerge`. Each entry is a path or a patch, and `more` is always a patch.
-pub fn apply_merges(site: &Site, entries: &[Node], more: Option<&Node>, span: Span, gathered: &mut Gathered) -> Result {
+pub fn apply_merges(
+    loader: &Loader,
+    entries: &[Node],
+    more: Option<&Node>,
+    span: Span,
+    acc: &mut ResAccumulator,
+) -> Result {
     let mut is_empty = true;
-    let sources = entries.iter().map(|entry| (entry, plugins::inline(entry)));
-    for (entry, inline) in sources.chain(more.map(|more| (more, Some(manifest::parse_embedded(more))))) {
-        let documents = match inline {
-            Some(documents) => documents?,
-            None => {
-                site.file(entry.text(), entry.span, gathered)?.map_or(Ok(Documents::new()), |file| file.documents())?
-            }
+    for (entry, is_inline) in entries.iter().map(|entry| (entry, is_inline(entry))).chain(more.map(|it| (it, true))) {
+        let documents = match is_inline {
+            true => loader.parser.embedded(entry)?,
+            false => loader.file(entry.text(), entry.span, acc)?.map_or(Ok(Documents::new()), |it| it.documents())?,
         };
-        for patch in &gather::read(&documents)? {
+        for patch in &Resource::all_in(&documents)? {
+            acc.usage.spend(patch.size / WALK_BYTES, entry.span)?;
             is_empty = false;
             let merge = Merge { patch, entry: entry.span, may_rename: false, may_change_kind: false };
-            merge.to_selected(merge.find_target(gathered)?.as_slice(), gathered)?;
+            merge.to_selected(merge.find_target(acc)?.as_slice(), acc)?;
         }
     }
-    if is_empty && !gathered.is_partial() { Err(fault!(span, "these patches are all empty")) } else { Ok(()) }
+    if is_empty && !acc.is_partial() { Err(fault!(span, "these patches are all empty")) } else { Ok(()) }
+}
+
+/// Whether an entry is YAML itself, and not a path.
+pub fn is_inline(entry: &Node) -> bool {
+    let text = entry.text();
+    text.contains('\n') || text.contains(": ") || text.starts_with('{') || text.is_empty()
 }
 
 /// The documents of the `inline` patch, or of the entry's `path`.
-fn read(site: &Site, entry: &Node, inline: Option<&Node>, gathered: &mut Gathered) -> Result<Option<Documents>> {
+fn read(loader: &Loader, entry: &Node, inline: Option<&Node>, acc: &mut ResAccumulator) -> Result<Option<Documents>> {
     let check_json = |text: &[u8]| match text.starts_with(b"[") && serde_json::from_slice::<IgnoredAny>(text).is_err() {
         true => Err(fault!(entry.span, "a patch that starts with `[` must be strict JSON")),
         false => Ok(()),
     };
-    match (inline.filter(|patch| !patch.text().is_empty()), shape::text_node(entry, "path")) {
+    match (inline.filter(|patch| !patch.text().is_empty()), entry.filled_at("path")) {
         (Some(patch), None) => {
-            check_json(patch.text().as_bytes()).and_then(|()| site.kustomize.parser.embedded(patch)).map(Some)
+            check_json(patch.text().as_bytes()).and_then(|()| loader.parser.embedded(patch)).map(Some)
         }
         (None, Some(path)) => {
-            let Some(file) = site.file(path.text(), path.span, gathered)? else { return Ok(None) };
+            let Some(file) = loader.file(path.text(), path.span, acc)? else { return Ok(None) };
             let documents = file.documents()?;
             if documents.first().is_some_and(Node::is_seq) {
                 check_json(&file.bytes()?)?;
@@ -116,16 +121,13 @@ struct Merge<'a> {
 
 impl Merge<'_> {
     /// The one object that has or had the patch's own id.
-    fn find_target(&self, gathered: &mut Gathered) -> Result<Option<usize>> {
+    fn find_target(&self, acc: &mut ResAccumulator) -> Result<Option<usize>> {
         let (id, span) = (&self.patch.id, self.patch.node().span);
-        match gathered.find_by_id(id)[..] {
+        match acc.find_by_id(id, span)?[..] {
             [position] => Ok(Some(position)),
-            [] if gathered.is_partial() => Ok(None),
+            [] if acc.is_partial() => Ok(None),
             [] => {
-                let near = gathered
-                    .iter()
-                    .map(|(_, other)| &other.id)
-                    .find(|other| (&other.kind, &other.name) == (&id.kind, &id.name));
+                let near = acc.iter().map(|(_, it)| &it.id).find(|it| (&it.kind, &it.name) == (&id.kind, &id.name));
                 let hint = near.map(|near| format!("; there is {near} ({})", near.api_version)).unwrap_or_default();
                 Err(fault!(span, "this patch is for {id} ({}), which is not in the build{hint}", id.api_version))
             }
@@ -133,28 +135,28 @@ impl Merge<'_> {
         }
     }
 
-    /// On this route kustomize first makes strings of the patch's labels and annotations, nulls too.
-    fn to_selected(&self, positions: &[usize], gathered: &mut Gathered) -> Result {
+    /// `ResMap.ApplySmPatch`, which first makes strings of the patch's labels and annotations, nulls too.
+    fn to_selected(&self, positions: &[usize], acc: &mut ResAccumulator) -> Result {
         let mut patch = self.patch.node().clone();
         for field in ["labels", "annotations"] {
             edit::flatten_metadata(&mut patch, field, |_| true);
         }
         for position in positions {
             let mut patch = patch.clone();
-            match gathered.get(*position).and_then(|target| target.node().get("apiVersion")) {
+            match acc.get(*position).and_then(|target| target.node().get("apiVersion")) {
                 Some(api_version) => patch.set(&["apiVersion"], api_version.clone()),
                 None => _ = patch.remove("apiVersion"),
             }
-            self.to(*position, patch, gathered)?;
+            self.to(*position, patch, acc)?;
         }
-        gathered.check_unique(Some(self.entry))
+        acc.check_unique(Some(self.entry))
     }
 
-    fn to(&self, position: usize, mut patch: Node, gathered: &mut Gathered) -> Result {
+    fn to(&self, position: usize, mut patch: Node, acc: &mut ResAccumulator) -> Result {
         if let Some(directive) = patch.get("$patch").filter(|directive| directive.text() == "delete") {
-            if let Some(Resource { mut object, .. }) = gathered.take(position) {
+            if let Some(Resource { mut object, .. }) = acc.take(position) {
                 object.provenance.included_by.push(self.entry);
-                gathered.deleted.push((object, directive.span));
+                acc.output.deleted.push((object, directive.span));
             }
             return Ok(());
         }
@@ -162,17 +164,18 @@ impl Merge<'_> {
             // kustomize notes these options in the patch's annotations.
             edit::flatten_metadata(&mut patch, "annotations", |_| true);
         }
-        let survey = Survey::of(&patch);
-        gathered.usage.add_bytes(survey.size, self.entry)?;
-        let schema = gathered.schema.clone();
-        gathered.edit(position, &[self.entry], |resource| {
+        let stats = NodeStats::of(&patch);
+        acc.usage.add_bytes(stats.size, self.entry)?;
+        let schema = acc.schema.clone();
+        acc.edit(position, &[self.entry], &mut |resource, usage| {
+            usage.spend(resource.size / WALK_BYTES, self.entry)?;
             resource.refresh_styles()?;
-            resource.is_unsettled |= survey.is_unsettled || !survey.has_only_strings;
+            resource.needs_normalizing |= stats.needs_normalizing || !stats.has_only_strings;
             if self.may_rename || self.may_change_kind {
-                resource.remember_id();
+                resource.store_previous_id();
             }
-            resource.with_past_annotated(|node| {
-                let merged = merge_patch::merge(node, &patch, &schema)?;
+            resource.with_build_annotations(|node| {
+                let merged = strategic_merge::merge(node, &patch, &schema)?;
                 let before = std::mem::replace(node, merged);
                 self.restore_identity(&before, node);
                 Ok(())
@@ -187,9 +190,6 @@ impl Merge<'_> {
         if let Some(name) = before.at("metadata.name").filter(|_| !self.may_rename) {
             node.set(&["metadata", "name"], name.clone());
         }
-        match shape::text_node(before, "metadata.namespace") {
-            Some(namespace) => node.set(&["metadata", "namespace"], namespace.clone()),
-            None => _ = node.get_mut("metadata").map(|metadata| metadata.remove("namespace")),
-        }
+        edit::set_metadata(node, "namespace", before.filled_at("metadata.namespace"));
     }
 }

@@ -1,64 +1,60 @@
 //! `replacements`: copies a value from one object into fields of others.
 
-use crate::kustomize::field_path::FieldPath;
-use crate::kustomize::field_spec::Type;
-use crate::kustomize::gathered::{Gathered, Usage};
-use crate::kustomize::json_form::Survey;
-use crate::kustomize::resource::{self, Id, Resource};
+use crate::kustomize::accumulator::ResAccumulator;
+use crate::kustomize::field_path::{FieldPath, PathWriter};
+use crate::kustomize::loader::Loader;
+use crate::kustomize::res_id::{Gvk, ResId, fits};
+use crate::kustomize::resource::Resource;
+use crate::kustomize::round_trip::NodeStats;
 use crate::kustomize::selector::Selector;
-use crate::kustomize::shape::{self, Decoder};
-use crate::kustomize::site::Site;
+use crate::kustomize::unmarshal::{self, Decoder};
+use crate::kustomize::usage::Usage;
 use crate::kustomize::{Result, edit, embedded};
 use crate::manifest::{Node, Scalar, ScalarKind, Span, Style, Value};
 
 const DEFAULT_PATH: &str = "metadata.name";
 
-pub fn apply(site: &Site, entries: &[Node], gathered: &mut Gathered) -> Result {
+pub fn apply(loader: &Loader, entries: &[Node], acc: &mut ResAccumulator) -> Result {
     for entry in entries {
-        let Some(path) = shape::text_node(entry, "path") else {
-            replace(entry, entry.span, gathered)?;
+        let Some(path) = entry.filled_at("path") else {
+            replace(entry, entry.span, acc)?;
             continue;
         };
         if entry.at("source").is_some() || !entry.items_at("targets").is_empty() {
-            return Err(fault!(entry.span, "a replacement is either a `path` or written in place, not both"));
+            bail!(entry.span, "a replacement is either a `path` or written in place, not both");
         }
-        let Some(document) = site.document(path, gathered)? else { continue };
+        let Some(document) = loader.document(path, acc)? else { continue };
         for written in if document.is_seq() { document.items() } else { std::slice::from_ref(&document) } {
-            replace(&Decoder::SIDE_FILE.conform(written, "Replacement")?, entry.span, gathered)?;
+            replace(&Decoder::SIDE_FILE.unmarshal(written, "Replacement")?, entry.span, acc)?;
         }
     }
     Ok(())
 }
 
-fn replace(replacement: &Node, entry: Span, gathered: &mut Gathered) -> Result {
+fn replace(replacement: &Node, entry: Span, acc: &mut ResAccumulator) -> Result {
     let source = match (replacement.at("source"), replacement.at("sourceValue"), replacement.at("targets")) {
         (None, Some(value), Some(_)) => Some(Source {
             value: edit::untyped(value.text(), value.span),
             field: None,
             is_secret: false,
-            lines: Vec::new(),
+            lines: vec![],
         }),
-        (Some(selector), None, Some(_)) => Source::find(selector, gathered)?,
-        _ => {
-            return Err(fault!(
-                replacement.span,
-                "a replacement needs `targets`, and either `source` or `sourceValue`"
-            ));
-        }
+        (Some(selector), None, Some(_)) => Source::find(selector, acc)?,
+        _ => bail!(replacement.span, "a replacement needs `targets`, and either `source` or `sourceValue`"),
     };
     let Some(mut source) = source else { return Ok(()) };
-    gathered.secrets.note_copy(&source.value, source.is_secret);
+    acc.output.secrets.note_copy(&source.value, source.is_secret);
     for target in replacement.items_at("targets") {
         let default = [Node::string(DEFAULT_PATH, target.span)];
         let written = Some(target.items_at("fieldPaths")).filter(|paths| !paths.is_empty()).unwrap_or(&default);
         let paths = written.iter().map(|path| FieldPath::new(path.text(), path.span)).collect::<Result<Vec<_>>>()?;
-        for position in select(target, gathered)? {
+        for position in select(target, acc)? {
             for path in &paths {
                 let causes = [&[entry, replacement.span, path.span], &source.lines[..], &[source.value.span]].concat();
-                let mut writer = Writer::new(&source.value, path, target.at("options"), gathered.usage)?;
-                gathered.edit(position, &causes, |resource| writer.write_to(resource))?;
-                gathered.usage = writer.usage;
-                source.follow_change(position, gathered);
+                let (value, options) = (&source.value, target.at("options"));
+                let mut writer = Writer { value, stats: NodeStats::of(value), path, options };
+                acc.edit(position, &causes, &mut |resource, usage| writer.write_to(resource, usage))?;
+                source.follow_change(position, acc);
             }
         }
     }
@@ -75,30 +71,19 @@ struct Source {
 }
 
 impl Source {
-    fn find(selector: &Node, gathered: &mut Gathered) -> Result<Option<Self>> {
-        let (of, name, namespace) =
-            (Type::from_node(selector), selector.text_at("name"), selector.text_at("namespace"));
-        let fits = |id: &Id| {
-            (name.is_empty() || id.name == name)
-                && (namespace.is_empty() || resource::or_default(&id.namespace) == namespace)
-                && of.selects(id)
+    fn find(selector: &Node, acc: &mut ResAccumulator) -> Result<Option<Self>> {
+        let (gvk, span) = (Gvk::from_node(selector), selector.span);
+        let [name, namespace] = ["name", "namespace"].map(|key| selector.text_at(key));
+        let is_source =
+            |id: &ResId| fits(name, &id.name) && fits(namespace, id.namespace_or_default()) && gvk.selects(id);
+        let found = acc.find(Some(name).filter(|name| !name.is_empty()), span, |it| it.ids().any(is_source))?;
+        let (position, resource) = match Vec::from_iter(found.iter().filter_map(|at| Some((*at, acc.get(*at)?))))[..] {
+            [one] => one,
+            [] if acc.is_partial() => return Ok(None),
+            [] => bail!(span, "no object fits this source"),
+            [(_, a), (_, b), ..] => bail!(span, "a source must be one object, and both {} and {} fit", a.id, b.id),
         };
-        let found = gathered.find(Some(name).filter(|name| !name.is_empty()), |resource| resource.ids().any(fits));
-        let (position, resource) =
-            match found.iter().filter_map(|at| Some((*at, gathered.get(*at)?))).collect::<Vec<_>>()[..] {
-                [one] => one,
-                [] if gathered.is_partial() => return Ok(None),
-                [] => return Err(fault!(selector.span, "no object fits this source")),
-                [(_, first), (_, second), ..] => {
-                    return Err(fault!(
-                        selector.span,
-                        "a source must be one object, and both {} and {} fit",
-                        first.id,
-                        second.id
-                    ));
-                }
-            };
-        let written = shape::text_node(selector, "fieldPath").map_or(DEFAULT_PATH, Node::text);
+        let written = selector.filled_at("fieldPath").map_or(DEFAULT_PATH, Node::text);
         let path = FieldPath::new(written, selector.span_at("fieldPath"))?;
         let value = path.look_up(resource.node(), &path.steps)?.filter(|value| !edit::is_blank(value));
         let mut value = value.ok_or_else(|| fault!(path.span, "{} has no value at `{written}`", resource.id))?.clone();
@@ -111,18 +96,18 @@ impl Source {
             return Ok(Some(Self { value, field: Some((position, path)), is_secret, lines }));
         };
         let Value::Scalar(scalar) = &mut value.value else { return Err(needs_scalar(options)) };
-        let index = usize::try_from(shape::number_at(options, "index")).ok();
+        let index = usize::try_from(unmarshal::number_at(options, "index")).ok();
         let part = index.and_then(|index| scalar.text.split(options.text_at("delimiter")).nth(index));
-        scalar.text = part
-            .ok_or_else(|| fault!(options.span_at("index"), "the source's value has no part with this `index`"))?
-            .into();
+        let Some(part) = part else {
+            bail!(options.span_at("index"), "the source's value has no part with this `index`")
+        };
+        scalar.text = part.into();
         Ok(Some(Self { value, field: None, is_secret, lines }))
     }
 
-    fn follow_change(&mut self, changed: usize, gathered: &Gathered) {
+    fn follow_change(&mut self, changed: usize, acc: &ResAccumulator) {
         if let Some((_, path)) = self.field.as_ref().filter(|(position, _)| *position == changed)
-            && let Some(Ok(Some(value))) =
-                gathered.get(changed).map(|resource| path.look_up(resource.node(), &path.steps))
+            && let Some(Ok(Some(value))) = acc.get(changed).map(|resource| path.look_up(resource.node(), &path.steps))
         {
             self.value = value.clone();
         }
@@ -133,7 +118,7 @@ fn needs_scalar(options: &Node) -> crate::manifest::Fault {
     fault!(options.span_at("delimiter"), "a `delimiter` cannot be used on a list or a mapping")
 }
 
-fn select(target: &Node, gathered: &mut Gathered) -> Result<Vec<usize>> {
+fn select(target: &Node, acc: &mut ResAccumulator) -> Result<Vec<usize>> {
     let selector =
         Selector::new(target.at("select").ok_or_else(|| fault!(target.span, "this target has no `select`"))?)?;
     let sets_any = |node: &Node, keys: &[&str]| keys.iter().any(|key| !node.text_at(key).is_empty());
@@ -143,7 +128,7 @@ fn select(target: &Node, gathered: &mut Gathered) -> Result<Vec<usize>> {
         rejects.push((Selector::new(node)?, by_id, sets_any(node, &["labelSelector", "annotationSelector"])));
     }
     // Unlike the parts of a `select`, either half of a `reject` is enough.
-    let is_chosen = |resource: &Resource| -> Result<bool> {
+    selector.find(acc, |resource| {
         let mut is_chosen = selector.matches_metadata(resource)? && resource.ids().any(|id| selector.matches_id(id));
         for (reject, by_id, by_metadata) in &rejects {
             is_chosen = is_chosen
@@ -151,97 +136,80 @@ fn select(target: &Node, gathered: &mut Gathered) -> Result<Vec<usize>> {
                 && !(*by_id && resource.ids().any(|id| reject.matches_id(id)));
         }
         Ok(is_chosen)
-    };
-    let mut fault = None;
-    let found = gathered
-        .find(selector.name.literal(), |resource| is_chosen(resource).map_err(|error| fault = Some(error)) == Ok(true));
-    fault.map_or(Ok(found), Err)
+    })
 }
 
 /// Writes one value along one path.
 struct Writer<'a> {
     value: &'a Node,
-    survey: Survey,
+    stats: NodeStats,
     path: &'a FieldPath,
-    /// Only if they set a delimiter.
     options: Option<&'a Node>,
-    /// An empty value to start from, if missing fields are to be made.
-    blank: Option<Node>,
-    usage: Usage,
 }
 
-impl<'a> Writer<'a> {
-    fn new(value: &'a Node, path: &'a FieldPath, options: Option<&'a Node>, usage: Usage) -> Result<Self> {
-        let survey = Survey::of(value);
-        survey.check_depth(path.steps.len(), path.span)?;
-        let blank = options.filter(|options| options.flag_at("create")).map(|_| match value.value {
-            Value::Scalar(_) => edit::untyped("", value.span),
-            _ => Node::empty_map(value.span),
+impl Writer<'_> {
+    fn write_to(&mut self, resource: &mut Resource, usage: &mut Usage) -> Result {
+        let (path, options) = (self.path, self.options);
+        self.stats.check_depth(path.steps.len(), path.span)?;
+        let blank = options.filter(|options| options.flag_at("create")).map(|_| match self.value.value {
+            Value::Scalar(_) => edit::untyped("", self.value.span),
+            _ => Node::empty_map(self.value.span),
         });
-        Ok(Self {
-            value,
-            survey,
-            path,
-            options: options.filter(|options| !options.text_at("delimiter").is_empty()),
-            blank,
-            usage,
-        })
-    }
-
-    fn write_to(&mut self, resource: &mut Resource) -> Result {
-        let (path, blank) = (self.path, self.blank.clone());
-        let count = resource.with_past_annotated(|node| {
-            if self.write_embedded(node)? {
+        let count = resource.with_build_annotations(|node| {
+            if self.write_embedded(node, blank.as_ref(), usage)? {
                 return Ok(1);
             }
-            path.write(node, &path.steps, blank.as_ref(), &mut |field| self.write_field(field, self.options))
+            let options = options.filter(|options| options.filled_at("delimiter").is_some());
+            let write = &mut |field: &mut Node, usage: &mut Usage| self.write_field(field, options, usage);
+            path.write(node, &path.steps, &mut PathWriter { write, create: blank.as_ref(), usage })
         })?;
         if count == 0 {
-            let (field, hint) =
-                (path.steps.join("."), if blank.is_some() { "" } else { "; `options.create` would make it" });
-            return Err(fault!(path.span, "{} has no field `{field}`{hint}", resource.id));
+            let hint = if blank.is_some() { "" } else { "; `options.create` would make it" };
+            bail!(path.span, "{} has no field `{}`{hint}", resource.id, path.steps.join("."));
         }
-        resource.is_unsettled |= self.survey.is_unsettled;
+        resource.needs_normalizing |= self.stats.needs_normalizing;
         Ok(())
     }
 
     /// Writes into JSON or YAML that a string on the path holds, and says whether there was such a field.
-    fn write_embedded(&mut self, node: &mut Node) -> Result<bool> {
-        let (path, blank) = (self.path, self.blank.clone());
+    fn write_embedded(&mut self, node: &mut Node, create: Option<&Node>, usage: &mut Usage) -> Result<bool> {
+        let path = self.path;
         let holder = (1..path.steps.len()).find_map(|length| {
             let holder = path.look_up(node, &path.steps[..length]).ok()??;
             (holder.as_scalar().is_some() && !holder.is_null()).then(|| (holder.clone(), path.steps.split_at(length)))
         });
         let Some((holder, (outer, inner))) = holder else { return Ok(false) };
-        let original = embedded::parse(&holder, path.span)?;
+        let original = embedded::parse(&holder, path.span, usage)?;
         let mut document = original.clone();
-        if path.write(&mut document, inner, blank.as_ref(), &mut |field| self.write_field(field, None))? == 0 {
+        let write = &mut |field: &mut Node, usage: &mut Usage| self.write_field(field, None, usage);
+        if path.write(&mut document, inner, &mut PathWriter { write, create, usage })? == 0 {
             return Ok(false);
         }
         let text = embedded::print(&document, &original, holder.text())?;
-        self.usage.add_bytes(text.len(), path.span)?;
-        path.write(node, outer, None, &mut |field| {
+        usage.add_bytes(text.len(), path.span)?;
+        let write = &mut |field: &mut Node, _: &mut Usage| {
             if field.span == holder.span && field.text() == holder.text() {
                 *field = edit::over(field, edit::string(text.as_str(), holder.span));
             }
             Ok(())
-        })?;
-        Ok(true)
+        };
+        path.write(node, outer, &mut PathWriter { write, create: None, usage }).map(|_| true)
     }
 
-    fn write_field(&mut self, field: &mut Node, options: Option<&Node>) -> Result {
+    /// `options` are given only if they set a `delimiter`.
+    fn write_field(&mut self, field: &mut Node, options: Option<&Node>, usage: &mut Usage) -> Result {
         let Some(old) = field.as_scalar() else {
             *field = options.map_or(Ok(self.value.clone()), |options| Err(needs_scalar(options)))?;
-            return self.usage.add_bytes(self.survey.size, self.path.span);
+            return usage.add_bytes(self.stats.size, self.path.span);
         };
         let text = match options {
             Some(options) => splice(&old.text, self.value.text(), options).into(),
             None => self.value.as_scalar().map(|scalar| scalar.text.clone()).unwrap_or_default(),
         };
-        // The field keeps its type. If the text does not fit that, settling the object says so.
+        // The field keeps its type. If the text does not fit that, normalizing the object fails.
         let kind = if old.style == Style::Untyped { ScalarKind::of(&text) } else { old.kind };
-        self.survey.is_unsettled |= kind != ScalarKind::String || old.style == Style::Folded;
-        self.usage.add_bytes(text.len(), self.path.span)?;
+        self.stats.needs_normalizing |= kind != ScalarKind::String || old.style == Style::Folded;
+        usage.add_bytes(text.len(), self.path.span)?;
         *field = Node::scalar(Scalar { text, kind, style: old.style }, self.value.span);
         Ok(())
     }
@@ -251,7 +219,7 @@ impl<'a> Writer<'a> {
 fn splice(old: &str, new: &str, options: &Node) -> String {
     let delimiter = options.text_at("delimiter");
     let mut parts: Vec<&str> = old.split(delimiter).collect();
-    match usize::try_from(shape::number_at(options, "index")) {
+    match usize::try_from(unmarshal::number_at(options, "index")) {
         Err(_) => parts.insert(0, new),
         Ok(index) if index >= parts.len() => parts.push(new),
         Ok(index) => parts[index] = new,

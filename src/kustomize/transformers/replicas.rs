@@ -1,25 +1,24 @@
 //! `replicas`.
 
+use crate::kustomize::accumulator::ResAccumulator;
 use crate::kustomize::field_spec::{FieldSpec, Leaf};
-use crate::kustomize::gathered::Gathered;
-use crate::kustomize::{Result, edit, shape};
+use crate::kustomize::res_id::ResId;
+use crate::kustomize::{Result, edit, unmarshal};
 use crate::manifest::{Node, Scalar};
 
-pub fn set(entry: &Node, specs: &[FieldSpec], gathered: &mut Gathered) -> Result {
+pub fn set(entry: &Node, specs: &[FieldSpec], acc: &mut ResAccumulator) -> Result {
     let name = entry.text_at("name");
-    let count = Node::scalar(Scalar::plain(shape::number_at(entry, "count").to_string()), entry.span_at("count"));
-    let mut is_found = gathered.is_partial();
+    let count = Node::scalar(Scalar::plain(unmarshal::number_at(entry, "count").to_string()), entry.span_at("count"));
+    let mut is_found = acc.is_partial();
     for spec in specs {
-        let targets =
-            gathered.find(Some(name), |resource| resource.ids().any(|id| id.name == name && spec.of.selects(id)));
-        for position in targets {
+        let is_target = |id: &ResId| id.name == name && spec.gvk.selects(id);
+        for position in acc.find(Some(name), entry.span, |resource| resource.ids().any(is_target))? {
             is_found = true;
-            gathered.edit(position, &[entry.span], |resource| {
+            acc.edit(position, &[entry.span], &mut |resource, _| {
                 resource.refresh_styles()?;
-                resource.is_unsettled = true;
-                spec.apply(resource, Leaf::Scalar(count.span), &mut |old| {
-                    edit::set_scalar(old, count.clone(), "a count")
-                })
+                resource.needs_normalizing = true;
+                resource
+                    .apply(spec, Leaf::Scalar(count.span), &mut |old| edit::set_scalar(old, count.clone(), "a count"))
             })?;
         }
     }

@@ -1,50 +1,51 @@
 //! `ValueAddTransformer`, which writes one value, by default the directory's name, to chosen fields.
 
 use super::namespace;
-use crate::kustomize::field_path::FieldPath;
+use crate::kustomize::accumulator::ResAccumulator;
+use crate::kustomize::field_path::{FieldPath, PathWriter};
 use crate::kustomize::field_spec;
-use crate::kustomize::gathered::Gathered;
+use crate::kustomize::loader::Loader;
 use crate::kustomize::selector::Selector;
-use crate::kustomize::shape::{self, Decoder};
-use crate::kustomize::site::Site;
+use crate::kustomize::unmarshal::{self, Decoder};
+use crate::kustomize::usage::Usage;
 use crate::kustomize::{Result, edit};
 use crate::manifest::Node;
 use crate::snapshot::path;
 
-pub fn apply(site: &Site, config: &Node, gathered: &mut Gathered) -> Result {
+pub fn apply(loader: &Loader, config: &Node, acc: &mut ResAccumulator) -> Result {
     let value = Some(config.text_at("value").trim()).filter(|value| !value.is_empty());
-    let value = Node::string(value.unwrap_or(path::file_name(site.directory)), config.span_at("value"));
+    let value = Node::string(value.unwrap_or(path::file_name(loader.directory)), config.span_at("value"));
     let mut targets = config.items_at("targets").to_vec();
-    if let Some(entry) = shape::text_node(config, "targetFilePath") {
-        let Some(document) = site.document(entry, gathered)? else { return Ok(()) };
-        targets.extend_from_slice(Decoder::SIDE_FILE.conform(&document, "ValueAddTransformer")?.items_at("targets"));
+    if let Some(entry) = config.filled_at("targetFilePath") {
+        let Some(document) = loader.document(entry, acc)? else { return Ok(()) };
+        targets.extend_from_slice(Decoder::SIDE_FILE.unmarshal(&document, "ValueAddTransformer")?.items_at("targets"));
     }
     if targets.is_empty() {
-        return Err(fault!(config.span, "this transformer needs at least one of `targets`"));
+        bail!(config.span, "this transformer needs at least one of `targets`");
     }
-    targets.iter().try_for_each(|target| add(&value, target, gathered))
+    targets.iter().try_for_each(|target| add(&value, target, acc))
 }
 
-fn add(value: &Node, target: &Node, gathered: &mut Gathered) -> Result {
-    let (field, place) = (target.text_at("fieldPath"), usize::try_from(shape::number_at(target, "filePathPosition")));
+fn add(value: &Node, target: &Node, acc: &mut ResAccumulator) -> Result {
+    let (field, place) =
+        (target.text_at("fieldPath"), usize::try_from(unmarshal::number_at(target, "filePathPosition")));
     let (false, Ok(place)) = (field.is_empty(), place) else {
-        return Err(fault!(target.span, "a target needs a `fieldPath`, and its `filePathPosition` cannot be negative"));
+        bail!(target.span, "a target needs a `fieldPath`, and its `filePathPosition` cannot be negative");
     };
-    let path = FieldPath::of_steps(
-        field_spec::steps(field).map(String::from).filter(|step: &String| !step.is_empty()).collect(),
-        target.span,
-    )?;
-    let mut write = |old: &mut Node| {
+    let steps = field_spec::steps(field).filter(|step| !step.is_empty()).map(String::from);
+    let (path, blank) = (FieldPath::of_steps(steps.collect(), target.span)?, edit::untyped("", value.span));
+    let mut write = |old: &mut Node, _: &mut Usage| {
         let text = place.checked_sub(1).map_or(value.text().into(), |at| insert(edit::raw_text(old), at, value.text()));
-        edit::set_scalar(old, edit::untyped(text, value.span), "the value")
-            .map(|new| new.into_iter().for_each(|new| *old = new))
+        let new = edit::set_scalar(old, edit::untyped(text, value.span), "the value");
+        new.map(|new| new.into_iter().for_each(|new| *old = new))
     };
-    for position in Selector::new(target.at("selector").unwrap_or(&Node::null(target.span)))?.select(gathered)? {
-        gathered.edit(position, &[target.span], |resource| match field {
-            "metadata/namespace" => namespace::Settings::new(value).apply(&[], resource),
-            _ => path
-                .write(&mut resource.object.node, &path.steps, Some(&edit::untyped("", value.span)), &mut write)
-                .map(drop),
+    for position in Selector::new(target.at("selector").unwrap_or(&Node::null(target.span)))?.select(acc)? {
+        acc.edit(position, &[target.span], &mut |resource, usage| {
+            if field == "metadata/namespace" {
+                return namespace::Settings::new(value).apply(&[], resource);
+            }
+            let writer = &mut PathWriter { write: &mut write, create: Some(&blank), usage };
+            path.write(&mut resource.object.node, &path.steps, writer).map(drop)
         })?;
     }
     Ok(())

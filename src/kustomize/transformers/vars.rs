@@ -3,86 +3,69 @@
 use ecow::EcoString;
 use foldhash::HashMap;
 
-use crate::kustomize::config::Table;
+use crate::kustomize::accumulator::ResAccumulator;
 use crate::kustomize::field_path::FieldPath;
 use crate::kustomize::field_spec::Leaf;
-use crate::kustomize::gathered::{Gathered, Usage};
-use crate::kustomize::resource::Id;
-use crate::kustomize::{Result, edit, json_form, shape};
+use crate::kustomize::res_id::ResId;
+use crate::kustomize::usage::Usage;
+use crate::kustomize::{Result, SecretMarks, edit};
 use crate::manifest::{Node, Scalar, ScalarKind, Style};
 use crate::snapshot::path;
 
 /// Ties each var to the object that it names now, whatever that is called later.
-pub fn declare(vars: &[Node], gathered: &mut Gathered) -> Result {
+pub fn declare(vars: &[Node], acc: &mut ResAccumulator) -> Result {
     for var in vars {
-        let id = gathered.schema.scoped(referred_id(var));
+        let id = acc.schema.scoped(referred_id(var));
         let needs_namespace = !id.namespace.is_empty();
-        let is_named = |other: &Id| {
+        let is_named = |other: &ResId| {
             (&other.name, &other.kind, &other.api_version) == (&id.name, &id.kind, &id.api_version)
                 && (!needs_namespace || other.effective_namespace() == id.effective_namespace())
         };
-        match gathered.find(Some(&id.name), |resource| resource.ids().any(is_named))[..] {
+        match acc.find(Some(&id.name), var.span, |resource| resource.ids().any(is_named))?[..] {
             [] => {}
             [position] => {
-                gathered.since(position).take(1).for_each(|source| source.var_names.push(var.text_at("name").into()))
+                acc.since(position).take(1).for_each(|source| source.var_names.push(var.text_at("name").into()))
             }
-            _ => return Err(fault!(var.span, "several objects fit this var's `objref`; give it a `namespace`")),
+            _ => bail!(var.span, "several objects fit this var's `objref`; give it a `namespace`"),
         }
     }
-    absorb(vars, gathered)
+    acc.merge_vars(vars)
 }
 
-fn referred_id(var: &Node) -> Id {
-    let [api_version, group, version, kind, name, namespace] =
-        ["apiVersion", "group", "version", "kind", "name", "namespace"]
-            .map(|key| var.at("objref").map_or("", |reference| reference.text_at(key)));
-    let api_version = match api_version {
-        "" => path::child(group, version),
-        _ if api_version.contains('/') => api_version.into(),
-        _ => path::child(group, api_version),
+fn referred_id(var: &Node) -> ResId {
+    let field = |key| var.at("objref").map_or("", |reference| reference.text_at(key));
+    let api_version = match field("apiVersion") {
+        "" => path::child(field("group"), field("version")),
+        whole if whole.contains('/') => whole.into(),
+        version => path::child(field("group"), version),
     };
-    Id {
-        api_version: api_version.into(),
-        kind: kind.into(),
-        name: name.into(),
-        namespace: namespace.into(),
-        ..Id::default()
-    }
+    let [kind, name, namespace] = ["kind", "name", "namespace"].map(|key| field(key).into());
+    ResId { api_version: api_version.into(), kind, name, namespace, is_cluster_scoped: false }
 }
 
-pub fn absorb<'a>(vars: impl IntoIterator<Item = &'a Node>, gathered: &mut Gathered) -> Result {
-    for var in vars {
-        if let Some(first) = gathered.vars.insert(var.text_at("name").into(), var.clone()) {
-            return Err(fault!(var.span, "the var `{}` is already defined at {}", var.text_at("name"), first.span));
-        }
-    }
-    Ok(())
-}
-
-pub fn expand(gathered: &mut Gathered) -> Result {
-    if gathered.vars.is_empty() {
+pub fn expand(acc: &mut ResAccumulator) -> Result {
+    if acc.vars.is_empty() {
         return Ok(());
     }
-    let mut expander = Expander { values: values(gathered)?, usage: gathered.usage };
-    let config = gathered.config.clone();
-    gathered.edit_all(&[], |resource| {
-        let mut specs = config.table(Table::VarReference).iter();
-        specs.try_for_each(|spec| spec.apply(resource, Leaf::Existing, &mut |field| expander.field(field)))
+    let (values, config) = (values(acc)?, acc.config.clone());
+    acc.edit_all(&[], &mut |resource, usage| {
+        let (mut specs, mut expander) = (config.specs("varReference").iter(), Expander { values: &values, usage });
+        specs.try_for_each(|spec| resource.apply(spec, Leaf::Existing, &mut |field| expander.field(field)))
     })
 }
 
 /// The value of each var that has a scalar for one.
-fn values(gathered: &mut Gathered) -> Result<HashMap<EcoString, Scalar>> {
+fn values(acc: &mut ResAccumulator) -> Result<HashMap<EcoString, Scalar>> {
     let sources: HashMap<_, _> =
-        gathered.iter().flat_map(|(_, resource)| resource.var_names.iter().map(move |name| (name, resource))).collect();
-    let (mut values, mut secrets) = (HashMap::default(), crate::kustomize::SecretMarks::default());
-    for (name, var) in &gathered.vars {
+        acc.iter().flat_map(|(_, resource)| resource.var_names.iter().map(move |name| (name, resource))).collect();
+    let (mut values, mut secrets) = (HashMap::default(), SecretMarks::default());
+    for (name, var) in &acc.vars {
         let source = match sources.get(name) {
             Some(source) => source,
-            None if gathered.is_partial() => continue,
-            None => return Err(fault!(var.span, "no object fits the `objref` of the var `{name}`")),
+            None if acc.is_partial() => continue,
+            None => bail!(var.span, "no object fits the `objref` of the var `{name}`"),
         };
-        let written = shape::text_node(var, "fieldref.fieldPath").map_or("metadata.name", Node::text);
+        let written = var.filled_at("fieldref.fieldPath").map_or("metadata.name", Node::text);
         let path = FieldPath::new(written, var.span_at("fieldref.fieldPath"))?;
         let steps: Vec<String> = path.steps.iter().flat_map(|step| split_index(step)).collect();
         let value = path.look_up(source.node(), &steps)?;
@@ -90,7 +73,7 @@ fn values(gathered: &mut Gathered) -> Result<HashMap<EcoString, Scalar>> {
         values.extend(value.as_scalar().map(|scalar| (name.clone(), typed(scalar))));
         secrets.note_copy(value, source.is_secret_at(&steps));
     }
-    gathered.secrets.add(&secrets);
+    acc.output.secrets.add(&secrets);
     Ok(values)
 }
 
@@ -105,27 +88,23 @@ fn split_index(step: &str) -> Vec<String> {
 fn typed(scalar: &Scalar) -> Scalar {
     match scalar.kind {
         ScalarKind::Int | ScalarKind::Float | ScalarKind::Bool if scalar.style != Style::Untyped => {
-            Scalar::plain(json_form::canonical_text(scalar))
+            Scalar::plain(scalar.canonical_text())
         }
         _ => Scalar::string(scalar.text.clone()),
     }
 }
 
-struct Expander {
-    values: HashMap<EcoString, Scalar>,
-    usage: Usage,
+struct Expander<'a> {
+    values: &'a HashMap<EcoString, Scalar>,
+    usage: &'a mut Usage,
 }
 
-impl Expander {
+impl Expander<'_> {
     fn field(&mut self, field: &Node) -> Result<Option<Node>> {
         if let Some(item) = field.items().iter().find(|item| string(item).is_none()) {
-            return Err(fault!(item.span, "vars are expanded in this list, so each item must be a string; quote it"));
+            bail!(item.span, "vars are expanded in this list, so each item must be a string; quote it");
         }
-        if field.as_scalar().is_some() {
-            self.scalar(field)
-        } else {
-            edit::children(field, |_, child| self.scalar(child))
-        }
+        if field.as_scalar().is_some() { self.scalar(field) } else { edit::children(field, |_, it| self.scalar(it)) }
     }
 
     fn scalar(&mut self, node: &Node) -> Result<Option<Node>> {

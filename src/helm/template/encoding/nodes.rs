@@ -47,7 +47,7 @@ pub fn scalar_as_text(scalar: &Scalar) -> EcoString {
         (Some(flag), ..) => eco_format!("{flag}"),
         (_, Some(integer), _) => eco_format!("{integer}"),
         (.., Some(float)) if (float as f32).is_finite() => {
-            print::general((float as f32).to_string().parse().unwrap_or(float), None).into()
+            print::format_float((float as f32).to_string().parse().unwrap_or(float), None).into()
         }
         _ if scalar.kind == ScalarKind::Null => EcoString::new(),
         _ => scalar.text.clone(),

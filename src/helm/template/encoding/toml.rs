@@ -102,7 +102,7 @@ impl Writer<'_> {
             Value::Missing | Value::Nil => return Err(failure!("toml: cannot encode array with nil element")),
             Value::String(text) => self.budget.bytes(4 * text.len()).map(|()| self.out.push_str(&quoted(text)))?,
             Value::Float(number) if number.is_finite() => {
-                let text = print::general(*number, None);
+                let text = print::format_float(*number, None);
                 _ = write!(self.out, "{text}{}", if text.contains(['e', '.']) { "" } else { ".0" });
             }
             Value::List(_, items) => {

@@ -83,7 +83,7 @@ impl Writer<'_> {
             Value::Float(number) if !self.is_pretty && number.fract() == 0.0 && (-9.2e18..1.84e19).contains(number) => {
                 _ = write!(self.out, "{number}");
             }
-            Value::Float(number) => self.out.push_str(&print::general(*number, None)),
+            Value::Float(number) => self.out.push_str(&print::format_float(*number, None)),
             _ => self.out.push_str("null"),
         }
         Ok(())

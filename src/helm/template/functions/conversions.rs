@@ -54,18 +54,12 @@ pub fn from_json(call: Call) -> Result {
 
 pub fn from_yaml(call: Call) -> Result {
     call.budget().steps(16 + call.text(0).len())?;
-    let documents = manifest::parse(call.text(0), Span::start_of("")).map_err(|fault| match fault.is_past_a_limit {
+    let parsed = manifest::parse_within(call.text(0), Span::start_of(""), call.budget());
+    let documents = parsed.map_err(|fault| match fault.is_past_a_limit {
         true => Error::new(ErrorKind::Limit, fault.message),
         false => failure!("error converting YAML to JSON: yaml: line {}: {}", fault.span.line, fault.message),
     })?;
-    let Some(document) = documents.first() else { return Ok(Value::Nil) };
-    // Aliases may have made it far larger than its text.
-    if call.text(0).contains('*') {
-        let mut nodes = 0;
-        document.visit(&mut |_| nodes += 1);
-        call.budget().steps(4 * nodes)?;
-    }
-    Ok(encoding::from_node(document, Numbers::Floats))
+    Ok(documents.first().map_or(Value::Nil, |document| encoding::from_node(document, Numbers::Floats)))
 }
 
 pub fn as_map(value: Value, context: &str) -> Result {

@@ -19,6 +19,7 @@ use std::sync::LazyLock;
 
 use foldhash::HashMap;
 
+pub use self::paths::clean_segments;
 use super::error::failure;
 use super::{Budget, ListType, Machine, Map, MapType, Result, Value, encoding, print};
 

@@ -6,7 +6,7 @@ use super::builtin::RESERVED;
 use super::{Call, Table, function};
 use crate::helm::template::error::failure;
 use crate::helm::template::{Map, Result, Value};
-use crate::snapshot::path::file_name;
+use crate::snapshot::path::{clamp, file_name};
 
 const IN_USER: &AsciiSet = &RESERVED.remove(b'$').remove(b'&').remove(b'+').remove(b',').remove(b';').remove(b'=');
 const IN_PATH: &AsciiSet = &IN_USER.remove(b'/').remove(b':').remove(b'@');
@@ -33,25 +33,25 @@ pub const FUNCTIONS: Table = &[
     function("urlJoin", "m", join_url),
 ];
 
-fn clean(path: &str) -> String {
-    let (is_absolute, mut names) = (path.starts_with('/'), Vec::new());
-    for name in path.split('/').filter(|name| !matches!(*name, "" | ".")) {
-        match name {
-            ".." if is_absolute || names.last().is_some_and(|last| *last != "..") => _ = names.pop(),
-            _ => names.push(name),
+/// Go's `path.Clean` for a relative path: `..` stays only at the start.
+pub fn clean_segments<'a>(segments: impl Iterator<Item = &'a str>) -> Vec<&'a str> {
+    let mut kept = Vec::new();
+    for segment in segments {
+        match segment {
+            "" | "." => {}
+            ".." if kept.last().is_some_and(|last| *last != "..") => _ = kept.pop(),
+            _ => kept.push(segment),
         }
     }
-    [
-        if is_absolute {
-            "/"
-        } else if names.is_empty() {
-            "."
-        } else {
-            ""
-        },
-        &names.join("/"),
-    ]
-    .concat()
+    kept
+}
+
+fn clean(path: &str) -> String {
+    match clean_segments(path.split('/')).join("/") {
+        _ if path.starts_with('/') => format!("/{}", clamp(path)),
+        cleaned if cleaned.is_empty() => ".".into(),
+        cleaned => cleaned,
+    }
 }
 
 fn decoded(text: &str) -> Option<String> {

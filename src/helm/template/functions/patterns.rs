@@ -9,7 +9,7 @@ use regex::Regex;
 
 use super::{Call, Table, function};
 use crate::helm::template::error::failure;
-use crate::helm::template::{Budget, Error, ErrorKind, ListType, Result, Value};
+use crate::helm::template::{Error, ErrorKind, ListType, Result, Value};
 use crate::{go_regex, limits};
 
 /// Compiled patterns that a thread keeps.
@@ -18,9 +18,7 @@ const KEPT: usize = 256;
 const COMPILING: usize = 2_000;
 
 pub const FUNCTIONS: Table = &[
-    function("regexMatch", "ss", |it| {
-        Ok(compiled(it.text(0), it.budget())?.map_or(Ok(false), |_| is_match(it))?.into())
-    }),
+    function("regexMatch", "ss", |it| Ok(compiled(it.text(0), it)?.map_or(Ok(false), |_| is_match(it))?.into())),
     function("mustRegexMatch", "ss", |it| is_match(it).map(Value::Bool)),
     function("regexFind mustRegexFind", "ss", |it| {
         Ok(regex(it)?.find(it.text(1)).map_or("", |found| found.as_str()).into())
@@ -41,12 +39,14 @@ pub const FUNCTIONS: Table = &[
 ];
 
 /// `None` if Go refuses the pattern too.
-fn compiled(pattern: &str, budget: &Budget) -> Result<Option<Rc<Regex>>> {
+fn compiled(pattern: &str, call: Call) -> Result<Option<Rc<Regex>>> {
     thread_local! {
         static KNOWN: RefCell<HashMap<EcoString, Option<Rc<Regex>>>> = RefCell::default();
     }
     // The charge must not depend on what this thread has met before.
-    budget.steps(if budget.is_first_use(pattern) { COMPILING * (1 + pattern.len() / 4) } else { 16 })?;
+    let mut charged = call.machine.patterns.borrow_mut();
+    let is_new = !charged.contains(pattern) && charged.insert(pattern.into());
+    call.budget().steps(if is_new { COMPILING * (1 + pattern.len() / 4) } else { 16 })?;
     if let Some(known) = KNOWN.with_borrow(|known| known.get(pattern).cloned()) {
         return Ok(known);
     }
@@ -68,7 +68,7 @@ fn compiled(pattern: &str, budget: &Budget) -> Result<Option<Rc<Regex>>> {
 
 fn regex(call: Call) -> Result<Rc<Regex>> {
     call.budget().bytes(call.text(1).len().saturating_mul(1 + call.text(0).len() / 4))?;
-    compiled(call.text(0), call.budget())?.ok_or_else(|| failure!("error parsing regexp"))
+    compiled(call.text(0), call)?.ok_or_else(|| failure!("error parsing regexp"))
 }
 
 fn is_match(call: Call) -> Result<bool> {
@@ -113,7 +113,7 @@ fn split(call: Call) -> Result {
 }
 
 /// `*` and `?` stop at `/`, `**` does not, and `{a,b}` is a choice. `None` if it is malformed.
-pub fn glob(pattern: &str, budget: &Budget) -> Result<Option<Rc<Regex>>> {
+pub fn glob(pattern: &str, call: Call) -> Result<Option<Rc<Regex>>> {
     let (mut regex, mut characters) = (String::from("(?s)^"), pattern.chars().peekable());
     let (mut choices, mut is_in_class) = (0, false);
     while let Some(character) = characters.next() {
@@ -143,5 +143,5 @@ pub fn glob(pattern: &str, budget: &Budget) -> Result<Option<Rc<Regex>>> {
             _ => literal(character),
         };
     }
-    compiled(&(regex + "$"), budget)
+    compiled(&(regex + "$"), call)
 }

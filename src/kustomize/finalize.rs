@@ -1,10 +1,10 @@
-//! What happens once, at the top of a build.
+//! The steps of `krusty.Run` after the top kustomization: hashes, name references, vars, order and clean-up.
 
-use super::contents::Contents;
-use super::gathered::Gathered;
+use super::accumulator::ResAccumulator;
+use super::generator_cache::GeneratorCache;
 use super::resource::Resource;
-use super::transformers::{hash, name_references, sort, vars};
-use super::{Build, Result, build_metadata, edit, json_form};
+use super::transformers::{hash, name_references, vars};
+use super::{Build, Result, build_metadata, edit, sort};
 use crate::manifest::{self, Node};
 
 const LOCAL_CONFIG: &str = "config.kubernetes.io/local-config";
@@ -16,17 +16,17 @@ const INTERNAL_ANNOTATIONS: &str = "previousKinds previousNames previousNamespac
     allowKindChange refBy generatorBehavior needsHashSuffix path index seqindent id annotations-migration-resource-id \
     helm-generated";
 
-pub fn finish(kustomization: &Node, mut gathered: Gathered, contents: &Contents) -> Result<Build> {
-    hash::append(&mut gathered, contents)?;
-    name_references::follow(&mut gathered)?;
-    vars::expand(&mut gathered)?;
-    gathered.iter().try_for_each(|(_, resource)| check_identity(resource))?;
+pub fn finalize(kustomization: &Node, mut acc: ResAccumulator, cache: &GeneratorCache) -> Result<Build> {
+    hash::append(&mut acc, cache, kustomization.span)?;
+    name_references::follow(&mut acc)?;
+    vars::expand(&mut acc)?;
+    acc.iter().try_for_each(|(_, resource)| check_identity(resource))?;
     let is_local = |resource: &Resource| resource.object.annotation(LOCAL_CONFIG).is_some_and(|v| v.text() != "false");
-    for position in gathered.find(None, is_local) {
-        gathered.take(position);
+    for position in acc.find(None, kustomization.span, is_local)? {
+        acc.take(position);
     }
-    gathered.check_unique(None)?;
-    let mut resources = gathered.take_resources();
+    acc.check_unique(None)?;
+    let mut resources = acc.take_resources();
     sort::sort(&mut resources, kustomization.at("sortOptions"))?;
     let requests = kustomization.items_at("buildMetadata");
     let mut objects = Vec::with_capacity(resources.len());
@@ -34,12 +34,11 @@ pub fn finish(kustomization: &Node, mut gathered: Gathered, contents: &Contents)
         build_metadata::label(requests, &mut resource);
         let is_kept = |key: &str| !is_internal(key) && !build_metadata::is_unwanted(requests, key);
         edit::flatten_metadata(&mut resource.object.node, "annotations", is_kept);
-        resource.is_unsettled |= resource.node().at("metadata.annotations").and_then(json_form::odd_key).is_some();
-        resource.settle()?;
+        resource.needs_normalizing |= resource.node().at("metadata.annotations").and_then(edit::odd_key).is_some();
+        resource.normalize()?;
         objects.push(resource.object);
     }
-    let Gathered { deleted, unseen, secrets, unseen_values, charts, .. } = gathered;
-    Ok(Build { objects, deleted, unseen, secrets, unseen_values, charts })
+    Ok(Build { objects, ..acc.output })
 }
 
 /// A patch may have removed the kind or the name.

@@ -2,9 +2,9 @@
 
 use ecow::{EcoString, eco_format};
 
+use crate::kustomize::accumulator::ResAccumulator;
 use crate::kustomize::field_spec::{FieldSpec, Leaf};
-use crate::kustomize::gathered::Gathered;
-use crate::kustomize::resource::Id;
+use crate::kustomize::res_id::ResId;
 use crate::kustomize::{Result, edit};
 use crate::manifest::Node;
 
@@ -14,12 +14,12 @@ pub enum Affix {
     Suffix,
 }
 
-pub fn add(affix: Affix, value: &Node, specs: &[FieldSpec], gathered: &mut Gathered) -> Result {
+pub fn add(affix: Affix, value: &Node, specs: &[FieldSpec], acc: &mut ResAccumulator) -> Result {
     let text = EcoString::from(value.text());
-    let named = gathered.end() + gathered.unseen.len() + gathered.charts.len();
-    gathered.usage.add_bytes(text.len() * specs.len() * named, value.span)?;
-    let charts = gathered.charts.iter_mut().map(|chart| &mut chart.naming);
-    for naming in gathered.unseen.iter_mut().map(|unseen| &mut unseen.naming).chain(charts) {
+    let named = acc.end() + acc.output.unseen.len() + acc.output.charts.len();
+    acc.usage.add_bytes(text.len() * specs.len() * named, value.span)?;
+    let charts = acc.output.charts.iter_mut().map(|chart| &mut chart.naming);
+    for naming in acc.output.unseen.iter_mut().map(|unseen| &mut unseen.naming).chain(charts) {
         match affix {
             Affix::Prefix => naming.add_prefix(value),
             Affix::Suffix => naming.add_suffix(value),
@@ -32,23 +32,23 @@ pub fn add(affix: Affix, value: &Node, specs: &[FieldSpec], gathered: &mut Gathe
         };
         edit::set_scalar(old, edit::untyped(new, old.span), "a name")
     };
-    gathered.edit_all(&[value.span], |resource| {
-        let first = resource.first_id().clone();
-        for spec in specs.iter().filter(|spec| !keeps_its_name(&first) && spec.of.selects(&first)) {
+    acc.edit_all(&[value.span], &mut |resource, _| {
+        let original = resource.original_id().clone();
+        for spec in specs.iter().filter(|spec| !keeps_its_name(&original) && spec.gvk.selects(&original)) {
             if spec.path.text == "metadata/name" && !text.is_empty() {
-                resource.remember_id();
+                resource.store_previous_id();
                 match affix {
-                    Affix::Prefix => resource.past.prefixes.push(text.clone()),
-                    Affix::Suffix => resource.past.suffixes.push(text.clone()),
+                    Affix::Prefix => resource.build.prefixes.push(text.clone()),
+                    Affix::Suffix => resource.build.suffixes.push(text.clone()),
                 }
             }
-            spec.apply(resource, Leaf::Scalar(value.span), &mut extend)?;
+            resource.apply(spec, Leaf::Scalar(value.span), &mut extend)?;
         }
         Ok(())
     })
 }
 
-fn keeps_its_name(id: &Id) -> bool {
+fn keeps_its_name(id: &ResId) -> bool {
     matches!(
         (id.kind.as_str(), id.group()),
         ("CustomResourceDefinition" | "Namespace", _) | ("APIService", "apiregistration.k8s.io")

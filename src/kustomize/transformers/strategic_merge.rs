@@ -1,10 +1,11 @@
-//! The strategic merge patch, as kustomize does it: it walks the whole object, patched or not.
+//! The strategic merge patch, as kyaml's `merge2` does it: it walks the whole object, patched or not.
 
-use ecow::EcoVec;
+use std::mem::discriminant;
+
 use foldhash::HashMap;
 
 use super::merge_list;
-use crate::kustomize::schema::{Part, Schema};
+use crate::kustomize::schema::{FieldSchema, Schema};
 use crate::kustomize::{Result, edit};
 use crate::manifest::{Field, Map, Node, Value};
 
@@ -38,7 +39,12 @@ pub fn merge(object: &Node, patch: &Node, schema: &Schema) -> Result<Node> {
 
 /// What a field becomes, or `None` if it goes. A new value is walked too, as a patch of itself,
 /// which is how its own nulls and directives take effect.
-pub fn walk(old: Option<&Node>, patch: Option<&Node>, part: Option<Part>, schema: &Schema) -> Result<Option<Node>> {
+pub fn walk(
+    old: Option<&Node>,
+    patch: Option<&Node>,
+    part: Option<FieldSchema>,
+    schema: &Schema,
+) -> Result<Option<Node>> {
     if patch.is_some_and(Node::is_null) {
         return Ok(None);
     }
@@ -47,16 +53,8 @@ pub fn walk(old: Option<&Node>, patch: Option<&Node>, part: Option<Part>, schema
         // A written `null` stays, and a key with no value goes.
         return Ok(old.filter(|old| !edit::raw_text(old).is_empty()).cloned());
     };
-    if let Some(patch) =
-        patch.filter(|patch| std::mem::discriminant(&patch.value) != std::mem::discriminant(&first.value))
-    {
-        return Err(fault!(
-            patch.span,
-            "the patch has {} here, where {} has {}",
-            sort_of(patch),
-            first.span,
-            sort_of(first)
-        ));
+    if let Some(patch) = patch.filter(|patch| discriminant(&patch.value) != discriminant(&first.value)) {
+        bail!(patch.span, "the patch has {} here, where {} has {}", kind_of(patch), first.span, kind_of(first));
     }
     match first.value {
         Value::Scalar(_) => Ok(Some(match (old, patch) {
@@ -74,7 +72,7 @@ pub fn walk(old: Option<&Node>, patch: Option<&Node>, part: Option<Part>, schema
     }
 }
 
-fn sort_of(node: &Node) -> &'static str {
+fn kind_of(node: &Node) -> &'static str {
     match node.value {
         Value::Scalar(_) => "a single value",
         Value::Seq(_) => "a list",
@@ -82,7 +80,12 @@ fn sort_of(node: &Node) -> &'static str {
     }
 }
 
-fn mapping(old: Option<&Node>, patch: Option<&Node>, part: Option<Part>, schema: &Schema) -> Result<Option<Node>> {
+fn mapping(
+    old: Option<&Node>,
+    patch: Option<&Node>,
+    part: Option<FieldSchema>,
+    schema: &Schema,
+) -> Result<Option<Node>> {
     let directive = match patch.map(Directive::of).transpose() {
         Err(_) if old.is_none() => None,
         directive => directive?.flatten(),
@@ -115,9 +118,5 @@ fn mapping(old: Option<&Node>, patch: Option<&Node>, part: Option<Part>, schema:
     }
     let is_unchanged = fields.len() == base.fields().len()
         && fields.iter().zip(base.fields()).all(|(new, old)| new.key == old.key && edit::is_same(&new.node, &old.node));
-    Ok(Some(if is_unchanged {
-        base.clone()
-    } else {
-        Node { value: Value::Map(Map(EcoVec::from(fields))), span: base.span }
-    }))
+    Ok(Some(if is_unchanged { base.clone() } else { Node { value: Value::Map(Map(fields.into())), span: base.span } }))
 }

@@ -1,37 +1,36 @@
 //! What becomes of YAML when kustomize turns it into JSON, as it does to patch, hash or print it.
 
-use ecow::{EcoString, eco_format};
-use foldhash::HashSet;
+use ecow::EcoString;
 
-use super::{Result, edit};
+use super::Result;
+use super::edit::{self, odd_key};
+use crate::helm::template::format_float;
 use crate::limits;
 use crate::manifest::{self, Field, Node, Scalar, ScalarKind, Span, Style};
-use crate::meter::{self, cost};
 
-/// What one walk over a tree tells.
+/// Facts about a tree, collected in one walk.
 #[derive(Clone, Copy, Default)]
-pub struct Survey {
+pub struct NodeStats {
     /// Roughly its bytes as text.
     pub size: usize,
     pub depth: usize,
-    /// Whether [`settle`] would change or refuse it.
-    pub is_unsettled: bool,
+    /// Whether [`normalize`] would change or refuse it.
+    pub needs_normalizing: bool,
     pub has_only_strings: bool,
 }
 
-impl Survey {
+impl NodeStats {
     pub fn of(node: &Node) -> Self {
-        let mut survey = Self { has_only_strings: true, ..Self::default() };
-        survey.add(node, 0);
-        survey
+        let mut stats = Self { has_only_strings: true, ..Self::default() };
+        stats.add(node, 0);
+        stats
     }
 
     fn add(&mut self, node: &Node, depth: usize) {
-        meter::add(cost::LOOK);
         self.size += 8 + edit::raw_text(node).len();
         self.depth = self.depth.max(depth);
         self.has_only_strings &= node.as_scalar().is_none_or(|scalar| scalar.kind == ScalarKind::String);
-        self.is_unsettled |= match node.as_scalar() {
+        self.needs_normalizing |= match node.as_scalar() {
             Some(scalar) => flaw(scalar).is_some() || rewritten(scalar).is_some(),
             None => odd_key(node).is_some(),
         };
@@ -44,12 +43,9 @@ impl Survey {
 
     /// Refuses to put the tree `levels` deep into an object if that passes the limit on nesting.
     pub fn check_depth(&self, levels: usize, span: Span) -> Result {
-        if self.depth + levels > limits::YAML_DEPTH {
-            return Err(past_limit!(
-                span,
-                "this nests an object deeper than the limit of {} levels",
-                limits::YAML_DEPTH
-            ));
+        let limit = limits::YAML_DEPTH;
+        if self.depth + levels > limit {
+            return Err(past_limit!(span, "this nests an object deeper than the limit of {limit} levels"));
         }
         Ok(())
     }
@@ -72,19 +68,7 @@ pub fn join_annotations(object: &mut Node) {
     }
 }
 
-/// A field whose key is no string, or is there twice.
-pub fn odd_key(node: &Node) -> Option<&Field> {
-    let fields = node.fields();
-    let mut seen = HashSet::default();
-    let mut is_repeat = |index: usize| match fields.len() {
-        0..16 => fields[..index].iter().any(|earlier| earlier.key == fields[index].key),
-        _ => !seen.insert(&fields[index].key),
-    };
-    (0..fields.len())
-        .find(|index| fields[*index].key_kind != ScalarKind::String || is_repeat(*index))
-        .map(|at| &fields[at])
-}
-
+/// Why a scalar cannot become JSON.
 fn flaw(scalar: &Scalar) -> Option<&'static str> {
     match scalar.kind {
         ScalarKind::String => None,
@@ -97,7 +81,7 @@ fn flaw(scalar: &Scalar) -> Option<&'static str> {
     }
 }
 
-/// The string that `scalar` turns into on the way, if it is not itself.
+/// The string that `scalar` comes back as, if the trip changes it.
 fn rewritten(scalar: &Scalar) -> Option<String> {
     match (scalar.kind, scalar.style) {
         (ScalarKind::String, Style::Folded) => refolded(&scalar.text),
@@ -111,7 +95,6 @@ fn rewritten(scalar: &Scalar) -> Option<String> {
 /// The other text that a `>` scalar has once Go has written it and read it back. Go decides whether a
 /// line's end needs doubling by the start of the text, where it should go by that of the next line.
 fn refolded(text: &str) -> Option<String> {
-    meter::add(cost::conversion(text.len()));
     let is_special = |c: char| (c.is_control() && !matches!(c, '\n' | '\t')) || c == '\u{feff}' || c > '\u{fffd}';
     let is_written_in_quotes = text.ends_with(' ') || text.contains(" \n") || text.contains(is_special);
     let is_folded = |line: &str| !line.is_empty() && !line.starts_with([' ', '\t']);
@@ -129,8 +112,8 @@ fn refolded(text: &str) -> Option<String> {
     Some(result + rest).filter(|result| result != text && !is_written_in_quotes)
 }
 
-/// Spells out dates, refolds text, and refuses what JSON cannot hold.
-pub fn settle(node: &Node) -> Result<Option<Node>> {
+/// The tree after a trip through JSON: dates are RFC 3339 strings, and `>` text is refolded.
+pub fn normalize(node: &Node) -> Result<Option<Node>> {
     match (node.as_scalar(), odd_key(node)) {
         (Some(scalar), _) => match flaw(scalar) {
             Some(flaw) => Err(fault!(node.span, "{flaw}")),
@@ -139,11 +122,10 @@ pub fn settle(node: &Node) -> Result<Option<Node>> {
         (_, Some(field)) if field.key_kind == ScalarKind::String => {
             Err(fault!(field.node.span, "the key `{}` is there twice", field.key))
         }
-        (_, Some(field)) => Err(fault!(
-            field.node.span,
-            "kustomize takes this key for a number, a boolean or a date, and needs a string"
-        )),
-        _ => edit::children(node, |_, child| settle(child)),
+        (_, Some(Field { node, .. })) => {
+            bail!(node.span, "kustomize takes this key for a number, a boolean or a date, and needs a string")
+        }
+        _ => edit::children(node, |_, child| normalize(child)),
     }
 }
 
@@ -155,33 +137,13 @@ pub fn restyle(node: &Node) -> Result<Option<Node>> {
             let is_misread = ScalarKind::of(&scalar.text) != ScalarKind::String || manifest::needs_quotes(&scalar.text);
             Scalar { style: if is_misread { Style::Quoted } else { Style::Plain }, ..scalar.clone() }
         }
-        (_, Some(number)) => Scalar::plain(go_float(number)),
-        _ => Scalar::plain(canonical_text(scalar)),
+        (_, Some(number)) => Scalar::plain(format_float(number, None)),
+        _ => Scalar::plain(scalar.canonical_text()),
     };
     Ok((new.style != scalar.style || new.text != scalar.text).then(|| Node::scalar(new, node.span)))
 }
 
-/// Go's shortest form, which has an exponent from a million on.
-pub fn go_float(number: f64) -> EcoString {
-    let scientific = format!("{number:e}");
-    match scientific.split_once('e').and_then(|(digits, power)| Some((digits, power.parse::<i32>().ok()?))) {
-        Some((digits, power)) if !(-4..6).contains(&power) => eco_format!("{digits}e{power:+03}"),
-        _ => eco_format!("{number}"),
-    }
-}
-
-/// The value of a scalar as text: `0x10` is `16`.
-pub fn canonical_text(scalar: &Scalar) -> EcoString {
-    match (scalar.as_bool(), scalar.as_int(), scalar.as_float()) {
-        _ if scalar.kind == ScalarKind::Null => "null".into(),
-        (Some(flag), ..) => eco_format!("{flag}"),
-        (_, Some(int), _) => eco_format!("{int}"),
-        (.., Some(float)) => eco_format!("{float}"),
-        _ => scalar.text.clone(),
-    }
-}
-
 /// A key of a file that is read as YAML 1.1 and then turned into JSON.
 pub fn yaml_1_1_key(field: &Field) -> EcoString {
-    canonical_text(&Scalar { text: field.key.clone(), kind: field.key_kind, style: Style::Plain })
+    Scalar { text: field.key.clone(), kind: field.key_kind, style: Style::Plain }.canonical_text()
 }

@@ -5,9 +5,9 @@ use std::sync::LazyLock;
 use ecow::EcoString;
 use foldhash::HashMap;
 
-use crate::kustomize::field_spec::Type;
-use crate::kustomize::resource::Resource;
-use crate::kustomize::{Result, tables};
+use super::res_id::Gvk;
+use super::resource::Resource;
+use super::{Result, tables};
 use crate::manifest::Node;
 
 /// Kinds that come first rank below 0, and those that come last above.
@@ -38,8 +38,8 @@ fn or<'a>(text: &'a str, stand_in: &'a str) -> &'a str {
     if text.is_empty() { stand_in } else { text }
 }
 
-pub fn type_key(of: &Type) -> (isize, String) {
-    LEGACY.key(&of.group, &of.version, &of.kind)
+pub fn gvk_key(gvk: &Gvk) -> (isize, String) {
+    LEGACY.key(&gvk.group, &gvk.version, &gvk.kind)
 }
 
 pub fn sort(resources: &mut [Resource], options: Option<&Node>) -> Result {
@@ -47,10 +47,8 @@ pub fn sort(resources: &mut [Resource], options: Option<&Node>) -> Result {
     match (options.map(|options| (options.text_at("order"), options.span)), custom) {
         (None | Some(("legacy", _)), _) => {}
         (Some(("fifo", _)), None) => return Ok(()),
-        (Some(("fifo", _)), Some(custom)) => {
-            return Err(fault!(custom.span, "`legacySortOptions` needs `order: legacy`"));
-        }
-        (Some((_, span)), _) => return Err(fault!(span, "`sortOptions.order` must be fifo or legacy")),
+        (Some(("fifo", _)), Some(custom)) => bail!(custom.span, "`legacySortOptions` needs `order: legacy`"),
+        (Some((_, span)), _) => bail!(span, "`sortOptions.order` must be fifo or legacy"),
     }
     let custom = custom.map(|custom| {
         let mut ranks = Ranks::default();

@@ -1,12 +1,12 @@
 //! What a build takes from its caller, and what it gives back.
 
-use ecow::{EcoString, eco_format};
+use ecow::EcoString;
 
-use super::{Reason, Unseen};
+use super::unseen::{Naming, Reason, Unseen};
 use crate::manifest::{Fault, Node, Object, Span};
 use crate::snapshot::{Files, Snapshot};
 
-/// What a build gives.
+/// The result of `kustomize build`.
 #[derive(Clone, Debug, Default)]
 pub struct Build {
     pub objects: Vec<Object>,
@@ -28,7 +28,7 @@ pub struct SecretMarks {
     pub taken: Vec<Node>,
     /// What may have been put into one: a chart's values, or what a replacement or a var copied.
     pub inputs: Vec<Node>,
-    /// Texts, each with what a template's function made of it.
+    /// Pairs of a text and what a template function derived from it, such as its base64.
     pub forms: Vec<(EcoString, EcoString)>,
 }
 
@@ -56,20 +56,6 @@ pub struct SeenChart {
     pub replay: Option<std::sync::Arc<crate::helm::Replay>>,
 }
 
-/// What is done to the names of an unseen input's objects. When this changes, they become other objects.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Naming {
-    pub namespace: EcoString,
-    pub prefix: EcoString,
-    pub suffix: EcoString,
-    /// The release that a chart names its objects after, if it does.
-    pub release: EcoString,
-    /// Stands for what a generator selects, and differs when that may be less.
-    pub selection: EcoString,
-    /// The lines that all this comes from, innermost first.
-    pub set_by: Vec<Span>,
-}
-
 impl Build {
     pub fn append(&mut self, mut other: Self) {
         self.objects.append(&mut other.objects);
@@ -91,42 +77,6 @@ impl Build {
     }
 }
 
-impl Naming {
-    /// That of a chart with these values.
-    pub fn of_release(namespace: Option<&Node>, release: Option<&Node>, values: Option<&Node>) -> Self {
-        let mut naming = Self::default();
-        namespace.inspect(|value| naming.set_namespace(value));
-        let has_fixed_names = values.is_some_and(|values| values.at("fullnameOverride").is_some());
-        if let Some(release) = release.filter(|_| !has_fixed_names) {
-            naming.release = release.text().into();
-            naming.set_by.push(release.span);
-        }
-        naming
-    }
-
-    pub fn set_namespace(&mut self, value: &Node) {
-        self.namespace = value.text().into();
-        self.set_by.push(value.span);
-    }
-
-    pub fn add_prefix(&mut self, value: &Node) {
-        self.prefix = eco_format!("{}{}", value.text(), self.prefix);
-        self.set_by.push(value.span);
-    }
-
-    pub fn add_suffix(&mut self, value: &Node) {
-        self.suffix.push_str(value.text());
-        self.set_by.push(value.span);
-    }
-
-    pub fn gives_the_same_ids(&self, other: &Self) -> bool {
-        let is_same_release = self.release == other.release || self.release.is_empty() || other.release.is_empty();
-        is_same_release
-            && self.selection == other.selection
-            && (&self.namespace, &self.prefix, &self.suffix) == (&other.namespace, &other.prefix, &other.suffix)
-    }
-}
-
 /// How the caller's kustomize is set up.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Options {
@@ -138,7 +88,7 @@ pub struct Options {
     pub plugins: bool,
 }
 
-/// What lies beyond the files. An `Err` is the reason why it stays unseen.
+/// Supplies remote resources and renders Helm charts. An `Err` is the reason why one stays unseen.
 pub trait Outside: Send + Sync {
     /// The tree that holds a remote resource, and the path of the file or directory in it.
     fn remote(&self, url: &str) -> Result<(Snapshot, String), Reason>;

@@ -1,95 +1,52 @@
-//! All that a kustomization has gathered so far, and the limits on it.
+//! kustomize's `ResAccumulator`: the resources, vars and transformer config that a kustomization has collected.
 
 use std::collections::BTreeMap;
 
 use ecow::{EcoString, EcoVec};
 use foldhash::{HashMap, HashMapExt};
 
-use super::config::Configured;
-use super::resource::{Id, Resource};
+use super::res_id::ResId;
+use super::resource::Resource;
 use super::schema::Schema;
-use super::{Result, Unseen};
+use super::transformer_config::ActiveConfig;
+use super::usage::{EDIT_STEPS, Usage};
+use super::{Build, Result, tables};
 use crate::limits;
-use crate::manifest::{Node, Object, Span};
-use crate::meter::{self, cost};
+use crate::manifest::{Node, Span};
 
-/// Up to this many objects, looking through them beats an index.
+/// Up to this many objects, a scan is faster than an index.
 const FEW: usize = 32;
-/// Roughly the bytes that one more copy of a resource, or one more id in its past, takes up.
+/// Roughly the bytes that one more copy of a resource, or one more previous id, takes up.
 const BOOKKEEPING: usize = 256;
 
-#[derive(Clone, Default)]
-pub struct Gathered {
+type Change<'a> = &'a mut dyn FnMut(&mut Resource, &mut Usage) -> Result;
+
+#[derive(Default)]
+pub struct ResAccumulator {
     /// A deleted resource leaves a hole, so that positions stay valid.
     slots: Vec<Option<Resource>>,
     /// The positions of the resources that have or had each name.
     by_name: Option<HashMap<EcoString, Vec<usize>>>,
     may_have_duplicates: bool,
-    pub deleted: Vec<(Object, Span)>,
-    pub unseen: Vec<Unseen>,
-    pub secrets: super::SecretMarks,
-    pub unseen_values: Vec<(EcoString, Node)>,
-    pub charts: Vec<super::SeenChart>,
-    pub config: Configured,
+    /// All of the result but its `objects`.
+    pub output: Build,
+    pub config: ActiveConfig,
     pub schema: Schema,
     pub vars: BTreeMap<EcoString, Node>,
     pub usage: Usage,
-    /// A base's steps do not count for those who include it, since it is built once.
-    steps: usize,
     /// The directories that were entered, for finding cycles.
     pub directories: Vec<EcoString>,
     pub has_charts: bool,
 }
 
-#[derive(Clone, Copy, Default)]
-pub struct Usage {
-    pub kustomizations: usize,
-    pub depth: usize,
-    pub bytes: usize,
-    pub generated_bytes: usize,
-}
-
-impl Usage {
-    pub fn add(&mut self, more: Self, span: Span) -> Result {
-        self.kustomizations += more.kustomizations;
-        self.depth = self.depth.max(more.depth);
-        self.bytes = self.bytes.saturating_add(more.bytes);
-        self.generated_bytes += more.generated_bytes;
-        let passed = [
-            (self.kustomizations, limits::BUILD_KUSTOMIZATIONS, "kustomizations"),
-            (self.bytes >> 20, limits::BUILD_BYTES >> 20, "MiB of objects"),
-            (self.generated_bytes >> 20, limits::GENERATED_BYTES >> 20, "MiB of generated data"),
-        ];
-        match passed.into_iter().find(|(used, limit, _)| used > limit) {
-            Some((_, limit, unit)) => Err(past_limit!(span, "the build grows past the limit of {limit} {unit}")),
-            None => Ok(()),
-        }
+impl ResAccumulator {
+    pub fn new(schema: Schema, usage: Usage) -> Self {
+        Self { schema, usage, ..Self::default() }
     }
 
-    pub fn add_bytes(&mut self, bytes: usize, span: Span) -> Result {
-        self.add(Self { bytes, ..Self::default() }, span)
-    }
-}
-
-impl Gathered {
-    /// Whether a missing target may be among the things that could not be read.
+    /// Whether a missing target may be among the inputs that could not be read.
     pub fn is_partial(&self) -> bool {
-        !self.unseen.is_empty()
-    }
-
-    /// Steps that the next [`Self::spend`] judges.
-    pub fn count(&mut self, steps: usize) {
-        self.steps += steps;
-        meter::add(steps);
-    }
-
-    /// Refuses to go on with the line `span` once the steps are used up.
-    pub fn spend(&mut self, steps: usize, span: Span) -> Result {
-        self.count(steps);
-        if self.steps > limits::BUILD_STEPS {
-            return Err(past_limit!(span, "the build takes more than the limit of {} steps", limits::BUILD_STEPS));
-        }
-        Ok(())
+        !self.output.unseen.is_empty()
     }
 
     /// The position that the next resource will take.
@@ -125,7 +82,6 @@ impl Gathered {
             return Err(past_limit!(span, "the build grows past the limit of {} objects", limits::OWNER_OBJECTS));
         }
         self.usage.add_bytes(resource.size + BOOKKEEPING, span)?;
-        meter::add(cost::EDIT / 4);
         resource.id = self.schema.scoped(resource.id);
         if let Some(by_name) = &mut self.by_name {
             index(by_name, &resource, self.slots.len());
@@ -139,12 +95,48 @@ impl Gathered {
         self.slots.get_mut(position)?.take()
     }
 
-    /// The positions of the resources that pass `test`. A `name` that they must have or have had
-    /// spares looking at the others.
-    pub fn find(&mut self, name: Option<&str>, mut test: impl FnMut(&Resource) -> bool) -> Vec<usize> {
+    /// Runs `add`, and notes that all it added was included by the line `entry`.
+    pub fn include(&mut self, entry: Span, add: impl FnOnce(&mut Self) -> Result) -> Result {
+        let (resources, deleted, unseen) = (self.end(), self.output.deleted.len(), self.output.unseen.len());
+        add(self)?;
+        let limit = limits::OWNER_OBJECTS;
+        if self.output.deleted.len() + self.output.unseen.len() > limit {
+            return Err(past_limit!(entry, "the build passes the limit of {limit} deleted or unseen objects"));
+        }
+        self.since(resources).for_each(|resource| resource.object.provenance.included_by.push(entry));
+        self.output.deleted[deleted..].iter_mut().for_each(|(object, _)| object.provenance.included_by.push(entry));
+        self.output.unseen[unseen..].iter_mut().for_each(|unseen| unseen.included_by.push(entry));
+        Ok(())
+    }
+
+    /// Takes `schema` for the rest of the build, unless an earlier `openapi` field has set one.
+    pub fn set_schema(&mut self, schema: &Schema) -> Result {
+        if self.schema != Schema::Unset || *schema == Schema::Unset {
+            return Ok(());
+        }
+        let has_unknown_kind = self.iter().any(|(_, it)| tables::kind(&it.id.api_version, &it.id.kind).is_none());
+        self.schema = schema.clone();
+        if let Schema::Custom { keeps_built_in, .. } = &mut self.schema {
+            *keeps_built_in |= has_unknown_kind;
+        }
+        // An empty edit reads each id again, with its new scope.
+        self.edit_all(&[], &mut |_, _| Ok(()))
+    }
+
+    pub fn merge_vars<'a>(&mut self, vars: impl IntoIterator<Item = &'a Node>) -> Result {
+        for var in vars {
+            if let Some(first) = self.vars.insert(var.text_at("name").into(), var.clone()) {
+                bail!(var.span, "the var `{}` is already defined at {}", var.text_at("name"), first.span);
+            }
+        }
+        Ok(())
+    }
+
+    /// The positions of the resources that pass `test`. With a `name`, only those that have or had it need be tested.
+    pub fn find(&mut self, name: Option<&str>, span: Span, test: impl Fn(&Resource) -> bool) -> Result<Vec<usize>> {
         let Some(name) = name.filter(|_| self.slots.len() > FEW) else {
-            self.count(cost::LOOK * self.slots.len());
-            return self.iter().filter(|(_, resource)| test(resource)).map(|(position, _)| position).collect();
+            self.usage.spend(self.slots.len(), span)?;
+            return Ok(self.iter().filter(|(_, resource)| test(resource)).map(|(position, _)| position).collect());
         };
         if self.by_name.is_none() {
             let mut by_name = HashMap::with_capacity(self.slots.len());
@@ -152,27 +144,27 @@ impl Gathered {
             self.by_name = Some(by_name);
         }
         let named = self.by_name.iter().filter_map(|by_name| by_name.get(name)).flatten();
-        named.copied().filter(|position| self.get(*position).is_some_and(&mut test)).collect()
+        Ok(named.copied().filter(|position| self.get(*position).is_some_and(&test)).collect())
     }
 
     /// The positions of the resources that have or had `id`.
-    pub fn find_by_id(&mut self, id: &Id) -> Vec<usize> {
+    pub fn find_by_id(&mut self, id: &ResId, span: Span) -> Result<Vec<usize>> {
         let id = self.schema.scoped(id.clone());
-        self.find(Some(&id.name), |resource| resource.ids().any(|other| other.key() == id.key()))
+        self.find(Some(&id.name), span, |resource| resource.ids().any(|other| other.key() == id.key()))
     }
 
-    /// Changes one resource. If that writes its kind, name or namespace, blame learns of `causes`
-    /// and of the lines that the new values come from.
-    pub fn edit(&mut self, position: usize, causes: &[Span], change: impl FnOnce(&mut Resource) -> Result) -> Result {
-        causes.first().map_or(Ok(()), |cause| self.spend(cost::EDIT, *cause))?;
+    /// Changes one resource. If that writes its kind, name or namespace, `causes` and the lines of the new values
+    /// are added to its provenance.
+    pub fn edit(&mut self, position: usize, causes: &[Span], change: Change) -> Result {
+        causes.first().map_or(Ok(()), |cause| self.usage.spend(EDIT_STEPS, *cause))?;
         let Some(Some(resource)) = self.slots.get_mut(position) else { return Ok(()) };
-        let (before, past_ids) = (naming_lines(resource.node()), resource.past.ids.len());
-        change(resource)?;
-        if let Some(cause) = causes.first().filter(|_| resource.past.ids.len() > past_ids) {
+        let (before, previous_ids) = (naming_lines(resource.node()), resource.build.previous_ids.len());
+        change(resource, &mut self.usage)?;
+        if let Some(cause) = causes.first().filter(|_| resource.build.previous_ids.len() > previous_ids) {
             self.usage.add_bytes(BOOKKEEPING + 2 * resource.id.name.len(), *cause)?;
         }
-        resource.twins.spread(&mut resource.object.node);
-        let (id, after) = (self.schema.scoped(Id::of(resource.node())), naming_lines(resource.node()));
+        resource.shared_labels.spread(&mut resource.object.node);
+        let (id, after) = (self.schema.scoped(ResId::of(resource.node())), naming_lines(resource.node()));
         if id == resource.id && before == after {
             return Ok(());
         }
@@ -183,7 +175,7 @@ impl Gathered {
             }
         }
         if id.api_version != resource.id.api_version {
-            resource.past.ids.make_mut().iter_mut().for_each(|past| past.api_version = id.api_version.clone());
+            resource.build.previous_ids.make_mut().iter_mut().for_each(|old| old.api_version = id.api_version.clone());
         }
         self.may_have_duplicates |= id != resource.id;
         resource.id = id;
@@ -193,8 +185,8 @@ impl Gathered {
         Ok(())
     }
 
-    pub fn edit_all(&mut self, causes: &[Span], mut change: impl FnMut(&mut Resource) -> Result) -> Result {
-        (0..self.end()).try_for_each(|position| self.edit(position, causes, &mut change))
+    pub fn edit_all(&mut self, causes: &[Span], change: Change) -> Result {
+        (0..self.end()).try_for_each(|position| self.edit(position, causes, change))
     }
 
     /// Refuses two resources with one id, at `span` or else at the line that brought in the second.
@@ -211,7 +203,7 @@ impl Gathered {
                     (first, second) if first == second => format!("{first} is included twice"),
                     (first, second) => format!("from {first} and from {second}"),
                 };
-                return Err(fault!(span, "the build has {} twice: {places}", resource.id));
+                bail!(span, "the build has {} twice: {places}", resource.id);
             }
         }
         Ok(())
