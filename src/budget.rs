@@ -6,7 +6,7 @@ use std::marker::PhantomData;
 use crate::limits;
 
 /// Copying this many bytes of text is one step.
-const STEP_BYTES: usize = 16;
+pub const STEP_BYTES: usize = 16;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Exceeded {

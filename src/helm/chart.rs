@@ -1,5 +1,6 @@
 //! A chart in memory, with the charts that it depends on.
 
+use std::borrow::Cow;
 use std::sync::{Arc, LazyLock, OnceLock};
 
 use ecow::EcoString;
@@ -21,7 +22,7 @@ pub struct Chart {
     pub subcharts: Vec<Self>,
     /// Where it is in the tree that it came from, unless it was packaged.
     pub directory: Option<String>,
-    /// It takes the place of a dependency that cannot be read, whatever version is asked for. The number is the caller's.
+    /// Set if this is an empty placeholder for a dependency that cannot be read. The number is the caller's own.
     pub stand_in: Option<usize>,
     pub(super) schema: Option<Schema>,
 }
@@ -85,10 +86,12 @@ impl File {
     }
 
     pub(super) fn template(&self) -> Option<&template::Result<Template>> {
-        Some(self.parsed.as_ref()?.get_or_init(|| match str::from_utf8(&self.bytes) {
-            Ok(text) => Template::parse(text, *DIALECT),
-            Err(_) => Template::parse(&String::from_utf8_lossy(&self.bytes), *DIALECT),
-        }))
+        Some(self.parsed.as_ref()?.get_or_init(|| Template::parse(&self.text(), *DIALECT)))
+    }
+
+    pub(super) fn text(&self) -> Cow<'_, str> {
+        // `from_utf8` is several times faster on valid text.
+        str::from_utf8(&self.bytes).map_or_else(|_| String::from_utf8_lossy(&self.bytes), Cow::from)
     }
 
     pub fn is_crd(&self) -> bool {

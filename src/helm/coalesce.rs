@@ -1,5 +1,5 @@
-//! Lays a release's values over the defaults of a chart and its subcharts. Maps are shared where Helm shares them,
-//! since a subchart's default for a nested global can be seen by its siblings.
+//! Helm's `CoalesceValues`: lays a release's values over the defaults of a chart and its subcharts. Maps are shared
+//! where Helm shares them, since a subchart's default for a nested global can be seen by its siblings.
 
 use ecow::{EcoString, eco_format};
 
@@ -22,11 +22,11 @@ pub fn coalesce(chart: &Instance, values: &Map, nulls: Nulls, budget: &Budget) -
         match (values.get(key), default) {
             (Some(Value::Nil), _) if nulls == Nulls::Remove => values.remove(key),
             (Some(Value::Map(_, given)), Value::Map(_, default)) => {
-                tables(&given, cleaned(default, inner), inner, budget, 0)?
+                coalesce_tables(&given, drop_nulls(default, inner), inner, budget, 0)?
             }
             (None, Value::Nil) if nulls == Nulls::Remove => {}
             (None, _) => {
-                default.as_map().inspect(|map| _ = cleaned(map, nulls));
+                default.as_map().inspect(|map| _ = drop_nulls(map, nulls));
                 values.set(key, default.clone());
             }
             _ => {}
@@ -42,24 +42,24 @@ pub fn coalesce(chart: &Instance, values: &Map, nulls: Nulls, budget: &Budget) -
             }
         };
         values.set(subchart.name, own.clone().into());
-        globals(&own, values, budget)?;
+        coalesce_globals(&own, values, budget)?;
         coalesce(subchart, &own, nulls, budget)?;
     }
     Ok(())
 }
 
-fn cleaned(map: &Map, nulls: Nulls) -> &Map {
+fn drop_nulls(map: &Map, nulls: Nulls) -> &Map {
     if nulls == Nulls::Remove {
         map.retain(|(_, value)| {
-            value.as_map().inspect(|map| _ = cleaned(map, nulls));
+            value.as_map().inspect(|map| _ = drop_nulls(map, nulls));
             !value.is_nil()
         });
     }
     map
 }
 
-/// Fills `strong` with what only `weak` has.
-pub fn tables(strong: &Map, weak: &Map, nulls: Nulls, budget: &Budget, depth: usize) -> Result<()> {
+/// `coalesceTablesFullKey`: fills `strong` with what only `weak` has.
+pub fn coalesce_tables(strong: &Map, weak: &Map, nulls: Nulls, budget: &Budget, depth: usize) -> Result<()> {
     if strong.is(weak) {
         return Ok(());
     }
@@ -72,7 +72,9 @@ pub fn tables(strong: &Map, weak: &Map, nulls: Nulls, budget: &Budget, depth: us
         match (strong.get(&key), &default) {
             (None, _) => strong.set(&key, default),
             (Some(Value::Nil), _) if nulls == Nulls::Remove && !default.is_nil() => strong.remove(&key),
-            (Some(Value::Map(_, given)), Value::Map(_, default)) => tables(&given, default, nulls, budget, depth)?,
+            (Some(Value::Map(_, given)), Value::Map(_, default)) => {
+                coalesce_tables(&given, default, nulls, budget, depth)?
+            }
             _ => {}
         }
     }
@@ -80,7 +82,7 @@ pub fn tables(strong: &Map, weak: &Map, nulls: Nulls, budget: &Budget, depth: us
 }
 
 /// The parent's globals beat the child's.
-fn globals(child: &Map, parent: &Map, budget: &Budget) -> Result<()> {
+fn coalesce_globals(child: &Map, parent: &Map, budget: &Budget) -> Result<()> {
     let key = EcoString::inline("global");
     let of = |values: &Map| values.get(&key).map_or(Some(Map::default()), |global| global.as_map().cloned());
     let Some((own, inherited)) = of(child).zip(of(parent)) else { return Ok(()) };
@@ -90,7 +92,7 @@ fn globals(child: &Map, parent: &Map, budget: &Budget) -> Result<()> {
             (Value::Map(_, map), old @ (None | Some(Value::Map(..)))) => {
                 let copy = Map::from_sorted(map.entries().clone());
                 if let Some(Value::Map(_, old)) = &old {
-                    tables(&copy, old, Nulls::Keep, budget, 0)?;
+                    coalesce_tables(&copy, old, Nulls::Keep, budget, 0)?;
                 }
                 own.set(&key, copy.into());
             }

@@ -2,7 +2,7 @@
 
 use ecow::{EcoString, eco_format};
 
-use super::coalesce::{Nulls, coalesce, tables};
+use super::coalesce::{Nulls, coalesce, coalesce_tables};
 use super::template::{Budget, Map, Numbers, Result, Value, from_node};
 use super::{Chart, Dependency, metadata};
 use crate::manifest::Node;
@@ -26,19 +26,19 @@ pub fn to_map(values: &Node) -> Map {
 impl<'a> Instance<'a> {
     /// With only the subcharts that `values` leave switched on.
     pub fn new(chart: &'a Chart, defaults: &Node, values: &Map, budget: &Budget) -> Result<Self> {
-        let mut instance = Self::whole(chart, defaults);
+        let mut instance = Self::with_all_subcharts(chart, defaults);
         instance.enable(values, "", budget)?;
         instance.import(budget)?;
         Ok(instance)
     }
 
-    fn whole(chart: &'a Chart, defaults: &Node) -> Self {
+    fn with_all_subcharts(chart: &'a Chart, defaults: &Node) -> Self {
         Self {
             chart,
             name: &chart.metadata.name,
             defaults: to_map(defaults),
             declared: chart.metadata.dependencies().iter().collect(),
-            subcharts: chart.subcharts.iter().map(|it| Self::whole(it, &it.defaults)).collect(),
+            subcharts: chart.subcharts.iter().map(|it| Self::with_all_subcharts(it, &it.defaults)).collect(),
         }
     }
 
@@ -51,45 +51,45 @@ impl<'a> Instance<'a> {
         1 + self.subcharts.iter().map(Self::size).sum::<usize>()
     }
 
-    fn answers(&self, dependency: &Dependency) -> bool {
+    fn satisfies(&self, dependency: &Dependency) -> bool {
         *self.name == dependency.name
             && (self.chart.stand_in.is_some() || dependency.accepts(&self.chart.metadata.version))
     }
 
     /// Whether any value could switch off a dependency of this chart or of one below. If not, none need be worked out.
-    fn may_switch(&self, values: &Map) -> bool {
+    fn may_disable(&self, values: &Map) -> bool {
         let has_condition = |dependency: &&Dependency| !metadata::text(&dependency.node, "condition").is_empty();
         [values, &self.defaults].iter().any(|it| it.get("tags").is_some())
             || self.declared.iter().any(has_condition)
-            || self.subcharts.iter().any(|subchart| subchart.may_switch(values))
+            || self.subcharts.iter().any(|subchart| subchart.may_disable(values))
     }
 
-    /// `values` are those of the chart at the top, and `path` leads from there to this chart's.
+    /// `processDependencyEnabled`. `values` are the top chart's, and `path` leads from there to this chart's.
     fn enable(&mut self, values: &Map, path: &str, budget: &Budget) -> Result<()> {
         if self.chart.metadata.dependencies.is_none() {
             return Ok(());
         }
         budget.steps(self.declared.len().saturating_mul(self.subcharts.len()))?;
         let present = std::mem::take(&mut self.subcharts);
-        let undeclared = present.iter().filter(|chart| !self.declared.iter().any(|it| chart.answers(it)));
+        let undeclared = present.iter().filter(|chart| !self.declared.iter().any(|it| chart.satisfies(it)));
         self.subcharts.extend(undeclared.cloned());
         for dependency in &self.declared {
-            if let Some(chart) = present.iter().find(|chart| chart.answers(dependency)) {
+            if let Some(chart) = present.iter().find(|chart| chart.satisfies(dependency)) {
                 budget.steps(64 * chart.size())?;
                 self.subcharts.push(Self { name: dependency.key(), ..chart.clone() });
             }
         }
-        if !self.may_switch(values) {
+        if !self.may_disable(values) {
             return self.subcharts.iter_mut().try_for_each(|it| it.enable(values, path, budget));
         }
         let values = self.coalesced(values, Nulls::Remove, budget)?;
-        for dependency in self.declared.extract_if(.., |it| !is_switched_on(it, &values, path)) {
+        for dependency in self.declared.extract_if(.., |it| !is_enabled(it, &values, path)) {
             self.subcharts.retain(|chart| chart.name != dependency.key());
         }
         self.subcharts.iter_mut().try_for_each(|it| it.enable(&values, &eco_format!("{path}{}.", it.name), budget))
     }
 
-    /// The chart's own defaults beat what it imports.
+    /// `processImportValues`. The chart's own defaults beat what it imports.
     fn import(&mut self, budget: &Budget) -> Result<()> {
         self.subcharts.iter_mut().try_for_each(|subchart| subchart.import(budget))?;
         if self.declared.is_empty() {
@@ -103,16 +103,16 @@ impl<'a> Instance<'a> {
                     table = Map::from_iter([(key, table.into())]);
                 }
                 // As in Helm, a later import may write into the values of an earlier one's child.
-                tables(&imported, &table, Nulls::Keep, budget, 0)?;
+                coalesce_tables(&imported, &table, Nulls::Keep, budget, 0)?;
             }
         }
         self.defaults = if imported.is_empty() { values } else { values.deep_copy(budget, 0)? };
-        tables(&self.defaults, &imported, Nulls::Keep, budget, 0)
+        coalesce_tables(&self.defaults, &imported, Nulls::Keep, budget, 0)
     }
 }
 
 /// The first condition that is set decides. Without one, a tag that is on beats those that are off.
-fn is_switched_on(dependency: &Dependency, values: &Map, path: &str) -> bool {
+fn is_enabled(dependency: &Dependency, values: &Map, path: &str) -> bool {
     let flag = |value| if let Value::Bool(flag) = value { Some(flag) } else { None };
     let conditions = metadata::text(&dependency.node, "condition");
     let by_condition = conditions.trim().split(',').find_map(|it| flag(values.leaf(&format!("{path}{it}"))?));

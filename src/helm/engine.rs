@@ -8,7 +8,7 @@ use super::capabilities::{KubeVersion, capabilities};
 use super::chart::DIALECT;
 use super::coalesce::Nulls;
 use super::dependencies::{Instance, to_map};
-use super::template::{self, Budget, ErrorKind, Machine, Map, MapType, Value};
+use super::template::{self, Budget, ErrorKind, JsonStyle, Machine, Map, MapType, Value, to_json_text};
 use super::{Chart, Error, File, Manifest, Validation, manifests, metadata};
 use crate::limits;
 use crate::manifest::Node;
@@ -20,7 +20,7 @@ pub struct Release<'a> {
     /// Empty for `default`.
     pub namespace: &'a str,
     pub values: &'a Node,
-    /// In the place of the chart's own.
+    /// Replaces the chart's `values.yaml`.
     pub defaults: Option<&'a Node>,
     /// Empty for Helm's default.
     pub kube_version: &'a str,
@@ -48,8 +48,11 @@ pub struct Subchart<'a> {
     pub values: String,
 }
 
-/// A template of the release.
-struct Job<'a> {
+/// `.Files` leaves out these and the templates.
+const NOT_IN_FILES: [&str; 4] = ["Chart.yaml", "Chart.lock", "values.yaml", "values.schema.json"];
+
+/// Helm's `renderable`: a template, with what it sees as `.`.
+struct Renderable<'a> {
     name: EcoString,
     file: &'a File,
     base_path: EcoString,
@@ -58,7 +61,7 @@ struct Job<'a> {
 
 impl Chart {
     pub fn render<'a>(&'a self, release: Release) -> Result<Rendered<'a>, Error<'a>> {
-        let version = self.admit(release)?;
+        let version = self.check_installable(release)?;
         let budget = &Budget::default();
         let given = to_map(release.values);
         let top = Instance::new(self, release.defaults.unwrap_or(&self.defaults), &given, budget)?;
@@ -68,20 +71,19 @@ impl Chart {
         if !range.is_empty() && !metadata::is_in_range(&range, &version.normalized()) {
             return Err(Error::KubeVersion(range));
         }
-        let mut survey = Survey {
-            release: release.to_value(),
+        let mut collector = Collector {
+            release: release_object(release),
             capabilities: capabilities(&version, release.api_versions),
-            jobs: Vec::new(),
+            templates: Vec::new(),
             rendered: Rendered::default(),
             budget,
         };
-        survey.add(&top, values, top.name, &[])?;
-        let manifests = run(survey.jobs, budget, &mut survey.rendered.forms)?;
-        Ok(Rendered { manifests, ..survey.rendered })
+        collector.add(&top, values, top.name, &[])?;
+        collector.render()
     }
 
     /// What Helm refuses before it looks at any value.
-    fn admit(&self, release: Release) -> Result<KubeVersion, Error<'_>> {
+    fn check_installable(&self, release: Release) -> Result<KubeVersion, Error<'_>> {
         let is_label = |label: &str| {
             let is_allowed = |byte: u8| byte.is_ascii_lowercase() || byte.is_ascii_digit() || byte == b'-';
             !label.is_empty() && !label.starts_with('-') && !label.ends_with('-') && label.bytes().all(is_allowed)
@@ -99,23 +101,20 @@ impl Chart {
     }
 }
 
-impl Release<'_> {
-    fn to_value(self) -> Value {
-        let fields = [
-            ("IsInstall", true.into()),
-            ("IsUpgrade", false.into()),
-            ("Name", self.name.into()),
-            ("Namespace", if self.namespace.is_empty() { "default" } else { self.namespace }.into()),
-            ("Revision", Value::Int(1)),
-            ("Service", "Helm".into()),
-        ];
-        Map::from_iter(fields).into()
-    }
+fn release_object(release: Release) -> Value {
+    Value::from(Map::from_iter([
+        ("IsInstall", true.into()),
+        ("IsUpgrade", false.into()),
+        ("Name", release.name.into()),
+        ("Namespace", if release.namespace.is_empty() { "default" } else { release.namespace }.into()),
+        ("Revision", Value::Int(1)),
+        ("Service", "Helm".into()),
+    ]))
 }
 
 fn validate(instance: &Instance, values: &Map, validation: Validation) -> Result<(), Error<'static>> {
     if let Some(schema) = &instance.chart.schema
-        && let Some(keys) = schema.misfit(values, validation).map_err(Error::Chart)?
+        && let Some(keys) = schema.first_violation(values, validation).map_err(Error::Chart)?
     {
         return Err(Error::Schema(keys));
     }
@@ -129,15 +128,16 @@ fn own_values(subchart: &Instance, parent: &Map) -> Map {
     parent.get(subchart.name).and_then(|values| values.as_map().cloned()).unwrap_or_default()
 }
 
-struct Survey<'a, 'b> {
+/// Helm's `recAllTpls`: collects the templates of a chart and its subcharts.
+struct Collector<'a, 'b> {
     release: Value,
     capabilities: Value,
-    jobs: Vec<Job<'a>>,
+    templates: Vec<Renderable<'a>>,
     rendered: Rendered<'a>,
     budget: &'b Budget,
 }
 
-impl<'a> Survey<'a, '_> {
+impl<'a> Collector<'a, '_> {
     /// Adds the chart that Helm calls `path`, and gives what its templates see as `.`.
     fn add(&mut self, instance: &Instance<'a>, values: Map, path: &str, keys: &[EcoString]) -> template::Result<Map> {
         let chart = instance.chart;
@@ -147,23 +147,15 @@ impl<'a> Survey<'a, '_> {
         let subcharts = Map::default();
         for subchart in &instance.subcharts {
             let (own, keys) = (own_values(subchart, &values), [keys, std::slice::from_ref(subchart.name)].concat());
-            let text = subchart.chart.stand_in.map(|_| template::to_json_text(&own.clone().into(), self.budget));
+            let text =
+                subchart.chart.stand_in.map(|_| to_json_text(&own.clone().into(), JsonStyle::Compact, self.budget));
             let values = text.transpose()?.unwrap_or_default();
             self.rendered.subcharts.push(Subchart { chart: subchart.chart, keys: keys.clone(), values });
-            subcharts.set(
-                subchart.name,
-                self.add(subchart, own, &format!("{path}/charts/{}", subchart.name), &keys)?.into(),
-            );
+            let dot = self.add(subchart, own, &format!("{path}/charts/{}", subchart.name), &keys)?;
+            subcharts.set(subchart.name, dot.into());
         }
-        let is_helms_own = |file: &File| {
-            file.parsed.is_some()
-                || matches!(file.name.as_str(), "Chart.yaml" | "Chart.lock" | "values.yaml" | "values.schema.json")
-        };
-        let files = chart
-            .files
-            .iter()
-            .filter(|it| !is_helms_own(it))
-            .map(|it| (it.name.clone(), Value::Bytes(it.bytes.clone())));
+        let files = chart.files.iter().filter(|it| it.parsed.is_none() && !NOT_IN_FILES.contains(&it.name.as_str()));
+        let files = files.map(|it| (it.name.clone(), Value::Bytes(it.bytes.clone())));
         let dot = Map::from_iter([
             ("Capabilities", self.capabilities.clone()),
             ("Chart", chart.metadata.to_value(instance.name, &instance.declared, keys.is_empty())),
@@ -172,59 +164,53 @@ impl<'a> Survey<'a, '_> {
             ("Subcharts", subcharts.into()),
             ("Values", Value::Map(MapType::Values, values)),
         ]);
-        let base_path = eco_format!("{path}/templates");
-        for file in
-            chart.files.iter().filter(|it| it.parsed.is_some() && (is_partial(it) || !chart.metadata.is_library))
-        {
-            self.jobs.push(Job { name: name(file), file, base_path: base_path.clone(), dot: dot.clone() });
+        let (base_path, is_library) = (eco_format!("{path}/templates"), chart.metadata.is_library);
+        for file in chart.files.iter().filter(|it| it.parsed.is_some() && (is_partial(it) || !is_library)) {
+            self.templates.push(Renderable { name: name(file), file, base_path: base_path.clone(), dot: dot.clone() });
         }
         Ok(dot)
+    }
+
+    fn render(self) -> Result<Rendered<'a>, Error<'a>> {
+        let Self { mut templates, mut rendered, budget, .. } = self;
+        // Helm's `sortTemplates`: the deepest come first, so that a parent's definitions replace its subcharts'.
+        templates.sort_by_cached_key(|it| Reverse((it.name.matches('/').count(), it.name.clone())));
+        templates.dedup_by(|a, b| a.name == b.name);
+        let call = |it: &Renderable<'a>, line| (it.name.clone(), it.file, line);
+        let mut machine = Machine::new(*DIALECT, budget);
+        for (number, it) in templates.iter().enumerate() {
+            match it.file.template() {
+                Some(Ok(template)) => machine.add(&it.name, template, number),
+                Some(Err(error)) => return Err(Error::Template(error.clone(), vec![call(it, error.trace[0].1)])),
+                None => {}
+            }
+        }
+        let (mut outputs, mut bytes) = (Vec::new(), 0);
+        for it in templates.iter().filter(|it| !is_partial(it.file)) {
+            let names = Map::from_iter([("BasePath", it.base_path.clone().into()), ("Name", it.name.clone().into())]);
+            it.dot.set(&"Template".into(), Value::Map(MapType::Values, names));
+            let mut text = String::with_capacity(it.file.bytes.len() / 2);
+            machine.execute(&it.name, &Value::Map(MapType::Values, it.dot.clone()), &mut text).map_err(|error| {
+                let trace = error.trace.iter().map(|(number, line)| call(&templates[*number], *line)).collect();
+                Error::Template(error, trace)
+            })?;
+            bytes += text.len() as u64;
+            if bytes > limits::CHART_BYTES {
+                let message = eco_format!("the chart gives more than the limit of {} MiB", limits::CHART_BYTES >> 20);
+                return Err(Error::Template(template::Error::new(ErrorKind::Limit, message), vec![call(it, 1)]));
+            }
+            outputs.extend((!it.name.ends_with("NOTES.txt")).then(|| (it, Machine::without_no_value(text))));
+        }
+        rendered.forms = machine.forms.take();
+        outputs.sort_by_key(|(it, _)| &it.name);
+        for (it, text) in outputs {
+            let manifests = manifests::split(&it.name, it.file, text, budget);
+            rendered.manifests.extend(manifests.map_err(|fault| Error::Output(it.name.clone(), it.file, fault))?);
+        }
+        Ok(rendered)
     }
 }
 
 fn is_partial(file: &File) -> bool {
     path::file_name(&file.name).starts_with('_')
-}
-
-fn run<'a>(
-    mut jobs: Vec<Job<'a>>,
-    budget: &Budget,
-    forms: &mut Vec<template::Form>,
-) -> Result<Vec<Manifest<'a>>, Error<'a>> {
-    // The deepest come first, so that a parent's definitions replace its subcharts'.
-    jobs.sort_by_cached_key(|job| Reverse((memchr::memchr_iter(b'/', job.name.as_bytes()).count(), job.name.clone())));
-    jobs.dedup_by(|a, b| a.name == b.name);
-    let call = |job: &Job<'a>, line| (job.name.clone(), job.file, line);
-    let mut machine = Machine::new(*DIALECT, budget);
-    for (number, job) in jobs.iter().enumerate() {
-        match job.file.template() {
-            Some(Ok(template)) => machine.add(&job.name, template, number),
-            Some(Err(error)) => return Err(Error::Template(error.clone(), vec![call(job, error.trace[0].1)])),
-            None => {}
-        }
-    }
-    let (mut outputs, mut bytes) = (Vec::new(), 0);
-    for job in jobs.iter().filter(|job| !is_partial(job.file)) {
-        let template = Map::from_iter([("BasePath", job.base_path.clone().into()), ("Name", job.name.clone().into())]);
-        job.dot.set(&"Template".into(), Value::Map(MapType::Values, template));
-        let mut text = String::with_capacity(job.file.bytes.len() / 2);
-        machine.execute(&job.name, &Value::Map(MapType::Values, job.dot.clone()), &mut text).map_err(|error| {
-            let trace = error.trace.iter().map(|(number, line)| call(&jobs[*number], *line)).collect();
-            Error::Template(error, trace)
-        })?;
-        bytes += text.len() as u64;
-        if bytes > limits::CHART_BYTES {
-            let message = eco_format!("the chart gives more than the limit of {} MiB", limits::CHART_BYTES >> 20);
-            return Err(Error::Template(template::Error::new(ErrorKind::Limit, message), vec![call(job, 1)]));
-        }
-        outputs.extend((!job.name.ends_with("NOTES.txt")).then(|| (job, Machine::without_no_value(text))));
-    }
-    *forms = machine.forms.take();
-    outputs.sort_by_key(|(job, _)| &job.name);
-    let mut found = Vec::new();
-    for (job, text) in outputs {
-        let manifests = manifests::split(&job.name, job.file, text, budget);
-        found.extend(manifests.map_err(|fault| Error::Output(job.name.clone(), job.file, fault))?);
-    }
-    Ok(found)
 }

@@ -1,4 +1,4 @@
-//! `.helmignore`, which is like Git's ignore file only in looks.
+//! `.helmignore`, which looks like `.gitignore` but has no `**`, and another meaning for `!`.
 
 use glob::{MatchOptions, Pattern};
 
@@ -25,18 +25,17 @@ impl Ignore {
             if text.is_empty() || text.starts_with('#') {
                 continue;
             } else if rules.len() == limits::IGNORE_RULES {
-                return Err(Fault::past_limit(
-                    file.span,
-                    format!("it has more than the limit of {} rules", rules.len()),
-                ));
+                let message = format!("it has more than the limit of {} rules", limits::IGNORE_RULES);
+                return Err(Fault::past_limit(file.span, message));
             }
             let rule = text.strip_prefix('!').unwrap_or(text);
             let rule = rule.strip_suffix('/').unwrap_or(rule);
             let pattern = Pattern::new(&rule.strip_prefix('/').unwrap_or(rule).replace("[^", "[!"));
-            let pattern = pattern.ok().filter(|_| !text.contains("**"));
+            let Some(pattern) = pattern.ok().filter(|_| !text.contains("**")) else {
+                return Err(Fault::new(file.line(line), "Helm refuses this pattern; it has no `**`"));
+            };
             rules.push(Rule {
-                pattern: pattern
-                    .ok_or_else(|| Fault::new(file.line(line), "Helm refuses this pattern; it has no `**`"))?,
+                pattern,
                 is_negated: text.starts_with('!'),
                 is_for_directories: text.ends_with('/'),
                 is_for_paths: rule.contains('/'),

@@ -15,14 +15,14 @@ use crate::manifest::{Fault, Node, Span};
 use crate::snapshot::{EntryKind, Files, MemoryFiles, ReadError, path};
 
 /// Templates kept, so that a walk through history stays bounded.
-const KEPT: usize = 20_000;
+const CACHED_TEMPLATES: usize = 20_000;
 
 /// A chart's directory or archive in some tree.
 #[derive(Clone, Copy)]
 pub struct Place<'a> {
     pub files: &'a dyn Files,
     pub directory: &'a str,
-    /// The line that stands for all its files, if they were packaged.
+    /// For a packaged chart, the line to report in the place of any line of its files.
     pub stand_in: Option<Span>,
 }
 
@@ -40,6 +40,25 @@ impl Place<'_> {
         }
     }
 
+    /// The names of the chart's own files, and the paths of the subcharts in its `charts` directory.
+    fn list(&self, (ignore, top): (&Ignore, &str)) -> (Vec<String>, Vec<String>) {
+        let (mut names, mut vendored) = (Vec::new(), Vec::new());
+        self.files.walk(self.directory, &mut |found, entry| {
+            let is_directory = entry.kind == EntryKind::Directory;
+            let name = path::strip(found, self.directory).unwrap_or(found);
+            let is_chart = || name.ends_with(".tgz") || self.files.is_file(&path::child(found, "Chart.yaml"));
+            match name.strip_prefix("charts/").filter(|name| !name.ends_with(".prov")) {
+                _ if ignore.excludes(path::strip(found, top).unwrap_or(found), is_directory) => {}
+                Some(name) if !name.starts_with(['_', '.']) && is_chart() => vendored.push(found.to_owned()),
+                Some(_) => {}
+                None if entry.kind == EntryKind::File => names.push(name.to_owned()),
+                None => return true,
+            }
+            false
+        });
+        (names, vendored)
+    }
+
     pub fn mapping(&self, name: &str) -> Result<Option<Node>, Fault> {
         self.file(name)?.map(|file| file.values()).transpose()
     }
@@ -51,7 +70,7 @@ pub struct Loader {
     templates: Mutex<HashMap<Arc<[u8]>, Parsed>>,
 }
 
-/// One chart on its way in, with its dependencies.
+/// Loads one chart with its dependencies, and counts their bytes and files.
 pub struct Loading<'a> {
     loader: &'a Loader,
     bytes: u64,
@@ -70,7 +89,7 @@ impl Loader {
 
     fn parsed(&self, bytes: &Arc<[u8]>) -> Parsed {
         let mut templates = self.templates.lock();
-        if templates.len() == KEPT {
+        if templates.len() == CACHED_TEMPLATES {
             templates.clear();
         }
         templates.entry(bytes.clone()).or_default().clone()
@@ -106,33 +125,13 @@ impl Loading<'_> {
             let message = eco_format!("charts nest deeper than the limit of {} levels", limits::CHART_DEPTH);
             return Err(Fault::past_limit(span, message));
         }
-        let (mut names, mut vendored) = (Vec::new(), Vec::new());
-        place.files.walk(place.directory, &mut |found, entry| {
-            let (name, is_directory) =
-                (path::strip(found, place.directory).unwrap_or(found), entry.kind == EntryKind::Directory);
-            if ignore.0.excludes(path::strip(found, ignore.1).unwrap_or(found), is_directory) {
-                return false;
-            }
-            match name.strip_prefix("charts/").filter(|name| !name.ends_with(".prov")) {
-                Some(name) if name.starts_with(['_', '.']) => {}
-                Some(name)
-                    if name.ends_with(".tgz")
-                        || (is_directory && place.files.is_file(&path::child(found, "Chart.yaml"))) =>
-                {
-                    vendored.push((found.to_owned(), is_directory));
-                }
-                Some(_) => {}
-                None if entry.kind == EntryKind::File => names.push(name.to_owned()),
-                None => return true,
-            }
-            false
-        });
+        let (names, vendored) = place.list(ignore);
         let files = self.files(place, &names, span)?;
         let mapping = |name| files.iter().find(|file| file.name == name).map(File::mapping).transpose();
-        let missing = || {
-            Fault::new(span, eco_format!("`{}` has no Chart.yaml", path::display(&place.files.origin(place.directory))))
+        let Some(mut metadata) = mapping("Chart.yaml")? else {
+            let origin = place.files.origin(place.directory);
+            return Err(Fault::new(span, eco_format!("`{}` has no Chart.yaml", path::display(&origin))));
         };
-        let mut metadata = mapping("Chart.yaml")?.ok_or_else(missing)?;
         mapping("requirements.yaml")?.inspect(|requirements| values::merge(&mut metadata, requirements));
         let mut chart = Chart {
             metadata: Metadata::read(metadata)?,
@@ -143,14 +142,12 @@ impl Loading<'_> {
             subcharts: Vec::new(),
             files,
         };
-        for (directory, is_directory) in &vendored {
+        for directory in &vendored {
             let place = Place { directory, ..place };
-            let subchart = if *is_directory {
-                self.directory(place, ignore, span, depth + 1)
-            } else {
-                self.chart(place, span, depth + 1)
-            };
-            chart.subcharts.push(subchart?);
+            chart.subcharts.push(match place.files.is_directory(directory) {
+                true => self.directory(place, ignore, span, depth + 1)?,
+                false => self.chart(place, span, depth + 1)?,
+            });
         }
         Ok(chart)
     }

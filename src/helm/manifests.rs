@@ -78,24 +78,15 @@ impl Rendered<'_> {
         let mut manifests: Vec<_> = self.manifests.iter().collect();
         manifests.sort_by_cached_key(|manifest| {
             let kind = manifest.node.as_ref().map_or("", |node| node.text_at("kind"));
-            (
-                manifest.hook_events().is_some(),
-                INSTALL_ORDER.split(' ').position(|it| it == kind).unwrap_or(usize::MAX),
-                kind,
-            )
+            let rank = INSTALL_ORDER.split(' ').position(|it| it == kind).unwrap_or(usize::MAX);
+            (manifest.hook_events().is_some(), rank, kind)
         });
         let (plain, hooks) = manifests.split_at(manifests.partition_point(|it| it.hook_events().is_none()));
         let crds = self.crds.iter().filter(|_| includes_crds);
         let sizes = manifests.iter().map(|it| it.range.len()).chain(crds.clone().map(|(_, file)| file.bytes.len()));
         let mut out = String::with_capacity(sizes.map(|size| size + 200).sum());
-        let write =
-            |out: &mut String, source: &str, text: &str| out.extend(["---\n# Source: ", source, "\n", text, "\n"]);
-        for (source, file) in crds {
-            match str::from_utf8(&file.bytes) {
-                Ok(text) => write(&mut out, source, text),
-                Err(_) => write(&mut out, source, &String::from_utf8_lossy(&file.bytes)),
-            }
-        }
+        let write = |out: &mut String, name: &str, text: &str| out.extend(["---\n# Source: ", name, "\n", text, "\n"]);
+        crds.for_each(|(source, file)| write(&mut out, source, &file.text()));
         plain.iter().for_each(|it| write(&mut out, &it.source, &it.output[it.range.clone()]));
         out.truncate(out.trim_end().len());
         out.push('\n');

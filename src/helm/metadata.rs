@@ -20,7 +20,7 @@ pub struct Dependency {
     pub alias: EcoString,
     pub version: EcoString,
     pub repository: EcoString,
-    /// Its entry.
+    /// Its entry in `dependencies`.
     pub node: Node,
 }
 
@@ -38,7 +38,7 @@ fn raw_text(node: &Node) -> EcoString {
     node.as_scalar().map(scalar_as_text).unwrap_or_default()
 }
 
-/// On one line.
+/// Helm's `sanitizeString`: white space becomes a space, and other control characters go.
 fn clean_text(node: &Node) -> EcoString {
     match raw_text(node) {
         text if text.contains(char::is_control) => {
@@ -63,22 +63,16 @@ fn strings<'a>(node: &'a Node, names: &'a str) -> impl Iterator<Item = (&'a str,
 
 impl Metadata {
     pub(super) fn named(name: &str, span: Span) -> Self {
-        Self {
-            name: name.into(),
-            version: "0.0.0".into(),
-            is_library: false,
-            dependencies: None,
-            node: Node::empty_map(span),
-        }
+        let (name, version) = (name.into(), "0.0.0".into());
+        Self { name, version, is_library: false, dependencies: None, node: Node::empty_map(span) }
     }
 
     pub(super) fn read(node: Node) -> Result<Self, Fault> {
-        let refuse =
-            |key: &str, problem: &str| Err(Fault::new(node.span_at(key), eco_format!("the chart's `{key}` {problem}")));
+        let refuse = |key: &str, why: &str| Err(Fault::new(node.span_at(key), format!("the chart's `{key}` {why}")));
         let [name, version, chart_type] = ["name", "version", "type"].map(|key| text(&node, key));
         for key in ["sources", "keywords", "maintainers", "dependencies"] {
-            let is_item =
-                |item: &Node| item.is_map() == matches!(key, "maintainers" | "dependencies") && !item.is_seq();
+            let holds_maps = matches!(key, "maintainers" | "dependencies");
+            let is_item = |item: &Node| item.is_map() == holds_maps && !item.is_seq();
             if field(&node, key).is_some_and(|list| !list.is_seq() || !list.items().iter().all(is_item)) {
                 return refuse(key, "is not a list of the right kind");
             }
@@ -96,10 +90,7 @@ impl Metadata {
         let bad = metadata.dependencies().iter().find(|it| !keys.insert(it.key()) || !it.has_valid_alias());
         if let Some(Dependency { alias, node, .. }) = bad {
             let name = if alias.is_empty() { node.text_at("name") } else { alias };
-            return Err(Fault::new(
-                node.span,
-                eco_format!("the dependency `{name}` is listed twice, or has a bad alias"),
-            ));
+            return Err(Fault::new(node.span, format!("the dependency `{name}` is listed twice, or has a bad alias")));
         }
         Ok(metadata)
     }
@@ -112,13 +103,9 @@ impl Metadata {
     pub(super) fn to_value(&self, name: &str, declared: &[&Dependency], is_root: bool) -> Value {
         let node = &self.node;
         let maintainer = |it| strings(it, "Email Name URL").collect::<Map>().into();
-        let annotations = match field(node, "annotations") {
-            Some(map) => Value::Map(
-                MapType::Strings,
-                map.fields().iter().map(|it| (it.key.clone(), raw_text(&it.node).into())).collect(),
-            ),
-            None => Value::Map(MapType::Nil, Map::default()),
-        };
+        let annotations = field(node, "annotations").map_or(Value::Map(MapType::Nil, Map::default()), |map| {
+            Value::Map(MapType::Strings, map.fields().iter().map(|it| (&*it.key, raw_text(&it.node).into())).collect())
+        });
         let others = [
             ("APIVersion", field(node, "apiVersion").map_or("v1".into(), clean_text).into()),
             ("Annotations", annotations),
@@ -130,10 +117,8 @@ impl Metadata {
             ("Name", name.into()),
             ("Sources", texts(node, "sources")),
         ];
-        strings(node, "AppVersion Condition Description Home Icon KubeVersion Tags Type Version")
-            .chain(others)
-            .collect::<Map>()
-            .into()
+        let strings = strings(node, "AppVersion Condition Description Home Icon KubeVersion Tags Type Version");
+        Map::from_iter(strings.chain(others)).into()
     }
 }
 
@@ -143,7 +128,7 @@ impl Dependency {
         Self { name, alias, version, repository, node: node.clone() }
     }
 
-    /// What its values are under.
+    /// The key of its values in the parent's: its alias, or else its name.
     pub fn key(&self) -> &EcoString {
         if self.alias.is_empty() { &self.name } else { &self.alias }
     }

@@ -3,6 +3,7 @@
 //! A [`Loader`] reads a [`Chart`], which parses each template once and may be shared between threads.
 //! [`Chart::render`] then gives the manifests of one [`Release`].
 
+mod bisect;
 mod capabilities;
 mod chart;
 mod coalesce;
@@ -13,17 +14,16 @@ mod ignore;
 mod load;
 mod manifests;
 mod metadata;
-mod replay;
 mod schema;
 pub mod template;
 pub mod values;
 pub mod version;
 
+pub use bisect::{Decider, Replay, ValueEdit};
 pub use chart::{Chart, File};
 pub use engine::{Release, Rendered, Subchart};
 pub use error::Error;
 pub use load::{Loader, Loading, Place};
 pub use manifests::Manifest;
 pub use metadata::{Dependency, Metadata};
-pub use replay::{Decider, Replay, ValueEdit};
 pub use schema::Validation;

@@ -1,4 +1,4 @@
-//! `values.schema.json`. Nothing is loaded for it, where Helm would download a schema that it refers to.
+//! `values.schema.json`. Helm downloads the schemas that it refers to; this never does.
 
 use std::sync::{Arc, OnceLock};
 
@@ -12,7 +12,7 @@ use super::template::{Map, to_json};
 use crate::manifest::{Fault, Span};
 
 const ADDRESS: &str = "file:///values.schema.json";
-/// boon holds a schema to its draft's unless it is on this host, and preparing for that takes longer than any render.
+/// boon checks a schema against its metaschema unless it is on this host, and compiling that is slower than any render.
 const TRUSTED_ADDRESS: &str = "https://json-schema.org/chart/values.schema.json";
 
 pub struct Schema {
@@ -21,7 +21,7 @@ pub struct Schema {
     compiled: OnceLock<Result<Compiled, Fault>>,
 }
 
-/// How a release's values are held to the schemas of its charts.
+/// How a release's values are checked against the schemas of its charts.
 #[derive(Clone, Copy)]
 pub enum Validation {
     Skip,
@@ -35,12 +35,12 @@ struct Compiled {
     schemas: Schemas,
     index: SchemaIndex,
     /// The first schema that it refers to, if its references had to be cut.
-    lacks: Option<String>,
+    missing_url: Option<String>,
 }
 
-struct Nothing;
+struct NoDownloads;
 
-impl boon::UrlLoader for Nothing {
+impl boon::UrlLoader for NoDownloads {
     fn load(&self, url: &str) -> Result<Json, Box<dyn std::error::Error>> {
         if url.starts_with("urn:") { Ok(true.into()) } else { Err("nothing is loaded".into()) }
     }
@@ -52,16 +52,14 @@ impl Schema {
     }
 
     /// The keys that lead to a value which does not fit.
-    pub fn misfit(&self, values: &Map, validation: Validation) -> Result<Option<Vec<EcoString>>, Fault> {
+    pub fn first_violation(&self, values: &Map, validation: Validation) -> Result<Option<Vec<EcoString>>, Fault> {
         let compiled = || self.compiled.get_or_init(|| self.compile()).as_ref().map_err(Fault::clone);
         let is_unknown = match validation {
             Validation::Skip => return Ok(None),
             Validation::AsFarAsKnown(is_unknown) => is_unknown,
-            Validation::Offline if let Some(url) = &compiled()?.lacks => {
-                let message = eco_format!(
-                    "the schema refers to {url}, which is not loaded; `--skip-schema-validation` renders without it"
-                );
-                return Err(Fault::new(self.span, message));
+            Validation::Offline if let Some(url) = &compiled()?.missing_url => {
+                let hint = "`--skip-schema-validation` renders without it";
+                return Err(Fault::new(self.span, format!("the schema refers to {url}, which is not loaded; {hint}")));
             }
             Validation::Offline => |_: &str| false,
         };
@@ -70,7 +68,7 @@ impl Schema {
         let is_excused = |error: &ValidationError| {
             values.pointer(&error.instance_location.to_string()).and_then(Json::as_str).is_some_and(is_unknown)
         };
-        let found = certain(&error, &is_excused).map(|error| error.instance_location.to_string());
+        let found = certain_failure(&error, &is_excused).map(|error| error.instance_location.to_string());
         Ok(found.map(|pointer| {
             pointer.split('/').skip(1).map(|key| key.replace("~1", "/").replace("~0", "~").into()).collect()
         }))
@@ -78,31 +76,29 @@ impl Schema {
 
     fn compile(&self) -> Result<Compiled, Fault> {
         let invalid = |cause: String| {
-            Fault::new(
-                self.span,
-                eco_format!("the chart's schema is not valid: {}", cause.lines().next().unwrap_or_default()),
-            )
+            let first_line = cause.lines().next().unwrap_or_default();
+            Fault::new(self.span, eco_format!("the chart's schema is not valid: {first_line}"))
         };
         let read = || serde_json::from_slice(&self.bytes).map_err(|error| invalid(error.to_string()));
-        let (lacks, mut schema) = match compile(read()?)
-            .map_err(|error| if let CompileError::LoadUrlError { url, .. } = *error { Some(url) } else { None })
-        {
+        let missing_url = match compile(read()?).map_err(|error| *error) {
             Ok(compiled) => return Ok(compiled),
-            Err(lacks) => (lacks, read()?),
+            Err(CompileError::LoadUrlError { url, .. }) => Some(url),
+            Err(_) => None,
         };
+        let mut schema = read()?;
         // Go takes some patterns that this validator does not.
-        loosen(&mut schema, if lacks.is_some() { is_reference } else { is_pattern });
-        compile(schema).map(|compiled| Compiled { lacks, ..compiled }).map_err(|error| invalid(error.to_string()))
+        loosen(&mut schema, if missing_url.is_some() { is_reference } else { |key, _| key == "pattern" });
+        compile(schema).map(|compiled| Compiled { missing_url, ..compiled }).map_err(|error| invalid(error.to_string()))
     }
 }
 
 fn compile(schema: Json) -> Result<Compiled, Box<CompileError>> {
     let (mut compiler, mut schemas) = (Compiler::new(), Schemas::new());
-    compiler.use_loader(Box::new(Nothing));
+    compiler.use_loader(Box::new(NoDownloads));
     let address = if is_plainly_valid(&schema) { TRUSTED_ADDRESS } else { ADDRESS };
     compiler.add_resource(address, schema)?;
     let index = compiler.compile(address, &mut schemas)?;
-    Ok(Compiled { schemas, index, lacks: None })
+    Ok(Compiled { schemas, index, missing_url: None })
 }
 
 /// Whether each common keyword has a value that any draft takes, and no other schema is referred to by a relative path.
@@ -120,15 +116,8 @@ fn is_plainly_valid(schema: &Json) -> bool {
         "allOf" | "anyOf" | "oneOf" | "prefixItems" => {
             value.as_array().is_some_and(|schemas| !schemas.is_empty() && schemas.iter().all(is_plainly_valid))
         }
-        "items"
-        | "additionalItems"
-        | "additionalProperties"
-        | "contains"
-        | "propertyNames"
-        | "not"
-        | "if"
-        | "then"
-        | "else" => is_plainly_valid(value),
+        "items" | "additionalItems" | "additionalProperties" | "contains" | "propertyNames" => is_plainly_valid(value),
+        "not" | "if" | "then" | "else" => is_plainly_valid(value),
         "type" => is_type(value) || (is_set(value, &is_type) && value[0].is_string()),
         "required" => is_set(value, &Json::is_string),
         "enum" => is_set(value, &|_| true) && value.get(0).is_some(),
@@ -143,11 +132,11 @@ fn is_plainly_valid(schema: &Json) -> bool {
 }
 
 /// The innermost failure that no unknown value may be the cause of.
-fn certain<'a>(
+fn certain_failure<'a>(
     error: &'a ValidationError<'a, 'a>,
     is_excused: &impl Fn(&ValidationError) -> bool,
 ) -> Option<&'a ValidationError<'a, 'a>> {
-    let mut causes = error.causes.iter().map(|cause| certain(cause, is_excused));
+    let mut causes = error.causes.iter().map(|cause| certain_failure(cause, is_excused));
     match error.kind {
         _ if is_excused(error) => None,
         _ if error.causes.is_empty() => Some(error),
@@ -161,10 +150,6 @@ fn is_reference(key: &str, text: &str) -> bool {
         "$ref" | "$dynamicRef" | "$recursiveRef" => !text.starts_with('#'),
         _ => key == "$schema" && boon::Draft::from_url(text).is_none(),
     }
-}
-
-fn is_pattern(key: &str, _: &str) -> bool {
-    key == "pattern"
 }
 
 /// Takes out the keywords, with a string for their value, that `is_cut` names.

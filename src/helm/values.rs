@@ -51,12 +51,9 @@ pub fn merge(values: &mut Node, stronger: &Node) {
     if values.fields().is_empty() && stronger.is_map() {
         return values.clone_from(stronger);
     }
-    if let Some(map) = values.as_map_mut() {
-        map.update(
-            stronger.fields(),
-            |old, new| if old.is_map() && new.is_map() { merge(old, new) } else { old.clone_from(new) },
-        );
-    }
+    let combine =
+        |old: &mut Node, new: &Node| if old.is_map() && new.is_map() { merge(old, new) } else { old.clone_from(new) };
+    values.as_map_mut().into_iter().for_each(|map| map.update(stronger.fields(), combine));
 }
 
 /// A value as `--set` reads it, or as `--set-string` does. `{a,b}` is a list.

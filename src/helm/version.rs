@@ -78,22 +78,10 @@ impl Eq for Version {}
 pub struct Range(Vec<Vec<Bound>>);
 
 struct Bound {
-    operator: Operator,
+    operator: &'static str,
     version: Version,
     /// How many of its three numbers are given, and are no wildcard.
     given: usize,
-}
-
-#[derive(Clone, Copy)]
-enum Operator {
-    Equal,
-    NotEqual,
-    Above,
-    Below,
-    AtLeast,
-    AtMost,
-    Tilde,
-    Caret,
 }
 
 impl Range {
@@ -118,25 +106,20 @@ impl Range {
 }
 
 fn bounds(text: &str) -> Option<Vec<Bound>> {
-    use Operator::{Above, AtLeast, AtMost, Below, Caret, Equal, NotEqual, Tilde};
     let mut bounds: Vec<Bound> = Vec::new();
     let mut rest = text.trim_ascii();
     loop {
         let (sign, tail) = rest.split_at(rest.find(|it| !"=!<>~^-".contains(it))?);
         let operator = match sign {
-            "" | "=" => Equal,
-            "!=" => NotEqual,
-            ">" => Above,
-            "<" => Below,
-            ">=" | "=>" => AtLeast,
-            "<=" | "=<" => AtMost,
-            "~" | "~>" => Tilde,
-            "^" => Caret,
+            "" => "=",
+            "=>" => ">=",
+            "=<" => "<=",
+            "~>" => "~",
             "-" if tail.starts_with(char::is_whitespace) => {
-                bounds.last_mut().filter(|low| matches!(low.operator, Equal))?.operator = AtLeast;
-                AtMost
+                bounds.last_mut().filter(|low| low.operator == "=")?.operator = ">=";
+                "<="
             }
-            _ => return None,
+            _ => ["=", "!=", ">", "<", ">=", "<=", "~", "^"].into_iter().find(|known| *known == sign)?,
         };
         let tail = tail.trim_ascii_start();
         let (word, tail) = tail.split_at(tail.find(|it: char| it == ',' || it.is_whitespace()).unwrap_or(tail.len()));
@@ -150,7 +133,7 @@ fn bounds(text: &str) -> Option<Vec<Bound>> {
 }
 
 impl Bound {
-    fn parse(operator: Operator, text: &str) -> Option<Self> {
+    fn parse(operator: &'static str, text: &str) -> Option<Self> {
         let (text, prerelease, metadata) = split(text)?;
         let (mut numbers, mut given) = ([0; 3], 0);
         for (position, part) in text.split('.').enumerate() {
@@ -171,24 +154,25 @@ impl Bound {
         let (same_major, same_minor) = (version.major == own.major, version.minor == own.minor);
         let lines = (version.major, version.minor).cmp(&(own.major, own.minor));
         match (self.operator, self.given) {
-            (Operator::Equal, 3) => version == own,
-            (Operator::NotEqual, 1) => !same_major,
-            (Operator::NotEqual, 2) => lines.is_ne() || version.prerelease != own.prerelease,
-            (Operator::NotEqual, _) => version != own,
-            (Operator::Above, 1) => version.major > own.major,
-            (Operator::Above, 2) => lines.is_gt(),
-            (Operator::Above, _) => version > own,
-            (Operator::Below, _) => version < own,
-            (Operator::AtLeast, _) => version >= own,
-            (Operator::AtMost, 1) => version.major <= own.major,
-            (Operator::AtMost, 3) => version <= own,
-            (Operator::AtMost, _) => lines.is_le(),
+            ("=", 3) => version == own,
+            ("!=", 1) => !same_major,
+            ("!=", 2) => lines.is_ne() || version.prerelease != own.prerelease,
+            ("!=", _) => version != own,
+            (">", 1) => version.major > own.major,
+            (">", 2) => lines.is_gt(),
+            (">", _) => version > own,
+            ("<", _) => version < own,
+            (">=", _) => version >= own,
+            ("<=", 1) => version.major <= own.major,
+            ("<=", 3) => version <= own,
+            ("<=", _) => lines.is_le(),
             _ if version < own => false,
-            (Operator::Equal | Operator::Tilde, 0 | 3) if (own.major, own.minor, own.patch) == (0, 0, 0) => true,
-            (Operator::Equal | Operator::Tilde | Operator::Caret, 1) => same_major,
-            (Operator::Equal | Operator::Tilde, _) => same_major && same_minor,
-            (Operator::Caret, _) if own.major > 0 => same_major,
-            (Operator::Caret, given) => lines.is_eq() && (own.minor > 0 || given == 2 || version.patch == own.patch),
+            ("=" | "~", 0 | 3) if (own.major, own.minor, own.patch) == (0, 0, 0) => true,
+            ("=" | "~" | "^", 1) => same_major,
+            ("=" | "~", _) => same_major && same_minor,
+            // Only `^` is left.
+            _ if own.major > 0 => same_major,
+            (_, given) => lines.is_eq() && (own.minor > 0 || given == 2 || version.patch == own.patch),
         }
     }
 }

@@ -10,15 +10,17 @@ use rsjsonnet_lang::span::{SpanContextId, SpanId};
 
 use super::Variable;
 use super::messages::{eval_error, load_error};
-use super::protocol::{Imported, Job, Problem};
+use super::protocol::{Import, Job, Problem};
 use crate::limits;
 
 /// go-jsonnet allows 500 calls. rsjsonnet also counts the fields and variables between them.
 const STACK_FRAMES: usize = 10_000;
 const MESSAGE_CHARACTERS: usize = 300;
 
+type Bindings<'p> = Vec<(InternedStr<'p>, Thunk<'p>)>;
+
 struct Session<'a, 'p> {
-    fetch: &'a mut dyn FnMut(&str, &str) -> Imported,
+    fetch: Import<'a>,
     /// The path and the text of each file that was parsed.
     files: HashMap<SpanContextId, (String, Vec<u8>)>,
     by_path: HashMap<String, Thunk<'p>>,
@@ -27,7 +29,7 @@ struct Session<'a, 'p> {
     failed_import: Option<Problem>,
 }
 
-pub fn evaluate(job: &Job, fetch: &mut dyn FnMut(&str, &str) -> Imported) -> Result<String, Problem> {
+pub fn evaluate(job: &Job, fetch: Import) -> Result<String, Problem> {
     let arena = Arena::new();
     let program = &mut Program::new(&arena);
     program.set_max_stack(STACK_FRAMES);
@@ -52,11 +54,7 @@ pub fn evaluate(job: &Job, fetch: &mut dyn FnMut(&str, &str) -> Imported) -> Res
 
 impl<'p> Session<'_, 'p> {
     /// Of two with one name, the later counts.
-    fn variables(
-        &mut self,
-        program: &mut Program<'p>,
-        variables: &[Variable],
-    ) -> Result<Vec<(InternedStr<'p>, Thunk<'p>)>, Problem> {
+    fn variables(&mut self, program: &mut Program<'p>, variables: &[Variable]) -> Result<Bindings<'p>, Problem> {
         let by_name: std::collections::BTreeMap<_, _> = variables.iter().map(|it| (&it.name, it)).collect();
         let bind = |Variable { name, value, is_code }: &Variable| {
             let thunk = if *is_code {
@@ -111,6 +109,7 @@ impl<'p> Session<'_, 'p> {
     }
 
     fn explain(&mut self, program: &Program, EvalError { kind, stack_trace }: EvalError) -> Problem {
+        use EvalErrorKind::UnknownExtVar;
         use EvalStackTraceItem::{Call, Expr, Import, ObjectField, Variable};
         self.failed_import.take().unwrap_or_else(|| {
             let (own_span, message) = eval_error(&kind);
@@ -123,11 +122,7 @@ impl<'p> Session<'_, 'p> {
                 place: own_span.into_iter().chain(callers).find_map(|span| self.place(program, span)),
                 message: message.chars().take(MESSAGE_CHARACTERS).collect(),
                 is_past_a_limit: false,
-                unknown_variable: if let EvalErrorKind::UnknownExtVar { name } = kind {
-                    Some(name.into())
-                } else {
-                    None
-                },
+                unknown_variable: if let UnknownExtVar { name } = kind { Some(name.into()) } else { None },
             }
         })
     }

@@ -7,19 +7,15 @@ use crate::manifest::Span;
 use crate::snapshot::{EntryKind, Files, path};
 
 pub struct Imports<'a> {
-    files: &'a dyn Files,
-    libs: &'a [String],
+    pub files: &'a dyn Files,
+    pub libs: &'a [String],
     /// The start and the text of each Jsonnet file that was read, the program's first.
     pub sources: Vec<(Span, Arc<[u8]>)>,
     /// An import failed that may be in a submodule. Nothing catches a failure, so it was the last.
     pub ended_in_submodule: bool,
 }
 
-impl<'a> Imports<'a> {
-    pub fn new(files: &'a dyn Files, libs: &'a [String]) -> Self {
-        Self { files, libs, sources: Vec::new(), ended_in_submodule: false }
-    }
-
+impl Imports<'_> {
     pub fn resolve(&mut self, from: &str, wanted: &str) -> Imported {
         let directories = std::iter::once(path::parent(from)).chain(self.libs.iter().rev().map(String::as_str));
         let candidates: Vec<_> = directories.filter_map(|directory| path::join(directory, wanted)).collect();

@@ -20,7 +20,7 @@ use protocol::{Job, Problem};
 
 /// Where jsonnet-bundler and Tanka keep libraries.
 const USUAL_LIBRARIES: [&str; 2] = ["vendor", "lib"];
-/// Each that is given a placeholder takes another evaluation.
+/// External variables that are given a placeholder. Each takes another evaluation.
 const GUESSED_VARIABLES: usize = 16;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -91,11 +91,11 @@ pub fn build_alone(files: &dyn Files, file: &str) -> Result<Vec<Object>, Error> 
 
 fn evaluate(files: &dyn Files, file: &str, options: &Options) -> Result<Vec<Object>, Error> {
     let start = Span::start_of(&files.origin(file));
-    let mut imports = Imports::new(files, &options.libs);
+    let mut imports = Imports { files, libs: &options.libs, sources: Vec::new(), ended_in_submodule: false };
     let program = imports.read(file).map_err(|reason| Error::Failed(Fault::new(start, reason)))?;
     let job = Job { program, tlas: options.tlas.clone(), ext_vars: options.ext_vars.clone() };
-    let answer = worker::run(&job, &mut |from, wanted| imports.resolve(from, wanted));
-    match answer.map_err(|stop| Error::Failed(stop.fault(start)))? {
+    let answer = worker::run(&job, start, &mut |from, wanted| imports.resolve(from, wanted));
+    match answer.map_err(Error::Failed)? {
         Ok(json) => output::objects(&json, &imports.sources).map_err(Error::Failed),
         Err(Problem { place, message, is_past_a_limit, unknown_variable }) => {
             let span = place.map_or(start, |(file, line)| Span::start_of(&files.origin(&file)).at_line(line));

@@ -25,6 +25,9 @@ pub struct File {
 /// The answer to [`Message::Import`]. An `Err` says why there is no such file.
 pub type Imported = Result<File, String>;
 
+/// Reads an import, given the path of the importing file and the path that it wants.
+pub type Import<'a> = &'a mut dyn FnMut(&str, &str) -> Imported;
+
 /// From the worker.
 #[derive(Serialize, Deserialize)]
 pub enum Message {

@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 use parking_lot::Mutex;
 
 use super::evaluator;
-use super::protocol::{Imported, Job, Message, Problem, receive, send};
+use super::protocol::{Import, Job, Message, Problem, receive, send};
 use crate::manifest::{Fault, Span};
 use crate::{limits, system};
 
@@ -30,15 +30,6 @@ struct Worker {
     output: BufReader<ChildStdout>,
 }
 
-/// Why a worker gave no answer.
-pub enum Stop {
-    OutOfTime,
-    OutOfMemory,
-    /// As on a stack overflow, or when the system refuses memory.
-    Crashed,
-    NotStarted(io::Error),
-}
-
 fn seconds() -> u64 {
     limits::given(limits::MAX_SECONDS).unwrap_or(limits::JSONNET_SECONDS)
 }
@@ -47,39 +38,24 @@ fn mebibytes() -> u64 {
     limits::given(limits::MAX_MEMORY).unwrap_or(limits::JSONNET_MEMORY >> 20)
 }
 
-impl Stop {
-    pub fn fault(self, span: Span) -> Fault {
-        let past = |limit, unit, variable| {
-            Fault::past_limit(
-                span,
-                format!("Jsonnet takes more than the limit of {limit} {unit}, which {variable} replaces"),
-            )
-        };
-        match self {
-            Self::OutOfTime => past(seconds(), "s", limits::MAX_SECONDS),
-            Self::OutOfMemory => past(mebibytes(), "MiB", limits::MAX_MEMORY),
-            Self::Crashed => {
-                Fault::past_limit(span, "Jsonnet takes more than the limit of the system's stack or memory")
-            }
-            Self::NotStarted(error) => Fault::new(span, format!("prunelint cannot start itself for Jsonnet: {error}")),
-        }
-    }
-}
-
-/// The JSON that `job` gives. `import` is asked for each file, with the path of the one that wants it.
-pub fn run(job: &Job, import: &mut dyn FnMut(&str, &str) -> Imported) -> Result<Result<String, Problem>, Stop> {
+/// The JSON that `job` gives. `import` is asked for each file, with the path of the one that wants it. If the worker
+/// gives no answer, the fault is at `span`.
+pub fn run(job: &Job, span: Span, import: Import) -> Result<Result<String, Problem>, Fault> {
     let idle = IDLE.lock().pop();
-    let mut worker = idle.map_or_else(Worker::start, Ok).map_err(Stop::NotStarted)?;
+    let not_started = |error| Fault::new(span, format!("prunelint cannot start itself for Jsonnet: {error}"));
+    let mut worker = idle.map_or_else(Worker::start, Ok).map_err(not_started)?;
     if let Ok(answer) = worker.converse(job, import) {
         IDLE.lock().push(worker);
         return Ok(answer);
     }
     drop(worker.input);
-    Err(match worker.child.wait().ok().and_then(|status| status.code()) {
-        Some(OUT_OF_TIME) => Stop::OutOfTime,
-        Some(OUT_OF_MEMORY) => Stop::OutOfMemory,
-        _ => Stop::Crashed,
-    })
+    let limit = match worker.child.wait().ok().and_then(|status| status.code()) {
+        Some(OUT_OF_TIME) => format!("{} s, which {} replaces", seconds(), limits::MAX_SECONDS),
+        Some(OUT_OF_MEMORY) => format!("{} MiB, which {} replaces", mebibytes(), limits::MAX_MEMORY),
+        // It crashed, on a stack overflow or because the system refused memory.
+        _ => "the system's stack or memory".into(),
+    };
+    Err(Fault::past_limit(span, format!("Jsonnet takes more than the limit of {limit}")))
 }
 
 impl Worker {
@@ -91,11 +67,7 @@ impl Worker {
         Ok(Self { child, input, output: BufReader::new(output) })
     }
 
-    fn converse(
-        &mut self,
-        job: &Job,
-        import: &mut dyn FnMut(&str, &str) -> Imported,
-    ) -> io::Result<Result<String, Problem>> {
+    fn converse(&mut self, job: &Job, import: Import) -> io::Result<Result<String, Problem>> {
         send(&mut self.input, job)?;
         loop {
             match receive(&mut self.output)? {

@@ -111,7 +111,7 @@ impl ResAccumulator {
 
     /// Takes `schema` for the rest of the build, unless an earlier `openapi` field has set one.
     pub fn set_schema(&mut self, schema: &Schema) -> Result {
-        if self.schema != Schema::Unset || *schema == Schema::Unset {
+        if self.schema.is_set() || !schema.is_set() {
             return Ok(());
         }
         let has_unknown_kind = self.iter().any(|(_, it)| tables::kind(&it.id.api_version, &it.id.kind).is_none());

@@ -46,12 +46,9 @@ impl<'a> Reader<'a> {
     fn read(&mut self, definition: &'a Node, gvk: &Gvk, path: &mut Vec<&'a str>) -> Result {
         for Field { key, node, .. } in properties(definition) {
             self.visited += 1;
-            let limit = limits::CRD_FIELDS;
+            let (limit, span) = (limits::CRD_FIELDS, node.span);
             if path.len() == limits::YAML_DEPTH || self.visited > limit {
-                return Err(past_limit!(
-                    node.span,
-                    "the definitions form a cycle, or pass the limit of {limit} fields"
-                ));
+                return Err(past_limit!(span, "the definitions form a cycle, or pass the limit of {limit} fields"));
             }
             path.push(key);
             let spec = |path: &[&str]| FieldSpec { gvk: gvk.clone(), ..FieldSpec::existing(&*path.join("/")) };

@@ -67,15 +67,6 @@ pub fn set_metadata(object: &mut Node, key: &str, value: Option<&Node>) {
     }
 }
 
-/// Sets `key` in the mapping `map`.
-pub fn set_entry(map: &mut Node, key: &str, new: Node) {
-    let new = match map.get(key) {
-        Some(old) => over(old, new),
-        None => new,
-    };
-    map.set(&[key], new);
-}
-
 /// `node` with each item or field value that `change` has a replacement for. Items have no key.
 pub fn children(node: &Node, mut change: impl FnMut(&str, &Node) -> Result<Option<Node>>) -> Result<Option<Node>> {
     node.with_children(|field, child| change(field.map_or("", |field| &field.key), child))

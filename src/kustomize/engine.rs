@@ -45,7 +45,7 @@ impl Kustomize {
     /// Builds `directory` as if `kustomization` were its kustomization file.
     pub fn build(&self, files: &dyn Files, directory: &str, kustomization: &Node, options: Options) -> Result<Build> {
         kustomization::check(kustomization)?;
-        self.run(files, directory, kustomization, options, Vec::new())
+        self.run(self.loader(files, directory, options), kustomization, Vec::new())
     }
 
     /// Builds `directory` from its own kustomization file.
@@ -56,29 +56,17 @@ impl Kustomize {
 
     /// Builds `objects` as if they were listed first under `resources` in `kustomization`.
     pub fn transform(&self, objects: Vec<Object>, kustomization: &Node) -> Result<Build> {
-        self.run(&MemoryFiles::default(), "", kustomization, Options::default(), objects)
+        self.run(self.loader(&MemoryFiles::default(), "", Options::default()), kustomization, objects)
     }
 
-    fn run(
-        &self,
-        files: &dyn Files,
-        directory: &str,
-        top: &Node,
-        options: Options,
-        given: Vec<Object>,
-    ) -> Result<Build> {
-        let loader = Loader {
-            parser: &self.parser,
-            outside: self.outside.as_deref(),
-            generator_cache: &self.generator_cache,
-            files,
-            directory,
-            options,
-            parent: None,
-            depth: 0,
-            outer_namespace: "",
-            origin: (!top.items_at("buildMetadata").is_empty()).then(Default::default),
-        };
+    fn loader<'a>(&'a self, files: &'a dyn Files, directory: &'a str, options: Options) -> Loader<'a> {
+        let (parser, outside, generator_cache) = (&*self.parser, self.outside.as_deref(), &self.generator_cache);
+        let (parent, depth, outer_namespace, origin) = Default::default();
+        Loader { parser, outside, generator_cache, files, directory, options, parent, depth, outer_namespace, origin }
+    }
+
+    fn run(&self, mut loader: Loader, top: &Node, given: Vec<Object>) -> Result<Build> {
+        loader.origin = (!top.items_at("buildMetadata").is_empty()).then(Default::default);
         let mut acc = ResAccumulator::default();
         given.into_iter().try_for_each(|object| acc.push(Resource::new(object), top.span))?;
         self.target.accumulate(&loader, top, &mut acc)?;

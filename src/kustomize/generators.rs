@@ -1,6 +1,6 @@
 //! The ConfigMap and Secret generators. No message here may quote a value.
 
-use std::collections::BTreeMap;
+use std::collections::btree_map::{BTreeMap, Entry};
 
 use ecow::EcoString;
 
@@ -17,27 +17,23 @@ use crate::snapshot::path;
 /// Go's line scanner gives up, silently, at a line this long.
 const ENV_LINE: usize = 64 << 10;
 
+type Data = BTreeMap<EcoString, Content>;
+
 pub fn run(loader: &Loader, kustomization: &Node, acc: &mut ResAccumulator) -> Result {
     let generators = [("configMapGenerator", "ConfigMap"), ("secretGenerator", "Secret")];
     for (field, kind) in generators {
         for entry in kustomization.items_at(field) {
-            let resource = generate(loader, kind, entry, kustomization.at("generatorOptions"), acc)?;
+            let resource = make(loader, kind, entry, kustomization, acc)?;
             add(resource, entry, &loader.configured_by(kustomization, &format!("{kind}Generator")), acc)?;
         }
     }
     Ok(())
 }
 
-/// The ConfigMap or Secret of one entry. `shared` are the kustomization's `generatorOptions`.
-pub fn generate(
-    loader: &Loader,
-    kind: &str,
-    entry: &Node,
-    shared: Option<&Node>,
-    acc: &mut ResAccumulator,
-) -> Result<Resource> {
+/// The ConfigMap or Secret of one entry of `parent`, whose `generatorOptions` apply to it.
+pub fn make(loader: &Loader, kind: &str, entry: &Node, parent: &Node, acc: &mut ResAccumulator) -> Result<Resource> {
     let span = entry.span;
-    let options: Vec<&Node> = shared.into_iter().chain(entry.at("options")).collect();
+    let options: Vec<&Node> = parent.at("generatorOptions").into_iter().chain(entry.at("options")).collect();
     let is_set = |flag| options.iter().any(|options| options.flag_at(flag));
     let mut node = Node::map([("apiVersion", edit::string("v1", span)), ("kind", edit::string(kind, span))], span);
     node.set(&["metadata"], metadata(entry, &options)?);
@@ -45,8 +41,10 @@ pub fn generate(
         let chosen = entry.filled_at("type").map_or("Opaque", Node::text);
         node.set(&["type"], edit::string(chosen, entry.span_at("type")));
     }
-    let data = Data::read(loader, kind == "Secret", entry, acc)?;
-    for (field, values) in [("data", data.text), ("binaryData", data.binary)] {
+    let data = load_data(loader, kind == "Secret", entry, acc)?;
+    for (field, is_binary) in [("data", false), ("binaryData", true)] {
+        let contents = data.iter().filter(|(_, content)| content.is_binary == is_binary);
+        let values = Vec::from_iter(contents.map(|(key, content)| (key, content.value.clone())));
         if !values.is_empty() || (kind, field) == ("Secret", "data") {
             node.set(&[field], edit::map_with_bare_keys(values, span));
         }
@@ -60,12 +58,16 @@ pub fn generate(
     Ok(resource)
 }
 
-/// Adds the resource that `entry` generated, or applies it to an earlier one as `behavior` says.
+/// `AbsorbAll`: adds the resource that `entry` generated, or applies it to an earlier one as `behavior` says.
 pub fn add(mut resource: Resource, entry: &Node, by: &ConfiguredBy, acc: &mut ResAccumulator) -> Result {
     by.sign_generated(&mut resource);
     match entry.text_at("behavior") {
         behavior @ ("merge" | "replace") => update(resource, behavior, entry.span_at("behavior"), acc),
-        _ => create(resource, entry.span, acc),
+        _ if let Some(old) = acc.find_by_id(&resource.id, entry.span)?.first().and_then(|at| acc.get(*at)) => {
+            let (id, first) = (&resource.id, old.object.provenance.document);
+            bail!(entry.span, "{id} already comes from {first}; to change it, set `behavior` to merge or replace")
+        }
+        _ => acc.push(resource, entry.span),
     }
 }
 
@@ -86,96 +88,69 @@ fn metadata(entry: &Node, options: &[&Node]) -> Result<Node> {
     Ok(metadata)
 }
 
-#[derive(Default)]
-struct Data {
-    is_secret: bool,
-    text: BTreeMap<EcoString, Node>,
-    binary: BTreeMap<EcoString, Node>,
+/// kustomize's `KvLoader`: the keys and values of `envs`, `literals` and `files`.
+fn load_data(loader: &Loader, is_secret: bool, entry: &Node, acc: &mut ResAccumulator) -> Result<Data> {
+    let mut data = Data::new();
+    let generated = |generated_bytes| Totals { generated_bytes, ..Totals::default() };
+    // A Secret's literal that is listed as a file by mistake must not be quoted in the error.
+    let open = |name: &str, source: &Node, acc: &mut ResAccumulator| {
+        loader.file(name, source.span, acc).map_err(|mut fault| {
+            if is_secret && source.text().contains('=') {
+                fault.message = fault.message.replace(&format!("`{name}`"), "the file of this entry");
+            }
+            fault
+        })
+    };
+    for source in entry.items_at("envs").iter().chain(entry.filled_at("env")) {
+        let Some(file) = open(source.text(), source, acc)? else { continue };
+        let bytes = file.bytes()?;
+        acc.usage.add(generated(bytes.len()), source.span)?;
+        add_env_file(&mut data, &bytes, is_secret, file.start())?;
+    }
+    for literal in entry.items_at("literals") {
+        let pair = literal.text().split_once('=').filter(|(key, _)| !key.is_empty());
+        let (key, value) = pair.ok_or_else(|| fault!(literal.span, "a literal must have the form `key=value`"))?;
+        let unquoted = ['"', '\''].iter().find_map(|quote| value.strip_prefix(*quote)?.strip_suffix(*quote));
+        insert(&mut data, key, Content::new(unquoted.unwrap_or(value).as_bytes(), is_secret, literal.span))?;
+    }
+    for source in entry.items_at("files") {
+        let (key, name) = source.text().split_once('=').unwrap_or((path::file_name(source.text()), source.text()));
+        if source.text().contains('=') && (key.is_empty() || name.is_empty() || name.contains('=')) {
+            bail!(source.span, "a file must be given as `path` or `key=path`");
+        }
+        let Some(file) = open(name, source, acc)? else { continue };
+        let read = || Ok(Content::new(&file.bytes()?, is_secret, source.span));
+        let mut content = file.content_id().map_or_else(read, |id| loader.generator_cache.file(id, is_secret, read))?;
+        content.value.span = source.span;
+        acc.usage.add(generated(content.bytes), source.span)?;
+        let content = insert(&mut data, key, content)?;
+        // Reports then point into the file, which they may not do for a Secret.
+        if !is_secret && !content.is_binary {
+            content.value.span = file.start();
+        }
+    }
+    Ok(data)
 }
 
-impl Data {
-    fn read(loader: &Loader, is_secret: bool, entry: &Node, acc: &mut ResAccumulator) -> Result<Self> {
-        let mut data = Self { is_secret, ..Self::default() };
-        let generated = |generated_bytes| Totals { generated_bytes, ..Totals::default() };
-        // A Secret's literal that is listed as a file by mistake must not be quoted in the error.
-        let open = |name: &str, source: &Node, acc: &mut ResAccumulator| {
-            loader.file(name, source.span, acc).map_err(|mut fault| {
-                if is_secret && source.text().contains('=') {
-                    fault.message = fault.message.replace(&format!("`{name}`"), "the file of this entry");
-                }
-                fault
-            })
-        };
-        for source in entry.items_at("envs").iter().chain(entry.filled_at("env")) {
-            if let Some(file) = open(source.text(), source, acc)? {
-                let bytes = file.bytes()?;
-                acc.usage.add(generated(bytes.len()), source.span)?;
-                data.add_env_file(&bytes, file.start())?;
-            }
+fn add_env_file(data: &mut Data, bytes: &[u8], is_secret: bool, start: Span) -> Result {
+    let lines = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes).split(|byte| *byte == b'\n');
+    for (line, number) in lines.take_while(|line| line.len() < ENV_LINE).zip(1..) {
+        let span = start.at_line(number);
+        let line = str::from_utf8(line.strip_suffix(b"\r").unwrap_or(line));
+        let line = line.map_err(|_| fault!(span, "this line is not UTF-8"))?.trim_start();
+        let (key, value) = line.split_once('=').unwrap_or((line, ""));
+        if !key.is_empty() && !key.starts_with('#') {
+            insert(data, key, Content::new(value.as_bytes(), is_secret, span))?;
         }
-        for literal in entry.items_at("literals") {
-            let pair = literal.text().split_once('=').filter(|(key, _)| !key.is_empty());
-            let (key, value) = pair.ok_or_else(|| fault!(literal.span, "a literal must have the form `key=value`"))?;
-            let unquoted = ['"', '\''].iter().find_map(|quote| value.strip_prefix(*quote)?.strip_suffix(*quote));
-            data.add(key, unquoted.unwrap_or(value).as_bytes(), literal.span)?;
-        }
-        for source in entry.items_at("files") {
-            let (key, name) = source.text().split_once('=').unwrap_or((path::file_name(source.text()), source.text()));
-            if source.text().contains('=') && (key.is_empty() || name.is_empty() || name.contains('=')) {
-                bail!(source.span, "a file must be given as `path` or `key=path`");
-            }
-            if let Some(file) = open(name, source, acc)? {
-                let read = || Ok(Content::new(&file.bytes()?, is_secret, source.span));
-                let cache = loader.generator_cache;
-                let mut content = file.content_id().map_or_else(read, |id| cache.file(id, is_secret, read))?;
-                content.value.span = source.span;
-                acc.usage.add(generated(content.bytes), source.span)?;
-                data.add_content(key, content)?;
-                // Reports then point into the file, which they may not do for a Secret.
-                if let Some(value) = data.text.get_mut(key).filter(|_| !is_secret) {
-                    value.span = file.start();
-                }
-            }
-        }
-        Ok(data)
     }
+    Ok(())
+}
 
-    fn add_env_file(&mut self, bytes: &[u8], start: Span) -> Result {
-        let lines = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes).split(|byte| *byte == b'\n');
-        for (line, number) in lines.take_while(|line| line.len() < ENV_LINE).zip(1..) {
-            let span = start.at_line(number);
-            let line = str::from_utf8(line.strip_suffix(b"\r").unwrap_or(line));
-            let line = line.map_err(|_| fault!(span, "this line is not UTF-8"))?.trim_start();
-            let (key, value) = line.split_once('=').unwrap_or((line, ""));
-            if !key.is_empty() && !key.starts_with('#') {
-                self.add(key, value.as_bytes(), span)?;
-            }
-        }
-        Ok(())
-    }
-
-    fn add(&mut self, key: &str, value: &[u8], span: Span) -> Result {
-        self.add_content(key, Content::new(value, self.is_secret, span))
-    }
-
-    fn add_content(&mut self, key: &str, Content { value, is_binary, .. }: Content) -> Result {
+fn insert<'a>(data: &'a mut Data, key: &str, content: Content) -> Result<&'a mut Content> {
+    match data.entry(key.into()) {
+        Entry::Vacant(entry) => Ok(entry.insert(content)),
         // The message leaves out the key, which in a Secret's env file may be a stray line of a value.
-        if let Some(first) = self.text.get(key).or(self.binary.get(key)) {
-            bail!(value.span, "this key is already set at {}", first.span);
-        }
-        if is_binary { &mut self.binary } else { &mut self.text }.insert(key.into(), value);
-        Ok(())
-    }
-}
-
-/// Adds a generated resource, whose id no other may have or have had.
-pub fn create(resource: Resource, span: Span, acc: &mut ResAccumulator) -> Result {
-    match acc.find_by_id(&resource.id, span)?.first().and_then(|position| acc.get(*position)) {
-        Some(old) => {
-            let (id, place) = (&resource.id, old.object.provenance.document);
-            Err(fault!(span, "{id} already comes from {place}; to change it, set `behavior` to merge or replace"))
-        }
-        None => acc.push(resource, span),
+        Entry::Occupied(first) => bail!(content.value.span, "this key is already set at {}", first.get().value.span),
     }
 }
 

@@ -7,13 +7,12 @@ use crate::manifest::Node;
 
 const SYMBOLS: [&str; 9] = ["==", "!=", "=", "!", "(", ")", ",", ">", "<"];
 
-#[derive(Default)]
 pub struct LabelSelector(Vec<(EcoString, Test)>);
 
+/// A `false` negates the test.
 enum Test {
     Exists(bool),
-    In(Vec<EcoString>),
-    NotIn(Vec<EcoString>),
+    In(Vec<EcoString>, bool),
     Compare(std::cmp::Ordering, i64),
 }
 
@@ -26,22 +25,16 @@ impl LabelSelector {
             depth += i32::from(*token == "(") - i32::from(*token == ")");
             *token == "," && depth == 0
         });
-        if tokens.is_empty() {
-            Some(Self::default())
-        } else {
-            requirements.map(requirement).collect::<Option<_>>().map(Self)
-        }
+        requirements.filter(|_| !tokens.is_empty()).map(requirement).collect::<Option<_>>().map(Self)
     }
 
     /// Whether the labels or annotations in `map` fit.
     pub fn matches(&self, map: Option<&Node>) -> bool {
         self.0.iter().all(|(key, test)| {
             let value = map.and_then(|map| map.get(key)).map(edit::raw_text);
-            let is_among = |values: &[EcoString]| value.is_some_and(|value| values.iter().any(|known| known == value));
             match test {
                 Test::Exists(wanted) => value.is_some() == *wanted,
-                Test::In(values) => is_among(values),
-                Test::NotIn(values) => !is_among(values),
+                Test::In(values, wanted) => value.is_some_and(|value| values.iter().any(|it| it == value)) == *wanted,
                 Test::Compare(order, bound) => {
                     value.and_then(|v| v.parse::<i64>().ok()).is_some_and(|n| n.cmp(bound) == *order)
                 }
@@ -67,10 +60,11 @@ fn requirement(tokens: &[&str]) -> Option<(EcoString, Test)> {
     let (key, test) = match tokens {
         [key] => (key, Test::Exists(true)),
         ["!", key] => (key, Test::Exists(false)),
-        [key, "=" | "==", rest @ ..] => (key, Test::In(vec![value(rest)?])),
-        [key, "!=", rest @ ..] => (key, Test::NotIn(vec![value(rest)?])),
-        [key, "in", "(", list @ .., ")"] => (key, Test::In(values(list)?)),
-        [key, "notin", "(", list @ .., ")"] => (key, Test::NotIn(values(list)?)),
+        [key, "=" | "==", rest @ ..] => (key, Test::In(vec![value(rest)?], true)),
+        [key, "!=", rest @ ..] => (key, Test::In(vec![value(rest)?], false)),
+        [key, word @ ("in" | "notin"), "(", list @ .., ")"] => {
+            (key, Test::In(list.split(|token| *token == ",").map(value).collect::<Option<_>>()?, *word == "in"))
+        }
         [key, ">", rest @ ..] => (key, Test::Compare(std::cmp::Ordering::Greater, value(rest)?.parse().ok()?)),
         [key, "<", rest @ ..] => (key, Test::Compare(std::cmp::Ordering::Less, value(rest)?.parse().ok()?)),
         _ => return None,
@@ -78,10 +72,6 @@ fn requirement(tokens: &[&str]) -> Option<(EcoString, Test)> {
     let (domain, name) = key.split_once('/').unwrap_or(("none", key));
     let is_label = |label: &str| is_name(label) && !label.contains(|c: char| c == '_' || c.is_ascii_uppercase());
     (is_name(name) && domain.split('.').all(is_label)).then(|| ((*key).into(), test))
-}
-
-fn values(tokens: &[&str]) -> Option<Vec<EcoString>> {
-    tokens.split(|token| *token == ",").map(value).collect()
 }
 
 fn value(tokens: &[&str]) -> Option<EcoString> {

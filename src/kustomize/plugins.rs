@@ -16,11 +16,8 @@ use super::unmarshal::Decoder;
 use super::{InputKind, Reason, Result, Unseen, charts, edit, generators, go_json};
 use crate::manifest::{Node, Object};
 
-/// Runs one built-in plugin, given its config.
-pub type Run = fn(&Loader, &Node, &ConfiguredBy, &mut ResAccumulator) -> Result;
-
-/// Runs the `configs` with `apiVersion: builtin`, once all are checked. The others are noted as unseen.
-pub fn run_built_in(loader: &Loader, configs: Vec<Resource>, run: Run, acc: &mut ResAccumulator) -> Result {
+/// Runs the built-in plugins among the `configs` that `field` lists, once all are checked. The others are unseen.
+pub fn run(loader: &Loader, field: &str, configs: Vec<Resource>, acc: &mut ResAccumulator) -> Result {
     let mut built_in = Vec::new();
     for mut resource in configs {
         resource.normalize()?;
@@ -32,26 +29,27 @@ pub fn run_built_in(loader: &Loader, configs: Vec<Resource>, run: Run, acc: &mut
             acc.output.unseen.push(external(loader, &resource)?);
         }
     }
-    built_in.iter().try_for_each(|(config, by)| run(loader, config, by, acc))
+    built_in.iter().try_for_each(|(config, by)| match field {
+        "generators" => {
+            generate(loader, config, acc)?.into_iter().try_for_each(|it| generators::add(it, config, by, acc))
+        }
+        "transformers" => transform(loader, config, acc).map(|()| by.sign_transformed(acc.since(0))),
+        _ => validate(loader, config, acc),
+    })
 }
 
-pub fn generate(loader: &Loader, config: &Node, by: &ConfiguredBy, acc: &mut ResAccumulator) -> Result {
-    let resource = match config.text_at("kind") {
-        "ConfigMapGenerator" => generators::generate(loader, "ConfigMap", config, None, acc)?,
-        "SecretGenerator" => generators::generate(loader, "Secret", config, None, acc)?,
-        "IAMPolicyGenerator" => service_account(config)?,
-        "HelmChartInflationGenerator" => return charts::inflate(loader, config, Some(config), by, acc),
+fn generate(loader: &Loader, config: &Node, acc: &mut ResAccumulator) -> Result<Vec<Resource>> {
+    Ok(match config.text_at("kind") {
+        "ConfigMapGenerator" => vec![generators::make(loader, "ConfigMap", config, config, acc)?],
+        "SecretGenerator" => vec![generators::make(loader, "Secret", config, config, acc)?],
+        "IAMPolicyGenerator" => vec![service_account(config)?],
+        "HelmChartInflationGenerator" => charts::inflate(loader, config, config, acc)?,
         kind => bail!(config.span_at("kind"), "kustomize has no built-in generator {kind}"),
-    };
-    generators::add(resource, config, by, acc)
-}
-
-pub fn transform(loader: &Loader, config: &Node, by: &ConfiguredBy, acc: &mut ResAccumulator) -> Result {
-    run_transformer(loader, config, acc).map(|()| by.sign_transformed(acc.since(0)))
+    })
 }
 
 /// A validator is a transformer that may add the label `validated-by` and nothing else.
-pub fn validate(loader: &Loader, config: &Node, _: &ConfiguredBy, acc: &mut ResAccumulator) -> Result {
+fn validate(loader: &Loader, config: &Node, acc: &mut ResAccumulator) -> Result {
     let fingerprint = |(_, resource): (usize, &Resource)| {
         let mut node = resource.node().clone();
         edit::flatten_metadata(&mut node, "labels", |key| key != "validated-by");
@@ -59,7 +57,7 @@ pub fn validate(loader: &Loader, config: &Node, _: &ConfiguredBy, acc: &mut ResA
         (FixedState::default().hash_one(node), resource.build.clone())
     };
     let before = Vec::from_iter(acc.iter().map(fingerprint));
-    run_transformer(loader, config, acc)?;
+    transform(loader, config, acc)?;
     if acc.iter().map(fingerprint).ne(before) {
         bail!(config.span, "a validator may not change the objects");
     }
@@ -72,12 +70,11 @@ fn external(loader: &Loader, config: &Resource) -> Result<Unseen> {
         bail!(provenance.document, "{} is an external plugin, and kustomize runs without them", id.kind);
     }
     let version = go_json::short_hex(go_json::digest(config.node()));
-    let unseen =
-        Unseen::new(InputKind::KustomizePlugin, id.to_string(), &version, Reason::Program, provenance.document);
-    Ok(Unseen { included_by: provenance.included_by.to_vec(), ..unseen })
+    let (kind, included_by) = (InputKind::KustomizePlugin, provenance.included_by.to_vec());
+    Ok(Unseen { included_by, ..Unseen::new(kind, id.to_string(), &version, Reason::Program, provenance.document) })
 }
 
-fn run_transformer(loader: &Loader, config: &Node, acc: &mut ResAccumulator) -> Result {
+fn transform(loader: &Loader, config: &Node, acc: &mut ResAccumulator) -> Result {
     let specs = &FieldSpec::list(config.items_at("fieldSpecs"));
     let nothing = Node::null(config.span);
     let field = |path| config.at(path).unwrap_or(&nothing);
@@ -92,7 +89,8 @@ fn run_transformer(loader: &Loader, config: &Node, acc: &mut ResAccumulator) -> 
         "PatchTransformer" => patches::apply(loader, config, acc),
         "PatchJson6902Transformer" => patches::apply_json(loader, config, "jsonOp", acc),
         "PatchStrategicMergeTransformer" => {
-            patches::apply_merges(loader, config.items_at("paths"), config.filled_at("patches"), config.span, acc)
+            let paths = Node { span: config.span, ..field("paths").clone() };
+            patches::apply_merges(loader, &paths, config.filled_at("patches"), acc)
         }
         "PrefixTransformer" | "SuffixTransformer" | "PrefixSuffixTransformer" => {
             if config.at("fieldSpecs").is_none() {

@@ -1,6 +1,5 @@
 //! The OpenAPI schema of a kind: its scope, and which of its lists merge by which keys.
 
-use std::hash::{Hash, Hasher};
 use std::sync::{Arc, LazyLock};
 
 use ecow::EcoString;
@@ -30,43 +29,33 @@ pub(super) static TYPES: LazyLock<HashMap<EcoString, Vec<BuiltInField>>> = LazyL
 });
 
 /// The first `openapi` field that a build meets sets this for the rest of it.
-#[derive(Clone, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Default)]
 pub enum Schema {
     #[default]
     Unset,
     BuiltIn,
-    /// A file takes the built-in schema's place, unless kustomize had already loaded that to look up an unknown kind.
+    /// A file replaces the built-in schema, unless kustomize had already loaded that to look up an unknown kind.
     Custom {
         file: Arc<OpenApi>,
         keeps_built_in: bool,
     },
 }
 
+#[derive(Default)]
 pub struct OpenApi {
-    id: ContentId,
+    id: Option<ContentId>,
     definitions: HashMap<EcoString, Node>,
     /// The name of each kind's definition, by API version and kind.
     kinds: HashMap<(EcoString, EcoString), EcoString>,
     is_namespaced: HashMap<(EcoString, EcoString), bool>,
 }
 
-impl PartialEq for OpenApi {
-    fn eq(&self, other: &Self) -> bool {
-        self.id == other.id
-    }
-}
-
-impl Eq for OpenApi {}
-
-impl Hash for OpenApi {
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        self.id.hash(state);
-    }
-}
-
-/// kyaml's `ResourceSchema`: the part of a schema that describes one node.
+/// kyaml's `ResourceSchema`: what a schema says of one node.
 #[derive(Clone, Copy)]
-pub enum FieldSchema<'a> {
+pub struct ResourceSchema<'a>(&'a Schema, Option<Definition<'a>>);
+
+#[derive(Clone, Copy)]
+enum Definition<'a> {
     BuiltIn { type_name: &'a str, keys: Option<&'a [EcoString]> },
     Custom(&'a Node),
 }
@@ -78,8 +67,7 @@ impl Schema {
             let api_version = path::child(node.text_at("group"), node.text_at("version"));
             (EcoString::from(api_version), EcoString::from(node.text_at("kind")))
         };
-        let mut file =
-            OpenApi { id, definitions: <_>::default(), kinds: <_>::default(), is_namespaced: <_>::default() };
+        let mut file = OpenApi { id: Some(id), ..OpenApi::default() };
         for field in document.fields_at("definitions") {
             file.kinds.extend(field.node.items_at(TYPE_EXTENSION).iter().map(|gvk| (type_of(gvk), field.key.clone())));
             file.definitions.insert(field.key.clone(), field.node.clone());
@@ -92,6 +80,19 @@ impl Schema {
         Self::Custom { file: Arc::new(file), keeps_built_in: false }
     }
 
+    pub fn is_set(&self) -> bool {
+        !matches!(self, Self::Unset)
+    }
+
+    /// Equal for equal schemas.
+    pub fn key(&self) -> (Option<ContentId>, bool) {
+        if let Self::Custom { file, keeps_built_in } = self {
+            (file.id, *keeps_built_in)
+        } else {
+            (None, self.is_set())
+        }
+    }
+
     /// `id` with the scope that a custom schema gives its kind.
     pub fn scoped(&self, mut id: ResId) -> ResId {
         if let Self::Custom { file, .. } = self
@@ -102,68 +103,73 @@ impl Schema {
         id
     }
 
-    /// The schema of `node`, if it says what kind it is.
-    pub fn of(&self, node: &Node) -> Option<FieldSchema<'_>> {
+    /// The definition of `node`, if it says what kind it is.
+    fn definition(&self, node: &Node) -> Option<Definition<'_>> {
         let (kind, api_version) = (node.get("kind")?.text(), node.get("apiVersion")?.text());
         if let Self::Custom { file, keeps_built_in } = self {
             let custom = file.kinds.get(&(api_version.into(), kind.into())).and_then(|name| file.definitions.get(name));
             if custom.is_some() || !keeps_built_in {
-                return custom.map(FieldSchema::Custom);
+                return custom.map(Definition::Custom);
             }
         }
-        Some(FieldSchema::BuiltIn { type_name: &tables::kind(api_version, kind)?.type_name, keys: None })
+        Some(Definition::BuiltIn { type_name: &tables::kind(api_version, kind)?.type_name, keys: None })
     }
 
-    pub fn field<'a>(&'a self, part: FieldSchema<'a>, key: &str) -> Option<FieldSchema<'a>> {
-        match part {
-            FieldSchema::BuiltIn { type_name, .. } => {
-                let field = TYPES.get(type_name)?.iter().find(|field| field.name == key)?;
-                Some(FieldSchema::BuiltIn { type_name: &field.type_name, keys: field.keys.as_deref() })
-            }
-            FieldSchema::Custom(node) => {
-                let named = node.get("properties").and_then(|properties| properties.get(key));
-                self.resolve(named.or(node.get("additionalProperties").filter(|other| other.is_map()))?)
-            }
-        }
-    }
-
-    pub fn item<'a>(&'a self, part: FieldSchema<'a>) -> Option<FieldSchema<'a>> {
-        match part {
-            FieldSchema::BuiltIn { type_name, .. } => Some(FieldSchema::BuiltIn { type_name, keys: None }),
-            FieldSchema::Custom(node) => self.resolve(node.get("items").filter(|_| node.text_at("type") == "array")?),
-        }
-    }
-
-    fn resolve<'a>(&'a self, mut node: &'a Node) -> Option<FieldSchema<'a>> {
+    /// Follows `$ref`.
+    fn resolve<'a>(&'a self, mut node: &'a Node) -> Option<Definition<'a>> {
         let Self::Custom { file, keeps_built_in } = self else { return None };
         // A longer chain of references is a cycle.
         for _ in 0..=file.definitions.len() {
-            let Some(reference) = node.get("$ref") else { return Some(FieldSchema::Custom(node)) };
+            let Some(reference) = node.get("$ref") else { return Some(Definition::Custom(node)) };
             let name = reference.text().strip_prefix("#/definitions/")?;
-            match file.definitions.get(name) {
-                Some(definition) => node = definition,
-                None => {
-                    let type_name = name.strip_prefix("io.k8s.").filter(|_| *keeps_built_in)?.rsplit('.').next()?;
-                    return Some(FieldSchema::BuiltIn { type_name, keys: None });
-                }
-            }
+            let Some(definition) = file.definitions.get(name) else {
+                let type_name = name.strip_prefix("io.k8s.").filter(|_| *keeps_built_in)?.rsplit('.').next()?;
+                return Some(Definition::BuiltIn { type_name, keys: None });
+            };
+            node = definition;
         }
         None
     }
 }
 
-impl<'a> FieldSchema<'a> {
-    /// The keys by which this list merges: none for a set, and `None` if it is replaced.
-    pub fn merge_keys(self) -> Option<Vec<&'a str>> {
-        match self {
-            Self::BuiltIn { keys, .. } => Some(keys?.iter().map(EcoString::as_str).collect()),
-            Self::Custom(node) => {
-                node.text_at("x-kubernetes-patch-strategy").split(',').find(|strategy| *strategy == "merge")?;
-                Some(match node.get("x-kubernetes-list-map-keys") {
-                    Some(keys) => keys.items().iter().map(Node::text).collect(),
-                    None => node.get("x-kubernetes-patch-merge-key").map(Node::text).into_iter().collect(),
-                })
+impl<'a> ResourceSchema<'a> {
+    pub fn unknown(schema: &'a Schema) -> Self {
+        Self(schema, None)
+    }
+
+    /// If nothing is known of this node, the schema of the first of `nodes` that has a known `kind`.
+    pub fn or_of_kind<'n>(self, mut nodes: impl Iterator<Item = &'n Node>) -> Self {
+        Self(self.0, self.1.or_else(|| nodes.find_map(|node| self.0.definition(node))))
+    }
+
+    pub fn field(self, key: &str) -> Self {
+        let field = self.1.and_then(|definition| match definition {
+            Definition::BuiltIn { type_name, .. } => {
+                let field = TYPES.get(type_name)?.iter().find(|field| field.name == key)?;
+                Some(Definition::BuiltIn { type_name: &field.type_name, keys: field.keys.as_deref() })
             }
-        }
+            Definition::Custom(node) => {
+                let named = node.get("properties").and_then(|properties| properties.get(key));
+                self.0.resolve(named.or(node.get("additionalProperties").filter(|other| other.is_map()))?)
+            }
+        });
+        Self(self.0, field)
+    }
+
+    /// The keys by which this list merges, and the schema of its items. A set has no keys. `None` if it is replaced.
+    pub fn merge_keys(self) -> Option<(Vec<&'a str>, Self)> {
+        let (keys, item) = match self.1? {
+            Definition::BuiltIn { type_name, keys } => {
+                (keys?.iter().map(EcoString::as_str).collect(), Some(Definition::BuiltIn { type_name, keys: None }))
+            }
+            Definition::Custom(node) => {
+                node.text_at("x-kubernetes-patch-strategy").split(',').find(|strategy| *strategy == "merge")?;
+                let single = || node.get("x-kubernetes-patch-merge-key").map_or(&[][..], std::slice::from_ref);
+                let keys = node.get("x-kubernetes-list-map-keys").map_or_else(single, Node::items);
+                let item = node.get("items").filter(|_| node.text_at("type") == "array");
+                (keys.iter().map(Node::text).collect(), item.and_then(|item| self.0.resolve(item)))
+            }
+        };
+        Some((keys, Self(self.0, item)))
     }
 }

@@ -63,8 +63,8 @@ impl Selector {
     /// `ResMap.Select`: the positions of a patch's targets. The name and the namespace may be original or current.
     pub fn select(&self, acc: &mut ResAccumulator) -> Result<Vec<usize>> {
         let patterns = [&self.group, &self.version, &self.kind, &self.name, &self.namespace];
-        acc.usage
-            .spend(REGEX_STEPS * patterns.iter().filter(|it| matches!(it, Pattern::Regex(_))).count(), self.span)?;
+        let regexes = patterns.iter().filter(|pattern| matches!(pattern, Pattern::Regex(_))).count();
+        acc.usage.spend(REGEX_STEPS * regexes, self.span)?;
         self.find(acc, |resource| {
             let ids = [&resource.id, resource.original_id()];
             Ok(self.matches_type(&resource.id)

@@ -26,7 +26,7 @@ impl SharedLabel {
         Self { key: key.into(), value: value.clone(), holders: Vec::new() }
     }
 
-    /// Sets the entry in the `map` at `path`. One that was there keeps its own value, but lends its quotes.
+    /// Sets the entry in the `map` at `path`. An existing entry keeps its own node, and passes its quoting on.
     pub fn write(&mut self, path: &SpecPath, map: &mut Node) {
         match map.get(&self.key) {
             Some(old) => self.value = edit::over(old, self.value.clone()),
@@ -60,7 +60,7 @@ impl SharedLabels {
         }
     }
 
-    /// For when kustomize writes the mapping at `path` anew.
+    /// Stops sharing with the mapping at `path`, as when kustomize rebuilds it.
     pub fn release(&mut self, path: &str) {
         self.0.make_mut().iter_mut().for_each(|label| label.holders.retain(|(own, _)| own.text != path));
     }

@@ -22,7 +22,7 @@ use super::{Build, Options, Result, charts, crds, generators, kustomization, plu
 use crate::budget::Budget;
 use crate::limits;
 use crate::manifest::{FilePath, Node, Span};
-use crate::snapshot::{EntryKind, Files, Memo, path};
+use crate::snapshot::{ContentId, EntryKind, Files, Memo, path};
 
 /// Remembers each file and directory under `resources` by all that was read for it.
 #[derive(Default)]
@@ -32,8 +32,8 @@ pub struct KustTarget {
     bases: Memo<BaseKey, Option<Arc<Base>>>,
 }
 
-/// A directory, its place in the repository, and the settings that it inherits.
-type BaseKey = (String, String, Options, Schema, Option<OriginPath>);
+/// A directory, its place in the repository, and the options, schema and origin that it inherits.
+type BaseKey = (String, String, Options, (Option<ContentId>, bool), Option<OriginPath>);
 
 /// A directory built on its own.
 struct Base {
@@ -59,26 +59,21 @@ impl KustTarget {
         let namespace = kustomization.filled_at("namespace").map_or(loader.outer_namespace, Node::text);
         let loader = &Loader { outer_namespace: namespace, ..loader.clone() };
         let entries = kustomization.items_at("resources").iter().chain(kustomization.items_at("bases"));
-        self.accumulate_resources(loader, entries, acc)?;
+        self.accumulate_resources(loader, &Vec::from_iter(entries), acc)?;
         load_config(loader, kustomization, acc)?;
         generators::run(loader, kustomization, acc)?;
         charts::run(loader, kustomization, acc)?;
-        self.run_plugins(loader, kustomization, "generators", plugins::generate, acc)?;
+        self.run_plugins(loader, kustomization, "generators", acc)?;
         for entry in kustomization.items_at("components") {
             self.accumulate_component(loader, entry, acc)?;
         }
         transformers::run(loader, kustomization, acc)?;
-        self.run_plugins(loader, kustomization, "transformers", plugins::transform, acc)?;
-        self.run_plugins(loader, kustomization, "validators", plugins::validate, acc)?;
+        self.run_plugins(loader, kustomization, "transformers", acc)?;
+        self.run_plugins(loader, kustomization, "validators", acc)?;
         vars::declare(kustomization.items_at("vars"), acc)
     }
 
-    fn accumulate_resources<'a>(
-        &self,
-        loader: &Loader,
-        entries: impl IntoIterator<Item = &'a Node>,
-        acc: &mut ResAccumulator,
-    ) -> Result {
+    fn accumulate_resources(&self, loader: &Loader, entries: &[&Node], acc: &mut ResAccumulator) -> Result {
         for entry in entries {
             let Some(location) = loader.resolve(entry.text(), entry.span, acc)? else { continue };
             acc.include(entry.span, |acc| match location.kind {
@@ -130,14 +125,7 @@ impl KustTarget {
     }
 
     /// Accumulates the plugin configs that `field` lists, as paths or inline, and runs each.
-    fn run_plugins(
-        &self,
-        loader: &Loader,
-        kustomization: &Node,
-        field: &str,
-        run: plugins::Run,
-        acc: &mut ResAccumulator,
-    ) -> Result {
+    fn run_plugins(&self, loader: &Loader, kustomization: &Node, field: &str, acc: &mut ResAccumulator) -> Result {
         let (mut configs, mut paths) = (ResAccumulator::new(acc.schema.clone(), mem::take(&mut acc.usage)), Vec::new());
         for entry in kustomization.items_at(field) {
             if !patches::is_inline(entry) {
@@ -149,18 +137,18 @@ impl KustTarget {
                 configs.push(resource, entry.span)?;
             }
         }
-        self.accumulate_resources(loader, paths, &mut configs)?;
+        self.accumulate_resources(loader, &paths, &mut configs)?;
         acc.usage = mem::take(&mut configs.usage);
         acc.output.unseen.append(&mut configs.output.unseen);
         acc.directories.append(&mut configs.directories);
-        plugins::run_built_in(loader, configs.take_resources(), run, acc)
+        plugins::run(loader, field, configs.take_resources(), acc)
     }
 
     /// `accumulateDirectory`, from the memo if that holds the same result.
     fn base(&self, loader: &Loader, entry: &Node, parent: &ResAccumulator) -> Result<Arc<Base>> {
         let (directory, steps_left) = (loader.directory, parent.usage.budget.left());
         let origin = loader.files.origin(directory).into();
-        let key = (directory.into(), origin, loader.options, parent.schema.clone(), loader.origin.clone());
+        let key = (directory.into(), origin, loader.options, parent.schema.key(), loader.origin.clone());
         let key_hash = FixedState::default().hash_one(&key);
         let build = |files: &dyn Files| {
             let loader = &Loader { files, ..loader.clone() };
@@ -240,7 +228,7 @@ fn load_schema(loader: &Loader, field: &Node, acc: &mut ResAccumulator) -> Resul
     const BUILT_IN_VERSION: &str = "v1.21.2";
     let file = field.get("path").map(|entry| loader.file(entry.text(), entry.span, acc)).transpose()?.flatten();
     match (file, field.get("version").map(Node::text)) {
-        _ if acc.schema != Schema::Unset => Ok(()),
+        _ if acc.schema.is_set() => Ok(()),
         (Some(_), Some(_)) => bail!(field.span, "`openapi` takes a `path` or a `version`, not both"),
         (Some(file), None) if let Some(id) = file.content_id() => acc.set_schema(&Schema::new(id, &file.document()?)),
         (_, None | Some("")) => Ok(()),

@@ -24,20 +24,13 @@ pub fn needs_quotes(text: &str) -> bool {
 
 /// Whether `text` cannot be an unquoted scalar of any type.
 pub fn breaks_plain_syntax(text: &str) -> bool {
-    let bytes = text.as_bytes();
-    let starts_badly = match bytes {
-        []
-        | [b'-' | b'?' | b':']
-        | [b'-' | b'?' | b':', b' ', ..]
-        | [b'-', b'-', b'-', ..]
-        | [b'.', b'.', b'.', ..] => true,
+    let starts_badly = match text.as_bytes() {
+        [b'-' | b'?' | b':', rest @ ..] if matches!(rest, [] | [b' ', ..]) => true,
+        [] | [b'-', b'-', b'-', ..] | [b'.', b'.', b'.', ..] => true,
         [first, ..] => b" #,[]{}&*!|>'\"%@`".contains(first),
     };
-    starts_badly
-        || text.ends_with([' ', ':'])
-        || text.contains(": ")
-        || text.contains(" #")
-        || has_escapes(text, |_| false)
+    let has_indicator = || text.ends_with([' ', ':']) || text.contains(": ") || text.contains(" #");
+    starts_badly || has_indicator() || has_escapes(text, |_| false)
 }
 
 /// Whether any character needs an escape, besides those that are `spared`.
@@ -96,13 +89,8 @@ fn write_scalar(scalar: &Scalar, indent: usize, out: &mut String) {
     match scalar.kind {
         ScalarKind::String if fits_a_block(&scalar.text) => return write_block(&scalar.text, indent.max(2), out),
         ScalarKind::String | ScalarKind::Timestamp => write_string(&scalar.text, out),
-        ScalarKind::Null => out.push_str("null"),
-        _ => match (scalar.as_bool(), scalar.as_int(), scalar.as_float()) {
-            (Some(flag), ..) => _ = write!(out, "{flag}"),
-            (_, Some(int), _) => _ = write!(out, "{int}"),
-            (.., Some(float)) if float.is_finite() => _ = write!(out, "{float}"),
-            _ => out.push_str(&scalar.text),
-        },
+        ScalarKind::Float if !scalar.as_float().is_some_and(f64::is_finite) => out.push_str(&scalar.text),
+        _ => out.push_str(&scalar.canonical_text()),
     }
     out.push('\n');
 }
@@ -130,8 +118,8 @@ fn write_block(text: &str, indent: usize, out: &mut String) {
     }
 }
 
-/// A word or a path that is nothing but a string, as nearly every key and value is.
-fn is_ordinary(text: &str) -> bool {
+/// A fast test for a word or a path that needs no quotes, as nearly every key and value is.
+pub fn is_plain_word(text: &str) -> bool {
     let is_safe = |byte: &u8| byte.is_ascii_alphanumeric() | matches!(byte, b'.' | b'/' | b'-' | b'_');
     // No word for a boolean or for null is longer than `false`.
     text.starts_with(|first: char| first.is_ascii_alphabetic())
@@ -140,11 +128,9 @@ fn is_ordinary(text: &str) -> bool {
 }
 
 fn write_string(text: &str, out: &mut String) {
-    if is_ordinary(text) {
-        return out.push_str(text);
-    }
-    let is_command = may_command_a_log(text);
-    if !is_command && !needs_quotes(text) {
+    let is_word = is_plain_word(text);
+    let is_command = !is_word && may_command_a_log(text);
+    if is_word || !(is_command || needs_quotes(text)) {
         return out.push_str(text);
     }
     out.push('"');

@@ -4,21 +4,10 @@ use std::cell::OnceCell;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use yaml_rust2::parser::{Event, Parser, Tag};
-use yaml_rust2::scanner::{Marker, ScanError, TScalarStyle};
+use yaml_rust2::scanner::{Marker, TScalarStyle};
 
 use super::builder::{Builder, NO_ANCHOR, depth_limit};
 use super::{Fault, Node, Scalar, ScalarKind, Span, Style};
-
-pub(super) enum Refusal {
-    Syntax,
-    Final(Fault),
-}
-
-impl From<Fault> for Refusal {
-    fn from(fault: Fault) -> Self {
-        Self::Final(fault)
-    }
-}
 
 #[derive(Default)]
 pub(super) struct Read {
@@ -28,18 +17,19 @@ pub(super) struct Read {
     pub has_anchors: bool,
 }
 
-pub(super) fn parse(text: &str, start: Span, builder: &mut Builder) -> Result<Read, Refusal> {
+/// `None` for a syntax error.
+pub(super) fn parse(text: &str, start: Span, builder: &mut Builder) -> Result<Option<Read>, Fault> {
     let place = |line: usize| start.at_line(start.line + line.saturating_sub(1) as u32);
-    let refuse = |error: ScanError| match error.info() {
-        "recursion limit exceeded" => Refusal::Final(depth_limit(place(error.marker().line()))),
-        _ => Refusal::Syntax,
-    };
     let mut parser = Parser::new_from_str(text);
     let mut source = Source { text, lines: OnceCell::new(), open: Vec::new() };
     let mut read = Read::default();
     builder.start_document();
     loop {
-        let (event, marker) = parser.next_token().map_err(refuse)?;
+        let (event, marker) = match parser.next_token() {
+            Ok(next) => next,
+            Err(e) if e.info() == "recursion limit exceeded" => return Err(depth_limit(place(e.marker().line()))),
+            Err(_) => return Ok(None),
+        };
         let span = place(marker.line());
         match event {
             Event::Scalar(mut value, style @ (TScalarStyle::Literal | TScalarStyle::Folded), anchor, tag) => {
@@ -73,7 +63,9 @@ pub(super) fn parse(text: &str, start: Span, builder: &mut Builder) -> Result<Re
                 builder.end()?;
             }
             Event::Alias(anchor) => builder.alias(anchor, span)?,
-            Event::DocumentEnd | Event::StreamEnd => return Ok(Read { document: builder.take_document(), ..read }),
+            Event::DocumentEnd | Event::StreamEnd => {
+                return Ok(Some(Read { document: builder.take_document(), ..read }));
+            }
             Event::Nothing | Event::StreamStart | Event::DocumentStart => {}
         }
     }
@@ -132,15 +124,13 @@ impl Source<'_> {
 
     /// Whether the block scalar at `marker`, which `next` follows, runs to the end of the text.
     fn ends_in_block(&self, value: &str, marker: Marker, (next, at): &(Event, Marker)) -> bool {
-        let is_last = || {
-            matches!(next, Event::MappingEnd | Event::SequenceEnd | Event::DocumentEnd)
-                && at.line() >= self.lines().len()
-        };
-        let last_indent =
-            || self.lines().last().map_or(0, |line| line.bytes().take_while(|byte| *byte == b' ').count());
-        (value == "\n" || !self.text.ends_with('\n'))
-            && is_last()
-            && (value == "\n" || last_indent() >= marker.col().max(1))
+        let is_end = matches!(next, Event::MappingEnd | Event::SequenceEnd | Event::DocumentEnd);
+        let is_last = || is_end && at.line() >= self.lines().len();
+        let last_indent = || self.lines().last().map_or(0, |line| line.len() - line.trim_start_matches(' ').len());
+        match value {
+            "\n" => is_last(),
+            _ => !self.text.ends_with('\n') && is_last() && last_indent() >= marker.col().max(1),
+        }
     }
 }
 

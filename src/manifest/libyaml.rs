@@ -30,9 +30,8 @@ pub(super) fn parse(text: &str, start: Span, builder: &mut Builder) -> Result<Op
         return Err(reader.fault.unwrap_or_else(|| fault(&error, start)));
     }
     builder.aliased_nodes += builder.nodes.saturating_sub(own_nodes);
-    Ok(builder
-        .take_document()
-        .map(|node| Node { span: node.fields().first().map_or(node.span, |field| field.node.span), ..node }))
+    let at_first_key = |node: Node| Node { span: node.fields().first().map_or(node.span, |it| it.node.span), ..node };
+    Ok(builder.take_document().map(at_first_key))
 }
 
 fn fault(error: &serde_yaml::Error, start: Span) -> Fault {
@@ -56,26 +55,15 @@ struct Reader<'a> {
 }
 
 impl Reader<'_> {
-    fn check<E: de::Error>(&mut self, result: Result<(), Fault>) -> Result<(), E> {
-        result.map_err(|fault| E::custom(&self.fault.insert(fault).message))
+    /// Runs a step of the builder. Its fault is kept aside, since serde's errors hold only text.
+    fn build<E: de::Error>(&mut self, step: impl FnOnce(&mut Builder, Span) -> Result<(), Fault>) -> Result<(), E> {
+        step(self.builder, self.span).map_err(|fault| E::custom(&self.fault.insert(fault).message))
     }
 
     fn push<E: de::Error>(&mut self, scalar: Scalar) -> Result<(), E> {
         self.builder.scalar(Node::scalar(scalar, self.span), NO_ANCHOR);
         let is_bomb = self.builder.nodes > self.node_limit;
-        self.check(if is_bomb { Err(alias_limit(self.span)) } else { Ok(()) })
-    }
-
-    fn collection<E: de::Error>(
-        &mut self,
-        is_map: bool,
-        read: impl FnOnce(&mut Self) -> Result<(), E>,
-    ) -> Result<(), E> {
-        let begun = self.builder.begin(is_map, self.span, NO_ANCHOR);
-        self.check(begun)?;
-        read(self)?;
-        let ended = self.builder.end();
-        self.check(ended)
+        self.build(|_, span| if is_bomb { Err(alias_limit(span)) } else { Ok(()) })
     }
 }
 
@@ -126,19 +114,17 @@ impl<'de> Visitor<'de> for &mut Reader<'de> {
     }
 
     fn visit_seq<A: de::SeqAccess<'de>>(self, mut items: A) -> Result<(), A::Error> {
-        self.collection(false, |reader| {
-            while items.next_element_seed(&mut *reader)?.is_some() {}
-            Ok(())
-        })
+        self.build(|builder, span| builder.begin(false, span, NO_ANCHOR))?;
+        while items.next_element_seed(&mut *self)?.is_some() {}
+        self.build(|builder, _| builder.end())
     }
 
     fn visit_map<A: de::MapAccess<'de>>(self, mut fields: A) -> Result<(), A::Error> {
-        self.collection(true, |reader| {
-            while fields.next_key_seed(&mut *reader)?.is_some() {
-                fields.next_value_seed(&mut *reader)?;
-            }
-            Ok(())
-        })
+        self.build(|builder, span| builder.begin(true, span, NO_ANCHOR))?;
+        while fields.next_key_seed(&mut *self)?.is_some() {
+            fields.next_value_seed(&mut *self)?;
+        }
+        self.build(|builder, _| builder.end())
     }
 
     /// A node with a tag of its own, which Go's parser ignores.

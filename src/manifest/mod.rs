@@ -15,7 +15,7 @@ mod scalar;
 mod span;
 
 pub use cache::ParseCache;
-pub use emit::{LOG_COMMANDS, breaks_plain_syntax, needs_quotes, to_yaml};
+pub use emit::{LOG_COMMANDS, breaks_plain_syntax, is_plain_word, needs_quotes, to_yaml};
 pub use id::ObjectId;
 pub use libyaml::deserialize;
 pub use node::{Field, Map, Node, Value};

@@ -42,12 +42,8 @@ impl Field {
 }
 
 impl Map {
-    pub fn position(&self, key: &str) -> Option<usize> {
+    fn position(&self, key: &str) -> Option<usize> {
         self.0.iter().position(|field| field.key == key)
-    }
-
-    pub fn get(&self, key: &str) -> Option<&Node> {
-        self.position(key).map(|index| &self.0[index].node)
     }
 
     pub fn get_mut(&mut self, key: &str) -> Option<&mut Node> {
@@ -119,10 +115,7 @@ impl Node {
 /// Reading. A `path` is keys joined by dots; what is absent or of another type reads as empty.
 impl Node {
     pub fn as_scalar(&self) -> Option<&Scalar> {
-        match &self.value {
-            Value::Scalar(scalar) => Some(scalar),
-            _ => None,
-        }
+        if let Value::Scalar(scalar) = &self.value { Some(scalar) } else { None }
     }
 
     pub fn is_null(&self) -> bool {
@@ -147,17 +140,11 @@ impl Node {
     }
 
     pub fn items(&self) -> &[Self] {
-        match &self.value {
-            Value::Seq(items) => items,
-            _ => &[],
-        }
+        if let Value::Seq(items) = &self.value { items } else { &[] }
     }
 
     pub fn fields(&self) -> &[Field] {
-        match &self.value {
-            Value::Map(map) => &map.0,
-            _ => &[],
-        }
+        if let Value::Map(map) = &self.value { &map.0 } else { &[] }
     }
 
     pub fn get(&self, key: &str) -> Option<&Self> {
@@ -222,12 +209,8 @@ impl Node {
 
     /// The span of `path`, or of as much of it as exists.
     pub fn span_at(&self, path: &str) -> Span {
-        let mut node = self;
-        for key in path.split('.') {
-            let Some(child) = node.get(key) else { break };
-            node = child;
-        }
-        node.span
+        let found = path.split('.').try_fold(self, |node, key| node.get(key).ok_or(node));
+        found.unwrap_or_else(|deepest| deepest).span
     }
 
     /// Visits this node and all below it, parents first.
@@ -241,10 +224,7 @@ impl Node {
 /// Changing.
 impl Node {
     pub fn as_map_mut(&mut self) -> Option<&mut Map> {
-        match &mut self.value {
-            Value::Map(map) => Some(map),
-            _ => None,
-        }
+        if let Value::Map(map) = &mut self.value { Some(map) } else { None }
     }
 
     pub fn get_mut(&mut self, key: &str) -> Option<&mut Self> {
@@ -336,13 +316,9 @@ fn same_fields(a: &[Field], b: &[Field]) -> bool {
         pairs.sort_by_key(|(key, _)| *key);
         pairs.into_iter()
     }
-    if a.len() != b.len() {
-        false
-    } else if a.iter().zip(b).all(|(a, b)| a.key == b.key) {
-        a.iter().zip(b).all(|(a, b)| a.node == b.node)
-    } else {
-        sorted(a).eq(sorted(b))
-    }
+    let is_same_order = || a.iter().zip(b).all(|(a, b)| a.key == b.key);
+    let same_values = || a.iter().zip(b).all(|(a, b)| a.node == b.node);
+    a.len() == b.len() && if is_same_order() { same_values() } else { sorted(a).eq(sorted(b)) }
 }
 
 /// Hashes the tree exactly as written, positions included, for memo keys. This is finer than `==`,

@@ -5,8 +5,7 @@ use std::borrow::Cow;
 use ecow::EcoVec;
 
 use super::builder::Builder;
-use super::events::{self, Refusal};
-use super::{Fault, FilePath, Node, Span, Style, libyaml, precheck};
+use super::{Fault, FilePath, Node, Span, Style, events, libyaml, precheck};
 use crate::budget::{Budget, Exceeded};
 use crate::limits;
 
@@ -62,18 +61,15 @@ fn first_document(text: &str, start: Span, builder: &mut Builder) -> Result<Opti
     let text = text.strip_prefix('\u{feff}').unwrap_or(text);
     precheck::bound(text, limits::DOCUMENT_MARKS, "document", start)?;
     let findings = precheck::scan(text, start)?;
-    match events::parse(text, start, builder) {
-        Ok(read) if !findings.has_odd_breaks => {
-            // yaml-rust2 is laxer about tabs and about the names of anchors.
-            if read.harmless_tabs != findings.tabs || (read.has_anchors && precheck::may_have_odd_anchor(text)) {
-                libyaml::parse(&precheck::without_inner_comments(text), start, builder)?;
-            }
-            Ok(read.document)
-        }
-        Err(Refusal::Final(fault)) => Err(fault),
+    let Some(read) = events::parse(text, start, builder)?.filter(|_| !findings.has_odd_breaks) else {
         // The controllers' parser descends from libyaml and accepts more than yaml-rust2.
-        _ => libyaml::parse(text, start, builder),
+        return libyaml::parse(text, start, builder);
+    };
+    // yaml-rust2 is laxer about tabs and about the names of anchors.
+    if read.harmless_tabs != findings.tabs || (read.has_anchors && precheck::may_have_odd_anchor(text)) {
+        libyaml::parse(&precheck::without_inner_comments(text), start, builder)?;
     }
+    Ok(read.document)
 }
 
 /// Parses the YAML held in a string, such as an inline patch, with positions in the outer file.

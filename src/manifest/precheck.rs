@@ -33,10 +33,8 @@ pub(super) fn scan(text: &str, start: Span) -> Result<Findings, Fault> {
                 Some('\t') => findings.tabs += 1,
                 Some('\u{85}' | '\u{2028}' | '\u{2029}') => findings.has_odd_breaks = true,
                 Some(odd) if odd.is_control() || matches!(odd, '\u{fffe}' | '\u{ffff}') => {
-                    return Err(Fault::new(
-                        place(text, offset, start),
-                        "this line has a control character, which YAML does not allow",
-                    ));
+                    let span = place(text, offset, start);
+                    return Err(Fault::new(span, "this line has a control character, which YAML does not allow"));
                 }
                 Some(_) => {}
             }
@@ -63,15 +61,12 @@ pub(super) fn split(text: &str, start: Span) -> Result<(&str, Option<&str>), Fau
 
 /// Whether something that looks like an anchor has more in its name than letters, digits, `-` and `_`.
 pub(super) fn may_have_odd_anchor(text: &str) -> bool {
-    memchr::memchr_iter(b'&', text.as_bytes()).filter(|at| text[..*at].ends_with([' ', '\n', '[', '{', ','])).any(
-        |at| {
-            let name = &text[at + 1..];
-            let rest = name.trim_start_matches(|c: char| c.is_ascii_alphanumeric() || matches!(c, '-' | '_'));
-            !name.starts_with('&')
-                && !rest.is_empty()
-                && !rest.starts_with(|c: char| c.is_ascii_whitespace() || ",]}".contains(c))
-        },
-    )
+    let is_odd = |name: &str| {
+        let rest = name.trim_start_matches(|c: char| c.is_ascii_alphanumeric() || matches!(c, '-' | '_'));
+        !name.starts_with('&') && rest.starts_with(|c: char| !c.is_ascii_whitespace() && !",]}".contains(c))
+    };
+    let mut marks = memchr::memchr_iter(b'&', text.as_bytes());
+    marks.any(|at| text[..at].ends_with([' ', '\n', '[', '{', ',']) && is_odd(&text[at + 1..]))
 }
 
 /// Go allows tabs before a comment that follows another, and libyaml does not.

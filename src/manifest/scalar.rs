@@ -153,9 +153,8 @@ fn float(text: &str) -> Option<f64> {
 /// `2020-01-31`, alone or followed by a time of day, in the form in which Go prints it.
 fn timestamp(text: &str) -> Option<String> {
     let (date, time) = text.split_once(['T', 't', ' ']).map_or((text, None), |(date, time)| (date, Some(time)));
-    let [year, month @ 1..=12, day @ 1..=31] = numbers(date, '-', [4..=4, 1..=2, 1..=2])? else { return None };
-    let is_leap = year % 4 == 0 && (year % 100 != 0 || year % 400 == 0);
-    let days = [31, 28 + u32::from(is_leap), 31, 30, 31, 30, 31, 31, 30, 31, 30, 31][month as usize - 1];
+    let [year, month, day] = numbers(date, '-', [4..=4, 1..=2, 1..=2])?;
+    jiff::civil::Date::new(year as i16, month as i8, day as i8).ok()?;
     // Go reads a zone after `T`, and none after a space.
     let (clock, zone) = match time {
         None => ("0:0:0", "Z"),
@@ -167,7 +166,7 @@ fn timestamp(text: &str) -> Option<String> {
         return None;
     };
     let is_utc = zone == "Z" || numbers(zone.strip_prefix(['+', '-'])?, ':', [2..=2, 2..=2])? == [0, 0];
-    if day > days || fraction.is_empty() || !fraction.bytes().all(|byte| byte.is_ascii_digit()) {
+    if fraction.is_empty() || !fraction.bytes().all(|byte| byte.is_ascii_digit()) {
         return None;
     }
     let fraction = fraction[..fraction.len().min(9)].trim_end_matches('0');

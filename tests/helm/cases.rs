@@ -1,5 +1,8 @@
 //! Templates with what they give, which holds without helm and is checked against it where it is installed.
 
+use prunelint::helm::template::functions::Library;
+use prunelint::helm::template::{Budget, Dialect, Machine, MissingKey, Template};
+
 use crate::support::{self, Snippets};
 
 /// Each line of `cases.txt` is a template, ` ⟶ `, and its output as a JSON string or the word `fails`.
@@ -33,5 +36,26 @@ fn recorded_charts_give_what_helm_gives() {
         if support::has_helm() {
             assert_eq!(support::theirs(&tree).ok(), ours.ok(), "{name}");
         }
+    }
+}
+
+/// Reports mask what is recorded here, so a function that goes unrecorded can print a secret.
+#[test]
+fn what_any_alias_of_a_function_derives_is_recorded() {
+    let dialect = Dialect { delimiters: ["{{", "}}"], library: Library::of_helm(), missing_key: MissingKey::Zero };
+    for call in [
+        r#"regexReplaceAll "<" . "-""#,
+        r#"mustRegexReplaceAll "<" . "-""#,
+        r#"mustRegexFind "[a-z]+" ."#,
+        r#"regexFindAll "[a-z]+" . -1"#,
+        r#"splitn "<" 2 ."#,
+        r#"trimall "p" ."#,
+        "mustToJson .",
+    ] {
+        let (template, budget) = (Template::parse(&format!("{{{{ {call} }}}}"), dialect).unwrap(), Budget::default());
+        let mut machine = Machine::new(dialect, &budget);
+        machine.add("main", &template, 0);
+        machine.execute("main", &"pass<word".into(), &mut String::new()).unwrap();
+        assert!(machine.forms.take().iter().any(|(text, _)| text == "pass<word"), "{call}");
     }
 }

@@ -6,7 +6,7 @@ use crate::budget::Exceeded;
 
 pub type Result<T = super::Value> = std::result::Result<T, Box<Error>>;
 
-/// Calls that an error remembers.
+/// Calls kept in an error's trace.
 const TRACE: usize = 16;
 
 #[derive(Clone, Debug)]
@@ -42,7 +42,7 @@ impl Error {
         self
     }
 
-    /// The error as it leaves `source`, which is that of `file` or was given to `tpl`.
+    /// Turns the offset in `source` into a line of the trace. A text given to `tpl` has no `file`, and adds none.
     #[cold]
     pub(super) fn leaving(mut self: Box<Self>, source: &str, file: Option<usize>) -> Box<Self> {
         let offset = self.offset.take().unwrap_or(0) as usize;

@@ -6,7 +6,7 @@ use data_encoding::BASE64;
 
 use super::encoding::{YamlStyle, to_yaml};
 use super::error::failure;
-use super::functions::{Call, Function, Table, dates, function, patterns};
+use super::functions::{Call, Function, Table, dates, function, regexes};
 use super::{ListType, Map, MapType, Result, Value};
 use crate::helm::version::Version;
 use crate::snapshot::path;
@@ -42,14 +42,10 @@ const FILES: Table = &[
         it.strings(text.as_str().unwrap_or_default().split_terminator('\n'))
     }),
     function("Glob", "as", |it| {
-        let (glob, files) = (patterns::glob(it.text(1), it)?, it.map(0));
+        let (glob, files) = (regexes::glob(it.text(1), it)?, it.map(0));
         it.budget().steps(8 * files.len())?;
-        let found = files
-            .entries()
-            .iter()
-            .filter(|file| glob.as_ref().is_none_or(|it| it.is_match(&file.0)))
-            .cloned()
-            .collect();
+        let is_match = |name: &str| glob.as_ref().is_none_or(|glob| glob.is_match(name));
+        let found = files.entries().iter().filter(|(name, _)| is_match(name)).cloned().collect();
         Ok(Value::Map(MapType::Files, Map::from_sorted(found)))
     }),
     function("AsConfig", "a", |it| as_data(it, |bytes| String::from_utf8_lossy(bytes).into())),

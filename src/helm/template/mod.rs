@@ -1,23 +1,21 @@
 //! Go's `text/template` with Sprig. Helm, ApplicationSets and ResourceSets differ only in their [`Dialect`].
 
+mod derived;
 mod encoding;
 mod error;
-mod forms;
+mod exec;
 pub mod functions;
 mod literal;
-mod machine;
 mod methods;
 mod parse;
 mod print;
 mod syntax;
-#[cfg(test)]
-mod tests;
 mod value;
 
-pub use encoding::{Numbers, from_json, from_node, scalar_as_text, to_json, to_json_text};
+pub use derived::Form;
+pub use encoding::{JsonStyle, Numbers, from_json, from_node, scalar_as_text, to_json, to_json_text};
 pub use error::{Error, ErrorKind, Result};
-pub use forms::Form;
-pub use machine::{Machine, Mark};
+pub use exec::{Machine, Mark};
 pub use print::format_float;
 pub use syntax::Template;
 pub use value::{ListType, Map, MapType, Struct, Value};

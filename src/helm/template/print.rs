@@ -26,7 +26,7 @@ struct Flags {
     sharp: bool,
     space: bool,
     zero: bool,
-    /// The verb does not fit, so `v` stands in, without its own meanings of `#` and `+`.
+    /// Go's `badVerb`: the value is printed with `v`, but without that verb's own meanings of `#` and `+`.
     is_misused: bool,
     width: usize,
     precision: Option<usize>,
@@ -158,27 +158,17 @@ impl Printer<'_> {
             (Value::Version(it), _) => self.value(&it.0.to_string().into(), depth),
             (Value::Time(time), _) => self.value(&dates::to_text(time).into(), depth),
             (Value::Struct(it), _) if let Some(text) = &it.text => self.value(&text.clone().into(), depth),
-            (Value::Struct(it), _) => {
-                self.collection(value, ["{", "}"], it.fields.iter().map(|it| (None, it.1.clone())), depth)
-            }
+            (Value::Struct(it), _) => self.sequence(value, it.fields.iter().map(|it| it.1.clone()), depth),
             // Charts print all of `.` by mistake, and with it each byte of their files.
             (Value::Bytes(bytes), 'v') if self.flags == Flags::default() => {
                 self.budget.bytes(4 * bytes.len()).map(|()| write_bytes(self.out, bytes))
             }
-            (Value::Bytes(bytes), _) => {
-                self.collection(value, ["[", "]"], bytes.iter().map(|byte| (None, Value::Int((*byte).into()))), depth)
-            }
-            (Value::List(_, items), _) => {
-                self.collection(value, ["[", "]"], items.iter().map(|it| (None, it.clone())), depth)
-            }
+            (Value::Bytes(bytes), _) => self.sequence(value, bytes.iter().map(|it| Value::Int(*it as i64)), depth),
+            (Value::List(_, items), _) => self.sequence(value, items.iter().cloned(), depth),
             (Value::Map(_, map), _) => {
                 let entries = map.entries();
-                self.collection(
-                    value,
-                    ["map[", "]"],
-                    entries.iter().map(|it| (Some(it.0.clone().into()), it.1.clone())),
-                    depth,
-                )
+                let keys_and_values = entries.iter().flat_map(|(key, value)| [key.clone().into(), value.clone()]);
+                self.sequence(value, keys_and_values, depth)
             }
             (_, verb) => {
                 _ = write!(self.out, "%!{verb}(");
@@ -200,28 +190,24 @@ impl Printer<'_> {
         self.value(value, 0)
     }
 
-    fn collection(
-        &mut self,
-        whole: &Value,
-        brackets: [&str; 2],
-        entries: impl Iterator<Item = (Option<Value>, Value)>,
-        depth: usize,
-    ) -> Result<()> {
+    /// The `parts` of a map are its keys and values in turn.
+    fn sequence(&mut self, whole: &Value, parts: impl Iterator<Item = Value>, depth: usize) -> Result<()> {
         let depth = self.budget.descend(depth)?;
-        let (mut brackets, mut separator) = (brackets, " ");
+        let (mut brackets, mut separator) = match whole {
+            Value::Struct(_) => (["{", "}"], " "),
+            _ => ([if whole.as_map().is_some() { "map[" } else { "[" }, "]"], " "),
+        };
         if self.verb == 'v' && self.flags.sharp {
             self.out.push_str(whole.type_name());
             let is_nil = matches!(whole, Value::List(ListType::Nil, _) | Value::Map(MapType::Nil, _));
             (brackets, separator) = (if is_nil { ["(nil", ")"] } else { ["{", "}"] }, ", ");
         }
         self.out.push_str(brackets[0]);
-        for (position, (key, item)) in entries.enumerate() {
-            self.out.push_str(if position == 0 { "" } else { separator });
-            if let Some(key) = key {
-                self.value(&key, depth)?;
-                self.out.push(':');
+        for (position, part) in parts.enumerate() {
+            if position > 0 {
+                self.out.push_str(if position % 2 == 1 && whole.as_map().is_some() { ":" } else { separator });
             }
-            self.value(&item, depth)?;
+            self.value(&part, depth)?;
         }
         self.out.push_str(brackets[1]);
         Ok(())
@@ -310,16 +296,11 @@ impl Printer<'_> {
 
     fn float(&mut self, number: f64) -> Result<()> {
         if !number.is_finite() {
-            return self.spaced(if number.is_nan() {
-                "NaN"
-            } else if number < 0.0 {
-                "-Inf"
-            } else {
-                "+Inf"
-            });
+            let infinity = if number < 0.0 { "-Inf" } else { "+Inf" };
+            return self.spaced(if number.is_nan() { "NaN" } else { infinity });
         }
         let Flags { precision, zero, minus, width, .. } = self.flags;
-        // Rust's formatting takes no more.
+        // Rust panics at a larger precision.
         let precision = precision.map(|digits| digits.min(u16::MAX as usize - 1));
         self.budget.steps(8 + precision.unwrap_or(0))?;
         let digits = match self.verb {

@@ -20,7 +20,7 @@ pub(super) struct Body {
 
 pub(super) type Block = Box<[Statement]>;
 
-/// Bytes of the source.
+/// A range of bytes in the source.
 #[derive(Clone, Copy)]
 pub(super) struct Piece {
     pub start: u32,
@@ -79,7 +79,7 @@ pub(super) enum Expression {
     /// A pipeline in parentheses, or one that is passed on.
     Group(Box<Expression>),
     Assign(usize, Box<Expression>),
-    /// Go parses it, and fails if it is reached.
+    /// Go parses it, and fails with this message only if it is executed.
     Invalid(Piece, &'static str),
 }
 

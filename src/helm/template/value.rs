@@ -15,7 +15,7 @@ const SMALL_MAP: usize = 24;
 
 #[derive(Clone, Default)]
 pub enum Value {
-    /// No value at all, as a pipeline gives for nil. Its fields are missing too.
+    /// The invalid `reflect.Value`, which a pipeline gives for nil. Its fields are missing too.
     #[default]
     Missing,
     /// A nil inside a map or a list. It has no fields, and fits no parameter but `any`.
@@ -51,12 +51,23 @@ pub enum ListType {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum MapType {
     Any,
-    /// Helm's own name for `Any`, which has methods.
+    /// Helm's `common.Values`, which has methods such as `AsMap`.
     Values,
     Strings,
     /// An empty `Strings` that JSON and YAML show as null.
     Nil,
     Files,
+}
+
+impl MapType {
+    /// Go's zero value, which such a map gives for a key that it lacks.
+    pub(super) fn zero(self) -> Value {
+        match self {
+            Self::Any | Self::Values => Value::Nil,
+            Self::Strings | Self::Nil => "".into(),
+            Self::Files => Value::Bytes([].into()),
+        }
+    }
 }
 
 pub struct Struct {
@@ -105,7 +116,7 @@ impl Map {
         Self(Rc::new(Entries(RefCell::new(entries))))
     }
 
-    /// No template may run while this is held.
+    /// The map cannot change while this is held, so no template may run.
     pub fn entries(&self) -> Ref<'_, Vec<Entry>> {
         self.0.0.borrow()
     }
@@ -128,12 +139,12 @@ impl Map {
         found.map(|entry| entry.1.clone())
     }
 
-    /// The map at a path of keys between dots.
+    /// Helm's `Values.Table`: the map at a dotted path.
     pub fn table(&self, path: &str) -> Option<Self> {
         path.split('.').try_fold(self.clone(), |map, key| map.get(key)?.as_map().cloned())
     }
 
-    /// What is at such a path, unless it is a map.
+    /// Helm's `Values.PathValue`: what is at a dotted path, unless it is a map.
     pub fn leaf(&self, path: &str) -> Option<Value> {
         let found = path.rsplit_once('.').map_or_else(|| self.get(path), |(table, key)| self.table(table)?.get(key));
         found.filter(|value| value.as_map().is_none())
@@ -192,10 +203,6 @@ impl<K: Into<EcoString>> FromIterator<(K, Value)> for Map {
 impl Value {
     pub fn list(list_type: ListType, items: impl IntoIterator<Item = Self>) -> Self {
         Self::List(list_type, Rc::new(Items(items.into_iter().collect())))
-    }
-
-    pub fn strings<T: Into<EcoString>>(texts: impl IntoIterator<Item = T>) -> Self {
-        Self::list(ListType::Strings, texts.into_iter().map(|text| Self::String(text.into())))
     }
 
     pub fn string_of(bytes: &[u8]) -> Self {
@@ -269,6 +276,7 @@ impl Value {
     /// Go's `reflect.DeepEqual`.
     pub fn equals(&self, other: &Self, budget: &Budget, depth: usize) -> Result<bool> {
         let depth = budget.descend(depth)?;
+        let same_bytes = |a: &[u8], b: &[u8]| budget.bytes(a.len() / 8).map(|()| a == b);
         let all = |pairs: &mut dyn Iterator<Item = (&Self, &Self)>| {
             let mut results = pairs.map(|(a, b)| a.equals(b, budget, depth));
             results.find(|result| !matches!(result, Ok(true))).unwrap_or(Ok(true))
@@ -278,10 +286,8 @@ impl Value {
             (Self::Bool(a), Self::Bool(b)) => a == b,
             (Self::Int(a), Self::Int(b)) | (Self::Int64(a), Self::Int64(b)) => a == b,
             (Self::Float(a), Self::Float(b)) => a == b,
-            (Self::String(a), Self::String(b)) => budget.bytes(a.len() / 8).map(|()| a == b)?,
-            (Self::Binary(a), Self::Binary(b)) | (Self::Bytes(a), Self::Bytes(b)) => {
-                budget.bytes(a.len() / 8).map(|()| a == b)?
-            }
+            (Self::String(a), Self::String(b)) => same_bytes(a.as_bytes(), b.as_bytes())?,
+            (Self::Binary(a), Self::Binary(b)) | (Self::Bytes(a), Self::Bytes(b)) => same_bytes(a, b)?,
             (Self::List(s, a), Self::List(t, b)) => s == t && all(&mut a.iter().zip(b.iter()))?,
             (Self::Map(s, a), Self::Map(t, b)) if s != t || a.is(b) => s == t,
             (Self::Map(_, a), Self::Map(_, b)) => {
@@ -338,44 +344,23 @@ impl Value {
     }
 }
 
-impl From<&str> for Value {
-    fn from(text: &str) -> Self {
-        Self::String(text.into())
-    }
+macro_rules! value_from {
+    ($($type:ty => $convert:expr,)*) => {$(
+        impl From<$type> for Value {
+            fn from(value: $type) -> Self {
+                $convert(value)
+            }
+        }
+    )*};
 }
 
-impl From<String> for Value {
-    fn from(text: String) -> Self {
-        text.as_str().into()
-    }
-}
-
-impl From<Cow<'_, str>> for Value {
-    fn from(text: Cow<str>) -> Self {
-        (*text).into()
-    }
-}
-
-impl From<EcoString> for Value {
-    fn from(text: EcoString) -> Self {
-        Self::String(text)
-    }
-}
-
-impl From<bool> for Value {
-    fn from(flag: bool) -> Self {
-        Self::Bool(flag)
-    }
-}
-
-impl From<Map> for Value {
-    fn from(map: Map) -> Self {
-        Self::Map(MapType::Any, map)
-    }
-}
-
-impl From<Vec<Self>> for Value {
-    fn from(items: Vec<Self>) -> Self {
-        Self::List(ListType::Any, Rc::new(Items(items)))
-    }
+value_from! {
+    bool => Self::Bool,
+    EcoString => Self::String,
+    &str => |text: &str| Self::String(text.into()),
+    String => |text: String| Self::String(text.into()),
+    Cow<'_, str> => |text: Cow<str>| Self::String((*text).into()),
+    Map => |map| Self::Map(MapType::Any, map),
+    Vec<Value> => |items| Self::List(ListType::Any, Rc::new(Items(items))),
+    jiff::ZonedDateTime => |time| Self::Time(Rc::new(time)),
 }

@@ -4,7 +4,6 @@ pub mod hash;
 pub mod images;
 mod json_patch;
 pub mod labels;
-mod merge_list;
 pub mod name_references;
 pub mod namespace;
 pub mod patches;
@@ -24,18 +23,14 @@ use prefix_suffix::Affix;
 /// Runs the transformers that the fields of `kustomization` stand for, in kustomize's fixed order.
 pub fn run(loader: &Loader, kustomization: &Node, acc: &mut ResAccumulator) -> Result {
     let config = acc.config.clone();
-    let mut run = |kind: &str, transform: &dyn Fn(&mut ResAccumulator) -> Result| -> Result {
-        transform(acc)?;
-        loader.configured_by(kustomization, kind).sign_transformed(acc.since(0));
-        Ok(())
+    let mut run = |kind: &str, transform: &dyn Fn(&mut ResAccumulator) -> Result| {
+        transform(acc).map(|()| loader.configured_by(kustomization, kind).sign_transformed(acc.since(0)))
     };
     let list = |field| kustomization.at(field).filter(|list| !list.items().is_empty());
     let map = |field| kustomization.at(field).filter(|map| !map.fields().is_empty());
 
     if let Some(list) = list("patchesStrategicMerge") {
-        run("PatchStrategicMergeTransformer", &|acc| {
-            patches::apply_merges(loader, list.items(), None, list.span, acc)
-        })?;
+        run("PatchStrategicMergeTransformer", &|acc| patches::apply_merges(loader, list, None, acc))?;
     }
     for entry in kustomization.items_at("patches") {
         run("PatchTransformer", &|acc| patches::apply(loader, entry, acc))?;
@@ -44,12 +39,11 @@ pub fn run(loader: &Loader, kustomization: &Node, acc: &mut ResAccumulator) -> R
         let settings = namespace::Settings::new(value);
         run("NamespaceTransformer", &|acc| namespace::set(&settings, config.specs("namespace"), acc))?;
     }
-    for (kind, field, affix) in
-        [("PrefixTransformer", "namePrefix", Affix::Prefix), ("SuffixTransformer", "nameSuffix", Affix::Suffix)]
-    {
-        if let Some(value) = kustomization.filled_at(field) {
-            run(kind, &|acc| prefix_suffix::add(affix, value, config.specs(field), acc))?;
-        }
+    if let Some(value) = kustomization.filled_at("namePrefix") {
+        run("PrefixTransformer", &|acc| prefix_suffix::add(Affix::Prefix, value, config.specs("namePrefix"), acc))?;
+    }
+    if let Some(value) = kustomization.filled_at("nameSuffix") {
+        run("SuffixTransformer", &|acc| prefix_suffix::add(Affix::Suffix, value, config.specs("nameSuffix"), acc))?;
     }
     for entry in kustomization.items_at("labels") {
         run("LabelTransformer", &|acc| labels::add_entry(entry, &config, acc))?;

@@ -49,14 +49,14 @@ fn check_subjects(resource: &Resource) -> Result {
 
 /// Narrows the candidates for a name by their last prefix or suffix, so that copies of one base stay apart.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum AffixFilter<'a> {
+enum Affix<'a> {
     Any,
-    LastPrefix(&'a str),
-    LastSuffix(&'a str),
+    Prefix(&'a str),
+    Suffix(&'a str),
 }
 
 /// An earlier name, the present namespace or any, and a filter.
-type Key<'a> = (&'a str, Option<&'a str>, AffixFilter<'a>);
+type Key<'a> = (&'a str, Option<&'a str>, Affix<'a>);
 
 struct Index<'a> {
     renamed: HashMap<Key<'a>, Vec<(usize, &'a Resource)>>,
@@ -71,10 +71,8 @@ impl<'a> Index<'a> {
             let (namespace, build) = (resource.id.effective_namespace(), &resource.build);
             index.moves.entry(resource.original_id().effective_namespace()).or_default().insert(namespace);
             let last = |affixes: &'a [EcoString]| affixes.last().map_or("", EcoString::as_str);
-            let (prefix, suffix) =
-                (AffixFilter::LastPrefix(last(&build.prefixes)), AffixFilter::LastSuffix(last(&build.suffixes)));
-            for (id, filter) in
-                build.previous_ids.iter().flat_map(|id| [AffixFilter::Any, prefix, suffix].map(|it| (id, it)))
+            let (prefix, suffix) = (Affix::Prefix(last(&build.prefixes)), Affix::Suffix(last(&build.suffixes)));
+            for (id, filter) in build.previous_ids.iter().flat_map(|id| [Affix::Any, prefix, suffix].map(|it| (id, it)))
             {
                 for scope in [None, Some(namespace)] {
                     let resources = index.renamed.entry((&id.name, scope, filter)).or_default();
@@ -121,9 +119,11 @@ impl<'a> Reference<'a> {
         let mut node = node.clone();
         for (key, value) in [("name", &referred.id.name), ("namespace", &referred.id.namespace)] {
             if !value.is_empty() {
-                let new = if node.get(key).is_some() { edit::untyped } else { edit::string };
-                let new = new(value.clone(), node.span_at(key));
-                edit::set_entry(&mut node, key, new);
+                let new = match node.get(key) {
+                    Some(old) => edit::over(old, edit::untyped(value.clone(), old.span)),
+                    None => edit::string(value.clone(), node.span),
+                };
+                node.set(&[key], new);
             }
         }
         Ok(Some(node))
@@ -139,13 +139,8 @@ impl<'a> Reference<'a> {
         (!id.is_cluster_scoped).then_some(reach)
     }
 
-    /// The objects in `filters` that once had `name` and the right kind, in the order of the build.
-    fn candidates(
-        &self,
-        name: &'a str,
-        written_namespace: Option<&str>,
-        filters: &[AffixFilter<'a>],
-    ) -> Vec<&'a Resource> {
+    /// The objects that once had `name` and the right kind, in build order. `namespace` is the reference's own.
+    fn candidates(&self, name: &'a str, namespace: Option<&str>, filters: &[Affix<'a>]) -> Vec<&'a Resource> {
         let (reach, role) = (self.visible_namespaces(), self.role());
         let places = reach.as_ref().map_or(vec![None], |reach| reach.iter().copied().map(Some).collect());
         let keys = places.iter().flat_map(|place| filters.iter().map(|filter| (name, *place, *filter)));
@@ -159,12 +154,12 @@ impl<'a> Reference<'a> {
                 || (id.kind == "ServiceAccount" && !id.namespace.is_empty())
         };
         // A written namespace means the one that an object started in, if any within reach did.
-        let moves = written_namespace.and_then(|namespace| self.index.moves.get(namespace));
+        let moves = namespace.and_then(|namespace| self.index.moves.get(namespace));
         let is_original =
             moves.is_some_and(|now| reach.as_ref().is_none_or(|reach| reach.iter().any(|one| now.contains(one))));
         let is_placed = |other: &Resource| {
             let id = if is_original { other.original_id() } else { &other.id };
-            written_namespace.is_none_or(|namespace| id.effective_namespace() == namespace)
+            namespace.is_none_or(|namespace| id.effective_namespace() == namespace)
         };
         let had = |other: &Resource, gvk: &Gvk| other.build.previous_ids.iter().any(|id| gvk.selects(id));
         let fits =
@@ -184,7 +179,7 @@ impl<'a> Reference<'a> {
     /// that was given the same prefixes and suffixes as the referrer.
     fn choose<'s>(&'s self, name: &'s Node, mapping: Option<&Node>) -> Result<Option<&'s Resource>> {
         let text = name.text();
-        if !self.index.renamed.contains_key(&(text, None, AffixFilter::Any)) {
+        if !self.index.renamed.contains_key(&(text, None, Affix::Any)) {
             return Ok(None);
         }
         let namespace = mapping.and_then(|mapping| mapping.get("namespace")).map(edit::raw_text);
@@ -192,16 +187,16 @@ impl<'a> Reference<'a> {
         let is_alike = |Resource { build, .. }: &Resource, is_strict| {
             end_alike(&build.prefixes, &own.prefixes, is_strict) && end_alike(&build.suffixes, &own.suffixes, is_strict)
         };
-        let filters: &[AffixFilter] = match (own.prefixes.last(), own.suffixes.last()) {
-            (Some(prefix), _) => &[AffixFilter::LastPrefix(prefix), AffixFilter::LastPrefix("")],
-            (_, Some(suffix)) => &[AffixFilter::LastSuffix(suffix), AffixFilter::LastSuffix("")],
-            _ => &[AffixFilter::Any],
+        let filters: &[Affix] = match (own.prefixes.last(), own.suffixes.last()) {
+            (Some(prefix), _) => &[Affix::Prefix(prefix), Affix::Prefix("")],
+            (_, Some(suffix)) => &[Affix::Suffix(suffix), Affix::Suffix("")],
+            _ => &[Affix::Any],
         };
         let mut candidates = self.candidates(text, namespace, filters);
         candidates.retain(|other| is_alike(other, false));
         if candidates.is_empty() {
             // An only candidate is taken, however it was renamed.
-            let all = self.candidates(text, namespace, &[AffixFilter::Any]);
+            let all = self.candidates(text, namespace, &[Affix::Any]);
             return Ok(all.first().filter(|_| all.len() == 1).copied());
         } else if candidates.len() > 1 {
             candidates.retain(|other| is_alike(other, true));

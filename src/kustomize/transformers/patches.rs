@@ -22,8 +22,8 @@ pub fn apply(loader: &Loader, entry: &Node, acc: &mut ResAccumulator) -> Result 
         return JsonPatch::new(operations).apply(&Selector::new(target)?.select(acc)?, true, entry.span, acc);
     }
     let patches = Resource::all_in(&documents)?;
-    let [may_rename, may_change_kind] =
-        ["options.allowNameChange", "options.allowKindChange"].map(|it| entry.flag_at(it));
+    let may_rename = entry.flag_at("options.allowNameChange");
+    let may_change_kind = entry.flag_at("options.allowKindChange");
     for patch in &patches {
         acc.usage.spend(patch.size / WALK_BYTES, entry.span)?;
         let merge = Merge { patch, entry: entry.span, may_rename, may_change_kind };
@@ -48,14 +48,8 @@ pub fn apply_json(loader: &Loader, entry: &Node, inline: &str, acc: &mut ResAccu
 }
 
 /// All of `patchesStrategicMerge`. Each entry is a path or a patch, and `more` is always a patch.
-pub fn apply_merges(
-    loader: &Loader,
-    entries: &[Node],
-    more: Option<&Node>,
-    span: Span,
-    acc: &mut ResAccumulator,
-) -> Result {
-    let mut is_empty = true;
+pub fn apply_merges(loader: &Loader, list: &Node, more: Option<&Node>, acc: &mut ResAccumulator) -> Result {
+    let (entries, span, mut is_empty) = (list.items(), list.span, true);
     for (entry, is_inline) in entries.iter().map(|entry| (entry, is_inline(entry))).chain(more.map(|it| (it, true))) {
         let documents = match is_inline {
             true => loader.parser.embedded(entry)?,

@@ -25,12 +25,9 @@ pub fn add(affix: Affix, value: &Node, specs: &[FieldSpec], acc: &mut ResAccumul
             Affix::Suffix => naming.add_suffix(value),
         }
     }
+    let (before, after) = if let Affix::Prefix = affix { (&*text, "") } else { ("", &*text) };
     let mut extend = |old: &Node| {
-        let new = match affix {
-            Affix::Prefix => eco_format!("{text}{}", edit::raw_text(old)),
-            Affix::Suffix => eco_format!("{}{text}", edit::raw_text(old)),
-        };
-        edit::set_scalar(old, edit::untyped(new, old.span), "a name")
+        edit::set_scalar(old, edit::untyped(eco_format!("{before}{}{after}", edit::raw_text(old)), old.span), "a name")
     };
     acc.edit_all(&[value.span], &mut |resource, _| {
         let original = resource.original_id().clone();
@@ -48,9 +45,8 @@ pub fn add(affix: Affix, value: &Node, specs: &[FieldSpec], acc: &mut ResAccumul
     })
 }
 
+/// kustomize's `prefixFieldSpecsToSkip`.
 fn keeps_its_name(id: &ResId) -> bool {
-    matches!(
-        (id.kind.as_str(), id.group()),
-        ("CustomResourceDefinition" | "Namespace", _) | ("APIService", "apiregistration.k8s.io")
-    )
+    let is_api_service = id.kind == "APIService" && id.group() == "apiregistration.k8s.io";
+    is_api_service || matches!(id.kind.as_str(), "CustomResourceDefinition" | "Namespace")
 }

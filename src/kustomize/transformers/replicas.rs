@@ -9,6 +9,7 @@ use crate::manifest::{Node, Scalar};
 pub fn set(entry: &Node, specs: &[FieldSpec], acc: &mut ResAccumulator) -> Result {
     let name = entry.text_at("name");
     let count = Node::scalar(Scalar::plain(unmarshal::number_at(entry, "count").to_string()), entry.span_at("count"));
+    let mut set_count = |old: &Node| edit::set_scalar(old, count.clone(), "a count");
     let mut is_found = acc.is_partial();
     for spec in specs {
         let is_target = |id: &ResId| id.name == name && spec.gvk.selects(id);
@@ -17,8 +18,7 @@ pub fn set(entry: &Node, specs: &[FieldSpec], acc: &mut ResAccumulator) -> Resul
             acc.edit(position, &[entry.span], &mut |resource, _| {
                 resource.refresh_styles()?;
                 resource.needs_normalizing = true;
-                resource
-                    .apply(spec, Leaf::Scalar(count.span), &mut |old| edit::set_scalar(old, count.clone(), "a count"))
+                resource.apply(spec, Leaf::Scalar(count.span), &mut set_count)
             })?;
         }
     }

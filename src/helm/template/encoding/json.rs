@@ -17,9 +17,9 @@ pub enum JsonStyle {
     Pretty,
 }
 
-pub fn to_json_text(value: &Value, budget: &Budget) -> Result<String> {
+pub fn to_json_text(value: &Value, style: JsonStyle, budget: &Budget) -> Result<String> {
     let mut text = String::new();
-    write_json(&mut text, value, JsonStyle::Compact, budget, 0).map(|()| text)
+    write_json(&mut text, value, style, budget, 0).map(|()| text)
 }
 
 /// What JSON makes of a value that is neither plain data nor a struct.
@@ -35,7 +35,7 @@ pub(super) fn as_data(value: &Value) -> Option<Value> {
     })
 }
 
-pub fn write_json(out: &mut String, value: &Value, style: JsonStyle, budget: &Budget, depth: usize) -> Result<()> {
+fn write_json(out: &mut String, value: &Value, style: JsonStyle, budget: &Budget, depth: usize) -> Result<()> {
     let inner = budget.descend(depth)?;
     let line = |out: &mut String, depth: usize| {
         if style == JsonStyle::Pretty {
@@ -80,27 +80,23 @@ pub fn write_json(out: &mut String, value: &Value, style: JsonStyle, budget: &Bu
 }
 
 fn write_string(out: &mut String, text: &str, style: JsonStyle) {
-    out.push('"');
-    let is_special = |it: char| {
-        matches!(it, ..' ' | '"' | '\\' | '\u{2028}' | '\u{2029}')
-            || (matches!(it, '<' | '>' | '&') && style != JsonStyle::Raw)
-    };
-    let mut written = 0;
-    for (at, character) in text.char_indices().filter(|(_, character)| is_special(*character)) {
-        out.push_str(&text[written..at]);
-        written = at + character.len_utf8();
-        write_escape(out, character);
-    }
-    out.push_str(&text[written..]);
-    out.push('"');
+    let is_html = |it| matches!(it, '<' | '>' | '&') && style != JsonStyle::Raw;
+    write_escaped(out, text, |it| matches!(it, '\u{2028}' | '\u{2029}') || is_html(it));
 }
 
-/// JSON's and TOML's are the same.
-pub(super) fn write_escape(out: &mut String, character: char) {
-    match "\"\\\x08\x0c\n\r\t".find(character) {
-        Some(position) => out.extend(['\\', b"\"\\bfnrt"[position].into()]),
-        None => _ = write!(out, "\\u{:04x}", u32::from(character)),
+/// A string in double quotes, as JSON and TOML write it. Each has some more characters that `need_escape`.
+pub(super) fn write_escaped(out: &mut String, text: &str, need_escape: impl Fn(char) -> bool) {
+    out.push('"');
+    let mut written = 0;
+    for (at, character) in text.char_indices().filter(|(_, it)| matches!(it, ..' ' | '"' | '\\') || need_escape(*it)) {
+        out.push_str(&text[written..at]);
+        written = at + character.len_utf8();
+        match "\"\\\x08\x0c\n\r\t".find(character) {
+            Some(position) => out.extend(['\\', b"\"\\bfnrt"[position].into()]),
+            None => _ = write!(out, "\\u{:04x}", u32::from(character)),
+        }
     }
+    out.extend([&text[written..], "\""]);
 }
 
 pub fn from_json(json: &Json) -> Value {

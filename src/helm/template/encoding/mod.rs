@@ -5,7 +5,7 @@ mod nodes;
 mod toml;
 mod yaml;
 
-pub use self::json::{JsonStyle, from_json, to_json, to_json_text, write_json};
+pub use self::json::{JsonStyle, from_json, to_json, to_json_text};
 pub use self::nodes::{Numbers, from_node, scalar_as_text};
 pub use self::toml::{from_toml, to_toml};
 pub use self::yaml::{YamlStyle, to_yaml};

@@ -1,6 +1,6 @@
 //! Parsed YAML as values, typed as `sigs.k8s.io/yaml` types it: by YAML 1.1, and then through JSON.
 
-use ecow::{EcoString, eco_format};
+use ecow::EcoString;
 
 use crate::helm::template::{Map, Value, print};
 use crate::manifest::{self, Field, Node, Scalar, ScalarKind, Style};
@@ -43,13 +43,12 @@ fn key(field: &Field, numbers: Numbers) -> EcoString {
 
 /// A scalar where Go wants a string: `on` is `true`, and `1.10` is `1.1`.
 pub fn scalar_as_text(scalar: &Scalar) -> EcoString {
-    match (scalar.as_yaml_1_1().as_bool(), scalar.as_int(), scalar.as_float()) {
-        (Some(flag), ..) => eco_format!("{flag}"),
-        (_, Some(integer), _) => eco_format!("{integer}"),
-        (.., Some(float)) if (float as f32).is_finite() => {
-            print::format_float((float as f32).to_string().parse().unwrap_or(float), None).into()
+    match (scalar.kind, scalar.as_float().map(|float| float as f32)) {
+        (ScalarKind::Null, _) => EcoString::new(),
+        (ScalarKind::Float, Some(float)) if float.is_finite() => {
+            print::format_float(float.to_string().parse().unwrap_or_default(), None).into()
         }
-        _ if scalar.kind == ScalarKind::Null => EcoString::new(),
-        _ => scalar.text.clone(),
+        (ScalarKind::Float, _) => scalar.text.clone(),
+        _ => scalar.as_yaml_1_1().canonical_text(),
     }
 }

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use super::json::{as_data, write_escape};
+use super::json::{as_data, write_escaped};
 use crate::helm::template::error::failure;
 use crate::helm::template::value::Entry;
 use crate::helm::template::{Budget, ListType, Map, Result, Value, print};
@@ -49,20 +49,14 @@ fn ordered(map: &Map) -> Vec<Entry> {
 }
 
 fn quoted(text: &str) -> String {
-    let mut out = String::from('"');
-    for character in text.chars() {
-        match character {
-            ..' ' | '"' | '\\' | '\x7f' => write_escape(&mut out, character),
-            _ => out.push(character),
-        }
-    }
-    out + "\""
+    let mut out = String::new();
+    write_escaped(&mut out, text, |character| character == '\x7f');
+    out
 }
 
 fn key_text(key: &str) -> String {
-    let is_bare =
-        !key.is_empty() && key.bytes().all(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-'));
-    if is_bare { key.into() } else { quoted(key) }
+    let is_bare = key.bytes().all(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-'));
+    if is_bare && !key.is_empty() { key.into() } else { quoted(key) }
 }
 
 struct Writer<'a> {

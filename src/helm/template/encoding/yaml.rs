@@ -7,7 +7,7 @@ use super::json::as_data;
 use crate::helm::template::error::failure;
 use crate::helm::template::value::Entry;
 use crate::helm::template::{Budget, ListType, MapType, Result, Value, print};
-use crate::manifest::{Scalar, ScalarKind};
+use crate::manifest::{Scalar, ScalarKind, breaks_plain_syntax, is_plain_word};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum YamlStyle {
@@ -108,7 +108,7 @@ impl Writer<'_> {
         self.node(value, inner, depth)
     }
 
-    /// By insertion, since the order is not quite total, and the keys are nearly in it.
+    /// An insertion sort: go-yaml's order is not total, which `sort_by` may panic on, and the keys are nearly sorted.
     fn sorted<'e>(&self, entries: &'e [Entry]) -> Result<Vec<&'e Entry>> {
         let mut sorted: Vec<&Entry> = Vec::with_capacity(entries.len());
         for entry in entries {
@@ -123,8 +123,7 @@ impl Writer<'_> {
 
     fn string(&mut self, text: &str, indent: usize, is_key: bool) -> Result<()> {
         self.budget.bytes(2 * text.len())?;
-        let is_word = text.bytes().all(|byte| byte.is_ascii_alphanumeric() | matches!(byte, b'.' | b'/' | b'-' | b'_'));
-        if is_word && text.len() > "false".len() && text.as_bytes()[0].is_ascii_alphabetic() {
+        if is_plain_word(text) {
             self.out.push_str(text);
             return Ok(());
         }
@@ -138,7 +137,7 @@ impl Writer<'_> {
         } else if is_multiline || has_special || text.contains('\t') || !reads_as_string(text) {
             self.flow(text, "\"", indent, width)
         } else {
-            self.flow(text, if has_indicators(text) { "'" } else { "" }, indent, width)
+            self.flow(text, if breaks_plain_syntax(text) { "'" } else { "" }, indent, width)
         }
     }
 
@@ -166,15 +165,13 @@ impl Writer<'_> {
             return Ok(());
         }
         let (bytes, is_double) = (text.as_bytes(), quote == "\"");
+        let may_fold_at = |at: usize| {
+            at > 0 && bytes[at - 1] != b' ' && bytes.get(at + 1).is_some_and(|next| is_double || *next != b' ')
+        };
         for (at, character) in text.char_indices() {
             let before = self.out.len();
             match character {
-                ' ' if column > width
-                    && at > 0
-                    && bytes[at - 1] != b' '
-                    && at + 1 < bytes.len()
-                    && (is_double || bytes[at + 1] != b' ') =>
-                {
+                ' ' if column > width && may_fold_at(at) => {
                     self.line(indent)?;
                     self.out.push_str(if bytes[at + 1] == b' ' { "\\" } else { "" });
                     column = indent + usize::from(bytes[at + 1] == b' ');
@@ -213,31 +210,18 @@ fn write_escape(out: &mut String, character: char) {
 }
 
 fn reads_as_string(text: &str) -> bool {
-    let is_number = |text: &str, more: &[u8]| text.bytes().all(|byte| byte.is_ascii_digit() || more.contains(&byte));
-    let is_base_60 = || {
-        let unsigned = text.strip_prefix(['+', '-']).unwrap_or(text);
-        let (whole, fraction) = unsigned.split_once('.').unwrap_or((unsigned, ""));
-        let is_sixtieth = |part: &str| matches!(part.as_bytes(), [b'0'..=b'9'] | [b'0'..=b'5', b'0'..=b'9']);
-        whole.starts_with(|it: char| it.is_ascii_digit())
-            && is_number(fraction, b"_")
-            && whole
-                .split_once(':')
-                .is_some_and(|(first, rest)| is_number(first, b"_") && rest.split(':').all(is_sixtieth))
-    };
+    let is_sixtieth = |part: &str| matches!(part.as_bytes(), [b'0'..=b'9'] | [b'0'..=b'5', b'0'..=b'9']);
+    let is_digits = |part: &str| part.bytes().all(|byte| byte.is_ascii_digit() || byte == b'_');
+    let is_base_60 = text.strip_prefix(['+', '-']).unwrap_or(text).split_once(':').is_some_and(|(first, rest)| {
+        let (rest, fraction) = rest.split_once('.').unwrap_or((rest, ""));
+        let starts_with_digit = first.starts_with(|it: char| it.is_ascii_digit());
+        starts_with_digit && is_digits(first) && is_digits(fraction) && rest.split(':').all(is_sixtieth)
+    });
     let is_flag = || text.len() <= 3 && Scalar::plain(text).as_yaml_1_1().kind == ScalarKind::Bool;
-    ScalarKind::of(text) == ScalarKind::String && !is_flag() && !is_base_60()
+    ScalarKind::of(text) == ScalarKind::String && !is_flag() && !is_base_60
 }
 
-/// Whether a line of text means something else without quotes.
-fn has_indicators(text: &str) -> bool {
-    let starts_badly = match text.as_bytes() {
-        [b'-' | b'?' | b':'] | [b'-' | b'?' | b':', b' ', ..] | [b'-', b'-', b'-', ..] | [b'.', b'.', b'.', ..] => true,
-        bytes => bytes.first().is_some_and(|first| b" #,[]{}&*!|>'\"%@`".contains(first)),
-    };
-    starts_badly || text.ends_with([' ', ':']) || text.as_bytes().windows(2).any(|pair| matches!(pair, b": " | b" #"))
-}
-
-/// Runs of digits compare as numbers, and letters come after all else.
+/// go-yaml's `keyList.Less`: runs of digits compare as numbers, and letters come after all else.
 fn natural_order(a: &str, b: &str, is_version_3: bool) -> Ordering {
     let Some(((at, x), y)) = a.char_indices().zip(b.chars()).find(|((_, x), y)| x != y) else {
         return a.len().cmp(&b.len());

@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
-use super::{Call, Table, function};
+use super::{Call, Table, deriving, function};
 use crate::helm::template::error::failure;
 use crate::helm::template::literal::is_printable;
 use crate::helm::template::{ListType, MapType, Result, Value, print};
@@ -34,15 +34,15 @@ pub const FUNCTIONS: Table = &[
     function("printf", "sa*", |it| print::printf(it.text(0), it.rest(1), it.budget()).map(Value::from)),
     function("print", "a*", |it| joined(it, it.arguments, false).map(Value::from)),
     function("println", "a*", |it| Ok((joined(it, it.arguments, true)? + "\n").into())),
-    function("urlquery", "a*", |it| {
+    deriving("urlquery", "a*", |it| {
         Ok(utf8_percent_encode(&to_escape(it)?, RESERVED).to_string().replace("%20", "+").into())
     }),
-    function("html", "a*", |it| {
+    deriving("html", "a*", |it| {
         let entities =
             [('&', "&amp;"), ('"', "&#34;"), ('\'', "&#39;"), ('<', "&lt;"), ('>', "&gt;"), ('\0', "\u{fffd}")];
         Ok(entities.iter().fold(to_escape(it)?, |text, (special, entity)| text.replace(*special, entity)).into())
     }),
-    function("js", "a*", |it| {
+    deriving("js", "a*", |it| {
         let mut out = String::new();
         for character in to_escape(it)?.chars() {
             match character {
@@ -109,8 +109,8 @@ fn is_less(call: Call) -> Result<bool> {
     }
 }
 
-/// Unless `is_spaced`, a space goes only between two values that are not strings.
-pub fn joined(call: Call, values: &[Value], is_spaced: bool) -> Result<String> {
+/// `fmt.Sprint`, which puts a space only between two values that are not strings, or `Sprintln` if `is_spaced`.
+fn joined(call: Call, values: &[Value], is_spaced: bool) -> Result<String> {
     let (mut out, mut follows_string) = (String::new(), false);
     for (position, value) in values.iter().enumerate() {
         let is_string = value.as_bytes().is_some();

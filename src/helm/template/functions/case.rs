@@ -1,20 +1,20 @@
 //! Sprig's changes of case.
 
-use super::{Call, Table, function};
+use super::{Call, Table, deriving};
 use crate::helm::template::{Result, Value};
 
 pub const FUNCTIONS: Table = &[
-    function("lower", "s", |it| mapped(it, |_, own| lower(own))),
-    function("upper", "s", |it| mapped(it, |_, own| upper(own))),
-    function("swapcase", "s", |it| mapped(it, |_, own| if own.is_uppercase() { lower(own) } else { upper(own) })),
-    function("untitle", "s", |it| mapped(it, |before, own| if before.is_whitespace() { lower(own) } else { own })),
-    function("title", "s", |it| {
+    deriving("lower", "s", |it| mapped(it, |_, own| lower(own))),
+    deriving("upper", "s", |it| mapped(it, |_, own| upper(own))),
+    deriving("swapcase", "s", |it| mapped(it, |_, own| if own.is_uppercase() { lower(own) } else { upper(own) })),
+    deriving("untitle", "s", |it| mapped(it, |before, own| if before.is_whitespace() { lower(own) } else { own })),
+    deriving("title", "s", |it| {
         let separates = |it: char| if it.is_ascii() { !it.is_alphanumeric() && it != '_' } else { it.is_whitespace() };
         mapped(it, |before, own| if separates(before) { upper(own) } else { own })
     }),
-    function("camelcase", "s", |it| it.budget().steps(it.text(0).len()).map(|()| camel_case(it.text(0)).into())),
-    function("snakecase", "s", |it| connected(it, '_')),
-    function("kebabcase", "s", |it| connected(it, '-')),
+    deriving("camelcase", "p", |it| Ok(camel_case(it.text(0)).into())),
+    deriving("snakecase", "p", |it| connected(it, '_')),
+    deriving("kebabcase", "p", |it| connected(it, '-')),
 ];
 
 /// Go maps one character to one.
@@ -101,7 +101,6 @@ fn words(mut text: &str) -> Vec<(Class, &str)> {
 /// A number stays with the word before it, unless small letters follow: `http2_xx`, but `http_2xx`.
 fn connected(call: Call, connector: char) -> Result {
     use Class::{Connector, Digit, Letter, Punctuation};
-    call.budget().steps(2 * call.text(0).len())?;
     let (words, mut out, mut is_after_number) = (words(call.text(0)), String::new(), false);
     for (position, (own, word)) in words.iter().enumerate() {
         let before = position.checked_sub(1).map_or(Connector, |before| words[before].0);

@@ -4,27 +4,27 @@ use std::borrow::Cow;
 
 use data_encoding::{BASE32, BASE64, BASE64_MIME_PERMISSIVE, Encoding};
 
-use super::{Call, Table, function};
+use super::{Call, Table, deriving, function};
 use crate::helm::template::encoding::{self, JsonStyle, Numbers, YamlStyle};
 use crate::helm::template::error::failure;
 use crate::helm::template::{Error, ErrorKind, Map, Result, Value};
 use crate::manifest::{self, Span};
 
 pub const FUNCTIONS: Table = &[
-    function("toJson", "a", |it| or_else(to_json(it, JsonStyle::Compact), |_| "".into())),
-    function("toPrettyJson", "a", |it| or_else(to_json(it, JsonStyle::Pretty), |_| "".into())),
-    function("mustToJson", "a", |it| to_json(it, JsonStyle::Compact)),
-    function("mustToPrettyJson", "a", |it| to_json(it, JsonStyle::Pretty)),
-    function("toRawJson mustToRawJson", "a", |it| to_json(it, JsonStyle::Raw)),
-    function("fromJson", "s", |it| or_else(from_json(it), |_| Value::Nil)),
-    function("mustFromJson", "s", from_json),
+    deriving("toJson", "a", |it| or_else(to_json(it, JsonStyle::Compact), |_| "".into())),
+    deriving("toPrettyJson", "a", |it| or_else(to_json(it, JsonStyle::Pretty), |_| "".into())),
+    deriving("mustToJson", "a", |it| to_json(it, JsonStyle::Compact)),
+    deriving("mustToPrettyJson", "a", |it| to_json(it, JsonStyle::Pretty)),
+    deriving("toRawJson mustToRawJson", "a", |it| to_json(it, JsonStyle::Raw)),
+    function("fromJson", "p", |it| or_else(from_json(it), |_| Value::Nil)),
+    function("mustFromJson", "p", from_json),
     function("toYaml mustToYaml", "a", |it| to_yaml(it, YamlStyle::Kubernetes)),
-    function("fromYaml", "s", |it| as_map(from_yaml(it)?, YAML_AS_JSON)),
-    function("fromYamlArray", "s", |it| as_list(from_yaml(it)?, YAML_AS_JSON)),
-    function("b64enc", "x", |it| encoded(it, &BASE64)),
-    function("b32enc", "x", |it| encoded(it, &BASE32)),
-    function("b64dec", "s", |it| Ok(decoded(it.text(0), &BASE64_MIME_PERMISSIVE, "base64"))),
-    function("b32dec", "s", |it| Ok(decoded(it.text(0), &BASE32, "base32"))),
+    function("fromYaml", "p", |it| as_map(from_yaml(it)?, YAML_AS_JSON)),
+    function("fromYamlArray", "p", |it| as_list(from_yaml(it)?, YAML_AS_JSON)),
+    deriving("b64enc", "x", |it| encoded(it, &BASE64)),
+    deriving("b32enc", "x", |it| encoded(it, &BASE32)),
+    deriving("b64dec", "s", |it| Ok(decoded(it.text(0), &BASE64_MIME_PERMISSIVE, "base64"))),
+    deriving("b32dec", "s", |it| Ok(decoded(it.text(0), &BASE32, "base32"))),
 ];
 
 pub const YAML_AS_JSON: &str = "error unmarshaling JSON: while decoding JSON: ";
@@ -35,8 +35,7 @@ pub fn or_else(result: Result, answer: impl FnOnce(Value) -> Value) -> Result {
 }
 
 fn to_json(call: Call, style: JsonStyle) -> Result {
-    let mut text = String::new();
-    encoding::write_json(&mut text, call.any(0), style, call.budget(), 0).map(|()| text.into())
+    encoding::to_json_text(call.any(0), style, call.budget()).map(Value::from)
 }
 
 pub fn to_yaml(call: Call, style: YamlStyle) -> Result {
@@ -44,16 +43,14 @@ pub fn to_yaml(call: Call, style: YamlStyle) -> Result {
 }
 
 pub fn from_json(call: Call) -> Result {
-    call.budget().steps(call.text(0).len())?;
-    match serde_json::from_str(call.text(0)) {
-        Ok(json) => Ok(encoding::from_json(&json)),
-        Err(error) if error.is_eof() => Err(failure!("unexpected end of JSON input")),
-        Err(error) => Err(failure!("{error}")),
-    }
+    serde_json::from_str(call.text(0)).map(|json| encoding::from_json(&json)).map_err(|error| match error.is_eof() {
+        true => failure!("unexpected end of JSON input"),
+        false => failure!("{error}"),
+    })
 }
 
 pub fn from_yaml(call: Call) -> Result {
-    call.budget().steps(16 + call.text(0).len())?;
+    call.budget().steps(16)?;
     let parsed = manifest::parse_within(call.text(0), Span::start_of(""), call.budget());
     let documents = parsed.map_err(|fault| match fault.is_past_a_limit {
         true => Error::new(ErrorKind::Limit, fault.message),
@@ -66,7 +63,7 @@ pub fn as_map(value: Value, context: &str) -> Result {
     match value {
         Value::Nil => Ok(Map::default().into()),
         Value::Map(..) => Ok(value),
-        _ => Err(misfit(&value, context, "map[string]interface {}")),
+        _ => Err(unmarshal_error(&value, context, "map[string]interface {}")),
     }
 }
 
@@ -74,12 +71,12 @@ pub fn as_list(value: Value, context: &str) -> Result {
     match value {
         Value::Nil => Ok(Vec::new().into()),
         Value::List(..) => Ok(value),
-        _ => Err(misfit(&value, context, "[]interface {}")),
+        _ => Err(unmarshal_error(&value, context, "[]interface {}")),
     }
 }
 
-/// In Go's very words, since charts print them as data.
-fn misfit(value: &Value, context: &str, expected: &str) -> Box<Error> {
+/// Go's exact message, since charts print it as data.
+fn unmarshal_error(value: &Value, context: &str, expected: &str) -> Box<Error> {
     let found = match value {
         Value::Map(..) => "object",
         Value::List(..) => "array",
@@ -93,7 +90,7 @@ fn encoded(call: Call, encoding: &Encoding) -> Result {
     call.budget().bytes(call.bytes(0).len()).map(|()| encoding.encode(call.bytes(0)).into())
 }
 
-/// Sprig gives the complaint in place of the result.
+/// Sprig returns the error's text as the result.
 fn decoded(text: &str, encoding: &Encoding, name: &str) -> Value {
     let text: Cow<str> = if text.contains(['\r', '\n']) { text.replace(['\r', '\n'], "").into() } else { text.into() };
     let stray = text.find(|it: char| !it.is_ascii_alphanumeric() && !"+/=".contains(it));

@@ -1,4 +1,4 @@
-//! Sprig's digests, and those of its ciphers that involve no chance.
+//! Sprig's digests, and those of its ciphers that need no random numbers.
 
 use std::rc::Rc;
 
@@ -8,19 +8,19 @@ use data_encoding::{BASE64, HEXLOWER};
 use hmac::{Hmac, KeyInit, Mac};
 use sha2::{Digest, Sha256, Sha512};
 
-use super::{Call, Table, function};
+use super::{Call, Table, deriving, function};
 use crate::helm::template::error::failure;
 use crate::helm::template::{Result, Struct, Value};
 
 const BLOCK: usize = 16;
 /// scrypt takes about as long as this many steps.
-const DERIVING: usize = 2_000_000;
+const SCRYPT_STEPS: usize = 2_000_000;
 
 pub const FUNCTIONS: Table = &[
-    function("sha1sum", "x", digest::<sha1::Sha1>),
-    function("sha256sum", "x", digest::<Sha256>),
-    function("sha512sum", "x", digest::<Sha512>),
-    function("adler32sum", "x", |it| Ok(adler2::adler32_slice(it.bytes(0)).to_string().into())),
+    deriving("sha1sum", "x", digest::<sha1::Sha1>),
+    deriving("sha256sum", "x", digest::<Sha256>),
+    deriving("sha512sum", "x", digest::<Sha512>),
+    deriving("adler32sum", "x", |it| Ok(adler2::adler32_slice(it.bytes(0)).to_string().into())),
     function("decryptAES", "ss", decrypt),
     function("derivePassword", "issss", derive_password),
     function("buildCustomCert", "ss", |it| {
@@ -42,7 +42,7 @@ fn key(call: Call) -> [u8; 32] {
     std::array::from_fn(|position| call.bytes(0).get(position).copied().unwrap_or(0))
 }
 
-/// With zeros for the random start.
+/// With zeros for the random IV.
 pub fn encrypt(call: Call) -> Result {
     let text = call.bytes(1);
     call.budget().bytes(4 * text.len())?;
@@ -62,29 +62,22 @@ fn decrypt(call: Call) -> Result {
     if call.bytes(1).is_empty() { Ok("".into()) } else { decrypted().ok_or_else(|| failure!("cannot decrypt")) }
 }
 
+/// The syllables of the Master Password algorithm's `long` templates, which have `no` after one of the three.
+const LONG: &str = "CvcvCvcvCvcv CvccCvcvCvcv CvcvCvccCvcv CvcvCvcvCvcc CvccCvccCvcv CvcvCvccCvcc CvccCvcvCvcc";
+
 /// The Master Password algorithm.
 fn derive_password(call: Call) -> Result {
+    let with_number = |syllables: &str| [4, 8, 12].map(|at| [&syllables[..at], "no", &syllables[at..]].concat());
     let patterns = match call.text(1) {
         "maximum" => "anoxxxxxxxxxxxxxxxxx axxxxxxxxxxxxxxxxxno".to_owned(),
-        "long" => [
-            "Cvcv Cvcv Cvcv",
-            "Cvcc Cvcv Cvcv",
-            "Cvcv Cvcc Cvcv",
-            "Cvcv Cvcv Cvcc",
-            "Cvcc Cvcc Cvcv",
-            "Cvcv Cvcc Cvcc",
-            "Cvcc Cvcv Cvcc",
-        ]
-        .map(|it| it.replace(' ', ""))
-        .map(|it| [4, 8, 12].map(|at| [&it[..at], "no", &it[at..]].concat()).join(" "))
-        .join(" "),
+        "long" => Vec::from_iter(LONG.split(' ').flat_map(with_number)).join(" "),
         "medium" => "CvcnoCvc CvcCvcno".into(),
         "short" => "Cvcn".into(),
         "basic" => "aaanaaan aannaaan aaannaaa".into(),
         "pin" => "nnnn".into(),
         other => return Ok(format!("cannot find password template {other}").into()),
     };
-    call.budget().steps(DERIVING)?;
+    call.budget().steps(SCRYPT_STEPS)?;
     let scoped = |text: &[u8]| [b"com.lyndir.masterpassword", &(text.len() as u32).to_be_bytes()[..], text].concat();
     let seed = || {
         let mut key = [0; 64];
@@ -106,10 +99,6 @@ fn derive_password(call: Call) -> Result {
         };
         char::from(choices[usize::from(*byte) % choices.len()])
     };
-    Ok(patterns[usize::from(seed[0]) % patterns.len()]
-        .chars()
-        .zip(&seed[1..])
-        .map(character)
-        .collect::<String>()
-        .into())
+    let pattern = patterns[usize::from(seed[0]) % patterns.len()];
+    Ok(pattern.chars().zip(&seed[1..]).map(character).collect::<String>().into())
 }

@@ -1,7 +1,5 @@
 //! Sprig's dates and durations, in Go's layouts. Local time is UTC.
 
-use std::rc::Rc;
-
 use jiff::fmt::strtime;
 use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp, ZonedDateTime};
@@ -44,9 +42,7 @@ pub const FUNCTIONS: Table = &[
 ];
 
 pub const METHODS: Table = &[
-    function("Format", "ts", |it| {
-        it.budget().steps(16 * it.text(1).len()).map(|()| format(&time(it.any(0)), it.text(1)).into())
-    }),
+    function("Format", "ts", |it| charge(it, it.text(1)).map(|()| format(&time(it.any(0)), it.text(1)).into())),
     function("String", "t", |it| Ok(to_text(&time(it.any(0))).into())),
     function("UTC", "t", |it| Ok(time(it.any(0)).with_time_zone(TimeZone::UTC).into())),
     function("Unix", "t", |it| Ok(Value::Int64(time(it.any(0)).timestamp().as_second()))),
@@ -72,12 +68,6 @@ pub const METHODS: Table = &[
     }),
 ];
 
-impl From<ZonedDateTime> for Value {
-    fn from(time: ZonedDateTime) -> Self {
-        Self::Time(Rc::new(time))
-    }
-}
-
 fn at(second: i64) -> ZonedDateTime {
     Timestamp::from_second(second).unwrap_or_default().to_zoned_datetime(TimeZone::UTC)
 }
@@ -98,8 +88,12 @@ pub fn to_rfc_3339(time: &ZonedDateTime) -> String {
     format(time, "2006-01-02T15:04:05.999999999Z07:00")
 }
 
+fn charge(call: Call, layout: &str) -> Result<()> {
+    call.budget().steps(64 + 16 * layout.len())
+}
+
 fn formatted(call: Call, layout: &str, value: &Value, zone: &str) -> Result {
-    call.budget().steps(64 + 16 * layout.len())?;
+    charge(call, layout)?;
     let zone = if zone == "UTC" { TimeZone::UTC } else { TimeZone::get(zone).unwrap_or(TimeZone::UTC) };
     Ok(format(&time(value).with_time_zone(zone), layout).into())
 }
@@ -109,23 +103,20 @@ fn format(time: &ZonedDateTime, layout: &str) -> String {
 }
 
 fn parsed(call: Call) -> Result<Option<ZonedDateTime>> {
-    call.budget().steps(64 + 16 * call.text(0).len())?;
-    let text = call.text(1);
-    let parse = || {
-        // Go takes a fraction after any seconds. A zone's name means nothing to it without an offset.
-        let layout = as_strftime(call.text(0), text.ends_with('Z'))
-            .replace("%Z", "%Q")
-            .replace("%S%.f", "%S")
-            .replace("%S", "%S%.f");
-        let read = strtime::parse(layout, text).ok()?;
-        let date = jiff::civil::Date::new(read.year().unwrap_or(0), read.month().unwrap_or(1), read.day().unwrap_or(1));
-        let zone = read.offset().map_or(TimeZone::UTC, TimeZone::fixed);
-        date.ok()?.to_datetime(read.to_time().unwrap_or_default()).to_zoned_datetime(zone).ok()
-    };
-    Ok(parse())
+    charge(call, call.text(0)).map(|()| parse(call.text(0), call.text(1)))
 }
 
-/// Go's layouts spell out one moment, and `Z07` is `Z` if the time `is_utc`.
+/// Go's `time.Parse`. It takes a fraction after any seconds, and ignores a zone's name that has no offset.
+fn parse(layout: &str, text: &str) -> Option<ZonedDateTime> {
+    let layout = as_strftime(layout, text.ends_with('Z')).replace("%Z", "%Q");
+    let read = strtime::parse(layout.replace("%S%.f", "%S").replace("%S", "%S%.f"), text).ok()?;
+    let date = jiff::civil::Date::new(read.year().unwrap_or(0), read.month().unwrap_or(1), read.day().unwrap_or(1));
+    let zone = read.offset().map_or(TimeZone::UTC, TimeZone::fixed);
+    date.ok()?.to_datetime(read.to_time().unwrap_or_default()).to_zoned_datetime(zone).ok()
+}
+
+/// A Go layout is its reference time, `2006-01-02T15:04:05Z07:00`, written in the wanted form.
+/// `Z07` is `Z` if the time `is_utc`.
 fn as_strftime(mut layout: &str, is_utc: bool) -> String {
     const PARTS: &str = "January %B Jan %b Monday %A Mon %a MST %Z 2006 %Y _2006 _%Y 002 %j 01 %m 02 %d 03 %I 04 %M 05 %S \
         06 %y 15 %H 1 %-m 2 %-d _2 %e 3 %-I 4 %-M 5 %-S PM %p pm %P -07:00:00 %::z -07:00 %:z -0700 %z -07 %:::z \

@@ -58,8 +58,8 @@ fn filtered(call: Call, keeps_named: bool) -> Result {
     let map = call.map(0);
     call.budget().steps(map.len() * (2 + call.arguments.len() / 4))?;
     let is_named = |key: &str| call.rest(1).iter().any(|name| name.as_str() == Some(key));
-    Ok(Map::from_sorted(map.entries().iter().filter(|entry| is_named(&entry.0) == keeps_named).cloned().collect())
-        .into())
+    let kept = map.entries().iter().filter(|entry| is_named(&entry.0) == keeps_named).cloned().collect();
+    Ok(Map::from_sorted(kept).into())
 }
 
 fn merged(call: Call, overwrites: bool) -> Result {

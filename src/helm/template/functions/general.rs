@@ -31,15 +31,13 @@ pub const FUNCTIONS: Table = &[
         Value::Nil => Err(failure!("cannot copy nil")),
         mut copy => copy.unshare(it.budget(), 0).map(|()| copy),
     }),
-    function("semver", "s", |it| Ok(Value::Version(Rc::new((version(it, 0)?, it.text(0).into()))))),
-    function("semverCompare", "ss", |it| {
-        it.budget().steps(16 + it.text(0).len())?;
+    function("semver", "p", |it| Ok(Value::Version(Rc::new((version(it, 0)?, it.text(0).into()))))),
+    function("semverCompare", "pp", |it| {
         let range = Range::parse(it.text(0)).ok_or_else(|| failure!("improper constraint"))?;
         Ok(range.contains(&version(it, 1)?).into())
     }),
 ];
 
 fn version(call: Call, position: usize) -> Result<Version> {
-    call.budget().steps(call.text(position).len())?;
     Version::parse(call.text(position)).ok_or_else(|| failure!("invalid semantic version"))
 }

@@ -25,13 +25,11 @@ pub const FUNCTIONS: Table = &[
         value => or_else(to_toml(value, it.budget()).map(Value::from), |message| message),
     }),
     function("mustToToml", "a", |it| to_toml(it.any(0), it.budget()).map(Value::from)),
-    function("fromYaml", "s", |it| map_or_error(from_yaml(it).and_then(|value| as_map(value, YAML_AS_JSON)))),
-    function("fromJson", "s", |it| map_or_error(from_json(it).and_then(|value| as_map(value, "")))),
-    function("fromToml", "s", |it| {
-        map_or_error(it.budget().steps(2 * it.text(0).len()).and_then(|()| from_toml(it.text(0))))
-    }),
-    function("fromYamlArray", "s", |it| list_or_error(from_yaml(it).and_then(|value| as_list(value, YAML_AS_JSON)))),
-    function("fromJsonArray", "s", |it| list_or_error(from_json(it).and_then(|value| as_list(value, "")))),
+    function("fromYaml", "p", |it| map_or_error(from_yaml(it).and_then(|value| as_map(value, YAML_AS_JSON)))),
+    function("fromJson", "p", |it| map_or_error(from_json(it).and_then(|value| as_map(value, "")))),
+    function("fromToml", "p", |it| map_or_error(from_toml(it.text(0)))),
+    function("fromYamlArray", "p", |it| list_or_error(from_yaml(it).and_then(|value| as_list(value, YAML_AS_JSON)))),
+    function("fromJsonArray", "p", |it| list_or_error(from_json(it).and_then(|value| as_list(value, "")))),
 ];
 
 fn map_or_error(result: Result) -> Result {

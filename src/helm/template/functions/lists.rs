@@ -33,10 +33,10 @@ pub const FUNCTIONS: Table = &[
     }),
     function("chunk mustChunk", "ia", |it| match it.count(0)? {
         0 => Err(failure!("chunks of size 0")),
-        size => Ok(Value::list(
-            ListType::Lists,
-            it.list(1)?.chunks(size).map(|chunk| list(it, chunk)).collect::<Result<Vec<_>>>()?,
-        )),
+        size => {
+            let chunks: Result<Vec<_>> = it.list(1)?.chunks(size).map(|chunk| list(it, chunk)).collect();
+            Ok(Value::list(ListType::Lists, chunks?))
+        }
     }),
 ];
 

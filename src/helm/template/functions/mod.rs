@@ -2,7 +2,6 @@
 
 mod builtin;
 mod case;
-mod chance;
 mod conversions;
 mod crypto;
 pub(super) mod dates;
@@ -12,7 +11,8 @@ mod helm;
 mod lists;
 mod numbers;
 mod paths;
-pub(super) mod patterns;
+mod random;
+pub(super) mod regexes;
 mod strings;
 
 use std::sync::LazyLock;
@@ -22,33 +22,40 @@ use foldhash::HashMap;
 pub use self::paths::clean_segments;
 use super::error::failure;
 use super::{Budget, ListType, Machine, Map, MapType, Result, Value, encoding, print};
+use crate::budget::STEP_BYTES;
 
 pub struct Function {
-    /// With spaces between them.
+    /// Its name and aliases, separated by spaces.
     pub(super) names: &'static str,
-    /// A letter for each parameter: `a`ny, `b`ool, `f`loat, `i`nt, `m`ap, `s`tring, `t`ime, `v`ersion, or `x` for a
-    /// string that is read as bytes. With `*` at the end, the last is repeated any number of times.
+    /// A letter for each parameter: `a`ny, `b`ool, `f`loat, `i`nt, `m`ap, `s`tring, `t`ime or `v`ersion. `x` is a
+    /// string that is read as bytes, and `p` one that is parsed, at a step for each byte. A final `*` repeats the last.
     signature: &'static [u8],
     pub(super) call: fn(Call) -> Result,
+    /// Its result is a part of its text argument, or another encoding of it.
+    pub(super) derives: bool,
 }
 
 pub type Table = &'static [Function];
 
 pub const fn function(names: &'static str, signature: &'static str, call: fn(Call) -> Result) -> Function {
-    Function { names, signature: signature.as_bytes(), call }
+    Function { names, signature: signature.as_bytes(), call, derives: false }
+}
+
+const fn deriving(names: &'static str, signature: &'static str, call: fn(Call) -> Result) -> Function {
+    Function { derives: true, ..function(names, signature, call) }
 }
 
 pub struct Library(HashMap<&'static str, &'static Function>);
 
 impl Library {
-    /// Go's own functions and Sprig's, without those of chance and the clock. Each of `more` adds or replaces some.
+    /// Go's own functions and Sprig's, without the random ones and the clock. Each of `more` adds or replaces some.
     pub fn new(more: &[Table]) -> Self {
         let sprig = [
             builtin::FUNCTIONS,
             general::FUNCTIONS,
             strings::FUNCTIONS,
             case::FUNCTIONS,
-            patterns::FUNCTIONS,
+            regexes::FUNCTIONS,
             paths::FUNCTIONS,
             numbers::FUNCTIONS,
             lists::FUNCTIONS,
@@ -65,7 +72,7 @@ impl Library {
     }
 
     pub fn of_helm() -> &'static Self {
-        static LIBRARY: LazyLock<Library> = LazyLock::new(|| Library::new(&[chance::FUNCTIONS, helm::FUNCTIONS]));
+        static LIBRARY: LazyLock<Library> = LazyLock::new(|| Library::new(&[random::FUNCTIONS, helm::FUNCTIONS]));
         &LIBRARY
     }
 
@@ -83,9 +90,9 @@ impl Function {
         }
     }
 
-    /// Checks the arguments as Go does, and counts the bytes of those that must be strings.
+    /// Checks the arguments as Go does, and returns the bytes to charge for them.
     #[inline]
-    pub(super) fn admit(&self, name: &str, arguments: &mut [Value]) -> Result<usize> {
+    pub(super) fn check_arguments(&self, name: &str, arguments: &mut [Value]) -> Result<usize> {
         let is_variadic = self.signature.ends_with(b"*");
         let (least, given) = (self.signature.len() - 2 * usize::from(is_variadic), arguments.len());
         if given < least || (given > least && !is_variadic) {
@@ -93,20 +100,21 @@ impl Function {
         }
         let mut bytes = 0;
         for (position, argument) in arguments.iter_mut().enumerate() {
-            match (self.parameter(position), &*argument) {
+            let letter = self.parameter(position);
+            let weight = if letter == b'p' { STEP_BYTES } else { 1 };
+            match (letter, &*argument) {
                 (b'a' | b'm', Value::Missing) => *argument = Value::Nil,
-                (b's' | b'x', Value::String(text)) => bytes += text.len(),
-                (b's' | b'x', Value::Binary(raw)) => {
-                    bytes += raw.len();
-                    if self.parameter(position) == b's' {
-                        *argument = String::from_utf8_lossy(raw).into();
-                    }
+                (b's' | b'x' | b'p', Value::String(text)) => bytes += weight * text.len(),
+                (b'x', Value::Binary(raw)) => bytes += raw.len(),
+                (b's' | b'p', Value::Binary(raw)) => {
+                    bytes += weight * raw.len();
+                    *argument = String::from_utf8_lossy(raw).into();
                 }
                 (b'a', _) | (b'b', Value::Bool(_)) | (b'f', Value::Float(_)) | (b'i', Value::Int(_)) => {}
                 (b'm', Value::Map(MapType::Any | MapType::Values, _))
                 | (b't', Value::Time(_))
                 | (b'v', Value::Version(_)) => {}
-                (letter, _) => return Err(misfit(name, letter, argument)),
+                _ => return Err(wrong_type(name, letter, argument)),
             }
         }
         Ok(bytes)
@@ -114,7 +122,7 @@ impl Function {
 }
 
 #[cold]
-fn misfit(name: &str, letter: u8, argument: &Value) -> Box<super::Error> {
+fn wrong_type(name: &str, letter: u8, argument: &Value) -> Box<super::Error> {
     let types = ["bool", "float64", "int", "map[string]interface {}", "time.Time", "version"];
     let expected = types.into_iter().find(|it| it.as_bytes()[0] == letter).unwrap_or("string");
     failure!("wrong type for value of {name}; expected {expected}; got {}", argument.type_name())
@@ -166,18 +174,16 @@ impl<'a> Call<'a> {
         value.as_list().ok_or_else(|| failure!("expected a list; got {}", value.type_name()))
     }
 
-    /// Sprig's text for any value.
+    /// Sprig's `strval`.
     fn text_of(self, value: &Value) -> Result<ecow::EcoString> {
-        Ok(match value {
-            Value::String(text) => self.budget().bytes(text.len()).map(|()| text.clone())?,
-            Value::Bytes(bytes) => {
-                self.budget().bytes(bytes.len()).map(|()| (*String::from_utf8_lossy(bytes)).into())?
-            }
+        match value {
+            Value::String(text) => self.budget().bytes(text.len()).map(|()| text.clone()),
+            Value::Bytes(raw) => self.budget().bytes(raw.len()).map(|()| (*String::from_utf8_lossy(raw)).into()),
             _ => {
                 let mut text = String::new();
-                print::write_value(&mut text, value, self.budget()).map(|()| text.into())?
+                print::write_value(&mut text, value, self.budget()).map(|()| text.into())
             }
-        })
+        }
     }
 
     pub(super) fn printed(self, position: usize) -> Result<ecow::EcoString> {
@@ -189,7 +195,7 @@ impl<'a> Call<'a> {
         encoding::to_yaml(self.any(position), encoding::YamlStyle::Kubernetes, self.budget())
     }
 
-    /// A list that is paid for as it grows.
+    /// Charges for the items before it allocates room for them.
     fn collect(self, list_type: ListType, items: impl IntoIterator<Item = Value>) -> Result {
         let items = items.into_iter();
         self.budget().steps(items.size_hint().0)?;

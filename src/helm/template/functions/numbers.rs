@@ -1,6 +1,6 @@
 //! Sprig's arithmetic. What is no number counts as 0.
 
-use rust_decimal::{Decimal, RoundingStrategy};
+use rust_decimal::{Decimal, RoundingStrategy::MidpointAwayFromZero};
 
 use super::{Call, Table, function};
 use crate::helm::template::error::failure;
@@ -27,9 +27,7 @@ pub const FUNCTIONS: Table = &[
     function("subf", "aa*", |it| decimals(it, Decimal::checked_sub, |a, b| a - b)),
     function("mulf", "aa*", |it| decimals(it, Decimal::checked_mul, |a, b| a * b)),
     function("divf", "aa*", |it| {
-        let divide =
-            |a: Decimal, b| Some(a.checked_div(b)?.round_dp_with_strategy(16, RoundingStrategy::MidpointAwayFromZero));
-        decimals(it, divide, |a, b| a / b)
+        decimals(it, |a, b| Some(a.checked_div(b)?.round_dp_with_strategy(16, MidpointAwayFromZero)), |a, b| a / b)
     }),
     function("maxf", "aa*", |it| floats(it, f64::max).map(Value::Float)),
     function("minf", "aa*", |it| floats(it, f64::min).map(Value::Float)),
@@ -41,8 +39,8 @@ pub const FUNCTIONS: Table = &[
         let scaled = scale * to_float(it, it.any(0))?;
         Ok(Value::Float(if scaled.fract() >= threshold { scaled.ceil() } else { scaled.floor() } / scale))
     }),
-    function("until", "i", |it| steps(it, 0, it.int(0), it.int(0).signum())),
-    function("untilStep", "iii", |it| steps(it, it.int(0), it.int(1), it.int(2))),
+    function("until", "i", |it| until_step(it, 0, it.int(0), it.int(0).signum())),
+    function("untilStep", "iii", |it| until_step(it, it.int(0), it.int(1), it.int(2))),
     function("seq", "i*", |it| {
         let (start, step, end) = match it.arguments.len() {
             1 => (1, None, it.int(0)),
@@ -51,12 +49,12 @@ pub const FUNCTIONS: Table = &[
             _ => return Ok("".into()),
         };
         let direction = if end < start { -1 } else { 1 };
-        let printed = it.text_of(&steps(it, start, end.saturating_add(direction), step.unwrap_or(direction))?)?;
+        let printed = it.text_of(&until_step(it, start, end.saturating_add(direction), step.unwrap_or(direction))?)?;
         Ok(printed.trim_matches(['[', ']']).into())
     }),
 ];
 
-/// As spf13/cast has it.
+/// spf13/cast's `ToInt64`.
 pub fn to_int(call: Call, value: &Value) -> Result<i64> {
     Ok(match value {
         Value::Bool(flag) => (*flag).into(),
@@ -93,16 +91,14 @@ fn decimals(call: Call, combine: fn(Decimal, Decimal) -> Option<Decimal>, in_bin
     call.budget().steps(16 * call.arguments.len())?;
     let decimal = |value| Decimal::from_str_exact(&to_float(call, value).ok()?.to_string()).ok();
     let exact = call.arguments.iter().map(decimal).reduce(|a, b| combine(a?, b?)).flatten();
-    match exact
-        .and_then(|exact| exact.normalize().to_string().parse().ok())
-        .map_or_else(|| floats(call, in_binary), Ok)?
-    {
+    let exact = exact.and_then(|exact| exact.normalize().to_string().parse().ok());
+    match exact.map_or_else(|| floats(call, in_binary), Ok)? {
         number if number.is_finite() => Ok(Value::Float(number)),
         _ => Err(failure!("decimal division by 0, or a number that is not finite")),
     }
 }
 
-fn steps(call: Call, start: i64, stop: i64, step: i64) -> Result {
+fn until_step(call: Call, start: i64, stop: i64, step: i64) -> Result {
     let is_headed_there = step != 0 && (stop < start) == (step < 0);
     let count = if is_headed_there { stop.abs_diff(start).div_ceil(step.unsigned_abs()) } else { 0 };
     call.collect(ListType::Ints, (0..count).map(|it| Value::Int(start.wrapping_add((it as i64).wrapping_mul(step)))))

@@ -26,8 +26,7 @@ pub const FUNCTIONS: Table = &[
         Ok(name.rfind('.').map_or("", |dot| &name[dot..]).into())
     }),
     function("isAbs osIsAbs", "s", |it| Ok(it.text(0).starts_with('/').into())),
-    function("urlParse", "s", |it| {
-        it.budget().steps(64 + it.text(0).len())?;
+    function("urlParse", "p", |it| {
         parse_url(it.text(0)).map(Value::from).ok_or_else(|| failure!("unable to parse url"))
     }),
     function("urlJoin", "m", join_url),
@@ -112,25 +111,19 @@ fn join_url(call: Call) -> Result {
     let (scheme, host, opaque) = (part("scheme")?, part("host")?, part("opaque")?);
     let path = utf8_percent_encode(&part("path")?, IN_PATH).to_string();
     let user = user_info(&part("userinfo")?).ok_or_else(|| failure!("unable to parse userinfo"))?;
-    let given = |before: &str, text: &str, after: &str| {
-        if text.is_empty() { String::new() } else { [before, text, after].concat() }
-    };
+    let given =
+        |before, text: &str, after| if text.is_empty() { String::new() } else { [before, text, after].concat() };
     let mut url = given("", &scheme, ":") + &opaque;
     if opaque.is_empty() {
-        let has_authority = !host.is_empty() || !user.is_empty() || !(scheme.is_empty() || path.is_empty());
-        let lacks_slash = !host.is_empty() && !path.is_empty() && !path.starts_with('/');
-        url.extend([
-            if has_authority { "//" } else { "" },
-            &given("", &user, "@"),
-            &host,
-            if lacks_slash { "/" } else { "" },
-        ]);
-        url.push_str(if url.is_empty() && path.split('/').next().is_some_and(|it| it.contains(':')) {
-            "./"
-        } else {
-            ""
-        });
-        url.push_str(&path);
+        if !host.is_empty() || !user.is_empty() || !(scheme.is_empty() || path.is_empty()) {
+            url.extend(["//", &given("", &user, "@"), &host]);
+        }
+        let before_path = match path.split('/').next().unwrap_or_default() {
+            first if !host.is_empty() && !first.is_empty() => "/",
+            first if url.is_empty() && first.contains(':') => "./",
+            _ => "",
+        };
+        url.extend([before_path, &path]);
     }
     let fragment = utf8_percent_encode(&part("fragment")?, IN_FRAGMENT).to_string();
     Ok((url + &given("?", &part("query")?, "") + &given("#", &fragment, "")).into())

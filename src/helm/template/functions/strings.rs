@@ -2,25 +2,24 @@
 
 use ecow::{EcoString, eco_format};
 
-use super::builtin::joined;
-use super::{Call, Table, function};
+use super::{Call, Table, deriving, function};
 use crate::helm::template::error::failure;
 use crate::helm::template::literal::write_quoted;
 use crate::helm::template::{ListType, Map, MapType, Result, Value, print};
 
 pub const FUNCTIONS: Table = &[
     function("trim", "s", |it| Ok(part(it, 0, it.text(0).trim()))),
-    function("trimAll trimall", "ss", |it| {
+    deriving("trimAll trimall", "ss", |it| {
         it.budget().bytes(it.text(0).len().saturating_mul(it.text(1).len()) / 4)?;
         Ok(part(it, 1, it.text(1).trim_matches(|character| it.text(0).contains(character))))
     }),
-    function("trimPrefix", "ss", |it| Ok(part(it, 1, it.text(1).strip_prefix(it.text(0)).unwrap_or(it.text(1))))),
-    function("trimSuffix", "ss", |it| Ok(part(it, 1, it.text(1).strip_suffix(it.text(0)).unwrap_or(it.text(1))))),
-    function("nospace", "s", |it| Ok(it.text(0).split_whitespace().collect::<String>().into())),
+    deriving("trimPrefix", "ss", |it| Ok(part(it, 1, it.text(1).strip_prefix(it.text(0)).unwrap_or(it.text(1))))),
+    deriving("trimSuffix", "ss", |it| Ok(part(it, 1, it.text(1).strip_suffix(it.text(0)).unwrap_or(it.text(1))))),
+    deriving("nospace", "s", |it| Ok(it.text(0).split_whitespace().collect::<String>().into())),
     function("contains", "ss", |it| Ok(it.text(1).contains(it.text(0)).into())),
     function("hasPrefix", "ss", |it| Ok(it.text(1).starts_with(it.text(0)).into())),
     function("hasSuffix", "ss", |it| Ok(it.text(1).ends_with(it.text(0)).into())),
-    function("replace", "sss", |it| match it.text(2).matches(it.text(0)).count() {
+    deriving("replace", "sss", |it| match it.text(2).matches(it.text(0)).count() {
         0 => Ok(it.any(2).clone()),
         count => {
             it.budget().bytes(count.saturating_mul(16 + it.text(1).len()))?;
@@ -33,20 +32,20 @@ pub const FUNCTIONS: Table = &[
     }),
     function("indent", "is", |it| indented(it, "")),
     function("nindent", "is", |it| indented(it, "\n")),
-    function("trunc", "ix", |it| {
+    deriving("trunc", "ix", |it| {
         let (count, bytes) = (it.int(0), it.bytes(1));
         Ok(match usize::try_from(count.unsigned_abs()).ok().and_then(|kept| bytes.len().checked_sub(kept)) {
             None => it.any(1).clone(),
             Some(cut) => Value::string_of(if count < 0 { &bytes[cut..] } else { &bytes[..bytes.len() - cut] }),
         })
     }),
-    function("substr", "iix", |it| {
+    deriving("substr", "iix", |it| {
         let (start, end, bytes) = (it.int(0), it.int(1) as usize, it.bytes(2));
         let found = if start < 0 { bytes.get(..end) } else { bytes.get(start as usize..end.min(bytes.len())) };
         found.map(Value::string_of).ok_or_else(|| failure!("slice bounds out of range"))
     }),
-    function("abbrev", "ix", |it| Ok(Value::string_of(&abbreviated(it.bytes(1), 0, it.int(0))))),
-    function("abbrevboth", "iix", |it| {
+    deriving("abbrev", "ix", |it| Ok(Value::string_of(&abbreviated(it.bytes(1), 0, it.int(0))))),
+    deriving("abbrevboth", "iix", |it| {
         let width = if it.int(0) > 0 && it.int(1) < 7 { 0 } else { it.int(1) };
         Ok(Value::string_of(&abbreviated(it.bytes(2), it.int(0).max(0) as usize, width)))
     }),
@@ -71,29 +70,26 @@ pub const FUNCTIONS: Table = &[
             print::write_value(out, value, it.budget()).map(|()| out.push('\''))
         })
     }),
-    function("cat", "a*", |it| {
-        joined(it, &it.arguments.iter().filter(|value| !value.is_nil()).cloned().collect::<Vec<_>>(), true)
-            .map(Value::from)
-    }),
+    function("cat", "a*", |it| each_given(it, |out, value| print::write_value(out, value, it.budget()))),
     function("toString", "a", |it| match it.any(0) {
         Value::Binary(bytes) | Value::Bytes(bytes) => it.budget().bytes(bytes.len()).map(|()| Value::string_of(bytes)),
         _ => it.printed(0).map(Value::from),
     }),
-    function("toStrings", "a", |it| texts(it, 0).map(Value::strings)),
+    function("toStrings", "a", |it| Ok(string_list(texts(it, 0)?))),
     function("sortAlpha", "a", |it| {
         let mut texts = if it.any(0).as_list().is_some() { texts(it, 0)? } else { vec![it.printed(0)?] };
         it.budget().steps(8 * texts.len())?;
         texts.sort_unstable();
-        Ok(Value::strings(texts))
+        Ok(string_list(texts))
     }),
     function("join", "sa", |it| {
         let texts = texts(it, 1)?;
         it.budget().bytes(texts.len().saturating_mul(it.text(0).len()))?;
         Ok(texts.join(it.text(0)).into())
     }),
-    function("splitList", "ss", |it| split(it, it.text(1), usize::MAX)),
-    function("split", "ss", |it| numbered(it, &split(it, it.text(1), usize::MAX)?)),
-    function("splitn", "sis", |it| numbered(it, &split(it, it.text(2), it.count(1).unwrap_or(usize::MAX))?)),
+    deriving("splitList", "ss", |it| split(it, it.text(1), usize::MAX)),
+    deriving("split", "ss", |it| numbered(it, &split(it, it.text(1), usize::MAX)?)),
+    deriving("splitn", "sis", |it| numbered(it, &split(it, it.text(2), it.count(1).unwrap_or(usize::MAX))?)),
 ];
 
 /// `text` is part of the argument at `position`, and often all of it.
@@ -151,14 +147,18 @@ fn wrapped(call: Call, mut rest: &[u8], separator: &str, cuts_words: bool) -> Re
 /// The arguments that are not nil, with spaces between them.
 fn each_given(call: Call, write: impl Fn(&mut String, &Value) -> Result<()>) -> Result {
     let mut out = String::new();
-    for value in call.arguments.iter().filter(|value| !value.is_nil()) {
-        out.push_str(if out.is_empty() { "" } else { " " });
+    for (position, value) in call.arguments.iter().filter(|value| !value.is_nil()).enumerate() {
+        out.push_str(if position == 0 { "" } else { " " });
         write(&mut out, value)?;
     }
     Ok(out.into())
 }
 
-/// The items of a list, or else the argument itself, as text and without nil.
+fn string_list(texts: Vec<EcoString>) -> Value {
+    Value::list(ListType::Strings, texts.into_iter().map(Value::String))
+}
+
+/// Sprig's `strslice`: the items of a list, or else the argument itself, as text and without nil.
 fn texts(call: Call, position: usize) -> Result<Vec<EcoString>> {
     let items = call.any(position).as_list().unwrap_or(&call.arguments[position..=position]);
     call.budget().steps(items.len())?;

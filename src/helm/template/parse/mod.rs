@@ -12,16 +12,8 @@ use crate::limits;
 impl Template {
     /// The trace of an error names file 0.
     pub fn parse(source: &str, dialect: Dialect) -> Result<Self> {
-        let mut parser = Parser {
-            source,
-            at: 0,
-            dialect,
-            scope: Scope::default(),
-            depth: 0,
-            definitions: HashMap::default(),
-            statements: Vec::new(),
-            operands: Vec::new(),
-        };
+        let (scope, definitions, statements, operands) = Default::default();
+        let mut parser = Parser { source, at: 0, dialect, scope, depth: 0, definitions, statements, operands };
         let main = with_stack(|| parser.body(Ending::Source));
         let main = main.map_err(|error| error.at(parser.at as u32).leaving(source, Some(0)))?;
         Ok(Self { source: source.into(), main, definitions: parser.definitions.into_iter().collect() })
@@ -42,7 +34,8 @@ struct Parser<'a> {
 
 #[derive(Default)]
 struct Scope<'a> {
-    /// By slot, less one. A variable is out of reach while the parser still knows it, as in the `else` after its `if`.
+    /// The variable of each slot after `$`, and whether it has a value here. Go's parser still knows one from an `if`
+    /// in the `else`, where using it fails only at run time.
     variables: Vec<(&'a str, bool)>,
     slots: usize,
     loops: usize,
@@ -235,25 +228,24 @@ impl<'a> Parser<'a> {
         self.close().map(|()| pipeline)
     }
 
-    /// A block whose variables an `else` after it cannot reach.
-    fn branch(&mut self) -> Result<(Block, Ending)> {
+    /// A block, and whether an `else` follows it. Its variables have no value there.
+    fn branch(&mut self) -> Result<(Block, bool)> {
         let first = self.scope.variables.len();
-        let block = self.block();
-        self.scope.variables[first..].iter_mut().for_each(|(_, is_in_reach)| *is_in_reach = false);
-        block
+        let (block, ending) = self.block()?;
+        self.scope.variables[first..].iter_mut().for_each(|(_, has_value)| *has_value = false);
+        if ending == Ending::Source { syntax("unexpected EOF") } else { Ok((block, ending == Ending::Else)) }
     }
 
     fn choice(&mut self, keyword: &str) -> Result<Statement> {
         let (outer, mut branches) = (self.scope.variables.len(), Vec::with_capacity(1));
         loop {
             let condition = self.closed_pipeline()?;
-            let (block, ending) = self.branch()?;
+            let (block, has_else) = self.branch()?;
             branches.push(Branch { condition, sets_dot: keyword == "with", block });
-            match ending {
-                Ending::Source => return syntax("unexpected EOF"),
-                Ending::End => break,
-                Ending::Else => self.skip_spaces(),
+            if !has_else {
+                break;
             }
+            self.skip_spaces();
             let start = self.at;
             if self.word() != keyword {
                 self.at = start;
@@ -272,13 +264,9 @@ impl<'a> Parser<'a> {
         let (collection, key, item) = self.range_pipeline()?;
         self.close()?;
         self.scope.loops += 1;
-        let (block, ending) = self.branch()?;
+        let (block, has_else) = self.branch()?;
         self.scope.loops -= 1;
-        let otherwise = match ending {
-            Ending::Source => return syntax("unexpected EOF"),
-            Ending::End => Block::default(),
-            Ending::Else => self.close().and_then(|()| self.block_until(Ending::End))?,
-        };
+        let otherwise = if has_else { self.close().and_then(|()| self.block_until(Ending::End))? } else { [].into() };
         self.scope.variables.truncate(outer);
         Ok(Statement::Range(Box::new(Range { offset, collection, key, item, block, otherwise })))
     }

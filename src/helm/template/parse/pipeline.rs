@@ -90,8 +90,7 @@ impl Parser<'_> {
     }
 
     fn commands(&mut self) -> Result<Expression> {
-        let depth = self.depth;
-        let mut value = None;
+        let (depth, mut value) = (self.depth, None);
         while !self.is_at_end_of_pipeline() {
             self.deepen()?;
             value = Some(self.command(value)?);
@@ -132,10 +131,9 @@ impl Parser<'_> {
             }
             Expression::Chain(old) => chain(old.receiver, old.fields, arguments),
             Expression::Invalid(..) => head,
-            Expression::Variable(_) | Expression::Group(_) => {
-                Expression::Invalid(piece, "can't give argument to non-function")
+            _ if is_piped && !matches!(head, Expression::Variable(_) | Expression::Group(_)) => {
+                return syntax("non executable command in pipeline");
             }
-            _ if is_piped => return syntax("non executable command in pipeline"),
             _ => Expression::Invalid(piece, "can't give argument to non-function"),
         })
     }

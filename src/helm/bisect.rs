@@ -13,7 +13,7 @@ use super::{Chart, Release, Validation, values};
 use crate::manifest::{self, Node};
 
 /// With more edits than this, no one of them stands out.
-const EDITS: usize = 2_000;
+const MOST_EDITS: usize = 2_000;
 
 /// A release that has been rendered, and can be again.
 pub struct Replay {
@@ -24,8 +24,8 @@ pub struct Replay {
     defaults: Option<Node>,
     kube_version: EcoString,
     api_versions: Vec<EcoString>,
-    /// All objects that one change takes away share its renders.
-    trial: Mutex<Option<Trial>>,
+    /// Kept, so that all the objects that one change removes share its renders.
+    bisection: Mutex<Option<Bisection>>,
 }
 
 /// A value that differs, whichever file it comes from.
@@ -45,11 +45,11 @@ pub enum Decider {
 /// The kinds and names of a render's objects. `None` if it fails.
 type Names = Option<HashSet<[EcoString; 2]>>;
 
-struct Trial {
+struct Bisection {
     after: Weak<Replay>,
     at_head: Names,
     edits: Vec<ValueEdit>,
-    /// By how many of the edits are made.
+    /// By the number of edits applied.
     renders: HashMap<usize, Names>,
 }
 
@@ -69,7 +69,7 @@ impl Replay {
             defaults: release.defaults.cloned(),
             kube_version: release.kube_version.into(),
             api_versions: release.api_versions.iter().map(|api| (*api).into()).collect(),
-            trial: Mutex::default(),
+            bisection: Mutex::default(),
         }
     }
 
@@ -80,22 +80,22 @@ impl Replay {
 
     /// Why `after` lacks the object of this kind and name. `None` unless this release has it and that one has not.
     pub fn decider(&self, after: &Arc<Self>, object: &[EcoString; 2]) -> Option<Decider> {
-        let mut trial = self.trial.lock();
-        trial.take_if(|trial| !std::ptr::eq(trial.after.as_ptr(), Arc::as_ptr(after)));
-        let Trial { at_head, edits, renders, .. } = trial.get_or_insert_with(|| {
+        let mut bisection = self.bisection.lock();
+        bisection.take_if(|bisection| !std::ptr::eq(bisection.after.as_ptr(), Arc::as_ptr(after)));
+        let Bisection { at_head, edits, renders, .. } = bisection.get_or_insert_with(|| {
             let mut edits = Vec::new();
             collect_edits(Some(&self.all_values()), Some(&after.all_values()), &mut Vec::new(), &mut edits);
-            Trial { after: Arc::downgrade(after), at_head: after.render(&[]), edits, renders: HashMap::default() }
+            Bisection { after: Arc::downgrade(after), at_head: after.render(&[]), edits, renders: HashMap::default() }
         });
         let mut has = |count| {
             Some(renders.entry(count).or_insert_with(|| self.render(&edits[..count])).as_ref()?.contains(object))
         };
-        if edits.len() > EDITS || at_head.as_ref()?.contains(object) || !has(0)? {
+        if edits.len() > MOST_EDITS || at_head.as_ref()?.contains(object) || !has(0)? {
             return None;
         } else if has(edits.len())? {
             return Some(Decider::Chart);
         }
-        // A render that fails halfway lacks an edit that is yet to come.
+        // A render that fails counts as having the object: it probably needs one of the later edits.
         let (mut with, mut without) = (0, edits.len());
         while without - with > 1 {
             let middle = with.midpoint(without);
@@ -105,7 +105,8 @@ impl Replay {
     }
 
     fn all_values(&self) -> Node {
-        let mut all = all_defaults(&self.chart, self.defaults.as_ref().unwrap_or(&self.chart.defaults), &mut { EDITS });
+        let mut all =
+            all_defaults(&self.chart, self.defaults.as_ref().unwrap_or(&self.chart.defaults), &mut { MOST_EDITS });
         values::merge(&mut all, &self.values);
         all
     }
@@ -152,7 +153,7 @@ fn all_defaults(chart: &Chart, own: &Node, room: &mut usize) -> Node {
 }
 
 fn collect_edits(before: Option<&Node>, after: Option<&Node>, keys: &mut Vec<EcoString>, found: &mut Vec<ValueEdit>) {
-    if before == after || found.len() > EDITS {
+    if before == after || found.len() > MOST_EDITS {
         return;
     }
     // A mapping that is new is taken key by key too.

@@ -1,4 +1,4 @@
-//! Runs templates.
+//! Executes parsed templates, as `text/template`'s `exec.go` does.
 
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
@@ -7,11 +7,11 @@ use ecow::{EcoString, eco_format};
 use foldhash::{HashMap, HashSet};
 use smallvec::SmallVec;
 
+use super::derived::{self, Form};
 use super::error::failure;
-use super::forms::{self, Form};
 use super::functions::{Call, Function};
-use super::syntax::{Arguments, Body, Expression, Piece, Range, Statement, Template};
-use super::{Budget, Dialect, Error, ErrorKind, Map, MapType, MissingKey, Result, Value, methods, print, with_stack};
+use super::syntax::{Arguments, Body, Branch, Expression, Piece, Range, Statement, Template};
+use super::{Budget, Dialect, Error, ErrorKind, Map, MissingKey, Result, Value, methods, print, with_stack};
 use crate::limits;
 
 const NO_VALUE: &str = "<no value>";
@@ -22,13 +22,13 @@ pub struct Machine<'a> {
     pub(super) budget: &'a Budget,
     /// What a ResourceSet's `inputs` gives.
     pub inputs: Value,
-    /// If it is set, it gets a mark for each piece of output.
+    /// If set, it collects a source map of the output.
     pub marks: Option<RefCell<Vec<Mark>>>,
     pub forms: RefCell<Vec<Form>>,
     named: HashMap<&'a str, Definition<'a>>,
     /// The texts that `tpl` has parsed.
     parsed: RefCell<HashMap<EcoString, Rc<Template>>>,
-    /// Those of them that are running and have definitions of their own.
+    /// The running `tpl` texts that have a `define`, which hides the chart's own until they return.
     overlays: RefCell<Vec<Rc<Template>>>,
     /// Maps that were given a collection, which may lead back to them.
     changed: RefCell<Vec<Map>>,
@@ -76,7 +76,7 @@ impl<'a> Machine<'a> {
         }
     }
 
-    /// Its definitions replace earlier ones. Errors call it by the number `file`.
+    /// Adds a file. Its definitions replace earlier ones, and an error's trace names it by the number `file`.
     pub fn add(&mut self, name: &'a str, template: &'a Template, file: usize) {
         let definitions = template.definitions.iter().map(|(name, body)| (name.as_str(), body));
         for (name, body) in [(name, &template.main)].into_iter().chain(definitions) {
@@ -100,13 +100,10 @@ impl<'a> Machine<'a> {
         self.run(definition, dot, out)
     }
 
-    /// Helm drops what Go prints for nil.
+    /// Helm removes the `<no value>` that Go prints for nil.
     pub fn without_no_value(text: String) -> String {
-        if memchr::memmem::find(text.as_bytes(), NO_VALUE.as_bytes()).is_some() {
-            text.replace(NO_VALUE, "")
-        } else {
-            text
-        }
+        let is_there = memchr::memmem::find(text.as_bytes(), NO_VALUE.as_bytes()).is_some();
+        if is_there { text.replace(NO_VALUE, "") } else { text }
     }
 
     pub(super) fn tpl(&self, text: &EcoString, dot: &Value) -> Result {
@@ -133,13 +130,12 @@ impl<'a> Machine<'a> {
         result.map(|()| Self::without_no_value(out).into())
     }
 
-    /// Sets a key for a template.
+    /// Sets a key, and remembers a map that may now contain itself.
     pub(super) fn set(&self, map: &Map, key: &EcoString, value: Value) -> Result<()> {
         self.budget.steps(2 + map.len() / 64)?;
-        if matches!(value, Value::Map(..) | Value::List(..))
-            && !self.changed.borrow().last().is_some_and(|it| it.is(map))
-        {
-            self.changed.borrow_mut().push(map.clone());
+        let mut changed = self.changed.borrow_mut();
+        if matches!(value, Value::Map(..) | Value::List(..)) && !changed.last().is_some_and(|it| it.is(map)) {
+            changed.push(map.clone());
         }
         map.set(key, value);
         Ok(())
@@ -151,7 +147,7 @@ impl<'a> Machine<'a> {
             return Err(Error::new(ErrorKind::Limit, message));
         }
         self.budget.steps(body.slots)?;
-        let dot = settled(dot.clone());
+        let dot = nil_as_missing(dot.clone());
         let mut frame = Frame { machine: self, source, slots: SmallVec::with_capacity(body.slots) };
         frame.slots.push(dot.clone());
         frame.slots.resize(body.slots, Value::Missing);
@@ -168,9 +164,9 @@ fn in_tpl(error: &Error) -> Box<Error> {
     Error::new(kind, eco_format!("the text given to `tpl` does not parse: {}", error.message))
 }
 
-/// A value as it leaves a pipeline.
+/// Go's `evalPipeline` unwraps an interface, which turns a nil into the invalid `reflect.Value`.
 #[inline]
-fn settled(value: Value) -> Value {
+fn nil_as_missing(value: Value) -> Value {
     if matches!(value, Value::Nil) { Value::Missing } else { value }
 }
 
@@ -194,36 +190,28 @@ impl Frame<'_> {
     fn block(&mut self, statements: &[Statement], dot: &Value, out: &mut String) -> Result<Flow> {
         let budget = self.machine.budget;
         for statement in statements {
-            let mut flow = Flow::Next;
-            match statement {
+            let flow = match statement {
                 Statement::Text(text) => {
                     budget.bytes((text.end - text.start) as usize).map_err(|error| error.at(text.start))?;
                     self.mark(out, text.start, true);
                     out.push_str(text.of(self.source));
+                    continue;
                 }
                 Statement::Action(offset, expression) => {
                     self.action(*offset, expression, dot, out).map_err(|error| error.at(*offset))?;
-                }
-                Statement::Choice(branches) => {
-                    for branch in branches {
-                        let value = self.evaluate(&branch.condition, dot)?;
-                        if value.is_true() {
-                            flow = self.block(&branch.block, if branch.sets_dot { &value } else { dot }, out)?;
-                            break;
-                        }
-                    }
-                }
-                Statement::Range(range) => {
-                    flow = self.range(range, dot, out).map_err(|error| error.at(range.offset))?
+                    continue;
                 }
                 Statement::Template(call) => {
                     let (offset, name, argument) = &**call;
                     let dot = argument.as_ref().map_or(Ok(Value::Missing), |it| self.evaluate(it, dot));
                     dot.and_then(|dot| self.machine.execute(name, &dot, out)).map_err(|error| error.at(*offset))?;
+                    continue;
                 }
-                Statement::Break => flow = Flow::Break,
-                Statement::Continue => flow = Flow::Continue,
-            }
+                Statement::Choice(branches) => self.first_true(branches, dot, out)?,
+                Statement::Range(range) => self.range(range, dot, out).map_err(|error| error.at(range.offset))?,
+                Statement::Break => Flow::Break,
+                Statement::Continue => Flow::Continue,
+            };
             if flow != Flow::Next {
                 return Ok(flow);
             }
@@ -238,6 +226,16 @@ impl Frame<'_> {
         }
     }
 
+    fn first_true(&mut self, branches: &[Branch], dot: &Value, out: &mut String) -> Result<Flow> {
+        for branch in branches {
+            let value = self.evaluate(&branch.condition, dot)?;
+            if value.is_true() {
+                return self.block(&branch.block, if branch.sets_dot { &value } else { dot }, out);
+            }
+        }
+        Ok(Flow::Next)
+    }
+
     fn action(&mut self, offset: u32, expression: &Expression, dot: &Value, out: &mut String) -> Result<()> {
         let value = self.evaluate(expression, dot)?;
         if matches!(expression, Expression::Assign(..)) {
@@ -248,8 +246,8 @@ impl Frame<'_> {
     }
 
     fn range(&mut self, range: &Range, dot: &Value, out: &mut String) -> Result<Flow> {
-        let collection = settled(self.evaluate(&range.collection, dot)?);
-        // Only `break` stops it early, so entries are copied before the block can change them.
+        let collection = nil_as_missing(self.evaluate(&range.collection, dot)?);
+        // Go takes a sorted copy of a map's entries first, so the block may change the map.
         let keys = collection.as_map().map(|map| map.entries().clone()).unwrap_or_default();
         self.machine.budget.steps(keys.len())?;
         let count = match &collection {
@@ -281,7 +279,7 @@ impl Frame<'_> {
             return Ok(Flow::Next);
         }
         range.key.into_iter().chain(range.item).for_each(|slot| self.slots[slot] = collection.clone());
-        // A `break` there, meant for an outer loop, ends only this one.
+        // In Go, a `break` in the `else` ends only this `range`, though it was meant for an outer one.
         self.block(&range.otherwise, dot, out).map(|flow| if flow == Flow::Break { Flow::Next } else { flow })
     }
 
@@ -308,9 +306,9 @@ impl Frame<'_> {
                 self.call(function, name.of(self.source), &mut values).map_err(|error| error.at(name.start))?
             }
             Expression::Logic(stops_at, arguments) => self.logic(*stops_at, arguments, dot)?,
-            Expression::Group(inner) => settled(self.evaluate(inner, dot)?),
+            Expression::Group(inner) => nil_as_missing(self.evaluate(inner, dot)?),
             Expression::Assign(slot, inner) => {
-                self.slots[*slot] = settled(self.evaluate(inner, dot)?);
+                self.slots[*slot] = nil_as_missing(self.evaluate(inner, dot)?);
                 self.slots[*slot].clone()
             }
             Expression::Invalid(piece, why) => return Err(failure!("{why}: {}", piece.of(self.source)).at(piece.start)),
@@ -332,9 +330,7 @@ impl Frame<'_> {
         for argument in written {
             values.push(self.evaluate(argument, dot)?);
         }
-        if let Some(piped) = piped {
-            values.push(piped);
-        }
+        values.extend(piped);
         Ok(())
     }
 
@@ -342,7 +338,7 @@ impl Frame<'_> {
         let (piped, written) = self.piped(arguments, dot)?;
         let mut value = Value::Missing;
         for argument in written {
-            value = settled(self.evaluate(argument, dot)?);
+            value = nil_as_missing(self.evaluate(argument, dot)?);
             if value.is_true() == stops_at {
                 return Ok(value);
             }
@@ -352,13 +348,13 @@ impl Frame<'_> {
 
     /// Every function and method is called here.
     fn call(&self, function: &Function, name: &str, arguments: &mut [Value]) -> Result {
-        let bytes = function.admit(name, arguments)?;
+        let bytes = function.check_arguments(name, arguments)?;
         self.machine.budget.bytes(bytes + 32)?;
         let result = (function.call)(Call { machine: self.machine, arguments })?;
-        if forms::rewrites(name) {
-            forms::note(name, arguments, &result, &mut self.machine.forms.borrow_mut());
+        if function.derives {
+            derived::record(function.names, arguments, &result, &mut self.machine.forms.borrow_mut());
         }
-        Ok(settled(result))
+        Ok(nil_as_missing(result))
     }
 
     fn fields(&self, receiver: &Value, path: Piece, arguments: &[Value]) -> Result {
@@ -367,11 +363,8 @@ impl Frame<'_> {
         loop {
             let receiver = held.as_ref().unwrap_or(receiver);
             let dot = rest.bytes().position(|byte| byte == b'.');
-            let found = match dot {
-                Some(dot) => self.field(receiver, &rest[..dot], &[]),
-                None => self.field(receiver, rest, arguments),
-            };
-            let found = found.map_err(|error| self.in_fields(error, path))?;
+            let (name, arguments) = dot.map_or((rest, arguments), |dot| (&rest[..dot], &[]));
+            let found = self.field(receiver, name, arguments).map_err(|error| self.in_fields(error, path))?;
             let Some(dot) = dot else { return Ok(found) };
             (rest, held) = (&rest[dot + 1..], Some(found));
         }
@@ -407,16 +400,5 @@ impl Frame<'_> {
             _ => None,
         };
         found.ok_or_else(|| failure!("can't evaluate field {name} in type {}", receiver.type_name()))
-    }
-}
-
-impl MapType {
-    /// What such a map gives for a key that it lacks.
-    pub(super) fn zero(self) -> Value {
-        match self {
-            Self::Any | Self::Values => Value::Nil,
-            Self::Strings | Self::Nil => "".into(),
-            Self::Files => Value::Bytes([].into()),
-        }
     }
 }

@@ -7,34 +7,32 @@ use ecow::{EcoString, eco_format};
 use foldhash::HashMap;
 use regex::Regex;
 
-use super::{Call, Table, function};
+use super::{Call, Table, deriving, function};
 use crate::helm::template::error::failure;
 use crate::helm::template::{Error, ErrorKind, ListType, Result, Value};
 use crate::{go_regex, limits};
 
 /// Compiled patterns that a thread keeps.
-const KEPT: usize = 256;
+const CACHED_PATTERNS: usize = 256;
 /// Compiling a pattern takes about as long as this many steps.
-const COMPILING: usize = 2_000;
+const COMPILE_STEPS: usize = 2_000;
 
 pub const FUNCTIONS: Table = &[
-    function("regexMatch", "ss", |it| Ok(compiled(it.text(0), it)?.map_or(Ok(false), |_| is_match(it))?.into())),
+    function("regexMatch", "ss", |it| Ok((compiled(it.text(0), it)?.is_some() && is_match(it)?).into())),
     function("mustRegexMatch", "ss", |it| is_match(it).map(Value::Bool)),
-    function("regexFind mustRegexFind", "ss", |it| {
-        Ok(regex(it)?.find(it.text(1)).map_or("", |found| found.as_str()).into())
-    }),
-    function("regexFindAll mustRegexFindAll", "ssi", |it| {
+    deriving("regexFind mustRegexFind", "ss", |it| Ok(regex(it)?.find(it.text(1)).map_or("", |it| it.as_str()).into())),
+    deriving("regexFindAll mustRegexFindAll", "ssi", |it| {
         let found = it.strings(regex(it)?.find_iter(it.text(1)).map(|found| found.as_str()).take(most(it)))?;
         Ok(if found.is_true() { found } else { Value::list(ListType::Nil, []) })
     }),
-    function("regexReplaceAll mustRegexReplaceAll", "sss", |it| replaced(it, it.text(2))),
-    function("regexReplaceAllLiteral mustRegexReplaceAllLiteral", "sss", |it| {
+    deriving("regexReplaceAll mustRegexReplaceAll", "sss", |it| replaced(it, it.text(2))),
+    deriving("regexReplaceAllLiteral mustRegexReplaceAllLiteral", "sss", |it| {
         replaced(it, &it.text(2).replace('$', "$$"))
     }),
-    function("regexSplit mustRegexSplit", "ssi", split),
-    function("regexQuoteMeta", "s", |it| {
+    deriving("regexSplit mustRegexSplit", "ssi", split),
+    deriving("regexQuoteMeta", "p", |it| {
         let escaped = |it: char| r"\.+*?()|[]{}^$".contains(it).then_some('\\').into_iter().chain([it]);
-        it.budget().steps(it.text(0).len()).map(|()| it.text(0).chars().flat_map(escaped).collect::<String>().into())
+        Ok(it.text(0).chars().flat_map(escaped).collect::<String>().into())
     }),
 ];
 
@@ -46,7 +44,7 @@ fn compiled(pattern: &str, call: Call) -> Result<Option<Rc<Regex>>> {
     // The charge must not depend on what this thread has met before.
     let mut charged = call.machine.patterns.borrow_mut();
     let is_new = !charged.contains(pattern) && charged.insert(pattern.into());
-    call.budget().steps(if is_new { COMPILING * (1 + pattern.len() / 4) } else { 16 })?;
+    call.budget().steps(if is_new { COMPILE_STEPS * (1 + pattern.len() / 4) } else { 16 })?;
     if let Some(known) = KNOWN.with_borrow(|known| known.get(pattern).cloned()) {
         return Ok(known);
     }
@@ -58,7 +56,7 @@ fn compiled(pattern: &str, call: Call) -> Result<Option<Rc<Regex>>> {
         regex => regex.ok().map(Rc::new),
     };
     KNOWN.with_borrow_mut(|known| {
-        if known.len() == KEPT {
+        if known.len() == CACHED_PATTERNS {
             known.clear();
         }
         known.insert(pattern.into(), regex.clone());
@@ -112,36 +110,27 @@ fn split(call: Call) -> Result {
     call.strings(parts)
 }
 
-/// `*` and `?` stop at `/`, `**` does not, and `{a,b}` is a choice. `None` if it is malformed.
+/// gobwas/glob: `*` and `?` stop at `/`, `**` does not, and `{a,b}` is a choice. `None` if it is malformed.
 pub fn glob(pattern: &str, call: Call) -> Result<Option<Rc<Regex>>> {
     let (mut regex, mut characters) = (String::from("(?s)^"), pattern.chars().peekable());
     let (mut choices, mut is_in_class) = (0, false);
     while let Some(character) = characters.next() {
         let literal = |character: char| regex::escape(character.encode_utf8(&mut [0; 4]));
-        regex += &match character {
-            '\\' => characters.next().map(literal).unwrap_or_default(),
-            '-' | ']' if is_in_class => {
-                is_in_class = character == '-';
-                character.into()
-            }
-            _ if is_in_class => literal(character),
-            '[' => {
-                is_in_class = true;
-                if characters.next_if_eq(&'!').is_some() { "[^" } else { "[" }.into()
-            }
-            '*' => if characters.next_if_eq(&'*').is_some() { ".*" } else { "[^/]*" }.into(),
-            '?' => "[^/]".into(),
-            '{' => {
-                choices += 1;
-                "(?:".into()
-            }
-            ',' if choices > 0 => "|".into(),
-            '}' if choices > 0 => {
-                choices -= 1;
-                ")".into()
-            }
-            _ => literal(character),
+        let (part, opened) = match character {
+            '\\' => (characters.next().map(literal).unwrap_or_default(), 0),
+            '-' | ']' if is_in_class => (character.into(), 0),
+            _ if is_in_class => (literal(character), 0),
+            '[' => (if characters.next_if_eq(&'!').is_some() { "[^" } else { "[" }.into(), 0),
+            '*' => (if characters.next_if_eq(&'*').is_some() { ".*" } else { "[^/]*" }.into(), 0),
+            '?' => ("[^/]".into(), 0),
+            '{' => ("(?:".into(), 1),
+            ',' if choices > 0 => ("|".into(), 0),
+            '}' if choices > 0 => (")".into(), -1),
+            _ => (literal(character), 0),
         };
+        regex += &part;
+        choices += opened;
+        is_in_class = if is_in_class { character != ']' } else { character == '[' };
     }
     compiled(&(regex + "$"), call)
 }
