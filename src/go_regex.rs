@@ -50,14 +50,14 @@ fn escape<'a>(text: &'a str, out: &mut String) -> &'a str {
         return text;
     };
     let rest = &text[character.len_utf8()..];
-    // Go's classes are ASCII, and so far smaller.
+    // Go's classes are ASCII only, and its `\s` has no vertical tab.
     out.push_str(match character {
         'w' => "[[:word:]]",
         'W' => "[[:^word:]]",
         'd' => "[[:digit:]]",
         'D' => "[[:^digit:]]",
-        's' => "[[:space:]]",
-        'S' => "[[:^space:]]",
+        's' => r"[\t\n\f\r ]",
+        'S' => r"[^\t\n\f\r ]",
         'b' => r"(?-u:\b)",
         '<' => "<",
         '>' => ">",
@@ -103,6 +103,7 @@ mod tests {
             (r"[][:digit:]]+", "]1"),
             (r"\<\Q.*\E\>", "<.*>"),
             (r"\W\p{Greek}", "éα"),
+            (r"\S[\s-]+", "\x0b -"),
         ] {
             assert!(compile(&format!("^{pattern}$"), 1 << 20).unwrap().is_match(text), "{pattern}");
         }

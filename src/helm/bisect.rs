@@ -12,7 +12,7 @@ use parking_lot::Mutex;
 use super::{Chart, Release, Validation, values};
 use crate::manifest::{self, Node};
 
-/// With more edits than this, no one of them stands out.
+/// With more changed values than this, none is blamed.
 const MOST_EDITS: usize = 2_000;
 
 /// A release that has been rendered, and can be again.

@@ -31,7 +31,7 @@ impl From<Box<template::Error>> for Error<'_> {
 }
 
 impl Error<'_> {
-    /// Whether a stand-in may be the cause, for want of its helpers or its default values.
+    /// Whether a missing dependency may be the cause, since its helpers and default values are missing too.
     pub fn may_lack_a_dependency(&self) -> bool {
         match self {
             Self::Template(error, _) => error.kind == template::ErrorKind::Execution,

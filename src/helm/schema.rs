@@ -27,7 +27,7 @@ pub enum Validation {
     Skip,
     /// As by Helm without a network: a reference to another schema is an error.
     Offline,
-    /// Such a reference allows any value, and a string for which this is true fits anywhere.
+    /// Such a reference allows any value. The function tells a placeholder for an unknown value, which fits anywhere.
     AsFarAsKnown(fn(&str) -> bool),
 }
 
@@ -131,7 +131,7 @@ fn is_plainly_valid(schema: &Json) -> bool {
     })
 }
 
-/// The innermost failure that no unknown value may be the cause of.
+/// The innermost failure that a placeholder for an unknown value cannot explain.
 fn certain_failure<'a>(
     error: &'a ValidationError<'a, 'a>,
     is_excused: &impl Fn(&ValidationError) -> bool,
@@ -152,7 +152,7 @@ fn is_reference(key: &str, text: &str) -> bool {
     }
 }
 
-/// Takes out the keywords, with a string for their value, that `is_cut` names.
+/// Removes each keyword with a string value for which `is_cut` is true.
 fn loosen(schema: &mut Json, is_cut: fn(&str, &str) -> bool) {
     match schema {
         Json::Array(items) => items.iter_mut().for_each(|item| loosen(item, is_cut)),

@@ -62,7 +62,7 @@ pub fn typed(text: &str, is_string: bool, span: Span) -> Node {
         let lower = text.to_ascii_lowercase();
         let is_integer = text == "0" || (!text.starts_with('0') && text.parse::<i64>().is_ok());
         match !is_string && (is_integer || matches!(lower.as_str(), "true" | "false" | "null")) {
-            // The style tells a template's `int64` from the `float64` that a file gives.
+            // `--set` gives an `int64` where a values file gives a `float64`. `Style::Untyped` marks that.
             true => Node::scalar(Scalar { style: Style::Untyped, ..Scalar::plain(lower) }, span),
             false => Node::string(text, span),
         }

@@ -70,7 +70,7 @@ fn literals(sources: &[(Span, Arc<[u8]>)]) -> Literals<'_> {
     found
 }
 
-/// The line with the name that has the kind nearest above it. Evaluation keeps no positions, so there is no telling more.
+/// Evaluation keeps no positions, so this guesses: the line with `name` that has `kind` nearest above it.
 fn place(literals: &Literals, kind: &str, name: &str) -> Option<Span> {
     let kinds = literals.get(kind.as_bytes())?;
     let with_distance = |name: &Span| {

@@ -21,7 +21,7 @@ const OUT_OF_TIME: i32 = 3;
 const OUT_OF_MEMORY: i32 = 4;
 const POLL: Duration = Duration::from_millis(10);
 
-/// They end when their input does, with the run.
+/// Workers between jobs. They exit when the run ends and closes their input.
 static IDLE: Mutex<Vec<Worker>> = Mutex::new(Vec::new());
 
 struct Worker {

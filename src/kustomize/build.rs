@@ -11,7 +11,7 @@ use crate::snapshot::{Files, Snapshot};
 pub struct Build {
     pub objects: Vec<Object>,
     /// Objects that a `$patch: delete` took out, as they were then, each with that patch's line.
-    /// Their `included_by` goes on with the entries that brought the patch in.
+    /// The entries that included the patch are appended to their `included_by`.
     pub deleted: Vec<(Object, Span)>,
     /// Inputs that could not be read. Everything else was still built.
     pub unseen: Vec<Unseen>,
@@ -52,7 +52,7 @@ pub struct SeenChart {
     pub naming: Naming,
     /// A subchart's part of the values. The chart at the top has none.
     pub values: Option<Node>,
-    /// For the chart at the top, what blame needs in order to render it again.
+    /// For the top chart, the inputs to render it again with other values.
     pub replay: Option<std::sync::Arc<crate::helm::Replay>>,
 }
 

@@ -25,7 +25,7 @@ pub struct SpecPath {
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 struct Step {
-    /// `None` for what other paths take for an index or a filter.
+    /// `None` for an index, a wildcard or a `[key=value]` filter, which a field spec cannot have.
     key: Option<EcoString>,
     is_list: bool,
 }
@@ -37,7 +37,7 @@ impl From<&str> for SpecPath {
             let is_special = matches!(key, "" | "*" | "-") || key.starts_with('[') || key.parse::<i64>().is_ok();
             Step { key: (!is_special).then(|| key.into()), is_list }
         };
-        // No object is deeper, and one more step shows that the path is too long.
+        // No object is deeper than this, and the extra step lets `rewrite` refuse a longer path.
         let steps = steps(text.strip_prefix('/').unwrap_or(text)).take(limits::YAML_DEPTH + 2);
         Self { text: text.into(), steps: steps.map(step).collect() }
     }

@@ -176,7 +176,7 @@ fn real_directory(files: &dyn Files, directory: String) -> String {
     let Some(real) = real.filter(|real| files.origin(real) == origin && files.is_directory(real)) else {
         return directory;
     };
-    // A memo notices that the link has changed only by a file that was looked up through it.
+    // These look-ups through the link make a memo depend on where it points.
     FILE_NAMES.iter().for_each(|name| _ = files.entry(&path::child(&directory, name)));
     real.into()
 }

@@ -51,18 +51,14 @@ impl NodeStats {
     }
 }
 
-/// kustomize rewrites the annotations as it loads an object, and so makes one mapping of several. The first wins.
+/// kustomize merges repeated `metadata.annotations` keys as it loads an object. The first value of a key wins.
 pub fn join_annotations(object: &mut Node) {
     let is_annotations = |field: &Field| field.key == "annotations" && field.node.is_map();
     let all: Vec<_> = object.fields_at("metadata").iter().filter(|field| is_annotations(field)).cloned().collect();
-    let [first, rest @ ..] = &all[..] else { return };
-    if !rest.is_empty()
-        && let Some(metadata) = object.get_mut("metadata").and_then(Node::as_map_mut)
-    {
-        let mut joined = first.clone();
-        if let Some(annotations) = joined.node.as_map_mut() {
-            rest.iter().for_each(|later| annotations.update(later.node.fields(), |_, _| {}));
-        }
+    let [first, _, ..] = &all[..] else { return };
+    let (mut joined, metadata) = (first.clone(), object.get_mut("metadata").and_then(Node::as_map_mut));
+    if let Some((annotations, metadata)) = joined.node.as_map_mut().zip(metadata) {
+        all[1..].iter().for_each(|later| annotations.update(later.node.fields(), |_, _| {}));
         metadata.0.retain(|field| !is_annotations(field));
         metadata.0.push(joined);
     }
@@ -92,8 +88,8 @@ fn rewritten(scalar: &Scalar) -> Option<String> {
     }
 }
 
-/// The other text that a `>` scalar has once Go has written it and read it back. Go decides whether a
-/// line's end needs doubling by the start of the text, where it should go by that of the next line.
+/// The text of a `>` scalar after go-yaml writes and reads it, if that differs. go-yaml doubles a line break by how the
+/// whole text starts, where it should look at the next line.
 fn refolded(text: &str) -> Option<String> {
     let is_special = |c: char| (c.is_control() && !matches!(c, '\n' | '\t')) || c == '\u{feff}' || c > '\u{fffd}';
     let is_written_in_quotes = text.ends_with(' ') || text.contains(" \n") || text.contains(is_special);

@@ -28,7 +28,7 @@ impl Ranks {
 
     fn key(&self, group: &str, version: &str, kind: &str) -> (isize, String) {
         let rank = self.0.get(kind).copied().unwrap_or(0);
-        // The core Namespace goes before any other of that name.
+        // The core group's Namespace sorts before a Namespace kind of any other group.
         let no_group = if kind == "Namespace" && rank != 0 { "" } else { "~G" };
         (rank, [or(group, no_group), or(version, "~V"), or(kind, "~K")].join("_"))
     }

@@ -23,7 +23,7 @@ pub enum InputKind {
     /// One that an ApplicationSet generates.
     Application,
     Jsonnet,
-    /// All that an owner which does not build has applied.
+    /// The objects of an owner whose build fails.
     Build,
     Chart,
     /// Of a chart that is unseen as a whole.
@@ -65,7 +65,7 @@ pub enum Reason {
     /// An ArtifactGenerator has no `copy` for it.
     EmptyArtifact,
     CopyStrategy(EcoString),
-    /// A plugin is a program.
+    /// It takes running a plugin, which prunelint never does.
     Program,
     /// A generator that asks an API.
     Service,
@@ -87,7 +87,7 @@ pub enum Reason {
     KubeVersion,
     /// A template fails on what `lookup` gives without a cluster.
     Lookup,
-    /// With the build's own complaint.
+    /// The owner did not build at base, with this error.
     FailedBefore(EcoString),
     MissingBefore,
     /// It is a dependency of this chart, which is unseen for that reason.

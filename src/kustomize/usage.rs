@@ -10,8 +10,6 @@ use crate::manifest::Span;
 /// Prices in steps. Testing one object against a selector is 1.
 pub const EDIT_STEPS: usize = 24;
 pub const REGEX_STEPS: usize = 20_000;
-/// A walk through an object takes a step for this many bytes of it.
-pub const WALK_BYTES: usize = 48;
 
 #[derive(Default)]
 pub struct Usage {

@@ -25,7 +25,7 @@ pub fn needs_quotes(text: &str) -> bool {
 /// Whether `text` cannot be an unquoted scalar of any type.
 pub fn breaks_plain_syntax(text: &str) -> bool {
     let starts_badly = match text.as_bytes() {
-        [b'-' | b'?' | b':', rest @ ..] if matches!(rest, [] | [b' ', ..]) => true,
+        [b'-' | b'?' | b':'] | [b'-' | b'?' | b':', b' ', ..] => true,
         [] | [b'-', b'-', b'-', ..] | [b'.', b'.', b'.', ..] => true,
         [first, ..] => b" #,[]{}&*!|>'\"%@`".contains(first),
     };

@@ -37,7 +37,7 @@ pub struct Machine<'a> {
     calls: Cell<usize>,
 }
 
-/// The output from `output` on is copied from `source` on, or else is printed by the action there.
+/// An entry of the source map: the offset at which some output starts, and that of its text or action.
 pub struct Mark {
     pub output: usize,
     pub source: usize,
@@ -111,15 +111,7 @@ impl<'a> Machine<'a> {
             return Ok(text.clone().into());
         }
         let known = self.parsed.borrow().get(text).cloned();
-        let template = match known {
-            Some(template) => template,
-            None => {
-                self.budget.steps(32 + text.len())?;
-                let template = Rc::new(Template::parse(text, self.dialect).map_err(|error| in_tpl(&error))?);
-                self.parsed.borrow_mut().insert(text.clone(), template.clone());
-                template
-            }
-        };
+        let template = known.map_or_else(|| self.parse_for_tpl(text), Ok)?;
         let outer = self.overlays.borrow().len();
         if !template.definitions.is_empty() {
             self.overlays.borrow_mut().push(template.clone());
@@ -128,6 +120,15 @@ impl<'a> Machine<'a> {
         let result = self.run(Definition { source: text, body: &template.main, file: None }, dot, &mut out);
         self.overlays.borrow_mut().truncate(outer);
         result.map(|()| Self::without_no_value(out).into())
+    }
+
+    fn parse_for_tpl(&self, text: &EcoString) -> Result<Rc<Template>> {
+        self.budget.steps(32 + text.len())?;
+        let template = Template::parse(text, self.dialect).map_err(|error| {
+            let kind = if error.kind == ErrorKind::Limit { ErrorKind::Limit } else { ErrorKind::Execution };
+            Error::new(kind, eco_format!("the text given to `tpl` does not parse: {}", error.message))
+        })?;
+        Ok(self.parsed.borrow_mut().entry(text.clone()).or_insert(Rc::new(template)).clone())
     }
 
     /// Sets a key, and remembers a map that may now contain itself.
@@ -156,12 +157,6 @@ impl<'a> Machine<'a> {
         self.calls.set(self.calls.get() - 1);
         result.map(|_| ()).map_err(|error| error.leaving(source, file))
     }
-}
-
-#[cold]
-fn in_tpl(error: &Error) -> Box<Error> {
-    let kind = if error.kind == ErrorKind::Limit { ErrorKind::Limit } else { ErrorKind::Execution };
-    Error::new(kind, eco_format!("the text given to `tpl` does not parse: {}", error.message))
 }
 
 /// Go's `evalPipeline` unwraps an interface, which turns a nil into the invalid `reflect.Value`.

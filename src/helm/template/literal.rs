@@ -16,7 +16,7 @@ pub fn integer(text: &str) -> Option<i64> {
     (if text.starts_with('-') { -magnitude } else { magnitude }).try_into().ok()
 }
 
-/// A finite number with a point or an exponent, which in hexadecimal is one of two: `0x1p10` is 1024.
+/// A finite number with a point or an exponent, in decimal or hexadecimal: `0x1p10` is 1024.
 pub fn float(text: &str) -> Option<f64> {
     let text = text.replace('_', "").to_ascii_lowercase();
     let number = match text.strip_prefix(['+', '-']).unwrap_or(&text).strip_prefix("0x") {

@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use ecow::EcoString;
 
+use super::error::failure;
 use super::{Budget, Result, with_stack};
 use crate::helm::version::Version;
 
@@ -253,6 +254,24 @@ impl Value {
 
     pub fn as_list(&self) -> Option<&[Self]> {
         if let Self::List(_, items) = self { Some(items) } else { None }
+    }
+
+    /// One step of `index`.
+    pub fn index(&self, key: &Self) -> Result {
+        if let Self::Map(map_type, map) = self {
+            let key =
+                key.as_str().ok_or_else(|| failure!("a map's key has type {}; should be string", key.type_name()))?;
+            return Ok(map.get(key).unwrap_or_else(|| map_type.zero()));
+        }
+        let position =
+            key.as_int().ok_or_else(|| failure!("cannot index {} with {}", self.type_name(), key.type_name()))?;
+        let byte = |bytes: &[u8]| bytes.get(position as usize).map(|byte| Self::Int((*byte).into()));
+        let found = match self {
+            Self::List(_, items) => items.get(position as usize).cloned(),
+            Self::Bytes(bytes) => byte(bytes),
+            _ => byte(self.as_bytes().ok_or_else(|| failure!("can't index item of type {}", self.type_name()))?),
+        };
+        found.ok_or_else(|| failure!("index out of range"))
     }
 
     /// Replaces each collection in it with a copy.

@@ -4,10 +4,12 @@ use regex::Regex;
 
 use crate::kustomize::accumulator::ResAccumulator;
 use crate::kustomize::field_spec::{FieldSpec, Leaf};
-use crate::kustomize::usage::{EDIT_STEPS, REGEX_STEPS, WALK_BYTES};
+use crate::kustomize::usage::{EDIT_STEPS, REGEX_STEPS};
 use crate::kustomize::{Result, edit, pattern};
 use crate::manifest::Node;
 
+/// The search for containers copies nothing, so a step covers this many bytes of an object.
+const SEARCH_BYTES: usize = 48;
 const TAG_AND_DIGEST: &str = r"(:[a-zA-Z0-9_.{}-]*)?(@sha256:[a-zA-Z0-9_.{}-]*)?$";
 
 struct Update<'a> {
@@ -25,7 +27,7 @@ pub fn update(entry: &Node, specs: &[FieldSpec], acc: &mut ResAccumulator) -> Re
     let update = Update { entry, name, regex: (!pattern::is_plain(name)).then(compile) };
     let mut steps = if update.regex.is_some() { REGEX_STEPS } else { 0 };
     for resource in acc.since(0).filter(|resource| resource.id.kind != "CustomResourceDefinition") {
-        steps += resource.size / WALK_BYTES + EDIT_STEPS / 4 * specs.len();
+        steps += resource.size / SEARCH_BYTES + EDIT_STEPS / 4 * specs.len();
         resource.rewrite(|node| update.containers_below(node))?;
         specs.iter().try_for_each(|spec| resource.apply(spec, Leaf::Existing, &mut |image| update.image(image)))?;
     }

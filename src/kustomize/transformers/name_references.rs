@@ -142,8 +142,8 @@ impl<'a> Reference<'a> {
     /// The objects that once had `name` and the right kind, in build order. `namespace` is the reference's own.
     fn candidates(&self, name: &'a str, namespace: Option<&str>, filters: &[Affix<'a>]) -> Vec<&'a Resource> {
         let (reach, role) = (self.visible_namespaces(), self.role());
-        let places = reach.as_ref().map_or(vec![None], |reach| reach.iter().copied().map(Some).collect());
-        let keys = places.iter().flat_map(|place| filters.iter().map(|filter| (name, *place, *filter)));
+        let scopes = reach.as_ref().map_or(vec![None], |reach| reach.iter().copied().map(Some).collect());
+        let keys = scopes.iter().flat_map(|scope| filters.iter().map(|filter| (name, *scope, *filter)));
         let mut found: Vec<_> = keys.filter_map(|key| self.index.renamed.get(&key)).flatten().copied().collect();
         found.sort_by_key(|(position, _)| *position);
 
@@ -153,7 +153,7 @@ impl<'a> Reference<'a> {
                 || id.effective_namespace() == self.referrer.id.effective_namespace()
                 || (id.kind == "ServiceAccount" && !id.namespace.is_empty())
         };
-        // A written namespace means the one that an object started in, if any within reach did.
+        // `namespace` means an object's original one if a visible object started there, and else its current one.
         let moves = namespace.and_then(|namespace| self.index.moves.get(namespace));
         let is_original =
             moves.is_some_and(|now| reach.as_ref().is_none_or(|reach| reach.iter().any(|one| now.contains(one))));
@@ -167,7 +167,7 @@ impl<'a> Reference<'a> {
         found.into_iter().map(|(_, other)| other).filter(fits).collect()
     }
 
-    /// A `roleRef` says itself what kind it means.
+    /// The `apiGroup` and `kind` of a `roleRef`, which tell a Role from a ClusterRole.
     fn role(&self) -> Gvk {
         let role = self.referrer.node().get("roleRef").filter(|_| self.spec.path.text.ends_with("roleRef/name"));
         let written = role.and_then(|role| Some((role.get("apiGroup")?.text(), role.get("kind")?.text())));
@@ -195,7 +195,7 @@ impl<'a> Reference<'a> {
         let mut candidates = self.candidates(text, namespace, filters);
         candidates.retain(|other| is_alike(other, false));
         if candidates.is_empty() {
-            // An only candidate is taken, however it was renamed.
+            // A single candidate is taken, whatever its prefixes and suffixes.
             let all = self.candidates(text, namespace, &[Affix::Any]);
             return Ok(all.first().filter(|_| all.len() == 1).copied());
         } else if candidates.len() > 1 {

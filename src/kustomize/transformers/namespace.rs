@@ -13,7 +13,7 @@ static OWN_NAMESPACE: LazyLock<FieldSpec> = LazyLock::new(|| FieldSpec::creating
 pub struct Settings {
     value: Node,
     is_unset_only: bool,
-    /// The field and value that mark the subjects of a binding that move along.
+    /// `setRoleBindingSubjects`: a binding's subject gets the namespace too if it has this field with this value.
     moved_subjects: Option<(&'static str, &'static str)>,
 }
 
@@ -25,14 +25,12 @@ impl Settings {
 
     pub fn from_plugin(config: &Node, value: &Node) -> Result<Self> {
         let defaults = Self::new(value);
-        let moved_subjects = match config.text_at("setRoleBindingSubjects") {
+        let (option, span) = (config.text_at("setRoleBindingSubjects"), config.span_at("setRoleBindingSubjects"));
+        let moved_subjects = match option {
             "" | "defaultOnly" => defaults.moved_subjects,
             "allServiceAccounts" => Some(("kind", "ServiceAccount")),
             "none" => None,
-            _ => {
-                let span = config.span_at("setRoleBindingSubjects");
-                bail!(span, "`setRoleBindingSubjects` must be defaultOnly, allServiceAccounts or none");
-            }
+            _ => bail!(span, "`setRoleBindingSubjects` must be defaultOnly, allServiceAccounts or none"),
         };
         Ok(Self { is_unset_only: config.flag_at("unsetOnly"), moved_subjects, ..defaults })
     }
@@ -95,7 +93,7 @@ pub fn set(settings: &Settings, specs: &[FieldSpec], acc: &mut ResAccumulator) -
         }
     }
     acc.edit_all(&[settings.value.span], &mut |resource, _| {
-        // A chart was told the namespace, and has placed its objects itself.
+        // kustomize passes the namespace to Helm, and leaves a chart's objects where the chart put them.
         if resource.build.is_from_chart {
             return Ok(());
         }

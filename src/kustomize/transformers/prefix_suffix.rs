@@ -8,24 +8,20 @@ use crate::kustomize::res_id::ResId;
 use crate::kustomize::{Result, edit};
 use crate::manifest::Node;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub enum Affix {
     Prefix,
     Suffix,
 }
 
 pub fn add(affix: Affix, value: &Node, specs: &[FieldSpec], acc: &mut ResAccumulator) -> Result {
-    let text = EcoString::from(value.text());
+    let (text, is_prefix) = (EcoString::from(value.text()), affix == Affix::Prefix);
     let named = acc.end() + acc.output.unseen.len() + acc.output.charts.len();
     acc.usage.add_bytes(text.len() * specs.len() * named, value.span)?;
     let charts = acc.output.charts.iter_mut().map(|chart| &mut chart.naming);
-    for naming in acc.output.unseen.iter_mut().map(|unseen| &mut unseen.naming).chain(charts) {
-        match affix {
-            Affix::Prefix => naming.add_prefix(value),
-            Affix::Suffix => naming.add_suffix(value),
-        }
-    }
-    let (before, after) = if let Affix::Prefix = affix { (&*text, "") } else { ("", &*text) };
+    let namings = acc.output.unseen.iter_mut().map(|unseen| &mut unseen.naming).chain(charts);
+    namings.for_each(|naming| if is_prefix { naming.add_prefix(value) } else { naming.add_suffix(value) });
+    let (before, after) = if is_prefix { (&*text, "") } else { ("", &*text) };
     let mut extend = |old: &Node| {
         edit::set_scalar(old, edit::untyped(eco_format!("{before}{}{after}", edit::raw_text(old)), old.span), "a name")
     };
@@ -34,10 +30,8 @@ pub fn add(affix: Affix, value: &Node, specs: &[FieldSpec], acc: &mut ResAccumul
         for spec in specs.iter().filter(|spec| !keeps_its_name(&original) && spec.gvk.selects(&original)) {
             if spec.path.text == "metadata/name" && !text.is_empty() {
                 resource.store_previous_id();
-                match affix {
-                    Affix::Prefix => resource.build.prefixes.push(text.clone()),
-                    Affix::Suffix => resource.build.suffixes.push(text.clone()),
-                }
+                let affixes = if is_prefix { &mut resource.build.prefixes } else { &mut resource.build.suffixes };
+                affixes.push(text.clone());
             }
             resource.apply(spec, Leaf::Scalar(value.span), &mut extend)?;
         }

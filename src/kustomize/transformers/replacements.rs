@@ -127,7 +127,7 @@ fn select(target: &Node, acc: &mut ResAccumulator) -> Result<Vec<usize>> {
         let by_id = sets_any(node, &["group", "version", "kind", "name", "namespace"]);
         rejects.push((Selector::new(node)?, by_id, sets_any(node, &["labelSelector", "annotationSelector"])));
     }
-    // Unlike the parts of a `select`, either half of a `reject` is enough.
+    // A `select` needs both its id and its label selectors to match. A `reject` needs only one of them.
     selector.find(acc, |resource| {
         let mut is_chosen = selector.matches_metadata(resource)? && resource.ids().any(|id| selector.matches_id(id));
         for (reject, by_id, by_metadata) in &rejects {

@@ -38,7 +38,7 @@ impl Directive {
 
 pub fn merge(object: &Node, patch: &Node, schema: &Schema) -> Result<Node> {
     let merged = walk(Some(object), Some(patch), ResourceSchema::unknown(schema))?.unwrap_or(object.clone());
-    // kustomize works out a replacement for a whole object, and then does not use it.
+    // kustomize ignores the result of a top-level `$patch: replace`.
     Ok(if Directive::of(patch)? == Some(Directive::Replace) { object.clone() } else { merged })
 }
 
@@ -176,7 +176,7 @@ fn by_key(mut items: Items, mut changes: Option<Items>, keys: &[&str], schema: R
         }
         put(&mut merged, &wanted, Some(item))?;
     }
-    // The patch's items have their places. The list's own now take theirs, or follow.
+    // The patch's items come first. Each of the list's own replaces its match there, or is appended.
     for item in items {
         if !item.is_map() && !item.is_null() {
             return Err(not_a_mapping(&item));
@@ -193,7 +193,7 @@ fn by_key(mut items: Items, mut changes: Option<Items>, keys: &[&str], schema: R
     Ok(merged)
 }
 
-/// The distinct identities, each completed by those that agree with it and say more.
+/// The distinct key values. With several keys, an item that lacks one takes it from an item that otherwise agrees.
 fn identities<'a>(items: impl Iterator<Item = &'a Node>, keys: &[&str]) -> Vec<Identity> {
     let mut all: Vec<Identity> = Vec::new();
     for item in items {
@@ -215,7 +215,7 @@ fn identities<'a>(items: impl Iterator<Item = &'a Node>, keys: &[&str]) -> Vec<I
     all
 }
 
-/// The first item with the `wanted` values, of which empty ones count only if all are.
+/// The first item with the `wanted` values. Empty values are ignored, unless all are empty.
 fn position(items: &[Node], wanted: &[(&str, &str)]) -> Option<usize> {
     let is_all_empty = wanted.iter().all(|(_, value)| value.is_empty());
     let counted = || wanted.iter().filter(|(_, value)| is_all_empty || !value.is_empty());

@@ -27,15 +27,15 @@ pub fn apply(loader: &Loader, config: &Node, acc: &mut ResAccumulator) -> Result
 }
 
 fn add(value: &Node, target: &Node, acc: &mut ResAccumulator) -> Result {
-    let (field, place) =
-        (target.text_at("fieldPath"), usize::try_from(unmarshal::number_at(target, "filePathPosition")));
-    let (false, Ok(place)) = (field.is_empty(), place) else {
+    let (field, position) = (target.text_at("fieldPath"), unmarshal::number_at(target, "filePathPosition"));
+    let (false, Ok(segment)) = (field.is_empty(), usize::try_from(position)) else {
         bail!(target.span, "a target needs a `fieldPath`, and its `filePathPosition` cannot be negative");
     };
     let steps = field_spec::steps(field).filter(|step| !step.is_empty()).map(String::from);
     let (path, blank) = (FieldPath::of_steps(steps.collect(), target.span)?, edit::untyped("", value.span));
     let mut write = |old: &mut Node, _: &mut Usage| {
-        let text = place.checked_sub(1).map_or(value.text().into(), |at| insert(edit::raw_text(old), at, value.text()));
+        let (before, part) = (edit::raw_text(old), value.text());
+        let text = segment.checked_sub(1).map_or(part.into(), |at| insert(before, at, part));
         let new = edit::set_scalar(old, edit::untyped(text, value.span), "the value");
         new.map(|new| new.into_iter().for_each(|new| *old = new))
     };

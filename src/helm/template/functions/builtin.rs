@@ -57,26 +57,6 @@ pub const FUNCTIONS: Table = &[
     }),
 ];
 
-impl Value {
-    /// One step of `index`.
-    pub fn index(&self, key: &Self) -> Result {
-        if let Self::Map(map_type, map) = self {
-            let key =
-                key.as_str().ok_or_else(|| failure!("a map's key has type {}; should be string", key.type_name()))?;
-            return Ok(map.get(key).unwrap_or_else(|| map_type.zero()));
-        }
-        let position =
-            key.as_int().ok_or_else(|| failure!("cannot index {} with {}", self.type_name(), key.type_name()))?;
-        let byte = |bytes: &[u8]| bytes.get(position as usize).map(|byte| Self::Int((*byte).into()));
-        let found = match self {
-            Self::List(_, items) => items.get(position as usize).cloned(),
-            Self::Bytes(bytes) => byte(bytes),
-            _ => byte(self.as_bytes().ok_or_else(|| failure!("can't index item of type {}", self.type_name()))?),
-        };
-        found.ok_or_else(|| failure!("index out of range"))
-    }
-}
-
 #[cold]
 fn incompatible(a: &Value, b: &Value) -> Result<bool> {
     Err(failure!("incompatible types for comparison: {} and {}", a.type_name(), b.type_name()))

@@ -101,6 +101,7 @@ fn words(mut text: &str) -> Vec<(Class, &str)> {
 /// A number stays with the word before it, unless small letters follow: `http2_xx`, but `http_2xx`.
 fn connected(call: Call, connector: char) -> Result {
     use Class::{Connector, Digit, Letter, Punctuation};
+    call.budget().steps(call.text(0).len())?;
     let (words, mut out, mut is_after_number) = (words(call.text(0)), String::new(), false);
     for (position, (own, word)) in words.iter().enumerate() {
         let before = position.checked_sub(1).map_or(Connector, |before| words[before].0);

@@ -20,14 +20,16 @@ pub const FUNCTIONS: Table = &[
     function("getHostByName", "s", |_| Ok("".into())),
     function("toYaml", "a", |it| or_else(to_yaml(it, YamlStyle::Kubernetes), |_| "".into())),
     function("toYamlPretty", "a", |it| or_else(to_yaml(it, YamlStyle::Pretty), |_| "".into())),
-    function("toToml", "a", |it| match it.any(0) {
-        Value::Nil => Err(failure!("toml: cannot encode nil")),
-        value => or_else(to_toml(value, it.budget()).map(Value::from), |message| message),
+    function("toToml", "a", |it| match to_toml(it.any(0), it.budget()).map(Value::from) {
+        result if it.any(0).is_nil() => result,
+        result => or_else(result, |message| message),
     }),
     function("mustToToml", "a", |it| to_toml(it.any(0), it.budget()).map(Value::from)),
     function("fromYaml", "p", |it| map_or_error(from_yaml(it).and_then(|value| as_map(value, YAML_AS_JSON)))),
     function("fromJson", "p", |it| map_or_error(from_json(it).and_then(|value| as_map(value, "")))),
-    function("fromToml", "p", |it| map_or_error(from_toml(it.text(0)))),
+    function("fromToml", "p", |it| {
+        map_or_error(it.budget().steps(it.text(0).len()).and_then(|()| from_toml(it.text(0))))
+    }),
     function("fromYamlArray", "p", |it| list_or_error(from_yaml(it).and_then(|value| as_list(value, YAML_AS_JSON)))),
     function("fromJsonArray", "p", |it| list_or_error(from_json(it).and_then(|value| as_list(value, "")))),
 ];

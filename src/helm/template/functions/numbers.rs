@@ -1,4 +1,4 @@
-//! Sprig's arithmetic. What is no number counts as 0.
+//! Sprig's arithmetic. Anything that is not a number counts as 0.
 
 use rust_decimal::{Decimal, RoundingStrategy::MidpointAwayFromZero};
 
@@ -69,9 +69,10 @@ pub fn to_int(call: Call, value: &Value) -> Result<i64> {
 }
 
 fn to_float(call: Call, value: &Value) -> Result<f64> {
+    let parse = |text: &str| text.parse().ok().or_else(|| literal::float(text)).unwrap_or(0.0);
     match value {
         Value::Float(number) => Ok(*number),
-        Value::String(text) => call.budget().bytes(4 * text.len()).map(|()| text.parse().unwrap_or(0.0)),
+        Value::String(text) => call.budget().bytes(4 * text.len()).map(|()| parse(text)),
         _ => to_int(call, value).map(|number| number as f64),
     }
 }
