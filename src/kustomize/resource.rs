@@ -31,8 +31,9 @@ pub struct Resource {
     pub shared_labels: SharedLabels,
     /// The `vars` that take their value from it.
     pub var_names: EcoVec<EcoString>,
-    /// Roughly its bytes when it was read.
+    /// Roughly its bytes, and its nodes, when it was read.
     pub size: usize,
+    pub nodes: usize,
     /// A trip through JSON may change or refuse it. Other resources are spared that walk.
     pub needs_normalizing: bool,
     /// A JSON patch has reset its quoting. That is worked out only when a later edit depends on it.
@@ -52,6 +53,7 @@ impl Resource {
             shared_labels: SharedLabels::default(),
             var_names: EcoVec::new(),
             size: stats.size,
+            nodes: stats.nodes,
             needs_normalizing: stats.needs_normalizing,
             has_stale_styles: false,
         }

@@ -13,6 +13,7 @@ use crate::manifest::{self, Field, Node, Scalar, ScalarKind, Span, Style};
 pub struct NodeStats {
     /// Roughly its bytes as text.
     pub size: usize,
+    pub nodes: usize,
     pub depth: usize,
     /// Whether [`normalize`] would change or refuse it.
     pub needs_normalizing: bool,
@@ -28,6 +29,7 @@ impl NodeStats {
 
     fn add(&mut self, node: &Node, depth: usize) {
         self.size += 8 + edit::raw_text(node).len();
+        self.nodes += 1;
         self.depth = self.depth.max(depth);
         self.has_only_strings &= node.as_scalar().is_none_or(|scalar| scalar.kind == ScalarKind::String);
         self.needs_normalizing |= match node.as_scalar() {

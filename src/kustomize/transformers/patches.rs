@@ -4,7 +4,6 @@ use serde::de::IgnoredAny;
 
 use super::json_patch::JsonPatch;
 use super::strategic_merge;
-use crate::budget::STEP_BYTES;
 use crate::kustomize::accumulator::ResAccumulator;
 use crate::kustomize::loader::Loader;
 use crate::kustomize::resource::Resource;
@@ -25,7 +24,7 @@ pub fn apply(loader: &Loader, entry: &Node, acc: &mut ResAccumulator) -> Result 
     let may_rename = entry.flag_at("options.allowNameChange");
     let may_change_kind = entry.flag_at("options.allowKindChange");
     for patch in &patches {
-        acc.usage.spend(patch.size / STEP_BYTES, entry.span)?;
+        acc.usage.spend(patch.nodes, entry.span)?;
         let merge = Merge { patch, entry: entry.span, may_rename, may_change_kind };
         match target {
             Some(_) if patches.len() > 1 => bail!(entry.span, "a patch with a `target` must be a single document"),
@@ -56,7 +55,7 @@ pub fn apply_merges(loader: &Loader, list: &Node, more: Option<&Node>, acc: &mut
             false => loader.file(entry.text(), entry.span, acc)?.map_or(Ok(Documents::new()), |it| it.documents())?,
         };
         for patch in &Resource::all_in(&documents)? {
-            acc.usage.spend(patch.size / STEP_BYTES, entry.span)?;
+            acc.usage.spend(patch.nodes, entry.span)?;
             is_empty = false;
             let merge = Merge { patch, entry: entry.span, may_rename: false, may_change_kind: false };
             merge.to_selected(merge.find_target(acc)?.as_slice(), acc)?;
@@ -162,7 +161,8 @@ impl Merge<'_> {
         acc.usage.add_bytes(stats.size, self.entry)?;
         let schema = acc.schema.clone();
         acc.edit(position, &[self.entry], &mut |resource, usage| {
-            usage.spend(resource.size / STEP_BYTES, self.entry)?;
+            // The merge visits and rebuilds every node of the object.
+            usage.spend(2 * resource.nodes, self.entry)?;
             resource.refresh_styles()?;
             resource.needs_normalizing |= stats.needs_normalizing || !stats.has_only_strings;
             if self.may_rename || self.may_change_kind {
