@@ -33,7 +33,7 @@ pub fn as_helm_reads(values: &Node) -> Node {
 /// Of two equal keys, Go keeps the last.
 pub(super) fn with_last_keys(mut tree: Node) -> Node {
     let mut has_any = false;
-    tree.visit(&mut |node| has_any |= repeats_a_key(node));
+    tree.visit(&mut |node| has_any |= node.repeated_field().is_some());
     if has_any {
         tree.visit_mut(&mut |node| {
             if let Some(map) = node.as_map_mut() {
@@ -46,24 +46,14 @@ pub(super) fn with_last_keys(mut tree: Node) -> Node {
     tree
 }
 
-fn repeats_a_key(node: &Node) -> bool {
-    match node.fields() {
-        fields if fields.len() > 16 => node.index().len() < fields.len(),
-        fields => (1..fields.len()).any(|at| fields[..at].iter().any(|earlier| earlier.key == fields[at].key)),
-    }
-}
-
 /// Lays `stronger` over `values`: mappings key by key, all else whole. A null stays, to remove a chart's default.
 pub fn merge(values: &mut Node, stronger: &Node) {
     if values.fields().is_empty() && stronger.is_map() {
         return values.clone_from(stronger);
     }
-    if let Some(map) = values.as_map_mut() {
-        map.update(
-            stronger.fields(),
-            |old, new| if old.is_map() && new.is_map() { merge(old, new) } else { old.clone_from(new) },
-        );
-    }
+    let combine =
+        |old: &mut Node, new: &Node| if old.is_map() && new.is_map() { merge(old, new) } else { old.clone_from(new) };
+    values.as_map_mut().into_iter().for_each(|map| map.update(stronger.fields(), combine));
 }
 
 /// A value as `--set` reads it, or as `--set-string` does. `{a,b}` is a list.
@@ -72,7 +62,7 @@ pub fn typed(text: &str, is_string: bool, span: Span) -> Node {
         let lower = text.to_ascii_lowercase();
         let is_integer = text == "0" || (!text.starts_with('0') && text.parse::<i64>().is_ok());
         match !is_string && (is_integer || matches!(lower.as_str(), "true" | "false" | "null")) {
-            // The style tells a template's `int64` from the `float64` that a file gives.
+            // `--set` gives an `int64` where a values file gives a `float64`. `Style::Untyped` marks that.
             true => Node::scalar(Scalar { style: Style::Untyped, ..Scalar::plain(lower) }, span),
             false => Node::string(text, span),
         }

@@ -1,74 +1,82 @@
 //! The ConfigMap and Secret generators. No message here may quote a value.
 
-use std::collections::BTreeMap;
+use std::collections::btree_map::{BTreeMap, Entry};
 
 use ecow::EcoString;
 
-use super::build_metadata::{self, Author};
-use super::contents::Content;
-use super::gathered::{Gathered, Usage};
-use super::resource::{Past, Resource};
-use super::site::Site;
-use super::{Result, edit, shape};
-use crate::manifest::{Node, Object, Origin, Span};
+use super::accumulator::ResAccumulator;
+use super::build_metadata::{self, ConfiguredBy};
+use super::generator_cache::Content;
+use super::loader::Loader;
+use super::resource::Resource;
+use super::usage::Totals;
+use super::{Result, edit};
+use crate::manifest::{Node, Object, Origin, Scalar, Span};
 use crate::snapshot::path;
 
 /// Go's line scanner gives up, silently, at a line this long.
 const ENV_LINE: usize = 64 << 10;
 
-pub fn run(site: &Site, kustomization: &Node, gathered: &mut Gathered) -> Result {
+type Data = BTreeMap<EcoString, Content>;
+
+pub fn run(loader: &Loader, kustomization: &Node, acc: &mut ResAccumulator) -> Result {
     let generators = [("configMapGenerator", "ConfigMap"), ("secretGenerator", "Secret")];
     for (field, kind) in generators {
         for entry in kustomization.items_at(field) {
-            let author = Author::field(site, kustomization, &format!("{kind}Generator"));
-            generate(site, kind, entry, kustomization.at("generatorOptions"), &author, gathered)?;
+            let resource = make(loader, kind, entry, kustomization, acc)?;
+            add(resource, entry, &loader.configured_by(kustomization, &format!("{kind}Generator")), acc)?;
         }
     }
     Ok(())
 }
 
-pub fn generate(
-    site: &Site,
-    kind: &str,
-    entry: &Node,
-    shared_options: Option<&Node>,
-    author: &Author,
-    gathered: &mut Gathered,
-) -> Result {
+/// The ConfigMap or Secret of one entry of `parent`, whose `generatorOptions` apply to it.
+pub fn make(loader: &Loader, kind: &str, entry: &Node, parent: &Node, acc: &mut ResAccumulator) -> Result<Resource> {
     let span = entry.span;
-    let options: Vec<&Node> = shared_options.into_iter().chain(entry.at("options")).collect();
+    let options: Vec<&Node> = parent.at("generatorOptions").into_iter().chain(entry.at("options")).collect();
     let is_set = |flag| options.iter().any(|options| options.flag_at(flag));
     let mut node = Node::map([("apiVersion", edit::string("v1", span)), ("kind", edit::string(kind, span))], span);
     node.set(&["metadata"], metadata(entry, &options)?);
     if kind == "Secret" {
-        let chosen = shape::text_node(entry, "type").map_or("Opaque", Node::text);
+        let chosen = entry.filled_at("type").map_or("Opaque", Node::text);
         node.set(&["type"], edit::string(chosen, entry.span_at("type")));
     }
-    let data = Data::read(site, kind == "Secret", entry, gathered)?;
-    for (field, values) in [("data", data.text), ("binaryData", data.binary)] {
+    let data = load_data(loader, kind == "Secret", entry, acc)?;
+    for (field, is_binary) in [("data", false), ("binaryData", true)] {
+        let contents = data.iter().filter(|(_, content)| content.is_binary == is_binary);
+        let values = Vec::from_iter(contents.map(|(key, content)| (key, content.value.clone())));
         if !values.is_empty() || (kind, field) == ("Secret", "data") {
             node.set(&[field], edit::map_with_bare_keys(values, span));
         }
     }
     if is_set("immutable") {
-        node.set(&["immutable"], Node::scalar(crate::manifest::Scalar::plain("true"), span));
+        node.set(&["immutable"], Node::scalar(Scalar::plain("true"), span));
     }
     let mut resource = Resource::new(Object::new(node));
     resource.object.provenance.origin = Origin::Generator { hash: EcoString::new() };
-    resource.past = Past { needs_hash: !is_set("disableNameSuffixHash"), ..Past::default() };
-    author.sign_generated(&mut resource);
+    resource.build.needs_hash = !is_set("disableNameSuffixHash");
+    Ok(resource)
+}
+
+/// `AbsorbAll`: adds the resource that `entry` generated, or applies it to an earlier one as `behavior` says.
+pub fn add(mut resource: Resource, entry: &Node, by: &ConfiguredBy, acc: &mut ResAccumulator) -> Result {
+    by.sign_generated(&mut resource);
     match entry.text_at("behavior") {
-        behavior @ ("merge" | "replace") => update(resource, behavior, entry.span_at("behavior"), gathered),
-        _ => create(resource, span, gathered),
+        behavior @ ("merge" | "replace") => update(resource, behavior, entry.span_at("behavior"), acc),
+        _ if let Some(old) = acc.find_by_id(&resource.id, entry.span)?.first().and_then(|at| acc.get(*at)) => {
+            let (id, first) = (&resource.id, old.object.provenance.document);
+            bail!(entry.span, "{id} already comes from {first}; to change it, set `behavior` to merge or replace")
+        }
+        _ => acc.push(resource, entry.span),
     }
 }
 
 fn metadata(entry: &Node, options: &[&Node]) -> Result<Node> {
     let mut metadata = Node::empty_map(entry.span);
     for key in ["name", "namespace"] {
-        match shape::text_node(entry, key).or(entry.at("metadata").and_then(|own| shape::text_node(own, key))) {
+        match entry.filled_at(key).or(entry.at("metadata").and_then(|own| own.filled_at(key))) {
             Some(value) => metadata.set(&[key], edit::string(value.text(), value.span)),
-            None if key == "name" => return Err(fault!(entry.span, "this generator has no `name`")),
+            None if key == "name" => bail!(entry.span, "this generator has no `name`"),
             None => {}
         }
     }
@@ -80,109 +88,81 @@ fn metadata(entry: &Node, options: &[&Node]) -> Result<Node> {
     Ok(metadata)
 }
 
-#[derive(Default)]
-struct Data {
-    is_secret: bool,
-    text: BTreeMap<EcoString, Node>,
-    binary: BTreeMap<EcoString, Node>,
-}
-
-impl Data {
-    fn read(site: &Site, is_secret: bool, entry: &Node, gathered: &mut Gathered) -> Result<Self> {
-        let mut data = Self { is_secret, ..Self::default() };
-        let count = |bytes, span, gathered: &mut Gathered| {
-            gathered.usage.add(Usage { generated_bytes: bytes, ..Usage::default() }, span)
-        };
-        // A Secret's `key=value` that is in the wrong list is no path to quote.
-        let open = |name: &str, source: &Node, gathered: &mut Gathered| {
-            site.file(name, source.span, gathered).map_err(|mut fault| {
-                if is_secret && source.text().contains('=') {
-                    fault.message = fault.message.replace(&format!("`{name}`"), "the file of this entry");
-                }
-                fault
-            })
-        };
-        for source in entry.items_at("envs").iter().chain(shape::text_node(entry, "env")) {
-            if let Some(file) = open(source.text(), source, gathered)? {
-                let bytes = file.bytes()?;
-                count(bytes.len(), source.span, gathered)?;
-                data.add_env_file(&bytes, file.start())?;
+/// kustomize's `KvLoader`: the keys and values of `envs`, `literals` and `files`.
+fn load_data(loader: &Loader, is_secret: bool, entry: &Node, acc: &mut ResAccumulator) -> Result<Data> {
+    let mut data = Data::new();
+    let generated = |generated_bytes| Totals { generated_bytes, ..Totals::default() };
+    // A Secret's literal that is listed as a file by mistake must not be quoted in the error.
+    let open = |name: &str, source: &Node, acc: &mut ResAccumulator| {
+        loader.file(name, source.span, acc).map_err(|mut fault| {
+            if is_secret && source.text().contains('=') {
+                fault.message = fault.message.replace(&format!("`{name}`"), "the file of this entry");
             }
-        }
-        for literal in entry.items_at("literals") {
-            let pair = literal.text().split_once('=').filter(|(key, _)| !key.is_empty());
-            let (key, value) = pair.ok_or_else(|| fault!(literal.span, "a literal must have the form `key=value`"))?;
-            let unquoted = ['"', '\''].iter().find_map(|quote| value.strip_prefix(*quote)?.strip_suffix(*quote));
-            data.add(key, unquoted.unwrap_or(value).as_bytes(), literal.span)?;
-        }
-        for source in entry.items_at("files") {
-            let (key, name) = source.text().split_once('=').unwrap_or((path::file_name(source.text()), source.text()));
-            if source.text().contains('=') && (key.is_empty() || name.is_empty() || name.contains('=')) {
-                return Err(fault!(source.span, "a file must be given as `path` or `key=path`"));
-            }
-            if let Some(file) = open(name, source, gathered)? {
-                let content = site.kustomize.contents.of_file(&file, is_secret, source.span)?;
-                count(content.bytes, source.span, gathered)?;
-                data.add_content(key, content)?;
-                // So that a line of the file can be found, unless no report may show it.
-                data.text
-                    .get_mut(key)
-                    .filter(|_| !data.is_secret)
-                    .into_iter()
-                    .for_each(|value| value.span = file.start());
-            }
-        }
-        Ok(data)
-    }
-
-    fn add_env_file(&mut self, bytes: &[u8], start: Span) -> Result {
-        let lines = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes).split(|byte| *byte == b'\n');
-        for (line, number) in lines.take_while(|line| line.len() < ENV_LINE).zip(1..) {
-            let span = start.at_line(number);
-            let line = str::from_utf8(line.strip_suffix(b"\r").unwrap_or(line));
-            let line = line.map_err(|_| fault!(span, "this line is not UTF-8"))?.trim_start();
-            let (key, value) = line.split_once('=').unwrap_or((line, ""));
-            if !key.is_empty() && !key.starts_with('#') {
-                self.add(key, value.as_bytes(), span)?;
-            }
-        }
-        Ok(())
-    }
-
-    fn add(&mut self, key: &str, value: &[u8], span: Span) -> Result {
-        self.add_content(key, Content::new(value, self.is_secret, span))
-    }
-
-    fn add_content(&mut self, key: &str, Content { value, is_binary, .. }: Content) -> Result {
-        // In a Secret's env file, a "key" may be a stray line of a value.
-        if let Some(first) = self.text.get(key).or(self.binary.get(key)) {
-            return Err(fault!(value.span, "this key is already set at {}", first.span));
-        }
-        if is_binary { &mut self.binary } else { &mut self.text }.insert(key.into(), value);
-        Ok(())
-    }
-}
-
-/// Adds a generated resource, whose id no other may have or have had.
-pub fn create(resource: Resource, span: Span, gathered: &mut Gathered) -> Result {
-    match gathered.find_by_id(&resource.id).first().and_then(|position| gathered.get(*position)) {
-        Some(old) => {
-            let (id, place) = (&resource.id, old.object.provenance.document);
-            Err(fault!(span, "{id} already comes from {place}; to change it, set `behavior` to merge or replace"))
-        }
-        None => gathered.push(resource, span),
-    }
-}
-
-fn update(new: Resource, behavior: &str, span: Span, gathered: &mut Gathered) -> Result {
-    let position = match gathered.find_by_id(&new.id)[..] {
-        [position] => position,
-        [] if gathered.is_partial() => return Ok(()),
-        [] => return Err(fault!(span, "there is no {} to {behavior}", new.id)),
-        _ => return Err(fault!(span, "several objects have or had the name {}, so none can be chosen", new.id)),
+            fault
+        })
     };
-    gathered.usage.add_bytes(new.size, span)?;
-    gathered.edit(position, &[], |old| {
+    for source in entry.items_at("envs").iter().chain(entry.filled_at("env")) {
+        let Some(file) = open(source.text(), source, acc)? else { continue };
+        let bytes = file.bytes()?;
+        acc.usage.add(generated(bytes.len()), source.span)?;
+        add_env_file(&mut data, &bytes, is_secret, file.start())?;
+    }
+    for literal in entry.items_at("literals") {
+        let pair = literal.text().split_once('=').filter(|(key, _)| !key.is_empty());
+        let (key, value) = pair.ok_or_else(|| fault!(literal.span, "a literal must have the form `key=value`"))?;
+        let unquoted = ['"', '\''].iter().find_map(|quote| value.strip_prefix(*quote)?.strip_suffix(*quote));
+        insert(&mut data, key, Content::new(unquoted.unwrap_or(value).as_bytes(), is_secret, literal.span))?;
+    }
+    for source in entry.items_at("files") {
+        let (key, name) = source.text().split_once('=').unwrap_or((path::file_name(source.text()), source.text()));
+        if source.text().contains('=') && (key.is_empty() || name.is_empty() || name.contains('=')) {
+            bail!(source.span, "a file must be given as `path` or `key=path`");
+        }
+        let Some(file) = open(name, source, acc)? else { continue };
+        let read = || Ok(Content::new(&file.bytes()?, is_secret, source.span));
+        let mut content = file.content_id().map_or_else(read, |id| loader.generator_cache.file(id, is_secret, read))?;
+        content.value.span = source.span;
+        acc.usage.add(generated(content.bytes), source.span)?;
+        let content = insert(&mut data, key, content)?;
+        // Reports then point into the file, which they may not do for a Secret.
+        if !is_secret && !content.is_binary {
+            content.value.span = file.start();
+        }
+    }
+    Ok(data)
+}
+
+fn add_env_file(data: &mut Data, bytes: &[u8], is_secret: bool, start: Span) -> Result {
+    let lines = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes).split(|byte| *byte == b'\n');
+    for (line, number) in lines.take_while(|line| line.len() < ENV_LINE).zip(1..) {
+        let span = start.at_line(number);
+        let line = str::from_utf8(line.strip_suffix(b"\r").unwrap_or(line));
+        let line = line.map_err(|_| fault!(span, "this line is not UTF-8"))?.trim_start();
+        let (key, value) = line.split_once('=').unwrap_or((line, ""));
+        if !key.is_empty() && !key.starts_with('#') {
+            insert(data, key, Content::new(value.as_bytes(), is_secret, span))?;
+        }
+    }
+    Ok(())
+}
+
+fn insert<'a>(data: &'a mut Data, key: &str, content: Content) -> Result<&'a mut Content> {
+    match data.entry(key.into()) {
+        Entry::Vacant(entry) => Ok(entry.insert(content)),
+        // The message leaves out the key, which in a Secret's env file may be a stray line of a value.
+        Entry::Occupied(first) => bail!(content.value.span, "this key is already set at {}", first.get().value.span),
+    }
+}
+
+fn update(new: Resource, behavior: &str, span: Span, acc: &mut ResAccumulator) -> Result {
+    let position = match acc.find_by_id(&new.id, span)?[..] {
+        [position] => position,
+        [] if acc.is_partial() => return Ok(()),
+        [] => bail!(span, "there is no {} to {behavior}", new.id),
+        _ => bail!(span, "several objects have or had the name {}, so none can be chosen", new.id),
+    };
+    acc.usage.add_bytes(new.size, span)?;
+    acc.edit(position, &[], &mut |old, _| {
         let (before, mut node) = (old.node(), new.node().clone());
         let mut unite = |path: &str, text| {
             let fields = edit::string_fields(before.fields_at(path).iter().chain(new.node().fields_at(path)), text);
@@ -199,19 +179,15 @@ fn update(new: Resource, behavior: &str, span: Span, gathered: &mut Gathered) ->
                 node.set(&["metadata", "annotations", build_metadata::ORIGIN], origin.clone());
             }
         }
-        for (key, path) in [("name", "metadata.name"), ("namespace", "metadata.namespace")] {
-            match (shape::text_node(before, path), node.get_mut("metadata")) {
-                (Some(value), Some(metadata)) => metadata.set(&[key], value.clone()),
-                (None, Some(metadata)) => _ = metadata.remove(key),
-                _ => {}
-            }
+        for key in ["name", "namespace"] {
+            edit::set_metadata(&mut node, key, before.get("metadata").and_then(|metadata| metadata.filled_at(key)));
         }
         // Switching the hash off renames the object.
-        if old.past.needs_hash && !new.past.needs_hash {
-            old.past.needs_hash = false;
+        if old.build.needs_hash && !new.build.needs_hash {
+            old.build.needs_hash = false;
             old.object.provenance.named_by.push(span);
         }
-        (old.object.node, old.has_stale_styles, old.is_unsettled) = (node, false, true);
+        (old.object.node, old.has_stale_styles, old.needs_normalizing) = (node, false, true);
         Ok(())
     })
 }

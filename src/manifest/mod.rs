@@ -15,11 +15,11 @@ mod scalar;
 mod span;
 
 pub use cache::ParseCache;
-pub use emit::{LOG_COMMANDS, breaks_plain_syntax, needs_quotes, to_yaml};
+pub use emit::{LOG_COMMANDS, breaks_plain_syntax, is_plain_word, needs_quotes, to_yaml};
 pub use id::ObjectId;
 pub use libyaml::deserialize;
 pub use node::{Field, Map, Node, Value};
 pub use object::{Object, Origin, Provenance, objects};
-pub use parse::{Documents, decode, is_document_start, mentions, parse, parse_embedded};
+pub use parse::{Documents, decode, is_document_start, mentions, parse, parse_embedded, parse_within};
 pub use scalar::{Scalar, ScalarKind, Style};
 pub use span::{Fault, FilePath, Span};

@@ -5,7 +5,6 @@ use std::hash::{Hash, Hasher};
 use ecow::{EcoString, EcoVec};
 
 use super::{Scalar, ScalarKind, Span};
-use crate::meter::{self, cost};
 
 const SMALL_MAP: usize = 16;
 
@@ -43,12 +42,8 @@ impl Field {
 }
 
 impl Map {
-    pub fn position(&self, key: &str) -> Option<usize> {
+    fn position(&self, key: &str) -> Option<usize> {
         self.0.iter().position(|field| field.key == key)
-    }
-
-    pub fn get(&self, key: &str) -> Option<&Node> {
-        self.position(key).map(|index| &self.0[index].node)
     }
 
     pub fn get_mut(&mut self, key: &str) -> Option<&mut Node> {
@@ -120,10 +115,7 @@ impl Node {
 /// Reading. A `path` is keys joined by dots; what is absent or of another type reads as empty.
 impl Node {
     pub fn as_scalar(&self) -> Option<&Scalar> {
-        match &self.value {
-            Value::Scalar(scalar) => Some(scalar),
-            _ => None,
-        }
+        if let Value::Scalar(scalar) = &self.value { Some(scalar) } else { None }
     }
 
     pub fn is_null(&self) -> bool {
@@ -148,17 +140,11 @@ impl Node {
     }
 
     pub fn items(&self) -> &[Self] {
-        match &self.value {
-            Value::Seq(items) => items,
-            _ => &[],
-        }
+        if let Value::Seq(items) = &self.value { items } else { &[] }
     }
 
     pub fn fields(&self) -> &[Field] {
-        match &self.value {
-            Value::Map(map) => &map.0,
-            _ => &[],
-        }
+        if let Value::Map(map) = &self.value { &map.0 } else { &[] }
     }
 
     pub fn get(&self, key: &str) -> Option<&Self> {
@@ -168,6 +154,16 @@ impl Node {
     /// [`Self::get`] for a caller that asks for every key of a mapping, which may be wide.
     pub fn index(&self) -> foldhash::HashMap<&str, &Self> {
         self.fields().iter().rev().map(|field| (field.key.as_str(), &field.node)).collect()
+    }
+
+    /// The first field whose key an earlier one has too.
+    pub fn repeated_field(&self) -> Option<&Field> {
+        let (fields, mut seen) = (self.fields(), foldhash::HashSet::default());
+        let mut is_repeat = |at: usize| match fields.len() {
+            0..SMALL_MAP => fields[..at].iter().any(|earlier| earlier.key == fields[at].key),
+            _ => !seen.insert(&fields[at].key),
+        };
+        (0..fields.len()).find(|at| is_repeat(*at)).map(|at| &fields[at])
     }
 
     /// A field by its key, or an item by its position.
@@ -193,6 +189,11 @@ impl Node {
         self.at(path).map_or("", Self::text)
     }
 
+    /// The scalar at `path`, unless it is empty, which to Go is the same as unset.
+    pub fn filled_at(&self, path: &str) -> Option<&Self> {
+        self.at(path).filter(|node| !node.text().is_empty())
+    }
+
     /// Whether the value at `path` is the boolean `true`.
     pub fn flag_at(&self, path: &str) -> bool {
         self.at(path).and_then(Self::as_bool) == Some(true)
@@ -208,17 +209,12 @@ impl Node {
 
     /// The span of `path`, or of as much of it as exists.
     pub fn span_at(&self, path: &str) -> Span {
-        let mut node = self;
-        for key in path.split('.') {
-            let Some(child) = node.get(key) else { break };
-            node = child;
-        }
-        node.span
+        let found = path.split('.').try_fold(self, |node, key| node.get(key).ok_or(node));
+        found.unwrap_or_else(|deepest| deepest).span
     }
 
     /// Visits this node and all below it, parents first.
     pub fn visit<'a>(&'a self, visit: &mut impl FnMut(&'a Self)) {
-        meter::add(1);
         visit(self);
         self.items().iter().for_each(|item| item.visit(visit));
         self.fields().iter().for_each(|field| field.node.visit(visit));
@@ -228,10 +224,7 @@ impl Node {
 /// Changing.
 impl Node {
     pub fn as_map_mut(&mut self) -> Option<&mut Map> {
-        match &mut self.value {
-            Value::Map(map) => Some(map),
-            _ => None,
-        }
+        if let Value::Map(map) = &mut self.value { Some(map) } else { None }
     }
 
     pub fn get_mut(&mut self, key: &str) -> Option<&mut Self> {
@@ -280,7 +273,6 @@ impl Node {
 
     /// Changes this node and then all below it.
     pub fn visit_mut(&mut self, visit: &mut impl FnMut(&mut Self)) {
-        meter::add(cost::LOOK);
         visit(self);
         match &mut self.value {
             Value::Scalar(_) => {}
@@ -324,21 +316,15 @@ fn same_fields(a: &[Field], b: &[Field]) -> bool {
         pairs.sort_by_key(|(key, _)| *key);
         pairs.into_iter()
     }
-    meter::add(a.len());
-    if a.len() != b.len() {
-        false
-    } else if a.iter().zip(b).all(|(a, b)| a.key == b.key) {
-        a.iter().zip(b).all(|(a, b)| a.node == b.node)
-    } else {
-        sorted(a).eq(sorted(b))
-    }
+    let is_same_order = || a.iter().zip(b).all(|(a, b)| a.key == b.key);
+    let same_values = || a.iter().zip(b).all(|(a, b)| a.node == b.node);
+    a.len() == b.len() && if is_same_order() { same_values() } else { sorted(a).eq(sorted(b)) }
 }
 
 /// Hashes the tree exactly as written, positions included, for memo keys. This is finer than `==`,
 /// which is why `Node` is not `Eq` and cannot be a map's key by accident.
 impl Hash for Node {
     fn hash<H: Hasher>(&self, state: &mut H) {
-        meter::add(1 + cost::walk(self.text().len()) / 8);
         self.span.hash(state);
         match &self.value {
             Value::Scalar(scalar) => (0u8, &scalar.text, scalar.kind, scalar.style).hash(state),
