@@ -5,8 +5,6 @@
 
 pub mod limits;
 
-pub mod meter;
-
 pub mod budget;
 
 pub mod basics;

@@ -10,6 +10,7 @@ use super::template::functions::Library;
 use super::template::{self, Dialect, MissingKey, Template};
 use super::{Metadata, values};
 use crate::manifest::{Documents, Fault, Node, Span, decode, parse};
+use parking_lot::Mutex;
 
 pub(super) static DIALECT: LazyLock<Dialect> =
     LazyLock::new(|| Dialect { delimiters: ["{{", "}}"], library: Library::of_helm(), missing_key: MissingKey::Zero });
@@ -35,10 +36,15 @@ pub struct File {
     pub span: Span,
     pub has_lines: bool,
     /// For a file in `templates/`. Equal files share it.
-    pub(super) parsed: Option<Parsed>,
+    pub(super) parsed: Option<Arc<Parsed>>,
 }
 
-pub(super) type Parsed = Arc<OnceLock<template::Result<Template>>>;
+#[derive(Default)]
+pub(super) struct Parsed {
+    template: OnceLock<template::Result<Template>>,
+    /// The last large document that it gave, with its text. A CRD is the same for every release.
+    pub document: Mutex<Option<(String, Option<Node>)>>,
+}
 
 impl Chart {
     pub fn stand_in(name: &str, number: usize, span: Span) -> Self {
@@ -86,7 +92,7 @@ impl File {
     }
 
     pub(super) fn template(&self) -> Option<&template::Result<Template>> {
-        Some(self.parsed.as_ref()?.get_or_init(|| Template::parse(&self.text(), *DIALECT)))
+        Some(self.parsed.as_ref()?.template.get_or_init(|| Template::parse(&self.text(), *DIALECT)))
     }
 
     pub(super) fn text(&self) -> Cow<'_, str> {

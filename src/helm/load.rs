@@ -67,7 +67,7 @@ impl Place<'_> {
 pub struct Loader {
     unpack: fn(&[u8]) -> Result<MemoryFiles, EcoString>,
     /// Each distinct template is parsed once, whichever charts and revisions have it.
-    templates: Mutex<HashMap<Arc<[u8]>, Parsed>>,
+    templates: Mutex<HashMap<Arc<[u8]>, Arc<Parsed>>>,
 }
 
 /// Loads one chart with its dependencies, and counts their bytes and files.
@@ -87,7 +87,7 @@ impl Loader {
         Loading { loader: self, bytes: 0, files: 0 }
     }
 
-    fn parsed(&self, bytes: &Arc<[u8]>) -> Parsed {
+    fn parsed(&self, bytes: &Arc<[u8]>) -> Arc<Parsed> {
         let mut templates = self.templates.lock();
         if templates.len() == CACHED_TEMPLATES {
             templates.clear();

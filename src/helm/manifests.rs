@@ -20,11 +20,13 @@ const INSTALL_ORDER: &str = "PriorityClass Namespace NetworkPolicy ResourceQuota
 const HOOK_EVENTS: &str = "pre-install post-install pre-delete post-delete pre-upgrade post-upgrade pre-rollback \
     post-rollback test test-success";
 
+const LARGE_DOCUMENT: usize = 16 << 10;
+
 pub struct Manifest<'a> {
     /// Helm's name for its template, as in `shop/charts/db/templates/claim.yaml`.
     pub source: EcoString,
     pub file: &'a File,
-    /// `None` if it has only comments. Its lines are those of the document.
+    /// `None` if it has only comments. Its spans mean nothing.
     pub node: Option<Node>,
     output: Rc<String>,
     range: Range<usize>,
@@ -46,8 +48,7 @@ pub fn split<'a>(name: &EcoString, file: &'a File, text: String, budget: &Budget
         let separator = memchr::memmem::find(&output.as_bytes()[start..], b"\n---").map(|at| start + at);
         let text = separator.map_or(&output[start..], |end| output[start..end].trim_ascii_end());
         if !text.is_empty() {
-            let documents = manifest::parse_within(text, file.span.at_line(1), budget)?;
-            let node = documents.into_iter().next().map(values::with_last_keys);
+            let node = parse(text, file, budget)?;
             node.iter().try_for_each(|node| check_head(node, file))?;
             let range = start..start + text.len();
             let manifest = Manifest { source: name.clone(), file, node, output: output.clone(), range };
@@ -59,6 +60,21 @@ pub fn split<'a>(name: &EcoString, file: &'a File, text: String, budget: &Budget
         let Some(end) = separator else { return Ok(found) };
         start = end + "\n---".len();
     }
+}
+
+fn parse(text: &str, file: &File, budget: &Budget) -> Result<Option<Node>, Fault> {
+    let mut last = file.parsed.as_ref().filter(|_| text.len() >= LARGE_DOCUMENT).map(|it| it.document.lock());
+    if let Some((_, node)) = last.as_deref().and_then(Option::as_ref).filter(|(known, _)| known == text) {
+        return Ok(node.clone());
+    }
+    let steps = budget.left();
+    let node =
+        manifest::parse_within(text, file.span.at_line(1), budget)?.into_iter().next().map(values::with_last_keys);
+    // Aliases must cost each release the same.
+    if let Some(last) = last.as_deref_mut().filter(|_| budget.left() == steps) {
+        *last = Some((text.into(), node.clone()));
+    }
+    Ok(node)
 }
 
 /// Helm unmarshals each document into a `SimpleHead`, whose fields are strings.

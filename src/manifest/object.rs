@@ -64,7 +64,8 @@ impl Object {
     }
 
     pub fn group(&self) -> &str {
-        self.api_version().split_once('/').map_or("", |(group, _)| group)
+        let api_version = self.api_version();
+        &api_version[..api_version.bytes().position(|byte| byte == b'/').unwrap_or(0)]
     }
 
     pub fn version(&self) -> &str {
