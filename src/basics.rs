@@ -1,6 +1,8 @@
 //! Small functions that know nothing of the product, and that several stages need.
 
 use std::collections::BTreeMap;
+use std::fmt::Display;
+use std::hash::Hash;
 
 pub fn hex(bytes: &[u8]) -> String {
     bytes.iter().map(|byte| format!("{byte:02x}")).collect()
@@ -20,7 +22,23 @@ pub fn grouped_as_met<T: Copy, K: Ord>(items: impl IntoIterator<Item = T>, key: 
     groups.into_iter().map(|group| group.into_iter().map(|(_, item)| item).collect()).collect()
 }
 
-/// The candidate that `word` is most likely a slip for.
+/// The items in order, each once.
+pub fn distinct<T: Clone + Eq + Hash>(items: impl IntoIterator<Item = T>) -> Vec<T> {
+    let mut seen = foldhash::HashSet::default();
+    items.into_iter().filter(|item| seen.insert(item.clone())).collect()
+}
+
+/// The first of `total` things by name, and a count of the others.
+pub fn first_and_more(first: impl Display, total: usize) -> String {
+    if total > 1 { format!("{first} and {} more", total - 1) } else { first.to_string() }
+}
+
+pub fn capitalised(text: &str) -> String {
+    let mut characters = text.chars();
+    characters.next().into_iter().flat_map(char::to_uppercase).chain(characters).collect()
+}
+
+/// The candidate that `word` is most likely a typo for.
 pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let tolerance = (word.len() / 3).clamp(1, 3);
     let distance = |candidate: &str| {

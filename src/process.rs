@@ -18,7 +18,7 @@ const CLEARING: Duration = Duration::from_secs(1);
 
 /// Anything but 0 once the process is to end. A signal may store its number here.
 pub static ENDING: LazyLock<Arc<AtomicUsize>> = LazyLock::new(Arc::default);
-static SANDBOXES: AtomicUsize = AtomicUsize::new(0);
+static GUARDS: AtomicUsize = AtomicUsize::new(0);
 
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum Error {
@@ -52,23 +52,23 @@ pub struct Sandbox {
     time: Duration,
     bytes: u64,
     /// Last, so that it is dropped when the directory is gone.
-    _presence: Presence,
+    _guard: CleanupGuard,
 }
 
-/// Keeps an ending process waiting, for as long as temporary files are about.
-pub struct Presence(());
+/// While one exists, a process that is ending waits, so that temporary files get removed.
+pub struct CleanupGuard(());
 
-impl Presence {
+impl CleanupGuard {
     pub fn new() -> io::Result<Self> {
-        SANDBOXES.fetch_add(1, Ordering::SeqCst);
-        let presence = Self(());
-        if is_ending() { Err(io::ErrorKind::Interrupted.into()) } else { Ok(presence) }
+        GUARDS.fetch_add(1, Ordering::SeqCst);
+        let guard = Self(());
+        if is_ending() { Err(io::ErrorKind::Interrupted.into()) } else { Ok(guard) }
     }
 }
 
-impl Drop for Presence {
+impl Drop for CleanupGuard {
     fn drop(&mut self) {
-        SANDBOXES.fetch_sub(1, Ordering::SeqCst);
+        GUARDS.fetch_sub(1, Ordering::SeqCst);
         // No verdict may rest on a program that was cut short.
         while is_ending() {
             thread::park();
@@ -84,7 +84,7 @@ fn is_ending() -> bool {
 pub fn abandon_all() {
     ENDING.store(usize::MAX, Ordering::SeqCst);
     let start = Instant::now();
-    while SANDBOXES.load(Ordering::SeqCst) > 0 && start.elapsed() < CLEARING {
+    while GUARDS.load(Ordering::SeqCst) > 0 && start.elapsed() < CLEARING {
         thread::sleep(POLL);
     }
 }
@@ -100,8 +100,8 @@ impl Sandbox {
         let mut builder = tempfile::Builder::new();
         #[cfg(unix)]
         builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
-        let _presence = Presence::new()?;
-        Ok(Self { program, directory: builder.prefix("prunelint-").tempdir()?, time, bytes, _presence })
+        let _guard = CleanupGuard::new()?;
+        Ok(Self { program, directory: builder.prefix("prunelint-").tempdir()?, time, bytes, _guard })
     }
 
     pub fn path(&self) -> &Path {
@@ -140,22 +140,20 @@ impl Sandbox {
     fn watch(&self, child: &mut Child) -> Result<ExitStatus, Error> {
         let start = Instant::now();
         loop {
-            let mut status = None;
+            let mut status = child.try_wait()?;
             for _ in 0..POLLS_BETWEEN_CHECKS {
-                status = child.try_wait()?;
-                if status.is_some() {
-                    break;
+                if status.is_none() {
+                    thread::sleep(POLL);
+                    status = child.try_wait()?;
                 }
-                thread::sleep(POLL);
             }
+            let is_too_hungry = || system::resident_bytes(child.id()) > Some(limits::PROGRAM_MEMORY);
             match status {
                 _ if is_ending() => return Err(io::Error::from(io::ErrorKind::Interrupted).into()),
                 _ if self.size() > self.bytes => return Err(Error::TooLarge(self.bytes)),
                 Some(status) => return Ok(status),
                 None if start.elapsed() > self.time => return Err(Error::TooSlow(self.time)),
-                None if system::resident_bytes(child.id()) > Some(limits::PROGRAM_MEMORY) => {
-                    return Err(Error::TooHungry);
-                }
+                None if is_too_hungry() => return Err(Error::TooHungry),
                 None => {}
             }
         }

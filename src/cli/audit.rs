@@ -1,14 +1,8 @@
 //! `prunelint audit`: the state rules on one revision.
 
-use std::collections::HashSet;
-use std::mem::ManuallyDrop;
-
-use super::outcome::remark;
-use super::{Failure, Options, Outcome, Session};
+use super::prelude::*;
 use crate::fix;
-use crate::remedy::Remedy;
-use crate::report::{Mask, Occasion, Report};
-use crate::snapshot::Revision;
+use crate::remedy::{self, Remedy};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -55,21 +49,23 @@ fn protect(options: &Options) -> Result<(), Failure> {
     }
     let render = |revision: &Revision| Ok::<_, Failure>(ManuallyDrop::into_inner(session.fleet_of(revision)?.0));
     let written = fix::write(session.repository(), &fleet.revision, &fleet, &edits, render)?;
-    let unwritten =
-        |error| Failure::new(format!("cannot write the fixes: {error}"), "check the work tree's permissions");
+    let unwritten = |error| {
+        Failure::new(
+            format!("cannot write the fixes: {error}"),
+            "check the work tree's permissions, and `git ls-files -v`",
+        )
+    };
     fix::save(root, &fleet.revision, &written.revision).map_err(unwritten)?;
 
-    let (mask, mut said) = (Mask::new([&*fleet]), HashSet::new());
+    let (mask, mut said) = (Mask::new([&*fleet]), foldhash::HashSet::default());
     for (edit, result) in edits.iter().zip(&written.results) {
         let object = mask.id(&edit.object);
         let is_barred = edit.barrier(&fleet).is_some_and(|barrier| barrier.is_lasting());
         match result {
             Ok(place) if said.insert(place) => {
                 let (key, value) = edit.annotation().unwrap_or_default();
-                remark(
-                    if is_barred { "only in Git" } else { "fixed" },
-                    &format!("{object} in {} now has `{key}: {value}`", place.document.file),
-                );
+                let label = if is_barred { "only in Git" } else { "fixed" };
+                remark(label, &format!("{object} in {} now has `{key}: {value}`", place.document.file));
             }
             Ok(_) => {}
             Err(refusal) => {
@@ -78,7 +74,7 @@ fn protect(options: &Options) -> Result<(), Failure> {
             }
         }
         if is_barred {
-            let command = mask.text(&edit.command()).into_owned();
+            let command = mask.text(&remedy::command(edit)).into_owned();
             remark("by hand", &format!("its controller does not update {object}, so run `{command}`"));
         }
     }

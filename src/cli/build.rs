@@ -1,13 +1,9 @@
 //! `prunelint build`: the native `kustomize build`.
 
-use std::path::{Path, PathBuf};
-
-use super::outcome::remark;
-use super::{Failure, Options, Outcome};
+use super::prelude::*;
 use crate::kustomize::{self, Kustomize};
 use crate::manifest::to_yaml;
-use crate::report::Format;
-use crate::snapshot::{disk_tree, path};
+use crate::snapshot::disk_tree;
 
 const NOTES: &str = "\
 Prints what `kustomize build --load-restrictor LoadRestrictionsNone DIR` prints, Secrets included. Needs no Git.
@@ -29,8 +25,8 @@ impl Build {
         let location = options.directory.join(&self.path);
         let (files, directory) = disk_tree(&location)?;
         if !kustomize::FILE_NAMES.iter().any(|name| files.entry(&path::child(&directory, name)).is_some()) {
-            remark("error", &format!("the directory {} has no kustomization.yaml", self.path.display()));
-            return Ok(Outcome { text: String::new(), fails: true });
+            let cause = format!("the directory {} has no kustomization.yaml", self.path.display());
+            return Ok(Outcome::failed([("error", cause)]));
         }
         let setup = kustomize::Options { restrict_to_root: false, helm: true, plugins: true };
         let problems = match Kustomize::new(Default::default(), None).build_directory(&*files, &directory, setup) {
@@ -41,8 +37,7 @@ impl Build {
         // Outside Git the tree is the whole file system, and its paths lack their first slash.
         let is_outside_git = location.canonicalize().is_ok_and(|real| real == Path::new("/").join(&directory));
         let root = if is_outside_git { "/" } else { "" };
-        problems.iter().for_each(|problem| remark("error", &format!("{root}{problem}")));
-        Ok(Outcome { text: String::new(), fails: true })
+        Ok(Outcome::failed(problems.iter().map(|problem| ("error", format!("{root}{problem}")))))
     }
 }
 

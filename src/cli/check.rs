@@ -1,9 +1,6 @@
 //! `prunelint check`: the gate.
 
-use super::session::Checked;
-use super::{Failure, Options, Outcome, Session};
-use crate::report::Occasion;
-use crate::snapshot::Range;
+use super::prelude::*;
 
 const EXAMPLES: &str = "\
 Examples:

@@ -1,17 +1,11 @@
 //! `prunelint ci`: the gate, as a job of GitHub Actions or GitLab CI.
 
-use std::path::{Path, PathBuf};
-
 use clap::ValueEnum;
 
-use super::landing::fails_anew;
+use super::new_failures::has_new_failures;
 use super::options::{Branches, format_names};
-use super::outcome::remark;
-use super::session::Checked;
-use super::{Failure, Options, Outcome, Session};
+use super::prelude::*;
 use crate::forge::{self, Checkout, Ends, Forge, Job};
-use crate::report::{Format, Terminal};
-use crate::snapshot::ContentId;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -83,7 +77,7 @@ impl Ci {
 }
 
 fn check(forge: &mut dyn Forge, options: &Options) -> Result<(Checked, Outcome), Failure> {
-    let Checkout { ends, gap } = Checkout::prepare(&options.directory, &forge.proposals()?)?;
+    let Checkout { ends, warning } = Checkout::prepare(&options.directory, &forge.proposals()?)?;
     let deployed = forge.queue().map(|branch| Checkout::deployed(&options.directory, branch, ends.base)).transpose()?;
     let session = Session::open(options)?;
     let descriptions = forge.descriptions(session.repository(), ends);
@@ -92,8 +86,8 @@ fn check(forge: &mut dyn Forge, options: &Options) -> Result<(Checked, Outcome),
         checked = check_queue(&*forge, &session, deployed, ends, &descriptions.texts)?.unwrap_or(checked);
     }
     // A missing acknowledgement can only have made it fail. Otherwise it is no reason for a comment.
-    for gap in gap.into_iter().chain(descriptions.gaps) {
-        if checked.verdict.fails { checked.verdict.notes.push(gap) } else { remark("warning", &gap) }
+    for warning in warning.into_iter().chain(descriptions.warnings) {
+        if checked.verdict.fails { checked.verdict.notes.push(warning) } else { remark("warning", &warning) }
     }
     let outcome = session.print(checked.report())?;
     Ok((checked, outcome))
@@ -119,7 +113,8 @@ fn check_queue(
     let descriptions = [descriptions, ahead.as_deref().unwrap_or_default()].concat();
     let mut whole = check_ends(session, Ends { base: deployed, ..entry }, &descriptions)?;
     // Where their acknowledgements cannot be read, the entries ahead answer for their own losses in their own jobs.
-    let fails = if ahead.is_some() { whole.verdict.fails } else { fails_anew(session, &whole, deployed, entry.base)? };
+    let fails =
+        if ahead.is_some() { whole.verdict.fails } else { has_new_failures(session, &whole, deployed, entry.base)? };
     let note = "this is judged together with the entries ahead of it in the queue, since all may be deployed at once; \
         queue it again once the clusters have those";
     whole.verdict.notes.push(note.into());

@@ -3,7 +3,8 @@
 use clap::CommandFactory;
 use clap_complete::Shell;
 
-use super::{Arguments, Outcome};
+use super::Arguments;
+use super::prelude::*;
 
 /// Print a completion script for a shell
 #[derive(clap::Args)]

@@ -1,9 +1,8 @@
 //! `prunelint diff`: the rendered objects' differences, field by field.
 
 use super::check::Change;
-use super::outcome::remark;
-use super::{Failure, Options, Outcome, Session};
-use crate::report::{self, Format, Terminal};
+use super::prelude::*;
+use crate::report;
 
 const EXAMPLES: &str = "\
 Examples:

@@ -1,8 +1,8 @@
 //! `prunelint explain`: what a rule means, or the list of rules.
 
-use super::{Failure, Options, Outcome};
-use crate::report::{Format, Terminal, reference};
-use crate::rules::catalogue::{self, Rule};
+use super::prelude::*;
+use crate::report::reference;
+use crate::rules::catalogue::{self};
 
 const CONFIG_PAGE: &str = include_str!("../../docs/config.md");
 const CONFIG_SCHEMA: &str = include_str!("../../docs/config.schema.json");
@@ -28,19 +28,15 @@ impl Explain {
     pub fn run(&self, options: &Options) -> Result<Outcome, Failure> {
         options.require_format("explain", &[Format::Human, Format::Json, Format::Markdown])?;
         if self.rule.as_deref() == Some("config") {
-            return Ok(Outcome::passed(
-                if options.format == Format::Json { CONFIG_SCHEMA } else { CONFIG_PAGE }.into(),
-            ));
+            let text = if options.format == Format::Json { CONFIG_SCHEMA } else { CONFIG_PAGE };
+            return Ok(Outcome::passed(text.into()));
         }
-        let rule = self.rule.as_deref().map(find).transpose()?;
+        let unknown = |id| Failure::new(format!("there is no rule `{id}`"), catalogue::hint(id));
+        let rule = self.rule.as_deref().map(|id| catalogue::find(id).ok_or_else(|| unknown(id))).transpose()?;
         Ok(Outcome::passed(match options.format {
             Format::Json => reference::json(rule),
             Format::Markdown => reference::markdown(rule),
             _ => reference::human(rule, Terminal::detect()),
         }))
     }
-}
-
-fn find(id: &str) -> Result<&'static Rule, Failure> {
-    catalogue::find(id).ok_or_else(|| Failure::new(format!("there is no rule `{id}`"), catalogue::hint(id)))
 }

@@ -1,15 +1,12 @@
 //! `prunelint history`: what the gate would have stopped.
 
 use std::collections::BTreeMap;
-use std::mem::ManuallyDrop;
 
 use indicatif::{ProgressBar, ProgressStyle};
 use parking_lot::Mutex;
 
-use super::session::Checked;
-use super::{Failure, Options, Outcome, Session};
-use crate::report::{Format, History as Record, Judged, Report};
-use crate::snapshot::{Comparison, ContentId};
+use super::prelude::*;
+use crate::report::{CommitResult, History as Record};
 
 /// The caches start afresh this often, which bounds memory however long the history is.
 const COMMITS_PER_SESSION: usize = 256;
@@ -38,25 +35,22 @@ impl History {
         let style = ProgressStyle::with_template("{bar:40} {pos}/{len} commits")
             .unwrap_or_else(|_| ProgressStyle::default_bar());
         let progress = ProgressBar::new(commits.len() as u64).with_style(style);
-        let commits = judge_all(options, &commits, &progress)?;
-        let record = Record { commits };
+        let record = Record(judge_all(options, &commits, &progress)?);
         progress.finish_and_clear();
-        if record.commits.is_empty() {
-            return Err(Failure::new(
-                "nothing to check: no commit in the range has a parent and manifests",
-                "give a longer range, or deepen the clone",
-            ));
+        if record.0.is_empty() {
+            let cause = "nothing to check: no commit in the range has a parent and manifests";
+            return Err(Failure::new(cause, "give a longer range, or deepen the clone"));
         }
         Ok(Outcome::passed(if options.format == Format::Json { record.json() } else { record.human() }))
     }
 }
 
 /// Runs of neighbouring commits share their caches, and are judged side by side.
-fn judge_all(options: &Options, commits: &[ContentId], progress: &ProgressBar) -> Result<Vec<Judged>, Failure> {
+fn judge_all(options: &Options, commits: &[ContentId], progress: &ProgressBar) -> Result<Vec<CommitResult>, Failure> {
     let workers = rayon::current_num_threads().min(SESSIONS);
     let run_count = commits.len().div_ceil(COMMITS_PER_SESSION).next_multiple_of(workers).max(1);
     let runs = Mutex::new(commits.chunks(commits.len().div_ceil(run_count).max(1)).enumerate());
-    let judge_run = |run: &[ContentId]| -> Result<Vec<Judged>, Failure> {
+    let judge_run = |run: &[ContentId]| -> Result<Vec<CommitResult>, Failure> {
         let session = Session::open(options)?;
         let judged =
             run.iter().inspect(|_| progress.inc(1)).filter_map(|id| judge(&session, *id).transpose()).collect();
@@ -73,13 +67,11 @@ fn judge_all(options: &Options, commits: &[ContentId], progress: &ProgressBar) -
 }
 
 /// `None` for a commit with no parent, or from before the repository held any manifests.
-fn judge(session: &Session, id: ContentId) -> Result<Option<Judged>, Failure> {
+fn judge(session: &Session, id: ContentId) -> Result<Option<CommitResult>, Failure> {
     let repository = session.repository();
     let commit = repository.commit(id)?;
     let Some(parent) = commit.parent else { return Ok(None) };
-    let range = crate::snapshot::Range::Commits { spec: format!("{parent}..{id}"), exact: true };
-    let comparison: Comparison = repository.compare(&range)?;
-    let verdict = match session.check_even_if_empty(&comparison) {
+    let verdict = match session.check_even_if_empty(&repository.compare(&Range::exactly(parent, id))?) {
         Ok(Checked { plan, verdict, occasion }) => {
             let plan = ManuallyDrop::into_inner(plan);
             if plan.base.roots.is_empty() && plan.head.roots.is_empty() && plan.fallback.files.is_empty() {
@@ -90,5 +82,5 @@ fn judge(session: &Session, id: ContentId) -> Result<Option<Judged>, Failure> {
         Err(failure) if failure.is_bad_config => Err(failure.cause),
         Err(failure) => return Err(failure),
     };
-    Ok(Some(Judged::new(id.to_string(), commit.subject, verdict)))
+    Ok(Some(CommitResult::new(id.to_string(), commit.subject, verdict)))
 }

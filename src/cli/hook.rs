@@ -1,16 +1,11 @@
 //! `prunelint hook`: the gate, as a Git hook or a hook of the pre-commit framework.
 
 use std::io::IsTerminal;
-use std::path::{Path, PathBuf};
 
-use super::landing::fails_anew;
+use super::new_failures::has_new_failures;
 use super::options::Branches;
-use super::outcome::remark;
-use super::session::Checked;
-use super::{Failure, Options, Outcome, Session};
+use super::prelude::*;
 use crate::forge::{Ends, Push, Tip, commit_id, variable};
-use crate::report::Occasion;
-use crate::snapshot::{ContentId, Range, Repository};
 
 const EXAMPLES: &str = "\
 Examples, each all that the file of that name in .git/hooks needs after `#!/bin/sh`:
@@ -93,7 +88,7 @@ impl Hook {
         if is_merging || (!branch.verdict.fails && (alone.verdict.fails || !alone.verdict.notes.is_empty())) {
             return Ok(branch);
         }
-        if alone.verdict.fails || !fails_anew(session, &branch, fork, tip)? {
+        if alone.verdict.fails || !has_new_failures(session, &branch, fork, tip)? {
             return Ok(alone);
         }
         let note = "this is judged together with the commits before it that are not deployed yet, since they will land \
@@ -133,12 +128,8 @@ impl Hook {
     }
 
     fn target(&self, repository: &Repository, branch: &str) -> Result<String, Failure> {
-        let unknown = |_| {
-            Failure::new(
-                format!("cannot tell which branch `{branch}` will be merged into"),
-                "run `git remote set-head origin --auto`, or pass `--deployed` if a cluster follows this branch",
-            )
-        };
+        let remedy = "run `git remote set-head origin --auto`, or pass `--deployed` if a cluster follows this branch";
+        let unknown = |_| Failure::new(format!("cannot tell which branch `{branch}` will be merged into"), remedy);
         self.branches.deployed().target(branch, repository.default_branch()).map_err(unknown)
     }
 }

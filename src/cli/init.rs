@@ -2,9 +2,9 @@
 
 use std::io::Write;
 
-use super::{Failure, Options, Outcome, Session};
+use super::prelude::*;
 use crate::discovery::coverage::{Coverage, CoverageHints};
-use crate::report::{Format, Setup};
+use crate::report::Setup;
 use crate::rules::CONFIG_FILES;
 
 const EXAMPLES: &str = "\

@@ -1,15 +1,16 @@
 //! `prunelint migrate`: the merges that make a change without losing data.
 
-use std::mem::ManuallyDrop;
+use std::cell::LazyCell;
+
+use crate::basics::first_and_more;
 
 use super::check::Change;
-use super::outcome::remark;
-use super::{Failure, Options, Outcome, Session};
-use crate::migrate::{self, Judged, Route, Step};
+use super::prelude::*;
+use crate::migrate::{self, CheckedStep, Route, Step};
 use crate::plan::Plan;
-use crate::report::{Format, Migration, Terminal};
+use crate::report::Migration;
 use crate::rules::{TRAILER, Trailers};
-use crate::snapshot::{Comparison, EntryKind, Repository, path};
+use crate::snapshot::{Entry, EntryKind};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -39,35 +40,29 @@ impl Migrate {
         let plan = session.check(&change)?.plan;
         let strays = strays(repository, &plan);
         if let Some(first) = strays.first() {
-            let more = if strays.len() > 1 { format!(" and {} more", strays.len() - 1) } else { String::new() };
-            remark("note", &format!("the steps leave out {first}{more}, which Git does not track and no owner reads"));
-            change.head = repository.without(&change.head, &strays)?;
+            let files = first_and_more(first, strays.len());
+            remark("note", &format!("the steps leave out {files}, which Git does not track and no owner reads"));
+            change.head = repository.edited(&change.head, &Vec::from_iter(strays.into_iter().map(|it| (it, None))))?;
         }
         let route = migrate::route(repository, &change, |step| {
             let checked = session.check(step)?;
-            Ok::<_, Failure>(Judged { plan: ManuallyDrop::into_inner(checked.plan), verdict: checked.verdict })
+            Ok::<_, Failure>(CheckedStep { plan: ManuallyDrop::into_inner(checked.plan), verdict: checked.verdict })
         })?;
         let mut branches = Vec::new();
         if let (Some(name), Route::Steps(steps)) = (&self.branch, &route) {
             let no_base = || Failure::new("there is no commit to branch from", "commit the base first");
-            let commits = steps
-                .iter()
-                .zip(1..)
-                .map(|(step, n)| (format!("{name}/{n}"), &step.revision, message(step, &change, options)));
-            let commits: Vec<_> = commits.collect();
+
+            let commits = steps.iter().zip(1..);
+            let commits = Vec::from_iter(
+                commits.map(|(it, n)| (format!("{name}/{n}"), &it.revision, message(it, &change, options))),
+            );
             repository.create_branches(change.base.commit.ok_or_else(no_base)?, &commits)?;
             branches = commits.into_iter().map(|(branch, ..)| branch).collect();
         }
         let fleets = &[plan.base.clone(), plan.head.clone()];
-        let acknowledged = [Trailers::of(&change.messages).patterns, options.patterns()].concat();
-        let migration = Migration {
-            repository,
-            change: &change,
-            route: &route,
-            fleets,
-            branches: &branches,
-            acknowledged: &acknowledged,
-        };
+        let acknowledged = &[Trailers::of(&change.messages).patterns, options.patterns()].concat();
+        let (change, route, branches) = (&change, &route, &branches);
+        let migration = Migration { repository, change, route, fleets, branches, acknowledged };
         let text = if options.format == Format::Json { migration.json() } else { migration.human(Terminal::detect()) };
         repository.take_fault()?;
         Ok(Outcome { text, fails: matches!(route, Route::Blocked(_)) })
@@ -76,22 +71,13 @@ impl Migrate {
 
 /// Untracked files that are no part of the change, and must not end up in a patch or on a branch.
 fn strays(repository: &Repository, plan: &Plan) -> Vec<String> {
-    let is_untracked = |file: &&String| {
-        plan.base.revision.files.entry(file).is_none()
-            && plan
-                .head
-                .revision
-                .files
-                .entry(file)
-                .is_some_and(|it| it.kind == EntryKind::File && !repository.is_stored(it.id))
-    };
-    let is_read = |file: &str| plan.head.owners().iter().any(|owner| owner.input_paths().any(|input| input == file));
-    plan.changed_paths
-        .iter()
-        .filter(is_untracked)
-        .filter(|file| !path::is_yaml(file) && !is_read(file))
-        .cloned()
-        .collect()
+    let (base, head) = (&plan.base.revision.files, &plan.head.revision.files);
+    let is_new = |it: Entry| it.kind == EntryKind::File && !repository.is_stored(it.id);
+    let untracked =
+        plan.changed_paths.iter().filter(|it| base.entry(it).is_none() && head.entry(it).is_some_and(is_new));
+    let read =
+        LazyCell::new(|| foldhash::HashSet::from_iter(plan.head.owners().iter().flat_map(|owner| owner.input_paths())));
+    untracked.filter(|file| !path::is_yaml(file) && !read.contains(file.as_str())).cloned().collect()
 }
 
 /// The step with the user's change has the user's own words, oldest first.

@@ -10,11 +10,12 @@ mod explain;
 mod history;
 mod hook;
 mod init;
-mod landing;
 mod log;
 mod migrate;
+mod new_failures;
 mod options;
 mod outcome;
+mod prelude;
 mod render;
 mod repositories;
 mod session;
@@ -27,7 +28,6 @@ use std::process::ExitCode;
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use options::Options;
 use outcome::{Failure, Outcome};
-use session::Session;
 use watchdog::Subject;
 
 const EXAMPLES: &str = "\

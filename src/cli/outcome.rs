@@ -8,7 +8,6 @@ use crate::manifest::Fault;
 use crate::report::printable;
 use crate::snapshot;
 
-const FAILS: u8 = 1;
 pub const COULD_NOT_CHECK: u8 = 2;
 const MEND_THE_CONFIG: &str = "mend the config; `prunelint explain config` describes its keys";
 
@@ -22,6 +21,12 @@ impl Outcome {
     pub fn passed(text: String) -> Self {
         Self { text, fails: false }
     }
+
+    /// Fails with nothing on stdout, after saying each line on stderr under its label.
+    pub fn failed<'a>(lines: impl IntoIterator<Item = (&'a str, String)>) -> Self {
+        lines.into_iter().for_each(|(label, text)| remark(label, &text));
+        Self { text: String::new(), fails: true }
+    }
 }
 
 /// Why a command could not do its job.
@@ -34,6 +39,10 @@ pub struct Failure {
 impl Failure {
     pub fn new(cause: impl ToString, remedy: impl Into<String>) -> Self {
         Self { cause: cause.to_string(), remedy: Some(remedy.into()), is_bad_config: false }
+    }
+
+    fn without_remedy(cause: String) -> Self {
+        Self { cause, remedy: None, is_bad_config: false }
     }
 
     pub fn bad_config(fault: Fault) -> Self {
@@ -66,19 +75,13 @@ pub fn finish(result: Result<Outcome, Failure>) -> ExitCode {
         match stdout.write_all(outcome.text.as_bytes()).and_then(|()| stdout.flush()) {
             // A reader that has seen enough changes nothing about the verdict.
             Err(error) if error.kind() != ErrorKind::BrokenPipe => {
-                Err(Failure { cause: format!("cannot write the report: {error}"), remedy: None, is_bad_config: false })
+                Err(Failure::without_remedy(format!("cannot write the report: {error}")))
             }
             _ => Ok(outcome.fails),
         }
     });
     ExitCode::from(match printed {
-        Ok(fails) => {
-            if fails {
-                FAILS
-            } else {
-                0
-            }
-        }
+        Ok(fails) => fails.into(),
         Err(Failure { cause, remedy, .. }) => {
             remark("error", &cause);
             remedy.inspect(|remedy| remark("help", remedy));
@@ -100,10 +103,6 @@ pub fn give_up(failure: Failure) -> ! {
 pub fn report_panics() {
     std::panic::set_hook(Box::new(|panic| {
         let place = panic.location().map(ToString::to_string).unwrap_or_default();
-        give_up(Failure {
-            cause: format!("nothing was checked, because of a bug in prunelint at {place}"),
-            remedy: None,
-            is_bad_config: false,
-        })
+        give_up(Failure::without_remedy(format!("nothing was checked, because of a bug in prunelint at {place}")))
     }));
 }

@@ -1,10 +1,9 @@
 //! `prunelint render`: the objects that the controllers would apply.
 
-use super::outcome::remark;
-use super::{Failure, Options, Outcome, Session};
+use super::prelude::*;
 use crate::basics::nearest;
 use crate::render::Owner;
-use crate::report::{Format, Mask, Objects};
+use crate::report::Objects;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -48,13 +47,8 @@ impl Render {
 /// The owner that `wanted` names, in each cluster that has it.
 fn named<'a>(owners: &[&'a Owner], wanted: &str, mask: &Mask) -> Result<Vec<&'a Owner>, Failure> {
     let names = |owner: &Owner| {
-        let id = &owner.key.id;
-        [
-            id.to_string(),
-            format!("{}/{}", id.namespace, id.name),
-            format!("{}/{}", id.kind, id.name),
-            id.name.to_string(),
-        ]
+        let id @ crate::manifest::ObjectId { kind, namespace, name, .. } = &owner.key.id;
+        [id.to_string(), format!("{namespace}/{name}"), format!("{kind}/{name}"), name.to_string()]
     };
     let found: Vec<_> = owners.iter().copied().filter(|owner| names(owner).iter().any(|name| name == wanted)).collect();
     let ids: std::collections::BTreeSet<_> = found.iter().map(|owner| mask.id(&owner.key.id).to_string()).collect();
@@ -67,9 +61,9 @@ fn named<'a>(owners: &[&'a Owner], wanted: &str, mask: &Mask) -> Result<Vec<&'a 
             let guess = meant.map(|owner| format!("did you mean {}? ", mask.id(&owner.key.id))).unwrap_or_default();
             Err(Failure::new(format!("no owner is named {wanted}"), guess + "`prunelint tree` lists them all"))
         }
-        _ => Err(Failure::new(
-            format!("several owners are named {wanted}"),
-            format!("give one of {}", Vec::from_iter(ids).join(", ")),
-        )),
+        _ => {
+            let choices = Vec::from_iter(ids).join(", ");
+            Err(Failure::new(format!("several owners are named {wanted}"), format!("give one of {choices}")))
+        }
     }
 }

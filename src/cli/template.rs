@@ -1,13 +1,9 @@
 //! `prunelint template`: the native `helm template`.
 
-use std::path::{Path, PathBuf};
-
-use super::outcome::remark;
-use super::{Failure, Options, Outcome};
+use super::prelude::*;
 use crate::helm::{Error, Place, Release, Validation, values};
 use crate::manifest::{self, Fault, Node, Span};
 use crate::render::charts::loader;
-use crate::report::Format;
 use crate::snapshot::{LooseFiles, read_file};
 
 const NOTES: &str = "\
@@ -55,21 +51,12 @@ impl Template {
         options.require_format("template", &[Format::Human])?;
         let location = options.directory.join(&self.chart);
         if !location.exists() {
-            return Err(Failure::new(
-                format!("there is no {}", self.chart.display()),
-                "name a chart's directory or archive",
-            ));
+            let cause = format!("there is no {}", self.chart.display());
+            return Err(Failure::new(cause, "name a chart's directory or archive"));
         }
-        Ok(self.render(&location, &options.directory).map_or_else(
-            |problems| {
-                problems
-                    .iter()
-                    .zip(["error"].into_iter().chain(std::iter::repeat("note")))
-                    .for_each(|(text, label)| remark(label, text));
-                Outcome { text: String::new(), fails: true }
-            },
-            Outcome::passed,
-        ))
+        let labels = ["error"].into_iter().chain(std::iter::repeat("note"));
+        let rendered = self.render(&location, &options.directory);
+        Ok(rendered.map_or_else(|problems| Outcome::failed(labels.zip(problems)), Outcome::passed))
     }
 
     fn render(&self, location: &Path, directory: &Path) -> Result<String, Vec<String>> {
@@ -104,9 +91,8 @@ impl Template {
             values::merge(&mut merged, &values::from_documents(&documents, start)?);
         }
         for (flag, lists) in [("--set", &self.set), ("--set-string", &self.set_string)] {
-            lists
-                .iter()
-                .try_for_each(|list| values::set_all(&mut merged, list, flag != "--set", Span::start_of(flag)))?;
+            let start = Span::start_of(flag);
+            lists.iter().try_for_each(|list| values::set_all(&mut merged, list, flag != "--set", start))?;
         }
         Ok(merged)
     }

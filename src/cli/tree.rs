@@ -1,7 +1,7 @@
 //! `prunelint tree`: clusters, owners and their object counts.
 
-use super::{Failure, Options, Outcome, Session};
-use crate::report::{Forest, Format, Terminal};
+use super::prelude::*;
+use crate::report::OwnerTree;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -23,11 +23,11 @@ impl Tree {
     pub fn run(&self, options: &Options) -> Result<Outcome, Failure> {
         options.require_format("tree", &[Format::Human, Format::Json, Format::Mermaid])?;
         let (fleet, _) = Session::open(options)?.fleet(self.revision.as_deref())?;
-        let forest = Forest::new(&fleet, &options.owners_in(&fleet));
+        let tree = OwnerTree::new(&fleet, &options.owners_in(&fleet));
         Ok(Outcome::passed(match options.format {
-            Format::Json => forest.json(),
-            Format::Mermaid => forest.mermaid(),
-            _ => forest.human(Terminal::detect()),
+            Format::Json => tree.json(),
+            Format::Mermaid => tree.mermaid(),
+            _ => tree.human(Terminal::detect()),
         }))
     }
 }

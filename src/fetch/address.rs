@@ -2,7 +2,9 @@
 
 use std::net::{IpAddr, Ipv4Addr};
 
-use url::{Host, Url};
+use url::Host;
+
+use super::prelude::*;
 
 /// The URL to ask. An SSH address gives the same repository over HTTPS.
 pub fn url(address: &str) -> Option<Url> {
@@ -60,6 +62,7 @@ pub fn label(url: &Url) -> String {
 /// Host and path in lower case, the same for SSH and HTTPS and with or without `.git`. It holds no credential.
 pub fn key(address: &str) -> String {
     let bare = address.split_once("://").map_or(address, |(_, rest)| rest);
+    let bare = bare.split('/').next().and_then(|authority| authority.rfind('@')).map_or(bare, |at| &bare[at + 1..]);
     let label = url(address).map_or_else(|| bare.trim_matches('/').to_owned(), |url| label(&url));
     label.strip_suffix(".git").unwrap_or(&label).to_lowercase()
 }
@@ -123,6 +126,11 @@ mod tests {
         for address in ["file:///charts", "s3://bucket", "@stable", "https://${HOST}/x", "../x", ""] {
             assert_eq!(url(address), None, "{address}");
         }
+    }
+
+    #[test]
+    fn a_key_holds_no_credential_even_if_the_address_is_no_url() {
+        assert_eq!(key("git+https://ci:hunter2@git.example.com/acme/fleet.git"), "git.example.com/acme/fleet");
     }
 
     #[test]

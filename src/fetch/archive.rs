@@ -2,10 +2,7 @@
 
 use std::io::{self, Read};
 
-use super::Result;
-use super::error::error;
-use crate::limits;
-use crate::snapshot::MemoryFiles;
+use super::prelude::*;
 
 /// The regular files of a tar archive, gzipped or not, of at most `limit` bytes.
 pub fn unpack(bytes: &[u8], limit: u64) -> Result<MemoryFiles> {
@@ -17,16 +14,14 @@ pub fn unpack(bytes: &[u8], limit: u64) -> Result<MemoryFiles> {
     let mut rest = archive.into_inner();
     // Reading to the end checks the checksum.
     let files = files.and_then(|files| io::copy(&mut rest, &mut io::sink()).map(|_| files));
-    match files {
-        _ if rest.limit() == 0 => {
-            Err(error!(Unsupported, "the archive unpacks to more than the limit of {} MiB", limit >> 20))
-        }
-        Ok(files) if files.len() > limits::ARCHIVE_ENTRIES => {
-            Err(error!(Unsupported, "the archive has more than the limit of {} files", limits::ARCHIVE_ENTRIES))
-        }
-        Ok(files) => Ok(MemoryFiles::new(files)),
-        Err(_) => Err(error!(Missing, "the file is not a whole gzipped tar archive")),
+    if rest.limit() == 0 {
+        return Err(error!(Unsupported, "the archive unpacks to more than the limit of {} MiB", limit >> 20));
     }
+    let files = files.map_err(|_| error!(Missing, "the file is not a whole gzipped tar archive"))?;
+    if files.len() > limits::ARCHIVE_ENTRIES {
+        return Err(error!(Unsupported, "the archive has more than the limit of {} files", limits::ARCHIVE_ENTRIES));
+    }
+    Ok(MemoryFiles::new(files))
 }
 
 fn regular_files(archive: &mut tar::Archive<impl Read>) -> io::Result<Vec<(String, Vec<u8>)>> {

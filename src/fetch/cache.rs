@@ -6,31 +6,32 @@ use std::path::PathBuf;
 
 use tempfile::NamedTempFile;
 
-use super::{Result, path_from_env, sha256};
+use super::prelude::*;
+use super::{path_from_env, sha256, unpack};
 
 pub struct Cache(Option<PathBuf>);
 
-impl Cache {
-    pub fn of_user() -> Self {
+impl Default for Cache {
+    fn default() -> Self {
         let shared = || path_from_env("XDG_CACHE_HOME").or_else(|| Some(std::env::home_dir()?.join(".cache")));
         Self(path_from_env("PRUNELINT_CACHE_DIR").or_else(|| Some(shared()?.join("prunelint"))))
     }
+}
 
-    /// What `open` makes of a download that cannot change. An entry that it refuses is replaced, and a cache that
-    /// cannot be written only costs time.
-    pub fn get<T>(
-        &self,
-        key: &str,
-        download: impl FnOnce() -> Result<Vec<u8>>,
-        open: impl Fn(&[u8]) -> Result<T>,
-    ) -> Result<T> {
-        if let Some(opened) = self.path(key).and_then(|path| open(&fs::read(path).ok()?).ok()) {
-            return Ok(opened);
+impl Cache {
+    /// An archive that cannot change, unpacked. A damaged entry is replaced, and a read-only cache only costs time.
+    pub fn archive(&self, key: &str, download: impl FnOnce() -> Result<Vec<u8>>) -> Result<Snapshot> {
+        if let Some(files) = self.stored_archive(key) {
+            return Ok(files);
         }
         let bytes = download()?;
-        let opened = open(&bytes)?;
+        let files = unpack(&bytes, limits::DOWNLOAD_BYTES)?;
         self.store(key, |file| file.write_all(&bytes));
-        Ok(opened)
+        Ok(Arc::new(files))
+    }
+
+    pub fn stored_archive(&self, key: &str) -> Option<Snapshot> {
+        Some(Arc::new(unpack(&fs::read(self.path(key)?).ok()?, limits::DOWNLOAD_BYTES).ok()?))
     }
 
     pub fn open(&self, key: &str) -> Option<File> {
@@ -40,7 +41,7 @@ impl Cache {
     pub fn store(&self, key: &str, write: impl FnOnce(&mut File) -> io::Result<()>) {
         let Some((directory, path)) = self.0.as_ref().zip(self.path(key)) else { return };
         _ = fs::create_dir_all(directory).and_then(|()| {
-            let _presence = crate::process::Presence::new()?;
+            let _guard = crate::process::CleanupGuard::new()?;
             let mut file = NamedTempFile::new_in(directory)?;
             write(file.as_file_mut())?;
             Ok(file.persist(path)?)

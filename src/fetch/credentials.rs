@@ -5,10 +5,9 @@ use std::path::PathBuf;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use docker_credential::{DockerCredential, get_credential_from_reader};
-use url::Url;
 
-use super::once::Once;
-use super::{address, path_from_env};
+use super::path_from_env;
+use super::prelude::*;
 
 /// It has neither `Debug` nor `Display`, so that no message can hold it.
 #[derive(Clone)]
@@ -40,11 +39,10 @@ impl Credentials {
     pub fn for_registry(&self, url: &Url) -> Option<Login> {
         let host = address::host(url);
         self.registries.get(&host, || {
-            let server = if host.ends_with("docker.io") { "https://index.docker.io/v1/" } else { &host };
             let docker = path_from_env("DOCKER_CONFIG").or_else(|| Some(std::env::home_dir()?.join(".docker")));
             let helm = helm_file("HELM_REGISTRY_CONFIG", "registry/config.json");
             let mut files = [helm, docker.map(|directory| directory.join("config.json"))].into_iter().flatten();
-            match files.find_map(|file| get_credential_from_reader(File::open(file).ok()?, server).ok()) {
+            match files.find_map(|file| get_credential_from_reader(File::open(file).ok()?, docker_key(&host)).ok()) {
                 Some(DockerCredential::UsernamePassword(user, password)) => Some(Login::Password { user, password }),
                 Some(DockerCredential::IdentityToken(token)) => Some(Login::RefreshToken(token)),
                 None => netrc(url),
@@ -56,6 +54,11 @@ impl Credentials {
     pub fn for_http(&self, url: &Url) -> Option<Login> {
         helm_repository(url).or_else(|| netrc(url))
     }
+}
+
+/// The key of a registry in Docker's `config.json`.
+fn docker_key(host: &str) -> &str {
+    if host == "docker.io" || host.ends_with(".docker.io") { "https://index.docker.io/v1/" } else { host }
 }
 
 /// Its `default` entry is passed over, or every public repository would get it.
@@ -85,4 +88,10 @@ fn helm_file(variable: &str, name: &str) -> Option<PathBuf> {
     };
     let shared = || Some(path_from_env("XDG_CONFIG_HOME").or_else(usual)?.join("helm"));
     path_from_env(variable).or_else(|| Some(path_from_env("HELM_CONFIG_HOME").or_else(shared)?.join(name)))
+}
+
+#[test]
+fn only_docker_hub_gets_its_login() {
+    assert_eq!(docker_key("registry-1.docker.io"), docker_key("docker.io"));
+    assert_eq!(docker_key("notdocker.io"), "notdocker.io");
 }

@@ -1,23 +1,14 @@
 //! Each kind of download from start to end, made once in a run and kept in the cache where it cannot change.
 
-use std::sync::Arc;
-
-use ecow::eco_format;
-use url::Url;
-
 use super::cache::Cache;
 use super::credentials::Credentials;
-use super::error::error;
-use super::git::{self, Remote, Wanted};
-use super::http::{Client, Request};
+use super::git::{self, GitRef, Remote};
 use super::index::Index;
-use super::once::Once;
+use super::prelude::*;
 use super::registry::{self, Registry};
-use super::trust::Target;
-use super::{Error, ErrorKind, Result, address, unpack, versions};
-use crate::limits;
-use crate::snapshot::{self, MemoryFiles, Snapshot, path};
+use crate::snapshot;
 
+#[derive(Default)]
 pub struct Downloads {
     pub client: Client,
     cache: Cache,
@@ -37,22 +28,10 @@ pub struct Layer {
 }
 
 impl Downloads {
-    pub fn new() -> Self {
-        Self {
-            client: Client::default(),
-            cache: Cache::of_user(),
-            credentials: Credentials::default(),
-            archives: Once::default(),
-            indexes: Once::default(),
-            registries: Once::default(),
-            remotes: Once::default(),
-        }
-    }
-
     /// A chart in a Helm repository over HTTP.
     pub fn indexed_chart(&self, repository: &Target, name: &str, version: &str) -> Result<Snapshot> {
         let key = |version: &str| format!("chart {} {name} {version}", repository.key());
-        if let Some(files) = versions::is_exact(version).then(|| self.cached(&key(version))).flatten() {
+        if let Some(files) = versions::is_exact(version).then(|| self.cache.stored_archive(&key(version))).flatten() {
             return Ok(files);
         }
         let has_login = || self.credentials.for_http(&repository.url).is_some();
@@ -89,7 +68,7 @@ impl Downloads {
         download().map_err(|error| advised(error, target, has_login, &how))
     }
 
-    pub fn commit(&self, target: &Target, wanted: &Wanted) -> Result<Snapshot> {
+    pub fn commit(&self, target: &Target, wanted: &GitRef) -> Result<Snapshot> {
         let remote = Remote { client: &self.client, target, state: &self.remotes.get(&target.key(), Arc::default) };
         let download = || {
             let id = remote.resolve(wanted)?;
@@ -120,16 +99,8 @@ impl Downloads {
     }
 
     fn archive(&self, key: &str, download: impl FnOnce() -> Result<Vec<u8>>) -> Result<Snapshot> {
-        self.archives.get(key, || self.cache.get(key, download, unpacked))
+        self.archives.get(key, || self.cache.archive(key, download))
     }
-
-    fn cached(&self, key: &str) -> Option<Snapshot> {
-        self.cache.get(key, || Err(error!(Missing, "it is not in the cache")), unpacked).ok()
-    }
-}
-
-fn unpacked(bytes: &[u8]) -> Result<Snapshot> {
-    Ok(Arc::new(unpack(bytes, limits::DOWNLOAD_BYTES)?))
 }
 
 /// Adds to a refusal what would overcome it. `how` says how to log in.
@@ -141,13 +112,11 @@ fn advised(error: Error, target: &Target, has_login: impl Fn() -> bool, how: &st
     }
     let remedy = if !target.is_named {
         let address = format!("{}://{}", target.url.scheme(), address::label(&target.url));
-        eco_format!(
-            "credentials go only to addresses that the base revision names, so add `{address}` to `hosts:` first"
-        )
+        format!("credentials go only to addresses that the base revision names, so add `{address}` to `hosts:` first")
     } else if has_login() {
-        eco_format!("the login that was found is not enough: {how}")
+        format!("the login that was found is not enough: {how}")
     } else {
-        eco_format!("if it is private, {how}")
+        format!("if it is private, {how}")
     };
     Error { kind: ErrorKind::Refused, ..error }.with_remedy(remedy)
 }

@@ -1,9 +1,10 @@
 //! Why something was not downloaded.
 
 use std::fmt;
-use std::time::Duration;
 
 use ecow::EcoString;
+
+use super::prelude::*;
 
 pub type Result<T> = std::result::Result<T, Error>;
 

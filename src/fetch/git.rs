@@ -1,31 +1,14 @@
 //! Other Git repositories, through the `git` program. It never has a terminal, and has the user's config and
 //! credentials only for an address that the base names.
 
-use std::sync::OnceLock;
-use std::time::Duration;
-
-use parking_lot::Mutex;
-use url::Url;
-
-use super::error::error;
-use super::http::{Client, Request};
+use super::Reference;
+use super::prelude::*;
 use super::retry::retry;
-use super::trust::Target;
-use super::{Error, ErrorKind, Reference, Result, address, versions};
-use crate::limits;
 use crate::process::{self, Sandbox};
 
 /// How this machine reaches the network.
-const NETWORK: [&str; 8] = [
-    "http_proxy",
-    "https_proxy",
-    "no_proxy",
-    "HTTPS_PROXY",
-    "NO_PROXY",
-    "GIT_SSL_CAINFO",
-    "SSL_CERT_FILE",
-    "SSL_CERT_DIR",
-];
+const PROXY: [&str; 5] = ["http_proxy", "https_proxy", "no_proxy", "HTTPS_PROXY", "NO_PROXY"];
+const CERTIFICATES: [&str; 3] = ["GIT_SSL_CAINFO", "SSL_CERT_FILE", "SSL_CERT_DIR"];
 /// The variables of Git's that are about reaching a server. Under a hook, others point at the user's repository.
 const TRANSPORT: [&str; 6] = ["GIT_CONFIG_", "GIT_SSH", "GIT_SSL_", "GIT_ASKPASS", "GIT_PROXY_", "GIT_EXEC_PATH"];
 const SETTINGS: [&str; 5] = [
@@ -48,14 +31,14 @@ const ADVERTISEMENT: &str = "/info/refs";
 
 /// A [`Reference`] as the refs to look among.
 #[derive(Debug)]
-pub struct Wanted {
+pub struct GitRef {
     name: String,
     prefixes: &'static [&'static str],
     may_be_commit: bool,
     may_be_range: bool,
 }
 
-impl From<Reference<'_>> for Wanted {
+impl From<Reference<'_>> for GitRef {
     fn from(reference: Reference) -> Self {
         let (name, prefixes): (_, &[_]) = match reference {
             Reference::Default | Reference::Any("") => ("HEAD", &[""]),
@@ -94,7 +77,7 @@ pub struct Remote<'a> {
 
 impl Remote<'_> {
     /// The id of the commit or tag that is wanted, as it is now.
-    pub fn resolve(&self, Wanted { name, prefixes, may_be_commit, may_be_range }: &Wanted) -> Result<String> {
+    pub fn resolve(&self, GitRef { name, prefixes, may_be_commit, may_be_range }: &GitRef) -> Result<String> {
         if *may_be_commit && is_object_id(name) {
             return Ok(name.clone());
         }
@@ -209,7 +192,7 @@ impl Remote<'_> {
 }
 
 fn run(sandbox: &Sandbox, has_credentials: bool, arguments: &[&str]) -> std::result::Result<Vec<u8>, process::Error> {
-    let mut command = sandbox.command(&NETWORK);
+    let mut command = sandbox.command(&[&PROXY[..], &CERTIFICATES].concat());
     if has_credentials {
         let is_handed_on = |name: &str| !name.starts_with("GIT_") || TRANSPORT.iter().any(|it| name.starts_with(it));
         command.envs(std::env::vars_os().filter(|(name, _)| is_handed_on(&name.to_string_lossy())));

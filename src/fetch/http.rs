@@ -1,20 +1,17 @@
 //! HTTP requests. A server may lead on to a trusted host, or to a public one over HTTPS, and nowhere else.
 
 use std::io::{self, Read, Write};
-use std::sync::OnceLock;
-use std::time::Duration;
 
 use foldhash::HashMap;
 use indicatif::{MultiProgress, ProgressBar, ProgressFinish, ProgressStyle};
-use parking_lot::{Mutex, RwLock};
+use parking_lot::RwLock;
 use ureq::{Agent, Body};
-use url::{Origin, Url};
+use url::Origin;
 
+use super::Trust;
 use super::agents::{self, Agents};
-use super::error::error;
+use super::prelude::*;
 use super::retry::{requested_pause, retry};
-use super::{Error, Result, Trust, address};
-use crate::limits;
 
 #[derive(Default)]
 pub struct Client {

@@ -2,10 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use super::error::error;
-use super::once::Once;
-use super::{Error, Reference, RemoteChart, Result, address, local_chart, versions};
-use crate::snapshot::{self, Pin, Repository, Snapshot, path};
+use super::prelude::*;
+use super::{Reference, RemoteChart, local_chart};
+use crate::snapshot::{self, Pin, Repository};
 
 /// A clone or a directory, and the address that it stands for.
 pub struct LocalSource {
@@ -92,7 +91,7 @@ impl LocalSource {
     }
 
     /// The chart at the tag of its release: `1.2.3`, `v1.2.3`, or that after its name.
-    fn released(&self, name: &str, version: &str, is_the_chart: bool) -> Option<local_chart::Found> {
+    fn released(&self, name: &str, version: &str, is_the_chart: bool) -> Option<local_chart::LocalChart> {
         let clone = self.clone.as_ref()?;
         let tags = clone.tags();
         let at_tag = |prefix: String| {

@@ -1,18 +1,15 @@
 //! Finds a chart in a tree, and gives it the shape that `helm package` would.
 
-use std::sync::Arc;
-
-use super::error::error;
-use super::{Result, unpack};
+use super::prelude::*;
+use super::unpack;
 use crate::helm::version::Version;
-use crate::limits;
 use crate::manifest::{Node, Span, decode, parse};
-use crate::snapshot::{EntryKind, Files, MemoryFiles, Snapshot, following_links, path};
+use crate::snapshot::{EntryKind, Files, following_links};
 
 const METADATA: &str = "Chart.yaml";
 
 #[derive(Clone)]
-pub struct Found {
+pub struct LocalChart {
     pub version: String,
     files: Snapshot,
     /// Of its directory or its archive.
@@ -20,9 +17,10 @@ pub struct Found {
 }
 
 /// Each directory and archive that holds a chart of this name. With `takes_root`, a chart at the top has any name.
-pub fn find(files: &Snapshot, name: &str, takes_root: bool) -> Vec<Found> {
+pub fn find(files: &Snapshot, name: &str, takes_root: bool) -> Vec<LocalChart> {
     let files = following_links(files.clone());
-    let at = |path: &str, version: &str| Found { version: version.into(), files: files.clone(), path: path.into() };
+    let at =
+        |path: &str, version: &str| LocalChart { version: version.into(), files: files.clone(), path: path.into() };
     let top = metadata(&*files, "").filter(|chart| takes_root || chart.text_at("name") == name);
     let mut found = Vec::from_iter(top.map(|chart| at("", chart.text_at("version"))));
     files.walk("", &mut |path, entry| {
@@ -43,7 +41,7 @@ fn metadata(files: &dyn Files, directory: &str) -> Option<Node> {
     parse(&decode(&bytes, start.file).ok()?, start).ok()?.first().cloned()
 }
 
-impl Found {
+impl LocalChart {
     pub fn packaged(&self) -> Result<Snapshot> {
         if self.files.is_file(&self.path) {
             return Ok(Arc::new(unpack(&self.read(&self.path)?, limits::CHART_BYTES)?));

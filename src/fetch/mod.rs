@@ -14,6 +14,7 @@ mod index;
 mod local;
 mod local_chart;
 mod once;
+mod prelude;
 mod registry;
 mod resource;
 mod retry;
@@ -106,6 +107,7 @@ pub struct Fetcher {
     mode: Mode,
 }
 
+#[derive(Default)]
 struct Shared {
     local: Vec<LocalSource>,
     is_online: bool,
@@ -118,8 +120,7 @@ struct Shared {
 impl Fetcher {
     /// It trusts no host yet.
     pub fn new(local: Vec<LocalSource>, is_online: bool) -> Self {
-        let (downloads, results, pool) = (Downloads::new(), Once::default(), OnceLock::new());
-        Self { shared: Arc::new(Shared { local, is_online, downloads, results, pool }), mode: Mode::Wait }
+        Self { shared: Arc::new(Shared { local, is_online, ..Shared::default() }), mode: Mode::Wait }
     }
 
     pub fn is_online(&self) -> bool {
@@ -165,11 +166,8 @@ impl Fetcher {
         }
         let target = self.admit(artifact.repository)?;
         let label = address::label(&target.url);
-        let layer = Layer {
-            version: artifact.version.into(),
-            semver_filter: artifact.semver_filter.map(String::from),
-            media_type: artifact.media_type.into(),
-        };
+        let [version, media_type] = [artifact.version, artifact.media_type].map(String::from);
+        let layer = Layer { version, semver_filter: artifact.semver_filter.map(String::from), media_type };
         Ok(snapshot::labelled(self.layer(target, layer)?, label))
     }
 

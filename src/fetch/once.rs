@@ -1,9 +1,8 @@
 //! Computes each value once, however many threads ask for it.
 
-use std::sync::{Arc, OnceLock};
-
 use foldhash::HashMap;
-use parking_lot::Mutex;
+
+use super::prelude::*;
 
 pub struct Once<T>(Mutex<HashMap<String, Arc<OnceLock<T>>>>);
 

@@ -1,17 +1,11 @@
 //! One repository of an OCI registry. It is read with our own requests, since only those keep the limits on hosts.
 
-use std::sync::OnceLock;
-
-use parking_lot::Mutex;
 use serde_json::Value as Json;
-use url::Url;
 
 use super::credentials::{Credentials, Login};
-use super::error::error;
-use super::http::{self, Client, Request, Response};
-use super::trust::Target;
-use super::{ErrorKind, Result, address, sha256, versions};
-use crate::limits;
+use super::http;
+use super::prelude::*;
+use super::sha256;
 
 const MANIFESTS: &str =
     "application/vnd.oci.image.manifest.v1+json, application/vnd.docker.distribution.manifest.v2+json";

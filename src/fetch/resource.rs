@@ -1,6 +1,6 @@
 //! The remote entries of a kustomization, as kustomize reads them.
 
-use crate::snapshot::path;
+use super::prelude::*;
 
 #[derive(Debug, PartialEq, Eq)]
 pub enum Resource {

@@ -1,9 +1,8 @@
 //! Tries again after an outage, with back-off and as late as the server asks.
 
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Instant, SystemTime};
 
-use super::{Error, Result};
-use crate::limits;
+use super::prelude::*;
 
 const FIRST_PAUSE: Duration = Duration::from_millis(250);
 
@@ -11,10 +10,8 @@ pub fn retry<T>(mut attempt: impl FnMut() -> Result<T>) -> Result<T> {
     let deadline = Instant::now() + Duration::from_secs(limits::RETRY_SECONDS);
     let mut pauses = (0..limits::RETRIES).map(|count| FIRST_PAUSE * (1 << count));
     loop {
-        let error = match attempt() {
-            Ok(value) => return Ok(value),
-            Err(error) => error,
-        };
+        let result = attempt();
+        let Err(error) = result else { return result };
         match error.retry_after.zip(pauses.next()).map(|(asked, own)| asked.max(own)) {
             Some(pause) if pause <= deadline.saturating_duration_since(Instant::now()) => std::thread::sleep(pause),
             _ => return Err(Error { retry_after: None, ..error }),

@@ -2,11 +2,9 @@
 
 use ecow::eco_format;
 use foldhash::{HashMap, HashSet};
-use url::Url;
 
-use super::error::error;
+use super::prelude::*;
 use super::resource::Resource;
-use super::{Result, address};
 
 #[derive(Default, PartialEq)]
 pub struct Trust {

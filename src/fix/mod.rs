@@ -1,13 +1,14 @@
 //! Writes the edits of a remedy into a revision's files, and changes no other byte.
 
 mod places;
-mod splices;
+mod replacements;
 mod text;
 mod work_tree;
 
 use std::collections::BTreeMap;
 
 use foldhash::HashSet;
+pub use places::needs_a_trial;
 use text::File;
 pub use text::TextEdit;
 pub use work_tree::save;
@@ -46,7 +47,7 @@ pub fn write<E: From<snapshot::Error>>(
     edits: &[Edit],
     render: impl Fn(&Revision) -> Result<Fleet, E>,
 ) -> Result<Written, E> {
-    let mut remaining: Vec<_> = edits.iter().map(|edit| places::places(edit, fleet).into_iter()).collect();
+    let mut remaining: Vec<_> = edits.iter().map(|edit| places::places(edit, fleet, 0).into_iter()).collect();
     let mut results: Vec<_> = remaining.iter_mut().map(|places| places.next().ok_or(Refusal::NotWritten)).collect();
     // The reason that counts is that of the best place.
     let mut refusals = vec![None; edits.len()];
@@ -94,6 +95,6 @@ pub fn apply<'a>(
             made.extend(outcomes[index].is_ok().then_some(edit));
         }
     }
-    let texts: Vec<_> = texts.into_iter().filter_map(|(path, text)| Some((path, text.ok()?.text()))).collect();
+    let texts: Vec<_> = texts.into_iter().filter_map(|(path, text)| Some((path, Some(text.ok()?.text())))).collect();
     Ok((repository.edited(start, &texts)?, outcomes))
 }

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::text::TextEdit;
 use crate::manifest::{Node, Object, Origin};
-use crate::remedy::{Edit, Operation, levers};
+use crate::remedy::{Edit, Operation, spec_edits};
 use crate::render::{Fleet, Owner};
 
 /// How many owners up an edit may be handed.
@@ -19,36 +19,65 @@ const USUAL_VALUES: [&str; 6] = [
     "commonAnnotations",
 ];
 
-/// Best first. Any of them may turn out to have no effect, as when a parent's patch overrides the manifest.
-pub fn places(edit: &Edit, fleet: &Fleet) -> Vec<TextEdit> {
-    places_within(HANDED_UP, edit, fleet)
+#[derive(Clone, Copy, PartialEq)]
+enum Place {
+    /// The object's own manifest, or the chart's template that it comes from.
+    OwnFile,
+    /// `spec.template` of the ApplicationSet that generates it.
+    GeneratorTemplate,
+    Patch,
+    Values,
 }
 
-fn places_within(levels: usize, edit: &Edit, fleet: &Fleet) -> Vec<TextEdit> {
+/// The kinds of place that are open to an edit, best first.
+fn kinds_of_place(edit: &Edit, object: &Object, owner: Option<&Owner>) -> impl Iterator<Item = Place> {
+    // A chart's template may serve other releases too, so it is the last resort.
+    let order = match object.provenance.origin {
+        Origin::Document => [Place::OwnFile, Place::GeneratorTemplate, Place::Patch, Place::Values],
+        _ => [Place::GeneratorTemplate, Place::Patch, Place::Values, Place::OwnFile],
+    };
+    order.into_iter().filter(move |place| match place {
+        Place::OwnFile => owner.is_none_or(|it| !it.is_pinned),
+        Place::GeneratorTemplate => owner.is_some_and(|it| spec_edits::in_template(edit, it).is_some()),
+        Place::Patch => owner.and_then(spec_edits::patches_field).is_some(),
+        Place::Values => owner.is_some(),
+    })
+}
+
+/// Whether only a chart's values or templates could take the edit, so that it takes a render to see if they do.
+pub fn needs_a_trial(edit: &Edit, fleet: &Fleet) -> bool {
+    let owner = edit.applied_by.as_ref().and_then(|key| fleet.owner(key)).map(|it| &**it);
+    edit.target(fleet).filter(|object| object.provenance.origin.is_templated()).is_some_and(|object| {
+        matches!(kinds_of_place(edit, object, owner).next(), Some(Place::Values | Place::OwnFile))
+    })
+}
+
+/// Best first. Any of them may turn out to have no effect, as when a parent's patch overrides the manifest.
+/// `depth` counts the owners that the edit has been handed up through.
+pub fn places(edit: &Edit, fleet: &Fleet, depth: usize) -> Vec<TextEdit> {
     let Some(object) = edit.target(fleet) else { return Vec::new() };
-    let holder = edit.holder.as_ref().and_then(|key| fleet.owner(key));
-    let own = TextEdit::new(edit, object).filter(|_| holder.is_none_or(|holder| !holder.is_pinned));
-    let Some(holder) = holder.filter(|_| levels > 0) else { return Vec::from_iter(own) };
-    let patches = patches(edit, object);
-    let patches = patches.iter().filter_map(|patch| levers::add_patch(edit.purpose, holder, patch));
-    let indirect =
-        levers::in_template(edit, holder).into_iter().chain(patches).chain(values(edit, object, holder, fleet));
-    let indirect = indirect.flat_map(|edit| places_within(levels - 1, &edit, fleet));
-    // A template may serve other releases too, so it is the last resort.
-    if object.provenance.origin == Origin::Document {
-        own.into_iter().chain(indirect).collect()
-    } else {
-        indirect.chain(own).collect()
-    }
+    let owner = edit.applied_by.as_ref().and_then(|key| fleet.owner(key)).map(|it| &**it);
+    let text_edits = |place| {
+        let to_owner = match (place, owner.filter(|_| depth < HANDED_UP)) {
+            (Place::OwnFile, _) => return Vec::from_iter(TextEdit::new(edit, object)),
+            (_, None) => Vec::new(),
+            (Place::GeneratorTemplate, Some(owner)) => Vec::from_iter(spec_edits::in_template(edit, owner)),
+            (Place::Patch, Some(owner)) => patches(edit, object)
+                .into_iter()
+                .filter_map(|it| spec_edits::add_patch(edit.purpose, owner, it))
+                .collect(),
+            (Place::Values, Some(owner)) => values(edit, object, owner, fleet),
+        };
+        to_owner.iter().flat_map(|edit| places(edit, fleet, depth + 1)).collect()
+    };
+    kinds_of_place(edit, object, owner).flat_map(text_edits).collect()
 }
 
 /// Entries of `patches` that make the edit, the narrowest first.
 fn patches(edit: &Edit, object: &Object) -> Vec<Value> {
     // Patches see a name before its variables are substituted.
     let name = object.provenance.written_name.as_str();
-    let field = edit.field(&object.node);
-    let pointer: String =
-        edit.path.iter().map(|key| format!("/{}", key.as_str().replace('~', "~0").replace('/', "~1"))).collect();
+    let (field, pointer) = (edit.field(&object.node), edit.pointer());
     let merge = |value| {
         // The target decides, and a variable here would be substituted by the owner's own parent.
         let name = if name.contains('$') { "any" } else { name };
@@ -84,7 +113,7 @@ fn pattern(name: &str) -> String {
 }
 
 /// Edits to the values that may set the annotation: those that the object's template reads, or else the usual ones.
-fn values(edit: &Edit, object: &Object, holder: &Owner, fleet: &Fleet) -> Vec<Edit> {
+fn values(edit: &Edit, object: &Object, owner: &Owner, fleet: &Fleet) -> Vec<Edit> {
     let Some((key, value)) = edit.annotation() else { return Vec::new() };
     let template = fleet.revision.files.read(object.provenance.document.file.as_str()).unwrap_or_default();
     let template = String::from_utf8_lossy(&template);
@@ -97,7 +126,7 @@ fn values(edit: &Edit, object: &Object, holder: &Owner, fleet: &Fleet) -> Vec<Ed
     };
     sections.dedup();
     let set = |section: &&str| {
-        levers::set_value(edit.purpose, holder, fleet, &Vec::from_iter(section.split('.').chain([key])), value)
+        spec_edits::set_value(edit.purpose, owner, fleet, &Vec::from_iter(section.split('.').chain([key])), value)
     };
     sections.iter().take(USUAL_VALUES.len()).flat_map(set).collect()
 }

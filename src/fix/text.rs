@@ -6,7 +6,7 @@ use ecow::EcoString;
 use serde_json::Value;
 
 use super::Refusal;
-use super::splices::Source;
+use super::replacements::Document;
 use crate::manifest::{Documents, Node, Object, Origin, Span, is_document_start, parse};
 use crate::remedy::{Edit, Operation};
 
@@ -61,14 +61,14 @@ impl TextEdit {
             other => other.clone(),
         };
         let meanings = [false, true].map(|drops_empty| self.meaning(&parsed, &manifest, &operation, drops_empty));
-        let source = Source { text: &readable, first: *first, newline: file.newline, adds_first: is_annotation };
+        let source = Document { text: &readable, first: *first, newline: file.newline, adds_first: is_annotation };
         let is_right = |(at, new): &(Range<usize>, String)| {
-            let spliced = [&readable[..at.start], new, &readable[at.end..]].concat();
+            let replaced = [&readable[..at.start], new, &readable[at.end..]].concat();
             text.get(at.clone()) == readable.get(at.clone())
-                && parse(&spliced, self.document).is_ok_and(|it| meanings.contains(&it))
+                && parse(&replaced, self.document).is_ok_and(|it| meanings.contains(&it))
         };
         let (at, new) =
-            source.splices(&manifest, &self.path, &operation).into_iter().find(is_right).ok_or(Refusal::Shared)?;
+            source.candidates(&manifest, &self.path, &operation).into_iter().find(is_right).ok_or(Refusal::Shared)?;
         text.replace_range(at, &new);
         *document = text;
         Ok(())
@@ -80,9 +80,8 @@ impl TextEdit {
         for document in documents {
             document.visit(&mut |node| {
                 let is_named = self.name.as_ref().is_none_or(|name| node.text_at("metadata.name") == *name);
-                found.extend(
-                    (node.text_at("kind") == self.kind && node.get("metadata").is_some() && is_named).then_some(node),
-                );
+                let is_of_kind = node.text_at("kind") == self.kind && node.get("metadata").is_some();
+                found.extend((is_of_kind && is_named).then_some(node));
             });
         }
         found.into_iter().min_by_key(|node| node.span.line.abs_diff(self.document.line))
@@ -171,20 +170,10 @@ fn with_annotations_hoisted(template: &str) -> String {
 /// A template as YAML, with every byte in its place: an action becomes a word, or blanks if its line holds nothing else.
 fn without_actions(template: &str) -> String {
     const ACTION: &str = "\0";
-    let (mut marked, mut rest) = (String::new(), template);
-    while let Some(start) = rest.find("{{") {
-        let end = rest[start..].find("}}").map_or(rest.len(), |length| start + length + 2);
-        marked.push_str(&rest[..start]);
-        for character in rest[start..end].chars() {
-            if matches!(character, '\r' | '\n') {
-                marked.push(character)
-            } else {
-                marked.push_str(&ACTION.repeat(character.len_utf8()))
-            }
-        }
-        rest = &rest[end..];
-    }
-    marked.push_str(rest);
+    let blank = |action: &regex::Captures| -> String {
+        action[0].bytes().map(|byte| if matches!(byte, b'\r' | b'\n') { char::from(byte) } else { '\0' }).collect()
+    };
+    let marked = regex::regex!(r"(?s)\{\{.*?(?:\}\}|\z)").replace_all(template, blank);
     let filled = |line: &str| line.replace(ACTION, if line.replace(ACTION, "").trim().is_empty() { " " } else { "x" });
     marked.split_inclusive('\n').map(filled).collect()
 }

@@ -16,7 +16,7 @@ const REMEDY: &str = "clone the whole history, with `fetch-depth: 0` (GitHub) or
 pub struct Checkout {
     pub ends: Ends,
     /// Why commits between the ends are missing, with their acknowledgements.
-    pub gap: Option<String>,
+    pub warning: Option<String>,
 }
 
 impl Checkout {
@@ -30,12 +30,8 @@ impl Checkout {
                 Err(error) => _ = first_error.get_or_insert(error),
             }
         }
-        Err(first_error.unwrap_or_else(|| {
-            Error::new(
-                "cannot tell what to compare: the job's commit is not a merge, and the event names no base",
-                "name the range with `prunelint check A..B`",
-            )
-        }))
+        let cause = "cannot tell what to compare: the job's commit is not a merge, and the event names no base";
+        Err(first_error.unwrap_or_else(|| Error::new(cause, "name the range with `prunelint check A..B`")))
     }
 
     /// The last commit before `base` that `branch` has, once the clone in `directory` holds all that lies between.
@@ -48,7 +44,7 @@ impl Checkout {
         let mut depths = DEPTHS.into_iter();
         let (mut has_fetched, mut refusal) = (false, None);
         loop {
-            // RenderDepths anew, since a repository remembers its branches and where its history ends.
+            // Opened anew, since a repository remembers its branches and where its history ends.
             let repository = Repository::discover(directory)?;
             let is_shallow = repository.is_shallow();
             let Some(ends) = proposal.ends(&repository).transpose() else { return Ok(None) };
@@ -59,7 +55,7 @@ impl Checkout {
             if let Some(&ends) = whole
                 && (has_fetched || (is_current && (!is_shallow || can_look_back(&repository, ends))))
             {
-                return Ok(Some(Self { ends, gap: None }));
+                return Ok(Some(Self { ends, warning: None }));
             }
             let depth = depths.next().filter(|_| refusal.is_none() && (is_shallow || !has_fetched));
             if let Some(depth) = depth {
@@ -71,8 +67,8 @@ impl Checkout {
             let reason = refusal.unwrap_or_else(|| "the remote does not have it".into());
             return match ends {
                 Ok(ends) if ends.exact => {
-                    let gap = format!("some commit messages were not read, as the clone is shallow: {reason}");
-                    Ok(Some(Self { ends, gap: Some(gap) }))
+                    let warning = format!("some commit messages were not read, as the clone is shallow: {reason}");
+                    Ok(Some(Self { ends, warning: Some(warning) }))
                 }
                 Ok(_) => Err(Error::new(format!("cannot fetch the history of the change: {reason}"), REMEDY)),
                 Err(tip) => Err(Error::new(format!("cannot fetch {tip}: {reason}"), REMEDY)),

@@ -60,24 +60,26 @@ impl Forge for GitLab<'_> {
     }
 
     fn descriptions(&mut self, _: &Repository, _: Ends) -> Descriptions {
-        let mut gaps = Vec::new();
+        let mut warnings = Vec::new();
         match self.api.as_ref().map(|(api, path)| api.get::<MergeRequest>(path)) {
             Some(Ok(MergeRequest { description, sha })) => {
                 let source = variable("CI_MERGE_REQUEST_SOURCE_BRANCH_SHA").or_else(|| variable("CI_COMMIT_SHA"));
                 self.is_outdated = sha.is_some() && sha != source;
-                return Descriptions { texts: Vec::from_iter(description), gaps };
+                return Descriptions { texts: Vec::from_iter(description), warnings };
             }
-            Some(Err(reason)) => gaps.push(format!("the description is read as the pipeline began with it: {reason}")),
+            Some(Err(reason)) => {
+                warnings.push(format!("the description is read as the pipeline began with it: {reason}"))
+            }
             None => {}
         }
         let mut text = variable("CI_MERGE_REQUEST_DESCRIPTION").unwrap_or_default();
         if is_set("CI_MERGE_REQUEST_DESCRIPTION_IS_TRUNCATED") {
             // Half a pattern may match more than the whole would.
             text.truncate(text.rfind('\n').unwrap_or(0));
-            let gap = "GitLab truncated the description at 2,700 characters: put `Prune-Allow` lines near its top";
-            gaps.push(gap.to_owned());
+            let warning = "GitLab truncated the description at 2,700 characters: put `Prune-Allow` lines near its top";
+            warnings.push(warning.to_owned());
         }
-        Descriptions { texts: vec![text], gaps }
+        Descriptions { texts: vec![text], warnings }
     }
 
     fn artifact(&self) -> Option<(Format, &'static str)> {

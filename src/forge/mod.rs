@@ -34,7 +34,7 @@ pub struct Job<'a> {
 pub struct Descriptions {
     pub texts: Vec<String>,
     /// Why an acknowledgement may be missing from them.
-    pub gaps: Vec<String>,
+    pub warnings: Vec<String>,
 }
 
 /// Only `proposals` can fail: what goes wrong after it comes back as warnings, and never costs the verdict.
@@ -68,10 +68,8 @@ pub fn detect<'a>(job: &'a Job) -> Result<Box<dyn Forge + 'a>, Error> {
     } else if is_set("GITLAB_CI") {
         Ok(Box::new(gitlab::GitLab::new(job)))
     } else {
-        Err(Error::new(
-            "this is not a job of GitHub Actions or of GitLab CI",
-            "name the range yourself, as in `prunelint check origin/main..HEAD`",
-        ))
+        let remedy = "name the range yourself, as in `prunelint check origin/main..HEAD`";
+        Err(Error::new("this is not a job of GitHub Actions or of GitLab CI", remedy))
     }
 }
 
@@ -93,12 +91,8 @@ fn is_set(name: &str) -> bool {
 
 /// For what every job of its kind is told.
 fn required<T>(value: Option<T>, name: &str) -> Result<T, Error> {
-    value.ok_or_else(|| {
-        Error::new(
-            format!("cannot tell what to compare: `{name}` is missing or malformed"),
-            "pass the job's environment on to prunelint, or name the range with `prunelint check A..B`",
-        )
-    })
+    let remedy = "pass the job's environment on to prunelint, or name the range with `prunelint check A..B`";
+    value.ok_or_else(|| Error::new(format!("cannot tell what to compare: `{name}` is missing or malformed"), remedy))
 }
 
 fn commit_variable(name: &str) -> Result<ContentId, Error> {

@@ -34,22 +34,13 @@ impl Push {
     }
 
     /// As a job sees it, which must not pass unchecked. Its forge may know that the branch `is_deployed`.
-    pub(super) fn for_job(
-        &self,
-        job: &Job,
-        default: Result<String, Error>,
-        is_deployed: bool,
-    ) -> Result<Proposal, Error> {
+    pub fn for_job(&self, job: &Job, default: Result<String, Error>, is_deployed: bool) -> Result<Proposal, Error> {
         let target = match self.before {
             None => default?,
             Some(_) if is_deployed => self.branch.clone(),
             Some(_) => job.deployed.target(&self.branch, default)?,
         };
-        self.proposal(target).ok_or_else(|| {
-            Error::new(
-                format!("this push creates `{}`, so there is nothing to compare it with", self.branch),
-                "run `prunelint audit` on it; the next push will be checked",
-            )
-        })
+        let cause = format!("this push creates `{}`, so there is nothing to compare it with", self.branch);
+        self.proposal(target).ok_or(Error::new(cause, "run `prunelint audit` on it; the next push will be checked"))
     }
 }

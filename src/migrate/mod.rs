@@ -12,7 +12,7 @@ use crate::rules::Verdict;
 use crate::snapshot::Revision;
 
 /// A change, planned and judged.
-pub struct Judged {
+pub struct CheckedStep {
     pub plan: Plan,
     pub verdict: Verdict,
 }

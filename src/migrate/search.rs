@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use foldhash::HashSet;
 
-use super::{Judged, Obstacle, Route, Step};
-use crate::basics::grouped;
+use super::{CheckedStep, Obstacle, Route, Step};
+use crate::basics::{capitalised, distinct, first_and_more, grouped};
 use crate::fix::{self, TextEdit};
 use crate::plan::{Fate, Plan};
 use crate::remedy::{Edit, Purpose, Remedy, Task};
@@ -21,40 +21,31 @@ const SPLIT: &str = "No protection is known to be enough here, so split the chan
 pub fn route<E: From<snapshot::Error>>(
     repository: &Repository,
     change: &Comparison,
-    check: impl Fn(&Comparison) -> Result<Judged, E>,
+    check: impl Fn(&Comparison) -> Result<CheckedStep, E>,
 ) -> Result<Route, E> {
     let Comparison { base, head, .. } = change;
-    let mut search = Search {
-        repository,
-        change,
-        check,
-        prepared: base.clone(),
-        finished: head.clone(),
-        written: Vec::new(),
-        made: Remedy::default(),
-    };
+    let (prepared, finished) = (base.clone(), head.clone());
+    let mut search =
+        Search { repository, change, check, prepared, finished, written: Vec::new(), made: Remedy::default() };
     for _ in 0..ROUNDS {
         let stages = search.stages()?;
-        let obstacles: Vec<_> = stages.iter().flat_map(|stage| stage.judged.verdict.obstacles()).collect();
-        if !obstacles.is_empty() {
-            return Ok(Route::Blocked(blocked_by(&obstacles)));
+        let verdicts = || stages.iter().map(|stage| &stage.checked.verdict);
+        if let Some(obstacle) = blocked_by(verdicts().flat_map(Verdict::obstacles).collect()) {
+            return Ok(Route::Blocked(obstacle));
         }
         match search.follow(&stages)? {
             Progress::Made => {}
             Progress::Stuck(obstacle) => return Ok(Route::Blocked(obstacle)),
             Progress::None => {
-                let unsettled: Vec<_> = stages.iter().flat_map(|stage| stage.judged.verdict.unsettled()).collect();
-                return Ok(match unsettled.is_empty() {
-                    true => Route::Steps(stages.iter().map(|stage| search.step(stage)).collect()),
-                    false => Route::Blocked(blocked_by(&unsettled)),
-                });
+                let steps = || Route::Steps(stages.iter().map(|stage| search.step(stage)).collect());
+                return Ok(
+                    blocked_by(verdicts().flat_map(Verdict::unsettled).collect()).map_or_else(steps, Route::Blocked)
+                );
             }
         }
     }
-    Ok(Route::Blocked(Obstacle {
-        reasons: vec![format!("The steps still lose something after {ROUNDS} rounds of remedies")],
-        by_hand: vec![Task::Other(SPLIT.into())],
-    }))
+    let reason = format!("The steps still lose something after {ROUNDS} rounds of remedies");
+    Ok(Route::Blocked(Obstacle { reasons: vec![reason], by_hand: vec![Task::Other(SPLIT.into())] }))
 }
 
 struct Search<'a, F> {
@@ -80,7 +71,7 @@ enum Role {
 struct Stage {
     role: Role,
     revision: Revision,
-    judged: Judged,
+    checked: CheckedStep,
 }
 
 enum Progress {
@@ -89,7 +80,7 @@ enum Progress {
     Stuck(Obstacle),
 }
 
-impl<E: From<snapshot::Error>, F: Fn(&Comparison) -> Result<Judged, E>> Search<'_, F> {
+impl<E: From<snapshot::Error>, F: Fn(&Comparison) -> Result<CheckedStep, E>> Search<'_, F> {
     fn stages(&self) -> Result<Vec<Stage>, E> {
         // An owner may meet the new files before its new spec, or the reverse, so a safeguard outlasts the change.
         let (guarded, _) = fix::apply(self.repository, &self.finished, self.written.iter())?;
@@ -99,9 +90,9 @@ impl<E: From<snapshot::Error>, F: Fn(&Comparison) -> Result<Judged, E>> Search<'
             if role == Role::Change || !files.has_the_files_of(&base) {
                 let messages = if role == Role::Change { self.change.messages.clone() } else { Vec::new() };
                 let revision = self.repository.stacked(&base, files);
-                let judged =
+                let checked =
                     (self.check)(&Comparison { base, head: revision.clone(), tip: self.change.tip.clone(), messages })?;
-                stages.push(Stage { role, revision, judged });
+                stages.push(Stage { role, revision, checked });
             }
         }
         Ok(stages)
@@ -109,7 +100,8 @@ impl<E: From<snapshot::Error>, F: Fn(&Comparison) -> Result<Judged, E>> Search<'
 
     /// Writes the edits that the findings of the earliest stage with any ask for.
     fn follow(&mut self, stages: &[Stage]) -> Result<Progress, E> {
-        for Stage { role, judged: Judged { plan, verdict }, .. } in stages.iter().filter(|it| it.role != Role::Prepare)
+        for Stage { role, checked: CheckedStep { plan, verdict }, .. } in
+            stages.iter().filter(|it| it.role != Role::Prepare)
         {
             let Remedy { first, along, .. } = self.wanted(verdict, *role);
             if first.is_empty() && along.is_empty() {
@@ -131,7 +123,7 @@ impl<E: From<snapshot::Error>, F: Fn(&Comparison) -> Result<Judged, E>> Search<'
         Ok(Progress::None)
     }
 
-    /// The state is judged only once the change is settled, since a pinned release has other objects.
+    /// State findings wait until no change finding has edits, since pinning a release name renames its objects.
     fn wanted(&self, verdict: &Verdict, role: Role) -> Remedy {
         let open = verdict.findings.iter().filter(|finding| !finding.allowed);
         let (of_change, of_state): (Vec<_>, Vec<_>) = open.partition(|finding| finding.judges_the_change());
@@ -167,7 +159,7 @@ impl<E: From<snapshot::Error>, F: Fn(&Comparison) -> Result<Judged, E>> Search<'
         })
     }
 
-    fn step(&self, Stage { role, revision, judged: Judged { plan, verdict } }: &Stage) -> Step {
+    fn step(&self, Stage { role, revision, checked: CheckedStep { plan, verdict } }: &Stage) -> Step {
         let title = match role {
             Role::Prepare => capitalised(&summary(&self.made.first)),
             Role::Change if self.made.along.is_empty() => "Make the change".into(),
@@ -178,67 +170,59 @@ impl<E: From<snapshot::Error>, F: Fn(&Comparison) -> Result<Judged, E>> Search<'
         let allow: BTreeSet<_> = failing.flat_map(|finding| finding.acknowledge.iter().cloned()).collect();
         let orphaned = plan.changes.iter().filter(|change| change.fate == Fate::Orphaned);
         let orphaned: BTreeSet<_> = orphaned.map(|change| change.id.clone()).collect();
-        let unread =
-            self.made.first.iter().filter(|_| *role == Role::Change).filter_map(|edit| unread_remains(edit, plan));
-        let orphans = verdict.findings.iter().filter(|finding| finding.rule == "orphan" && !finding.allowed);
-        let unverified = verdict.findings.iter().filter(|finding| finding.rule == "unverified");
-        let unverified: Vec<_> = unverified.map(|finding| finding.message.clone()).collect();
-        let notes = unread.chain(orphans.flat_map(|finding| finding.remedy.iter().cloned())).collect();
-        let (allow, orphaned) = (Vec::from_iter(allow), Vec::from_iter(orphaned));
+        let unread = unread_remains(if *role == Role::Change { &self.made.first } else { &[] }, plan);
+        let of_rule = |rule| verdict.findings.iter().filter(move |finding| finding.rule.as_str() == rule);
+        let orphans = of_rule("orphan").filter(|finding| !finding.allowed);
         Step {
             title,
             revision: revision.clone(),
             has_the_change: *role == Role::Change,
-            allow,
-            orphaned,
-            notes,
-            unverified,
+            allow: Vec::from_iter(allow),
+            orphaned: Vec::from_iter(orphaned),
+            notes: unread.chain(orphans.flat_map(|finding| finding.remedy.iter().cloned())).collect(),
+            unverified: of_rule("unverified").map(|finding| finding.message.clone()).collect(),
         }
     }
 }
 
-/// A note on the unseen objects that `edit` leaves behind, since no list of orphans can name them.
-fn unread_remains(edit: &Edit, plan: &Plan) -> Option<String> {
-    let (id, owner) = (&edit.object, plan.base.as_owner(&edit.cluster, &edit.object)?);
+/// A note for each edit that leaves unseen objects behind, since no list of orphans can name them.
+fn unread_remains(edits: &[Edit], plan: &Plan) -> impl Iterator<Item = String> {
     let unseen = |owner: &Owner| Vec::from_iter(owner.inventory.unseen_contents().map(|it| it.name.clone()));
-    let mut new = plan.owners.iter().filter(|it| it.before.is_none() && it.after.key.id.kind == id.kind);
-    match (edit.purpose, plan.head.owner(&owner.key)) {
-        (Purpose::Orphan, None) if !unseen(owner).is_empty() && !new.any(|it| unseen(&it.after) == unseen(owner)) => {
-            Some(format!(
-                "All that `{id}` applied keeps running, since it is unread. With `--fetch`, only what is stateful would stay"
-            ))
-        }
-        (Purpose::StopPruning, Some(after)) if unseen(after) != unseen(owner) => {
-            Some(format!("Whatever `{id}` no longer renders keeps running, and cannot be listed, since it is unread"))
-        }
-        _ => None,
-    }
+    let new = plan.owners.iter().filter(|it| it.before.is_none());
+    let new: HashSet<_> = new.map(|it| (&it.after.key.id.kind, unseen(&it.after))).collect();
+    edits.iter().filter_map(move |edit| {
+let (id, owner) = (&edit.object, plan.base.as_owner(&edit.cluster, &edit.object)?);
+let is_left = !unseen(owner).is_empty() && !new.contains(&(&id.kind, unseen(owner)));
+match (edit.purpose, plan.head.owner(&owner.key)) {
+(Purpose::Orphan, None) if is_left => Some(format!(
+"All that `{id}` applied keeps running, since it is unread. With `--fetch`, only what is stateful would stay"
+)),
+(Purpose::StopPruning, Some(after)) if unseen(after) != unseen(owner) => Some(format!(
+"Whatever `{id}` no longer renders keeps running, and cannot be listed, since it is unread"
+)),
+_ => None,
+}
+})
 }
 
 fn summary(edits: &[Edit]) -> String {
     let phrases = grouped(edits, |edit| edit.purpose).into_iter().map(|edits| {
-        let names: BTreeSet<_> =
-            edits.iter().map(|edit| format!("{} {}", edit.object.kind, edit.object.name)).collect();
-        let first = names.first().cloned().unwrap_or_default();
-        let who = if names.len() > 1 { format!("{first} and {} more", names.len() - 1) } else { first };
+        let all = BTreeSet::from_iter(edits.iter().map(|edit| format!("{} {}", edit.object.kind, edit.object.name)));
+        let objects = first_and_more(all.first().cloned().unwrap_or_default(), all.len());
         match edits[0].purpose {
-            Purpose::Protect => format!("protect {who}"),
-            Purpose::Orphan => format!("orphan the objects of {who}"),
-            Purpose::StopPruning => format!("stop {who} from pruning"),
-            Purpose::RetainClaims => format!("retain the claims of {who}"),
-            Purpose::KeepDefinitions => format!("keep the CRDs of {who}"),
-            Purpose::PinRelease => format!("pin the release name of {who}"),
-            Purpose::UpgradeInPlace => format!("upgrade {who} in place"),
+            Purpose::Protect => format!("protect {objects}"),
+            Purpose::Orphan => format!("orphan the objects of {objects}"),
+            Purpose::StopPruning => format!("stop {objects} from pruning"),
+            Purpose::RetainClaims => format!("retain the claims of {objects}"),
+            Purpose::KeepDefinitions => format!("keep the CRDs of {objects}"),
+            Purpose::PinRelease => format!("pin the release name of {objects}"),
+            Purpose::UpgradeInPlace => format!("upgrade {objects} in place"),
         }
     });
     Vec::from_iter(phrases).join(", and ")
 }
 
-fn capitalised(text: &str) -> String {
-    text.get(..1).map(|first| first.to_ascii_uppercase() + &text[1..]).unwrap_or_default()
-}
-
-fn blocked_by(findings: &[&Finding]) -> Obstacle {
+fn blocked_by(findings: Vec<&Finding>) -> Option<Obstacle> {
     let tasks = |finding: &&Finding| match &finding.fix {
         fix if !fix.by_hand.is_empty() => Remedy::by_hand(fix.by_hand.clone()),
         // Its edits were made, and did not help.
@@ -260,9 +244,8 @@ fn blocked_by(findings: &[&Finding]) -> Obstacle {
         let moves = Some(Vec::from_iter(moves)).filter(|moves| !moves.is_empty());
         moves.unwrap_or_else(|| vec![format!("{} ({})", finding.message, finding.place.span)])
     });
-    let mut said = HashSet::default();
-    let reasons = reasons.filter(|reason| said.insert(reason.clone()));
-    Obstacle { reasons: reasons.collect(), by_hand: findings.iter().map(tasks).collect::<Remedy>().by_hand }
+    let by_hand = findings.iter().map(tasks).collect::<Remedy>().by_hand;
+    (!findings.is_empty()).then(|| Obstacle { reasons: distinct(reasons), by_hand })
 }
 
 fn unwritable(refused: &[(&Edit, fix::Refusal)]) -> Obstacle {

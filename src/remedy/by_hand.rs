@@ -1,8 +1,8 @@
 //! What has to be done in the cluster, where no merge can do it.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
-use super::{Edit, Operation, named};
+use super::{Edit, Operation, named, nested};
 use crate::basics::grouped;
 use crate::manifest::ObjectId;
 
@@ -52,19 +52,23 @@ fn kubectl(verb: &str, id: &ObjectId, arguments: &[&str]) -> String {
     format!("kubectl {}", Vec::from_iter(words.chain(arguments.iter().copied()).map(word)).join(" "))
 }
 
-impl Edit {
-    /// The command that makes this edit to the live object.
-    pub fn command(&self) -> String {
-        if let Some((key, value)) = self.annotation() {
-            return kubectl("annotate", &self.object, &["--overwrite", &format!("{key}={value}")]);
+/// The command that makes the edit to the live object.
+pub fn command(edit: &Edit) -> String {
+    if let Some((key, value)) = edit.annotation() {
+        return kubectl("annotate", &edit.object, &["--overwrite", &format!("{key}={value}")]);
+    }
+    let patch = |kind, patch: Value| kubectl("patch", &edit.object, &[kind, "--patch", &patch.to_string()]);
+    match &edit.operation {
+        Operation::Set(value) => patch("--type=merge", nested(&edit.path, value.clone())),
+        Operation::Remove(_) => patch("--type=merge", nested(&edit.path, Value::Null)),
+        // A merge patch would replace the whole list. The second command is for an object that has no list yet.
+        Operation::Append(item) => {
+            let path = edit.pointer();
+            let append = json!([{"op": "add", "path": format!("{path}/-"), "value": item}]);
+            let create =
+                json!([{"op": "test", "path": path, "value": null}, {"op": "add", "path": path, "value": [item]}]);
+            [append, create].map(|it| patch("--type=json", it)).join(" || ")
         }
-        let value = match &self.operation {
-            Operation::Set(value) => value.clone(),
-            Operation::Append(item) => json!([item]),
-            Operation::Remove(_) => json!(null),
-        };
-        let patch = self.path.iter().rev().fold(value, |inner, key| json!({key.as_str(): inner}));
-        kubectl("patch", &self.object, &["--type=merge", "--patch", &patch.to_string()])
     }
 }
 
@@ -77,33 +81,24 @@ pub fn instructions(tasks: &[Task]) -> Vec<Instruction> {
             Task::EditLive(edit, why) => live.push((edit, *why)),
             Task::Acknowledge(id) => lines.push(format!("`Prune-Allow: {id}`")),
             Task::Other(text) => steps.push(Instruction::new(text, [])),
-            Task::Restore(old, new) => steps.extend([
-                Instruction::new(format!("Add {new} in a merge of its own, and keep {old} in use"), []),
-                Instruction::new(
-                    format!("Stop what writes to {old}, and copy its data to {new} or restore a backup there"),
-                    [],
-                ),
-            ]),
+            Task::Restore(old, new) => {
+                let add = format!("Add {new} in a merge of its own, and keep {old} in use");
+                let copy = format!("Stop what writes to {old}, and copy its data to {new} or restore a backup there");
+                steps.extend([add, copy].map(|text| Instruction::new(text, [])));
+            }
         }
     }
     steps.extend(grouped(live, |(_, why)| *why).iter().map(|edits| {
         let text = format!("Edit {} in the cluster: {}", named(edits.iter().map(|(it, _)| &it.object)), edits[0].1);
-        Instruction::new(text, edits.iter().map(|(edit, _)| edit.command()))
+        Instruction::new(text, edits.iter().map(|(edit, _)| command(edit)))
     }));
-    let acknowledge = (!lines.is_empty()).then(|| {
-        let lines = lines.join(" and ");
-        Instruction::new(
-            format!("Once that is done, put {lines} in the commit message, and run `prunelint migrate` for the rest"),
-            [],
-        )
-    });
-    match claims.is_empty() {
-        true => steps.extend(acknowledge),
-        false => {
-            let [retain, rebind, verify] = rebinding(&claims);
-            steps.extend([retain].into_iter().chain(acknowledge).chain([rebind, verify]));
-        }
-    }
+    let lines = lines.join(" and ");
+    let text =
+        format!("Once that is done, put {lines} in the commit message, and run `prunelint migrate` for the rest");
+    let acknowledge = (!lines.is_empty()).then(|| Instruction::new(text, []));
+    // The volume is retained first, and rebound only when the change is ready to merge.
+    let mut rebinding = (!claims.is_empty()).then(|| rebinding(&claims)).into_iter().flatten();
+    steps.extend(rebinding.next().into_iter().chain(acknowledge).chain(rebinding));
     steps
 }
 
@@ -114,22 +109,28 @@ fn rebinding(claims: &[(&ObjectId, &ObjectId)]) -> [Instruction; 3] {
     };
     let retain = claims.iter().map(|(old, _)| patch(old, json!({"persistentVolumeReclaimPolicy": "Retain"})));
     let reserve = claims.iter().map(|(old, new)| {
-        patch(
-            old,
-            json!({"claimRef": {"namespace": new.namespace, "name": new.name, "uid": null, "resourceVersion": null}}),
-        )
+        let claim = json!({"namespace": new.namespace, "name": new.name, "uid": null, "resourceVersion": null});
+        patch(old, json!({"claimRef": claim}))
     });
     let (old, new) = (named(claims.iter().map(|(old, _)| *old)), named(claims.iter().map(|(_, new)| *new)));
     let rebind = format!(
         "Just before the change is merged, stop the pods that mount {old}, and rebind the data to {new}. A new claim \
          must ask for the same class and access modes, and for no more space"
     );
+    let verify =
+        "After the merge, see that each new claim is bound to its old volume. An old claim that is left holds nothing";
     [
         Instruction::new(format!("Retain the data of {old}, so that a volume outlives its claim"), retain),
         Instruction::new(rebind, reserve),
-        Instruction::new(
-            "After the merge, see that each new claim is bound to its old volume. An old claim that is left holds nothing",
-            claims.iter().map(|(_, new)| kubectl("get", new, &[])),
-        ),
+        Instruction::new(verify, claims.iter().map(|(_, new)| kubectl("get", new, &[]))),
     ]
+}
+
+#[test]
+fn appending_to_a_live_list_keeps_its_other_items() {
+    let object = ObjectId::new("helm.toolkit.fluxcd.io", "HelmRelease", "shop", "db");
+    let (path, operation) = (vec!["spec".into(), "postRenderers".into()], Operation::Append(json!("new")));
+    let purpose = super::Purpose::KeepDefinitions;
+    let text = command(&Edit { purpose, cluster: "prod".into(), object, applied_by: None, path, operation });
+    assert!(text.contains(r#""path":"/spec/postRenderers/-""#) && !text.contains("--type=merge"), "{text}");
 }

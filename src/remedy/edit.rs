@@ -12,7 +12,7 @@ pub struct Edit {
     pub cluster: ClusterName,
     pub object: ObjectId,
     /// The owner that applies the object. A root has none.
-    pub holder: Option<OwnerKey>,
+    pub applied_by: Option<OwnerKey>,
     /// Keys, and positions in lists.
     pub path: Vec<EcoString>,
     pub operation: Operation,
@@ -49,42 +49,40 @@ pub enum Operation {
 impl Edit {
     /// An edit to the owner's own manifest.
     pub fn of_owner(purpose: Purpose, owner: &Owner, path: &[&str], operation: Operation) -> Self {
-        let (cluster, object, holder) = (owner.key.home.clone(), owner.key.id.clone(), owner.parent.clone());
-        Self { purpose, cluster, object, holder, path: path.iter().map(|key| (*key).into()).collect(), operation }
+        let (cluster, object, applied_by) = (owner.key.home.clone(), owner.key.id.clone(), owner.parent.clone());
+        Self { purpose, cluster, object, applied_by, path: path.iter().map(|key| (*key).into()).collect(), operation }
     }
 
     /// An edit to an object that the owner applies.
     pub fn of_object(purpose: Purpose, owner: &Owner, id: &ObjectId, path: &[&str], operation: Operation) -> Self {
         let edit = Self::of_owner(purpose, owner, path, operation);
-        Self { cluster: owner.cluster.clone(), object: id.clone(), holder: Some(owner.key.clone()), ..edit }
+        Self { cluster: owner.cluster.clone(), object: id.clone(), applied_by: Some(owner.key.clone()), ..edit }
     }
 
     /// The object as `fleet` renders it.
     pub fn target<'a>(&self, fleet: &'a Fleet) -> Option<&'a Object> {
-        match &self.holder {
-            Some(holder) => Some(&fleet.owner(holder)?.rendering.get(&self.object)?.object),
+        match &self.applied_by {
+            Some(applied_by) => Some(&fleet.owner(applied_by)?.rendering.get(&self.object)?.object),
             None => Some(&fleet.as_owner(&self.cluster, &self.object)?.manifest),
         }
     }
 
     /// What keeps the edit from the live object. A patch in an owner's spec gets past that owner's pin.
     pub fn barrier(&self, fleet: &Fleet) -> Option<Barrier> {
-        let holder = fleet.owner(self.holder.as_ref()?)?;
-        let takes_patches = || super::levers::add_patch(self.purpose, holder, &Value::Null).is_some();
-        crate::plan::barrier(holder, holder.inventory.get(&self.object)?, fleet)
-            .filter(|it| it.kind != BarrierKind::Pinned || !takes_patches())
+        let owner = fleet.owner(self.applied_by.as_ref()?)?;
+        let barrier = crate::plan::barrier(owner, owner.inventory.get(&self.object)?, fleet)?;
+        (barrier.kind != BarrierKind::Pinned || super::spec_edits::patches_field(owner).is_none()).then_some(barrier)
     }
 
     /// The key and the value, if it sets an annotation.
     pub fn annotation(&self) -> Option<(&str, &str)> {
-        match (self.path.as_slice(), &self.operation) {
-            ([metadata, section, key], Operation::Set(Value::String(value)))
-                if metadata == "metadata" && section == "annotations" =>
-            {
-                Some((key, value))
-            }
-            _ => None,
-        }
+        let ([metadata, section, key], Operation::Set(value)) = (&self.path[..], &self.operation) else { return None };
+        (metadata == "metadata" && section == "annotations").then_some((key, value.as_str()?))
+    }
+
+    /// Its path as a JSON Pointer (RFC 6901).
+    pub fn pointer(&self) -> String {
+        self.path.iter().map(|key| format!("/{}", key.as_str().replace('~', "~0").replace('/', "~1"))).collect()
     }
 
     /// The field of `manifest` that it is aimed at.
@@ -124,4 +122,9 @@ impl Operation {
         }
         [kept, vec![text]].concat().join(",").into()
     }
+}
+
+/// `value` inside a mapping for each key of `path`.
+pub fn nested(path: &[EcoString], value: Value) -> Value {
+    path.iter().rev().fold(value, |inner, key| serde_json::json!({key.as_str(): inner}))
 }

@@ -2,12 +2,14 @@
 
 mod by_hand;
 mod edit;
-pub mod levers;
 mod prose;
+pub mod spec_edits;
 
-pub use by_hand::{Instruction, Task, instructions};
-pub use edit::{Edit, Operation, Purpose};
+pub use by_hand::{Instruction, Task, command, instructions};
+pub use edit::{Edit, Operation, Purpose, nested};
 pub use prose::{clause, named};
+
+use crate::basics::distinct;
 
 /// Controllers read protection from the cluster, so most remedies take two merges.
 #[derive(Clone, Debug, Default)]
@@ -53,10 +55,4 @@ impl FromIterator<Self> for Remedy {
         }
         Self { first: distinct(all.first), along: distinct(all.along), by_hand: distinct(all.by_hand) }
     }
-}
-
-fn distinct<T: Clone + Eq + std::hash::Hash>(mut items: Vec<T>) -> Vec<T> {
-    let mut seen = foldhash::HashSet::default();
-    items.retain(|item| seen.insert(item.clone()));
-    items
 }

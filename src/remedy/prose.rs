@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde_json::Value;
 
 use super::{Edit, Operation, Purpose};
-use crate::basics::grouped_as_met;
+use crate::basics::{first_and_more, grouped_as_met};
 use crate::manifest::ObjectId;
 
 /// A few objects are all named, as each needs an edit.
@@ -17,10 +17,10 @@ pub fn clause(edits: &[Edit]) -> String {
     let actions: Vec<_> = by_object.iter().map(|edits| (edits[0], joined(edits.iter().map(|it| action(it))))).collect();
     let alike = grouped_as_met(&actions, |(_, action)| action);
     let clauses = alike.iter().map(|group| {
-        let ((edit, action), who) = (group[0], named(group.iter().map(|(edit, _)| &edit.object)));
+        let ((edit, action), objects) = (group[0], named(group.iter().map(|(edit, _)| &edit.object)));
         match edit.purpose {
-            Purpose::Protect => format!("annotate {who} with {action}"),
-            _ => format!("go to {who} and {action}"),
+            Purpose::Protect => format!("annotate {objects} with {action}"),
+            _ => format!("go to {objects} and {action}"),
         }
     });
     Vec::from_iter(clauses).join(", and ")
@@ -44,8 +44,6 @@ fn joined(parts: impl Iterator<Item = String>) -> String {
 
 pub fn named<'a>(ids: impl Iterator<Item = &'a ObjectId>) -> String {
     let ids: BTreeSet<_> = ids.collect();
-    match ids.first().filter(|_| ids.len() > NAMED) {
-        Some(first) => format!("`{first}` and {} more", ids.len() - 1),
-        None => joined(ids.iter().map(|id| format!("`{id}`"))),
-    }
+    let first = ids.first().filter(|_| ids.len() > NAMED).map(|id| first_and_more(format!("`{id}`"), ids.len()));
+    first.unwrap_or_else(|| joined(ids.iter().map(|id| format!("`{id}`"))))
 }

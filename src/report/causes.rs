@@ -2,13 +2,12 @@
 
 use std::fmt;
 
-use serde_json::json;
-
+use super::prelude::*;
 use crate::kustomize::{InputKind, Reason, Unseen};
 
-impl InputKind {
-    pub(super) fn noun(self) -> &'static str {
-        match self {
+impl fmt::Display for InputKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
             Self::Application => "Application",
             Self::Jsonnet => "Jsonnet file",
             Self::Build => "build",
@@ -22,27 +21,19 @@ impl InputKind {
             Self::Submodule => "submodule",
             Self::Template => "template",
             Self::Variable => "variable",
-        }
+        })
     }
 }
 
-impl fmt::Display for InputKind {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.noun())
-    }
-}
-
-impl Reason {
-    /// The flag or config key that its words offer.
-    pub(super) fn way_to_read(&self) -> Option<&'static str> {
-        match self {
-            Self::NotFetched => Some("--fetch"),
-            Self::UnknownSource(_) => Some("sources:"),
-            Self::UnregisteredClusters => Some("clusters:"),
-            Self::ClusterVariable => Some("variables:"),
-            Self::InChart(_, reason) | Self::NeedsDependency(_, reason) => reason.way_to_read(),
-            _ => None,
-        }
+/// The flag or config key that would have the input read.
+pub fn way_to_read(reason: &Reason) -> Option<&'static str> {
+    match reason {
+        Reason::NotFetched => Some("--fetch"),
+        Reason::UnknownSource(_) => Some("sources:"),
+        Reason::UnregisteredClusters => Some("clusters:"),
+        Reason::ClusterVariable => Some("variables:"),
+        Reason::InChart(_, reason) | Reason::NeedsDependency(_, reason) => way_to_read(reason),
+        _ => None,
     }
 }
 
@@ -90,14 +81,13 @@ impl fmt::Display for Reason {
     }
 }
 
-/// The config's key, and the line under it, that would make the input seen.
-pub(super) fn config_lines(input: &Unseen) -> Option<(&'static str, String)> {
-    match &input.reason {
-        Reason::UnknownSource(name) => Some(("sources:", format!("{}: DIRECTORY", json!(name)))),
-        Reason::ClusterVariable if !input.holds_objects() => {
-            Some(("variables:", format!("{}: VALUE", json!(input.name))))
-        }
-        Reason::UnregisteredClusters => Some(("clusters:", "NAME: {server: URL, labels: {}, annotations: {}}".into())),
-        _ => None,
-    }
+/// The config's key, and the line under it, that would have the input read.
+pub fn config_lines(input: &Unseen) -> Option<(&'static str, String)> {
+    let line = match &input.reason {
+        Reason::UnknownSource(name) => format!("{}: DIRECTORY", json!(name)),
+        Reason::ClusterVariable if !input.holds_objects() => format!("{}: VALUE", json!(input.name)),
+        Reason::UnregisteredClusters => "NAME: {server: URL, labels: {}, annotations: {}}".into(),
+        _ => return None,
+    };
+    Some((way_to_read(&input.reason)?, line))
 }

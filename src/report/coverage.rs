@@ -1,18 +1,10 @@
 //! How much of a repository was seen: the words for it, and the config that `init` writes.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::fmt::Write;
-
-use serde_json::json;
-
-use super::Mask;
-use super::text::{count, printable};
-use crate::basics::grouped;
+use super::prelude::*;
 use crate::controllers;
 use crate::discovery::coverage::Status;
 use crate::render::BuildTarget;
-use crate::render::{ControllerName, Evidence, Fleet, Root};
-use crate::snapshot::path;
+use crate::render::{ControllerName, Evidence, Root};
 
 /// Directories that a suggestion lists.
 const SUGGESTED: usize = 30;
@@ -26,10 +18,14 @@ pub fn status_name(status: Status) -> &'static str {
     }
 }
 
+fn count_files(number: usize, status: Status) -> String {
+    count(number, &format!("{} file", status_name(status)))
+}
+
 /// As in `2 parked files, 1 unowned file`.
 pub fn tally(files: &[(String, Status)]) -> String {
     let by_status = grouped(files.iter().map(|(_, status)| *status), |status| *status);
-    Vec::from_iter(by_status.iter().map(|same| count(same.len(), &format!("{} file", status_name(same[0]))))).join(", ")
+    Vec::from_iter(by_status.iter().map(|same| count_files(same.len(), same[0]))).join(", ")
 }
 
 pub fn evidence_name(evidence: Evidence) -> &'static str {
@@ -64,20 +60,13 @@ pub struct Setup<'a> {
 impl Setup<'_> {
     pub fn summary(&self) -> String {
         let mask = Mask::new([self.fleet]);
-        let mut lines = vec![format!(
-            "{} in {}:",
-            count(self.fleet.roots.len(), "root"),
-            count(self.fleet.clusters().len(), "cluster")
-        )];
-        lines.extend(
-            self.fleet.roots.iter().map(|root| format!("  {}: {}", self.directory(root), reason(root.evidence))),
-        );
+        let (roots, clusters) = (&self.fleet.roots, self.fleet.clusters());
+        let mut lines = vec![format!("{} in {}:", count(roots.len(), "root"), count(clusters.len(), "cluster"))];
+        lines.extend(roots.iter().map(|root| format!("  {}: {}", self.directory(root), reason(root.evidence))));
         lines.push(format!("Manifests: {}", tally(self.files)));
         for status in [Status::Unseen, Status::Unowned] {
             let places = self.places(status).into_iter().take(SUGGESTED);
-            lines.extend(places.map(|(place, files)| {
-                format!("  {}: {}", path::display(place), count(files, &format!("{} file", status_name(status))))
-            }));
+            lines.extend(places.map(|(place, n)| format!("  {}: {}", path::display(place), count_files(n, status))));
         }
         lines.iter().map(|line| format!("{}\n", printable(&mask.text(line)))).collect()
     }
@@ -96,13 +85,8 @@ impl Setup<'_> {
             text += "  # No owner here reads these. Add those that are applied from elsewhere:\n";
             unowned.iter().for_each(|place| _ = writeln!(text, "  # - {}", json!(path::display(place))));
             text += "\n# And list those that nothing applies:\n# unmanaged:\n";
-            unowned.iter().for_each(|place| {
-                _ = writeln!(
-                    text,
-                    "#   - {}",
-                    json!(path::child(place, if place.is_empty() { "*.yaml" } else { "**" }))
-                )
-            });
+            let glob = |place: &str| json!(path::child(place, if place.is_empty() { "*.yaml" } else { "**" }));
+            unowned.iter().for_each(|place| _ = writeln!(text, "#   - {}", glob(place)));
         }
         let inputs = self.fleet.owners().iter().flat_map(|owner| &owner.rendering.unseen);
         let lines: BTreeSet<_> = inputs.filter_map(super::causes::config_lines).collect();
@@ -145,9 +129,8 @@ impl Setup<'_> {
         let mut places = BTreeMap::new();
         for (file, _) in self.files.iter().filter(|(_, it)| *it == status) {
             let directory = path::parent(file);
-            *places
-                .entry(path::upwards(directory).take_while(|it| !applied.contains(it)).last().unwrap_or(directory))
-                .or_default() += 1;
+            let highest = path::upwards(directory).take_while(|it| !applied.contains(it)).last();
+            *places.entry(highest.unwrap_or(directory)).or_default() += 1;
         }
         places
     }

@@ -1,11 +1,7 @@
 //! The lines around a finding's place, masked and printable.
 
-use super::digest::Digest;
-use super::mask::reads;
-use super::text::{clipped, printable};
+use super::prelude::*;
 use crate::manifest::is_document_start;
-use crate::plan::Place;
-use crate::render::Fleet;
 
 const LINES_BEFORE: usize = 2;
 const LINES: usize = 5;
@@ -23,10 +19,13 @@ pub struct Excerpt {
 
 impl Excerpt {
     /// `None` where there is no such line, or none that is right and safe to show.
-    pub fn at(digest: &Digest, place: Place, width: usize) -> Option<Self> {
-        let (fleet, file) = (digest.report.fleet(place.side), place.span.file.as_str());
+    pub fn at(masked: &MaskedReport, place: Place, width: usize) -> Option<Self> {
+        let (fleet, file) = (masked.report.fleet(place.side), place.span.file.as_str());
         let files = crate::snapshot::following_links(fleet.revision.files.clone());
-        if !files.is_file(file) || is_read_at_another_revision(fleet, file) {
+        let reads_it = |owner: &&Owner| owner.input_paths().any(|input| input == file);
+        let readers = Vec::from_iter(fleet.owners().iter().map(|it| &**it).filter(reads_it));
+        // If only pinned owners read the file, the line numbers are those of their tag or branch.
+        if !files.is_file(file) || (!readers.is_empty() && readers.iter().all(|owner| owner.is_pinned)) {
             return None;
         }
         let bytes = files.read(file).ok().filter(|bytes| bytes.len() <= LARGEST_FILE)?;
@@ -41,19 +40,10 @@ impl Excerpt {
             return None;
         }
         let first = focus.saturating_sub(LINES_BEFORE).max(start);
-        let shown =
-            &digest.mask.lines(fleet, place.span.file, &text, document)?[first - start..end.min(first + LINES) - start];
+        let masked_lines = super::mask::shown_lines(&masked.mask, fleet, &readers, place.span.file, &text, document)?;
+        let shown = &masked_lines[first - start..end.min(first + LINES) - start];
         let fit = |line: &str| clipped(&printable(&line.replace('\t', "    ")), width).into_owned();
         let lines = shown.iter().map(|line| fit(line.trim_end())).collect();
         Some(Self { first: first + 1, lines, focus: focus - first })
     }
-}
-
-/// Only pinned owners read the file, so its line numbers are those of their tag or branch.
-fn is_read_at_another_revision(fleet: &Fleet, file: &str) -> bool {
-    let is_read = |is_pinned| {
-        let mut owners = fleet.owners().iter().filter(|owner| owner.is_pinned == is_pinned);
-        owners.any(|owner| reads(owner, file))
-    };
-    is_read(true) && !is_read(false)
 }

@@ -1,7 +1,6 @@
 //! A Mermaid flowchart whose labels stay text.
 
-use super::text::{clipped, printable};
-use crate::manifest::ObjectId;
+use super::prelude::*;
 
 const LONGEST_LABEL: usize = 100;
 
@@ -14,12 +13,12 @@ pub enum Class {
 }
 
 #[derive(Default)]
-pub struct Chart {
+pub struct Flowchart {
     nodes: Vec<String>,
     edges: Vec<String>,
 }
 
-impl Chart {
+impl Flowchart {
     /// Adds a node with these lines of text, and gives its number.
     pub fn node(&mut self, lines: &[&str], class: Class) -> usize {
         let label: Vec<_> = lines.iter().map(|line| escaped(line)).collect();

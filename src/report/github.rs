@@ -1,19 +1,16 @@
 //! Workflow commands, which GitHub Actions shows as annotations.
 
-use super::digest::{Digest, plain_lines, severity_name};
-use super::printable;
-use crate::plan::Side;
-use crate::rules::Finding;
+use super::prelude::*;
 
-pub fn write(digest: &Digest) -> String {
-    if digest.report.is_routine() {
-        return format!("Passed: {}\n", printable(&digest.one_line()));
+pub fn write(masked: &MaskedReport) -> String {
+    if masked.report.is_routine() {
+        return format!("Passed: {}\n", printable(&masked.one_line()));
     }
-    let shown = digest.findings.iter().filter(|finding| !digest.is_aside(finding));
+    let shown = masked.findings.iter().filter(|finding| !masked.is_minor(finding));
     let mut out: String = shown.map(annotation).collect();
-    out.extend(digest.notes.iter().map(|note| plain_annotation("notice", note)));
-    let verdict = if digest.report.verdict.fails { "Failed" } else { "Passed" };
-    out + &format!("{verdict}: {}; {}\n", digest.summary.findings_phrase(), printable(&digest.one_line()))
+    out.extend(masked.notes.iter().map(|note| plain_annotation("notice", note)));
+    let verdict = if masked.report.verdict.fails { "Failed" } else { "Passed" };
+    out + &format!("{verdict}: {}; {}\n", masked.findings_phrase(), printable(&masked.one_line()))
 }
 
 /// One that belongs to no file. `level` is `notice`, `warning` or `error`.
@@ -22,7 +19,7 @@ pub fn plain_annotation(level: &str, text: &str) -> String {
 }
 
 fn annotation(finding: &Finding) -> String {
-    let level = if finding.allowed { "notice" } else { severity_name(finding.severity) };
+    let level = if finding.allowed { "notice" } else { finding.severity.as_str() };
     let span = finding.place.span;
     // An annotation is drawn on head's file, where a line of base's would be some other line.
     let line = if finding.place.side == Side::Head { format!(",line={}", span.line) } else { String::new() };

@@ -1,12 +1,8 @@
 //! A GitLab code quality report.
 
-use serde_json::json;
+use super::prelude::*;
 
-use super::digest::Digest;
-use super::text::{printable, to_json};
-use crate::rules::{Finding, Severity};
-
-pub fn write(digest: &Digest) -> String {
+pub fn write(masked: &MaskedReport) -> String {
     let entry = |(finding, fingerprint): (&Finding, String)| {
         json!({
             "description": printable(&finding.message),
@@ -16,7 +12,7 @@ pub fn write(digest: &Digest) -> String {
             "location": {"path": finding.place.span.file.as_str(), "lines": {"begin": finding.place.span.line}},
         })
     };
-    to_json(&digest.findings.iter().zip(digest.fingerprints()).map(entry).collect::<Vec<_>>())
+    to_json(&masked.findings.iter().zip(masked.fingerprints()).map(entry).collect::<Vec<_>>())
 }
 
 fn severity(finding: &Finding) -> &'static str {

@@ -1,43 +1,32 @@
 //! Every change and finding, for programs. Fields may be added; `version` changes if one is taken away.
 
-use serde::Serialize;
-use serde_json::{Value as Json, json};
-
-use super::Mask;
 use super::diff::{Diff, ImageEntry};
-use super::digest::{Digest, severity_name};
-use super::gaps::{Unbuilt, Unread};
-use super::text::{distinct, to_json};
-use crate::plan::{Change, Side};
-use crate::render::ClusterName;
-use crate::rules::{Finding, Subject};
+use super::prelude::*;
+use super::unrendered::{Unbuilt, UnseenInput};
 
 pub const VERSION: u32 = 1;
 
-pub fn write(digest: &Digest) -> String {
-    let Digest { report, summary, mask, .. } = digest;
-    let changes = report.plan.iter().flat_map(|plan| &plan.changes);
-    let fates: serde_json::Map<_, _> =
-        summary.total.0.iter().map(|(fate, n)| (fate.as_str().into(), json!(n))).collect();
+pub fn write(masked: &MaskedReport) -> String {
+    let MaskedReport { report, total, unrendered, mask, .. } = masked;
+    let fates: serde_json::Map<_, _> = total.0.iter().map(|(fate, n)| (fate.as_str().into(), json!(n))).collect();
+    let file = |(path, status): &(String, _)| json!({"path": path, "status": super::coverage::status_name(*status)});
     to_json(&Document {
         version: VERSION,
         base: report.plan.map(|plan| plan.base.revision.label.as_str()),
         head: &report.head.revision.label,
-        changes: changes.map(|change| ChangeEntry::new(change, mask)).collect(),
+        changes: report.changes().iter().map(|change| ChangeEntry::new(change, mask)).collect(),
         at_risk: report.plan.iter().flat_map(|plan| &plan.at_risk).map(|it| ChangeEntry::new(it, mask)).collect(),
         images: report.plan.map(Diff::images).unwrap_or_default(),
-        findings: digest.findings.iter().map(finding).collect(),
-        files: (report.plan.iter().flat_map(|plan| &plan.fallback.files))
-            .map(|(path, status)| json!({"path": path, "status": super::coverage::status_name(*status)}))
-            .collect(),
-        unseen: &summary.gaps.unseen,
-        unbuilt: &summary.gaps.unbuilt,
-        notes: &digest.notes,
+        findings: masked.findings.iter().map(finding).collect(),
+        files: report.unapplied_files().iter().map(file).collect(),
+        unseen: &unrendered.unseen,
+        unbuilt: &unrendered.unbuilt,
+        notes: &masked.notes,
         summary: json!({
             "passed": !report.verdict.fails,
-            "errors": summary.errors,
-            "warnings": summary.warnings,
-            "allowed": summary.allowed,
+            "errors": report.verdict.open(Severity::Error),
+            "warnings": report.verdict.open(Severity::Warning),
+            "allowed": masked.allowed(),
             "older": report.verdict.older,
             "fates": fates,
         }),
@@ -55,7 +44,7 @@ struct Document<'a> {
     images: Vec<ImageEntry>,
     findings: Vec<Json>,
     files: Vec<Json>,
-    unseen: &'a [Unread],
+    unseen: &'a [UnseenInput],
     unbuilt: &'a [Unbuilt],
     notes: &'a [String],
     summary: Json,
@@ -90,7 +79,7 @@ fn finding(finding: &Finding) -> Json {
     };
     json!({
         "rule": finding.rule,
-        "severity": severity_name(finding.severity),
+        "severity": finding.severity.as_str(),
         "allowed": finding.allowed,
         "message": finding.message,
         "clusters": finding.subjects.iter().map(|it| &it.cluster).collect::<std::collections::BTreeSet<_>>(),

@@ -1,14 +1,12 @@
 //! JUnit XML: a test for each finding, which fails if the finding fails the gate.
 
-use super::digest::{Digest, plain_lines};
-use super::printable;
-use crate::rules::Finding;
+use super::prelude::*;
 
-pub fn write(digest: &Digest) -> String {
-    let failures = digest.findings.iter().filter(|finding| digest.is_failing(finding)).count();
+pub fn write(masked: &MaskedReport) -> String {
+    let failures = masked.findings.iter().filter(|finding| masked.is_failing(finding)).count();
     // The plan is a test of its own, since some readers take a suite with none for a broken run.
-    let counts = format!(r#"name="prunelint" tests="{}" failures="{failures}" errors="0""#, digest.findings.len() + 1);
-    let cases: String = digest.findings.iter().map(|finding| case(finding, digest.is_failing(finding))).collect();
+    let counts = format!(r#"name="prunelint" tests="{}" failures="{failures}" errors="0""#, masked.findings.len() + 1);
+    let cases: String = masked.findings.iter().map(|finding| case(finding, masked.is_failing(finding))).collect();
     format!(
         r#"<?xml version="1.0" encoding="UTF-8"?>
 <testsuites {counts}>
@@ -19,13 +17,14 @@ pub fn write(digest: &Digest) -> String {
 {cases}  </testsuite>
 </testsuites>
 "#,
-        digest.summary.allowed,
-        escaped(&digest.one_line()),
+        masked.allowed(),
+        escaped(&masked.one_line()),
     )
 }
 
 fn case(finding: &Finding, is_failing: bool) -> String {
-    let (rule, message, details) = (escaped(&finding.rule), escaped(&finding.message), body(&plain_lines(finding)));
+    let (rule, message) = (escaped(&finding.rule), escaped(&finding.message));
+    let details = Vec::from_iter(plain_lines(finding).iter().map(|line| escaped(line))).join("\n");
     let result = match (is_failing, finding.allowed) {
         (true, _) => format!(r#"<failure type="{rule}" message="{message}">{details}</failure>"#),
         (_, true) => format!(r#"<skipped message="acknowledged: {message}"/>"#),
@@ -35,10 +34,6 @@ fn case(finding: &Finding, is_failing: bool) -> String {
     let attributes =
         format!(r#"classname="prunelint.{rule}" name="{file}:{line}: {message}" file="{file}" line="{line}""#);
     format!("    <testcase {attributes}>\n      {result}\n    </testcase>\n")
-}
-
-fn body(lines: &[String]) -> String {
-    lines.iter().map(|line| escaped(line)).collect::<Vec<_>>().join("\n")
 }
 
 fn escaped(text: &str) -> String {

@@ -1,16 +1,9 @@
 //! What `migrate` found: the steps of a route, or why there is none.
 
-use serde_json::json;
-
-use super::Mask;
-use super::json::VERSION;
 use super::patch::Patcher;
-use super::terminal::{BOLD, DIM, GREEN, PLAIN, Page, RED, Terminal, YELLOW};
-use super::text::{count, sentence, shortened, to_json};
+use super::prelude::*;
 use crate::migrate::{Obstacle, Route, Step};
 use crate::remedy::instructions;
-use crate::render::Fleet;
-use crate::rules::TRAILER;
 use crate::snapshot::{Comparison, Repository, Revision, changed_paths};
 
 const LISTED: usize = 12;
@@ -34,7 +27,7 @@ impl Migration<'_> {
 
     pub fn json(&self) -> String {
         let mask = Mask::new(self.fleets);
-        let patcher = Patcher { repository: self.repository, fleets: self.fleets, mask: &mask };
+        let patcher = Patcher::new(self.repository, self.fleets, &mask);
         let masked = |texts: &[String]| Vec::from_iter(texts.iter().map(|text| mask.text(text).into_owned()));
         to_json(&match self.route {
             Route::Steps(steps) => {
@@ -71,7 +64,7 @@ impl Migration<'_> {
     }
 
     fn write_steps(&self, steps: &[Step], mask: &Mask, page: &mut Page) {
-        let patcher = Patcher { repository: self.repository, fleets: self.fleets, mask };
+        let patcher = Patcher::new(self.repository, self.fleets, mask);
         let Comparison { base, head, .. } = self.change;
         for (index, step) in steps.iter().enumerate() {
             let lead = format!("Step {} of {}: ", index + 1, steps.len());
@@ -88,16 +81,10 @@ impl Migration<'_> {
                 page.paragraph((PLAIN, "  "), (DIM, &format!("Your change to {files}{kept}{more}")), 2);
             }
             for line in patch.lines() {
-                let style = match line.as_bytes() {
-                    [b'+', ..] => GREEN,
-                    [b'-', ..] => RED,
-                    [b'@', ..] => DIM,
-                    _ => PLAIN,
-                };
-                page.line(&[(PLAIN, "  "), (style, line)]);
+                page.diff_line(line, if line.starts_with('@') { DIM } else { PLAIN });
             }
             write_remarks(step, mask, page);
-            page.gap();
+            page.blank_line();
         }
         let has_edits = steps.len() > 1 || steps.iter().any(|step| !step.revision.has_the_files_of(head));
         let order = "Merge them in order, each once the cluster has applied the one before.";
@@ -111,7 +98,7 @@ impl Migration<'_> {
             ([only], _) => format!("Committed as `{only}`."),
             (all, _) => format!("Committed as `{}`. {order}", all.join("`, `")),
         };
-        page.paragraph((PLAIN, ""), (PLAIN, &ending), 0);
+        page.indented(0, &ending, 0);
     }
 }
 
@@ -124,7 +111,7 @@ fn write_remarks(step: &Step, mask: &Mask, page: &mut Page) {
             page.line(&[(DIM, &format!("    and {more} more"))]);
         }
     }
-    step.notes.iter().for_each(|note| page.paragraph((PLAIN, "  "), (PLAIN, &sentence(&mask.text(note))), 2));
+    step.notes.iter().for_each(|note| page.indented(2, &sentence(&mask.text(note)), 2));
     for message in &step.unverified {
         page.paragraph((YELLOW, "  Not seen: "), (PLAIN, &sentence(&mask.text(message))), 4);
     }
@@ -136,8 +123,8 @@ fn write_remarks(step: &Step, mask: &Mask, page: &mut Page) {
 
 fn write_obstacle(Obstacle { reasons, by_hand }: &Obstacle, mask: &Mask, page: &mut Page) {
     page.line(&[(RED.bold(), "No series of merges makes this change safe.")]);
-    reasons.iter().for_each(|reason| page.paragraph((PLAIN, "  "), (PLAIN, &sentence(&mask.text(reason))), 2));
-    page.gap();
+    reasons.iter().for_each(|reason| page.indented(2, &sentence(&mask.text(reason)), 2));
+    page.blank_line();
     page.line(&[(BOLD, "By hand:")]);
     for (step, number) in instructions(by_hand).iter().zip(1..) {
         page.paragraph((PLAIN, &format!("{number:>3}. ")), (PLAIN, &sentence(&mask.text(&step.text))), 5);

@@ -1,48 +1,50 @@
-//! All that people and tools read: one file per output format, over one masked digest of the verdict.
+//! All that people and tools read: one file per output format, all made from a `MaskedReport`.
 
 mod causes;
 mod coverage;
 mod diff;
-mod digest;
 mod excerpt;
 mod flowchart;
-mod gaps;
 mod github;
 mod gitlab;
+mod group;
 mod history;
 mod human;
 mod json;
 mod junit;
 mod markdown;
 mod mask;
+mod masked_report;
 mod mermaid;
 mod migration;
 mod objects;
 mod patch;
+mod prelude;
 pub mod reference;
 mod sarif;
-mod story;
-mod summary;
+mod tally;
 mod terminal;
 mod text;
 mod tree;
+mod unrendered;
 
 pub use coverage::Setup;
 pub use diff::Diff;
 pub use github::plain_annotation;
-pub use history::{History, Judged};
+pub use history::{CommitResult, History};
 pub use markdown::Markdown;
 pub use mask::Mask;
 pub use migration::Migration;
 pub use objects::Objects;
 pub use terminal::Terminal;
 pub use text::printable;
-pub use tree::Forest;
+pub use tree::OwnerTree;
 
-use crate::plan::{Plan, Side};
+use crate::discovery::coverage::Status;
+use crate::plan::{Change, Plan, Side};
 use crate::render::Fleet;
 use crate::rules::Verdict;
-use digest::Digest;
+use masked_report::MaskedReport;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {
@@ -64,7 +66,7 @@ pub enum Format {
     Mermaid,
 }
 
-/// What is special about a run, and changes what its report advises.
+/// How the check was started, where that changes the report's advice.
 pub enum Occasion {
     Ordinary,
     /// A range was given, and it holds no commits.
@@ -93,26 +95,26 @@ pub struct Report<'a> {
 impl<'a> Report<'a> {
     /// The whole text, with its final newline.
     pub fn write(&self, format: Format, terminal: Terminal) -> String {
-        let digest = Digest::new(*self);
+        let masked = MaskedReport::new(*self);
         match format {
-            Format::Human => human::write(&digest, terminal),
-            Format::Json => json::write(&digest),
-            Format::Markdown => markdown::write(&digest, Markdown::Comment),
-            Format::Github => github::write(&digest),
-            Format::Sarif => sarif::write(&digest),
-            Format::Gitlab => gitlab::write(&digest),
-            Format::Junit => junit::write(&digest),
-            Format::Mermaid => mermaid::write(&digest),
+            Format::Human => human::write(&masked, terminal),
+            Format::Json => json::write(&masked),
+            Format::Markdown => markdown::write(&masked, Markdown::Comment),
+            Format::Github => github::write(&masked),
+            Format::Sarif => sarif::write(&masked),
+            Format::Gitlab => gitlab::write(&masked),
+            Format::Junit => junit::write(&masked),
+            Format::Mermaid => mermaid::write(&masked),
         }
     }
 
     pub fn markdown(&self, purpose: Markdown) -> String {
-        markdown::write(&Digest::new(*self), purpose)
+        markdown::write(&MaskedReport::new(*self), purpose)
     }
 
     /// The verdict with no secret in it, for keeping after the fleets are gone.
     pub fn masked_verdict(&self) -> Verdict {
-        let Digest { findings, notes, .. } = Digest::new(*self);
+        let MaskedReport { findings, notes, .. } = MaskedReport::new(*self);
         Verdict { findings, notes, ..*self.verdict }
     }
 
@@ -120,6 +122,15 @@ impl<'a> Report<'a> {
     pub fn is_routine(&self) -> bool {
         let verdict = self.verdict;
         !verdict.fails && verdict.notes.is_empty() && verdict.findings.iter().all(|finding| finding.is_quiet)
+    }
+
+    fn changes(&self) -> &'a [Change] {
+        self.plan.map_or(&[], |plan| &plan.changes)
+    }
+
+    /// The changed manifest files that no owner applies.
+    fn unapplied_files(&self) -> &'a [(String, Status)] {
+        self.plan.map_or(&[], |plan| &plan.fallback.files)
     }
 
     fn fleets(&self) -> impl Iterator<Item = &'a Fleet> {

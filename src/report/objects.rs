@@ -1,17 +1,10 @@
 //! The objects that the controllers would apply.
 
-use std::sync::Arc;
-
-use foldhash::HashMap;
 use rayon::prelude::*;
-use serde::Serialize;
 
-use super::gaps::{GapLines, outcome_name};
-use super::json::VERSION;
-use super::text::to_json;
-use super::{Mask, printable};
-use crate::manifest::{Node, to_yaml};
-use crate::render::Owner;
+use super::prelude::*;
+use super::unrendered::{UnrenderedLines, outcome_name};
+use crate::manifest::to_yaml;
 
 /// Fewer are not worth handing to another thread.
 const OBJECTS_PER_JOB: usize = 32;
@@ -51,12 +44,11 @@ impl Objects<'_> {
         let streams: HashMap<_, Vec<_>> = (Vec::from_iter(distinct).into_par_iter())
             .map(|(address, owner)| (address, self.nodes(owner).fold(String::new, document).collect()))
             .collect();
-        let heading = |owner: &Owner| {
-            let text =
-                format!("# cluster: {}, owner: {}", self.mask.cluster(&owner.cluster), self.mask.id(&owner.key.id));
-            format!("{SEPARATOR}{}\n", printable(&text))
+        let heading = |owner: &&Owner| {
+            let (cluster, id) = (self.mask.cluster(&owner.cluster), self.mask.id(&owner.key.id));
+            format!("{SEPARATOR}{}\n", printable(&format!("# cluster: {cluster}, owner: {id}")))
         };
-        let headings: Vec<_> = self.owners.iter().map(|owner| heading(owner)).collect();
+        let headings: Vec<_> = self.owners.iter().map(heading).collect();
         let mut parts = Vec::new();
         for (owner, heading) in self.owners.iter().zip(&headings) {
             let mut stream = streams[&Arc::as_ptr(&owner.rendering).addr()].iter().map(String::as_str);
@@ -79,12 +71,12 @@ impl Objects<'_> {
 
     /// A line for all that is missing from the output.
     pub fn omissions(&self) -> Vec<String> {
-        let gaps = GapLines::new(self.owners.iter().copied(), &self.mask);
+        let unrendered = UnrenderedLines::new(self.owners.iter().copied(), &self.mask);
         let lines = |owner: &&Owner| {
             let name = format!("{} in {}", self.mask.id(&owner.key.id), self.mask.cluster(&owner.cluster));
-            gaps.own(owner).into_iter().map(move |gap| format!("{name}: {gap}"))
+            unrendered.of(owner).0.into_iter().map(move |gap| format!("{name}: {gap}"))
         };
-        self.owners.iter().flat_map(lines).chain(gaps.sums()).collect()
+        self.owners.iter().flat_map(lines).chain(unrendered.sums()).collect()
     }
 
     fn nodes<'a>(&'a self, owner: &'a Owner) -> impl IndexedParallelIterator<Item = Node> {

@@ -1,11 +1,10 @@
 //! The difference between two revisions as a patch, with no secret in it.
 
-use std::fmt::Write;
+use std::borrow::Cow;
 
 use similar::TextDiff;
 
-use super::Mask;
-use crate::render::Fleet;
+use super::prelude::*;
 use crate::snapshot::{ContentId, EntryKind, Repository, Revision};
 
 /// The lines around a change, in the order in which they are tried: fewer may leave a secret out.
@@ -13,9 +12,11 @@ const CONTEXTS: [usize; 2] = [3, 1];
 const SUBMODULE: u16 = 0o160000;
 
 pub struct Patcher<'a> {
-    pub repository: &'a Repository,
-    pub fleets: &'a [Fleet],
-    pub mask: &'a Mask,
+    repository: &'a Repository,
+    fleets: &'a [Fleet],
+    mask: &'a Mask,
+    /// For each fleet, the owners that read each file.
+    readers: Vec<HashMap<Cow<'a, str>, Vec<&'a Owner>>>,
 }
 
 /// One side of a file's change.
@@ -37,7 +38,17 @@ impl Version {
     }
 }
 
-impl Patcher<'_> {
+impl<'a> Patcher<'a> {
+    pub fn new(repository: &'a Repository, fleets: &'a [Fleet], mask: &'a Mask) -> Self {
+        let mut readers = vec![HashMap::<_, Vec<_>>::default(); fleets.len()];
+        for (fleet, readers) in fleets.iter().zip(&mut readers) {
+            for owner in fleet.owners() {
+                owner.input_paths().for_each(|path| readers.entry(path).or_default().push(&**owner));
+            }
+        }
+        Self { repository, fleets, mask, readers }
+    }
+
     /// What `git apply` takes.
     pub fn patch(&self, from: &Revision, to: &Revision) -> String {
         let mut patch = String::new();
@@ -57,11 +68,8 @@ impl Patcher<'_> {
     /// The same without Git's headers, for people.
     pub fn hunks(&self, from: &Revision, to: &Revision) -> String {
         let file = |(file, [old, new]): (String, [Option<Version>; 2])| {
-            let hunks = self.text_diff(&file, old.as_ref(), new.as_ref(), &CONTEXTS[1..]);
-            format!(
-                "{file}\n{}",
-                hunks.unwrap_or_else(|| "@@ not shown, since a secret stands beside the edit\n".into())
-            )
+            let hunks = self.text_diff(&file, [old.as_ref(), new.as_ref()], &CONTEXTS[1..]);
+            format!("{file}\n{}", hunks.as_deref().unwrap_or("@@ not shown, since a secret stands beside the edit\n"))
         };
         self.changes(from, to).into_iter().map(file).collect()
     }
@@ -88,7 +96,7 @@ impl Patcher<'_> {
         };
         let [a, b] =
             [(old, a), (new, b)].map(|(version, name)| if version.is_some() { name } else { "/dev/null".into() });
-        match self.text_diff(file, old, new, &CONTEXTS) {
+        match self.text_diff(file, [old, new], &CONTEXTS) {
             Some(hunks) if hunks.is_empty() => {}
             Some(hunks) => _ = write!(patch, "--- {a}\n+++ {b}\n{hunks}"),
             // Given both ids in full, Git takes the new content from its own store.
@@ -100,18 +108,13 @@ impl Patcher<'_> {
     }
 
     /// `None` unless both sides are text, and the hunks can be cut so as to show no secret.
-    fn text_diff(
-        &self,
-        file: &str,
-        old: Option<&Version>,
-        new: Option<&Version>,
-        contexts: &[usize],
-    ) -> Option<String> {
-        let is_submodule = old.into_iter().chain(new).all(|version| version.mode == SUBMODULE);
-        let [old, new] = [old, new].map(|side| side.map_or(Some(""), |it| it.text.as_deref()));
+    fn text_diff(&self, file: &str, sides: [Option<&Version>; 2], contexts: &[usize]) -> Option<String> {
+        let is_submodule = sides.iter().flatten().all(|version| version.mode == SUBMODULE);
+        let [old, new] = sides.map(|side| side.map_or(Some(""), |it| it.text.as_deref()));
         let texts = [old?, new?];
         let [old, new] = texts.map(|text| Vec::from_iter(text.split_inclusive('\n')));
-        let secret = texts.map(|text| super::mask::secret_lines(self.mask, self.fleets, file, text));
+        let readers = self.fleets.iter().zip(&self.readers).filter_map(|(fleet, it)| Some((fleet, &it.get(file)?[..])));
+        let secret = texts.map(|text| super::mask::secret_lines(self.mask, readers.clone(), file, text));
         let diff = TextDiff::configure().newline_terminated(true).diff_slices(&old, &new);
         let shows_a_secret = |context: usize| {
             let mut shown = diff.grouped_ops(context).into_iter().flatten();

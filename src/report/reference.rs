@@ -1,12 +1,8 @@
 //! The rule reference, from the files in `rules/`. Each form gives one rule, or with `None` all of them.
 
-use serde_json::json;
-
-use super::Terminal;
-use super::digest::severity_name;
-use super::terminal::{BOLD, DIM, GREEN, PLAIN, Page, RED};
-use super::text::to_json;
-use crate::rules::catalogue::{Edit, RULES, Rule, StatefulKinds, stateful_kinds};
+use super::prelude::*;
+use crate::rules::catalogue::{Edit, RULES, Rule};
+use crate::rules::stateful;
 
 /// Whether its rules judge changes, its title, and how its findings are settled.
 const FAMILIES: [(bool, &str, &str); 2] = [
@@ -46,12 +42,12 @@ fn write_list(page: &mut Page) {
     let width = RULES.iter().map(|rule| rule.id.len()).max().unwrap_or_default();
     for (judges_changes, title, about) in FAMILIES {
         page.paragraph((BOLD, &format!("{title}. ")), (PLAIN, about), 0);
-        page.gap();
+        page.blank_line();
         for rule in family(judges_changes) {
             let lead = format!("  {:width$}  {:7}  ", rule.id, severity(rule));
             page.paragraph((BOLD, &lead), (PLAIN, &rule.page().summary), lead.len());
         }
-        page.gap();
+        page.blank_line();
     }
     page.line(&[(DIM, "`prunelint explain RULE` says more, with examples.")]);
 }
@@ -60,21 +56,18 @@ fn write_rule(page: &mut Page, rule: &Rule) {
     page.paragraph((BOLD, &format!("{}: ", rule.id)), (PLAIN, &rule.page().summary), 2);
     page.line(&[(DIM, &defaults(rule))]);
     for paragraph in rule.page().explanation.split("\n\n") {
-        page.gap();
-        page.paragraph((PLAIN, ""), (PLAIN, paragraph.replace('\n', " ").trim_end()), 0);
+        page.blank_line();
+        page.indented(0, paragraph.replace('\n', " ").trim_end(), 0);
     }
     for (title, about, lines) in examples(rule) {
-        page.gap();
+        page.blank_line();
         page.paragraph((BOLD, &format!("{title}: ")), (PLAIN, about), 2);
-        for line in lines {
-            let style = [('-', RED), ('+', GREEN)].into_iter().find(|(mark, _)| line.starts_with(*mark));
-            page.line(&[(PLAIN, "  "), (style.map_or(DIM, |(_, style)| style), &line)]);
-        }
+        lines.iter().for_each(|line| page.diff_line(line, DIM));
     }
     if rule.id == ABOUT_STATE {
-        page.gap();
+        page.blank_line();
         page.line(&[(BOLD, "Stateful kinds")]);
-        for row in stateful_kinds() {
+        for row in stateful::rows() {
             page.paragraph((PLAIN, &format!("  {}: ", group(&row))), (PLAIN, &kinds(&row)), 4);
         }
     }
@@ -93,23 +86,18 @@ fn whole_page() -> Vec<String> {
         blocks.extend([format!("## {title}"), about.into(), table(["rule", "default", "fires when"], rows)]);
     }
     blocks.extend(RULES.iter().flat_map(section));
-    let rows = stateful_kinds().map(|row| [format!("`{}`", group(&row)), kinds(&row), row.holds.into()]);
+    let rows = stateful::rows().map(|row| [format!("`{}`", group(&row)), kinds(&row), row.holds.into()]);
     blocks.extend(["## Stateful kinds".into(), table(["group", "kinds", "what is lost"], rows)]);
     blocks
 }
 
 fn section(rule: &Rule) -> Vec<String> {
     let page = rule.page();
-    let mut blocks = vec![
-        format!("## {}", rule.id),
-        format!("{}. {}", page.summary, defaults(rule)),
-        page.explanation.trim_end().into(),
-    ];
-    let examples = examples(rule).into_iter();
-    blocks.extend(
-        examples.map(|(title, about, lines)| format!("**{title}:** {about}\n\n```diff\n{}\n```", lines.join("\n"))),
-    );
-    blocks
+    let summary = format!("{}. {}", page.summary, defaults(rule));
+    let example =
+        |(title, about, lines): (_, _, Vec<_>)| format!("**{title}:** {about}\n\n```diff\n{}\n```", lines.join("\n"));
+    let text = [format!("## {}", rule.id), summary, page.explanation.trim_end().into()];
+    text.into_iter().chain(examples(rule).into_iter().map(example)).collect()
 }
 
 fn table(header: [&str; 3], rows: impl Iterator<Item = [String; 3]>) -> String {
@@ -136,7 +124,7 @@ fn family(judges_changes: bool) -> impl Iterator<Item = &'static Rule> {
 }
 
 fn severity(rule: &Rule) -> &'static str {
-    severity_name(rule.defaults().severity)
+    rule.defaults().severity.as_str()
 }
 
 fn defaults(rule: &Rule) -> String {
@@ -144,13 +132,13 @@ fn defaults(rule: &Rule) -> String {
     format!("Default: {}{}.", severity(rule), parameters.collect::<String>())
 }
 
-fn group(row: &StatefulKinds) -> &str {
+fn group(row: &stateful::Row) -> &str {
     if row.group.is_empty() { "core" } else { row.group }
 }
 
-fn kinds(row: &StatefulKinds) -> String {
+fn kinds(row: &stateful::Row) -> String {
     let kinds = row.kinds.replace(' ', ", ").replace('*', "any");
-    row.proviso().into_iter().fold(kinds, |kinds, proviso| format!("{kinds}, {proviso}"))
+    row.condition_text().into_iter().fold(kinds, |kinds, proviso| format!("{kinds}, {proviso}"))
 }
 
 /// Each part of the example: a title, a sentence, and the lines of a diff.
@@ -163,9 +151,8 @@ fn examples(rule: &Rule) -> Vec<(&'static str, &str, Vec<String>)> {
             lines.push("# and then, in a second merge:".into());
         }
         lines.extend(diff(&attempt.edits));
-        lines.extend(
-            attempt.allow.iter().flat_map(|it| ["# in the commit message:".into(), format!("+Prune-Allow: {it}")]),
-        );
+        let trailer = |pattern| ["# in the commit message:".into(), format!("+Prune-Allow: {pattern}")];
+        lines.extend(attempt.allow.iter().flat_map(trailer));
         (title, attempt.about.as_str(), lines)
     });
     given.into_iter().chain(attempts).collect()

@@ -1,25 +1,21 @@
 //! SARIF 2.1.0, within the limits of GitHub's code scanning.
 
-use serde_json::{Value as Json, json};
-
-use super::digest::{Digest, plain_lines, severity_name};
-use super::text::{clipped, distinct, printable, to_json};
-use crate::plan::Side;
-use crate::rules::{Finding, catalogue};
+use super::prelude::*;
+use crate::rules::catalogue;
 
 const SCHEMA: &str = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
 const LONGEST_DESCRIPTION: usize = 1024;
 
-pub fn write(digest: &Digest) -> String {
+pub fn write(masked: &MaskedReport) -> String {
     // Code scanning ignores `suppressions`, and closes an alert only when its result is gone.
-    let open: Vec<_> = digest.findings.iter().zip(digest.fingerprints()).filter(|(it, _)| !it.allowed).collect();
+    let open: Vec<_> = masked.findings.iter().zip(masked.fingerprints()).filter(|(it, _)| !it.allowed).collect();
     let ids = distinct(open.iter().map(|(finding, _)| finding.rule.as_str()));
     // A driver must describe some rule even when nothing is found.
     let ids = if ids.is_empty() { vec![catalogue::RULES[0].id] } else { ids };
     let results = open.iter().map(|(finding, fingerprint)| {
         result(finding, ids.iter().position(|id| finding.rule == *id).unwrap_or_default(), fingerprint)
     });
-    let remarks = digest.remarks();
+    let remarks = masked.remarks();
     let notifications: Vec<_> =
         remarks.iter().map(|it| json!({"level": "note", "message": {"text": plain(it)}})).collect();
     to_json(&json!({
@@ -58,7 +54,7 @@ fn result(finding: &Finding, rule_index: usize, fingerprint: &str) -> Json {
     json!({
         "ruleId": finding.rule,
         "ruleIndex": rule_index,
-        "level": if finding.is_quiet { "note" } else { severity_name(finding.severity) },
+        "level": if finding.is_quiet { "note" } else { finding.severity.as_str() },
         "message": {"text": message.join("\n")},
         "locations": [{"physicalLocation": {
             "artifactLocation": {"uri": uri(span.file.as_str()), "uriBaseId": "%SRCROOT%"},

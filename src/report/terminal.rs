@@ -1,12 +1,10 @@
 //! Colour and width, and a page of text that respects them.
 
-use std::fmt::Write;
 use std::io::{IsTerminal, stdout};
 
 use anstyle::{AnsiColor, Style};
 
-use super::printable;
-use crate::plan::Fate;
+use super::prelude::*;
 
 pub const PLAIN: Style = Style::new();
 pub const BOLD: Style = PLAIN.bold();
@@ -79,15 +77,24 @@ impl Page {
             .word_splitter(textwrap::WordSplitter::NoHyphenation)
             .wrap_algorithm(textwrap::WrapAlgorithm::FirstFit);
         for (index, line) in textwrap::wrap(&glued(&printable(body.1)), options).iter().enumerate() {
-            self.line(&[
-                if index == 0 { lead } else { (PLAIN, &later) },
-                (body.0, &line.trim_start().replace(GLUE, " ")),
-            ]);
+            let lead = if index == 0 { lead } else { (PLAIN, &*later) };
+            self.line(&[lead, (body.0, &line.trim_start().replace(GLUE, " "))]);
         }
     }
 
+    /// A plain paragraph, with an indent for its first line and one for the others.
+    pub fn indented(&mut self, first: usize, text: &str, later: usize) {
+        self.paragraph((PLAIN, &" ".repeat(first)), (PLAIN, text), later);
+    }
+
+    /// An indented line of a diff, which has the style `context` unless it is added or removed.
+    pub fn diff_line(&mut self, line: &str, context: Style) {
+        let style = [('-', RED), ('+', GREEN)].into_iter().find(|(mark, _)| line.starts_with(*mark));
+        self.line(&[(PLAIN, "  "), (style.map_or(context, |(_, style)| style), line)]);
+    }
+
     /// An empty line, unless there is one already.
-    pub fn gap(&mut self) {
+    pub fn blank_line(&mut self) {
         if !self.text.is_empty() && !self.text.ends_with("\n\n") {
             self.text.push('\n');
         }

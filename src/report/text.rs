@@ -1,18 +1,15 @@
 //! Words, and repository text made safe to print.
 
 use std::borrow::Cow;
-use std::fmt::Write;
 
+use super::prelude::*;
 use crate::manifest::LOG_COMMANDS;
 
 /// Repository text made safe for one line of a terminal or a CI log.
 pub fn printable(text: &str) -> Cow<'_, str> {
     let is_command = text.trim_start().starts_with("::");
-    let mut safe = escaped(text, is_unprintable, |character, out| out.extend(character.escape_default()));
-    if is_command {
-        safe = safe.replacen("::", "\\::", 1).into();
-    }
-    safe
+    let safe = escaped(text, is_unprintable, |character, out| out.extend(character.escape_default()));
+    if is_command { safe.replacen("::", "\\::", 1).into() } else { safe }
 }
 
 /// Indented JSON that is also safe in a terminal or a CI log. It reads back as the same data.
@@ -67,11 +64,6 @@ pub fn count(number: usize, noun: &str) -> String {
     }
 }
 
-pub fn capitalised(text: &str) -> String {
-    let mut characters = text.chars();
-    characters.next().into_iter().flat_map(char::to_uppercase).chain(characters).collect()
-}
-
 /// `text` with a full stop, unless it is ended already.
 pub fn sentence(text: &str) -> String {
     format!("{text}{}", if text.ends_with(['.', '?']) { "" } else { "." })
@@ -82,10 +74,13 @@ pub fn shortened<T>(items: &[T], limit: usize) -> (&[T], usize) {
     if items.len() <= limit + 1 { (items, 0) } else { (&items[..limit], items.len() - limit) }
 }
 
-/// The items in order, each once.
-pub fn distinct<T: Copy + Eq + std::hash::Hash>(items: impl IntoIterator<Item = T>) -> Vec<T> {
-    let mut seen = foldhash::HashSet::default();
-    items.into_iter().filter(|item| seen.insert(*item)).collect()
+/// The first texts, as many as fit in `bytes` together.
+pub fn fitting(texts: impl Iterator<Item = String>, bytes: usize) -> Vec<String> {
+    let fit = |left: &mut usize, text: String| {
+        *left = left.checked_sub(text.len())?;
+        Some(text)
+    };
+    texts.scan(bytes, fit).collect()
 }
 
 #[cfg(test)]

@@ -1,18 +1,10 @@
 //! Clusters, their owners, and how many objects each applies.
 
-use std::collections::BTreeMap;
-
-use foldhash::HashMap;
-use serde_json::json;
-
-use super::flowchart::{Chart, Class};
-use super::gaps::{GapLines, Unbuilt, Unread, outcome_name};
-use super::json::VERSION;
-use super::terminal::{BOLD, DIM, PLAIN, Page, RED};
-use super::text::{count, to_json};
-use super::{Mask, Terminal, coverage};
-use crate::render::{ClusterName, Evidence, Fleet, Outcome, Owner, OwnerKey};
-use crate::snapshot::path;
+use super::coverage;
+use super::flowchart::{Class, Flowchart};
+use super::prelude::*;
+use super::unrendered::{Unbuilt, UnrenderedLines, UnseenInput, outcome_name};
+use crate::render::{Evidence, OwnerKey};
 
 #[derive(Default)]
 struct Cluster<'a> {
@@ -27,28 +19,31 @@ impl Cluster<'_> {
     }
 }
 
-pub struct Forest<'a> {
+pub struct OwnerTree<'a> {
     fleet: &'a Fleet,
     clusters: BTreeMap<&'a ClusterName, Cluster<'a>>,
     children: HashMap<&'a OwnerKey, Vec<&'a Owner>>,
+    /// Why each root is one.
+    evidence: HashMap<(&'a ClusterName, OwnerKey), Evidence>,
     mask: Mask,
 }
 
-impl<'a> Forest<'a> {
+impl<'a> OwnerTree<'a> {
     /// Of `owners`, which are some or all of the fleet's.
     pub fn new(fleet: &'a Fleet, owners: &[&'a Owner]) -> Self {
         let destinations: HashMap<_, _> = owners.iter().map(|owner| (&owner.key, &owner.cluster)).collect();
-        let mut forest =
-            Self { fleet, clusters: BTreeMap::new(), children: HashMap::default(), mask: Mask::new([fleet]) };
+        let evidence = fleet.roots.iter().rev().map(|root| ((&root.cluster, root.key()), root.evidence)).collect();
+        let mut tree =
+            Self { fleet, clusters: BTreeMap::new(), children: HashMap::default(), evidence, mask: Mask::new([fleet]) };
         for &owner in owners {
-            let cluster = forest.clusters.entry(&owner.cluster).or_default();
+            let cluster = tree.clusters.entry(&owner.cluster).or_default();
             cluster.owners.push(owner);
             match owner.parent.as_ref().filter(|parent| destinations.get(parent) == Some(&&owner.cluster)) {
-                Some(parent) => forest.children.entry(parent).or_default().push(owner),
+                Some(parent) => tree.children.entry(parent).or_default().push(owner),
                 None => cluster.tops.push(owner),
             }
         }
-        forest
+        tree
     }
 
     fn children_of(&self, owner: &Owner) -> &[&'a Owner] {
@@ -57,34 +52,32 @@ impl<'a> Forest<'a> {
 
     pub fn human(&self, terminal: Terminal) -> String {
         let mut page = Page::new(terminal);
-        let gaps = GapLines::new(self.clusters.values().flat_map(|cluster| cluster.owners.iter().copied()), &self.mask);
+        let unrendered =
+            UnrenderedLines::new(self.clusters.values().flat_map(|cluster| cluster.owners.iter().copied()), &self.mask);
         for (name, cluster) in &self.clusters {
-            page.gap();
+            page.blank_line();
             let size = format!("  {}, {}", count(cluster.owners.len(), "owner"), count(cluster.objects(), "object"));
             page.line(&[(BOLD, &self.mask.cluster(name)), (DIM, &size)]);
-            self.branches(&cluster.tops, "", &gaps, &mut page);
+            self.branches(&cluster.tops, "", &unrendered, &mut page);
         }
-        let sums = gaps.sums();
-        if !sums.is_empty() {
-            page.gap();
-        }
-        sums.iter().for_each(|sum| page.line(&[(DIM, sum)]));
+        unrendered.sums().take(1).for_each(|_| page.blank_line());
+        unrendered.sums().for_each(|sum| page.line(&[(DIM, &sum)]));
         page.text
     }
 
-    fn branches(&self, owners: &[&Owner], indent: &str, gaps: &GapLines, page: &mut Page) {
+    fn branches(&self, owners: &[&Owner], indent: &str, unrendered: &UnrenderedLines, page: &mut Page) {
         for (index, owner) in owners.iter().enumerate() {
             let (fork, stem) =
                 if index + 1 == owners.len() { ("└── ", "    ") } else { ("├── ", "│   ") };
             let name = self.mask.id(&owner.key.id).to_string();
-            let remarks = [self.remarks(owner), gaps.mentions(owner)].concat().join(", ");
+            let (lines, mentions) = unrendered.of(owner);
+            let remarks = [self.remarks(owner), mentions].concat().join(", ");
             page.line(&[(DIM, indent), (DIM, fork), (PLAIN, &name), (PLAIN, "  "), (DIM, &remarks)]);
             let (indent, children) = (format!("{indent}{stem}"), self.children_of(owner));
             let rail = if children.is_empty() { "  " } else { "│ " };
-            for line in gaps.own(owner) {
-                page.line(&[(DIM, &indent), (DIM, rail), (if is_broken(owner) { RED } else { DIM }, &line)]);
-            }
-            self.branches(children, &indent, gaps, page);
+            let style = if owner.rendering.outcome.is_broken() { RED } else { DIM };
+            lines.iter().for_each(|line| page.line(&[(DIM, &indent), (DIM, rail), (style, line)]));
+            self.branches(children, &indent, unrendered, page);
         }
     }
 
@@ -104,8 +97,7 @@ impl<'a> Forest<'a> {
     }
 
     fn evidence(&self, owner: &Owner) -> Option<Evidence> {
-        let mut roots = self.fleet.roots.iter().filter(|_| owner.parent.is_none());
-        roots.find(|root| root.cluster == owner.root && root.key() == owner.key).map(|root| root.evidence)
+        self.evidence.get(&(&owner.root, owner.key.clone())).copied().filter(|_| owner.parent.is_none())
     }
 
     fn directory(&self, owner: &Owner) -> Option<String> {
@@ -125,7 +117,7 @@ impl<'a> Forest<'a> {
                 "implicit": owner.is_implicit(),
                 "reason": self.evidence(owner).map(coverage::evidence_name),
                 "fault": Unbuilt::of(owner, &self.mask),
-                "unseen": Unread::of(owner, &self.mask).collect::<Vec<_>>(),
+                "unseen": UnseenInput::of(owner, &self.mask).collect::<Vec<_>>(),
             })
         };
         let cluster = |(name, cluster): (&&ClusterName, &Cluster)| {
@@ -137,7 +129,7 @@ impl<'a> Forest<'a> {
     }
 
     pub fn mermaid(&self) -> String {
-        let mut chart = Chart::default();
+        let mut chart = Flowchart::default();
         for (name, cluster) in &self.clusters {
             let node = chart.node(&[&self.mask.cluster(name), &count(cluster.objects(), "object")], Class::Cause);
             self.draw(&cluster.tops, node, &mut chart);
@@ -145,16 +137,12 @@ impl<'a> Forest<'a> {
         chart.lines().join("\n") + "\n"
     }
 
-    fn draw(&self, owners: &[&Owner], parent: usize, chart: &mut Chart) {
+    fn draw(&self, owners: &[&Owner], parent: usize, chart: &mut Flowchart) {
         for owner in owners {
-            let class = if is_broken(owner) { Class::Alarm } else { Class::Plain };
+            let class = if owner.rendering.outcome.is_broken() { Class::Alarm } else { Class::Plain };
             let node = chart.object(&self.mask.id(&owner.key.id), &[&self.remarks(owner).join(", ")], class);
             chart.edge(parent, node, "");
             self.draw(self.children_of(owner), node, chart);
         }
     }
-}
-
-fn is_broken(owner: &Owner) -> bool {
-    matches!(owner.rendering.outcome, Outcome::MissingPath | Outcome::Failed(_))
 }

@@ -1,27 +1,23 @@
 //! Every built-in rule: its code, and its file in `rules/`, which is parsed only when asked for.
 
-use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
-use super::Severity;
-pub use super::stateful::{Row as StatefulKinds, rows as stateful_kinds};
-
-use super::change::{self, Review};
-use super::state::{self, Problem, Survey};
-use super::wording::Draft;
-use crate::basics::nearest;
-use crate::manifest::{self, Span};
-use crate::render::Owner;
+use super::change;
+use super::prelude::*;
+use super::state;
 
 macro_rules! rules {
+    // A state rule returns an `Option`, a `Vec` or an iterator, whichever reads best.
+    (@State $check:path) => { |cx, owner| Vec::from_iter($check(cx, owner)) };
+    (@$kind:ident $check:path) => { $check };
     ($($id:literal => $kind:ident($check:path),)*) => {
         /// In the order in which findings of equal severity are reported.
         pub static RULES: [Rule; [$($id),*].len()] = [$(Rule {
             id: $id,
-            check: Check::$kind($check),
+            check: Check::$kind(rules!(@$kind $check)),
             source: include_str!(concat!("../../rules/", $id, ".yaml")),
             defaults: OnceLock::new(),
             page: OnceLock::new(),
@@ -78,16 +74,16 @@ pub struct Rule {
     page: OnceLock<Page>,
 }
 
-pub(super) type StateCheck = for<'a> fn(&'a Survey<'a>, &'a Owner) -> Vec<Problem<'a>>;
+pub(super) type StateCheck = for<'a> fn(&'a FleetContext<'a>, &'a Owner) -> Vec<Problem<'a>>;
 
 #[derive(Clone, Copy)]
 pub(super) enum Check {
     /// Judges a plan.
-    Change(fn(&Review) -> Vec<Draft>),
+    Change(fn(&ChangeContext) -> Vec<Violation>),
     /// Judges one owner, and what it applies, at one revision.
     State(StateCheck),
     /// Judges the text of files.
-    Text(fn(&Review) -> Vec<Draft>),
+    Text(fn(&ChangeContext) -> Vec<Violation>),
 }
 
 /// The keys before `summary`: all that a check needs.
@@ -158,7 +154,7 @@ impl Rule {
         self.page.get_or_init(|| self.read(self.halves().1))
     }
 
-    /// Its findings are acknowledged, where those of the other rules are silenced with a comment.
+    /// Whether it is a change rule, whose findings take a `Prune-Allow` line and not an ignore comment.
     pub fn judges_changes(&self) -> bool {
         matches!(self.check, Check::Change(_))
     }

@@ -1,19 +1,13 @@
 //! A repository's own rules, in CEL.
 
-use std::sync::Arc;
-
 use cel::common::ast::{EntryExpr, Expr, operators};
 use cel::{Context, Deadline, Env, ExecutionError, IdedExpr, RuntimeOptions, Value};
 use ecow::EcoString;
 use serde_json::json;
 
-use super::Severity;
-use super::change::{Review, manifest_place};
-use super::wording::{Draft, Wording};
-use crate::basics::{did_you_mean, grouped};
-use crate::limits;
-use crate::manifest::Node;
-use crate::plan::{Change, Place};
+use super::change::manifest_place;
+use super::prelude::*;
+use crate::basics::did_you_mean;
 
 const VARIABLES: [&str; 3] = ["change", "object", "owner"];
 const CHANGE_FIELDS: [&str; 8] = ["cluster", "object", "group", "fate", "race", "owner", "stateful", "expected"];
@@ -48,23 +42,18 @@ impl CustomRule {
         }
         let mut parts = Vec::new();
         collect(&condition, &mut parts);
-        parts.into_iter().try_for_each(vet)?;
-        Ok(Self {
-            id: id.into(),
-            severity,
-            message: message.trim().trim_end_matches('.').into(),
-            condition,
-            env: Arc::new(env),
-        })
+        parts.into_iter().try_for_each(validate)?;
+        let message = message.trim().trim_end_matches('.').into();
+        Ok(Self { id: id.into(), severity, message, condition, env: Arc::new(env) })
     }
 
-    pub fn check(&self, review: &Review) -> Vec<Draft> {
+    pub fn check(&self, cx: &ChangeContext) -> Vec<Violation> {
         let references = self.condition.references();
         let reads = ["object", "owner"].map(|name| references.has_variable(name));
         let (mut matched, mut failed, mut failure) = (Vec::new(), Vec::new(), None);
-        for change in review.changes() {
+        for change in cx.changes() {
             // A condition that failed once may be as slow to fail again, so it is not tried further.
-            match failure.map_or_else(|| self.holds_for(change, review, reads), Err) {
+            match failure.map_or_else(|| self.holds_for(change, cx, reads), Err) {
                 Ok(true) => matched.push(change),
                 Ok(false) => {}
                 Err(reason) => {
@@ -73,35 +62,34 @@ impl CustomRule {
                 }
             }
         }
-        let draft = |changes: &[&Change], message: String| {
+        let report = |changes: &[&Change], message: String| {
             let wording = Wording::new(message, format!("`{}` applies to this change", self.id));
-            Draft::new(place(changes[0]), review.subjects(changes), |_| wording)
+            Violation::new(place(changes[0]), cx.subjects(changes), |_| wording)
         };
         let groups = grouped(matched, |change| place(change));
-        let found = groups.iter().map(|changes| draft(changes, self.message.clone()));
+        let found = groups.iter().map(|changes| report(changes, self.message.clone()));
         let unjudged = failure
-            .map(|reason| draft(&failed, format!("The condition of `{}` cannot be evaluated: {reason}", self.id)));
+            .map(|reason| report(&failed, format!("The condition of `{}` cannot be evaluated: {reason}", self.id)));
         found.chain(unjudged).collect()
     }
 
     /// CEL's errors quote values, which may be a Secret's, so only their nature is passed on.
-    fn holds_for(&self, change: &Change, review: &Review, reads: [bool; 2]) -> Result<bool, &'static str> {
-        let holding = change.owned();
+    fn holds_for(&self, change: &Change, cx: &ChangeContext, reads: [bool; 2]) -> Result<bool, &'static str> {
+        let owned = change.owned();
         let facts = json!({
             "cluster": change.cluster, "object": change.id.to_string(), "group": change.id.group,
-            "fate": change.fate.as_str(), "race": change.race, "owner": holding.owner.key.id.to_string(),
-            "stateful": review.holds(change).is_some(), "expected": change.is_expected,
+            "fate": change.fate.as_str(), "race": change.race, "owner": owned.owner.key.id.to_string(),
+            "stateful": cx.holds(change).is_some(), "expected": change.is_expected,
         });
         let deadline = Deadline::after(limits::CEL_TIME);
         let mut context = Context::with_env(self.env.clone());
         context.set_interrupt(&deadline);
-        let manifests = [("object", &holding.applied.object), ("owner", &holding.owner.manifest)];
-        let mut manifests = manifests.into_iter().zip(reads).filter(|(_, is_read)| *is_read);
-        (context.add_variable("change", facts))
-            .and_then(|()| {
-                manifests.try_for_each(|((name, object), _)| context.add_variable(name, Signed(&object.node)))
-            })
-            .map_err(|_| "the object holds a value that CEL cannot represent")?;
+        let manifests = [("object", &owned.applied.object), ("owner", &owned.owner.manifest)];
+        let unrepresentable = |_| "the object holds a value that CEL cannot represent";
+        context.add_variable("change", facts).map_err(unrepresentable)?;
+        for ((name, object), _) in manifests.into_iter().zip(reads).filter(|(_, is_read)| *is_read) {
+            context.add_variable(name, Signed(&object.node)).map_err(unrepresentable)?;
+        }
         match context.resolve(&self.condition) {
             Ok(Value::Bool(holds)) => Ok(holds),
             Ok(_) => Err("it gives neither true nor false"),
@@ -154,16 +142,12 @@ fn collect<'a>(expression: &'a IdedExpr, parts: &mut Vec<&'a Expr>) {
 }
 
 /// Refuses what would never match, and what could grow without bound.
-fn vet(part: &Expr) -> Result<(), String> {
+fn validate(part: &Expr) -> Result<(), String> {
     match part {
-        Expr::Select(select) if select.operand.expr == Expr::Ident("change".into()) => {
-            let field = select.field.as_str();
-            if CHANGE_FIELDS.contains(&field) {
-                return Ok(());
-            }
-            let hint = did_you_mean(field, CHANGE_FIELDS);
-            Err(format!("`change` has no field `{field}`{}", hint))
-        }
+        Expr::Select(select) if select.operand.expr == Expr::Ident("change".into()) => match select.field.as_str() {
+            field if CHANGE_FIELDS.contains(&field) => Ok(()),
+            field => Err(format!("`change` has no field `{field}`{}", did_you_mean(field, CHANGE_FIELDS))),
+        },
         // Loops over what other loops or `+` have built could double a value at every level.
         Expr::Comprehension(comprehension) => {
             let mut range = Vec::new();
@@ -173,11 +157,8 @@ fn vet(part: &Expr) -> Result<(), String> {
                 Expr::List(list) => list.elements.iter().any(|item| !matches!(item.expr, Expr::Literal(_))),
                 other => matches!(other, Expr::Comprehension(_) | Expr::Map(_)),
             };
-            if range.iter().any(builds) {
-                Err("a loop may only run over a field or a list of constants".into())
-            } else {
-                Ok(())
-            }
+            let complaint = "a loop may only run over a field or a list of constants";
+            if range.iter().any(builds) { Err(complaint.into()) } else { Ok(()) }
         }
         _ => Ok(()),
     }

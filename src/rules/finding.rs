@@ -3,10 +3,7 @@
 use ecow::EcoString;
 use serde::Deserialize;
 
-use crate::manifest::ObjectId;
-use crate::plan::{Fate, Place, Step};
-use crate::remedy::Remedy;
-use crate::render::ClusterName;
+use super::prelude::*;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
@@ -14,6 +11,12 @@ use crate::render::ClusterName;
 pub enum Severity {
     Warning,
     Error,
+}
+
+impl Severity {
+    pub fn as_str(self) -> &'static str {
+        if self == Self::Error { "error" } else { "warning" }
+    }
 }
 
 /// All text is plain, may quote the repository, and marks code with backticks.
@@ -80,7 +83,8 @@ pub struct Subject {
     pub race: bool,
     /// For a stateful object, what is lost with it.
     pub holds: Option<EcoString>,
-    pub steps: Vec<Step>,
+    /// Each owner, Namespace or CRD on the way from the cause to it, with a verb for what that does to the next.
+    pub steps: Vec<(ObjectId, &'static str)>,
     pub allowed: bool,
 }
 
@@ -124,7 +128,7 @@ impl Verdict {
         self.findings.iter().filter(|finding| !finding.allowed).filter(is_unsettled)
     }
 
-    /// Those of them that no edit settles. A routine one shares its data with a graver one, which speaks for it.
+    /// The unsettled findings that no edit mends. A routine one is left out, since a more severe one reports the same data.
     pub fn obstacles(&self) -> impl Iterator<Item = &Finding> {
         let has_no_edits = |it: &Finding| !it.fix.has_edits() || !it.fix.by_hand.is_empty();
         let is_hopeless = move |it: &&Finding| has_no_edits(it) && (!it.is_routine() || it.rule == "unsafe-move");

@@ -1,14 +1,12 @@
 //! Runs the rules, and applies the policy to what they find.
 
-use super::acknowledge::{self, Acknowledged};
+use super::Verdict;
+use super::acknowledge;
 use super::catalogue::{Check, RULES};
-use super::change::Review;
-use super::state::Inspection;
-use super::wording::{Draft, Who, Wording};
-use super::{Finding, Policy, Severity, Verdict};
-use crate::plan::{OwnerChange, Plan};
-use crate::remedy::levers::depends_on_a_template;
-use crate::render::{Fleet, Owner};
+use super::state::StateRunner;
+
+use super::prelude::*;
+use crate::remedy::Edit;
 
 pub struct Gate<'a> {
     pub policy: &'a Policy,
@@ -22,20 +20,26 @@ pub struct Gate<'a> {
 
 impl Gate<'_> {
     pub fn check(&self, plan: &Plan) -> Verdict {
-        self.judge(&Review::new(self, Some(plan), &plan.head, &plan.owners))
+        self.judge(&ChangeContext::new(self, Some(plan), &plan.head, &plan.owners))
     }
 
     pub fn audit(&self, fleet: &Fleet) -> Verdict {
         // With nothing to compare with, each owner that gives no objects is reported as a new one would be.
-        let barren = fleet.owners().iter().filter(|owner| owner.rendering.objects.is_empty());
-        let barren = barren.filter(|owner| self.audits_other_sources || owner.reads_this_repository());
+        let empty = fleet.owners().iter().filter(|owner| owner.rendering.objects.is_empty());
+        let empty = empty.filter(|owner| self.audits_other_sources || owner.reads_this_repository());
         let owners: Vec<_> =
-            barren.map(|owner| OwnerChange { before: None, after: owner.clone(), cause: None }).collect();
-        self.judge(&Review::new(self, None, fleet, &owners))
+            empty.map(|owner| OwnerChange { before: None, after: owner.clone(), cause: None }).collect();
+        self.judge(&ChangeContext::new(self, None, fleet, &owners))
     }
 
-    pub(super) fn acknowledged(&self) -> Acknowledged<'_> {
-        Acknowledged { policy: self.policy, patterns: self.patterns }
+    /// The change's own patterns, and the config's `allow`.
+    pub(super) fn all_patterns(&self) -> impl Iterator<Item = &str> {
+        self.patterns.iter().map(|pattern| pattern.trim()).chain(self.policy.allowances())
+    }
+
+    /// It is not acknowledged yet, and could be.
+    pub(super) fn is_open(&self, subject: &Subject) -> bool {
+        !subject.allowed && !self.policy.forbids(&subject.cluster, &subject.id)
     }
 
     /// An owner belongs both to the cluster that it lives in and to the one that it applies to.
@@ -43,34 +47,35 @@ impl Gate<'_> {
         (self.includes_cluster)(&owner.key.home) || (self.includes_cluster)(&owner.cluster)
     }
 
-    fn judge(&self, review: &Review) -> Verdict {
-        let inspection = Inspection::new(self, review.plan, review.head);
+    fn judge(&self, cx: &ChangeContext) -> Verdict {
+        let runner = StateRunner::new(self, cx.plan, cx.head);
         let (mut of_changes, mut of_state, mut older) = (Vec::new(), Vec::new(), 0);
         for rule in RULES.iter().filter(|rule| !self.policy.is_off(rule.id)) {
-            let drafts = match rule.check {
-                Check::Change(check) | Check::Text(check) => check(review),
-                Check::State(check) => inspection.run(rule.id, check, &mut older),
+            let violations = match rule.check {
+                Check::Change(check) | Check::Text(check) => check(cx),
+                Check::State(check) => runner.run(rule.id, check, &mut older),
             };
             let findings = if rule.judges_changes() { &mut of_changes } else { &mut of_state };
-            findings.extend(drafts.into_iter().map(|draft| {
-                let severity = self.policy.severity(rule.id).or(draft.severity);
-                let mut finding = self.finding(rule.id, severity.unwrap_or_else(|| rule.defaults().severity), draft);
+            findings.extend(violations.into_iter().map(|violation| {
+                let severity = self.policy.severity(rule.id).or(violation.severity);
+                let mut finding =
+                    self.finding(rule.id, severity.unwrap_or_else(|| rule.defaults().severity), violation);
                 if matches!(rule.check, Check::State(_)) && finding.severity >= self.fail_on {
-                    let step =
-                        format!("If it is intended, put the comment `# prunelint: ignore {}` on this line", rule.id);
-                    finding.remedy.push(step);
+                    let comment = format!("# prunelint: ignore {}", rule.id);
+                    finding.remedy.push(format!("If it is intended, put the comment `{comment}` on this line"));
                 }
                 finding
             }));
         }
         for rule in self.policy.custom_rules() {
-            of_changes.extend(rule.check(review).into_iter().map(|draft| self.finding(&rule.id, rule.severity, draft)));
+            of_changes
+                .extend(rule.check(cx).into_iter().map(|violation| self.finding(&rule.id, rule.severity, violation)));
         }
         of_changes.iter_mut().for_each(|finding| self.mention_what_is_forbidden(finding));
-        acknowledge::suggest(&mut of_changes, self, review.has_several_clusters(), review.head);
-        let notes = self.acknowledged().notes(&of_changes, review.plan.map_or(&[], |plan| &plan.changes));
+        acknowledge::suggest(&mut of_changes, self, cx.has_several_clusters(), cx.head);
+        let notes = acknowledge::notes(self, &of_changes, cx.plan.map_or(&[], |plan| &plan.changes));
 
-        let reports_all = self.audits_other_sources || review.plan.is_some();
+        let reports_all = self.audits_other_sources || cx.plan.is_some();
         of_state.retain(|finding| reports_all || !finding.place.span.file.is_in_another_source());
         let mut findings = of_changes;
         findings.append(&mut of_state);
@@ -78,14 +83,15 @@ impl Gate<'_> {
         let fails = findings.iter().any(|finding| !finding.allowed && finding.severity >= self.fail_on);
         let mut verdict =
             Verdict { findings, older, notes, fails, fails_on_warnings: self.fail_on == Severity::Warning };
-        if let Some(plan) = review.plan {
+        if let Some(plan) = cx.plan {
             mention_migrate(&mut verdict, plan);
         }
         verdict
     }
 
-    fn finding(&self, rule: &str, severity: Severity, draft: Draft) -> Finding {
-        let Draft { place, subjects, wording: Wording { message, label, chain, remedy }, fix, is_quiet, .. } = draft;
+    fn finding(&self, rule: &str, severity: Severity, violation: Violation) -> Finding {
+        let Violation { place, subjects, wording: Wording { message, label, chain, remedy }, fix, is_quiet, .. } =
+            violation;
         Finding {
             rule: rule.into(),
             severity,
@@ -104,10 +110,10 @@ impl Gate<'_> {
 
     fn mention_what_is_forbidden(&self, finding: &mut Finding) {
         let forbidden = finding.subjects.iter().filter(|subject| self.policy.forbids(&subject.cluster, &subject.id));
-        let who = Who::of(forbidden.map(|subject| &subject.id));
-        if who.first.is_some() {
+        let names = Names::of(forbidden.map(|subject| &subject.id));
+        if names.first.is_some() {
             let step =
-                format!("No acknowledgement covers {who}: change `never` in the config first, in a merge of its own");
+                format!("No acknowledgement covers {names}: change `never` in the config first, in a merge of its own");
             finding.remedy.push(step);
         }
     }
@@ -121,14 +127,13 @@ fn mention_migrate(verdict: &mut Verdict, plan: &Plan) {
     for index in 0..verdict.findings.len() {
         let finding = &verdict.findings[index];
         if verdict.is_failed_by(finding) && finding.judges_the_change() && finding.fix.has_edits() {
-            let sides = [(&finding.fix.first, &plan.base), (&finding.fix.along, &plan.head)];
-            let is_in_doubt =
-                sides.iter().any(|(edits, fleet)| edits.iter().any(|it| depends_on_a_template(it, fleet)));
-            let mention = if is_in_doubt {
-                "`prunelint migrate` tries to write that into the template or its values, and else gives the steps"
-            } else {
-                "`prunelint migrate` writes the merges that make this change safe"
-            };
+            let needs_a_trial = |edits: &[Edit], fleet| edits.iter().any(|edit| crate::fix::needs_a_trial(edit, fleet));
+            let mention =
+                if needs_a_trial(&finding.fix.first, &plan.base) || needs_a_trial(&finding.fix.along, &plan.head) {
+                    "`prunelint migrate` tries to write that into the template or its values, and else gives the steps"
+                } else {
+                    "`prunelint migrate` writes the merges that make this change safe"
+                };
             verdict.findings[index].remedy.push(mention.into());
         }
     }

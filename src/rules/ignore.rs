@@ -3,10 +3,8 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use foldhash::HashMap;
-
-use super::catalogue;
-use crate::manifest::{self, FilePath, Span};
+use super::prelude::*;
+use crate::manifest::FilePath;
 use crate::snapshot::Files;
 
 const MARKER: &str = "prunelint:";
@@ -16,7 +14,7 @@ pub struct Comment {
     pub line: u32,
     /// Empty if the comment names none.
     pub rule: String,
-    /// Nothing else is on its line, so it speaks for the next.
+    /// Nothing else is on its line, so it applies to the next line.
     stands_alone: bool,
 }
 
@@ -31,11 +29,8 @@ pub struct Comments {
 impl Comments {
     pub fn read(files: &dyn Files, file: FilePath) -> Self {
         let bytes = files.read(file.as_str()).unwrap_or_default();
-        manifest::decode(&bytes, file)
-            .ok()
-            .filter(|text| text.contains(MARKER))
-            .map(|text| Self::of(&text))
-            .unwrap_or_default()
+        let text = manifest::decode(&bytes, file).unwrap_or_default();
+        if text.contains(MARKER) { Self::of(&text) } else { Self::default() }
     }
 
     fn of(text: &str) -> Self {
@@ -45,11 +40,8 @@ impl Comments {
                 comments.separators.push(line);
             }
             let stands_alone = text.trim_start().starts_with('#');
-            comments.all.extend(rules_in(text).into_iter().map(|rule| Comment {
-                line,
-                rule: rule.into(),
-                stands_alone,
-            }));
+            let comment = |rule: &str| Comment { line, rule: rule.into(), stands_alone };
+            comments.all.extend(rules_in(text).into_iter().map(comment));
         }
         comments
     }
@@ -62,14 +54,9 @@ impl Comments {
     }
 
     fn between(&self, (first, last): (u32, u32)) -> impl Iterator<Item = &Comment> {
-        self.all[self.all.partition_point(|comment| comment.line < first)..]
-            .iter()
-            .take_while(move |it| it.line <= last)
+        let start = self.all.partition_point(|comment| comment.line < first);
+        self.all[start..].iter().take_while(move |comment| comment.line <= last)
     }
-}
-
-fn is_at_word_end(rest: &str) -> bool {
-    rest.is_empty() || rest.starts_with(char::is_whitespace)
 }
 
 /// The rules after `ignore`. The list ends at the first word that follows no comma and is no rule: a reason.
@@ -77,9 +64,9 @@ fn rules_in(line: &str) -> Vec<&str> {
     let Some((before, after)) = line.split_once(MARKER) else { return Vec::new() };
     let is_comment =
         before.trim_end().strip_suffix('#').is_some_and(|code| code.is_empty() || code.ends_with([' ', '\t', '#']));
-    let Some(list) = after.trim_start().strip_prefix("ignore").filter(|rest| is_comment && is_at_word_end(rest)) else {
-        return Vec::new();
-    };
+    let is_whole_word = |rest: &&str| rest.is_empty() || rest.starts_with(char::is_whitespace);
+    let list = after.trim_start().strip_prefix("ignore").filter(is_whole_word);
+    let Some(list) = list.filter(|_| is_comment) else { return Vec::new() };
     let (mut rules, mut expects_rule) = (Vec::new(), true);
     for word in list.split_whitespace().flat_map(|word| word.split_inclusive(',')) {
         let rule = word.trim_end_matches([',', ':', ';', '.']);

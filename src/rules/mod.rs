@@ -1,7 +1,7 @@
 //! Judges a plan, or one fleet, under the repository's policy.
 
 mod acknowledge;
-pub mod barrier;
+
 pub mod catalogue;
 mod change;
 mod config;
@@ -10,8 +10,9 @@ mod finding;
 mod gate;
 mod ignore;
 mod pattern;
+mod prelude;
 mod state;
-mod stateful;
+pub mod stateful;
 mod trailers;
 mod wording;
 

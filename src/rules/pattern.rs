@@ -1,6 +1,6 @@
 //! Patterns over objects.
 
-use crate::manifest::ObjectId;
+use super::prelude::*;
 
 /// Whether `text` matches `pattern`, in which `*` stands for any run of characters.
 fn matches_glob(pattern: &str, text: &str) -> bool {
@@ -10,14 +10,14 @@ fn matches_glob(pattern: &str, text: &str) -> bool {
     between.and_then(|text| middle.split('*').try_fold(text, |text, part| Some(text.split_once(part)?.1))).is_some()
 }
 
-/// An object, as patterns see it.
-pub struct Target<'a> {
+/// An object and its cluster, to match `Prune-Allow` patterns against.
+pub struct MatchTarget<'a> {
     cluster: &'a str,
     kind: &'a str,
     name: String,
 }
 
-impl<'a> Target<'a> {
+impl<'a> MatchTarget<'a> {
     pub fn new(cluster: &'a str, id: &'a ObjectId) -> Self {
         Self { cluster, kind: &id.kind, name: id.to_string() }
     }
@@ -69,7 +69,7 @@ mod tests {
     #[test]
     fn clusters_and_names_may_hold_colons() {
         let id = ObjectId::new("", "ClusterRole", "", "system:view");
-        let target = Target::new("https://edge:6443", &id);
+        let target = MatchTarget::new("https://edge:6443", &id);
         for pattern in ["ClusterRole/system:view", "https://edge:6443:ClusterRole/system:view", "*:ClusterRole/*"] {
             assert!(target.is_named_by(pattern), "{pattern}");
         }

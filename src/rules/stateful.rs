@@ -2,10 +2,8 @@
 
 use std::sync::LazyLock;
 
-use foldhash::HashMap;
-
-use crate::manifest::{Node, Object};
-use crate::render::{Owner, parse_duration};
+use super::prelude::*;
+use crate::render::parse_duration;
 
 const TABLE: &str = include_str!("../../rules/stateful.txt");
 
@@ -30,11 +28,11 @@ pub enum Role {
 
 impl Row {
     /// Which of its objects count, for people, if not all do.
-    pub fn proviso(&self) -> Option<String> {
+    pub fn condition_text(&self) -> Option<String> {
         match self.comparison() {
             Some((field, value, true)) => Some(format!("with `{field}: {value}`")),
             Some((field, value, false)) => Some(format!("unless it has `{field}: {value}`")),
-            None => Some(self.condition()?.proviso.into()),
+            None => self.condition().map(|(_, words, _)| (*words).into()),
         }
     }
 
@@ -47,59 +45,39 @@ impl Row {
     fn is_met_by(&self, object: &Object) -> bool {
         match self.comparison() {
             Some((field, value, is_equal)) => (object.node.text_at(field) == value) == is_equal,
-            None => self.condition().is_none_or(|condition| (condition.is_met)(object)),
+            None => self.condition().is_none_or(|(.., is_met)| is_met(object)),
         }
     }
 
     fn condition(&self) -> Option<&'static Condition> {
-        CONDITIONS.iter().find(|condition| condition.name == self.condition)
+        CONDITIONS.iter().find(|(name, ..)| *name == self.condition)
     }
 }
 
-struct Condition {
-    name: &'static str,
-    proviso: &'static str,
-    is_met: fn(&Object) -> bool,
-}
+/// Its name in the table, its words for people, and its test.
+type Condition = (&'static str, &'static str, fn(&Object) -> bool);
 
 static CONDITIONS: [Condition; 6] = [
-    Condition {
-        name: "generated-once",
-        proviso: "that owns a Secret which a generator fills once",
-        is_met: |it| is_generated_once(&it.node),
-    },
-    Condition {
-        name: "crossplane",
-        proviso: "with Crossplane's `spec.forProvider`, unless its deletion or management policies orphan the resource",
-        is_met: |it| it.node.at("spec.forProvider").is_some() && crossplane_deletes(&it.node),
-    },
-    Condition {
-        name: "composite",
-        proviso: "that is a Crossplane composite or claim, going by its fields",
-        is_met: |it| {
-            let mut fields = it.node.fields_at("spec").iter().map(|field| field.key.as_str());
-            let is_own =
-                |key| matches!(key, "crossplane" | "compositionRef" | "compositionSelector" | "compositeDeletePolicy");
-            fields.any(is_own) && crossplane_deletes(&it.node)
-        },
-    },
-    Condition {
-        name: "ack",
-        proviso: "unless its `deletion-policy` annotation is `retain`",
-        is_met: |it| annotation(it, "services.k8s.aws/deletion-policy") != "retain",
-    },
-    Condition {
-        name: "config-connector",
-        proviso: "unless its `deletion-policy` annotation is `abandon`",
-        is_met: |it| annotation(it, "cnrm.cloud.google.com/deletion-policy") != "abandon",
-    },
-    Condition {
-        name: "azure",
-        proviso: "unless its `reconcile-policy` annotation is `skip` or `detach-on-delete`",
-        is_met: |it| {
-            !matches!(annotation(it, "serviceoperator.azure.com/reconcile-policy"), "skip" | "detach-on-delete")
-        },
-    },
+    ("generated-once", "that owns a Secret which a generator fills once", |it| is_generated_once(&it.node)),
+    (
+        "crossplane",
+        "with Crossplane's `spec.forProvider`, unless its deletion or management policies orphan the resource",
+        |it| it.node.at("spec.forProvider").is_some() && crossplane_deletes(&it.node),
+    ),
+    ("composite", "that is a Crossplane composite or claim, going by its fields", |it| {
+        let is_own =
+            |key| matches!(key, "crossplane" | "compositionRef" | "compositionSelector" | "compositeDeletePolicy");
+        it.node.fields_at("spec").iter().any(|field| is_own(field.key.as_str())) && crossplane_deletes(&it.node)
+    }),
+    ("ack", "unless its `deletion-policy` annotation is `retain`", |it| {
+        annotation(it, "services.k8s.aws/deletion-policy") != "retain"
+    }),
+    ("config-connector", "unless its `deletion-policy` annotation is `abandon`", |it| {
+        annotation(it, "cnrm.cloud.google.com/deletion-policy") != "abandon"
+    }),
+    ("azure", "unless its `reconcile-policy` annotation is `skip` or `detach-on-delete`", |it| {
+        !matches!(annotation(it, "serviceoperator.azure.com/reconcile-policy"), "skip" | "detach-on-delete")
+    }),
 ];
 
 /// The built-in stateful kinds.
@@ -195,7 +173,11 @@ mod tests {
     #[test]
     fn every_row_is_whole() {
         for row in rows() {
-            assert!(!row.holds.is_empty() && row.condition.is_empty() == row.proviso().is_none(), "{}", row.kinds);
+            assert!(
+                !row.holds.is_empty() && row.condition.is_empty() == row.condition_text().is_none(),
+                "{}",
+                row.kinds
+            );
         }
     }
 

@@ -2,7 +2,7 @@
 
 pub const TRAILER: &str = "Prune-Allow";
 /// A pasted report may hold any number of lines, and a few make the point.
-const UNREAD_TOLD: usize = 3;
+const UNREAD_SHOWN: usize = 3;
 
 #[derive(Default)]
 pub struct Trailers {
@@ -53,7 +53,7 @@ impl Trailers {
         let list = list.trim().trim_matches('`');
         let remark =
             format!("The line `{TRAILER}: {list}` was not read, as {reason}: write it plainly, on a line of its own");
-        if !list.is_empty() && self.unread.len() < UNREAD_TOLD && !self.unread.contains(&remark) {
+        if !list.is_empty() && self.unread.len() < UNREAD_SHOWN && !self.unread.contains(&remark) {
             self.unread.push(remark);
         }
     }

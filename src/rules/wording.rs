@@ -1,14 +1,11 @@
 //! What a rule hands to the gate, and the phrases that the rules share.
 
-use std::collections::BTreeSet;
 use std::fmt;
 use std::time::Duration;
 
-use super::{Severity, Subject};
-use crate::manifest::ObjectId;
-use crate::plan::Place;
-use crate::remedy::Remedy;
-use crate::render::Owner;
+use super::prelude::*;
+use crate::basics::first_and_more;
+use crate::render::{Barrier, BarrierKind};
 
 /// The text of a finding; see [`super::Finding`].
 #[derive(Default)]
@@ -35,37 +32,41 @@ impl Wording {
     }
 }
 
-/// A finding before the policy has had its say.
-pub struct Draft {
+/// What a rule reports. The gate makes a `Finding` of it, with the rule's id and the configured severity.
+pub struct Violation {
     pub place: Place,
     pub subjects: Vec<Subject>,
     pub wording: Wording,
     pub fix: Remedy,
-    /// For a case that is graver or milder than the rule's default.
+    /// For a case that is more or less severe than the rule's default.
     pub severity: Option<Severity>,
     pub is_quiet: bool,
 }
 
-impl Draft {
-    pub fn new(place: Place, mut subjects: Vec<Subject>, word: impl FnOnce(Who) -> Wording) -> Self {
+impl Violation {
+    pub fn new(place: Place, mut subjects: Vec<Subject>, word: impl FnOnce(Names) -> Wording) -> Self {
         subjects.sort_by(|a, b| (a.holds.is_none(), &a.id, &a.cluster).cmp(&(b.holds.is_none(), &b.id, &b.cluster)));
         subjects.dedup_by(|a, b| a.id == b.id && a.cluster == b.cluster);
         // The message is about what still stands in the way.
         let is_settled = subjects.iter().all(|subject| subject.allowed);
         let named = subjects.iter().filter(|subject| is_settled || !subject.allowed);
-        let wording = word(Who::of(named.map(|subject| &subject.id)));
+        let wording = word(Names::of(named.map(|subject| &subject.id)));
         Self { place, subjects, wording, fix: Remedy::default(), severity: None, is_quiet: false }
+    }
+
+    pub fn with_fix(self, fix: Remedy) -> Self {
+        Self { fix, ..self }
     }
 }
 
 /// Some objects as a phrase: the first by name, and a count of the others.
 #[derive(Clone, Copy)]
-pub struct Who<'a> {
+pub struct Names<'a> {
     pub first: Option<&'a ObjectId>,
     count: usize,
 }
 
-impl<'a> Who<'a> {
+impl<'a> Names<'a> {
     pub fn of(ids: impl IntoIterator<Item = &'a ObjectId>) -> Self {
         let mut ids = ids.into_iter().peekable();
         Self { first: ids.peek().copied(), count: ids.collect::<BTreeSet<_>>().len() }
@@ -90,20 +91,32 @@ impl<'a> Who<'a> {
     }
 }
 
-impl fmt::Display for Who<'_> {
+impl fmt::Display for Names<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match (self.first, self.count) {
-            (None, _) => f.write_str("nothing"),
-            (Some(id), 1) => write!(f, "`{id}`"),
-            (Some(id), count) => write!(f, "`{id}` and {} more", count - 1),
-        }
+        f.write_str(&self.first.map_or("nothing".into(), |id| first_and_more(format_args!("`{id}`"), self.count)))
     }
 }
 
-/// The annotation that protects an object from `owner`, as code.
-pub fn protection(owner: &Owner) -> Option<String> {
+/// The advice to add the annotations that protect an object from `owner`. `place` ends the sentence.
+pub fn add_protection(owner: &Owner, place: &str) -> Option<String> {
     let annotations = owner.lint.advice.protection.iter().map(|(key, value)| format!("`{key}: {value}`"));
-    annotations.reduce(|all, next| format!("{all} and {next}"))
+    Some(format!("Add {} to {place}", annotations.reduce(|all, next| format!("{all} and {next}"))?))
+}
+
+/// Why a merged annotation does not reach the live object, as a clause.
+pub fn barrier_reason(barrier: Barrier) -> &'static str {
+    match barrier.kind {
+        BarrierKind::IfNotPresent => "under `ssa: IfNotPresent`, Flux never updates an object that exists",
+        BarrierKind::Excluded => "under `reconcile: disabled` or `ssa: Ignore`, Flux applies nothing to the object",
+        BarrierKind::CreateOnly => "its owner creates the object and never updates it",
+        BarrierKind::Duplicate => "its ApplicationSet generates that name twice, and updates neither",
+        BarrierKind::IgnoredField => "its owner is told to ignore differences in that field",
+        BarrierKind::Suspended => "its owner is suspended",
+        BarrierKind::SuspendedSource => "its owner's source is suspended",
+        BarrierKind::StalledDependency => "its owner waits for one that is suspended or does not build",
+        BarrierKind::Pinned => "its owner is pinned to another revision",
+        BarrierKind::Broken => "its owner does not build",
+    }
 }
 
 /// A duration as a spec would have it.

@@ -1,6 +1,6 @@
 //! The paths at which two trees differ.
 
-use super::{Entry, EntryKind, Files, path};
+use super::prelude::*;
 
 /// Files, links and submodules that were added, removed or edited, sorted. Equal directories are not entered.
 pub fn changed_paths(base: &dyn Files, head: &dyn Files) -> Vec<String> {

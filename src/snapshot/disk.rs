@@ -2,15 +2,10 @@
 
 use std::fs::{self, File, Metadata};
 use std::io::{self, Read};
-use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
-use foldhash::HashMap;
-use parking_lot::RwLock;
-
+use super::following_links;
 use super::memory::content_id;
-use super::{Entry, EntryKind, Error, Files, Listing, ReadError, Snapshot, following_links, path};
-use crate::limits;
+use super::prelude::*;
 
 /// A directory, and nothing outside it.
 pub fn directory_tree(directory: &Path) -> Result<Snapshot, Error> {

@@ -1,11 +1,8 @@
 //! The interface through which every later stage reads files.
 
-use std::borrow::Cow;
-use std::sync::Arc;
-
 use ecow::EcoString;
 
-use super::path;
+use super::prelude::*;
 
 /// Equal ids mean equal content. For a file it is the Git blob id.
 pub type ContentId = gix::ObjectId;

@@ -1,13 +1,11 @@
 //! The index, as the tree that a commit would record.
 
-use std::path::PathBuf;
-
 use gix::index::entry::{Flags, Stage};
 use gix::index::{File, State, decode};
 
-use super::leaves::{self, Leaf};
-use super::store::Store;
-use super::{ContentId, Error, names};
+use super::names;
+use super::prelude::*;
+use super::tree_files::{self, TreeFile};
 
 /// `None` in a repository that is bare or was never checked out.
 pub fn open(store: &Store) -> Result<Option<State>, Error> {
@@ -38,5 +36,5 @@ pub fn write_tree(store: &Store, index: &State) -> Result<ContentId, Error> {
         ));
     }
     let staged = index.entries().iter().filter(|entry| !entry.flags.contains(Flags::INTENT_TO_ADD));
-    leaves::write_tree(store, staged.map(|entry| Leaf::indexed(entry, index)).collect(), index.object_hash())
+    tree_files::write_tree(store, staged.map(|entry| TreeFile::indexed(entry, index)).collect(), index.object_hash())
 }

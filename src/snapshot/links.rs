@@ -1,10 +1,6 @@
 //! A view in which symlinks are followed, inside the tree only.
 
-use std::borrow::Cow;
-use std::sync::Arc;
-
-use super::{Entry, EntryKind, Files, Listing, ReadError, Snapshot, path};
-use crate::limits;
+use super::prelude::*;
 
 /// Shows each link as its target, which `origin` names. A link that leaves the tree, dangles or leads
 /// back to a directory above it stays a link. A directory's id does not cover its links' targets.
@@ -15,7 +11,7 @@ pub fn following_links(files: Snapshot) -> Snapshot {
 struct Following(Snapshot);
 
 /// Where a path of the view is in the tree below.
-struct Place<'a> {
+struct Resolved<'a> {
     real: Cow<'a, str>,
     entry: Entry,
     /// The real paths of the links that led here.
@@ -23,7 +19,7 @@ struct Place<'a> {
 }
 
 impl Following {
-    fn find<'a>(&self, path: &'a str) -> Option<Place<'a>> {
+    fn find<'a>(&self, path: &'a str) -> Option<Resolved<'a>> {
         // The tree below follows nothing, so the longest part of the path that it has holds no link but its last name.
         let mut known = path;
         let entry = loop {
@@ -33,7 +29,7 @@ impl Following {
                 None => known = path::parent(known),
             }
         };
-        let mut place = Place { real: known.into(), entry, links: Vec::new() };
+        let mut place = Resolved { real: known.into(), entry, links: Vec::new() };
         if entry.kind != EntryKind::Symlink {
             return (known.len() == path.len()).then_some(place);
         }
@@ -110,7 +106,7 @@ impl Files for Following {
 
     fn origin<'a>(&self, path: &'a str) -> Cow<'a, str> {
         match self.find(path) {
-            Some(Place { real: Cow::Owned(real), .. }) => Cow::Owned(self.0.origin(&real).into_owned()),
+            Some(Resolved { real: Cow::Owned(real), .. }) => Cow::Owned(self.0.origin(&real).into_owned()),
             _ => self.0.origin(path),
         }
     }

@@ -1,11 +1,9 @@
 //! One directory or file on disk, with its links followed wherever they lead, for a command that is given it by name.
 
-use std::borrow::Cow;
 use std::fs::{self, FileType};
-use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
-use super::{ContentId, Entry, EntryKind, Files, Listing, ReadError, path, read_file};
+use super::prelude::*;
+use super::read_file;
 
 /// Its entries have no ids, so nothing that reads it may be memoised.
 pub struct LooseFiles {

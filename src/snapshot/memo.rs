@@ -1,13 +1,8 @@
 //! Memoises a function of a file tree by all that it read, listings and failed look-ups too.
 
-use std::borrow::Cow;
 use std::hash::Hash;
-use std::sync::Arc;
 
-use foldhash::{HashMap, HashSet};
-use parking_lot::Mutex;
-
-use super::{Entry, EntryKind, Files, Listing, ReadError};
+use super::prelude::*;
 
 /// Results kept for one key: enough for both sides and some pins, and a bound for `history`.
 const VERSIONS: usize = 6;
@@ -17,7 +12,7 @@ enum Seen {
     Nothing,
     /// Its content did not matter, only that it exists.
     Directory,
-    Leaf {
+    File {
         entry: Entry,
         moved_from: Option<Box<str>>,
     },
@@ -35,7 +30,7 @@ impl Reads {
     }
 
     pub fn files(&self) -> impl Iterator<Item = &str> {
-        self.0.iter().filter(|(_, seen)| matches!(seen, Seen::Leaf { .. })).map(|(path, _)| &**path)
+        self.0.iter().filter(|(_, seen)| matches!(seen, Seen::File { .. })).map(|(path, _)| &**path)
     }
 
     /// The paths that were looked up or listed, whether or not they exist.
@@ -49,7 +44,7 @@ impl Seen {
         match self {
             Self::Nothing => files.entry(path).is_none(),
             Self::Directory => files.is_directory(path),
-            Self::Leaf { entry, moved_from } => {
+            Self::File { entry, moved_from } => {
                 files.entry(path) == Some(*entry) && files.origin(path) == moved_from.as_deref().unwrap_or(path)
             }
             Self::Names(before) => match (before, files.list(path)) {
@@ -73,9 +68,8 @@ impl Recorder<'_> {
     fn finish(self) -> Reads {
         let mut reads = self.reads.into_inner();
         let mut known = HashSet::default();
-        let is_first: Vec<bool> =
-            reads.iter().map(|(path, seen)| known.insert((&**path, matches!(seen, Seen::Names(_))))).collect();
-        let mut is_first = is_first.into_iter();
+        let is_first = reads.iter().map(|(path, seen)| known.insert((&**path, matches!(seen, Seen::Names(_)))));
+        let mut is_first = Vec::from_iter(is_first).into_iter();
         reads.retain(|_| is_first.next() == Some(true));
         Reads(reads)
     }
@@ -89,7 +83,7 @@ impl Files for Recorder<'_> {
             Some(entry) if entry.kind == EntryKind::Directory => Seen::Directory,
             Some(entry) => {
                 let origin = self.files.origin(path);
-                Seen::Leaf { entry, moved_from: (origin != path).then(|| origin.into()) }
+                Seen::File { entry, moved_from: (origin != path).then(|| origin.into()) }
             }
         };
         self.reads.lock().push((path.into(), seen));

@@ -1,12 +1,10 @@
 //! A file tree held in memory, for downloaded archives and for tests.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
 
 use ecow::EcoString;
-use foldhash::HashMap;
 
-use super::{ContentId, Entry, EntryKind, Files, Listing, ReadError, path};
+use super::prelude::*;
 
 #[derive(Default)]
 pub struct MemoryFiles {

@@ -5,9 +5,7 @@ use gix::merge::plumbing::{self as merge, blob, tree::TreatAsUnresolved};
 use gix::objs::Write;
 use gix::worktree::stack::State;
 
-use super::ContentId;
-use super::store::{Held, Store};
-use crate::limits;
+use super::prelude::*;
 
 /// The tree of `theirs` merged into `ours`, held by the store, or `None` on a conflict.
 pub fn write_tree(store: &Store, ours: ContentId, theirs: ContentId) -> gix::Result<Option<ContentId>> {
@@ -37,7 +35,7 @@ pub fn write_tree(store: &Store, ours: ContentId, theirs: ContentId) -> gix::Res
     }
     let tree = outcome.tree.write(|tree| git.objects.write(tree))?;
     let mut written = git.objects.reset_object_memory().unwrap_or_default();
-    store.hold(written.drain().map(|(id, (_, bytes))| (id, Held::Bytes(bytes.into()))));
+    store.hold(written.drain().map(|(id, (_, bytes))| (id, Unstored::Bytes(bytes.into()))));
     Ok(Some(tree))
 }
 

@@ -1,14 +1,12 @@
 //! Read-only file trees: a commit, the index, the work tree, and views of them.
 
-mod ancestry;
 mod changes;
 mod disk;
-mod draft;
+mod edits;
 mod error;
 mod files;
 mod index;
-mod labelled;
-mod leaves;
+
 mod line_endings;
 mod links;
 mod loose;
@@ -17,21 +15,24 @@ mod memory;
 mod merge;
 mod names;
 pub mod path;
+mod prelude;
 mod range;
 mod recent;
 mod repository;
 mod store;
-mod subtree;
+mod tree_files;
+
 #[cfg(all(test, unix))]
 mod tests;
 mod tree;
+mod views;
 mod work_tree;
 
 pub use changes::changed_paths;
 pub use disk::{directory_tree, disk_tree, read_file};
 pub use error::Error;
 pub use files::{ContentId, Entry, EntryKind, Files, Listing, ReadError, Snapshot};
-pub use labelled::labelled;
+
 pub use links::following_links;
 pub use loose::LooseFiles;
 pub use memo::{Memo, Reads};
@@ -40,4 +41,4 @@ pub use names::Pin;
 pub use range::{Comparison, Range};
 pub use recent::Recent;
 pub use repository::{Commit, Repository, Revision};
-pub use subtree::subtree;
+pub use views::{labelled, subtree};

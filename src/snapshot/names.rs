@@ -1,7 +1,6 @@
 //! From the name of a revision to its commit.
 
-use super::store::Store;
-use super::{ContentId, Error};
+use super::prelude::*;
 
 const DEFAULT_BRANCHES: [&str; 5] = [
     "refs/remotes/origin/HEAD",

@@ -1,7 +1,8 @@
 //! What a range compares, and the commits in it.
 
 use super::names::{self, IN_CI, UNSHALLOW};
-use super::{ContentId, Error, Repository, Revision, index, merge};
+use super::prelude::*;
+use super::{Repository, Revision, index, merge};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Range {
@@ -13,6 +14,12 @@ pub enum Range {
     StagedSince(ContentId),
     /// `A..B`, `A...B`, `A` or `B^!`: A against B merged into it or, if `exact`, against B as it is.
     Commits { spec: String, exact: bool },
+}
+
+impl Range {
+    pub fn exactly(from: ContentId, to: ContentId) -> Self {
+        Self::Commits { spec: format!("{from}..{to}"), exact: true }
+    }
 }
 
 #[derive(Clone)]
@@ -79,21 +86,14 @@ impl Repository {
         // During a merge it descends from both commits.
         let tips: Vec<ContentId> = [tip].into_iter().chain(names::merge_head(&self.store)).collect();
         let fork = self.merge_base(target, ("HEAD", &tips))?;
-        Ok(Comparison {
-            base: self.commit(fork)?.revision,
-            head,
-            tip: None,
-            messages: self.messages(Some(target.1), &tips)?,
-        })
+        let (base, messages) = (self.commit(fork)?.revision, self.messages(Some(target.1), &tips)?);
+        Ok(Comparison { base, head, tip: None, messages })
     }
 
     fn compare_index(&self) -> Result<Comparison, Error> {
-        let index = index::open(&self.store)?.ok_or_else(|| {
-            Error::new(
-                "this repository has no index, because nothing is checked out",
-                "compare commits, as in `prunelint check main..HEAD`",
-            )
-        })?;
+        let cause = "this repository has no index, because nothing is checked out";
+        let no_index = || Error::new(cause, "compare commits, as in `prunelint check main..HEAD`");
+        let index = index::open(&self.store)?.ok_or_else(no_index)?;
         let tip = names::head(&self.store)?;
         Ok(Comparison {
             base: self.commit_or_empty(tip)?,
@@ -126,19 +126,14 @@ impl Repository {
         self.walk(from, tips, false)?.into_iter().map(|id| Ok(self.commit(id)?.message)).collect()
     }
 
-    /// The commits that `tips` reach and `from` does not, starting at the tips.
-    pub(super) fn walk(
-        &self,
-        from: Option<ContentId>,
-        tips: &[ContentId],
-        first_parent: bool,
-    ) -> Result<Vec<ContentId>, Error> {
+    /// The commits that `tips` reach and `from` does not, starting at the tips. `mainline` is `--first-parent`.
+    pub fn walk(&self, from: Option<ContentId>, tips: &[ContentId], mainline: bool) -> Result<Vec<ContentId>, Error> {
         if tips.iter().all(|tip| Some(*tip) == from) {
             return Ok(Vec::new());
         }
         let commits = self.store.with_git(|git| {
             let walk = git.rev_walk(tips.iter().copied()).with_hidden(from);
-            let walk = if first_parent { walk.first_parent_only() } else { walk };
+            let walk = if mainline { walk.first_parent_only() } else { walk };
             walk.all()?.map(|commit| Ok(commit?.id)).collect::<gix::Result<_>>()
         });
         commits.map_err(self.store.failed_to("walk the history"))

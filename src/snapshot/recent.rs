@@ -3,7 +3,7 @@
 use std::hash::Hash;
 use std::mem;
 
-use foldhash::HashMap;
+use super::prelude::*;
 
 /// Two generations: when the young one is full it replaces the old, so it holds at most twice the budget.
 pub struct Recent<K, V> {

@@ -1,15 +1,10 @@
 //! A Git repository, and the revisions that it can show.
 
-use std::path::Path;
-use std::sync::Arc;
-
-use foldhash::HashMap;
 use gix::bstr::ByteSlice;
-use parking_lot::Mutex;
 
-use super::store::Store;
+use super::prelude::*;
 use super::tree::GitTree;
-use super::{ContentId, Error, Pin, Snapshot, index, names, work_tree};
+use super::{Pin, index, names, work_tree};
 
 #[derive(Clone)]
 pub struct Revision {
@@ -18,6 +13,16 @@ pub struct Revision {
     pub commit: Option<ContentId>,
     /// The full commit id, or `index`, `work tree` or `empty`.
     pub label: String,
+}
+
+impl Revision {
+    pub(super) fn tree(&self) -> ContentId {
+        self.files.entry("").map_or(gix::hash::Kind::Sha1.empty_tree(), |root| root.id)
+    }
+
+    pub fn has_the_files_of(&self, other: &Self) -> bool {
+        self.tree() == other.tree()
+    }
 }
 
 const EMPTY: &str = "empty";
@@ -36,7 +41,7 @@ pub struct Repository {
     pub(super) store: Arc<Store>,
     pins: Arc<Mutex<HashMap<Pin, Option<Revision>>>>,
     /// By the label of a revision that was made in memory.
-    pub(super) draft_parents: Arc<Mutex<HashMap<String, Revision>>>,
+    pub(super) uncommitted_parents: Arc<Mutex<HashMap<String, Revision>>>,
 }
 
 impl Repository {
@@ -46,7 +51,7 @@ impl Repository {
     }
 
     fn new(store: Store) -> Self {
-        Self { store: Arc::new(store), pins: Arc::default(), draft_parents: Arc::default() }
+        Self { store: Arc::new(store), pins: Arc::default(), uncommitted_parents: Arc::default() }
     }
 
     /// Another repository, if `directory` is the top of one.
@@ -87,20 +92,15 @@ impl Repository {
                 let written = ["url", "pushurl"].map(|key| config.strings(format!("remote.{name}.{key}").as_str()));
                 let remote = git.find_remote(name.as_bstr()).ok();
                 let used = remote.as_ref().and_then(|remote| remote.url(gix::remote::Direction::Fetch));
-                for url in written.into_iter().flatten().flatten().chain(used.map(gix::Url::to_bstring)) {
-                    let url = url.to_string();
-                    if !urls.contains(&url) {
-                        urls.push(url);
-                    }
-                }
+                urls.extend(written.into_iter().flatten().flatten().chain(used.map(gix::Url::to_bstring)));
             }
-            urls
+            crate::basics::distinct(urls.iter().map(ToString::to_string))
         })
     }
 
     /// The first parent, and HEAD for the index and the work tree.
     pub fn parent(&self, revision: &Revision) -> Option<Revision> {
-        if let Some(parent) = self.draft_parents.lock().get(&revision.label) {
+        if let Some(parent) = self.uncommitted_parents.lock().get(&revision.label) {
             return Some(parent.clone());
         }
         let parent = match revision.commit {
@@ -124,6 +124,44 @@ impl Repository {
             })
         };
         self.store.with_git(read).map_err(|error| self.store.failed_to(&format!("read commit {id}"))(error))
+    }
+
+    /// As the commit records them, even if a shallow clone lacks them. `None` if it lacks the commit.
+    pub fn parents(&self, id: ContentId) -> Option<Vec<ContentId>> {
+        self.store.with_git(|git| Some(git.find_commit(id).ok()?.decode().ok()?.parents().collect()))
+    }
+
+    pub fn is_shallow(&self) -> bool {
+        self.store.with_git(names::is_shallow)
+    }
+
+    /// Whether the clone has every commit of `from..to`.
+    pub fn holds_range(&self, from: ContentId, to: ContentId) -> bool {
+        let edge = self.store.with_git(|git| git.shallow_commits().ok().flatten());
+        let is_at_edge = |id: &ContentId| edge.as_ref().is_some_and(|edge| edge.iter().any(|known| known == id));
+        self.walk(Some(from), &[to], false).is_ok_and(|commits| !commits.iter().any(is_at_edge))
+    }
+
+    /// The merge base, if the clone shows one.
+    pub fn fork_point(&self, one: ContentId, other: ContentId) -> Option<ContentId> {
+        self.store.with_git(|git| Some(git.merge_bases_many(one, &[other]).ok()?.first()?.detach()))
+    }
+
+    pub fn is_merging(&self) -> bool {
+        names::merge_head(&self.store).is_some()
+    }
+
+    /// `None` when HEAD is detached.
+    pub fn current_branch(&self) -> Option<String> {
+        self.store.with_git(|git| Some(git.head_name().ok()??.shorten().to_string()))
+    }
+
+    /// Its name, without the remote's.
+    pub fn default_branch(&self) -> Result<String, Error> {
+        let (name, _) = names::default_branch(&self.store)?;
+        let target =
+            self.store.with_git(|git| Some(git.find_reference(name).ok()?.target().try_name()?.shorten().to_string()));
+        Ok(target.as_deref().unwrap_or(name).trim_start_matches("origin/").to_owned())
     }
 
     pub fn work_directory(&self) -> Option<&Path> {

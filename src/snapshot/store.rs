@@ -1,17 +1,12 @@
 //! Git's object store as all threads share it, with the objects that exist only in this process.
 
-use std::path::{Path, PathBuf};
-use std::sync::Arc;
-
-use foldhash::HashMap;
 use gix::objs::{Find, Kind};
 use gix::odb::pack::cache::DecodeEntry;
-use parking_lot::{Mutex, RwLock};
 
+use super::disk;
+use super::prelude::*;
 use super::recent::Recent;
 use super::tree::Directory;
-use super::{ContentId, Error, ReadError, disk};
-use crate::limits;
 
 const HANDLES: usize = 64;
 /// Of each thread's cache of delta bases.
@@ -23,7 +18,7 @@ const TREE_ENTRIES: usize = 100_000;
 
 /// An object that Git does not have.
 #[derive(Clone)]
-pub enum Held {
+pub enum Unstored {
     Bytes(Arc<[u8]>),
     /// A file that is read only if somebody asks for it.
     OnDisk(PathBuf),
@@ -32,7 +27,7 @@ pub enum Held {
 pub struct Store {
     shared: gix::ThreadSafeRepository,
     handles: [Mutex<Option<Box<gix::Repository>>>; HANDLES],
-    held: RwLock<HashMap<ContentId, Held>>,
+    held: RwLock<HashMap<ContentId, Unstored>>,
     directories: Mutex<Recent<ContentId, Arc<Directory>>>,
     blobs: Mutex<Recent<ContentId, Arc<[u8]>>>,
     fault: Mutex<Option<Error>>,
@@ -96,7 +91,7 @@ impl Store {
         Ok(git)
     }
 
-    pub fn hold(&self, objects: impl IntoIterator<Item = (ContentId, Held)>) {
+    pub fn hold(&self, objects: impl IntoIterator<Item = (ContentId, Unstored)>) {
         self.held.write().extend(objects);
     }
 
@@ -115,8 +110,8 @@ impl Store {
     fn load(&self, id: ContentId, kind: Kind, path: &str) -> Result<Arc<[u8]>, ReadError> {
         let held = self.held.read().get(&id).cloned();
         match held {
-            Some(Held::Bytes(bytes)) => Ok(bytes),
-            Some(Held::OnDisk(location)) => disk::read_file(&location).map(Arc::from).inspect_err(|error| {
+            Some(Unstored::Bytes(bytes)) => Ok(bytes),
+            Some(Unstored::OnDisk(location)) => disk::read_file(&location).map(Arc::from).inspect_err(|error| {
                 if *error != ReadError::TooLarge {
                     self.note_fault(Error::unreadable(&location, error));
                 }

@@ -1,18 +1,14 @@
 //! A Git tree as a file tree. Directories are decoded on first use, and then reached with no lock.
 
 use std::hash::BuildHasher;
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, OnceLock};
 
-use foldhash::HashSet;
 use gix::objs::tree::EntryKind as GitKind;
 use gix::objs::{Kind, TreeRefIter};
-use parking_lot::Mutex;
 
 use super::files::position;
-use super::store::Store;
-use super::{ContentId, Entry, EntryKind, Error, Files, Listing, ReadError, path};
-use crate::limits;
+use super::prelude::*;
 
 pub struct Directory {
     pub listing: Listing,
@@ -48,19 +44,19 @@ pub struct GitTree {
     store: Arc<Store>,
     id: ContentId,
     root: OnceLock<Arc<Directory>>,
-    census: Census,
+    counter: PathCounter,
 }
 
 /// Counts the paths that were listed: a few trees that name each other many times can stand for billions.
 #[derive(Default)]
-struct Census {
+struct PathCounter {
     /// With repeats. Until this is large, no lock is worth taking.
     listed: AtomicUsize,
     /// The hashes of the directories listed since then, and the number of their entries.
     distinct: Mutex<(HashSet<u64>, usize)>,
 }
 
-impl Census {
+impl PathCounter {
     fn admits(&self, directory: &str, entries: usize) -> bool {
         if self.listed.fetch_add(entries, Ordering::Relaxed) < limits::TREE_PATHS / 4 {
             return true;
@@ -75,7 +71,7 @@ impl Census {
 
 impl GitTree {
     pub fn new(store: Arc<Store>, id: ContentId) -> Self {
-        Self { store, id, root: OnceLock::new(), census: Census::default() }
+        Self { store, id, root: OnceLock::new(), counter: PathCounter::default() }
     }
 
     fn directory(&self, path: &str) -> Option<&Directory> {
@@ -121,7 +117,7 @@ impl Files for GitTree {
 
     fn list(&self, directory: &str) -> Option<Listing> {
         let listing = &self.directory(directory)?.listing;
-        if !self.census.admits(directory, listing.len()) {
+        if !self.counter.admits(directory, listing.len()) {
             let cause = format!("a revision has more than the limit of {} files and directories", limits::TREE_PATHS);
             self.store.note_fault(Error::new(cause, "keep the manifests in a smaller repository"));
             return None;

@@ -1,10 +1,7 @@
 //! The work tree, as the tree that `git add --all` would stage.
 
-use std::borrow::Cow;
 use std::fs;
-use std::path::Path;
 
-use foldhash::HashMap;
 use gix::bstr::ByteSlice;
 use gix::index::entry::{Flags, Mode, Stage, Stat, stat};
 use gix::index::fs::Metadata;
@@ -12,18 +9,18 @@ use gix::index::{Entry, State};
 use gix::worktree::stack::state::{attributes, ignore::Source};
 use walkdir::{DirEntry, WalkDir};
 
-use super::leaves::{self, Leaf};
+use super::disk;
 use super::line_endings::LineEndings;
 use super::memory::content_id;
-use super::store::{Held, Store};
-use super::{ContentId, Error, ReadError, disk, path};
+use super::prelude::*;
+use super::tree_files::{self, TreeFile};
 
 /// The root's id. The store holds all that Git does not have.
 pub fn write_tree(store: &Store, root: &Path, index: &State) -> Result<ContentId, Error> {
     let mut git = store.with_git(Clone::clone);
     drop_unreadable_user_files(&mut git).map_err(store.failed_to("read Git's configuration"))?;
-    let leaves = Scan::new(store, &git, index)?.walk(root)?;
-    leaves::write_tree(store, leaves, index.object_hash())
+    let tree_files = Scan::new(store, &git, index)?.walk(root)?;
+    tree_files::write_tree(store, tree_files, index.object_hash())
 }
 
 /// Git does without the user's own ignore and attribute files if it may not read them, as in a container
@@ -52,7 +49,7 @@ struct Scan<'a, 'git> {
     has_executable_bit: bool,
     has_symlinks: bool,
     decomposes_names: bool,
-    leaves: Vec<Leaf<'a>>,
+    tree_files: Vec<TreeFile<'a>>,
 }
 
 impl<'a: 'git, 'git> Scan<'a, 'git> {
@@ -80,11 +77,11 @@ impl<'a: 'git, 'git> Scan<'a, 'git> {
             has_executable_bit: file_system.executable_bit,
             has_symlinks: file_system.symlink,
             decomposes_names: file_system.precompose_unicode,
-            leaves: not_checked_out.map(|entry| Leaf::indexed(entry, index)).collect(),
+            tree_files: not_checked_out.map(|entry| TreeFile::indexed(entry, index)).collect(),
         })
     }
 
-    fn walk(mut self, root: &Path) -> Result<Vec<Leaf<'a>>, Error> {
+    fn walk(mut self, root: &Path) -> Result<Vec<TreeFile<'a>>, Error> {
         let mut walk = WalkDir::new(root).min_depth(1).into_iter();
         while let Some(found) = walk.next() {
             let found = match found {
@@ -104,7 +101,7 @@ impl<'a: 'git, 'git> Scan<'a, 'git> {
                 walk.skip_current_dir();
             }
         }
-        Ok(self.leaves)
+        Ok(self.tree_files)
     }
 
     /// As the index spells it.
@@ -119,7 +116,7 @@ impl<'a: 'git, 'git> Scan<'a, 'git> {
         }
     }
 
-    /// Adds the leaf that `found` is, or says that it is a directory to enter.
+    /// Adds the file that `found` is, or says that it is a directory to enter.
     fn visit(&mut self, found: &DirEntry, path: &[u8]) -> Result<bool, Error> {
         let (kind, location) = (found.file_type(), found.path());
         let tracked = self.tracked.get(path).copied();
@@ -137,12 +134,12 @@ impl<'a: 'git, 'git> Scan<'a, 'git> {
             }
             let is_repository = location.join(".git").exists();
             let id = is_repository.then(|| checked_out_commit(location)).flatten().or(submodule.map(|entry| entry.id));
-            self.leaves.extend(id.map(|id| Leaf { path: path.to_vec().into(), mode: Mode::COMMIT, id }));
+            self.tree_files.extend(id.map(|id| TreeFile { path: path.to_vec().into(), mode: Mode::COMMIT, id }));
             return Ok(id.is_none());
         }
         if (kind.is_file() || kind.is_symlink()) && (entry.is_some() || !self.is_ignored(path, Mode::FILE, location)?) {
             match self.file(location, path, entry) {
-                Ok(leaf) => self.leaves.push(leaf),
+                Ok(file) => self.tree_files.push(file),
                 // An editor's scratch file may be gone by now.
                 Err(_) if entry.is_none() && !location.exists() => {}
                 Err(error) => return Err(error),
@@ -157,12 +154,12 @@ impl<'a: 'git, 'git> Scan<'a, 'git> {
         Ok(self.excludes.at_entry(path.as_bstr(), Some(mode)).map_err(failed)?.is_excluded())
     }
 
-    fn file(&mut self, location: &Path, path: &[u8], entry: Option<&'a Entry>) -> Result<Leaf<'a>, Error> {
+    fn file(&mut self, location: &Path, path: &[u8], entry: Option<&'a Entry>) -> Result<TreeFile<'a>, Error> {
         let unreadable = |error| Error::unreadable(location, error);
         let metadata = Metadata::from_path_no_follow(location).map_err(unreadable)?;
         let mode = self.mode(&metadata, entry);
         if let Some(entry) = entry.filter(|entry| entry.mode == mode && self.is_unchanged(entry, &metadata)) {
-            return Ok(Leaf::indexed(entry, self.index));
+            return Ok(TreeFile::indexed(entry, self.index));
         }
         let bytes = if metadata.is_symlink() {
             Ok(fs::read_link(location).map_err(unreadable)?.into_os_string().into_encoded_bytes())
@@ -180,17 +177,17 @@ impl<'a: 'git, 'git> Scan<'a, 'git> {
                 {
                     (id, bytes) = (content_id(&converted), converted);
                 }
-                (id, Held::Bytes(bytes.into()))
+                (id, Unstored::Bytes(bytes.into()))
             }
             Err(ReadError::Unreadable(reason)) if entry.is_some() => return Err(Error::unreadable(location, reason)),
             // It is too large, or untracked and unlikely to matter.
             Err(_) => {
                 let id = disk::stand_in_id(location, &fs::symlink_metadata(location).map_err(unreadable)?);
-                (id, Held::OnDisk(location.into()))
+                (id, Unstored::OnDisk(location.into()))
             }
         };
         self.store.hold([(id, held)]);
-        Ok(Leaf { path: path.to_vec().into(), mode, id })
+        Ok(TreeFile { path: path.to_vec().into(), mode, id })
     }
 
     /// What the file system cannot tell is taken from the index.

@@ -130,3 +130,13 @@ fn an_interrupt_leaves_no_temporary_file() {
     let status = repo.git(&["status", "--porcelain"]);
     assert!(status.contains("0.yaml") && !status.contains("??"), "{status}");
 }
+
+#[test]
+fn an_edit_that_git_does_not_see_is_not_overwritten() {
+    let repo = fleet_with(FILE, &claim("a", ""));
+    repo.git(&["update-index", "--skip-worktree", FILE]);
+    let local = claim("a", "\n  labels: {only: here}");
+    repo.write(FILE, &local);
+    repo.run(&["audit", "--fix"]).assert_gives_up("content on disk that Git does not see");
+    assert_eq!((repo.read(FILE), repo.git(&["status", "--porcelain"])), (local, String::new()));
+}

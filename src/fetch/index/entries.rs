@@ -13,14 +13,14 @@ const BUFFER_BYTES: usize = 1 << 16;
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Entry {
+pub struct ChartVersion {
     pub version: String,
     /// The first of its `urls`.
     pub link: String,
 }
 
 /// `None` if what follows `start` is no index. Entries that lead nowhere are left out.
-pub fn read(file: &mut (impl Read + Seek), start: u64, chart: &str) -> Option<Vec<Entry>> {
+pub fn read(file: &mut (impl Read + Seek), start: u64, chart: &str) -> Option<Vec<ChartVersion>> {
     let mut entries = from_json(rewound(file, start)?, chart);
     if entries.is_none() {
         entries = from_yaml(lines(rewound(file, start)?, Some(chart)), chart).filter(|entries| !entries.is_empty());
@@ -74,9 +74,9 @@ enum Open {
     Mapping(Option<String>),
 }
 
-fn from_yaml(lines: impl Iterator<Item = String>, chart: &str) -> Option<Vec<Entry>> {
+fn from_yaml(lines: impl Iterator<Item = String>, chart: &str) -> Option<Vec<ChartVersion>> {
     let mut parser = Parser::new(lines.flat_map(|line| Vec::from_iter(line.chars())));
-    let (mut open, mut entries, mut is_an_index) = (Vec::new(), Vec::<Entry>::new(), false);
+    let (mut open, mut entries, mut is_an_index) = (Vec::new(), Vec::<ChartVersion>::new(), false);
     loop {
         let event = parser.next_token().ok()?.0;
         let in_chart = match &open[..] {
@@ -90,7 +90,7 @@ fn from_yaml(lines: impl Iterator<Item = String>, chart: &str) -> Option<Vec<Ent
             Event::DocumentEnd | Event::StreamEnd => return is_an_index.then_some(entries),
             Event::Nothing | Event::StreamStart | Event::DocumentStart => continue,
             Event::MappingStart(..) => {
-                entries.extend(matches!(in_chart, Some([])).then(Entry::default));
+                entries.extend(matches!(in_chart, Some([])).then(ChartVersion::default));
                 open.push(Open::Mapping(None));
                 continue;
             }
@@ -119,7 +119,7 @@ fn from_yaml(lines: impl Iterator<Item = String>, chart: &str) -> Option<Vec<Ent
     }
 }
 
-fn from_json(reader: impl BufRead, chart: &str) -> Option<Vec<Entry>> {
+fn from_json(reader: impl BufRead, chart: &str) -> Option<Vec<ChartVersion>> {
     #[derive(Deserialize)]
     struct Written {
         version: Option<String>,
@@ -127,7 +127,7 @@ fn from_json(reader: impl BufRead, chart: &str) -> Option<Vec<Entry>> {
     }
     let seed = Field("entries", Field(chart, PhantomData::<Option<Vec<Option<Written>>>>));
     let written = seed.deserialize(&mut serde_json::Deserializer::from_reader(reader)).ok()??;
-    let entry = |it: Written| Some(Entry { version: it.version?, link: it.urls?.into_iter().flatten().next()? });
+    let entry = |it: Written| Some(ChartVersion { version: it.version?, link: it.urls?.into_iter().flatten().next()? });
     Some(written.flatten().into_iter().flatten().flatten().filter_map(entry).collect())
 }
 
@@ -166,7 +166,7 @@ impl<'de, S: DeserializeSeed<'de> + Copy> Visitor<'de> for Field<'_, S> {
 mod tests {
     use super::*;
 
-    fn of_wiki(text: &str) -> Option<Vec<Entry>> {
+    fn of_wiki(text: &str) -> Option<Vec<ChartVersion>> {
         read(&mut std::io::Cursor::new(text), 0, "wiki")
     }
 
@@ -187,7 +187,7 @@ mod tests {
             r#"{"entries": {"x": null, "wiki": [null, {"version": "2", "urls": null},
                 {"description": "\ud83d\ude00", "version": "1.10", "urls": ["a"]}]}}"#,
         ] {
-            assert_eq!(of_wiki(text), Some(vec![Entry { version: "1.10".into(), link: "a".into() }]), "{text}");
+            assert_eq!(of_wiki(text), Some(vec![ChartVersion { version: "1.10".into(), link: "a".into() }]), "{text}");
         }
     }
 

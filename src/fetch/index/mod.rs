@@ -4,19 +4,11 @@ mod entries;
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Seek, Write};
-use std::sync::Arc;
 
-use parking_lot::Mutex;
-use url::Url;
-
-pub use self::entries::Entry;
+pub use self::entries::ChartVersion;
 use super::cache::Cache;
-use super::error::error;
-use super::http::{self, Client, Request, Response};
-use super::once::Once;
-use super::trust::Target;
-use super::{Error, ErrorKind, Result, address, versions};
-use crate::limits;
+use super::http;
+use super::prelude::*;
 
 const ETAG_BYTES: u64 = 4096;
 
@@ -25,7 +17,7 @@ pub struct Index {
     file: Mutex<File>,
     /// Where in that file the index begins.
     start: u64,
-    charts: Once<Option<Arc<[Entry]>>>,
+    charts: Once<Option<Arc<[ChartVersion]>>>,
 }
 
 impl Index {
@@ -62,7 +54,7 @@ impl Index {
     }
 
     /// The entry that Helm picks for a version or a range.
-    pub fn find(&self, chart: &str, version: &str) -> Result<Entry> {
+    pub fn find(&self, chart: &str, version: &str) -> Result<ChartVersion> {
         let entries =
             self.charts.get(chart, || entries::read(&mut *self.file.lock(), self.start, chart).map(Arc::from));
         let entries = entries.ok_or_else(|| not_an_index(&self.url))?;

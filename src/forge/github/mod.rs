@@ -67,8 +67,8 @@ impl Forge for GitHub<'_> {
     fn descriptions(&mut self, repository: &Repository, ends: Ends) -> Descriptions {
         let mut texts = Vec::new();
         let failure = self.read_descriptions(repository, ends, &mut texts).err();
-        let gap = |reason| format!("acknowledgements in the pull request may be missing or out of date: {reason}");
-        Descriptions { texts, gaps: failure.map(gap).into_iter().collect() }
+        let warning = |reason| format!("acknowledgements in the pull request may be missing or out of date: {reason}");
+        Descriptions { texts, warnings: failure.map(warning).into_iter().collect() }
     }
 
     fn queue(&self) -> Option<String> {

@@ -1,8 +1,6 @@
 //! The fields in which two versions of an object differ.
 
-use foldhash::{HashMap, HashSet};
-
-use crate::manifest::Node;
+use crate::report::prelude::*;
 
 /// One version of a node: what is compared, and its masked twin, which is what may be shown.
 #[derive(Clone, Copy)]
@@ -21,18 +19,14 @@ pub struct Difference {
     pub after: Option<Node>,
 }
 
-pub fn differences(before: Version, after: Version) -> Vec<Difference> {
+pub fn differences(before: Option<Version>, after: Option<Version>) -> Vec<Difference> {
     let mut found = Vec::new();
-    compare("", Some(before), Some(after), &mut found);
+    compare("", before, after, &mut found);
     found
 }
 
-/// A child, with what pairs it with its other version and its part of the path.
-struct Child<'a> {
-    key: &'a str,
-    label: &'a str,
-    version: Version<'a>,
-}
+/// A child's key, which pairs it with its other version, the same key masked, and the child.
+type Child<'a> = (&'a str, &'a str, Version<'a>);
 
 fn compare(path: &str, before: Option<Version>, after: Option<Version>, found: &mut Vec<Difference>) {
     match (before, after) {
@@ -54,12 +48,12 @@ fn compare(path: &str, before: Option<Version>, after: Option<Version>, found: &
 }
 
 fn compare_children(old: &[Child], new: &[Child], path_of: impl Fn(&str) -> String, found: &mut Vec<Difference>) {
-    let mut unpaired: HashMap<_, _> = new.iter().map(|child| (child.key, child.version)).collect();
-    for child in old {
-        compare(&path_of(child.label), Some(child.version), unpaired.remove(child.key), found);
+    let mut unpaired: HashMap<_, _> = new.iter().map(|(key, _, child)| (key, *child)).collect();
+    for (key, label, child) in old {
+        compare(&path_of(label), Some(*child), unpaired.remove(key), found);
     }
-    for child in new.iter().filter(|child| unpaired.contains_key(child.key)) {
-        compare(&path_of(child.label), None, Some(child.version), found);
+    for (_, label, child) in new.iter().filter(|(key, ..)| unpaired.contains_key(key)) {
+        compare(&path_of(label), None, Some(*child), found);
     }
 }
 
@@ -74,12 +68,7 @@ fn compare_by_position(path: &str, old: &[Version], new: &[Version], found: &mut
 
 fn fields(map: Version) -> Vec<Child> {
     let pairs = map.real.fields().iter().zip(map.shown.fields());
-    let children = pairs.map(|(real, shown)| Child {
-        key: &real.key,
-        label: &shown.key,
-        version: Version { real: &real.node, shown: &shown.node },
-    });
-    children.collect()
+    pairs.map(|(real, shown)| (&*real.key, &*shown.key, Version { real: &real.node, shown: &shown.node })).collect()
 }
 
 fn items(list: Version) -> Vec<Version> {
@@ -91,14 +80,14 @@ fn named_items(list: Version) -> Option<Vec<Child>> {
     let mut names = HashSet::default();
     let children = items(list).into_iter().map(|version| {
         let key = version.real.text_at("name");
-        (!key.is_empty() && names.insert(key)).then(|| Child { key, label: version.shown.text_at("name"), version })
+        (!key.is_empty() && names.insert(key)).then(|| (key, version.shown.text_at("name"), version))
     });
     children.collect()
 }
 
 fn is_in_same_order(old: &[Child], new: &[Child]) -> bool {
-    let positions: HashMap<_, _> = new.iter().enumerate().map(|(position, child)| (child.key, position)).collect();
-    old.iter().filter_map(|child| positions.get(child.key)).is_sorted()
+    let positions: HashMap<_, _> = new.iter().enumerate().map(|(position, (key, ..))| (key, position)).collect();
+    old.iter().filter_map(|(key, ..)| positions.get(key)).is_sorted()
 }
 
 fn field_path(parent: &str, key: &str) -> String {
@@ -117,7 +106,8 @@ mod tests {
 
     fn paths(before: &str, after: &str) -> Vec<String> {
         let [before, after] = [before, after].map(|text| parse(text, Span::start_of("f")).unwrap()[0].clone());
-        let found = differences(Version { real: &before, shown: &before }, Version { real: &after, shown: &after });
+        let [before, after] = [&before, &after].map(|node| Some(Version { real: node, shown: node }));
+        let found = differences(before, after);
         found.into_iter().map(|difference| difference.path).collect()
     }
 

@@ -1,8 +1,6 @@
 //! The container images that a change replaces, adds and takes away.
 
-use serde::Serialize;
-
-use crate::manifest::Node;
+use crate::report::prelude::*;
 
 /// Fields that hold a whole reference. CloudNativePG's is `imageName`.
 const KEYS: [&str; 2] = ["image", "imageName"];

@@ -4,9 +4,8 @@ use anstyle::Style;
 use gix::diff::blob::{Algorithm, Diff as LineDiff, InternedInput};
 
 use super::fields::Difference;
-use crate::manifest::{Node, to_yaml};
-use crate::report::terminal::{DIM, GREEN, PLAIN, Page, RED};
-use crate::report::text::{count, shortened};
+use crate::manifest::to_yaml;
+use crate::report::prelude::*;
 
 /// Of a value that is new or gone, as opposed to one that is edited.
 const LINES_SHOWN: usize = 40;
@@ -40,7 +39,7 @@ fn write_hunks(old: &[&str], new: &[&str], page: &mut Page) {
     input.update_after(new.iter().copied());
     let mut done = None;
     let diff = LineDiff::compute(Algorithm::Myers, &input);
-    // Myers takes time for each line and each difference.
+
     for hunk in diff.hunks() {
         let [removed, added] = [hunk.before, hunk.after].map(|lines| lines.start as usize..lines.end as usize);
         let lead = &old[removed.start.saturating_sub(CONTEXT)..removed.start];

@@ -6,38 +6,32 @@ mod lines;
 mod noise;
 
 use std::cmp::Reverse;
-use std::sync::Arc;
 
-use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
-use serde::Serialize;
-use serde_json::json;
 
-use super::gaps::Gaps;
-use super::json::{ChangeEntry, VERSION};
+use super::json::ChangeEntry;
 use super::markdown::inline::block;
 use super::mask::ObjectMask;
-use super::summary::{Tally, cluster_phrase};
-use super::terminal::{BOLD, DIM, PLAIN, Page, mark};
-use super::text::to_json;
-use super::{Mask, Terminal};
-use crate::plan::{Change, Fate, Plan};
-use crate::render::{Applied, ClusterName, Owner};
+use super::tally::{Tally, cluster_phrase};
+use super::unrendered::Unrendered;
+use crate::render::Applied;
 use fields::{Difference, Version, differences};
 use images::{ImageChange, images};
 use lines::write_field;
 
+use super::prelude::*;
+
 /// More than a comment or a summary has room for.
-const OBJECTS_REVIEWED: usize = 3_000;
+const OBJECTS_COMPARED: usize = 3_000;
 
 pub struct Diff<'a> {
     plan: &'a Plan,
-    pub(super) entries: Vec<Entry<'a>>,
-    gaps: Gaps,
+    pub(super) entries: Vec<ObjectDiff<'a>>,
+    unrendered: Unrendered,
 }
 
 #[derive(Serialize)]
-pub(super) struct Entry<'a> {
+pub(super) struct ObjectDiff<'a> {
     #[serde(skip)]
     pub change: &'a Change,
     #[serde(flatten)]
@@ -66,14 +60,14 @@ impl<'a> Diff<'a> {
         Self::of(plan, plan.changes.iter().collect())
     }
 
-    /// The most important changes, in that order: losses first, and last definitions, which are long and written by others.
-    pub(super) fn for_review(plan: &'a Plan) -> Self {
+    /// The most important changes, in that order: losses first, and CRDs last, since they are long and written by others.
+    pub(super) fn for_comment(plan: &'a Plan) -> Self {
         let mut changes: Vec<_> = plan.changes.iter().collect();
         changes.sort_by_key(|&Change { fate, id, .. }| {
             let loss = Some(*fate).filter(|fate| *fate >= Fate::Orphaned);
             (Reverse(loss), id.kind == "CustomResourceDefinition", *fate == Fate::Moved, *fate == Fate::Added, id)
         });
-        changes.truncate(OBJECTS_REVIEWED);
+        changes.truncate(OBJECTS_COMPARED);
         Self::of(plan, changes)
     }
 
@@ -105,11 +99,19 @@ impl<'a> Diff<'a> {
         let inventories: HashMap<_, _> = owners_of.map(|(owner, _)| (address(owner), &owner.inventory)).collect();
         let object_masks = inventories.into_iter().map(|(address, it)| (address, mask.within(it))).collect();
         let entry = |change| {
-            let entry = Entry::new(change, plan, &mask, &object_masks);
+            let entry = ObjectDiff::new(change, plan, &mask, &object_masks);
             let is_told = change.fate == Fate::Added && successors.contains(&(&change.cluster, &change.id));
-            if is_told { Entry { is_successor: true, fields: Vec::new(), images: Vec::new(), ..entry } } else { entry }
+            if is_told {
+                ObjectDiff { is_successor: true, fields: Vec::new(), images: Vec::new(), ..entry }
+            } else {
+                entry
+            }
         };
-        Self { plan, entries: changes.into_par_iter().map(entry).collect(), gaps: Gaps::new(&plan.head, &mask) }
+        Self {
+            plan,
+            entries: changes.into_par_iter().map(entry).collect(),
+            unrendered: Unrendered::new(&plan.head, &mask),
+        }
     }
 
     pub fn human(&self, terminal: Terminal) -> String {
@@ -118,14 +120,14 @@ impl<'a> Diff<'a> {
             let name = &cluster[0].heading.cluster;
             let tally = Tally::of(cluster.iter().map(|entry| entry.change));
             page.paragraph((PLAIN, ""), (BOLD, &format!("In {}: {}", cluster_phrase([name]), tally.phrase())), 2);
-            page.gap();
+            page.blank_line();
             cluster.iter().for_each(|entry| entry.write(&mut page));
-            page.gap();
+            page.blank_line();
         }
         if self.entries.is_empty() {
             page.line(&[(PLAIN, "No rendered object differs.")]);
         }
-        self.gaps.clauses().iter().for_each(|clause| page.paragraph((BOLD, "note: "), (PLAIN, clause), 6));
+        self.unrendered.clauses().iter().for_each(|clause| page.paragraph((BOLD, "note: "), (PLAIN, clause), 6));
         page.text.trim_end().to_owned() + "\n"
     }
 
@@ -141,8 +143,8 @@ impl<'a> Diff<'a> {
             "head": self.plan.head.revision.label,
             "changes": self.entries,
             "images": self.image_entries(),
-            "unseen": self.gaps.unseen,
-            "unbuilt": self.gaps.unbuilt,
+            "unseen": self.unrendered.unseen,
+            "unbuilt": self.unrendered.unbuilt,
         }))
     }
 }
@@ -159,22 +161,14 @@ fn address(owner: &Owner) -> usize {
     Arc::as_ptr(&owner.inventory).addr()
 }
 
-impl<'a> Entry<'a> {
-    fn new(change: &'a Change, plan: &Plan, mask: &Mask, object_masks: &HashMap<usize, ObjectMask>) -> Self {
-        let [before, after] = versions(change, plan).map(|side| {
-            side.map(|(owner, Applied { object, .. })| {
-                (&object.node, object_masks[&address(owner)].apply(&object.node))
-            })
-        });
-        let fields = match (&before, &after) {
-            (Some(old), Some(new)) => {
-                differences(Version { real: old.0, shown: &old.1 }, Version { real: new.0, shown: &new.1 })
-            }
-            (None, Some((_, shown))) => {
-                vec![Difference { path: String::new(), before: None, after: Some(shown.clone()) }]
-            }
-            (_, None) => Vec::new(),
+impl<'a> ObjectDiff<'a> {
+    fn new(change: &'a Change, plan: &'a Plan, mask: &Mask, object_masks: &HashMap<usize, ObjectMask>) -> Self {
+        let masked = |(owner, it): (&Arc<Owner>, &'a Applied)| {
+            (&it.object.node, object_masks[&address(owner)].apply(&it.object.node))
         };
+        let [before, after] = versions(change, plan).map(|side| side.map(masked));
+        let [old, new] = [&before, &after].map(|side| side.as_ref().map(|(real, shown)| Version { real, shown }));
+        let fields = if new.is_some() { differences(old, new) } else { Vec::new() };
         let successor = change.successor.as_ref().map(|id| mask.id(id).to_string());
         let [old, new] = [before, after].map(|side| side.map(|(_, shown)| images(&shown)).unwrap_or_default());
         // What is left in the cluster goes on running its images.
@@ -184,7 +178,7 @@ impl<'a> Entry<'a> {
     }
 
     /// Its differences as the lines of a diff, without those that only echo another.
-    pub fn lines_for_review(&self) -> Vec<String> {
+    pub fn lines_for_comment(&self) -> Vec<String> {
         let mut page = Page::new(Terminal::PLAIN);
         self.fields.iter().filter(|field| !noise::is_noise(field)).for_each(|field| write_field(field, &mut page));
         page.text.lines().map(String::from).collect()
@@ -197,7 +191,7 @@ impl<'a> Entry<'a> {
         page.line(&[(colour.bold(), sign), (PLAIN, " "), (BOLD, &self.heading.object), (DIM, &fate)]);
         self.fields.iter().for_each(|field| write_field(field, page));
         if !self.fields.is_empty() {
-            page.gap();
+            page.blank_line();
         }
     }
 }

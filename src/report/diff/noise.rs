@@ -2,7 +2,7 @@
 //! SOPS's records.
 
 use super::fields::Difference;
-use crate::manifest::Node;
+use crate::report::prelude::*;
 
 const VERSION_LABELS: [&str; 4] = ["helm.sh/chart", "chart", "app.kubernetes.io/version", "app.kubernetes.io/chart"];
 /// kustomize's, which leaves out vowels and the digits that look like them.

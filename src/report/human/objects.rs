@@ -1,9 +1,7 @@
 //! A list of objects, under a heading for each thing that becomes of them.
 
-use crate::basics::grouped_as_met;
-use crate::report::story::{Row, kinds_phrase};
-use crate::report::terminal::{BOLD, DIM, PLAIN, Page, mark};
-use crate::report::text::{capitalised, count, shortened};
+use crate::report::group::kinds_phrase;
+use crate::report::prelude::*;
 
 const GROUPS: usize = 12;
 const OBJECTS: usize = 6;

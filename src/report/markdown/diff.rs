@@ -1,17 +1,13 @@
 //! The rendered diff, below the verdict: the images that change, then each object behind a fold.
 
-use std::fmt::Write;
-
 use super::folded;
 use super::inline::{block, code, html_code, prose};
-use crate::basics::grouped_as_met;
-use crate::plan::Fate;
-use crate::report::diff::{Diff, Entry};
-use crate::report::terminal::mark;
-use crate::report::text::{clipped, count, distinct, shortened};
+use crate::report::diff::{Diff, ObjectDiff};
+use crate::report::prelude::*;
 
 /// Lines of one object. The largest with which all objects fit is taken.
-const LINE_LIMITS: [usize; 4] = [1000, 200, 50, 15];
+const LINE_LIMITS: [usize; 3] = [1000, 200, 50];
+const FEWEST_LINES: usize = 15;
 const LINE_WIDTH: usize = 200;
 const OBJECTS_IN_SIGHT: usize = 10;
 const CLUSTERS_NAMED: usize = 3;
@@ -23,15 +19,15 @@ const DIGEST_CHARACTERS: usize = "sha256:".len() + 12;
 
 /// An object that changes alike in one or more clusters.
 struct Object<'a> {
-    entries: Vec<&'a Entry<'a>>,
+    entries: Vec<&'a ObjectDiff<'a>>,
     lines: Vec<String>,
 }
 
-/// At most `room` bytes. Empty if no object differs.
-pub fn write(diff: &Diff, names_clusters: bool, room: usize) -> String {
-    let Some(room) = room.checked_sub(FRAME).filter(|_| !diff.entries.is_empty()) else { return String::new() };
+/// At most `budget` bytes. Empty if no object differs.
+pub fn write(diff: &Diff, names_clusters: bool, budget: usize) -> String {
+    let Some(budget) = budget.checked_sub(FRAME).filter(|_| !diff.entries.is_empty()) else { return String::new() };
     let told: Vec<_> =
-        diff.entries.iter().filter(|it| !it.is_successor).map(|it| (it, it.lines_for_review())).collect();
+        diff.entries.iter().filter(|it| !it.is_successor).map(|it| (it, it.lines_for_comment())).collect();
     let groups = grouped_as_met(&told, |(it, lines)| (&it.heading.object, it.change.fate, lines));
     let object = |group: Vec<&(_, Vec<_>)>| Object {
         lines: group[0].1.clone(),
@@ -41,8 +37,8 @@ pub fn write(diff: &Diff, names_clusters: bool, room: usize) -> String {
     let all = objects.len();
     objects.retain(|it| !it.lines.is_empty() || !matches!(it.entries[0].change.fate, Fate::Changed | Fate::Rotated));
 
-    let images = images(diff, room / 4);
-    let shown = fitting(&objects, names_clusters, room - images.len());
+    let images = images(diff, budget / 4);
+    let shown = object_texts(&objects, names_clusters, budget - images.len());
     let list = match shown.len() > OBJECTS_IN_SIGHT {
         true => folded(&count(shown.len(), "object"), &shown.concat()),
         false => shown.concat(),
@@ -61,31 +57,18 @@ pub fn write(diff: &Diff, names_clusters: bool, room: usize) -> String {
 }
 
 /// The first of the objects, or all, each as long as there is room for.
-fn fitting(objects: &[Object], names_clusters: bool, room: usize) -> Vec<String> {
-    let mut shown = Vec::new();
-    for limit in LINE_LIMITS {
-        let mut size = 0;
-        let texts = objects.iter().map(|object| object.write(limit, names_clusters));
-        let fits = |text: &String| {
-            size += text.len();
-            size <= room
-        };
-        shown = texts.take_while(fits).collect();
-        if shown.len() == objects.len() {
-            break;
-        }
-    }
-    shown
+fn object_texts(objects: &[Object], names_clusters: bool, budget: usize) -> Vec<String> {
+    let at_most = |lines| fitting(objects.iter().map(|object| object.write(lines, names_clusters)), budget);
+    let whole = LINE_LIMITS.into_iter().map(at_most).find(|shown| shown.len() == objects.len());
+    whole.unwrap_or_else(|| at_most(FEWEST_LINES))
 }
 
 impl Object<'_> {
     fn write(&self, limit: usize, names_clusters: bool) -> String {
-        let Entry { change, heading, successor, .. } = self.entries[0];
-        let mut title =
-            format!("{} {} {}", prose(mark(change.fate).0), html_code(&heading.object), change.fate.as_str());
-        if let Some(successor) = successor {
-            _ = write!(title, ", now {}", html_code(successor));
-        }
+        let ObjectDiff { change, heading, successor, .. } = self.entries[0];
+        let (sign, fate) = (prose(mark(change.fate).0), change.fate.as_str());
+        let now = successor.as_ref().map(|it| format!(", now {}", html_code(it))).unwrap_or_default();
+        let mut title = format!("{sign} {} {fate}{now}", html_code(&heading.object));
         if names_clusters {
             let names: Vec<_> = self.entries.iter().map(|entry| html_code(&entry.heading.cluster)).collect();
             let clusters = if names.len() > CLUSTERS_NAMED { count(names.len(), "cluster") } else { names.join(", ") };
@@ -98,24 +81,19 @@ impl Object<'_> {
     }
 }
 
-/// A table of at most `room` bytes, with a row for each pair of references.
-fn images(diff: &Diff, room: usize) -> String {
+/// A table of at most `budget` bytes, with a row for each pair of references.
+fn images(diff: &Diff, budget: usize) -> String {
     const HEADER: &str = "| Image | Before | After | In |\n| --- | --- | --- | --- |\n";
     let all = diff.entries.iter().flat_map(|entry| entry.images.iter().map(move |image| (entry, image)));
     let mut pairs = grouped_as_met(all, |(_, image)| (&image.before, &image.after));
     pairs.sort_by_key(|uses| uses[0].1.before.is_none() || uses[0].1.after.is_none());
-    let mut size = FRAME;
+
     let rows = pairs.iter().map(|uses| {
         let objects = distinct(uses.iter().map(|(entry, _)| entry.heading.object.as_str()));
-        let others = if objects.len() > 1 { format!(" and {} more", objects.len() - 1) } else { String::new() };
         let [name, before, after] = cells(uses[0].1.before.as_deref(), uses[0].1.after.as_deref());
-        format!("| {name} | {before} | {after} | {}{others} |\n", code(objects[0]))
+        format!("| {name} | {before} | {after} | {} |\n", first_and_more(code(objects[0]), objects.len()))
     });
-    let fits = |row: &String| {
-        size += row.len();
-        size <= room
-    };
-    let rows: Vec<_> = rows.take_while(fits).collect();
+    let rows = fitting(rows, budget.saturating_sub(FRAME));
     let table = |rows: &[String]| if rows.is_empty() { String::new() } else { format!("{HEADER}{}\n", rows.concat()) };
     let (in_sight, _) = shortened(&rows, IMAGES_IN_SIGHT);
     table(in_sight)

@@ -1,8 +1,6 @@
 //! Text as Markdown that stays text: no markup, HTML, link, mention or reference can come of it.
 
-use std::fmt::Write;
-
-use crate::report::text::{clipped, printable};
+use crate::report::prelude::*;
 
 const LONGEST_TEXT: usize = 800;
 /// A zero-width space. After a sign it keeps a forge from reading a mention, a reference or a link.
@@ -24,13 +22,11 @@ pub fn prose(text: &str) -> String {
 
 pub fn code(text: &str) -> String {
     let text = clipped(&printable(text), LONGEST_TEXT).into_owned();
-    if text.is_empty() {
-        return text;
+    match text.as_str() {
+        "" => text,
+        _ if text.contains(['`', '|', '<']) => html_code(&text),
+        _ => format!("`{text}`"),
     }
-    if !text.contains(['`', '|', '<']) {
-        return format!("`{text}`");
-    }
-    html_code(&text)
 }
 
 /// For where Markdown is not read, as in a `<summary>`.

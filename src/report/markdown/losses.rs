@@ -2,9 +2,8 @@
 
 use super::inline::{code, prose};
 use super::{and_more, folded};
-use crate::basics::grouped_as_met;
-use crate::report::story::{Row, kinds_phrase};
-use crate::report::text::{count, shortened};
+use crate::report::group::kinds_phrase;
+use crate::report::prelude::*;
 
 const LINES_IN_SIGHT: usize = 12;
 /// Up to this many stateful objects of a kind are named even in a summary.
@@ -41,21 +40,15 @@ pub fn losses<'a>(rows: &'a [Row<'a>], limit: usize, names_clusters: bool) -> St
 }
 
 fn table(lines: &[Line], names_clusters: bool) -> String {
-    type Column<'a> = (&'a str, bool, fn(&Line) -> String);
-    let columns: [Column; 4] = [
-        ("Object", true, objects),
-        ("Fate", true, fate),
-        ("Cluster", names_clusters, |line| prose(&line[0].cluster_phrase())),
-        ("At stake", lines.iter().any(|line| line[0].subject.holds.is_some()), |line| {
-            prose(line[0].subject.holds.as_deref().unwrap_or_default())
-        }),
-    ];
-    let cells = |cell: &dyn Fn(&Column) -> String| {
-        let cells: Vec<_> = columns.iter().filter(|(_, is_shown, _)| *is_shown).map(cell).collect();
-        format!("| {} |\n", cells.join(" | "))
+    let has_stakes = lines.iter().any(|line| line[0].subject.holds.is_some());
+    let row = |cells: [String; 4]| {
+        let shown = cells.into_iter().zip([true, true, names_clusters, has_stakes]).filter(|(_, is_shown)| *is_shown);
+        format!("| {} |\n", Vec::from_iter(shown.map(|(cell, _)| cell)).join(" | "))
     };
-    let head = cells(&|(title, ..)| (*title).into()) + &cells(&|_| ":--".into());
-    let body: String = lines.iter().map(|line| cells(&|(.., cell)| cell(line))).collect();
+    let head = row(["Object", "Fate", "Cluster", "At stake"].map(Into::into)) + &row([":--"; 4].map(Into::into));
+    let stake = |line: &Line| prose(line[0].subject.holds.as_deref().unwrap_or_default());
+    let body: String =
+        lines.iter().map(|it| row([objects(it), fate(it), prose(&it[0].cluster_phrase()), stake(it)])).collect();
     if body.is_empty() { body } else { head + &body + "\n" }
 }
 
@@ -64,11 +57,10 @@ fn objects(line: &Line) -> String {
     let is_one_namespace =
         !first.namespace.is_empty() && line.iter().all(|row| row.subject.id.namespace == first.namespace);
     let namespace = if is_one_namespace { format!(" in {}", code(&first.namespace)) } else { String::new() };
+    let is_one_kind = line.iter().all(|row| row.subject.id.kind == first.kind);
     match line.len() {
         1 => code(&first.to_string()),
-        size if line.iter().all(|row| row.subject.id.kind == first.kind) => {
-            prose(&count(size, &first.kind)) + &namespace
-        }
+        size if is_one_kind => prose(&count(size, &first.kind)) + &namespace,
         size => format!("{size} objects{namespace}<br><sub>{}</sub>", prose(&kinds_phrase(line.iter().copied()))),
     }
 }

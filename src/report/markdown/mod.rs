@@ -4,31 +4,24 @@ mod diff;
 pub mod inline;
 mod losses;
 
-use std::fmt::Write;
-
 use inline::{block, code, prose};
 
 use super::diff::Diff;
-use super::digest::{Digest, severity_name, side_remark};
 use super::excerpt::Excerpt;
 use super::mermaid;
-use super::story::{Row, Story};
-use super::text::{capitalised, count, sentence, shortened};
-use crate::basics::grouped_as_met;
+use super::prelude::*;
 use crate::limits;
-use crate::plan::{Fate, Place, Side};
-use crate::rules::Finding;
 
 /// GitHub takes 65,536 characters, and whoever posts this adds a marker.
 const LONGEST_COMMENT: usize = 65_000;
 /// GitHub takes 1 MiB.
 const LONGEST_SUMMARY: usize = 1_000_000;
-const STORIES_IN_SIGHT: usize = 5;
+const GROUPS_IN_SIGHT: usize = 5;
 const EXCERPT_WIDTH: usize = 110;
 
-/// How much of each part there is room for. Errors give way last, and even then each is counted.
+/// How much of each part is shown. Errors are cut last, and even then each is counted.
 #[derive(Clone, Copy)]
-struct Room {
+struct Budget {
     /// Folded rows, and findings that pass.
     extras: usize,
     /// Lines to paste, which work only if all are there.
@@ -47,90 +40,79 @@ pub enum Markdown {
 }
 
 /// The rendered diff gets the room that the verdict leaves.
-pub fn write(digest: &Digest, purpose: Markdown) -> String {
-    let verdict = verdict(digest);
-    let Some(plan) = digest.report.plan.filter(|_| purpose != Markdown::Comment || !digest.report.is_routine()) else {
+pub fn write(masked: &MaskedReport, purpose: Markdown) -> String {
+    let verdict = verdict(masked);
+    let Some(plan) = masked.report.plan.filter(|_| purpose != Markdown::Comment || !masked.report.is_routine()) else {
         return verdict;
     };
     let limit = if purpose == Markdown::JobSummary { LONGEST_SUMMARY } else { LONGEST_COMMENT };
-    let diff = diff::write(&Diff::for_review(plan), digest.names_clusters, limit.saturating_sub(verdict.len() + 1));
+    let diff = diff::write(&Diff::for_comment(plan), masked.names_clusters, limit.saturating_sub(verdict.len() + 1));
     format!("{verdict}\n{diff}").trim_end().to_owned() + "\n"
 }
 
-fn verdict(digest: &Digest) -> String {
-    if digest.report.is_routine() {
-        return format!("✅ **prunelint passed:** {}\n", prose(&digest.one_line()));
+fn verdict(masked: &MaskedReport) -> String {
+    if masked.report.is_routine() {
+        return format!("✅ **prunelint passed:** {}\n", prose(&masked.one_line()));
     }
-    let (failing, passing) = digest
-        .findings
-        .iter()
-        .filter(|it| !digest.is_aside(it))
-        .partition::<Vec<_>, _>(|finding| digest.is_failing(finding));
-    let mut rows = Row::all(&digest.findings);
+    let shown = masked.findings.iter().filter(|finding| !masked.is_minor(finding));
+    let (failing, passing): (Vec<_>, _) = shown.partition(|finding| masked.is_failing(finding));
+    let mut rows = Row::all(&masked.findings);
     rows.retain(|row| row.subject.fate >= Some(Fate::Moved));
-    let comment = Comment { digest, failing: Story::all(failing), passing, rows };
-    let roomy = [400, 100, 25, 5].map(|extras| Room { extras, trailers: limits::ACKNOWLEDGEMENTS, places: None });
-    let tight = [2000, 1000, 500, 200, 50, 10].map(|places| Room {
-        extras: 5,
-        trailers: limits::ACKNOWLEDGEMENTS,
-        places: Some(places),
-    });
-    let last = Room { extras: 5, trailers: 20, places: Some(10) };
-    let mut drafts = roomy.into_iter().chain(tight).chain([last]).map(|room| comment.draft(room));
-    drafts.find(|draft| draft.len() <= LONGEST_COMMENT).unwrap_or_else(|| comment.verdict())
+    let comment = Comment { masked, failing: FindingGroup::all(failing), passing, rows };
+    let trailers = limits::ACKNOWLEDGEMENTS;
+    let generous = [400, 100, 25, 5].map(|extras| Budget { extras, trailers, places: None });
+    let tight = [2000, 1000, 500, 200, 50, 10].map(|places| Budget { extras: 5, trailers, places: Some(places) });
+    let last = Budget { extras: 5, trailers: 20, places: Some(10) };
+    let mut versions = generous.into_iter().chain(tight).chain([last]).map(|budget| comment.version(budget));
+    versions.find(|version| version.len() <= LONGEST_COMMENT).unwrap_or_else(|| comment.verdict())
 }
 
 struct Comment<'a> {
-    digest: &'a Digest<'a>,
-    failing: Vec<Story<'a>>,
+    masked: &'a MaskedReport<'a>,
+    failing: Vec<FindingGroup<'a>>,
     passing: Vec<&'a Finding>,
     rows: Vec<Row<'a>>,
 }
 
 impl Comment<'_> {
-    fn draft(&self, room: Room) -> String {
-        let failures = match room.places {
-            None => self.stories(room),
-            Some(limit) => self.places(limit),
-        };
+    fn version(&self, budget: Budget) -> String {
+        let failures = budget.places.map_or_else(|| self.groups(budget), |limit| self.places(limit));
         let diagram = mermaid::diagram(&self.failing).map(|lines| block("mermaid", &lines)).unwrap_or_default();
-        let losses = losses::losses(&self.rows, room.extras, self.digest.names_clusters);
-        let parts = [self.verdict(), losses, diagram, failures, self.trailers(room), self.remarks(room)];
+        let losses = losses::losses(&self.rows, budget.extras, self.masked.names_clusters);
+        let parts = [self.verdict(), losses, diagram, failures, self.trailers(budget), self.remarks(budget)];
         parts.concat().trim_end().to_owned() + "\n"
     }
 
     fn verdict(&self) -> String {
-        let Digest { summary, report, .. } = self.digest;
-        let (sign, word) = match report.verdict.fails {
-            true => ("❌", "failed"),
-            false => (if summary.warnings > 0 { "⚠️" } else { "✅" }, "passed"),
-        };
-        format!("### {sign} prunelint {word}: {}\n\n{}.\n\n", summary.findings_phrase(), prose(&summary.opening()))
+        let (masked, verdict) = (self.masked, self.masked.report.verdict);
+        let passed = if verdict.open(Severity::Warning) > 0 { "⚠️" } else { "✅" };
+        let (sign, word) = if verdict.fails { ("❌", "failed") } else { (passed, "passed") };
+        format!("### {sign} prunelint {word}: {}\n\n{}.\n\n", masked.findings_phrase(), prose(&masked.opening()))
     }
 
-    fn stories(&self, room: Room) -> String {
-        let (told, more) = shortened(&self.failing, STORIES_IN_SIGHT.min(room.extras / 5));
-        let rest = self.failing[told.len()..].iter().flat_map(|story| &story.findings);
+    fn groups(&self, budget: Budget) -> String {
+        let (told, more) = shortened(&self.failing, GROUPS_IN_SIGHT.min(budget.extras / 5));
+        let rest = self.failing[told.len()..].iter().flat_map(|group| &group.findings);
         let rest: String = rest.map(|finding| item(finding)).collect();
-        told.iter().map(|story| self.story(story)).collect::<String>()
+        told.iter().map(|group| self.group(group)).collect::<String>()
             + &folded(&count(more, "more cause"), &(rest + "\n"))
     }
 
-    fn story(&self, story: &Story) -> String {
-        let label = Some(prose(&story.lead().label)).filter(|label| !label.is_empty());
-        let mut out =
-            format!("**{}**{}\n\n", place(story.place()), label.map(|it| format!(": {it}")).unwrap_or_default());
-        for finding in &story.findings {
+    fn group(&self, group: &FindingGroup) -> String {
+        let (at, label) = (group.place(), prose(&group.lead().label));
+        let colon = if label.is_empty() { "" } else { ": " };
+        let mut out = format!("**{}{}**{colon}{label}\n\n", code(&at.span.to_string()), side_remark(at.side));
+        for finding in &group.findings {
             _ = writeln!(out, "- **{}**: {}", prose(&finding.rule), prose(&sentence(&finding.message)));
         }
-        let mut details = self.excerpt(story.place()).unwrap_or_default();
-        details += &list("How it happens", story.chain(), "1.");
-        details += &list(story.remedy_title(), &story.remedies(), "-");
+        let mut details = self.excerpt(group.place()).unwrap_or_default();
+        details += &list("How it happens", group.chain(), "1.");
+        details += &list(group.remedy_title(), &group.remedies(), "-");
         out + "\n" + &folded("The line, and what to do", &details)
     }
 
     fn excerpt(&self, place: Place) -> Option<String> {
-        let Excerpt { first, lines, focus } = Excerpt::at(self.digest, place, EXCERPT_WIDTH)?;
+        let Excerpt { first, lines, focus } = Excerpt::at(self.masked, place, EXCERPT_WIDTH)?;
         let sign = if place.side == Side::Base { '-' } else { '!' };
         let digits = (first + lines.len()).to_string().len();
         let line =
@@ -139,36 +121,36 @@ impl Comment<'_> {
     }
 
     fn places(&self, limit: usize) -> String {
-        let by_rule = grouped_as_met(self.failing.iter().flat_map(|story| &story.findings), |finding| &finding.rule);
+        let by_rule = grouped_as_met(self.failing.iter().flat_map(|group| &group.findings), |finding| &finding.rule);
         let rule = |findings: &Vec<&&Finding>| {
             let (listed, more) = shortened(findings, limit);
             let places: String = listed.iter().map(|it| format!("- {}\n", code(&it.place.span.to_string()))).collect();
             let first = findings[0];
-            let title = format!("**{}**, {}", prose(&first.rule), count(findings.len(), severity_name(first.severity)));
+            let title = format!("**{}**, {}", prose(&first.rule), count(findings.len(), first.severity.as_str()));
             let example = prose(&sentence(&first.message));
             format!("{title}. The first: {example}\n\n{}", folded("Where", &(places + "\n" + &and_more(more, "place"))))
         };
         by_rule.iter().map(rule).collect()
     }
 
-    fn trailers(&self, room: Room) -> String {
-        let trailers = self.digest.trailers();
+    fn trailers(&self, budget: Budget) -> String {
+        let trailers = self.masked.trailers();
         if trailers.is_empty() {
             return String::new();
         }
-        let (listed, more) = shortened(&trailers, room.trailers);
+        let (listed, more) = shortened(&trailers, budget.trailers);
         let advice = "**If this is intended,** say so in the pull request's description or in a commit message:";
         format!("{advice}\n\n{}{}", block("text", listed), and_more(more, "line"))
     }
 
-    fn remarks(&self, room: Room) -> String {
-        let (listed, more) = shortened(&self.passing, room.extras);
+    fn remarks(&self, budget: Budget) -> String {
+        let (listed, more) = shortened(&self.passing, budget.extras);
         let items = listed.iter().map(|finding| item(finding)).collect::<String>() + "\n" + &and_more(more, "finding");
-        let is_all_there_is = self.failing.is_empty() && self.passing.len() <= STORIES_IN_SIGHT;
+        let is_all_there_is = self.failing.is_empty() && self.passing.len() <= GROUPS_IN_SIGHT;
         let title = format!("{} not failing the check", count(self.passing.len(), "finding"));
         let mut out = if is_all_there_is { items } else { folded(&title, &items) };
-        let remarks = self.digest.remarks();
-        let remarks: Vec<_> = remarks.iter().take(room.extras).map(|it| prose(&sentence(&capitalised(it)))).collect();
+        let remarks = self.masked.remarks();
+        let remarks: Vec<_> = remarks.iter().take(budget.extras).map(|it| prose(&sentence(&capitalised(it)))).collect();
         if !remarks.is_empty() {
             _ = writeln!(out, "<sub>{}</sub>", remarks.join(" "));
         }
@@ -176,12 +158,8 @@ impl Comment<'_> {
     }
 }
 
-fn place(place: Place) -> String {
-    code(&place.span.to_string()) + side_remark(place.side)
-}
-
 fn item(finding: &Finding) -> String {
-    let standing = if finding.allowed { "acknowledged" } else { severity_name(finding.severity) };
+    let standing = if finding.allowed { "acknowledged" } else { finding.severity.as_str() };
     let (rule, message) = (prose(&finding.rule), prose(&sentence(&finding.message)));
     format!("- **{rule}** ({standing}) at {}: {message}\n", code(&finding.place.span.to_string()))
 }

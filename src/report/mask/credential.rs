@@ -1,16 +1,8 @@
 //! What a key tells of its value, and the credentials that stand inside a longer text.
 
-use std::sync::LazyLock;
-
-use regex::{Captures, Regex};
+use regex::{Captures, Regex, regex};
 
 use super::HIDDEN;
-
-type Pattern = LazyLock<Regex>;
-
-fn pattern(text: &str) -> Regex {
-    Regex::new(text).expect("it is valid")
-}
 
 /// How keys end, in lower case and without separators.
 const SECRET: &str = "password passwd pass pwd passphrase token credential apikey appkey authkey accesskey secretkey \
@@ -26,19 +18,25 @@ const REFERENCE: [&str; 6] = ["existing", "fromsecret", "pullsecret", "tlssecret
 /// What some other program fills in.
 const PLACEHOLDERS: [&str; 6] = ["${", "$(", "$__", "{{", "<path:", "ENC["];
 
+/// `scheme://user:password@`, or `user:password@host/` as in a database's DSN.
+fn user_info() -> &'static Regex {
+    regex!(
+        r#"(://)([^/ \t\n"]+|[^/: \t\n"]+:[0-9]*[^0-9/ \t\n][^@ \t\n]*)(@)|()([A-Za-z0-9_.-]+:[^/:@ \t\n"]+)(@[a-z0-9.-]+[(/])"#
+    )
+}
+
+/// `key=value`, as a line of its own or within one.
+fn assignment() -> &'static Regex {
+    regex!(r#"(?m)^[ \t]*([A-Za-z0-9_.-]+) ?= ?(.+)|([A-Za-z0-9_.-]+) ?= ?("[^"\n]*"|'[^'\n]*'|[^ \t\n&;?`"=]+=*)"#)
+}
+
 /// Whether `text`, under `key` in `section`, is a credential.
 pub fn is_one(section: &str, key: &str, text: &str) -> bool {
     let is_listed = || may_be_in(section) && ends_in(section, SECRET_LIST) && !is_public(key) && !ends_in(key, "key");
     // As in `envSecret: shop-k8s`.
     let is_name = || {
-        let is_word = |word: &str| {
-            !word.contains(|it: char| !it.is_ascii_lowercase() && !it.is_ascii_digit())
-                && word.matches(char::is_numeric).count() <= 1
-        };
-        ends_in(key, "secret secrets")
-            && !ends_in(key, NEVER_A_NAME)
-            && text.contains('-')
-            && text.split('-').all(is_word)
+        let is_words = regex!("^[a-z]*[0-9]?[a-z]*(-[a-z]*[0-9]?[a-z]*)+$");
+        ends_in(key, "secret secrets") && !ends_in(key, NEVER_A_NAME) && is_words.is_match(text)
     };
     ((names_a_secret(key) || is_listed()) && !is_reference(section) && !is_name() && !is_placeholder(text))
         || text.contains("PRIVATE KEY-----")
@@ -59,29 +57,17 @@ pub fn is_flag(argument: &str) -> bool {
 
 /// A quick test that most text fails.
 pub fn may_be_in(text: &str) -> bool {
-    static WORD: Pattern =
-        Pattern::new(|| pattern("(?i-u)pass|pwd|token|secret|cred|key|string|dsn|auth|hook|data|values|literals|@"));
-    WORD.is_match(text)
+    regex!("(?i-u)pass|pwd|token|secret|cred|key|string|dsn|auth|hook|data|values|literals|@").is_match(text)
 }
 
 /// Whether `text` has a key of a credential anywhere, with a colon after it.
 pub fn has_key(text: &str) -> bool {
-    static KEY: Pattern = Pattern::new(|| pattern(r#"([A-Za-z0-9_.-]+)\\?["']?:[ \t"'\\]+([^ ]*)"#));
-    text.contains(':') && KEY.captures_iter(text).any(|found| is_one("", &found[1], &found[2]))
+    let pairs = || regex!(r#"([A-Za-z0-9_.-]+)\\?["']?:[ \t"'\\]+([^ ]*)"#).captures_iter(text);
+    text.contains(':') && pairs().any(|found| is_one("", &found[1], &found[2]))
 }
 
 /// `text` without the user and password of any address, and without the value of any `password=`. `None` if it has none.
 pub fn without_inline(text: &str) -> Option<String> {
-    static USER: Pattern = Pattern::new(|| {
-        pattern(
-            r#"(://)([^/ \t\n"]+|[^/: \t\n"]+:[0-9]*[^0-9/ \t\n][^@ \t\n]*)(@)|()([A-Za-z0-9_.-]+:[^/:@ \t\n"]+)(@[a-z0-9.-]+[(/])"#,
-        )
-    });
-    static PAIR: Pattern = Pattern::new(|| {
-        pattern(
-            r#"(?m)^[ \t]*([A-Za-z0-9_.-]+) ?= ?(.+)|([A-Za-z0-9_.-]+) ?= ?("[^"\n]*"|'[^'\n]*'|[^ \t\n&;?`"=]+=*)"#,
-        )
-    });
     let user = |found: &Captures| {
         let (whole, [before, user, after]) = found.extract();
         let is_shown = user == "git" || is_placeholder(user.split_once(':').map_or(user, |(_, password)| password));
@@ -90,17 +76,13 @@ pub fn without_inline(text: &str) -> Option<String> {
     let pair = |found: &Captures| {
         let (whole, [key, value]) = found.extract();
         let start = &whole[..whole.len() - value.len()];
-        match is_one("", key, value) {
-            true => format!("{start}{HIDDEN}"),
-            // What starts a line takes all of it, and with that any further pairs.
-            false => {
-                format!("{start}{}", without_inline(&format!("?{value}")).map_or(value.into(), |it| it[1..].to_owned()))
-            }
-        }
+        // A pair that starts a line takes all of it, and with that any further pairs.
+        let rest = || without_inline(&format!("?{value}")).map_or(value.into(), |it| it[1..].to_owned());
+        format!("{start}{}", if is_one("", key, value) { HIDDEN.into() } else { rest() })
     };
-    let shown = if text.contains('@') { USER.replace_all(text, user) } else { text.into() };
-    let shown =
-        if text.contains('=') && may_be_in(text) { PAIR.replace_all(&shown, pair) } else { shown.as_ref().into() };
+    let shown = if text.contains('@') { user_info().replace_all(text, user) } else { text.into() };
+    let has_pair = text.contains('=') && may_be_in(text);
+    let shown = if has_pair { assignment().replace_all(&shown, pair) } else { shown.as_ref().into() };
     (shown != text).then(|| shown.into_owned())
 }
 
@@ -121,7 +103,7 @@ fn folded(key: &str) -> String {
     end.filter(u8::is_ascii_alphanumeric).map(|byte| char::from(byte.to_ascii_lowercase())).collect()
 }
 
-/// Or a switch.
+/// Some other program fills it in, or it is `true` or `false`.
 fn is_placeholder(text: &str) -> bool {
     let text = text.trim_matches(['"', '\'']);
     matches!(text, "true" | "false") || PLACEHOLDERS.iter().any(|start| text.starts_with(start))

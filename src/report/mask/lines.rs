@@ -2,12 +2,12 @@
 
 use std::sync::LazyLock;
 
-use foldhash::HashMap;
-use regex::{Captures, Regex};
+use regex::{Captures, regex};
 
 use super::position::{LAST_APPLIED, Position, Role, VALUES_FIELDS};
 use super::{HIDDEN, credential};
-use crate::manifest::{FilePath, Node, Span, Style, parse};
+use crate::manifest::{FilePath, Span, Style, parse};
+use crate::report::prelude::*;
 
 /// What the nodes of a text name as their file.
 pub fn no_file() -> FilePath {
@@ -95,18 +95,16 @@ pub fn masked_by_line<'a>(lines: &[&'a str], whole: &str, mut position: Position
             position.role = Role::Value;
         }
         let is_below = lead.len() > hidden_below || rest.is_empty();
-        hidden_below = match key.is_some_and(credential::names_a_secret) {
-            _ if is_below => hidden_below,
-            true => lead.len(),
-            false => usize::MAX,
-        };
+        if !is_below {
+            hidden_below = if key.is_some_and(credential::names_a_secret) { lead.len() } else { usize::MAX };
+        }
         let is_identity = matches!(key, Some("apiVersion" | "kind" | "type" | "namespace")) && lead.len() <= 2;
         let is_secret = (is_below && !key.is_some_and(credential::is_public))
             || (may_be_data && !is_identity)
             || position.hides(text)
             || credential::has_key(text);
         match is_secret && !matches!(text, "true" | "false" | "|" | "|-" | "---") {
-            true if ACTION.is_match(line) => without_literals(line, key),
+            true if line.split_once("{{").is_some_and(|(_, rest)| rest.contains("}}")) => without_literals(line, key),
             true => hidden(line, key),
             false => credential::without_inline(line).unwrap_or_else(|| line.into()),
         }
@@ -123,22 +121,15 @@ fn mentions_secrets(text: &str) -> bool {
         || (has_key("op:") && has_key("path:/data"))
 }
 
-static ACTION: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\{\{.*?\}\}").expect("it is valid"));
-
 /// A template's line with its actions, but for the strings in them that are neither names nor complaints.
 fn without_literals(line: &str, key: Option<&str>) -> String {
-    static STRING: LazyLock<Regex> = LazyLock::new(|| {
-        let pattern = r#"((?:include|template|define|required|fail) +)?("(?:\\.|[^"\\])*"?|`[^`]*`?)|/\*.*|[0-9]{4,}"#;
-        Regex::new(pattern).expect("it is valid")
-    });
+    let action = regex!(r"\{\{.*?\}\}");
+    let literal =
+        regex!(r#"((?:include|template|define|required|fail) +)?("(?:\\.|[^"\\])*"?|`[^`]*`?)|/\*.*|[0-9]{4,}"#);
+    let hide = |it: &Captures| if it.get(1).is_some() { it[0].into() } else { HIDDEN.to_owned() };
     let (lead, rest) = line.split_at(split_lead(line).0.len() + key.map_or(0, |key| key.len() + 1));
-    let mut actions = ACTION.find_iter(rest).map(|action| {
-        STRING.replace_all(
-            action.as_str(),
-            |it: &Captures| if it.get(1).is_some() { it[0].into() } else { HIDDEN.to_owned() },
-        )
-    });
-    let around = ACTION.split(rest).map(|text| if text.contains(char::is_alphanumeric) { " *** " } else { text });
+    let mut actions = action.find_iter(rest).map(|action| literal.replace_all(action.as_str(), hide));
+    let around = action.split(rest).map(|text| if text.contains(char::is_alphanumeric) { " *** " } else { text });
     around.fold(lead.to_owned(), |shown, text| shown + text + &actions.next().unwrap_or_default())
 }
 
@@ -157,10 +148,7 @@ fn written_key(line: &str) -> Option<&str> {
 
 fn hidden(line: &str, key: Option<&str>) -> String {
     let (lead, rest) = split_lead(line);
-    match key {
-        _ if rest.is_empty() => line.into(),
-        Some(key) if rest.trim_end().len() == key.len() + 1 => line.into(),
-        Some(key) => format!("{lead}{key}: {HIDDEN}"),
-        None => format!("{lead}{HIDDEN}"),
-    }
+    let has_no_value = rest.is_empty() || key.is_some_and(|key| rest.trim_end().len() == key.len() + 1);
+    let key = key.map(|key| format!("{key}: ")).unwrap_or_default();
+    if has_no_value { line.into() } else { format!("{lead}{key}{HIDDEN}") }
 }

@@ -4,44 +4,34 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use aho_corasick::{AhoCorasick, AhoCorasickKind, Match};
-use foldhash::HashSet;
 
 use super::HIDDEN;
+use crate::report::prelude::*;
 
+/// `None` if there are no values.
 #[derive(Default)]
-pub struct SecretMatcher {
-    /// `None` if there are no values.
-    automaton: Option<AhoCorasick>,
-}
+pub struct SecretMatcher(Option<AhoCorasick>);
 
 impl SecretMatcher {
-    pub fn new<T: AsRef<str>>(values: &[T]) -> Self {
-        let values = || values.iter().map(AsRef::as_ref);
+    pub fn new(values: &[&str]) -> Self {
         // The other kinds take longer to build than they save, and a DFA takes a table for each byte.
-        let build = || AhoCorasick::builder().kind(Some(AhoCorasickKind::NoncontiguousNFA)).build(values());
-        Self { automaton: values().next().map(|_| build().expect("the limits keep values far below 2 GiB")) }
+        let build = || AhoCorasick::builder().kind(Some(AhoCorasickKind::NoncontiguousNFA)).build(values);
+        Self(values.first().map(|_| build().expect("the limits keep values far below 2 GiB")))
     }
 
     pub fn is_empty(&self) -> bool {
-        self.automaton.is_none()
+        self.0.is_none()
     }
 
-    pub fn is_in(&self, text: &str) -> bool {
-        self.matches(text).next().is_some()
+    pub fn matches(&self, text: &str) -> impl Iterator<Item = Match> {
+        self.0.iter().flat_map(move |automaton| automaton.find_overlapping_iter(text))
     }
+}
 
-    /// The indices of the values that some text holds.
-    pub fn found_in<T: AsRef<str>>(&self, texts: impl IntoIterator<Item = T>) -> HashSet<usize> {
-        let mut found = HashSet::default();
-        for text in texts.into_iter().take_while(|_| !self.is_empty()) {
-            found.extend(self.matches(text.as_ref()).map(|it| it.pattern().as_usize()));
-        }
-        found
-    }
-
-    fn matches(&self, text: &str) -> impl Iterator<Item = Match> {
-        self.automaton.iter().flat_map(move |automaton| automaton.find_overlapping_iter(text))
-    }
+/// Those of `values` that some text holds.
+pub fn found<'a>(values: &[&'a str], texts: &[impl AsRef<str>]) -> HashSet<&'a str> {
+    let matcher = SecretMatcher::new(values);
+    texts.iter().flat_map(|text| matcher.matches(text.as_ref())).map(|it| values[it.pattern().as_usize()]).collect()
 }
 
 /// Values that overlap are hidden together, so that no part of one is left by hiding another.

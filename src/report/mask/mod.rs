@@ -1,43 +1,43 @@
 //! Keeps secrets out of all output, in two ways: by where they stand (`position`), and by what the renderers say that
-//! they took from a Secret or put into one (`derived`).
+//! they took from a Secret or put into one (`marked`).
 
 mod credential;
-mod derived;
 mod lines;
+mod marked;
 mod matcher;
 mod position;
 mod source;
 
 use std::borrow::Cow;
-use std::sync::{Arc, OnceLock};
+use std::sync::OnceLock;
 
-use foldhash::HashSet;
-
-use crate::manifest::{Node, ObjectId, Span};
-use crate::render::{ClusterName, Fleet, Owner, Rendering};
-use derived::{Carried, Inputs};
+use crate::manifest::Span;
+use crate::render::Rendering;
+use marked::{FromSecrets, IntoSecrets};
 use matcher::{SecretMatcher, without};
 use position::{Position, Role};
-pub(super) use source::{reads, secret_lines};
+
+use super::prelude::*;
+pub(super) use source::{secret_lines, shown_lines};
 
 /// Also a wildcard, so a masked name still acknowledges its object.
 pub const HIDDEN: &str = "***";
 
 pub struct Mask {
     owners: Vec<Arc<Owner>>,
-    carried: Carried,
+    from_secrets: FromSecrets,
     /// Only objects and snippets need them.
-    inputs: OnceLock<Inputs>,
+    inputs: OnceLock<IntoSecrets>,
 }
 
 impl Mask {
     pub fn new<'a>(fleets: impl IntoIterator<Item = &'a Fleet>) -> Self {
         let owners: Vec<_> = fleets.into_iter().flat_map(Fleet::owners).cloned().collect();
-        Self { carried: Carried::new(&owners), owners, inputs: OnceLock::new() }
+        Self { from_secrets: FromSecrets::new(&owners), owners, inputs: OnceLock::new() }
     }
 
     pub fn text<'a>(&self, text: &'a str) -> Cow<'a, str> {
-        let text = without(&[&self.carried.values], text);
+        let text = without(&[&self.from_secrets.values], text);
         credential::without_inline(&text).map_or(text, Cow::Owned)
     }
 
@@ -52,12 +52,15 @@ impl Mask {
 
     /// The mask for the objects of one rendering.
     pub(super) fn within(&self, rendering: &Rendering) -> ObjectMask<'_> {
-        let spans = rendering.secrets.spans.iter().copied().collect();
-        ObjectMask { mask: self, own: self.carried.spelt_out_in(rendering), spans }
+        ObjectMask {
+            mask: self,
+            own: self.from_secrets.spelt_out_in(rendering),
+            spans: HashSet::from_iter(rendering.secrets.spans.clone()),
+        }
     }
 
-    fn inputs(&self) -> &Inputs {
-        self.inputs.get_or_init(|| Inputs::new(&self.owners))
+    fn inputs(&self) -> &IntoSecrets {
+        self.inputs.get_or_init(|| IntoSecrets::new(&self.owners))
     }
 }
 
@@ -75,7 +78,7 @@ impl ObjectMask<'_> {
         let inputs = self.mask.inputs();
         let top = Position::top(Role::Field, inputs, object.span.file, false);
         let mut masked = top.masked(object).unwrap_or_else(|| object.clone());
-        let matchers = [&self.mask.carried.values, &self.own, &inputs.distinctive];
+        let matchers = [&self.mask.from_secrets.values, &self.own, &inputs.distinctive];
         if matchers.iter().all(|it| it.is_empty()) && self.spans.is_empty() {
             return masked;
         }

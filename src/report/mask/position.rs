@@ -2,9 +2,10 @@
 
 use std::convert::Infallible;
 
-use super::derived::Inputs;
+use super::marked::IntoSecrets;
 use super::{HIDDEN, credential, lines};
-use crate::manifest::{FilePath, Node, Scalar};
+use crate::manifest::{FilePath, Scalar};
+use crate::report::prelude::*;
 
 /// YAML within a string within YAML is looked into this deep, and below that taken to be secret.
 const EMBEDDINGS: usize = 4;
@@ -40,14 +41,14 @@ pub struct Position<'a> {
     /// It is a whole manifest or patch, which may be aimed at a Secret whatever its kind says.
     is_top: bool,
     embeddings: usize,
-    inputs: &'a Inputs,
+    inputs: &'a IntoSecrets,
     file: FilePath,
     /// The chart is not rendered, so any of its values may be on the way into a Secret.
     distrusts_values: bool,
 }
 
 impl<'a> Position<'a> {
-    pub fn top(role: Role, inputs: &'a Inputs, file: FilePath, distrusts_values: bool) -> Self {
+    pub fn top(role: Role, inputs: &'a IntoSecrets, file: FilePath, distrusts_values: bool) -> Self {
         Self { role, section: "", key: "", is_top: true, embeddings: 0, inputs, file, distrusts_values }
     }
 
@@ -105,17 +106,16 @@ impl<'a> Position<'a> {
         let section = operation.and_then(|path| path.split('/').nth(1)).unwrap_or(key);
         // kustomize reads its field names in any case, and a misspelt one holds the same.
         let is_like = |name: &str| key.get(..name.len()).is_some_and(|start| start.eq_ignore_ascii_case(name));
-        let unless_among = |public: &[&str]| match public.iter().any(|it| it.eq_ignore_ascii_case(key)) {
-            true => Role::Field,
-            false => Role::Secret,
-        };
+        let is_among = |keys: &[&str]| keys.iter().any(|it| it.eq_ignore_ascii_case(key));
+        let is_in_values = |path: &str| path.split('/').any(|it| VALUES_FIELDS.contains(&it));
         let source = |name| self.inputs.source_role(parent.text_at(name)).unwrap_or(self.role);
         match self.role {
-            Role::Secret => Role::Secret,
-            Role::Metadata => unless_among(&PUBLIC_IN_METADATA),
-            Role::Generator => unless_among(&PUBLIC_IN_GENERATOR),
+            Role::Metadata if is_among(&PUBLIC_IN_METADATA) => Role::Field,
+            Role::Generator if is_among(&PUBLIC_IN_GENERATOR) => Role::Field,
+            Role::Secret | Role::Metadata | Role::Generator => Role::Secret,
             _ if is_secret && key == "metadata" => Role::Metadata,
-            _ if is_secret => unless_among(&PUBLIC_IN_SECRET),
+            _ if is_secret && is_among(&PUBLIC_IN_SECRET) => Role::Field,
+            _ if is_secret => Role::Secret,
             _ if is_like("secretGen") => Role::Generator,
             _ if operation.unwrap_or(key).ends_with(LAST_APPLIED) => Role::Secret,
             _ if section.eq_ignore_ascii_case("stringData") => Role::Secret,
@@ -127,16 +127,14 @@ impl<'a> Position<'a> {
             // A selector has a list of `values`.
             Role::Field if VALUES_FIELDS.contains(&key) && !child.is_seq() => Role::Value,
             Role::Field if key == "parameters" && self.key == "helm" => Role::Value,
-            Role::Field if operation.is_some_and(|it| it.split('/').any(|it| VALUES_FIELDS.contains(&it))) => {
-                Role::Value
-            }
+            Role::Field if operation.is_some_and(is_in_values) => Role::Value,
             role => role,
         }
     }
 
     /// Whether all of a value here is secret.
     pub fn hides(self, text: &str) -> bool {
-        let is_input = self.inputs.hold(self.role, self.file, self.key, text);
+        let is_input = self.inputs.contains(self.role, self.file, self.key, text);
         let is_distrusted = self.role == Role::Value && self.distrusts_values && !credential::is_public(self.key);
         is_input || is_distrusted || credential::is_one(self.section, self.key, text)
     }
@@ -151,11 +149,8 @@ impl<'a> Position<'a> {
             return Some(HIDDEN.into());
         }
         if let Some((key, value)) = text.split_once('=').filter(|_| self.key == "literals") {
-            return if self.named(key).hides(value) {
-                Some(format!("{key}={HIDDEN}"))
-            } else {
-                credential::without_inline(text)
-            };
+            let hidden = self.named(key).hides(value).then(|| format!("{key}={HIDDEN}"));
+            return hidden.or_else(|| credential::without_inline(text));
         }
         // The whole of a values file is no value of its own.
         let is_values = is_document && self.role == Role::Value && (self.key == "values" || self.section == "data");

@@ -1,53 +1,50 @@
 //! What may be quoted of a file, given the owners that read it.
 
-use std::collections::BTreeSet;
-use std::sync::Arc;
-
+use super::lines;
 use super::matcher::without;
 use super::position::{Position, Role};
-use super::{Mask, lines};
 use crate::kustomize::FILE_NAMES;
 use crate::manifest::{FilePath, Span, decode, is_document_start, parse};
-use crate::render::{Fleet, Owner};
-use crate::snapshot::path;
+use crate::report::prelude::*;
 
-impl Mask {
-    /// The lines of one `document` of a file that has this `text` in `fleet`. `None` if none may be shown.
-    pub(in crate::report) fn lines(
-        &self,
-        fleet: &Fleet,
-        file: FilePath,
-        text: &str,
-        document: &[&str],
-    ) -> Option<Vec<String>> {
-        (!is_secret_source(fleet, file.as_str(), text))
-            .then(|| self.document(file, text, document, feeds_what_is_not_rendered(fleet, file)))
-    }
-
-    fn document(&self, file: FilePath, text: &str, document: &[&str], distrusts_values: bool) -> Vec<String> {
-        let is_template = text.contains("{{") && file.as_str().split('/').any(|name| name == "templates");
-        let role = if !is_template && is_values(file.as_str(), document) { Role::Value } else { Role::Field };
-        let top = Position::top(role, self.inputs(), file, distrusts_values && !is_template);
-        let mask = if is_template { lines::masked_by_line } else { lines::masked };
-        let matchers = [&self.carried.values, &self.inputs().distinctive];
-        mask(document, text, top).iter().map(|line| without(&matchers, line).into()).collect()
-    }
+/// One `document` of a file's `text`, masked. `None` if nothing of the file may be shown.
+pub fn shown_lines(
+    mask: &Mask,
+    fleet: &Fleet,
+    readers: &[&Owner],
+    file: FilePath,
+    text: &str,
+    document: &[&str],
+) -> Option<Vec<String>> {
+    (!is_secret_source(fleet, readers, file.as_str(), text))
+        .then(|| masked_document(mask, file, text, document, feeds_what_is_not_rendered(fleet, readers, file)))
 }
 
 /// For each line of a file that is quoted exactly or not at all, as in a patch: whether it has a secret.
-pub fn secret_lines(mask: &Mask, fleets: &[Fleet], file: &str, text: &str) -> Vec<bool> {
-    let is_read = |fleet: &Fleet| fleet.owners().iter().any(|owner| reads(owner, file));
+pub fn secret_lines<'a>(
+    mask: &Mask,
+    mut readers: impl Iterator<Item = (&'a Fleet, &'a [&'a Owner])>,
+    file: &str,
+    text: &str,
+) -> Vec<bool> {
     // A manifest under another extension is masked line by line, like any other.
-    let is_manifest = text.lines().any(|line| line.starts_with("apiVersion:"));
-    let is_source = fleets
-        .iter()
-        .any(|it| !is_manifest && !file.ends_with(".tpl") && is_secret_source(it, file, text) && is_read(it));
+    let is_manifest = file.ends_with(".tpl") || text.lines().any(|line| line.starts_with("apiVersion:"));
+    let is_source = !is_manifest && readers.any(|(fleet, readers)| is_secret_source(fleet, readers, file, text));
     let of_document = |document: &[&str]| {
         let is_encrypted = document.contains(&"sops:");
-        let masked = mask.document(FilePath::new(file), text, document, false);
+        let masked = masked_document(mask, FilePath::new(file), text, document, false);
         Vec::from_iter(masked.iter().zip(document).map(|(shown, line)| is_source || (shown != line && !is_encrypted)))
     };
     Vec::from_iter(text.lines()).chunk_by(|_, next| !is_document_start(next)).flat_map(of_document).collect()
+}
+
+fn masked_document(mask: &Mask, file: FilePath, text: &str, lines: &[&str], distrusts_values: bool) -> Vec<String> {
+    let is_template = text.contains("{{") && file.as_str().split('/').any(|name| name == "templates");
+    let role = if !is_template && is_values(file.as_str(), lines) { Role::Value } else { Role::Field };
+    let top = Position::top(role, mask.inputs(), file, distrusts_values && !is_template);
+    let by_position = if is_template { lines::masked_by_line } else { lines::masked };
+    let marked = [&mask.from_secrets.values, &mask.inputs().distinctive];
+    by_position(lines, text, top).iter().map(|line| without(&marked, line).into()).collect()
 }
 
 /// It is neither a manifest, a patch nor a kustomization.
@@ -59,21 +56,18 @@ fn is_values(file: &str, document: &[&str]) -> bool {
 }
 
 /// Whether some owner that has the file is not rendered in full, or none has it.
-fn feeds_what_is_not_rendered(fleet: &Fleet, file: FilePath) -> bool {
-    let has_file = |owner: &&Arc<Owner>| {
-        let mut is_written_there = false;
-        for node in owner.render_inputs.iter().flat_map(|it| &it.node).chain([&owner.manifest.node]) {
-            node.visit(&mut |node| is_written_there |= node.span.file == file);
-        }
-        is_written_there || reads(owner, file.as_str())
+fn feeds_what_is_not_rendered(fleet: &Fleet, readers: &[&Owner], file: FilePath) -> bool {
+    let is_written_there = |owner: &&Owner| {
+        let mut found = false;
+        let settings = owner.render_inputs.iter().flat_map(|it| &it.node).chain([&owner.manifest.node]);
+        settings.for_each(|node| node.visit(&mut |node| found |= node.span.file == file));
+        found
     };
-    let is_seen = |owner: &&Arc<Owner>| owner.rendering.is_rendered() && owner.rendering.unseen_values.is_empty();
-    let (seen, unseen): (Vec<_>, Vec<_>) = fleet.owners().iter().partition(is_seen);
-    unseen.iter().any(has_file) || !seen.iter().any(has_file)
-}
-
-pub fn reads(owner: &Owner, file: &str) -> bool {
-    owner.input_paths().any(|input| input == file)
+    let is_seen = |owner: &&Owner| owner.rendering.is_rendered() && owner.rendering.unseen_values.is_empty();
+    let (seen, unseen): (Vec<_>, Vec<_>) = fleet.owners().iter().map(|it| &**it).partition(is_seen);
+    !readers.iter().all(is_seen)
+        || unseen.iter().any(is_written_there)
+        || (readers.is_empty() && !seen.iter().any(is_written_there))
 }
 
 fn is_kustomization(file: &str) -> bool {
@@ -81,19 +75,13 @@ fn is_kustomization(file: &str) -> bool {
 }
 
 /// Whether the whole file may be the value of a Secret: an env file, a key, or an input of a `secretGenerator`.
-fn is_secret_source(fleet: &Fleet, file: &str, text: &str) -> bool {
-    if is_kustomization(file) {
+fn is_secret_source(fleet: &Fleet, readers: &[&Owner], file: &str, text: &str) -> bool {
+    let is_structured = path::is_yaml(file) || file.ends_with(".json");
+    if is_kustomization(file) || (is_structured && text.contains("apiVersion") && text.contains("metadata")) {
         return false;
     }
-    if !path::is_yaml(file) && !file.ends_with(".json") {
-        return true;
-    }
-    if text.contains("apiVersion") && text.contains("metadata") {
-        return false;
-    }
-    let readers = fleet.owners().iter().filter(|owner| reads(owner, file));
-    let inputs: BTreeSet<_> = readers.flat_map(|owner| owner.input_paths()).filter(|it| is_kustomization(it)).collect();
-    inputs.iter().any(|kustomization| generates_secret_from(fleet, kustomization, file) == Some(true))
+    let kustomizations = readers.iter().flat_map(|owner| owner.input_paths()).filter(|it| is_kustomization(it));
+    !is_structured || distinct(kustomizations).iter().any(|it| generates_secret_from(fleet, it, file) == Some(true))
 }
 
 fn generates_secret_from(fleet: &Fleet, kustomization: &str, file: &str) -> Option<bool> {

@@ -1,14 +1,7 @@
 //! The patterns to offer for the subjects that none covers yet.
 
-use std::cell::LazyCell;
-
-use foldhash::{HashMap, HashSet};
-
 use super::widen::{Scope, Widened};
-use crate::limits;
-use crate::manifest::ObjectId;
-use crate::render::Fleet;
-use crate::rules::{Finding, Gate, Subject};
+use crate::rules::prelude::*;
 
 /// Up to this many objects are acknowledged one by one, and more with a wildcard.
 const SPELT_OUT: usize = 12;
@@ -26,9 +19,8 @@ fn scopes_around<'a>(cluster: &'a str, id: &'a ObjectId) -> [Scope<'a>; 4] {
 
 /// Those that can acknowledge the subject.
 fn scopes_of(Subject { cluster, id, holds, .. }: &Subject) -> impl Iterator<Item = Scope<'_>> {
-    scopes_around(cluster, id)
-        .into_iter()
-        .filter(|it| it.kind.is_some() || (holds.is_none() && it.namespace != Some("")))
+    let can_cover = |it: &Scope| it.kind.is_some() || (holds.is_none() && it.namespace != Some(""));
+    scopes_around(cluster, id).into_iter().filter(can_cover)
 }
 
 fn count<'a>(subjects: impl Iterator<Item = &'a Subject>) -> HashMap<Scope<'a>, usize> {
@@ -39,15 +31,15 @@ fn count<'a>(subjects: impl Iterator<Item = &'a Subject>) -> HashMap<Scope<'a>, 
 
 /// Fills in the patterns that acknowledge each finding.
 pub fn suggest(findings: &mut [Finding], gate: &Gate, names_cluster: bool, head: &Fleet) {
-    let is_open = |subject: &&Subject| !subject.allowed && !gate.policy.forbids(&subject.cluster, &subject.id);
-    let mut offers = narrow_offers(findings, is_open, names_cluster, head);
-    let room = OFFERED_PATTERNS.min(limits::ACKNOWLEDGEMENTS.saturating_sub(gate.patterns.len()));
+    let is_open = |subject: &&Subject| gate.is_open(subject);
+    let mut offers = narrow_offers(findings, gate, names_cluster, head);
+    let max_patterns = OFFERED_PATTERNS.min(limits::ACKNOWLEDGEMENTS.saturating_sub(gate.patterns.len()));
     // Only the lines of failing findings are printed together, and the others should not widen them.
     for fails in [true, false] {
         let batch = || (0..findings.len()).filter(|index| (findings[*index].severity >= gate.fail_on) == fails);
-        if batch().flat_map(|index| &offers[index]).collect::<HashSet<_>>().len() > room {
+        if batch().flat_map(|index| &offers[index]).collect::<HashSet<_>>().len() > max_patterns {
             let open = |index: usize| findings[index].subjects.iter().filter(is_open);
-            let widened = Widened::new(batch().flat_map(open), room);
+            let widened = Widened::new(batch().flat_map(open), max_patterns);
             for index in batch() {
                 offers[index] = written(open(index).map(|subject| widened.scope_of(subject)), names_cluster);
             }
@@ -58,12 +50,8 @@ pub fn suggest(findings: &mut [Finding], gate: &Gate, names_cluster: bool, head:
 
 /// A wildcard is offered only where it covers no subject of another finding and nothing that stays, so that pasting
 /// one finding's lines settles nothing else, now or after a later commit.
-fn narrow_offers(
-    findings: &[Finding],
-    is_open: impl Fn(&&Subject) -> bool + Copy,
-    names_cluster: bool,
-    head: &Fleet,
-) -> Vec<Vec<String>> {
+fn narrow_offers(findings: &[Finding], gate: &Gate, names_cluster: bool, head: &Fleet) -> Vec<Vec<String>> {
+    let is_open = |subject: &&Subject| gate.is_open(subject);
     let subjects = || findings.iter().flat_map(|finding| &finding.subjects);
     let staying = LazyCell::new(|| {
         let named: HashSet<_> = subjects().map(|subject| (&subject.cluster, &subject.id)).collect();
@@ -91,9 +79,7 @@ fn narrow_offers(
     findings.iter().map(offer).collect()
 }
 
-/// Each once.
+/// The pattern of each scope, once.
 fn written<'a>(scopes: impl Iterator<Item = Scope<'a>>, names_cluster: bool) -> Vec<String> {
-    let (mut met, mut offered) = (HashSet::default(), HashSet::default());
-    let patterns = scopes.filter(|scope| met.insert(*scope)).map(|scope| scope.pattern(names_cluster));
-    patterns.filter(|pattern| offered.insert(pattern.clone())).collect()
+    distinct(distinct(scopes).into_iter().map(|scope| scope.pattern(names_cluster)))
 }

@@ -1,9 +1,6 @@
 //! Few patterns for very many subjects.
 
-use foldhash::HashMap;
-
-use crate::manifest::ObjectId;
-use crate::rules::Subject;
+use crate::rules::prelude::*;
 
 /// What one pattern covers. `None` is any, though for a kind only any that is stateless.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -41,29 +38,29 @@ impl<'a> Scope<'a> {
 }
 
 /// From a subject's own scope to the one that it shares with all the subjects that get the same pattern.
-type Step = for<'a> fn(Scope<'a>) -> Scope<'a>;
+type Widening = for<'a> fn(Scope<'a>) -> Scope<'a>;
 
-const EXACT: Step = |it| it;
-const ANY_NAME: Step = |it| Scope { name: None, ..it };
-const ANY_CLUSTER: Step = |it| Scope { cluster: None, ..ANY_NAME(it) };
-const ANY_NAMESPACE: Step = |it| Scope { namespace: None, ..ANY_CLUSTER(it) };
+const EXACT: Widening = |it| it;
+const ANY_NAME: Widening = |it| Scope { name: None, ..it };
+const ANY_CLUSTER: Widening = |it| Scope { cluster: None, ..ANY_NAME(it) };
+const ANY_NAMESPACE: Widening = |it| Scope { namespace: None, ..ANY_CLUSTER(it) };
 /// No pattern says "without a namespace", so those objects keep their kind.
-const ANY_KIND: Step = |it| Scope { kind: it.kind.filter(|_| it.namespace == Some("")), ..ANY_CLUSTER(it) };
-const ANYTHING: Step = |it| Scope { kind: None, ..ANY_NAMESPACE(it) };
+const ANY_KIND: Widening = |it| Scope { kind: it.kind.filter(|_| it.namespace == Some("")), ..ANY_CLUSTER(it) };
+const ANYTHING: Widening = |it| Scope { kind: None, ..ANY_NAMESPACE(it) };
 
-const STATELESS_STEPS: &[Step] = &[EXACT, ANY_NAME, ANY_CLUSTER, ANY_KIND, ANYTHING];
-const STATEFUL_STEPS: &[Step] = &[EXACT, ANY_NAME, ANY_CLUSTER, ANY_NAMESPACE];
+const STATELESS_STEPS: &[Widening] = &[EXACT, ANY_NAME, ANY_CLUSTER, ANY_KIND, ANYTHING];
+const STATEFUL_STEPS: &[Widening] = &[EXACT, ANY_NAME, ANY_CLUSTER, ANY_NAMESPACE];
 
 /// The stateless subjects or the stateful ones, at some step.
 struct Class<'a> {
     /// The present one, and those still to take.
-    steps: &'static [Step],
+    steps: &'static [Widening],
     /// By what the step makes of a subject. A part that all of a group share stays spelt out.
     groups: HashMap<Scope<'a>, Scope<'a>>,
 }
 
 impl<'a> Class<'a> {
-    fn new(scopes: impl Iterator<Item = Scope<'a>>, steps: &'static [Step]) -> Self {
+    fn new(scopes: impl Iterator<Item = Scope<'a>>, steps: &'static [Widening]) -> Self {
         let mut groups = HashMap::<_, Scope>::default();
         for scope in scopes {
             groups.entry(steps[0](scope)).and_modify(|group| *group = group.joined(scope)).or_insert(scope);
@@ -76,12 +73,12 @@ impl<'a> Class<'a> {
 pub struct Widened<'a>([Class<'a>; 2]);
 
 impl<'a> Widened<'a> {
-    /// Widens the class with more patterns until there are at most `room`, or one for each stateful kind.
-    pub fn new(subjects: impl Iterator<Item = &'a Subject>, room: usize) -> Self {
+    /// Widens the class with more patterns until there are at most `max_patterns`, or one for each stateful kind.
+    pub fn new(subjects: impl Iterator<Item = &'a Subject>, max_patterns: usize) -> Self {
         let (stateless, stateful): (Vec<_>, Vec<_>) = subjects.partition(|subject| subject.holds.is_none());
         let mut classes = [(stateless, STATELESS_STEPS), (stateful, STATEFUL_STEPS)]
             .map(|(subjects, steps)| Class::new(subjects.into_iter().map(Scope::of), steps));
-        while classes.iter().map(|class| class.groups.len()).sum::<usize>() > room {
+        while classes.iter().map(|class| class.groups.len()).sum::<usize>() > max_patterns {
             let unfinished = classes.iter_mut().rev().filter(|class| class.steps.len() > 1);
             let Some(class) = unfinished.max_by_key(|class| class.groups.len()) else { break };
             *class = Class::new(class.groups.values().copied(), &class.steps[1..]);

@@ -1,19 +1,14 @@
 //! A reference to a source or a claim named something, and now names nothing.
 
-use std::cell::LazyCell;
-
-use foldhash::HashSet;
-
-use super::{Review, cause, grouped, mounts};
-use crate::basics::nearest;
-use crate::manifest::{ObjectId, Span};
-use crate::plan::{self, Fate, Place, Plan};
-use crate::render::{Applied, Owner};
-use crate::rules::wording::{Draft, Wording};
-use crate::rules::{Severity, Subject};
+use super::{cause, mounts};
+use crate::plan;
+use crate::rules::prelude::*;
 
 const SOURCE_GROUP: &str = "source.toolkit.fluxcd.io";
 const SOURCE_FIELDS: [&str; 3] = ["spec.chartRef", "spec.sourceRef", "spec.chart.spec.sourceRef"];
+
+/// The search for a near name goes through all owners, so only the first findings get one.
+const HINTS: usize = 100;
 
 struct Broken<'a> {
     owner: &'a Owner,
@@ -24,10 +19,11 @@ struct Broken<'a> {
     fate: Option<Fate>,
 }
 
-pub fn check(review: &Review) -> Vec<Draft> {
-    let Some(plan) = review.plan else { return Vec::new() };
-    let broken = redirected(review, plan).into_iter().chain(bereft(review, plan));
-    grouped(broken, |it| (it.place, it.target.clone())).iter().map(|group| draft(review, group)).collect()
+pub fn check(cx: &ChangeContext) -> Vec<Violation> {
+    let Some(plan) = cx.plan else { return Vec::new() };
+    let broken = redirected(cx, plan).into_iter().chain(target_removed(cx, plan));
+    let groups = grouped(broken, |it| (it.place, it.target.clone()));
+    groups.iter().enumerate().map(|(index, group)| violation(cx, group, index < HINTS)).collect()
 }
 
 /// What the object names, each with its line.
@@ -35,16 +31,14 @@ fn references(applied: &Applied) -> Vec<(ObjectId, Span)> {
     let fields = SOURCE_FIELDS.iter().filter(|_| applied.id.group.ends_with(".fluxcd.io"));
     let sources = fields.filter_map(|path| applied.object.node.at(path)).map(|reference| {
         let namespace = reference.at("namespace").map_or(applied.id.namespace.as_str(), |it| it.text());
-        (
-            ObjectId::new(SOURCE_GROUP, reference.text_at("kind"), namespace, reference.text_at("name")),
-            reference.span_at("name"),
-        )
+        let id = ObjectId::new(SOURCE_GROUP, reference.text_at("kind"), namespace, reference.text_at("name"));
+        (id, reference.span_at("name"))
     });
     sources.filter(|(id, _)| !id.to_string().contains("${")).chain(mounts::of(applied)).collect()
 }
 
 /// References that the change points elsewhere.
-fn redirected<'a>(review: &Review<'a>, plan: &'a Plan) -> Vec<Broken<'a>> {
+fn redirected<'a>(cx: &ChangeContext<'a>, plan: &'a Plan) -> Vec<Broken<'a>> {
     // What base names and does not apply is in the cluster by other means.
     let known = LazyCell::new(|| {
         let named =
@@ -54,13 +48,13 @@ fn redirected<'a>(review: &Review<'a>, plan: &'a Plan) -> Vec<Broken<'a>> {
         named.chain(made).collect::<HashSet<_>>()
     });
     let mut broken = Vec::new();
-    for change in review.changes() {
+    for change in cx.changes() {
         let (Some(before), Some(after)) = (&change.before, &change.after) else { continue };
         let (old, new) = (references(&before.applied), references(&after.applied));
         let is_in = |all: &[(ObjectId, Span)], id: &ObjectId| all.iter().any(|(other, _)| other == id);
         for (target, span) in new.iter().filter(|(id, _)| !is_in(&old, id)) {
             let mut replaced = old.iter().filter(|(id, _)| id.group == target.group && !is_in(&new, id));
-            let exists = |fleet: &crate::render::Fleet, id| fleet.owners_of(&change.cluster, id).next().is_some();
+            let exists = |fleet: &Fleet, id| fleet.owners_of(&change.cluster, id).next().is_some();
             if replaced.any(|(id, _)| exists(&plan.base, id))
                 && !exists(&plan.head, target)
                 && !exists(&plan.base, target)
@@ -75,9 +69,10 @@ fn redirected<'a>(review: &Review<'a>, plan: &'a Plan) -> Vec<Broken<'a>> {
 }
 
 /// References whose target leaves Git.
-fn bereft<'a>(review: &Review<'a>, plan: &'a Plan) -> Vec<Broken<'a>> {
+fn target_removed<'a>(cx: &ChangeContext<'a>, plan: &'a Plan) -> Vec<Broken<'a>> {
     let is_target = |id: &ObjectId| id.group == SOURCE_GROUP || id.is("", mounts::CLAIM);
-    let leaving = review.changes().filter(|it| it.fate >= Fate::Orphaned && it.after.is_none() && is_target(&it.id));
+    let is_leaving = |change: &&Change| change.fate >= Fate::Orphaned && change.after.is_none();
+    let leaving = cx.changes().filter(is_leaving).filter(|change| is_target(&change.id));
     let clusters: HashSet<_> = leaving.map(|change| &change.cluster).collect();
     let mut broken = Vec::new();
     for owner in plan.head.owners().iter().filter(|owner| clusters.contains(&owner.cluster)) {
@@ -87,16 +82,10 @@ fn bereft<'a>(review: &Review<'a>, plan: &'a Plan) -> Vec<Broken<'a>> {
                 || plan.head.as_owner(&owner.cluster, &applied.id).is_some_and(|it| it.rendering.outcome.is_broken());
             let is_lost = || super::find(plan, &owner.cluster, &applied.id).is_some_and(|it| it.fate == Fate::Deleted);
             for (target, _) in references(applied) {
-                let gone = super::find(plan, &owner.cluster, &target)
-                    .filter(|it| it.fate >= Fate::Orphaned && it.after.is_none());
+                let gone = super::find(plan, &owner.cluster, &target).filter(is_leaving);
                 if let Some(gone) = gone.filter(|_| !has_failed() && !is_lost()) {
-                    broken.push(Broken {
-                        owner,
-                        referrer: &applied.id,
-                        target,
-                        place: cause(gone).place,
-                        fate: Some(gone.fate),
-                    });
+                    let (place, fate) = (cause(gone).place, Some(gone.fate));
+                    broken.push(Broken { owner, referrer: &applied.id, target, place, fate });
                 }
             }
         }
@@ -104,12 +93,12 @@ fn bereft<'a>(review: &Review<'a>, plan: &'a Plan) -> Vec<Broken<'a>> {
     broken
 }
 
-fn draft(review: &Review, group: &[Broken]) -> Draft {
+fn violation(cx: &ChangeContext, group: &[Broken], has_hint: bool) -> Violation {
     let Broken { owner, target, place, fate, .. } = &group[0];
     let is_claim = target.kind == mounts::CLAIM;
-    let subjects = group.iter().map(|it| review.judged(Subject::new(&it.owner.cluster, it.referrer, None)));
-    let draft = Draft::new(*place, subjects.collect(), |who| {
-        let verb = if is_claim { format!("mount{}", who.s()) } else { format!("refer{} to", who.s()) };
+    let subjects = group.iter().map(|it| cx.judged(Subject::new(&it.owner.cluster, it.referrer, None)));
+    let violation = Violation::new(*place, subjects.collect(), |names| {
+        let verb = if is_claim { format!("mount{}", names.s()) } else { format!("refer{} to", names.s()) };
         let harm = if is_claim { "no new pod will start" } else { "nothing will be updated" };
         let (state, label, advice) = match fate {
             Some(Fate::Orphaned) => (
@@ -117,24 +106,22 @@ fn draft(review: &Review, group: &[Broken]) -> Draft {
                 "this takes it out of Git",
                 "Put its manifest back, or a rebuilt cluster will lack it".into(),
             ),
-            Some(_) => (
-                format!("will be deleted, so {harm}"),
-                "this deletes it",
-                "Put it back, or change what names it".into(),
-            ),
+            Some(_) => {
+                let advice = "Put it back, or change what names it".into();
+                (format!("will be deleted, so {harm}"), "this deletes it", advice)
+            }
             None => {
-                let beside = review.head.owners().iter().filter(|it| it.cluster == owner.cluster);
-                let beside = beside
-                    .flat_map(|it| it.inventory.of_kind(&target.kind))
-                    .filter(|it| it.id.namespace == target.namespace);
-                let advice = match nearest(&target.name, beside.map(|it| it.id.name.as_str())) {
+                let owners = cx.head.owners().iter().take_while(|_| has_hint).filter(|it| it.cluster == owner.cluster);
+                let of_kind = owners.flat_map(|it| it.inventory.of_kind(&target.kind)).map(|it| &it.id);
+                let beside = of_kind.filter(|id| id.namespace == target.namespace).map(|id| id.name.as_str());
+                let advice = match nearest(&target.name, beside) {
                     Some(near) => format!("Correct the name: the closest is `{near}`"),
                     None => "Correct the name, or add its manifest".into(),
                 };
                 (format!("no owner applies, so {harm}"), "this names nothing", advice)
             }
         };
-        Wording::new(format!("{who} {verb} `{target}`, which {state}"), label).advise([advice])
+        Wording::new(format!("{names} {verb} `{target}`, which {state}"), label).advise([advice])
     });
-    Draft { severity: (is_claim || *fate == Some(Fate::Orphaned)).then_some(Severity::Warning), ..draft }
+    Violation { severity: (is_claim || *fate == Some(Fate::Orphaned)).then_some(Severity::Warning), ..violation }
 }

@@ -1,13 +1,11 @@
 //! Whether what takes the place of some data starts without it.
 
-use super::{Review, mounts};
-use crate::manifest::Node;
-use crate::plan::{self, Change, Fate};
-use crate::remedy::{Task, levers};
-use crate::render::{Applied, Owner};
+use super::mounts;
+use crate::plan;
+use crate::rules::prelude::*;
 
 /// The fields with which a new claim or database is filled from another one, or from a backup.
-const SEEDS: [&str; 9] = [
+const RESTORE_FIELDS: [&str; 9] = [
     "spec.dataSource",
     "spec.dataSourceRef",
     "spec.bootstrap.recovery",
@@ -24,15 +22,15 @@ fn claim_templates(applied: &Applied) -> &[Node] {
 }
 
 /// The object that takes the place of one which holds data, unless it is given that data.
-pub fn empty_successor<'a>(review: &Review<'a>, change: &'a Change) -> Option<&'a Change> {
+pub fn empty_successor<'a>(cx: &ChangeContext<'a>, change: &'a Change) -> Option<&'a Change> {
     let old = &change.before.as_ref()?.applied;
-    if old.policy.is_disposable || (!review.policy.holds_data(&old.object) && claim_templates(old).is_empty()) {
+    if old.policy.is_disposable || (!cx.policy.holds_data(&old.object) && claim_templates(old).is_empty()) {
         return None;
     }
-    review.successor(change).filter(|new| new.cluster != change.cluster || !is_seeded(&new.owned().applied, old))
+    cx.successor(change).filter(|new| new.cluster != change.cluster || !is_restored(&new.owned().applied, old))
 }
 
-fn is_seeded(new: &Applied, old: &Applied) -> bool {
+fn is_restored(new: &Applied, old: &Applied) -> bool {
     let (node, before) = (&new.object.node, &old.object.node);
     // An operator's object that only stands for a database or a bucket names the same one.
     let names_the_same = |path| node.at(path).is_some() && node.at(path) == before.at(path);
@@ -57,13 +55,13 @@ fn is_seeded(new: &Applied, old: &Applied) -> bool {
         }
     };
     let is_bound = !node.text_at("spec.volumeName").is_empty() && !names_the_same("spec.volumeName");
-    is_adopted || is_bound || SEEDS.into_iter().any(is_filled)
+    is_adopted || is_bound || RESTORE_FIELDS.into_iter().any(is_filled)
 }
 
-/// Whether the heir of an owner whose chart is unseen installs that chart as another release.
-pub fn starts_afresh<'a>(review: &Review<'a>, old: &'a Owner) -> bool {
-    let (Some(plan), Some(new)) = (review.plan, review.heir(old)) else { return false };
-    !old.inventory.unseen_values.is_empty() && levers::renames_release(old, new, [&plan.base, &plan.head])
+/// Whether an owner whose chart is unseen installs it at head under another release name or namespace.
+pub fn installs_new_release<'a>(cx: &ChangeContext<'a>, old: &'a Owner) -> bool {
+    let (Some(plan), Some(new)) = (cx.plan, cx.owner_at_head(old)) else { return false };
+    !old.inventory.unseen_values.is_empty() && spec_edits::renames_release(old, new, [&plan.base, &plan.head])
 }
 
 /// Whether the values of one of the owner's unseen charts ask for a claim.
@@ -72,9 +70,9 @@ pub fn has_unseen_claims(owner: &Owner) -> bool {
 }
 
 /// How to get the data to a successor that the plan does not add yet, as when its owner is pinned.
-pub fn later_transfer(review: &Review, change: &Change) -> Option<Vec<Task>> {
+pub fn later_transfer(cx: &ChangeContext, change: &Change) -> Option<Vec<Task>> {
     let (old, new) = (&change.before.as_ref()?.applied, change.successor.as_ref()?);
-    let plan = review.plan.filter(|_| change.after.is_none() && review.policy.holds_data(&old.object))?;
+    let plan = cx.plan.filter(|_| change.after.is_none() && cx.policy.holds_data(&old.object))?;
     let is_known = super::find(plan, &change.cluster, new).is_some_and(|it| it.fate == Fate::Added);
     let task = match new.kind == mounts::CLAIM {
         true => Task::Rebind(old.id.clone(), new.clone()),

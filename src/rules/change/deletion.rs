@@ -1,19 +1,17 @@
 //! A stateless object is lost in plain sight.
 
-use super::unowned_deletion::{self, Gravity};
-use super::{Review, by_cause, story};
-use crate::rules::wording::Draft;
+use super::unowned_deletion::{self, Seriousness};
+use super::{chain, per_cause};
+use crate::rules::prelude::*;
 
-pub fn check(review: &Review) -> Vec<Draft> {
-    let routine = review.losses().filter(|change| review.is_expected(change) && review.holds(change).is_none());
-    let groups = by_cause(routine, |_| "");
-    let drafts = groups.iter().map(|it| {
-        story::draft(
-            review,
-            it,
-            |who| format!("{who} {}{}", story::outcome(it), story::as_renamed(review, it, who)),
-            Vec::new(),
-        )
-    });
-    drafts.chain(unowned_deletion::in_unseen_files(review, Gravity::Routine)).collect()
+pub fn check<'a>(cx: &ChangeContext<'a>) -> Vec<Violation> {
+    let routine = cx.losses().filter(|change| cx.is_expected(change) && cx.holds(change).is_none());
+    let report = |changes: &[&'a Change]| {
+        let message =
+            |names: Names| format!("{names} {}{}", chain::outcome(changes), chain::as_renamed(cx, changes, names));
+        chain::violation(cx, changes, message, Vec::new())
+    };
+    let mut violations = per_cause(routine, |_| "", report);
+    violations.extend(unowned_deletion::in_unseen_files(cx, Seriousness::Routine));
+    violations
 }

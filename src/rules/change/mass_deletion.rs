@@ -1,20 +1,20 @@
 //! Many objects are lost in one cluster.
 
-use super::{Review, cause, grouped, story};
-use crate::rules::wording::{Draft, Wording};
+use super::{cause, chain};
+use crate::rules::prelude::*;
 
-pub fn check(review: &Review) -> Vec<Draft> {
-    if review.losses().next().is_none() {
+pub fn check(cx: &ChangeContext) -> Vec<Violation> {
+    if cx.losses().next().is_none() {
         return Vec::new();
     }
-    let max = review.policy.count("mass-deletion", "max");
-    let open = review.losses().filter(|change| !review.subject(change, review.holds(change)).allowed);
+    let max = cx.policy.count("mass-deletion", "max");
+    let open = cx.losses().filter(|change| !cx.is_acknowledged(change));
     let over = grouped(open, |change| &change.cluster).into_iter().filter(|changes| changes.len() > max);
     let with_main_cause = over.filter_map(|changes| {
         let largest = grouped(&changes, |change| cause(change)).into_iter().rev().max_by_key(Vec::len)?;
         Some((cause(largest[0]), changes))
     });
-    let drafts = grouped(with_main_cause, |(cause, _)| cause.clone()).into_iter().map(|clusters| {
+    let violations = grouped(with_main_cause, |(cause, _)| cause.clone()).into_iter().map(|clusters| {
         let (cause, first) = &clusters[0];
         let changes: Vec<_> = clusters.iter().flat_map(|(_, changes)| changes).copied().collect();
         let location = match clusters.len() {
@@ -22,10 +22,10 @@ pub fn check(review: &Review) -> Vec<Draft> {
             count => format!("{count} clusters"),
         };
         let message = format!("{} objects will be lost in {location}, where the limit is {max}", changes.len());
-        Draft::new(cause.place, review.subjects(&changes), |_| {
-            Wording::new(message, story::label(&cause.edit))
+        Violation::new(cause.place, cx.subjects(&changes), |_| {
+            Wording::new(message, chain::label(&cause.edit))
                 .advise(["Read the list, then acknowledge it or spread the change over several merges"])
         })
     });
-    drafts.collect()
+    violations.collect()
 }

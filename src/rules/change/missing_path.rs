@@ -1,30 +1,23 @@
 //! An owner's path does not exist.
 
-use std::cell::LazyCell;
-use std::collections::BTreeMap;
-
-use foldhash::HashMap;
-
-use super::{Review, grouped, path_place, story};
-use crate::plan::{OwnerChange, Plan};
-use crate::render::{Outcome, Owner};
-use crate::rules::wording::{Draft, Who, Wording};
-use crate::snapshot::path;
+use super::{chain, path_place};
+use crate::render::Outcome;
+use crate::rules::prelude::*;
 
 /// Each search goes through the whole change or tree, so only the first findings get one.
 const SEARCHES: usize = 20;
 
-pub fn check(review: &Review) -> Vec<Draft> {
-    let new = review.owners().filter(|OwnerChange { before, after, .. }| {
+pub fn check(cx: &ChangeContext) -> Vec<Violation> {
+    let new = cx.owners().filter(|OwnerChange { before, after, .. }| {
         missing(after).is_some() && before.as_deref().and_then(missing) != missing(after)
     });
-    let was_there = |directory: &str| review.plan.filter(|plan| plan.base.revision.files.is_directory(directory));
+    let was_there = |directory: &str| cx.plan.filter(|plan| plan.base.revision.files.is_directory(directory));
     // The cause is the directory if the change took it away, and else the line that names it.
     let groups = grouped(new, |&change| {
         missing(&change.after).filter(|directory| was_there(directory).is_some()).ok_or(path_place(&change.after))
     });
-    let directories = LazyCell::new(|| review.head.revision.files.directories());
-    let drafts = groups.iter().enumerate().map(|(index, changes)| {
+    let directories = LazyCell::new(|| cx.head.revision.files.directories());
+    let violations = groups.iter().enumerate().map(|(index, changes)| {
         let owner = &changes[0].after;
         let directory = missing(owner).unwrap_or_default();
         let (plan, searches) = (was_there(directory), index < SEARCHES);
@@ -51,23 +44,23 @@ pub fn check(review: &Review) -> Vec<Draft> {
         };
         let cause = changes[0].cause.as_ref();
         let undo = cause.map(|_| vec!["Put this setting back, or make it provide that directory".into()]);
-        Draft::new(cause.map_or(path_place(owner), |cause| cause.place), review.owner_subjects(changes), |who| {
-            let message = format!("`{shown}` does not exist, so {who} will stall, and neither apply nor prune");
+        Violation::new(cause.map_or(path_place(owner), |cause| cause.place), cx.owner_subjects(changes), |names| {
+            let message = format!("`{shown}` does not exist, so {names} will stall, and neither apply nor prune");
             let label =
                 if plan.is_some() { "the change takes this directory away" } else { "there is no such directory" };
-            Wording::new(message, cause.map_or(label.into(), |cause| story::label(&cause.edit)))
-                .because(data_left_behind(review, changes))
+            Wording::new(message, cause.map_or(label.into(), |cause| chain::label(&cause.edit)))
+                .because(data_left_behind(cx, changes))
                 .advise(undo.unwrap_or(remedy))
         })
     });
-    drafts.collect()
+    violations.collect()
 }
 
-/// The obvious mends, an empty directory or no owner at all, would delete it.
-fn data_left_behind(review: &Review, changes: &[&OwnerChange]) -> Option<String> {
+/// The obvious fixes, an empty directory or removing the owner, would delete this data.
+fn data_left_behind(cx: &ChangeContext, changes: &[&OwnerChange]) -> Option<String> {
     let held = changes.iter().flat_map(|change| &change.before).flat_map(|owner| &owner.inventory.objects);
-    let who = Who::of(held.filter(|it| review.policy.holds(&it.object).is_some()).map(|it| &it.id));
-    who.first.map(|_| format!("{who} hold{} data, and stay{} only while that lasts", who.s(), who.s()))
+    let names = Names::of(held.filter(|it| cx.policy.holds(&it.object).is_some()).map(|it| &it.id));
+    names.first.map(|_| format!("{names} hold{} data, and stay{} only while that lasts", names.s(), names.s()))
 }
 
 fn missing(owner: &Owner) -> Option<&str> {
@@ -89,19 +82,16 @@ fn moved_to<'a>(plan: &'a Plan, directory: &str) -> Option<&'a str> {
         }
     }
     // One name in common, such as `kustomization.yaml`, is no evidence.
-    votes
-        .into_iter()
-        .filter(|(_, votes)| *votes >= gone.len().min(2))
-        .max_by_key(|(_, votes)| *votes)
-        .map(|(new, _)| new)
+    votes.retain(|_, votes| *votes >= gone.len().min(2));
+    votes.into_iter().max_by_key(|(_, votes)| *votes).map(|(new, _)| new)
 }
 
-/// A directory that is a slip of the hand away, or else the likest of those with the same name.
+/// A directory that is a typo away, or else the most similar of those with the same name.
 fn closest<'a>(directory: &str, directories: &'a [String]) -> Option<&'a str> {
-    const SLIPS: usize = 2;
+    const MAX_TYPOS: usize = 2;
     let is_namesake = |other: &str| path::file_name(other) == path::file_name(directory);
     let likely =
-        directories.iter().filter(|other| other.len().abs_diff(directory.len()) <= SLIPS || is_namesake(other));
+        directories.iter().filter(|other| other.len().abs_diff(directory.len()) <= MAX_TYPOS || is_namesake(other));
     let scored = likely.map(|other| (strsim::osa_distance(directory, other), other.as_str()));
-    scored.filter(|(distance, other)| *distance <= SLIPS || is_namesake(other)).min().map(|(_, other)| other)
+    scored.filter(|(distance, other)| *distance <= MAX_TYPOS || is_namesake(other)).min().map(|(_, other)| other)
 }

@@ -19,31 +19,25 @@ pub mod unsafe_move;
 pub mod unverified;
 pub mod unverified_deletion;
 
+mod chain;
 mod data;
 mod mounts;
 mod remedy;
 mod renames;
 mod safeguard;
-mod story;
 mod unseen_patches;
 
-use std::cell::OnceCell;
-use std::sync::Arc;
-
-use foldhash::HashSet;
 use renames::Renames;
 
-use super::{Gate, Policy, Subject, stateful};
-use crate::basics::grouped;
-use crate::manifest::{FilePath, ObjectId, Origin};
-use crate::plan::{BlindSpot, Cause, Change, Edit, Fate, OwnedObject, OwnerChange, Place, Plan, Step};
-use crate::render::{Fleet, Owner, OwnerKey};
+use super::prelude::*;
+use crate::manifest::{FilePath, Origin};
+use crate::plan::Edit;
 
 /// What an owner holds while its contents cannot be read.
 pub const UNSEEN_STATE: &str = "whatever its chart made, volumes included";
 
 /// A plan, or one revision, narrowed to the clusters that were asked for.
-pub struct Review<'a> {
+pub struct ChangeContext<'a> {
     gate: &'a Gate<'a>,
     pub policy: &'a Policy,
     /// `None` in an audit.
@@ -51,25 +45,21 @@ pub struct Review<'a> {
     pub head: &'a Fleet,
     changes: Vec<&'a Change>,
     owners: &'a [OwnerChange],
+    cache: Cache<'a>,
+}
+
+/// Each is worked out on first use.
+#[derive(Default)]
+struct Cache<'a> {
     renames: OnceCell<Renames<'a>>,
     losing_for_good: OnceCell<HashSet<&'a OwnerKey>>,
     rendered_files: OnceCell<HashSet<FilePath>>,
 }
 
-impl<'a> Review<'a> {
+impl<'a> ChangeContext<'a> {
     pub fn new(gate: &'a Gate, plan: Option<&'a Plan>, head: &'a Fleet, owners: &'a [OwnerChange]) -> Self {
         let changes = plan.iter().flat_map(|plan| &plan.changes).filter(|it| (gate.includes_cluster)(&it.cluster));
-        Self {
-            gate,
-            policy: gate.policy,
-            plan,
-            head,
-            changes: changes.collect(),
-            owners,
-            renames: OnceCell::new(),
-            losing_for_good: OnceCell::new(),
-            rendered_files: OnceCell::new(),
-        }
+        Self { gate, policy: gate.policy, plan, head, changes: changes.collect(), owners, cache: Cache::default() }
     }
 
     pub fn changes(&self) -> impl Iterator<Item = &'a Change> {
@@ -94,11 +84,11 @@ impl<'a> Review<'a> {
     }
 
     fn renames(&self) -> Option<&Renames<'a>> {
-        self.plan.map(|plan| self.renames.get_or_init(|| Renames::new(plan)))
+        self.plan.map(|plan| self.cache.renames.get_or_init(|| Renames::new(plan)))
     }
 
-    fn heir(&self, owner: &'a Owner) -> Option<&'a Arc<Owner>> {
-        self.renames()?.heir(owner)
+    fn owner_at_head(&self, owner: &'a Owner) -> Option<&'a Arc<Owner>> {
+        self.renames()?.owner_at_head(owner)
     }
 
     fn successor(&self, change: &'a Change) -> Option<&'a Change> {
@@ -106,25 +96,25 @@ impl<'a> Review<'a> {
     }
 
     fn loses_objects_for_good(&self, owner: &Owner) -> bool {
-        let gone =
-            || self.changes().filter(|it| safeguard::is_gone_for_good(it)).map(|it| &it.owned().owner.key).collect();
-        self.losing_for_good.get_or_init(gone).contains(&owner.key)
+        let gone = self.losses().filter(|change| change.after.is_none());
+        self.cache.losing_for_good.get_or_init(|| gone.map(|it| &it.owned().owner.key).collect()).contains(&owner.key)
     }
 
     /// Whether the file of its manifest is a template, or gives other objects at head.
     fn shares_its_manifest(&self, change: &Change) -> bool {
         let provenance = &change.owned().applied.object.provenance;
         let files = || self.head.objects().map(|(_, it)| it.object.provenance.document.file).collect();
-        provenance.origin.is_templated() || self.rendered_files.get_or_init(files).contains(&provenance.document.file)
+        provenance.origin.is_templated()
+            || self.cache.rendered_files.get_or_init(files).contains(&provenance.document.file)
     }
 
-    /// It is lost in plain sight. A chart's objects have no manifests but their release's.
+    /// The change removes its manifest, which for a chart's object is that of its release.
     fn is_expected(&self, change: &'a Change) -> bool {
         let owned = change.owned();
         let is_retired = || {
             change.chain.contains(&Step::Cascade(owned.owner.key.id.clone()))
                 && self.change_to(&owned.owner).is_some_and(|it| it.is_expected && it.after.is_none())
-                && self.heir(&owned.owner).is_none()
+                && self.owner_at_head(&owned.owner).is_none()
         };
         let is_of_a_chart =
             owned.applied.object.provenance.origin.is_templated() && !owned.owner.inventory.charts.is_empty();
@@ -154,17 +144,19 @@ impl<'a> Review<'a> {
     fn subject(&self, change: &Change, holds: Option<&str>) -> Subject {
         let subject = self.judged(Subject::new(&change.cluster, &change.id, holds));
         let allowed = subject.allowed || self.is_covered_by_its_owner(change);
-        Subject { fate: Some(change.fate), race: change.race, steps: change.chain.clone(), allowed, ..subject }
+        let steps = change.chain.iter().filter_map(chain::actor_and_verb).collect();
+        Subject { fate: Some(change.fate), race: change.race, steps, allowed, ..subject }
     }
 
-    /// Offline, only its owner stands for what is downloaded. That line holds online too, except for data.
+    /// Without `--fetch`, a downloaded object can only be acknowledged by its owner's name. That line must work with
+    /// `--fetch` too, except for data.
     fn is_covered_by_its_owner(&self, change: &Change) -> bool {
         let Some(OwnedObject { owner, applied }) = &change.before else { return false };
         let provenance = &applied.object.provenance;
         let is_in_git =
             || self.plan.is_none_or(|plan| plan.base.revision.files.entry(provenance.document.file.as_str()).is_some());
         let is_address = || stateful::role(&applied.object) == Some(stateful::Role::Address);
-        !self.gate.acknowledged().is_empty()
+        self.gate.all_patterns().next().is_some()
             && (provenance.origin == Origin::Packaged || (!owner.is_pinned && !is_in_git()))
             && (self.holds(change).is_none() || is_address())
             && self.owner_subject(owner, Some(UNSEEN_STATE)).allowed
@@ -177,7 +169,7 @@ impl<'a> Review<'a> {
     }
 
     fn judged(&self, subject: Subject) -> Subject {
-        Subject { allowed: self.gate.acknowledged().covers(&subject), ..subject }
+        Subject { allowed: super::acknowledge::covers(self.gate, &subject), ..subject }
     }
 
     fn owner_subjects(&self, changes: &[&OwnerChange]) -> Vec<Subject> {
@@ -190,12 +182,26 @@ fn find<'a>(plan: &'a Plan, cluster: &str, id: &ObjectId) -> Option<&'a Change> 
     position.ok().map(|position| &plan.changes[position])
 }
 
-/// One group for each cause, except that removed manifests are together when `removal` gives their files one key.
-fn by_cause<'a>(changes: impl Iterator<Item = &'a Change>, removal: fn(&str) -> &str) -> Vec<Vec<&'a Change>> {
-    grouped(changes, |change| match cause(change) {
+/// One violation for the items that share a key.
+pub fn per_group<T, K: Ord>(
+    items: impl IntoIterator<Item = T>,
+    key: impl Fn(&T) -> K,
+    report: impl Fn(&[T]) -> Violation,
+) -> Vec<Violation> {
+    grouped(items, key).iter().map(|group| report(group)).collect()
+}
+
+/// One violation for each cause, except that removed manifests are together when `removal` gives their files one key.
+fn per_cause<'a>(
+    changes: impl Iterator<Item = &'a Change>,
+    removal: fn(&str) -> &str,
+    report: impl Fn(&[&'a Change]) -> Violation,
+) -> Vec<Violation> {
+    let key = |change: &&Change| match cause(change) {
         Cause { edit: Edit::ManifestRemoved, place } => Err(removal(place.span.file.as_str())),
         other => Ok(other),
-    })
+    };
+    per_group(changes, key, report)
 }
 
 fn cause(change: &Change) -> Cause {

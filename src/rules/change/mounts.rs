@@ -1,7 +1,6 @@
 //! The claims that an object mounts, or has its chart mount.
 
-use crate::manifest::{ObjectId, Span};
-use crate::render::Applied;
+use crate::rules::prelude::*;
 
 pub const CLAIM: &str = "PersistentVolumeClaim";
 

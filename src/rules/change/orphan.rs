@@ -1,61 +1,49 @@
 //! An object leaves Git and stays in the cluster, unprotected or still at work.
 
-use super::{Review, by_cause, story};
-use crate::plan::{Change, Fate, Step};
-use crate::remedy::{Edit, levers, named};
-use crate::render::Owner;
-use crate::rules::wording::{Draft, Who};
+use super::{chain, per_cause};
+use crate::remedy::{command, named};
+use crate::rules::prelude::*;
 
 /// The owners for which the command that makes them let go is spelt out.
 const SPELT_OUT: usize = 3;
 
-pub fn check(review: &Review) -> Vec<Draft> {
+pub fn check<'a>(cx: &ChangeContext<'a>) -> Vec<Violation> {
     // What an orphaned owner applies is in its care, so only the topmost is reported.
-    let is_topmost =
-        |change: &Change| review.change_to(&change.owned().owner).is_none_or(|it| it.fate != Fate::Orphaned);
-    let is_reported = |change: &&Change| !change.is_kept || (lingering(review, change).is_some() && is_topmost(change));
-    let orphans = review.changes().filter(|change| change.fate == Fate::Orphaned).filter(is_reported);
-    let drafts = by_cause(orphans, |_| "").into_iter().map(|changes| {
-        let owners: Vec<_> = changes.iter().filter_map(|change| lingering(review, change)).collect();
-        let message = |who: Who| match owners.len() == changes.len() {
-            true => format!(
-                "{who} will stay in the cluster and go on applying, with nothing in Git to update or delete {}",
-                who.it()
-            ),
-            false => format!("{who} will stay in the cluster with nothing to update or delete {}", who.it()),
-        };
-        story::draft(review, &changes, message, remedy(review, &changes, &owners))
-    });
-    drafts.collect()
+    let is_topmost = |change: &Change| cx.change_to(&change.owned().owner).is_none_or(|it| it.fate != Fate::Orphaned);
+    let is_reported = |change: &&Change| !change.is_kept || (running_owner(cx, change).is_some() && is_topmost(change));
+    let orphans = cx.changes().filter(|change| change.fate == Fate::Orphaned).filter(is_reported);
+    let report = |changes: &[&'a Change]| {
+        let owners: Vec<_> = changes.iter().filter_map(|change| running_owner(cx, change)).collect();
+        let but =
+            if owners.len() == changes.len() { "and go on applying, with nothing in Git" } else { "with nothing" };
+        let message =
+            |names: Names| format!("{names} will stay in the cluster {but} to update or delete {}", names.it());
+        chain::violation(cx, changes, message, remedy(cx, changes, &owners))
+    };
+    per_cause(orphans, |_| "", report)
 }
 
 /// The owner that the object is, unless that is suspended.
-fn lingering<'a>(review: &Review<'a>, change: &Change) -> Option<&'a Owner> {
-    let owner = review.plan?.base.as_owner(&change.cluster, &change.id)?;
+fn running_owner<'a>(cx: &ChangeContext<'a>, change: &Change) -> Option<&'a Owner> {
+    let owner = cx.plan?.base.as_owner(&change.cluster, &change.id)?;
     (owner.order.waits.is_none() || owner.prune_policy.cascades).then_some(owner)
 }
 
-fn remedy(review: &Review, changes: &[&Change], owners: &[&Owner]) -> Vec<String> {
+fn remedy(cx: &ChangeContext, changes: &[&Change], owners: &[&Owner]) -> Vec<String> {
     let cascading: Vec<_> = owners.iter().filter(|it| it.prune_policy.cascades && !it.inventory.is_empty()).collect();
-    let stateful: Vec<_> = changes.iter().filter(|change| review.holds(change).is_some()).collect();
+    let stateful: Vec<_> = changes.iter().filter(|change| cx.holds(change).is_some()).collect();
     let mut remedy = Vec::new();
     for owner in cascading.iter().take(SPELT_OUT) {
-        let commands = Vec::from_iter(levers::let_go(owner).iter().map(Edit::command));
-        let way = if commands.is_empty() {
-            String::new()
-        } else {
-            format!(", unless you first run `{}`", commands.join("; "))
-        };
+        let commands = spec_edits::let_go(owner).iter().map(command).reduce(|all, next| format!("{all}; {next}"));
+        let way = commands.map(|it| format!(", unless you first run `{it}`")).unwrap_or_default();
         remedy.push(format!("Deleting `{}` by hand may delete all that it has applied{way}", owner.key.id));
     }
     if cascading.len() > SPELT_OUT {
         remedy.push(format!("The same goes for {}", named(cascading[SPELT_OUT..].iter().map(|owner| &owner.key.id))));
     }
     if !stateful.is_empty() {
-        remedy.push(format!(
-            "Keep {} for as long as the data is needed",
-            named(stateful.iter().map(|change| &change.id))
-        ));
+        let kept = named(stateful.iter().map(|change| &change.id));
+        remedy.push(format!("Keep {kept} for as long as the data is needed"));
     }
     if changes.len() > cascading.len() + stateful.len() {
         let objects = if remedy.is_empty() { "the objects" } else { "the other objects" };

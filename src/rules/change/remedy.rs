@@ -1,33 +1,32 @@
 //! Words the safe way to make a change that loses objects. Each sentence stands alone, as reports merge these lists.
 
-use std::sync::Arc;
-
-use super::{Review, cause, story};
-use crate::plan::{Change, Edit, Step};
-use crate::remedy::{Instruction, Remedy, Task, clause, instructions, levers, named};
-use crate::render::Owner;
+use super::{cause, chain};
+use crate::plan::Edit;
+use crate::remedy::{Instruction, clause, instructions, named};
+use crate::rules::prelude::*;
 
 const SAME_RELEASE: &str = "Put the setting back: a release cannot be renamed or moved in place";
 const NO_HOOK: &str = "Take the hook annotation off the object: no protection stops the deletion of a hook";
+const ADD_THEN_REMOVE: &str =
+    "To rename without a gap, add the new object first, and remove the old manifest in a second merge";
 const ONE_PART_AT_A_TIME: &str = "Change the variables, the spec and the files in separate merges: \
                                   add what is new beside the old, switch to it, and then drop the old";
 
 /// The edits of `fix`, as a way to reach `aim`.
 pub fn sentence(aim: &str, fix: &Remedy) -> Option<String> {
-    let along: Vec<_> = fix.along.iter().filter(|edit| !fix.first.contains(edit)).cloned().collect();
+    let first: HashSet<_> = fix.first.iter().collect();
+    let along: Vec<_> = fix.along.iter().filter(|edit| !first.contains(edit)).cloned().collect();
     let along = (!along.is_empty()).then(|| clause(&along));
     if fix.first.is_empty() {
         return along.map(|along| format!("{aim}, {along}"));
     }
     let along = along.map(|along| format!("; with it, {along}")).unwrap_or_default();
-    Some(format!(
-        "{aim}, use two merges: first {}, and make this change once the cluster has that{along}",
-        clause(&fix.first)
-    ))
+    let first = clause(&fix.first);
+    Some(format!("{aim}, use two merges: first {first}, and make this change once the cluster has that{along}"))
 }
 
 /// How to get what the edit was after without the loss.
-pub fn for_surprise<'a>(review: &Review<'a>, changes: &[&'a Change], fix: &Remedy) -> Vec<String> {
+pub fn for_surprise<'a>(cx: &ChangeContext<'a>, changes: &[&'a Change], fix: &Remedy) -> Vec<String> {
     let has_step = |test: fn(&Step) -> bool| changes.iter().flat_map(|change| &change.chain).any(test);
     let edit = cause(changes[0]).edit;
     if has_step(|step| matches!(step, Step::Forced(_))) {
@@ -47,33 +46,23 @@ pub fn for_surprise<'a>(review: &Review<'a>, changes: &[&'a Change], fix: &Remed
     }
     let mut remedy: Vec<String> = undo(&edit).into_iter().collect();
     let is_handed_over = changes.iter().any(|change| change.after.is_some()) || !fix.along.is_empty();
-    let is_stateless = changes.iter().all(|change| review.holds(change).is_none());
-    let is_renamed = changes.iter().any(|change| review.successor(change).is_some());
+    let is_stateless = changes.iter().all(|change| cx.holds(change).is_none());
+    let is_renamed = changes.iter().any(|change| cx.successor(change).is_some());
     if is_handed_over {
         remedy.extend(sentence("To hand the objects over", fix));
     } else if is_renamed {
-        let is_plain =
-            |change: &&Change| review.plan.is_some_and(|it| it.base.as_owner(&change.cluster, &change.id).is_none());
+        let is_plain = |it: &&Change| cx.plan.is_some_and(|plan| plan.base.as_owner(&it.cluster, &it.id).is_none());
         if is_stateless && edit == Edit::Renamed && changes.iter().all(is_plain) {
-            remedy.push(
-                "To rename without a gap, add the new object first, and remove the old manifest in a second merge"
-                    .into(),
-            );
+            remedy.push(ADD_THEN_REMOVE.into());
         }
-    } else if let Some(plan) = review.plan {
-        let owners = changes.iter().filter_map(|change| cascading_owner(review, change));
-        let orphan = crate::basics::grouped(owners, |owner| &owner.key).into_iter();
-        let orphan = orphan.map(|same| Remedy::first(levers::orphan(same[0], &plan.base))).collect();
+    } else if let Some(plan) = cx.plan {
+        let owners = grouped(changes.iter().filter_map(|change| cascading_owner(cx, change)), |owner| &owner.key);
+        let orphan = owners.iter().map(|same| Remedy::first(spec_edits::orphan(same[0], &plan.base))).collect();
         remedy.extend(sentence("To keep the objects running", &orphan));
-    }
-    let is_unshared = || changes.iter().all(|change| !review.shares_its_manifest(change));
-    if !is_handed_over
-        && !is_renamed
-        && is_stateless
-        && matches!(edit, Edit::Unlisted | Edit::ManifestRemoved)
-        && is_unshared()
-    {
-        remedy.push("To retire the objects, remove their own manifests in the same change".into());
+        let is_dropped = matches!(edit, Edit::Unlisted | Edit::ManifestRemoved);
+        if is_stateless && is_dropped && !changes.iter().any(|change| cx.shares_its_manifest(change)) {
+            remedy.push("To retire the objects, remove their own manifests in the same change".into());
+        }
     }
     remedy
 }
@@ -142,9 +131,7 @@ fn undo(edit: &Edit) -> Option<String> {
         Edit::ManifestMoved => "Move the file back, or have the owner read it where it is now".into(),
         Edit::Ignored => "Narrow the ignore rule, so that it lets the manifests through".into(),
         Edit::FileAdded => "Make the new file let through every manifest that was rendered without it".into(),
-        Edit::Setting(name) => {
-            format!("If the objects are meant to stay, undo the edit to {}", story::setting(name))
-        }
+        Edit::Setting(name) => format!("If the objects are meant to stay, undo the edit to {}", chain::setting(name)),
         Edit::Resumed => "If the objects are meant to stay, put their manifests back in this change".into(),
         Edit::Hooked => NO_HOOK.into(),
         Edit::Other => "If the objects are meant to stay, undo this edit".into(),
@@ -154,8 +141,8 @@ fn undo(edit: &Edit) -> Option<String> {
 }
 
 /// The topmost owner whose deletion takes the object, of those that can be told to let go.
-fn cascading_owner<'a>(review: &Review<'a>, change: &'a Change) -> Option<&'a Arc<Owner>> {
-    let base = &review.plan?.base;
+fn cascading_owner<'a>(cx: &ChangeContext<'a>, change: &'a Change) -> Option<&'a Arc<Owner>> {
+    let base = &cx.plan?.base;
     let ancestors = std::iter::successors(Some(&change.owned().owner), |it| base.owner(it.parent.as_ref()?));
     let cascades =
         |owner: &Owner| change.chain.iter().any(|step| matches!(step, Step::Cascade(id) if *id == owner.key.id));

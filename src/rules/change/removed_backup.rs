@@ -1,12 +1,7 @@
 //! A backup schedule goes, and the data that it covered stays.
 
-use foldhash::HashMap;
-
-use super::{Review, by_cause, story};
-use crate::manifest::ObjectId;
-use crate::plan::{Change, Fate};
-use crate::render::Applied;
-use crate::rules::wording::{Draft, Who};
+use super::{chain, per_cause};
+use crate::rules::prelude::*;
 
 /// What a schedule covers.
 enum Scope {
@@ -34,63 +29,66 @@ const SCHEDULES: [(&str, &str, Scope); 9] = [
     ("velero.io", "Schedule", Scope::Namespaces("spec.template.includedNamespaces")),
 ];
 
-pub fn check(review: &Review) -> Vec<Draft> {
-    let is_gone = |change: &&Change| change.fate.is_lost() && change.fate != Fate::Recreated && change.after.is_none();
-    let schedules = review.changes().filter(is_gone).filter(|change| scope(&change.id).is_some());
-    let uncovered: Vec<_> = schedules.filter_map(|change| Some((change, left_bare(review, change)?))).collect();
-    let bare: HashMap<_, _> = uncovered.iter().map(|(change, data)| ((&change.cluster, &change.id), *data)).collect();
-    let drafts = by_cause(uncovered.iter().map(|(change, _)| *change), |_| "").into_iter().map(|changes| {
-        let data = Who::of(changes.iter().map(|change| bare[&(&change.cluster, &change.id)]));
-        let message =
-            |who: Who| format!("{data} stay{} without a backup, since {who} {}", data.s(), story::outcome(&changes));
-        story::draft(
-            review,
-            &changes,
-            message,
-            vec!["Keep the schedule until another one has made a backup of this data".into()],
-        )
-    });
-    drafts.collect()
+/// A cluster, a namespace or all of them, and a kind and a name or all data there.
+type Coverage<'a> = (&'a str, Option<&'a str>, Option<[&'a str; 2]>);
+
+pub fn check<'a>(cx: &ChangeContext<'a>) -> Vec<Violation> {
+    let is_gone = |change: &&Change| change.fate != Fate::Recreated && change.after.is_none();
+    let schedules: Vec<_> = cx.losses().filter(is_gone).filter(|change| scope(&change.id).is_some()).collect();
+    if schedules.is_empty() {
+        return Vec::new();
+    }
+    let exposed = without_backup(cx, &schedules.iter().map(|change| &change.cluster).collect());
+    let first_exposed = |change: &'a Change| {
+        let coverage = coverage_of(&change.cluster, &change.owned().applied);
+        coverage.iter().filter_map(|it| exposed.get(it)).min().map(|(_, id)| *id)
+    };
+    let report = |changes: &[&'a Change]| {
+        let (data, outcome) = (Names::of(changes.iter().filter_map(|it| first_exposed(it))), chain::outcome(changes));
+        let message = |names: Names| format!("{data} stay{} without a backup, since {names} {outcome}", data.s());
+        let advice = "Keep the schedule until another one has made a backup of this data";
+        chain::violation(cx, changes, message, vec![advice.into()])
+    };
+    per_cause(schedules.into_iter().filter(|change| first_exposed(change).is_some()), |_| "", report)
 }
 
 fn scope(id: &ObjectId) -> Option<&'static Scope> {
     SCHEDULES.iter().find(|(group, kind, _)| id.is(group, kind)).map(|(.., scope)| scope)
 }
 
-fn covers(schedule: &Applied, data: &ObjectId) -> bool {
-    let (node, is_beside) = (&schedule.object.node, schedule.id.namespace == data.namespace);
-    match scope(&schedule.id) {
-        Some(Scope::Named(kind, field)) => is_beside && data.kind == *kind && node.text_at(field) == data.name,
-        Some(Scope::OwnNamespace) => is_beside,
-        Some(Scope::Namespaces(field)) => {
-            let listed = node.items_at(field);
-            listed.is_empty() || listed.iter().any(|it| it.text() == "*" || it.text() == data.namespace)
-        }
-        None => false,
+/// Empty unless the object is a schedule.
+fn coverage_of<'a>(cluster: &'a str, Applied { id, object, .. }: &'a Applied) -> Vec<Coverage<'a>> {
+    let namespace = Some(id.namespace.as_str());
+    match scope(id) {
+        Some(Scope::Named(kind, field)) => vec![(cluster, namespace, Some([kind, object.node.text_at(field)]))],
+        Some(Scope::OwnNamespace) => vec![(cluster, namespace, None)],
+        Some(Scope::Namespaces(field)) => match object.node.items_at(field) {
+            [] => vec![(cluster, None, None)],
+            listed => listed.iter().map(|it| (cluster, Some(it.text()).filter(|it| *it != "*"), None)).collect(),
+        },
+        None => Vec::new(),
     }
 }
 
-/// Some data at head that the schedule covered, and that nothing else is seen to cover.
-fn left_bare<'a>(review: &Review<'a>, change: &Change) -> Option<&'a ObjectId> {
-    let owners = || review.head.owners().iter().filter(|owner| owner.cluster == change.cluster);
-    let of_kind = |kind| owners().flat_map(move |owner| owner.inventory.of_kind(kind));
-    let is_covered = |data: &ObjectId| {
-        SCHEDULES.iter().flat_map(|(_, kind, _)| of_kind(kind)).any(|it| covers(it, data))
-            || is_newly_covered(review, change, data)
-    };
-    let schedule = &change.owned().applied;
-    let objects: Box<dyn Iterator<Item = &Applied>> = match scope(&change.id)? {
-        Scope::Named(kind, _) => Box::new(of_kind(kind)),
-        _ => Box::new(owners().flat_map(|owner| &owner.inventory.objects)),
-    };
-    let covered = objects.filter(|it| covers(schedule, &it.id) && review.policy.holds_data(&it.object));
-    covered.map(|it| &it.id).find(|data| !is_covered(data))
-}
-
-/// Whether the change adds what looks like another tool's schedule for the data.
-fn is_newly_covered(review: &Review, change: &Change, data: &ObjectId) -> bool {
-    let is_backup =
-        |id: &ObjectId| scope(id).is_none() && ["Backup", "Snapshot", "Schedule"].iter().any(|it| id.kind.contains(it));
-    let mut added = review.changes().filter(|it| it.fate == Fate::Added && it.cluster == change.cluster);
-    added.any(|it| it.id.namespace == data.namespace && is_backup(&it.id))
+/// For each coverage, the first data object in it that no schedule at head covers, with its position in the fleet.
+fn without_backup<'a>(
+    cx: &ChangeContext<'a>,
+    clusters: &HashSet<&ClusterName>,
+) -> HashMap<Coverage<'a>, (usize, &'a ObjectId)> {
+    let owners = || cx.head.owners().iter().filter(|owner| clusters.contains(&owner.cluster));
+    let objects = || owners().flat_map(|owner| owner.inventory.objects.iter().map(|it| (owner.cluster.as_str(), it)));
+    let mut covered: HashSet<_> = objects().flat_map(|(cluster, it)| coverage_of(cluster, it)).collect();
+    // A new object that looks like another tool's schedule is taken to cover its namespace.
+    let is_backup = |id: &ObjectId| ["Backup", "Snapshot", "Schedule"].iter().any(|word| id.kind.contains(word));
+    let added = cx.changes().filter(|it| it.fate == Fate::Added && is_backup(&it.id) && scope(&it.id).is_none());
+    covered.extend(added.map(|it| (it.cluster.as_str(), Some(it.id.namespace.as_str()), None)));
+    let mut exposed = HashMap::default();
+    for (position, (cluster, data)) in objects().filter(|(_, it)| cx.policy.holds_data(&it.object)).enumerate() {
+        let (namespace, name) = (Some(data.id.namespace.as_str()), Some([data.id.kind.as_str(), &data.id.name]));
+        let around = [(cluster, namespace, name), (cluster, namespace, None), (cluster, None, None)];
+        if !around.iter().any(|it| covered.contains(it)) {
+            around.into_iter().for_each(|it| _ = exposed.entry(it).or_insert((position, &data.id)));
+        }
+    }
+    exposed
 }

@@ -1,24 +1,18 @@
 //! Which new object takes the place of one that goes, also where its owner or its directory is renamed with it.
 
-use std::cell::{Cell, OnceCell, RefCell};
+use std::cell::{Cell, RefCell};
 use std::rc::Rc;
-use std::sync::Arc;
-
-use foldhash::{HashMap, HashSet};
 
 use super::mounts;
-use crate::manifest::{Node, ObjectId};
-use crate::plan::{Change, Fate, Plan};
-use crate::render::{Owner, OwnerKey};
-use crate::snapshot::path;
+use crate::rules::prelude::*;
 
 /// How many new owners or objects one that goes is compared with.
 const COMPARED: usize = 64;
-/// How many comparisons a change gets for owners that share neither a name nor a place with their heirs.
+/// The most comparisons, in all, of owners whose names differ.
 const SEARCHES: usize = 4096;
 const ANY: &str = "";
 /// The share of their words, names aside, that two owners must have in common to be one app.
-const LIKENESS: f64 = 0.6;
+const MIN_SIMILARITY: f64 = 0.6;
 
 pub struct Renames<'a> {
     plan: &'a Plan,
@@ -27,7 +21,7 @@ pub struct Renames<'a> {
     /// Head's new owners, by cluster, kind and name, and again under [`ANY`].
     new_owners: HashMap<[&'a str; 3], Vec<&'a Arc<Owner>>>,
     searches: Cell<usize>,
-    heirs: RefCell<HashMap<OwnerKey, Option<&'a Arc<Owner>>>>,
+    owners_at_head: RefCell<HashMap<OwnerKey, Option<&'a Arc<Owner>>>>,
     profiles: RefCell<HashMap<&'a OwnerKey, Rc<Profile<'a>>>>,
     remounted: OnceCell<HashMap<(&'a str, ObjectId), &'a Change>>,
 }
@@ -48,18 +42,18 @@ impl<'a> Renames<'a> {
             added,
             new_owners,
             searches: Cell::new(0),
-            heirs: RefCell::default(),
+            owners_at_head: RefCell::default(),
             profiles: RefCell::default(),
             remounted: OnceCell::new(),
         }
     }
 
     /// What base's `owner` is at head: itself, or the same app under another name.
-    pub fn heir(&self, owner: &'a Owner) -> Option<&'a Arc<Owner>> {
+    pub fn owner_at_head(&self, owner: &'a Owner) -> Option<&'a Arc<Owner>> {
         if let Some(same) = self.plan.head.owner(&owner.key) {
             return Some(same);
         }
-        if let Some(known) = self.heirs.borrow().get(&owner.key) {
+        if let Some(known) = self.owners_at_head.borrow().get(&owner.key) {
             return *known;
         }
         let OwnerKey { home, id } = &owner.key;
@@ -68,14 +62,20 @@ impl<'a> Renames<'a> {
         };
         let named =
             super::find(self.plan, home, id).and_then(|it| self.plan.head.as_owner(home, it.successor.as_ref()?));
-        let likest = |candidates: &mut dyn Iterator<Item = &'a Arc<Owner>>| {
-            let scored = candidates.map(|candidate| (self.likeness(owner, candidate), candidate));
-            scored.filter(|(score, _)| *score >= LIKENESS).reduce(|best, it| if it.0 > best.0 { it } else { best })
+        let most_similar = |candidates: &mut dyn Iterator<Item = &'a Arc<Owner>>| {
+            let scored = candidates.map(|candidate| (self.similarity(owner, candidate), candidate));
+            scored
+                .filter(|(score, _)| *score >= MIN_SIMILARITY)
+                .reduce(|best, it| if it.0 > best.0 { it } else { best })
         };
-        let has_room = |_: &&Arc<Owner>| self.searches.replace(self.searches.get() + 1) < SEARCHES;
-        let best =
-            likest(&mut named.into_iter().chain(new(&id.name))).or_else(|| likest(&mut new(ANY).take_while(has_room)));
-        *self.heirs.borrow_mut().entry(owner.key.clone()).or_insert(best.map(|(_, heir)| heir))
+        let may_search = |_: &&Arc<Owner>| self.searches.replace(self.searches.get() + 1) < SEARCHES;
+        let best = most_similar(&mut named.into_iter().chain(new(&id.name)))
+            .or_else(|| most_similar(&mut new(ANY).take_while(may_search)));
+        *self
+            .owners_at_head
+            .borrow_mut()
+            .entry(owner.key.clone())
+            .or_insert(best.map(|(_, owner_at_head)| owner_at_head))
     }
 
     /// The object that head adds in the place of one that no owner applies any more.
@@ -83,30 +83,34 @@ impl<'a> Renames<'a> {
         let old = change.before.as_ref().filter(|_| change.after.is_none() && change.fate >= Fate::Orphaned)?;
         let added = |id| super::find(self.plan, &change.cluster, id).filter(|it| it.fate == Fate::Added);
         if let Some(owner) = self.plan.base.as_owner(&change.cluster, &change.id) {
-            return added(&self.heir(owner)?.key.id);
+            return added(&self.owner_at_head(owner)?.key.id);
         }
         let by_owner = || {
-            let heir = self.heir(&old.owner)?;
-            let is_other = heir.key != old.owner.key || heir.cluster != old.owner.cluster;
-            change.successor.as_ref().and_then(added).or_else(|| self.counterpart(change, heir).filter(|_| is_other))
+            let owner_at_head = self.owner_at_head(&old.owner)?;
+            let is_other = owner_at_head.key != old.owner.key || owner_at_head.cluster != old.owner.cluster;
+            change
+                .successor
+                .as_ref()
+                .and_then(added)
+                .or_else(|| self.counterpart(change, owner_at_head).filter(|_| is_other))
         };
         by_owner().or_else(|| self.remounted().get(&(change.cluster.as_str(), change.id.clone())).copied())
     }
 
-    /// The likest of the objects of its kind that `heir` adds.
-    fn counterpart(&self, change: &Change, heir: &Owner) -> Option<&'a Change> {
-        let candidates = self.added.get(&(&self.plan.head.owner(&heir.key)?.key, change.id.kind.as_str()))?;
+    /// The most similar of the objects of its kind that the owner adds at head.
+    fn counterpart(&self, change: &Change, owner_at_head: &Owner) -> Option<&'a Change> {
+        let candidates = self.added.get(&(&self.plan.head.owner(&owner_at_head.key)?.key, change.id.kind.as_str()))?;
         let old = &change.owned().applied.object.provenance;
         let is_only = candidates.len() == 1 && change.owned().owner.inventory.of_kind(&change.id.kind).len() == 1;
-        let likeness = |new: &Change| {
+        let similarity = |new: &Change| {
             let provenance = &new.owned().applied.object.provenance;
             let [from, to] = [old, provenance].map(|it| it.document.file.as_str());
             let is_in_its_place =
                 path::file_name(from) == path::file_name(to) && old.document.line == provenance.document.line;
             [new.id.name == change.id.name, provenance.written_name == old.written_name, is_in_its_place, from == to]
         };
-        let best = candidates.iter().take(COMPARED).max_by_key(|new| likeness(new))?;
-        (is_only || likeness(best).contains(&true)).then_some(best)
+        let best = candidates.iter().take(COMPARED).max_by_key(|new| similarity(new))?;
+        (is_only || similarity(best).contains(&true)).then_some(best)
     }
 
     /// For each claim that a workload stops mounting, the new claim that it mounts instead.
@@ -127,7 +131,7 @@ impl<'a> Renames<'a> {
         })
     }
 
-    fn likeness(&self, old: &'a Owner, new: &'a Owner) -> f64 {
+    fn similarity(&self, old: &'a Owner, new: &'a Owner) -> f64 {
         let own = old.inventory.objects.iter().filter(|it| !it.id.is("", "Namespace"));
         let taken_over = own.filter(|it| old.cluster == new.cluster && new.inventory.get(&it.id).is_some()).count();
         if 2 * taken_over > old.inventory.objects.len() {

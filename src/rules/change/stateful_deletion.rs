@@ -1,20 +1,16 @@
 //! An object that holds data or identity is lost.
 
-use super::{Review, by_cause, remedy, safeguard, story};
-use crate::rules::wording::{Draft, Who};
-use crate::snapshot::path;
+use super::{chain, per_cause, remedy, safeguard};
+use crate::rules::prelude::*;
 
-pub fn check(review: &Review) -> Vec<Draft> {
-    let groups = by_cause(review.losses().filter(|change| review.holds(change).is_some()), path::parent);
-    let drafts = groups.iter().map(|changes| {
-        let message = |who: Who| {
-            let named = changes.iter().find(|change| Some(&change.id) == who.first);
-            let holds = who.pick(named.and_then(|change| review.holds(change)).unwrap_or_default(), "what they hold");
-            format!("{who} {}, and a revert does not bring back {holds}", story::outcome(changes))
+pub fn check<'a>(cx: &ChangeContext<'a>) -> Vec<Violation> {
+    per_cause(cx.losses().filter(|change| cx.holds(change).is_some()), path::parent, |changes| {
+        let message = |names: Names| {
+            let holds = chain::named_change(changes, names).and_then(|change| cx.holds(change));
+            let holds = names.pick(holds.unwrap_or_default(), "what they hold");
+            format!("{names} {}, and a revert does not bring back {holds}", chain::outcome(changes))
         };
-        let fix = safeguard::for_changes(review, changes);
-        let draft = story::draft(review, changes, message, remedy::for_data(changes, &fix));
-        Draft { fix, ..draft }
-    });
-    drafts.collect()
+        let fix = safeguard::for_changes(cx, changes);
+        chain::violation(cx, changes, message, remedy::for_data(changes, &fix)).with_fix(fix)
+    })
 }

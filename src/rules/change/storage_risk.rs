@@ -1,21 +1,18 @@
 //! What the repository tells an unseen input says that it is about to lose data.
 
+use super::UNSEEN_STATE;
 use super::unseen_patches::{self, Effect};
-use super::{Review, UNSEEN_STATE, grouped};
 use crate::kustomize::Unseen;
-use crate::plan::{BlindSpot, Place, Risk};
-use crate::remedy::{Remedy, Task, levers};
-use crate::render::Owner;
 use crate::render::upgrade::StorageLoss;
-use crate::rules::wording::{Draft, Wording};
+use crate::rules::prelude::*;
 
-pub fn check(review: &Review) -> Vec<Draft> {
-    let risks = review.blind_spots().filter_map(|spot| match &spot.risk {
-        Risk::Storage(StorageLoss::Definitions, _) if keeps_definitions(review, &spot.owner) => None,
+pub fn check(cx: &ChangeContext) -> Vec<Violation> {
+    let risks = cx.blind_spots().filter_map(|spot| match &spot.risk {
+        Risk::Storage(StorageLoss::Definitions, _) if keeps_definitions(cx, &spot.owner) => None,
         Risk::Storage(loss, how) => Some((spot, *loss, how)),
         _ => None,
     });
-    let drafts = grouped(risks, |(spot, _, how)| (spot.place, &spot.unseen.name, *how)).into_iter().map(|group| {
+    let violations = grouped(risks, |(spot, _, how)| (spot.place, &spot.unseen.name, *how)).into_iter().map(|group| {
         let (BlindSpot { unseen, place, .. }, loss, how) = group[0];
         let owners: Vec<_> = group.iter().map(|(spot, ..)| &*spot.owner).collect();
         let (lost, fix) = match loss {
@@ -25,54 +22,45 @@ pub fn check(review: &Review) -> Vec<Draft> {
             StorageLoss::Claim => ("a volume", Remedy::default()),
         };
         let label = "this changes what an unread chart keeps";
-        draft(review, *place, &owners, unseen, Wording::new(format!("may lose {lost}: {how}"), label), fix)
+        violation(cx, *place, &owners, unseen, Wording::new(format!("may lose {lost}: {how}"), label), fix)
     });
-    let patches =
-        grouped(unseen_patches::new_with(Effect::Deletes, review), |patch| patch.span).into_iter().map(|group| {
-            let (patch, owners) = (&group[0], Vec::from_iter(group.iter().map(|patch| patch.owner)));
-            let wording = Wording::new(
-                format!("may lose data: a patch deletes {}", patch.target),
-                "this patch deletes an unread object",
-            );
-            draft(review, Place::head(patch.span), &owners, patch.input, wording, Remedy::default())
-        });
-    drafts.chain(patches).collect()
+    let patches = unseen_patches::new_with(Effect::Deletes, cx).into_iter().map(|group| {
+        let (patch, owners) = (&group[0], Vec::from_iter(group.iter().map(|patch| patch.owner)));
+        let message = format!("may lose data: a patch deletes {}", patch.target);
+        let wording = Wording::new(message, "this patch deletes an unread object");
+        violation(cx, Place::head(patch.span), &owners, patch.input, wording, Remedy::default())
+    });
+    violations.chain(patches).collect()
 }
 
 /// `wording` has a message that lacks its subject.
-fn draft(
-    review: &Review,
+fn violation(
+    cx: &ChangeContext,
     place: Place,
     owners: &[&Owner],
     unseen: &Unseen,
     wording: Wording,
-    mut fix: Remedy,
-) -> Draft {
+    fix: Remedy,
+) -> Violation {
     let read = "Run with `--fetch` to see what goes and how to keep it, or compare the two versions yourself";
     let accept = "If nothing that is needed goes, acknowledge the change by the owner's name";
-    let advice = match fix.has_edits() {
-        true => {
-            "To keep the CRDs, use two merges: first add a post-renderer that annotates each with \
-                 `helm.sh/resource-policy: keep`, and make this change once the cluster has that"
-        }
-        false => read,
-    };
-    if !fix.has_edits() {
-        fix.by_hand = [read, accept].map(|text| Task::Other(text.into())).into();
-    }
-    let subjects = owners.iter().map(|owner| review.owner_subject(owner, Some(UNSEEN_STATE))).collect();
-    let draft = Draft::new(place, subjects, |who| {
-        Wording { message: format!("{who} {}", wording.message), ..wording }
+    let keep = "To keep the CRDs, use two merges: first add a post-renderer that annotates each with \
+        `helm.sh/resource-policy: keep`, and make this change once the cluster has that";
+    let by_hand = Remedy::by_hand([read, accept].map(|text| Task::Other(text.into())).into());
+    let (advice, fix) = if fix.has_edits() { (keep, fix) } else { (read, by_hand) };
+    let subjects = owners.iter().map(|owner| cx.owner_subject(owner, Some(UNSEEN_STATE))).collect();
+    let violation = Violation::new(place, subjects, |names| {
+        Wording { message: format!("{names} {}", wording.message), ..wording }
             .because([format!("The {} `{}` was not read: {}", unseen.kind, unseen.name, unseen.reason)])
             .advise([advice, accept])
     });
-    Draft { fix, ..draft }
+    violation.with_fix(fix)
 }
 
 fn keep_definitions(owner: &Owner) -> Remedy {
-    Remedy::first(Vec::from_iter(levers::keep_definitions(owner)))
+    Remedy::first(Vec::from_iter(spec_edits::keep_definitions(owner)))
 }
 
-fn keeps_definitions(review: &Review, owner: &Owner) -> bool {
-    review.plan.and_then(|plan| plan.base.owner(&owner.key)).is_some_and(|it| levers::spares_definitions(it))
+fn keeps_definitions(cx: &ChangeContext, owner: &Owner) -> bool {
+    cx.plan.and_then(|plan| plan.base.owner(&owner.key)).is_some_and(|it| spec_edits::spares_definitions(it))
 }

@@ -1,19 +1,15 @@
 //! An object is lost although the change does not remove its manifest.
 
-use super::{Review, by_cause, remedy, safeguard, story};
-use crate::rules::wording::{Draft, Who};
-use crate::snapshot::path;
+use super::{chain, per_cause, remedy, safeguard};
+use crate::rules::prelude::*;
 
-pub fn check(review: &Review) -> Vec<Draft> {
-    let groups = by_cause(review.losses().filter(|change| !review.is_expected(change)), path::parent);
-    let drafts = groups.iter().map(|changes| {
-        let message = |who: Who| {
-            let manifest = who.pick("its manifest", "their manifests");
-            format!("{who} {}, although the change does not remove {manifest}", story::outcome(changes))
+pub fn check(cx: &ChangeContext) -> Vec<Violation> {
+    per_cause(cx.losses().filter(|change| !cx.is_expected(change)), path::parent, |changes| {
+        let message = |names: Names| {
+            let manifest = names.pick("its manifest", "their manifests");
+            format!("{names} {}, although the change does not remove {manifest}", chain::outcome(changes))
         };
-        let fix = safeguard::for_changes(review, changes);
-        let draft = story::draft(review, changes, message, remedy::for_surprise(review, changes, &fix));
-        Draft { fix, ..draft }
-    });
-    drafts.collect()
+        let fix = safeguard::for_changes(cx, changes);
+        chain::violation(cx, changes, message, remedy::for_surprise(cx, changes, &fix)).with_fix(fix)
+    })
 }

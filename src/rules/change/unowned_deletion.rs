@@ -1,73 +1,72 @@
 //! An object goes from files that no owner was seen to read.
 
-use super::{Review, UNSEEN_STATE, grouped, story};
+use super::{UNSEEN_STATE, chain};
 use crate::controllers;
-use crate::manifest::{Object, ObjectId};
 use crate::plan::{Edit, FallbackLoss, Lost};
-use crate::render::{CandidateKind, Outcome, Owner};
-use crate::rules::wording::{Draft, Who, Wording};
-use crate::rules::{Severity, Subject};
-use crate::snapshot::path;
+use crate::render::{CandidateKind, Outcome, RootCandidate};
+use crate::rules::prelude::*;
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Gravity {
+pub(super) enum Seriousness {
     /// A stateless manifest is removed, or a remote input is dropped.
     Routine,
     /// A stateful object goes, or one whose manifest stays.
-    Grave,
+    Serious,
 }
 
-pub fn check(review: &Review) -> Vec<Draft> {
-    let unowned = |gravity| drafts(review, gravity, |loss| loss.reader.is_none());
-    let routine = unowned(Gravity::Routine).into_iter().map(|it| Draft { severity: Some(Severity::Warning), ..it });
-    unowned(Gravity::Grave).into_iter().chain(routine).collect()
+pub fn check(cx: &ChangeContext) -> Vec<Violation> {
+    let unowned = |seriousness| violations(cx, seriousness, |loss| loss.reader.is_none());
+    let routine =
+        unowned(Seriousness::Routine).into_iter().map(|it| Violation { severity: Some(Severity::Warning), ..it });
+    unowned(Seriousness::Serious).into_iter().chain(routine).collect()
 }
 
 /// The same for files in the path of an owner that could not be rendered, which other rules report.
-pub(super) fn in_unseen_files(review: &Review, gravity: Gravity) -> Vec<Draft> {
-    drafts(review, gravity, |loss| loss.reader.as_ref().is_some_and(|owner| review.gate.includes_owner(owner)))
+pub(super) fn in_unseen_files(cx: &ChangeContext, seriousness: Seriousness) -> Vec<Violation> {
+    violations(cx, seriousness, |loss| loss.reader.as_ref().is_some_and(|owner| cx.gate.includes_owner(owner)))
 }
 
-fn drafts(review: &Review, gravity: Gravity, is_wanted: impl Fn(&FallbackLoss) -> bool) -> Vec<Draft> {
-    let is_grave = gravity == Gravity::Grave;
-    let grave = |loss: &FallbackLoss| matches!(&loss.lost, Lost::Object(_, it) if !loss.is_expected() || holds(review, it).is_some());
-    let losses =
-        review.plan.iter().flat_map(|plan| &plan.fallback.losses).filter(|it| is_wanted(it) && grave(it) == is_grave);
+fn violations(
+    cx: &ChangeContext,
+    seriousness: Seriousness,
+    is_wanted: impl Fn(&FallbackLoss) -> bool,
+) -> Vec<Violation> {
+    let is_serious = seriousness == Seriousness::Serious;
+    let serious = |it: &FallbackLoss| matches!(it.lost, Lost::Object(..)) && (!it.is_expected() || has_data(cx, it));
+    let losses = cx.plan.iter().flat_map(|plan| &plan.fallback.losses);
+    let losses = losses.filter(|it| is_wanted(it) && serious(it) == is_serious);
     let groups = grouped(losses, |loss| match loss.cause.edit {
-        Edit::ManifestRemoved => Err(if is_grave { loss.target.directory() } else { "" }),
+        Edit::ManifestRemoved => Err(if is_serious { loss.target.directory() } else { "" }),
         _ => Ok(&loss.cause),
     });
-    groups.iter().map(|losses| draft(review, losses, is_grave)).collect()
+    groups.iter().map(|losses| violation(cx, losses, is_serious)).collect()
 }
 
-fn holds(review: &Review, object: &Object) -> Option<&'static str> {
-    let installs_a_chart =
-        |it: &crate::render::RootCandidate| it.paths.is_empty() && it.kind != CandidateKind::Bootstrap;
-    review
-        .policy
-        .holds(object)
-        .or_else(|| controllers::scan(object).candidates.iter().any(installs_a_chart).then_some(UNSEEN_STATE))
+fn holds(cx: &ChangeContext, object: &Object) -> Option<&'static str> {
+    let installs_a_chart = |it: &RootCandidate| it.paths.is_empty() && it.kind != CandidateKind::Bootstrap;
+    let unseen = || controllers::scan(object).candidates.iter().any(installs_a_chart).then_some(UNSEEN_STATE);
+    cx.policy.holds(object).or_else(unseen)
 }
 
-fn draft(review: &Review, losses: &[&FallbackLoss], is_grave: bool) -> Draft {
+fn violation(cx: &ChangeContext, losses: &[&FallbackLoss], is_serious: bool) -> Violation {
     let subject = |loss: &&FallbackLoss| {
         let cluster =
             loss.reader.as_ref().map_or_else(|| path::display(loss.target.directory()).into(), |it| it.cluster.clone());
-        review.judged(match &loss.lost {
-            Lost::Object(id, object) => Subject::new(&cluster, id, holds(review, object)),
+        cx.judged(match &loss.lost {
+            Lost::Object(id, object) => Subject::new(&cluster, id, holds(cx, object)),
             Lost::Input(input) => Subject::new(&cluster, &ObjectId::new("", "Input", "", &input.name), None),
         })
     };
     let FallbackLoss { cause, target, reader, lost } = losses[0];
     let place = path::display(target.path());
-    Draft::new(cause.place, losses.iter().map(subject).collect(), |who| {
+    Violation::new(cause.place, losses.iter().map(subject).collect(), |names| {
         let what = match lost {
             Lost::Input(input) if losses.len() == 1 => format!("Whatever the {} `{}` holds", input.kind, input.name),
-            _ => who.to_string(),
+            _ => names.to_string(),
         };
         let (condition, reason, way_to_see) = match reader {
             Some(owner) => (
-                format!("`{}` applies {}", owner.key.id, who.it()),
+                format!("`{}` applies {}", owner.key.id, names.it()),
                 format!("That is in the path of `{}`, which {}", owner.key.id, obstacle(owner)),
                 None,
             ),
@@ -77,9 +76,9 @@ fn draft(review: &Review, losses: &[&FallbackLoss], is_grave: bool) -> Draft {
                 Some(way_to_see(target.directory())),
             ),
         };
-        let safe_way = is_grave.then(|| safe_way(who, review, losses));
-        Wording::new(format!("{what} will be deleted if {condition}"), story::label(&cause.edit))
-            .because([format!("`{place}` no longer gives {}", who.it()), reason])
+        let safe_way = is_serious.then(|| safe_way(names, cx, losses));
+        Wording::new(format!("{what} will be deleted if {condition}"), chain::label(&cause.edit))
+            .because([format!("`{place}` no longer gives {}", names.it()), reason])
             .advise(safe_way.into_iter().chain(way_to_see))
     })
 }
@@ -92,17 +91,17 @@ fn obstacle(owner: &Owner) -> String {
     }
 }
 
-fn safe_way(who: Who, review: &Review, losses: &[&FallbackLoss]) -> String {
-    let has_data = losses.iter().any(|loss| matches!(&loss.lost, Lost::Object(_, it) if holds(review, it).is_some()));
-    let check = format!("Look for {} in the cluster, and put back what is still needed", who.it());
-    if has_data {
-        format!("{check}. To let the data go, make sure of a backup and acknowledge the loss")
-    } else {
-        check
-    }
+fn has_data(cx: &ChangeContext, loss: &FallbackLoss) -> bool {
+    matches!(&loss.lost, Lost::Object(_, object) if holds(cx, object).is_some())
 }
 
-/// Naming one root switches the search for the others off, so the lines alone would narrow the gate.
+fn safe_way(names: Names, cx: &ChangeContext, losses: &[&FallbackLoss]) -> String {
+    let accept = ". To let the data go, make sure of a backup and acknowledge the loss";
+    let accept = if losses.iter().any(|loss| has_data(cx, loss)) { accept } else { "" };
+    format!("Look for {} in the cluster, and put back what is still needed{accept}", names.it())
+}
+
+/// It starts with `init`, because `roots:` turns discovery off: one entry alone would hide all other roots.
 fn way_to_see(directory: &str) -> String {
     let (shown, all) = (path::display(directory), path::child(directory, "**"));
     format!(

@@ -1,17 +1,10 @@
 //! New patches that delete or rename a stateful object which only an unseen input can have.
 
-use std::collections::BTreeMap;
-
-use super::Review;
 use crate::kustomize::Unseen;
-use crate::manifest::{self, Node, Span};
-use crate::plan::OwnerChange;
-use crate::remedy::levers;
-use crate::render::{Fleet, Owner};
-use crate::rules::stateful;
+use crate::rules::prelude::*;
 
 /// One of these is in every file that has such a patch.
-const SIGNS: [&str; 3] = ["$patch", "/metadata/name", "allowNameChange"];
+const KEYWORDS: [&str; 3] = ["$patch", "/metadata/name", "allowNameChange"];
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Effect {
@@ -27,29 +20,27 @@ pub struct UnseenPatch<'a> {
     pub span: Span,
 }
 
-pub fn new_with<'a>(effect: Effect, review: &Review<'a>) -> Vec<UnseenPatch<'a>> {
+/// The patches with this effect that the change adds, grouped by their line.
+pub fn new_with<'a>(effect: Effect, cx: &ChangeContext<'a>) -> Vec<Vec<UnseenPatch<'a>>> {
     let mut found = Vec::new();
-    for OwnerChange { before, after, .. } in review.owners().filter(|it| it.after.prune_policy.prunes) {
-        let (Some(plan), Some(before)) = (review.plan, before) else { continue };
-        let (Some(input), Some(_)) =
-            (before.inventory.unseen_contents().next(), after.rendering.unseen_contents().next())
-        else {
-            continue;
-        };
+    for OwnerChange { before, after, .. } in cx.owners().filter(|it| it.after.prune_policy.prunes) {
+        let (Some(plan), Some(before)) = (cx.plan, before) else { continue };
+        let is_unseen = |_: &&Unseen| after.rendering.unseen_contents().next().is_some();
+        let Some(input) = before.inventory.unseen_contents().next().filter(is_unseen) else { continue };
         let new = patches(after, &plan.head);
         let old = if new.is_empty() { BTreeMap::new() } else { patches(before, &plan.base) };
         for ((_, [kind, name]), span) in new.iter().filter(|(aim, _)| aim.0 == effect && !old.contains_key(aim)) {
             let seen = before.inventory.of_kind(kind).iter().map(|it| &it.object);
             let mut seen = seen.chain(after.rendering.deleted.iter().map(|(it, _)| it).filter(|it| it.kind() == kind));
             let is_seen = seen.any(|it| it.provenance.written_name == *name || it.name() == name);
-            let is_spared = kind == "CustomResourceDefinition" && levers::spares_definitions(before);
+            let is_spared = kind == "CustomResourceDefinition" && spec_edits::spares_definitions(before);
             if stateful::is_stateful_kind(kind) && !is_seen && !is_spared {
                 let target = if name.is_empty() { format!("each {kind}") } else { format!("the {kind} `{name}`") };
                 found.push(UnseenPatch { owner: after, input, target, span: *span });
             }
         }
     }
-    found
+    grouped(found, |patch| patch.span)
 }
 
 /// The effect, the kind and the name of each of the owner's patches, with its line.
@@ -57,13 +48,9 @@ fn patches(owner: &Owner, fleet: &Fleet) -> BTreeMap<(Effect, [String; 2]), Span
     let mut documents = Vec::new();
     for path in owner.input_paths() {
         let (bytes, start) = (fleet.revision.files.read(&path).unwrap_or_default(), Span::start_of(&path));
-        if manifest::mentions(&bytes, SIGNS) {
-            documents.extend(
-                manifest::decode(&bytes, start.file)
-                    .and_then(|text| manifest::parse(&text, start))
-                    .into_iter()
-                    .flatten(),
-            );
+        if manifest::mentions(&bytes, KEYWORDS) {
+            let parsed = manifest::decode(&bytes, start.file).and_then(|text| manifest::parse(&text, start));
+            documents.extend(parsed.unwrap_or_default());
         }
     }
     let mut found = BTreeMap::new();

@@ -1,16 +1,11 @@
 //! The config as it is written. The comments on the fields are the descriptions in its JSON Schema.
 
-use std::collections::BTreeMap;
-
 use serde::de::value::MapAccessDeserializer;
 use serde::de::{MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 
-use crate::basics::nearest;
-use crate::manifest::{self, Fault, Node, Span};
 use crate::render::{ClusterLayout, ControllerName, Layout, RootLayout};
-use crate::rules::Severity;
-use crate::snapshot::path;
+use crate::rules::prelude::*;
 
 /// The layout of a GitOps repository, and the policy that prunelint holds it to.
 #[derive(Clone, Default, Deserialize)]
@@ -30,7 +25,7 @@ pub struct File {
     pub unmanaged: Vec<String>,
     /// Severities and parameters, by rule.
     #[cfg_attr(test, schemars(schema_with = "super::schema::rules_schema"))]
-    pub rules: BTreeMap<String, Tuning>,
+    pub rules: BTreeMap<String, RuleConfig>,
     /// More kinds that hold data, as `Kind.group`, or `Kind` for any group.
     pub stateful: Vec<String>,
     /// More hosts that `--fetch` may contact, as `name` or `name:port`.
@@ -102,7 +97,7 @@ impl<'de> Deserialize<'de> for Root {
 
 #[derive(Clone, Default, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields, expecting = "a mapping such as `{severity: warning}`")]
-pub struct Tuning {
+pub struct RuleConfig {
     pub severity: Option<Level>,
     min: Option<String>,
     max: Option<String>,
@@ -151,10 +146,8 @@ pub fn read(text: &str, start: Span) -> Result<File, Fault> {
             Some((near, (complaint, _))) => format!("{complaint}; did you mean `{near}`?"),
             None => fault.message.to_string(),
         };
-        Fault::new(
-            fault.span,
-            message.replace("unknown field", "unknown key").replace("unknown variant", "unknown value"),
-        )
+        let message = message.replace("unknown field", "unknown key").replace("unknown variant", "unknown value");
+        Fault::new(fault.span, message)
     })
 }
 
@@ -181,7 +174,7 @@ impl File {
     }
 }
 
-impl Tuning {
+impl RuleConfig {
     pub fn parameters(&self) -> impl Iterator<Item = (&'static str, &str)> {
         [("min", &self.min), ("max", &self.max)].into_iter().filter_map(|(name, value)| Some((name, value.as_deref()?)))
     }

@@ -1,4 +1,4 @@
-//! The config file: where it is, and which side of a change has the say.
+//! The config file: where it is, and which side of a change each setting is read from.
 
 mod file;
 mod policy;
@@ -7,13 +7,13 @@ mod schema;
 
 pub use policy::Policy;
 
-use crate::manifest::{self, Fault, Span};
+use super::prelude::*;
 use crate::render::{Layout, RootLayout};
 use crate::snapshot::{Files, Snapshot, following_links};
 
 /// Flux fails on a stray YAML file in a directory that it lists, and that may be the root: hence the second.
 pub const FILE_NAMES: [&str; 2] = [".prunelint.yaml", ".github/prunelint.yaml"];
-/// The likely slips, each with the name that is meant.
+/// Likely misspellings, each with the name that is meant.
 const MISNAMED: [(&str, &str); 4] = [
     (".prunelint.yml", FILE_NAMES[0]),
     (".github/prunelint.yml", FILE_NAMES[1]),
@@ -32,11 +32,9 @@ pub struct Config {
 impl Config {
     /// The config of one revision, or the defaults if it has none.
     pub fn load(files: &dyn Files) -> Result<Self, Fault> {
-        if let Some((slip, name)) = MISNAMED.into_iter().find(|(slip, _)| files.entry(slip).is_some()) {
-            return Err(Fault::new(
-                Span::start_of(slip),
-                format!("a config of this name is not read; rename it to `{name}`"),
-            ));
+        if let Some((misnamed, name)) = MISNAMED.into_iter().find(|(misnamed, _)| files.entry(misnamed).is_some()) {
+            let message = format!("a config of this name is not read; rename it to `{name}`");
+            return Err(Fault::new(Span::start_of(misnamed), message));
         }
         let mut present = FILE_NAMES.into_iter().filter(|name| files.entry(name).is_some());
         let Some(name) = present.next() else { return Ok(Self::default()) };
@@ -67,9 +65,8 @@ impl Config {
         let is_absent =
             |root: &RootLayout| !root.directories(&*files).iter().any(|it| it.is_empty() || files.entry(it).is_some());
         let absent = self.layout.roots.iter().zip(&self.root_lines).filter(|(root, _)| is_absent(root));
-        absent
-            .map(|(root, line)| Fault::new(*line, format!("`roots` names `{}`, which does not exist", root.path)))
-            .collect()
+        let message = |root: &RootLayout| format!("`roots` names `{}`, which does not exist", root.path);
+        absent.map(|(root, line)| Fault::new(*line, message(root))).collect()
     }
 
     /// Fails if it names roots and no side has any of them, which would leave nothing to check.
@@ -126,12 +123,7 @@ impl Settings {
 
 impl From<Config> for Settings {
     fn from(Config { layout, policy, .. }: Config) -> Self {
-        Self {
-            base_layout: layout.clone(),
-            own_base_layout: layout.clone(),
-            head_layout: layout,
-            policy,
-            notes: Vec::new(),
-        }
+        let [base_layout, own_base_layout, head_layout] = [layout.clone(), layout.clone(), layout];
+        Self { base_layout, own_base_layout, head_layout, policy, notes: Vec::new() }
     }
 }

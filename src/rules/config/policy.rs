@@ -1,15 +1,12 @@
-//! The repository's own say in what fails the gate.
+//! The part of the config that decides what fails the gate.
 
 use std::time::Duration;
 
-use super::file::{Custom, File, Level, Tuning};
-use crate::limits;
-use crate::manifest::{Fault, Node, Object, ObjectId};
+use super::file::{Custom, File, Level, RuleConfig};
 use crate::render::parse_duration;
 use crate::rules::custom::CustomRule;
-use crate::rules::pattern::Target;
-use crate::rules::{Severity, catalogue, stateful};
-use crate::snapshot::path;
+use crate::rules::pattern::MatchTarget;
+use crate::rules::prelude::*;
 
 #[derive(Clone, Default)]
 pub struct Policy {
@@ -20,33 +17,24 @@ pub struct Policy {
 impl Policy {
     /// `tree` is the same file, for the lines of what is wrong with it.
     pub(super) fn new(file: File, tree: &Node) -> Result<Self, Fault> {
-        for (id, tuning) in &file.rules {
-            vet_tuning(id, tuning, tree.get("rules").and_then(|rules| rules.get(id)).unwrap_or(tree))?;
+        for (id, config) in &file.rules {
+            validate_tuning(id, config, tree.get("rules").and_then(|rules| rules.get(id)).unwrap_or(tree))?;
         }
         let item = |key: &str, index: usize| tree.items_at(key).get(index).unwrap_or(tree);
+        let refuse = |key, bad: Option<usize>, hint| bad.map_or(Ok(()), |at| Err(Fault::new(item(key, at).span, hint)));
         let is_kind = |text: &str| text.starts_with(char::is_alphabetic) && !text.contains(['/', '*', ' ']);
-        if let Some(index) = file.stateful.iter().position(|kind| !is_kind(kind)) {
-            return Err(Fault::new(
-                item("stateful", index).span,
-                "write a kind as `Kind.group`, as in `Feed.example.com`",
-            ));
-        }
+        let bad_kind = file.stateful.iter().position(|kind| !is_kind(kind));
+        refuse("stateful", bad_kind, "write a kind as `Kind.group`, as in `Feed.example.com`")?;
         // Such a pattern would forbid nothing, and nobody would notice.
-        if let Some(index) = file.never.iter().position(|pattern| !pattern.contains(['/', '*'])) {
-            return Err(Fault::new(item("never", index).span, "write a pattern as `Kind/namespace/name` or `Kind/*`"));
-        }
-        if let Some(index) = file.unmanaged.iter().position(|glob| glob::Pattern::new(glob).is_err()) {
-            return Err(Fault::new(item("unmanaged", index).span, "this is no glob; write one such as `attic/**`"));
-        }
+        let bad_pattern = file.never.iter().position(|pattern| !pattern.contains(['/', '*']));
+        refuse("never", bad_pattern, "write a pattern as `Kind/namespace/name` or `Kind/*`")?;
+        let bad_glob = file.unmanaged.iter().position(|glob| glob::Pattern::new(glob).is_err());
+        refuse("unmanaged", bad_glob, "this is no glob; write one such as `attic/**`")?;
         if file.custom.len() > limits::CUSTOM_RULES {
             let message = format!("there are more custom rules than the limit of {}", limits::CUSTOM_RULES);
             return Err(Fault::new(tree.span_at("custom"), message));
         }
-        let custom = file
-            .custom
-            .iter()
-            .enumerate()
-            .map(|(index, rule)| compile(rule, &file.custom[..index], item("custom", index)));
+        let custom = (0..file.custom.len()).map(|at| compile(&file.custom[at], &file.custom[..at], item("custom", at)));
         Ok(Self { custom: custom.collect::<Result<_, _>>()?, file })
     }
 
@@ -105,7 +93,7 @@ impl Policy {
     }
 
     fn parameter(&self, rule: &str, name: &str) -> Option<&str> {
-        let own = self.file.rules.get(rule).and_then(|tuning| tuning.parameters().find(|(own, _)| *own == name));
+        let own = self.file.rules.get(rule).and_then(|config| config.parameters().find(|(own, _)| *own == name));
         own.map(|(_, value)| value)
             .or_else(|| catalogue::find(rule)?.defaults().parameters.get(name).map(String::as_str))
     }
@@ -115,10 +103,8 @@ impl Policy {
     }
 
     pub(in crate::rules) fn forbids(&self, cluster: &str, id: &ObjectId) -> bool {
-        !self.file.never.is_empty() && {
-            let target = Target::new(cluster, id);
-            self.file.never.iter().any(|pattern| target.is_matched_by(pattern))
-        }
+        let target = LazyCell::new(|| MatchTarget::new(cluster, id));
+        self.file.never.iter().any(|pattern| target.is_matched_by(pattern))
     }
 
     pub(in crate::rules) fn custom_rules(&self) -> &[CustomRule] {
@@ -126,11 +112,11 @@ impl Policy {
     }
 }
 
-fn vet_tuning(id: &str, tuning: &Tuning, node: &Node) -> Result<(), Fault> {
+fn validate_tuning(id: &str, config: &RuleConfig, node: &Node) -> Result<(), Fault> {
     let Some(rule) = catalogue::find(id) else {
         return Err(Fault::new(node.span, format!("there is no rule `{id}`; {}", catalogue::hint(id))));
     };
-    tuning.parameters().try_for_each(|(name, value)| {
+    config.parameters().try_for_each(|(name, value)| {
         let complaint = match rule.defaults().parameters.get(name).map(|default| (default, parse_duration(default))) {
             None => format!("`{id}` has no parameter `{name}`"),
             Some((default, Some(_))) if parse_duration(value).is_none() => {

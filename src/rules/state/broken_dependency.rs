@@ -1,39 +1,33 @@
 //! A dependency names nothing, or forms a cycle.
 
-use foldhash::HashMap;
+use crate::render::Dependency;
+use crate::rules::prelude::*;
 
-use super::{Problem, Survey};
-use crate::basics::nearest;
-use crate::manifest::{ObjectId, Span};
-use crate::render::Owner;
-use crate::render::{Dependency, Fleet, OwnerKey};
-use crate::rules::Severity;
-use crate::rules::wording::Wording;
-
-/// Owners among which a misspelt name is sought, so that thousands of such names are not quadratic.
+/// The most owners that a misspelt name is compared with, so that thousands of such names are not quadratic.
 const COMPARED: usize = 500;
 
-pub fn check<'a>(survey: &'a Survey, owner: &'a Owner) -> Vec<Problem<'a>> {
-    if owner.order.depends_on.is_empty() {
-        return Vec::new();
-    }
-    let missing = owner.order.depends_on.iter().filter(|it| !has(survey.fleet, owner, &it.id));
-    missing.map(|dependency| names_nothing(survey, owner, dependency)).chain(in_cycle(survey, owner)).collect()
+pub fn check<'a>(cx: &'a FleetContext, owner: &'a Owner) -> impl Iterator<Item = Problem<'a>> {
+    let missing = owner.order.depends_on.iter().filter(|it| !has(cx.fleet, owner, &it.id));
+    missing.map(|dependency| names_nothing(cx, owner, dependency)).chain(in_cycle(cx, owner))
 }
 
 fn has(fleet: &Fleet, dependent: &Owner, id: &ObjectId) -> bool {
     fleet.as_owner(&dependent.key.home, id).is_some() || fleet.owners_of(&dependent.key.home, id).next().is_some()
 }
 
-fn names_nothing<'a>(survey: &'a Survey, owner: &'a Owner, Dependency { id, span, .. }: &'a Dependency) -> Problem<'a> {
-    let was_seen = survey.earlier.is_some_and(|earlier| has(earlier, owner, id));
-    let may_exist = !was_seen && survey.is_partly_unknown(&owner.key.home);
-    let problem = Problem::of_owner(owner, *span, move |who| {
+fn names_nothing<'a>(
+    cx: &'a FleetContext,
+    owner: &'a Owner,
+    Dependency { id, span, .. }: &'a Dependency,
+) -> Problem<'a> {
+    let was_seen = cx.earlier.is_some_and(|earlier| has(earlier, owner, id));
+    let may_exist = !was_seen && cx.is_partly_unknown(&owner.key.home);
+    let problem = Problem::of_owner(owner, *span, move |names| {
         let message = match may_exist {
-            true => format!("{who} will wait for ever unless `{id}` is made outside this repository"),
-            false => format!("{who} will wait for ever for `{id}`"),
+            true => format!("{names} will wait for ever unless `{id}` is made outside this repository"),
+            false => format!("{names} will wait for ever for `{id}`"),
         };
-        let peers = || survey.owners_of_kind(&owner.key.home, &id.kind).iter().take(COMPARED);
+        let peers = || cx.owners_of_kind(&owner.key.home, &id.kind).iter().take(COMPARED);
         let near = nearest(&id.name, peers().filter(|it| it.key != owner.key).map(|it| it.key.id.name.as_str()));
         let remedy = match peers().find(|it| Some(it.key.id.name.as_str()) == near) {
             Some(near) => format!("Correct the name: the closest owner is `{}`", near.key.id),
@@ -43,34 +37,27 @@ fn names_nothing<'a>(survey: &'a Survey, owner: &'a Owner, Dependency { id, span
             .advise([remedy])
     });
     // All who wait for one name are one finding.
-    Problem {
-        detail: &id.name,
-        root: None,
-        degree: was_seen.into(),
-        severity: may_exist.then_some(Severity::Warning),
-        ..problem
-    }
+    let severity = may_exist.then_some(Severity::Warning);
+    Problem { detail: &id.name, root: None, degree: was_seen.into(), severity, ..problem }
 }
 
-fn in_cycle<'a>(survey: &'a Survey, owner: &'a Owner) -> Option<Problem<'a>> {
-    /// Links of a cycle that are told.
-    const TOLD: usize = 10;
-    let cycles = survey.cycles();
+fn in_cycle<'a>(cx: &'a FleetContext, owner: &'a Owner) -> Option<Problem<'a>> {
+    /// The most links of a cycle that are shown.
+    const SHOWN: usize = 10;
+    let cycles = owner.order.depends_on.first().map(|_| cx.cycles())?;
     let (index, span) = cycles.members.get(&owner.key)?;
     let (start, cycle) = &cycles.all[*index];
-    let problem = Problem::of_owner(owner, *span, move |who| {
-        let links = cycle.iter().zip(cycle.iter().cycle().skip(1)).take(TOLD);
-        Wording::new(
-            format!("{who} will never start, because the dependencies form a cycle"),
-            "this is part of the cycle",
-        )
-        .because(links.map(|(from, to)| format!("`{from}` waits for `{to}`")))
-        .advise(["Remove one of these dependencies"])
+    let problem = Problem::of_owner(owner, *span, move |names| {
+        let links = cycle.iter().zip(cycle.iter().cycle().skip(1)).take(SHOWN);
+        let message = format!("{names} will never start, because the dependencies form a cycle");
+        Wording::new(message, "this is part of the cycle")
+            .because(links.map(|(from, to)| format!("`{from}` waits for `{to}`")))
+            .advise(["Remove one of these dependencies"])
     });
     Some(Problem { root: Some(*start), ..problem })
 }
 
-/// At least one cycle of every knot of dependencies.
+/// At least one cycle of every strongly connected set of owners.
 #[derive(Default)]
 pub struct Cycles {
     /// The manifest of its first member, and its members in order.
@@ -119,9 +106,7 @@ impl Cycles {
         let links =
             members.iter().map(|(it, followed)| (it.key.clone(), (index, it.order.depends_on[followed - 1].span)));
         self.members.extend(links);
-        self.all.push((
-            members[0].0.manifest.provenance.document,
-            members.iter().map(|(it, _)| it.key.id.clone()).collect(),
-        ));
+        let ids = members.iter().map(|(it, _)| it.key.id.clone());
+        self.all.push((members[0].0.manifest.provenance.document, ids.collect()));
     }
 }

@@ -1,15 +1,12 @@
 //! An owner that does not prune deletes everything when it is deleted.
 
-use super::{Problem, Survey};
-use crate::remedy::{clause, levers};
-use crate::render::Owner;
-use crate::rules::wording::{Who, Wording};
+use crate::remedy::clause;
+use crate::rules::prelude::*;
 
-pub fn check<'a>(_: &Survey, owner: &'a Owner) -> Vec<Problem<'a>> {
-    let word = |who: Who| {
-        let message = format!("Deleting or renaming {who} deletes {} objects, although pruning is off", who.its());
+pub fn check<'a>(_: &FleetContext, owner: &'a Owner) -> Option<Problem<'a>> {
+    Some(Problem::of_owner(owner, owner.lint.deletes_anyway?, |names| {
+        let message = format!("Deleting or renaming {names} deletes {} objects, although pruning is off", names.its());
         Wording::new(message, "this deletes them all the same")
-            .advise([format!("If the objects must outlive their owner, {}", clause(&levers::let_go(owner)))])
-    };
-    owner.lint.deletes_anyway.map(|span| Problem::of_owner(owner, span, word)).into_iter().collect()
+            .advise([format!("If the objects must outlive their owner, {}", clause(&spec_edits::let_go(owner)))])
+    }))
 }

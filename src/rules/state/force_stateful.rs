@@ -1,23 +1,21 @@
 //! Force or replace applies to a stateful object.
 
-use super::{Problem, Survey};
-use crate::render::Owner;
-use crate::render::{Applied, Force, ForceMode};
-use crate::rules::wording::Wording;
+use crate::render::{Force, ForceMode};
+use crate::rules::prelude::*;
 
-pub fn check<'a>(survey: &'a Survey, owner: &'a Owner) -> Vec<Problem<'a>> {
-    let problems = owner.inventory.objects.iter().filter_map(|applied| {
-        let force = applied
-            .policy
-            .force
-            .filter(|force| can_harm(*force, applied) && survey.policy.is_stateful(&applied.object))?;
-        let problem = Problem::of_object(owner, applied, force.span, move |who| {
+pub fn check<'a>(cx: &'a FleetContext, owner: &'a Owner) -> impl Iterator<Item = Problem<'a>> {
+    owner.inventory.objects.iter().filter_map(|applied| {
+        let force =
+            applied.policy.force.filter(|it| can_harm(*it, applied) && cx.policy.is_stateful(&applied.object))?;
+        let problem = Problem::of_object(owner, applied, force.span, move |names| {
             let message = match force.mode {
-                ForceMode::InPlace => format!("Every sync overwrites {who} whole, with what the cluster has filled in"),
-                ForceMode::OnConflict => {
-                    format!("An edit to an immutable field would delete {who} and create {} empty", who.it())
+                ForceMode::InPlace => {
+                    format!("Every sync overwrites {names} whole, with what the cluster has filled in")
                 }
-                ForceMode::Always => format!("Every sync deletes {who} and creates {} empty", who.it()),
+                ForceMode::OnConflict => {
+                    format!("An edit to an immutable field would delete {names} and create {} empty", names.it())
+                }
+                ForceMode::Always => format!("Every sync deletes {names} and creates {} empty", names.it()),
             };
             let remedy = match force.is_own {
                 true => "Take the option off this object",
@@ -25,10 +23,10 @@ pub fn check<'a>(survey: &'a Survey, owner: &'a Owner) -> Vec<Problem<'a>> {
             };
             Wording::new(message, "no protection stops this").advise([remedy])
         });
-        let accomplice = if force.is_own { problem.accomplice } else { Some(owner.manifest.provenance.document) };
-        Some(Problem { degree: force.mode as u128, accomplice, ..problem })
-    });
-    problems.collect()
+        let related_document =
+            if force.is_own { problem.related_document } else { Some(owner.manifest.provenance.document) };
+        Some(Problem { degree: force.mode as u128, related_document, ..problem })
+    })
 }
 
 fn can_harm(force: Force, Applied { id, policy, .. }: &Applied) -> bool {

@@ -1,40 +1,34 @@
 //! An ignore comment that silences nothing.
 
-use std::collections::BTreeSet;
-
-use crate::manifest::{FilePath, Span};
-use crate::plan::Place;
-use crate::rules::catalogue;
-use crate::rules::change::Review;
+use crate::manifest::FilePath;
 use crate::rules::ignore::{Comment, Comments};
-use crate::rules::wording::{Draft, Wording};
-use crate::snapshot::path;
+use crate::rules::prelude::*;
 
-pub fn check(review: &Review) -> Vec<Draft> {
-    let paths: BTreeSet<_> = match review.plan {
+pub fn check(cx: &ChangeContext) -> Vec<Violation> {
+    let paths: BTreeSet<_> = match cx.plan {
         Some(plan) => plan.changed_paths.iter().map(Into::into).collect(),
-        None => (review.head.owners().iter())
+        None => (cx.head.owners().iter())
             .flat_map(|owner| owner.input_paths().chain([owner.manifest.provenance.document.file.as_str().into()]))
             .collect(),
     };
-    let mut drafts = Vec::new();
+    let mut violations = Vec::new();
     for file in paths.iter().filter(|file| path::is_yaml(file)).map(|file| FilePath::new(file)) {
-        let mut comments = Comments::read(&*review.head.revision.files, file).all;
+        let mut comments = Comments::read(&*cx.head.revision.files, file).all;
         comments.retain(|comment| catalogue::find(&comment.rule).is_none_or(|rule| rule.judges_changes()));
-        if let Some(plan) = review.plan.filter(|_| !comments.is_empty()) {
+        if let Some(plan) = cx.plan.filter(|_| !comments.is_empty()) {
             let old: BTreeSet<_> =
                 Comments::read(&*plan.base.revision.files, file).all.into_iter().map(|it| it.rule).collect();
             comments.retain(|comment| !old.contains(&comment.rule));
         }
-        drafts.extend(comments.iter().map(|Comment { line, rule, .. }| {
-            Draft::new(Place::head(Span { file, line: *line }), Vec::new(), |_| word(review, rule))
+        violations.extend(comments.iter().map(|Comment { line, rule, .. }| {
+            Violation::new(Place::head(Span { file, line: *line }), Vec::new(), |_| word(cx, rule))
         }));
     }
-    drafts
+    violations
 }
 
-fn word(review: &Review, rule: &str) -> Wording {
-    let is_change_rule = catalogue::find(rule).is_some() || review.policy.custom_rules().iter().any(|it| it.id == rule);
+fn word(cx: &ChangeContext, rule: &str) -> Wording {
+    let is_change_rule = catalogue::find(rule).is_some() || cx.policy.custom_rules().iter().any(|it| it.id == rule);
     let message = if is_change_rule {
         format!("A comment cannot silence `{rule}`, whose findings are acknowledged with a `Prune-Allow` line")
     } else if rule.is_empty() {

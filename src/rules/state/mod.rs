@@ -21,18 +21,16 @@ pub mod unprotected_namespace;
 pub mod unprotected_pvc;
 pub mod unresolved_variable;
 
-mod inspection;
+mod context;
 mod problem;
-mod survey;
-mod wrapped;
+mod runner;
+mod wrapped_roots;
 
-pub use inspection::Inspection;
+pub use context::FleetContext;
 pub use problem::Problem;
-pub use survey::Survey;
+pub use runner::StateRunner;
 
-use crate::manifest::Span;
-use crate::render::{Applied, Owner};
-use crate::rules::wording::Who;
+use super::prelude::*;
 
 /// The owner's objects of a core kind that it can delete, and that nobody has marked as fine to delete.
 fn exposed<'a>(owner: &'a Owner, kind: &str) -> impl Iterator<Item = &'a Applied> + use<'a> {
@@ -46,8 +44,8 @@ fn is_exposed(owner: &Owner, applied: &Applied) -> bool {
 }
 
 /// The start of a warning. Objects that share a line may each have an owner of their own, so one is named only for one.
-fn one_slip(owner: &Owner, who: Who) -> String {
-    format!("One slip in Git would {} {who}", who.pick(&format!("make `{}` delete", owner.key.id), "delete"))
+fn accident_warning(owner: &Owner, names: Names) -> String {
+    format!("One slip in Git would {} {names}", names.pick(&format!("make `{}` delete", owner.key.id), "delete"))
 }
 
 /// The line of the object's name in its own manifest, or that manifest's start if a transformer set the name.

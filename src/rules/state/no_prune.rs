@@ -1,19 +1,12 @@
 //! An owner applies by itself and never prunes.
 
-use super::{Problem, Survey};
-use crate::render::Owner;
-use crate::rules::wording::{Who, Wording};
+use crate::rules::prelude::*;
 
-pub fn check<'a>(_: &Survey, owner: &'a Owner) -> Vec<Problem<'a>> {
-    let word = |who: Who| {
-        let message = format!("{who} never prune{}, so whatever leaves Git stays in the cluster", who.s());
+pub fn check<'a>(_: &FleetContext, owner: &'a Owner) -> Option<Problem<'a>> {
+    let word = |names: Names| {
+        let message = format!("{names} never prune{}, so whatever leaves Git stays in the cluster", names.s());
         Wording::new(message, "pruning is off")
             .advise([format!("Protect the objects that must never go, then {}", owner.lint.advice.enable_pruning)])
     };
-    owner
-        .lint
-        .no_prune
-        .map(|span| Problem { habit: Some(Default::default()), ..Problem::of_owner(owner, span, word) })
-        .into_iter()
-        .collect()
+    Some(Problem { shared_value: Some(Default::default()), ..Problem::of_owner(owner, owner.lint.no_prune?, word) })
 }

@@ -1,14 +1,10 @@
 //! An attempt at protection that the controller ignores.
 
-use super::{Problem, Survey};
-use crate::render::Owner;
-use crate::rules::wording::Wording;
+use crate::rules::prelude::*;
 
-pub fn check<'a>(_: &Survey, owner: &'a Owner) -> Vec<Problem<'a>> {
-    Problem::of_faults(owner, &owner.inventory.typos, |who, fault| {
-        Wording::new(
-            format!("{who} {} protected and {} not: {fault}", who.pick("looks", "look"), who.pick("is", "are")),
-            "the controller ignores this",
-        )
+pub fn check<'a>(_: &FleetContext, owner: &'a Owner) -> impl Iterator<Item = Problem<'a>> {
+    Problem::of_faults(owner, owner.inventory.typos.iter().map(|(id, fault)| (Some(id), fault)), |names, fault| {
+        let looks = names.pick("looks protected and is not", "look protected and are not");
+        Wording::new(format!("{names} {looks}: {fault}"), "the controller ignores this")
     })
 }

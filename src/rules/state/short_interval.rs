@@ -1,21 +1,16 @@
 //! An owner reconciles too often.
 
-use super::{Problem, Survey};
-use crate::render::Owner;
-use crate::rules::wording::{Wording, duration};
+use crate::rules::prelude::*;
 
-pub fn check<'a>(survey: &'a Survey, owner: &'a Owner) -> Vec<Problem<'a>> {
-    let Some(interval) = owner.lint.schedule.interval else { return Vec::new() };
-    let min = survey.policy.duration("short-interval", "min");
-    if interval.value >= min {
-        return Vec::new();
-    }
-    let problem = Problem::of_owner(owner, interval.span, move |who| {
+pub fn check<'a>(cx: &'a FleetContext, owner: &'a Owner) -> Option<Problem<'a>> {
+    let (interval, min) = (owner.lint.schedule.interval?, cx.policy.duration("short-interval", "min"));
+    let shortfall = min.checked_sub(interval.value).filter(|it| !it.is_zero())?;
+    let problem = Problem::of_owner(owner, interval.span, move |names| {
         let (every, min) = (duration(interval.value), duration(min));
         let message =
-            format!("{who} reconcile{} every {every}, which loads the API server and delays other owners", who.s());
+            format!("{names} reconcile{} every {every}, which loads the API server and delays other owners", names.s());
         Wording::new(message, format!("under the minimum of {min}"))
             .advise([format!("Set at least {min}: a new commit is applied at once whatever the interval")])
     });
-    vec![Problem { degree: (min - interval.value).as_millis(), habit: Some(interval.value), ..problem }]
+    Some(Problem { degree: shortfall.as_millis(), shared_value: Some(interval.value), ..problem })
 }

@@ -74,7 +74,7 @@ fn the_size_limit_holds_loose_and_packed() {
 fn directories_nest_only_so_deep() {
     let repo = Repo::with(&[(&format!("{}a", "d/".repeat(limits::PATH_DEPTH + 1)), "")]);
     let repository = repo.open();
-    assert!(leaves(&repository.revision(Some("HEAD")).unwrap().files).is_empty());
+    assert!(tree_files(&repository.revision(Some("HEAD")).unwrap().files).is_empty());
     assert_says(&repository.take_fault().unwrap_err(), "deeper than the limit", "flatten");
     assert_says(&repo.refusal(Range::Staged), "deeper than the limit", "flatten");
 }

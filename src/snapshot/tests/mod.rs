@@ -129,15 +129,15 @@ fn tree_id(revision: &Revision) -> String {
 }
 
 /// All but the directories.
-fn leaves(files: &Snapshot) -> BTreeMap<String, EntryKind> {
-    let mut leaves = BTreeMap::new();
+fn tree_files(files: &Snapshot) -> BTreeMap<String, EntryKind> {
+    let mut tree_files = BTreeMap::new();
     files.walk("", &mut |path, entry| {
         if entry.kind != EntryKind::Directory {
-            leaves.insert(path.into(), entry.kind);
+            tree_files.insert(path.into(), entry.kind);
         }
         true
     });
-    leaves
+    tree_files
 }
 
 #[track_caller]

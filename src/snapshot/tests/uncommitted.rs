@@ -4,7 +4,7 @@ use super::*;
 fn assert_matches_git(repo: &Repo) {
     let repository = repo.open();
     let (work_tree, staged) = (repository.revision(None).unwrap(), repository.compare(&Range::Staged).unwrap().head);
-    for (path, _) in leaves(&work_tree.files).into_iter().filter(|(_, kind)| *kind != EntryKind::Submodule) {
+    for (path, _) in tree_files(&work_tree.files).into_iter().filter(|(_, kind)| *kind != EntryKind::Submodule) {
         assert_eq!(memory::content_id(&work_tree.files.read(&path).unwrap()), work_tree.files.entry(&path).unwrap().id);
     }
     assert_eq!(tree_id(&staged), repo.git("write-tree"));
@@ -127,7 +127,7 @@ fn other_repositories_are_not_entered() {
         "git clone -q . module; git add module; git update-index --add --cacheinfo 160000,$(git rev-parse HEAD),absent
          mkdir absent; git commit -qm modules; git clone -q . nested; git -C module commit -q --allow-empty -m moved",
     );
-    let found = leaves(&repo.open().revision(None).unwrap().files);
+    let found = tree_files(&repo.open().revision(None).unwrap().files);
     let submodules = found.iter().filter(|(_, kind)| **kind == EntryKind::Submodule).map(|(path, _)| path);
     assert_eq!(submodules.collect::<Vec<_>>(), ["absent", "module", "nested"]);
     assert_eq!(repo.changes(Range::WorkTree), ["module", "nested"]);
@@ -139,7 +139,7 @@ fn a_directory_that_became_a_link_is_not_entered() {
     let repo = Repo::with(&[("apps/a.yaml", "")]);
     repo.shell("mv apps ../elsewhere; ln -s ../elsewhere apps");
     let files = following_links(repo.open().revision(None).unwrap().files);
-    assert_eq!(leaves(&files), [("apps".into(), EntryKind::Symlink)].into());
+    assert_eq!(tree_files(&files), [("apps".into(), EntryKind::Symlink)].into());
 }
 
 #[test]

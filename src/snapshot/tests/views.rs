@@ -27,11 +27,11 @@ fn links_are_followed_inside_the_tree_only() {
     let repo = linked();
     let in_git = |spec| following_links(repo.open().revision(spec).unwrap().files);
     for files in [in_git(Some("HEAD")), in_git(None), disk_tree(&repo.root).unwrap().0] {
-        let found = leaves(&subtree(files.clone(), "prod"));
-        let of_kind = |kind| found.iter().filter(move |leaf| *leaf.1 == kind).map(|leaf| leaf.0).collect::<Vec<_>>();
+        let found = tree_files(&subtree(files.clone(), "prod"));
+        let of_kind = |kind| found.iter().filter(move |file| *file.1 == kind).map(|file| file.0).collect::<Vec<_>>();
         assert_eq!(of_kind(EntryKind::File), ["app/a.yaml", "b.yaml", "chain.yaml"]);
         assert_eq!(of_kind(EntryKind::Symlink), ["absolute.yaml", "app/back", "dangling", "out.yaml", "self", "up"]);
-        for (path, kind) in leaves(&files) {
+        for (path, kind) in tree_files(&files) {
             assert_eq!(files.entry(&path).unwrap().kind, kind, "{path}");
         }
         assert_eq!(text(&files, "prod/chain.yaml"), "b");
@@ -52,7 +52,7 @@ fn links_cannot_multiply_a_walk() {
         repo.link(&format!("{level}/left"), format!("../{}", level + 1));
         repo.link(&format!("{level}/right"), format!("../{}", level + 1));
     }
-    assert!((60..1000).contains(&leaves(&disk_tree(&repo.root).unwrap().0).len()));
+    assert!((60..1000).contains(&tree_files(&disk_tree(&repo.root).unwrap().0).len()));
 }
 
 #[test]

@@ -1,19 +1,16 @@
-//! A new root that takes in an implicit one, as a first overlay does, does not bring in that root's problems.
+//! New roots that include one of base's implicit roots, as a first overlay does. That root's problems are not new.
 
-use foldhash::{HashMap, HashSet};
-
-use crate::manifest::ObjectId;
-use crate::render::{ClusterName, Fleet, Owner};
+use crate::rules::prelude::*;
 
 #[derive(Default)]
-pub struct Wrapped<'a> {
+pub struct WrappedRoots<'a> {
     /// By each new root's cluster, the implicit roots of base that it takes in.
     roots: HashMap<&'a ClusterName, HashSet<&'a ClusterName>>,
     /// Base's owners, by their root's cluster.
     owners: HashMap<(&'a ClusterName, &'a ObjectId), &'a Owner>,
 }
 
-impl<'a> Wrapped<'a> {
+impl<'a> WrappedRoots<'a> {
     pub fn new(base: &'a Fleet, head: &'a Fleet) -> Self {
         let mut wrapped = Self::default();
         let new: HashSet<_> = head.roots.iter().skip(base.roots.len()).map(|root| &root.cluster).collect();

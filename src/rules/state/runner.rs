@@ -1,48 +1,40 @@
 //! Runs a state rule on head, and tells the problems that the change brings in from those that base had.
 
-use foldhash::{HashMap, HashSet};
-
-use super::wrapped::Wrapped;
-use super::{Problem, Survey};
-use crate::basics::grouped;
-use crate::manifest::{ObjectId, Span};
-use crate::plan::{Place, Plan};
-use crate::remedy::{Remedy, levers};
-use crate::render::{ClusterName, Fleet, Owner, OwnerKey};
+use super::wrapped_roots::WrappedRoots;
 use crate::rules::catalogue::StateCheck;
 use crate::rules::ignore::Ignores;
-use crate::rules::wording::Draft;
-use crate::rules::{Gate, Severity, Subject};
+use crate::rules::prelude::*;
 
 /// How many of an owner's siblings are searched for its problems.
 const SIBLINGS: usize = 64;
 
-/// An audit reports this many lines with the same habit one by one.
-const LINES_OF_A_HABIT: usize = 3;
+/// An audit joins problems with the same value when there are more than this many.
+const LISTED_SEPARATELY: usize = 3;
 
 type Located<'a> = (&'a ClusterName, &'a ObjectId);
 
-pub struct Inspection<'a> {
+pub struct StateRunner<'a> {
     gate: &'a Gate<'a>,
-    head: (Survey<'a>, Ignores<'a>),
-    base: Option<(Survey<'a>, Ignores<'a>)>,
+    head: (FleetContext<'a>, Ignores<'a>),
+    base: Option<(FleetContext<'a>, Ignores<'a>)>,
     changed_paths: &'a [String],
     /// What each renamed owner was called at base.
     former_ids: HashMap<Located<'a>, &'a ObjectId>,
-    wrapped: Wrapped<'a>,
+    wrapped: WrappedRoots<'a>,
 }
 
 /// The base's problems under one rule, found only for the owners that head's problems lead to.
-#[derive(Default)]
-struct Known<'a> {
+struct BaseProblems<'a> {
+    rule: &'a str,
+    check: StateCheck,
     checked: HashSet<&'a OwnerKey>,
     degrees: HashMap<(&'a ClusterName, &'a ObjectId, &'a str), u128>,
 }
 
-impl<'a> Inspection<'a> {
+impl<'a> StateRunner<'a> {
     pub fn new(gate: &'a Gate, plan: Option<&'a Plan>, head: &'a Fleet) -> Self {
         let side = |fleet: &'a Fleet, earlier| {
-            (Survey::new(fleet, earlier, gate.policy), Ignores::new(&*fleet.revision.files))
+            (FleetContext::new(fleet, earlier, gate.policy), Ignores::new(&*fleet.revision.files))
         };
         head.index_all();
         let base = plan.map(|plan| &plan.base);
@@ -52,23 +44,24 @@ impl<'a> Inspection<'a> {
             head.as_owner(&change.cluster, successor).map(|_| ((&change.cluster, successor), &change.id))
         });
         let former_ids = renamed.collect();
-        let wrapped = base.map(|base| Wrapped::new(base, head)).unwrap_or_default();
+        let wrapped = base.map(|base| WrappedRoots::new(base, head)).unwrap_or_default();
         let (head, base) = (side(head, base), base.map(|base| side(base, None)));
         Self { gate, head, base, changed_paths, former_ids, wrapped }
     }
 
     /// The new findings. The number of the others is added to `older`.
-    pub fn run(&self, rule: &str, check: StateCheck, older: &mut usize) -> Vec<Draft> {
-        let (survey, ignores) = &self.head;
-        let (mut known, mut old, mut new) = (Known::default(), HashSet::default(), Vec::new());
-        for owner in survey.fleet.owners() {
-            for problem in check(survey, owner) {
+    pub fn run(&self, rule: &str, check: StateCheck, older: &mut usize) -> Vec<Violation> {
+        let (cx, ignores) = &self.head;
+        let mut known = BaseProblems { rule, check, checked: HashSet::default(), degrees: HashMap::default() };
+        let (mut old, mut new) = (HashSet::default(), Vec::new());
+        for owner in cx.fleet.owners() {
+            for problem in check(cx, owner) {
                 let is_included =
                     (self.gate.includes_cluster)(problem.cluster) || (self.gate.includes_cluster)(&owner.cluster);
                 if !is_included || ignores.silence(rule, problem.span, problem.documents()) {
                     continue;
                 }
-                if self.former_selves(owner, &problem).any(|it| self.was_known(rule, check, &problem, it, &mut known)) {
+                if self.at_base(owner, &problem).any(|it| self.was_known(&problem, it, &mut known)) {
                     old.insert(finding_key(&problem));
                 } else {
                     new.push(problem);
@@ -77,19 +70,15 @@ impl<'a> Inspection<'a> {
         }
         *older += old.len();
         let findings = grouped(new, finding_key);
-        let findings = if self.base.is_none() { with_habits_joined(findings) } else { findings };
-        findings.iter().map(|problems| self.draft(problems)).collect()
+        let findings = if self.base.is_none() { with_shared_values_joined(findings) } else { findings };
+        findings.iter().map(|problems| self.violation(problems)).collect()
     }
 
-    /// Where base may have the problem's object: as it is, under its old name, or in the clusters of its owner's like.
-    fn former_selves<'s>(
-        &'s self,
-        owner: &'s Owner,
-        problem: &Problem<'s>,
-    ) -> impl Iterator<Item = Located<'s>> + use<'s> {
+    /// Where base may have the problem's object: as it is, under its old name, or in the clusters of its owner's siblings.
+    fn at_base<'s>(&'s self, owner: &'s Owner, problem: &Problem<'s>) -> impl Iterator<Item = Located<'s>> + use<'s> {
         let (cluster, id) = (problem.cluster, problem.id);
         let renamed = self.former_ids.get(&(cluster, id)).map(|former| (cluster, *former));
-        let base = self.base.as_ref().map(|(survey, _)| survey.fleet).filter(|_| owner.lint.may_predate);
+        let base = self.base.as_ref().map(|(cx, _)| cx.fleet).filter(|_| owner.lint.may_predate);
         let siblings = base.zip(owner.parent.as_ref()).and_then(|(base, parent)| {
             let parent = base.owner(parent)?;
             let objects = parent.inventory.objects.iter().take(SIBLINGS);
@@ -101,24 +90,22 @@ impl<'a> Inspection<'a> {
 
     fn was_known<'s>(
         &'s self,
-        rule: &str,
-        check: StateCheck,
         problem: &Problem<'s>,
         (cluster, id): Located<'s>,
-        known: &mut Known<'s>,
+        known: &mut BaseProblems<'s>,
     ) -> bool {
-        let Some((survey, ignores)) = &self.base else { return false };
-        let is_known = |known: &Known| {
+        let Some((cx, ignores)) = &self.base else { return false };
+        let is_known = |known: &BaseProblems| {
             known.degrees.get(&(cluster, id, problem.detail)).is_some_and(|degree| *degree >= problem.degree)
         };
-        let owners_of = survey.fleet.owners_of(cluster, id).map(|(owner, _)| owner);
-        let mut owners = survey.fleet.as_owner(cluster, id).into_iter().chain(owners_of);
+        let owners_of = cx.fleet.owners_of(cluster, id).map(|(owner, _)| owner);
+        let mut owners = cx.fleet.as_owner(cluster, id).into_iter().chain(owners_of);
         while !is_known(known) {
             let Some(owner) = owners.find(|owner| known.checked.insert(&owner.key)) else { return false };
-            for old in check(survey, owner) {
+            for old in (known.check)(cx, owner) {
                 // Taking a comment away brings its problem in, and only a changed file can have lost one.
                 let is_touched = old.documents().chain([old.span]).any(|span| self.is_changed(span));
-                if !(is_touched && ignores.silence(rule, old.span, old.documents())) {
+                if !(is_touched && ignores.silence(known.rule, old.span, old.documents())) {
                     let degree = known.degrees.entry((old.cluster, old.id, old.detail)).or_default();
                     *degree = old.degree.max(*degree);
                 }
@@ -131,25 +118,26 @@ impl<'a> Inspection<'a> {
         self.changed_paths.binary_search_by(|path| path.as_str().cmp(span.file.as_str())).is_ok()
     }
 
-    fn draft(&self, problems: &[Problem]) -> Draft {
+    fn violation(&self, problems: &[Problem]) -> Violation {
         let subjects = problems.iter().map(|it| Subject::new(it.cluster, it.id, self.gate.policy.holds(it.object)));
         let shown = problems.iter().find(|problem| self.is_changed(problem.span)).unwrap_or(&problems[0]);
         // The words must be those of the object that they name.
-        let draft = Draft::new(Place::head(shown.span), subjects.collect(), |who| {
-            let named = [shown].into_iter().chain(problems).find(|problem| Some(problem.id) == who.first);
-            (named.unwrap_or(shown).word)(who)
+        let violation = Violation::new(Place::head(shown.span), subjects.collect(), |names| {
+            let named = [shown].into_iter().chain(problems).find(|problem| Some(problem.id) == names.first);
+            (named.unwrap_or(shown).word)(names)
         });
-        let protection = problems.iter().flat_map(|it| Some(levers::protect(it.unprotected_from?, it.id))).flatten();
-        Draft { severity: shown.severity, fix: Remedy::along(protection.collect()), ..draft }
+        let protection =
+            problems.iter().flat_map(|it| Some(spec_edits::protect(it.unprotected_from?, it.id))).flatten();
+        Violation { severity: shown.severity, fix: Remedy::along(protection.collect()), ..violation }
     }
 }
 
-fn with_habits_joined<'a>(findings: Vec<Vec<Problem<'a>>>) -> Vec<Vec<Problem<'a>>> {
-    let join = |same: Vec<Vec<Problem<'a>>>| match same.len() > LINES_OF_A_HABIT && same[0][0].habit.is_some() {
+fn with_shared_values_joined<'a>(findings: Vec<Vec<Problem<'a>>>) -> Vec<Vec<Problem<'a>>> {
+    let join = |same: Vec<Vec<Problem<'a>>>| match same.len() > LISTED_SEPARATELY && same[0][0].shared_value.is_some() {
         true => vec![same.into_iter().flatten().collect()],
         false => same,
     };
-    grouped(findings, |problems| problems[0].habit).into_iter().flat_map(join).collect()
+    grouped(findings, |problems| problems[0].shared_value).into_iter().flat_map(join).collect()
 }
 
 fn finding_key<'a>(problem: &Problem<'a>) -> (Option<Span>, &'a str, Option<Severity>) {

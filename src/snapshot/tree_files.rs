@@ -1,56 +1,52 @@
 //! Turns a flat list of files into the trees that Git would write, so that their ids match those in commits.
 
-use std::borrow::Cow;
-
 use gix::bstr::ByteSlice;
 use gix::index::entry::Mode;
 use gix::objs::Kind;
 
-use super::store::{Held, Store};
+use super::prelude::*;
 use super::tree::too_deep;
-use super::{ContentId, Error};
-use crate::limits;
 
-pub struct Leaf<'a> {
+pub struct TreeFile<'a> {
     /// Ends in a slash for a whole directory that a sparse index leaves out.
     pub path: Cow<'a, [u8]>,
     pub mode: Mode,
     pub id: ContentId,
 }
 
-impl<'a> Leaf<'a> {
+impl<'a> TreeFile<'a> {
     pub fn indexed(entry: &gix::index::Entry, index: &'a gix::index::State) -> Self {
         Self { path: Cow::Borrowed(entry.path(index)), mode: entry.mode, id: entry.id }
     }
 }
 
 /// The root's id. The store holds the trees.
-pub fn write_tree(store: &Store, mut leaves: Vec<Leaf>, hash: gix::hash::Kind) -> Result<ContentId, Error> {
-    if let Some(leaf) = leaves.iter().find(|leaf| leaf.path.find_iter("/").count() > limits::PATH_DEPTH) {
-        return Err(too_deep(&leaf.path.to_str_lossy()));
+pub fn write_tree(store: &Store, mut tree_files: Vec<TreeFile>, hash: gix::hash::Kind) -> Result<ContentId, Error> {
+    if let Some(file) = tree_files.iter().find(|file| file.path.find_iter("/").count() > limits::PATH_DEPTH) {
+        return Err(too_deep(&file.path.to_str_lossy()));
     }
     // The order of whole paths is Git's order within each tree.
-    leaves.sort_by(|a, b| a.path.cmp(&b.path));
+    tree_files.sort_by(|a, b| a.path.cmp(&b.path));
     let mut trees = Vec::new();
-    let root = write_directory(&leaves, 0, hash, &mut trees).map_err(store.failed_to("hash a directory"))?;
+    let root = write_directory(&tree_files, 0, hash, &mut trees).map_err(store.failed_to("hash a directory"))?;
     store.hold(trees);
     Ok(root)
 }
 
 /// `leaves` share their first `start` bytes, which are the directory's path.
 fn write_directory(
-    leaves: &[Leaf],
+    tree_files: &[TreeFile],
     start: usize,
     hash: gix::hash::Kind,
-    trees: &mut Vec<(ContentId, Held)>,
+    trees: &mut Vec<(ContentId, Unstored)>,
 ) -> gix::Result<ContentId> {
     let mut bytes = Vec::new();
-    let mut rest = leaves;
+    let mut rest = tree_files;
     while let Some(first) = rest.first() {
         let (name, mode, id, count) = match first.path[start..].find_byte(b'/').map(|length| start + length) {
             None => (&first.path[start..], first.mode, first.id, 1),
             Some(slash) => {
-                let count = rest.partition_point(|leaf| leaf.path.starts_with(&first.path[..=slash]));
+                let count = rest.partition_point(|file| file.path.starts_with(&first.path[..=slash]));
                 let is_sparse = first.path.len() == slash + 1;
                 let id = if is_sparse { first.id } else { write_directory(&rest[..count], slash + 1, hash, trees)? };
                 (&first.path[start..slash], Mode::DIR, id, count)
@@ -62,6 +58,6 @@ fn write_directory(
         rest = &rest[count..];
     }
     let id = gix::objs::compute_hash(hash, Kind::Tree, &bytes)?;
-    trees.push((id, Held::Bytes(bytes.into())));
+    trees.push((id, Unstored::Bytes(bytes.into())));
     Ok(id)
 }

@@ -1,32 +1,31 @@
 //! What the renderers marked: the values that they took from a Secret or put into one, and what they made of those.
 
-use std::sync::Arc;
-
 use ecow::EcoString;
-use foldhash::{HashMap, HashSet};
 
 use super::credential::names_a_secret;
-use super::matcher::SecretMatcher;
+use super::matcher::{SecretMatcher, found};
 use super::position::Role;
-use crate::manifest::{FilePath, Node};
-use crate::render::{Owner, Rendering, Secrets, data};
-use crate::report::text::distinct;
+use crate::manifest::FilePath;
+use crate::render::{Rendering, Secrets, data};
+use crate::report::prelude::*;
 
 const SHORTEST_DISTINCTIVE: usize = 6;
 /// What quoting, or indenting, does not leave as it is.
 const ESCAPED: [char; 7] = ['"', '\'', '\\', '<', '>', '&', '\n'];
 
+const PADDING: [char; 3] = [' ', '"', '\''];
+
 /// The values that left a Secret, to be hidden wherever they turn up.
-pub struct Carried {
+pub struct FromSecrets {
     pub values: SecretMatcher,
     /// Left out of `values`. A user name such as `postgres` is no secret where manifests spell it out in a name, and
     /// hiding it there would both garble the report and give it away.
     spelt_out: HashSet<EcoString>,
 }
 
-impl Carried {
+impl FromSecrets {
     pub fn new(owners: &[Arc<Owner>]) -> Self {
-        let values = distinct(renderings(owners).flat_map(carried_values));
+        let values = distinct(renderings(owners).flat_map(taken_values));
         let written = renderings(owners).flat_map(|it| &it.objects).map(|it| &it.object.provenance);
         let names = written.filter(|it| !it.origin.is_templated()).map(|it| &it.written_name);
         let names = Vec::from_iter(names.chain(owners.iter().map(|it| &it.root)).take_while(|_| !values.is_empty()));
@@ -39,14 +38,14 @@ impl Carried {
     }
 
     pub fn spelt_out_in(&self, rendering: &Rendering) -> SecretMatcher {
-        SecretMatcher::new(&distinct(carried_values(rendering).filter(|value| self.spelt_out.contains(*value))))
+        SecretMatcher::new(&distinct(taken_values(rendering).filter(|value| self.spelt_out.contains(*value))))
     }
 }
 
 /// The values and variables that went into a Secret. A chart may put its whole configuration there, so most are hidden
 /// only where values stand.
 #[derive(Default)]
-pub struct Inputs {
+pub struct IntoSecrets {
     texts: HashSet<EcoString>,
     /// Their keys in each file, which also find the value of a revision that does not render.
     keys: HashMap<FilePath, HashSet<EcoString>>,
@@ -56,24 +55,21 @@ pub struct Inputs {
     sources: HashMap<EcoString, Role>,
 }
 
-impl Inputs {
+impl IntoSecrets {
     pub fn new(owners: &[Arc<Owner>]) -> Self {
         let (mut inputs, mut distinctive) = (Self::default(), Vec::new());
         for rendering in renderings(owners).filter(|it| !it.secrets.inputs.is_empty()) {
             for (key, node) in put_into_secrets(rendering) {
                 inputs.keys.entry(node.span.file).or_default().insert(key.into());
-                inputs
-                    .texts
-                    .extend(Some(node.text().into()).filter(|_| node.text().len() >= Secrets::MIN_MATCHED_LENGTH));
+                inputs.texts.extend(Some(node.text()).filter(is_long_enough).map(Into::into));
                 distinctive.extend(is_distinctive(key, node.text()).then_some(node.text()));
             }
         }
         inputs.distinctive = with_forms(distinct(distinctive), owners, |_| ());
         for owner in owners {
             let role = if owner.manifest.node.at("spec.valuesFrom").is_some() { Role::Value } else { Role::Variable };
-            inputs
-                .sources
-                .extend(owner.needs().into_iter().filter(|id| id.kind == "ConfigMap").map(|id| (id.name, role)));
+            let config_maps = owner.needs().into_iter().filter(|id| id.kind == "ConfigMap");
+            inputs.sources.extend(config_maps.map(|id| (id.name, role)));
         }
         for applied in renderings(owners).flat_map(|it| it.of_kind("ConfigMap")) {
             let role = inputs.source_role(&applied.id.name);
@@ -83,7 +79,7 @@ impl Inputs {
     }
 
     /// Whether a scalar is one of them. Outside values and variables, it must be in the same file.
-    pub fn hold(&self, role: Role, file: FilePath, key: &str, text: &str) -> bool {
+    pub fn contains(&self, role: Role, file: FilePath, key: &str, text: &str) -> bool {
         let (keys, is_known) = (self.keys.get(&file), self.texts.contains(text));
         match role {
             Role::Variable | Role::Value => is_known || keys.is_some_and(|keys| keys.contains(key)),
@@ -107,8 +103,7 @@ fn put_into_secrets(rendering: &Rendering) -> Vec<(&str, &Node)> {
         return Vec::new();
     }
     // What a form in a Secret was made of is in that Secret too.
-    let mut forms =
-        Vec::from_iter(rendering.secrets.forms.iter().filter(|it| it.1.len() >= Secrets::MIN_MATCHED_LENGTH));
+    let mut forms = Vec::from_iter(rendering.secrets.forms.iter().filter(|(_, form)| is_long_enough(&form.as_str())));
     let mut searched = 0;
     while searched < held.len() {
         let inside = found(&Vec::from_iter(forms.iter().map(|(_, form)| form.as_str())), &held[searched..]);
@@ -118,17 +113,17 @@ fn put_into_secrets(rendering: &Rendering) -> Vec<(&str, &Node)> {
 
     let mut given = Vec::new();
     rendering.secrets.inputs.iter().for_each(|node| scalars("", node, &mut given));
-    let parts = distinct(given.iter().map(|(_, node)| unescaped_part(node.text())));
-    let parts = Vec::from_iter(parts.into_iter().filter(|part| part.len() >= Secrets::MIN_MATCHED_LENGTH));
+    let parts = distinct(given.iter().map(|(_, node)| unescaped_part(node.text())).filter(is_long_enough));
     // Reports print names in any case.
     let names = Vec::from_iter(rendering.objects.iter().flat_map(|it| [&it.id.name, &it.id.namespace]));
     let (long, spelt_out) = (found(&parts, &held), found(&parts, &names));
     // A short one must be a whole value, or stand after its own key.
     let lines = held.iter().flat_map(|text| text.split(['\n', ',', ';', '&', '{', '}']));
-    let pairs = lines.filter_map(|line| line.split_once([':', '='])).map(|(key, text)| (bare(key), bare(text)));
+    let pairs = lines.filter_map(|line| line.split_once([':', '=']));
+    let pairs = pairs.map(|(key, text)| (key.trim_matches(PADDING), text.trim_matches(PADDING)));
     let pairs: HashSet<_> = pairs.chain(held.iter().map(|text| ("", text.as_str()))).collect();
     given.retain(|(key, node)| match unescaped_part(node.text()) {
-        part if part.len() >= Secrets::MIN_MATCHED_LENGTH => long.contains(part) && !spelt_out.contains(part),
+        part if is_long_enough(&part) => long.contains(part) && !spelt_out.contains(part),
         short => pairs.contains(&(key, short)) || pairs.contains(&("", short)),
     });
     given
@@ -140,8 +135,8 @@ fn scalars<'a>(key: &'a str, node: &'a Node, found: &mut Vec<(&'a str, &'a Node)
     node.fields().iter().for_each(|field| scalars(&field.key, &field.node, found));
 }
 
-fn bare(text: &str) -> &str {
-    text.trim_matches([' ', '"', '\''])
+fn is_long_enough(text: &&str) -> bool {
+    text.len() >= Secrets::MIN_MATCHED_LENGTH
 }
 
 /// The longest part that reads the same once a template has quoted or indented it.
@@ -159,7 +154,8 @@ fn is_distinctive(key: &str, text: &str) -> bool {
     !is_filler && !text.contains('\n') && !is_words && (is_opaque || names_a_secret(key))
 }
 
-/// A form of a secret is one too, and may be handed on to an owner that makes another form of it. `sift` may drop some.
+/// Adds what templates made of the values, such as their base64, and what other owners made of that in turn.
+/// `sift` may drop values before each round.
 fn with_forms<'a>(
     mut values: Vec<&'a str>,
     owners: &'a [Arc<Owner>],
@@ -169,17 +165,12 @@ fn with_forms<'a>(
     loop {
         sift(&mut values);
         let (matcher, known) = (SecretMatcher::new(&values), values.len());
-        let secret_forms = forms.extract_if(.., |(value, _)| matcher.is_in(value));
+        let secret_forms = forms.extract_if(.., |(value, _)| matcher.matches(value).next().is_some());
         values = distinct(values.into_iter().chain(secret_forms.flat_map(|(_, form)| quotable_parts(form))));
         if values.len() == known {
             return matcher;
         }
     }
-}
-
-/// Those of `values` that some text holds.
-fn found<'a>(values: &[&'a str], texts: &[impl AsRef<str>]) -> HashSet<&'a str> {
-    SecretMatcher::new(values).found_in(texts).into_iter().map(|index| values[index]).collect()
 }
 
 /// Each once, since owners and revisions share them.
@@ -189,7 +180,7 @@ fn renderings(owners: &[Arc<Owner>]) -> impl Iterator<Item = &Rendering> {
     all.filter(move |rendering| seen.insert(std::ptr::from_ref(*rendering)))
 }
 
-fn carried_values(rendering: &Rendering) -> impl Iterator<Item = &str> {
+fn taken_values(rendering: &Rendering) -> impl Iterator<Item = &str> {
     rendering.secrets.values.iter().flat_map(|value| quotable_parts(value))
 }
 
@@ -200,5 +191,5 @@ fn quotable_parts(value: &str) -> impl Iterator<Item = &str> {
         std::iter::once(line).chain((as_path != line && line.contains('/')).then_some(as_path))
     });
     let unescaped = value.split(ESCAPED).map(str::trim).filter(|part| part.len() >= SHORTEST_DISTINCTIVE);
-    parts.filter(|part| part.len() >= Secrets::MIN_MATCHED_LENGTH).chain(unescaped)
+    parts.filter(is_long_enough).chain(unescaped)
 }

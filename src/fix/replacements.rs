@@ -7,35 +7,35 @@ use ecow::EcoString;
 use serde_json::{Value, json};
 
 use crate::manifest::{Node, needs_quotes};
-use crate::remedy::Operation;
+use crate::remedy::{Operation, nested};
 
 /// Places tried for one edit. The right one is nearly always the first.
 const GUESSES: usize = 16;
 
-pub type Splice = (Range<usize>, String);
+pub type Replacement = (Range<usize>, String);
 
 /// One YAML document.
-pub struct Source<'a> {
+pub struct Document<'a> {
     pub text: &'a str,
     /// The number of its first line.
     pub first: u32,
     pub newline: &'a str,
-    /// A template's annotations get theirs before any that a condition may surround.
+    /// Add the field above the others, since in a template those may be inside an `if`.
     pub adds_first: bool,
 }
 
-impl Source<'_> {
-    pub fn splices(&self, manifest: &Node, path: &[EcoString], operation: &Operation) -> Vec<Splice> {
+impl Document<'_> {
+    pub fn candidates(&self, manifest: &Node, path: &[EcoString], operation: &Operation) -> Vec<Replacement> {
         let (mut node, mut missing) = (manifest, path);
         while let Some((child, rest)) = missing.split_first().and_then(|(key, rest)| Some((node.child(key)?, rest))) {
             (node, missing) = (child, rest);
         }
         let step = self.step(manifest.get("metadata").unwrap_or(manifest));
-        let nested = |value| missing.iter().rev().fold(value, |inner, key| json!({key.as_str(): inner}));
+        let nested = |value| nested(missing, value);
         match operation {
-            Operation::Set(value) if missing.is_empty() => self.replacements(node, &path[path.len() - 1], value),
+            Operation::Set(value) if missing.is_empty() => self.overwrites(node, &path[path.len() - 1], value),
             Operation::Set(value) => self.additions(node, &nested(value.clone()), step),
-            Operation::Append(item) if missing.is_empty() && node.is_seq() => self.appendices(node, item, step),
+            Operation::Append(item) if missing.is_empty() && node.is_seq() => self.appends(node, item, step),
             Operation::Append(item) => self.additions(node, &nested(json!([item])), step),
             Operation::Remove(text) => self.removals(node, text),
         }
@@ -66,19 +66,15 @@ impl Source<'_> {
         found.map(|(at, _)| start + at..start + at + token.len()).collect()
     }
 
-    /// Gives `map`, which may be null, the fields of `value`.
-    fn additions(&self, map: &Node, value: &Value, step: usize) -> Vec<Splice> {
+    /// Adds the fields of `value` to `map`, which may be null.
+    fn additions(&self, map: &Node, value: &Value, step: usize) -> Vec<Replacement> {
         let first = map.fields().first().map(|field| &field.node);
         let block = self.block(value, first.map_or_else(|| self.indent(map) + step, |it| self.indent(it)), step);
-        let scalars = map
-            .fields()
-            .iter()
-            .rev()
-            .map(|field| &field.node)
-            .filter(|node| node.as_scalar().is_some() && !node.is_null());
+        let values = map.fields().iter().rev().map(|field| &field.node);
+        let scalars = values.filter(|node| node.as_scalar().is_some() && !node.is_null());
         let opening = Some(map).filter(|_| self.adds_first && map.get("name").is_none());
         let line_ends = opening.into_iter().chain(scalars.take(GUESSES)).chain([map]).map(|node| self.line(node).end);
-        let mut splices: Vec<_> = line_ends.map(|end| (end..end, block.clone())).collect();
+        let mut candidates: Vec<_> = line_ends.map(|end| (end..end, block.clone())).collect();
 
         let whole = self.flow(value);
         let fields = &whole[1..whole.len() - 1];
@@ -91,18 +87,18 @@ impl Source<'_> {
                 }
                 Some(_) => format!("{fields}, "),
             };
-            splices.push((end..end, field));
+            candidates.push((end..end, field));
         }
         if map.is_null() {
             let nulls = ["null", "~"].into_iter().flat_map(|token| self.occurrences(map, token));
-            splices.extend(nulls.map(|range| (range, whole.clone())));
+            candidates.extend(nulls.map(|range| (range, whole.clone())));
         }
-        splices
+        candidates
     }
 
     /// Puts `item` at the end of `list`.
-    fn appendices(&self, list: &Node, item: &Value, step: usize) -> Vec<Splice> {
-        let mut splices = Vec::new();
+    fn appends(&self, list: &Node, item: &Value, step: usize) -> Vec<Replacement> {
+        let mut candidates = Vec::new();
         if let Some(last) = list.items().last() {
             let depth = |line: &str| line.len() - line.trim_start().len();
             let Range { start, mut end } = self.line(last);
@@ -116,39 +112,35 @@ impl Source<'_> {
                 }
                 at += line.len();
             }
-            splices.push((end..end, self.block(&json!([item]), dash, step)));
+            candidates.push((end..end, self.block(&json!([item]), dash, step)));
         }
         let flow = self.flow(item);
         for Range { start, .. } in self.occurrences(list, "]") {
             let end = self.text[..start].trim_end().len();
-            splices.extend([format!(", {flow}"), flow.clone()].map(|text| (end..end, text)));
+            candidates.extend([format!(", {flow}"), flow.clone()].map(|text| (end..end, text)));
         }
-        splices
+        candidates
     }
 
     /// Takes the item `text` out of `list`, and the list's key with its last item.
-    fn removals(&self, list: &Node, text: &str) -> Vec<Splice> {
+    fn removals(&self, list: &Node, text: &str) -> Vec<Replacement> {
         let Some(item) = list.items().iter().find(|item| item.text() == text) else { return Vec::new() };
         let (line, key) = (self.line(item), self.line(list));
         let ending = |line: &Range<usize>| (line.end + self.newline.len()).min(self.text.len());
         let mut ranges = vec![key.start.min(line.start)..ending(&line), line.start..ending(&line)];
         for token in [format!("\"{text}\""), format!("'{text}'"), text.to_owned()] {
             for Range { start, end } in self.occurrences(item, &token) {
-                let next = self.text[end..]
-                    .trim_start()
-                    .strip_prefix(',')
-                    .map(|rest| self.text.len() - rest.trim_start().len());
-                let previous = self.text[..start].trim_end().strip_suffix(',').map(str::len);
-                ranges.extend(
-                    [next.map(|next| start..next), previous.map(|it| it..end), Some(start..end)].into_iter().flatten(),
-                );
+                let next = self.text[end..].trim_start().strip_prefix(',');
+                ranges.extend(next.map(|rest| start..self.text.len() - rest.trim_start().len()));
+                ranges.extend(self.text[..start].trim_end().strip_suffix(',').map(|previous| previous.len()..end));
+                ranges.push(start..end);
             }
         }
         ranges.into_iter().map(|range| (range, String::new())).collect()
     }
 
     /// Puts `value` in the place of `old`, the value of `key`.
-    fn replacements(&self, old: &Node, key: &str, value: &Value) -> Vec<Splice> {
+    fn overwrites(&self, old: &Node, key: &str, value: &Value) -> Vec<Replacement> {
         let after = |token: &str| self.occurrences(old, token).into_iter().map(|found| found.end..found.end);
         let spots = match old.as_scalar().map_or("", |scalar| scalar.text.trim()) {
             "" => after("\"").chain(after("'")).collect(),

@@ -1,13 +1,7 @@
 //! What a fleet leaves unknown: owners that do not build, and inputs that cannot be read.
 
-use std::collections::BTreeMap;
-use std::fmt;
-
-use serde::Serialize;
-
-use super::Mask;
-use super::text::{count, distinct};
-use crate::render::{ClusterName, Fleet, Outcome, Owner};
+use super::prelude::*;
+use crate::render::Outcome;
 
 #[derive(Serialize)]
 pub struct Unbuilt {
@@ -19,8 +13,8 @@ pub struct Unbuilt {
 }
 
 #[derive(Serialize)]
-pub struct Unread {
-    kind: &'static str,
+pub struct UnseenInput {
+    kind: String,
     name: String,
     reason: String,
     #[serde(skip)]
@@ -47,55 +41,43 @@ impl Unbuilt {
     }
 }
 
-impl fmt::Display for Unbuilt {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "does not build: {}:{}: {}", self.file, self.line, self.message)
-    }
-}
-
-impl Unread {
+impl UnseenInput {
     pub fn of<'a>(owner: &'a Owner, mask: &'a Mask) -> impl Iterator<Item = Self> + 'a {
         owner.rendering.unseen.iter().filter(|input| !input.is_skipped()).map(|input| Self {
-            kind: input.kind.noun(),
+            kind: input.kind.to_string(),
             name: mask.text(&input.name).into(),
             reason: mask.text(&input.reason.to_string()).into(),
-            way_to_read: input.reason.way_to_read(),
+            way_to_read: super::causes::way_to_read(&input.reason),
             file: input.span.file.as_str(),
             line: input.span.line,
         })
     }
 }
 
-impl fmt::Display for Unread {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "not seen: {} {}: {}", self.kind, self.name, self.reason)
-    }
-}
-
-pub struct Gaps {
+pub struct Unrendered {
     pub unbuilt: Vec<Unbuilt>,
     /// By kind and name, each once.
-    pub unseen: Vec<Unread>,
+    pub unseen: Vec<UnseenInput>,
 }
 
-impl Gaps {
+impl Unrendered {
     pub fn new(fleet: &Fleet, mask: &Mask) -> Self {
         let mut unseen = BTreeMap::new();
-        for input in fleet.owners().iter().flat_map(|owner| Unread::of(owner, mask)) {
-            unseen.entry((input.kind, input.name.clone())).or_insert(input);
+        for input in fleet.owners().iter().flat_map(|owner| UnseenInput::of(owner, mask)) {
+            unseen.entry((input.kind.clone(), input.name.clone())).or_insert(input);
         }
         let unbuilt = fleet.owners().iter().filter_map(|owner| Unbuilt::of(owner, mask)).collect();
         Self { unbuilt, unseen: unseen.into_values().collect() }
     }
 
-    /// A clause for each sort of gap that there is.
+    /// A clause for the owners that do not build, and one for the unseen inputs.
     pub fn clauses(&self) -> Vec<String> {
         let mut clauses = Vec::new();
         if !self.unbuilt.is_empty() {
             clauses.push(format!("{} not building (see `prunelint tree`)", count(self.unbuilt.len(), "owner")));
         }
         if !self.unseen.is_empty() {
-            let kinds = self.unseen.chunk_by(|a, b| a.kind == b.kind).map(|same| count(same.len(), same[0].kind));
+            let kinds = self.unseen.chunk_by(|a, b| a.kind == b.kind).map(|same| count(same.len(), &same[0].kind));
             let ways = distinct(self.unseen.iter().filter_map(|input| input.way_to_read));
             let advice = if ways.is_empty() { String::new() } else { format!(" (try `{}`)", ways.join("`, `")) };
             clauses.push(format!("{} not seen{advice}", kinds.collect::<Vec<_>>().join(", ")));
@@ -104,51 +86,48 @@ impl Gaps {
     }
 }
 
-/// The gaps of some owners as lines, where a reason that many inputs share is given once for them all.
-pub struct GapLines<'a> {
+/// The same as lines under each owner, where a reason that many inputs share is given once for them all.
+pub struct UnrenderedLines<'a> {
     mask: &'a Mask,
     /// The inputs' names, by kind and reason.
-    shared: BTreeMap<(&'static str, String), Vec<String>>,
+    shared: BTreeMap<(String, String), Vec<String>>,
 }
 
-impl<'a> GapLines<'a> {
+impl<'a> UnrenderedLines<'a> {
     pub fn new<'o>(owners: impl IntoIterator<Item = &'o Owner>, mask: &'a Mask) -> Self {
         const REPEATS: usize = 2;
         let mut shared = BTreeMap::<_, Vec<_>>::new();
         for owner in owners {
-            Unread::of(owner, mask).for_each(|it| shared.entry((it.kind, it.reason)).or_default().push(it.name));
+            UnseenInput::of(owner, mask).for_each(|it| shared.entry((it.kind, it.reason)).or_default().push(it.name));
         }
         shared.retain(|_, names| names.len() > REPEATS);
         Self { mask, shared }
     }
 
-    /// A line for each of the owner's gaps that has a reason of its own.
-    pub fn own(&self, owner: &Owner) -> Vec<String> {
-        let unbuilt = Unbuilt::of(owner, self.mask).map(|it| it.to_string());
-        let unread = Unread::of(owner, self.mask).filter(|it| !self.is_shared(it));
-        unbuilt.into_iter().chain(unread.map(|it| it.to_string())).collect()
-    }
-
-    /// A few words for each of its other gaps.
-    pub fn mentions(&self, owner: &Owner) -> Vec<String> {
-        let unread = Unread::of(owner, self.mask).filter(|it| self.is_shared(it));
-        unread.map(|it| format!("{} {} not seen", it.kind, it.name)).collect()
+    /// A line for each of the owner's own reasons, and a few words for each input whose reason is shared.
+    pub fn of(&self, owner: &Owner) -> (Vec<String>, Vec<String>) {
+        let unbuilt = Unbuilt::of(owner, self.mask);
+        let mut lines =
+            Vec::from_iter(unbuilt.map(|it| format!("does not build: {}:{}: {}", it.file, it.line, it.message)));
+        let mut mentions = Vec::new();
+        for UnseenInput { kind, name, reason, .. } in UnseenInput::of(owner, self.mask) {
+            match self.shared.contains_key(&(kind.clone(), reason.clone())) {
+                true => mentions.push(format!("{kind} {name} not seen")),
+                false => lines.push(format!("not seen: {kind} {name}: {reason}")),
+            }
+        }
+        (lines, mentions)
     }
 
     /// A line for each shared reason.
-    pub fn sums(&self) -> Vec<String> {
-        let sum = |((kind, reason), names): (&(&str, String), &Vec<String>)| {
+    pub fn sums(&self) -> impl Iterator<Item = String> {
+        self.shared.iter().map(|((kind, reason), names)| {
             format!(
                 "not seen: {}, used {} times; in each case {reason}",
                 count(distinct(names).len(), kind),
                 names.len()
             )
-        };
-        self.shared.iter().map(sum).collect()
-    }
-
-    fn is_shared(&self, input: &Unread) -> bool {
-        self.shared.contains_key(&(input.kind, input.reason.clone()))
+        })
     }
 }
 

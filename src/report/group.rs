@@ -1,15 +1,9 @@
-//! Findings that point at one line, told once.
+//! Findings that point at the same line are shown together.
 
-use foldhash::HashSet;
+use super::prelude::*;
+use super::tally::cluster_phrase;
 
-use super::summary::cluster_phrase;
-use super::text::{distinct, sentence, shortened};
-use crate::basics::grouped_as_met;
-use crate::plan::Place;
-use crate::render::ClusterName;
-use crate::rules::{Finding, Subject};
-
-pub struct Story<'a> {
+pub struct FindingGroup<'a> {
     /// Never empty, and the gravest first.
     pub findings: Vec<&'a Finding>,
 }
@@ -20,11 +14,11 @@ pub struct Row<'a> {
     pub clusters: Vec<&'a ClusterName>,
 }
 
-impl<'a> Story<'a> {
+impl<'a> FindingGroup<'a> {
     /// In the order of their first findings.
     pub fn all(findings: impl IntoIterator<Item = &'a Finding>) -> Vec<Self> {
-        let stories = grouped_as_met(findings, |finding| (finding.place, finding.allowed));
-        stories.into_iter().map(|findings| Self { findings }).collect()
+        let groups = grouped_as_met(findings, |finding| (finding.place, finding.allowed));
+        groups.into_iter().map(|findings| Self { findings }).collect()
     }
 
     pub fn lead(&self) -> &'a Finding {
@@ -35,7 +29,7 @@ impl<'a> Story<'a> {
         self.lead().place
     }
 
-    /// That of the finding that accounts for most.
+    /// The chain of the finding with the most subjects.
     pub fn chain(&self) -> &'a [String] {
         let widest = self.findings.iter().rev().max_by_key(|it| (!it.chain.is_empty(), it.subjects.len()));
         widest.map_or(&[], |finding| &finding.chain)
@@ -44,16 +38,10 @@ impl<'a> Story<'a> {
     /// A paragraph for each finding that has something to add.
     pub fn remedies(&self) -> Vec<String> {
         let mut said = HashSet::default();
-        let news = self.findings.iter().map(|finding| {
-            finding
-                .remedy
-                .iter()
-                .filter(|step| said.insert(*step))
-                .map(|step| sentence(step))
-                .collect::<Vec<_>>()
-                .join(" ")
-        });
-        news.filter(|paragraph| !paragraph.is_empty()).collect()
+        let paragraph = |finding: &&'a Finding| {
+            Vec::from_iter(finding.remedy.iter().filter(|step| said.insert(*step)).map(|step| sentence(step))).join(" ")
+        };
+        self.findings.iter().map(paragraph).filter(|paragraph| !paragraph.is_empty()).collect()
     }
 
     pub fn remedy_title(&self) -> &'static str {

@@ -1,55 +1,25 @@
-//! Revisions that are made in memory by editing others, and the only code that writes to `.git`.
+//! Revisions made in memory by editing others, and the only code that writes to `.git`.
 
 use std::collections::BTreeMap;
 
-use gix::objs::tree::EntryKind as GitKind;
-use gix::objs::{Kind, TreeRefIter, Write};
+use gix::objs::{Kind, Tree, TreeRefIter, Write, WriteTo, tree};
 use gix::refs::transaction::{Change, PreviousValue, RefEdit};
 
-use super::store::Held;
-use super::{ContentId, Error, Repository, Revision, path};
-
-/// An entry of a Git tree, with its mode as Git writes it.
-struct TreeEntry {
-    mode: gix::objs::tree::EntryMode,
-    name: Vec<u8>,
-    id: ContentId,
-}
-
-impl TreeEntry {
-    fn write(&self, tree: &mut Vec<u8>) {
-        tree.extend([format!("{:o} ", self.mode.value()).as_bytes(), &self.name, b"\0", self.id.as_bytes()].concat());
-    }
-}
-
-impl Revision {
-    fn tree(&self) -> ContentId {
-        self.files.entry("").map_or(gix::hash::Kind::Sha1.empty_tree(), |root| root.id)
-    }
-
-    pub fn has_the_files_of(&self, other: &Self) -> bool {
-        self.tree() == other.tree()
-    }
-}
+use super::prelude::*;
+use super::{Repository, Revision};
 
 impl Repository {
-    /// `revision` with other text in files that it has.
-    pub fn edited(&self, revision: &Revision, texts: &[(String, String)]) -> Result<Revision, Error> {
-        let texts: Vec<_> = texts.iter().map(|(path, text)| (path.as_str(), Some(text.as_bytes()))).collect();
+    /// `revision` with other text in files that it has. A file with `None` is removed.
+    pub fn edited(&self, revision: &Revision, texts: &[(String, Option<String>)]) -> Result<Revision, Error> {
+        let texts: Vec<_> = texts.iter().map(|(path, text)| (path.as_str(), text.as_deref())).collect();
         Ok(Revision { files: self.files(self.edited_tree(revision.tree(), &texts)?), ..revision.clone() })
     }
 
     /// The files of `revision`, as if they were committed on top of `parent`.
     pub fn stacked(&self, parent: &Revision, revision: &Revision) -> Revision {
         let label = format!("{}+{}", parent.label, revision.tree());
-        self.draft_parents.lock().insert(label.clone(), parent.clone());
+        self.uncommitted_parents.lock().insert(label.clone(), parent.clone());
         Revision { files: revision.files.clone(), commit: None, label }
-    }
-
-    /// `revision` without these files.
-    pub fn without(&self, revision: &Revision, files: &[String]) -> Result<Revision, Error> {
-        let texts: Vec<_> = files.iter().map(|path| (path.as_str(), None)).collect();
-        Ok(Revision { files: self.files(self.edited_tree(revision.tree(), &texts)?), ..revision.clone() })
     }
 
     /// Whether Git has the object, as it does not for a file that was never added.
@@ -63,7 +33,9 @@ impl Repository {
         while let Some((directory, trees)) = pending.pop() {
             let mut paired = BTreeMap::<_, [Option<_>; 2]>::new();
             for (side, tree) in trees.into_iter().enumerate() {
-                for TreeEntry { mode, name, id } in tree.map_or(Ok(Vec::new()), |tree| self.entries(tree))? {
+                for tree::Entry { mode, filename: name, oid: id } in
+                    tree.map_or(Ok(Vec::new()), |tree| self.entries(tree))?
+                {
                     paired.entry(path::child(&directory, &path::name(&name))).or_default()[side] = Some((mode, id));
                 }
             }
@@ -113,55 +85,49 @@ impl Repository {
             return Ok(id);
         }
         let failure = |reason: &dyn std::fmt::Display| self.store.failure(&format!("write {kind} {id}"), reason);
-        let mut bytes = Vec::new();
         if kind == Kind::Blob {
-            bytes = self.store.read(id, kind, "").map_err(|error| failure(&error))?.to_vec();
+            let bytes = self.store.read(id, kind, "").map_err(|error| failure(&error))?;
+            return git.objects.write_buf(kind, &bytes).map_err(|error| failure(&error));
         }
-        for mut entry in if kind == Kind::Tree { self.entries(id)? } else { Vec::new() } {
-            entry.id = match entry.mode.kind() {
-                GitKind::Commit => entry.id,
-                GitKind::Tree => self.store_object(git, entry.id, Kind::Tree)?,
-                _ => self.store_object(git, entry.id, Kind::Blob)?,
-            };
-            entry.write(&mut bytes);
+        let mut entries = self.entries(id)?;
+        for entry in entries.iter_mut().filter(|entry| !entry.mode.is_commit()) {
+            entry.oid =
+                self.store_object(git, entry.oid, if entry.mode.is_tree() { Kind::Tree } else { Kind::Blob })?;
         }
-        git.objects.write_buf(kind, &bytes).map_err(|error| failure(&error))
+        git.objects.write(&Tree { entries }).map_err(|error| failure(&error))
     }
 
-    fn entries(&self, tree: ContentId) -> Result<Vec<TreeEntry>, Error> {
+    fn entries(&self, tree: ContentId) -> Result<Vec<tree::Entry>, Error> {
         let failure = |reason: &dyn std::fmt::Display| self.store.failure(&format!("read tree {tree}"), reason);
         let bytes = self.store.read(tree, Kind::Tree, "").map_err(|error| failure(&error))?;
-        let entries = TreeRefIter::from_bytes(&bytes, tree.kind()).map(|entry| {
-            let entry = entry.map_err(|error| failure(&error))?;
-            Ok(TreeEntry { mode: entry.mode, name: entry.filename.to_vec(), id: entry.oid.into() })
-        });
-        entries.collect()
+        TreeRefIter::from_bytes(&bytes, tree.kind()).map(|it| it.map(Into::into).map_err(|it| failure(&it))).collect()
     }
 
-    /// `texts` are by their paths below `tree`. A file that has none is removed.
-    fn edited_tree(&self, tree: ContentId, texts: &[(&str, Option<&[u8]>)]) -> Result<ContentId, Error> {
-        let mut bytes = Vec::new();
-        for mut entry in self.entries(tree)? {
-            let name = path::name(&entry.name);
-            let below: Vec<_> =
-                texts.iter().filter_map(|(file, text)| Some((path::strip(file, &name)?, *text))).collect();
-            entry.id = match below[..] {
-                [] => entry.id,
-                [("", None)] => continue,
-                [("", Some(text))] => self.held(Kind::Blob, text)?,
-                _ => self.edited_tree(entry.id, &below)?,
-            };
-            if !entry.id.is_empty_tree() {
-                entry.write(&mut bytes);
-            }
+    /// `texts` are by their paths below `tree`.
+    fn edited_tree(&self, tree: ContentId, texts: &[(&str, Option<&str>)]) -> Result<ContentId, Error> {
+        let mut by_name = BTreeMap::<_, Vec<_>>::new();
+        for (file, text) in texts {
+            let (name, rest) = file.split_once('/').unwrap_or((file, ""));
+            by_name.entry(name).or_default().push((rest, *text));
         }
+        let (mut entries, mut bytes) = (self.entries(tree)?, Vec::new());
+        for entry in &mut entries {
+            entry.oid = match by_name.get(&*path::name(&entry.filename)).map(Vec::as_slice) {
+                None => continue,
+                Some([("", None)]) => tree.kind().empty_tree(),
+                Some([("", Some(text))]) => self.held(Kind::Blob, text.as_bytes())?,
+                Some(below) => self.edited_tree(entry.oid, below)?,
+            };
+        }
+        entries.retain(|entry| !entry.oid.is_empty_tree());
+        Tree { entries }.write_to(&mut bytes).map_err(|error| self.store.failure("write a tree", &error))?;
         self.held(Kind::Tree, &bytes)
     }
 
     fn held(&self, kind: Kind, bytes: &[u8]) -> Result<ContentId, Error> {
         let hash = self.store.with_git(gix::Repository::object_hash);
         let id = gix::objs::compute_hash(hash, kind, bytes).map_err(self.store.failed_to("hash an edit"))?;
-        self.store.hold([(id, Held::Bytes(bytes.into()))]);
+        self.store.hold([(id, Unstored::Bytes(bytes.into()))]);
         Ok(id)
     }
 }

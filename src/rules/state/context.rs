@@ -1,25 +1,24 @@
 //! One revision, with the facts about it as a whole that rules ask for. Each is worked out on first use.
 
-use std::cell::OnceCell;
-use std::sync::Arc;
-
 use ecow::EcoString;
-use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 
 use super::broken_dependency::Cycles;
-use crate::manifest::{Node, ObjectId};
-use crate::render::{Applied, ClusterName, Fleet, Owner};
-use crate::rules::{Policy, stateful};
+use crate::rules::prelude::*;
 
 /// Fewer are not worth handing to another thread.
 const OWNERS_PER_JOB: usize = 128;
 
-pub struct Survey<'a> {
+pub struct FleetContext<'a> {
     pub fleet: &'a Fleet,
-    /// The revision before, for a rule that is graver about what the change has taken away.
+    /// The revision before, for a rule that is stricter about what the change removes.
     pub earlier: Option<&'a Fleet>,
     pub policy: &'a Policy,
+    cache: Cache,
+}
+
+#[derive(Default)]
+struct Cache {
     stateful_by_namespace: OnceCell<HashMap<(ClusterName, EcoString), ObjectId>>,
     retaining_by_default: OnceCell<HashSet<ClusterName>>,
     partly_unknown: OnceCell<HashSet<ClusterName>>,
@@ -27,38 +26,21 @@ pub struct Survey<'a> {
     owners_by_kind: OnceCell<HashMap<[EcoString; 2], Vec<Arc<Owner>>>>,
 }
 
-impl<'a> Survey<'a> {
+impl<'a> FleetContext<'a> {
     pub fn new(fleet: &'a Fleet, earlier: Option<&'a Fleet>, policy: &'a Policy) -> Self {
-        Self {
-            fleet,
-            earlier,
-            policy,
-            stateful_by_namespace: OnceCell::new(),
-            retaining_by_default: OnceCell::new(),
-            partly_unknown: OnceCell::new(),
-            cycles: OnceCell::new(),
-            owners_by_kind: OnceCell::new(),
-        }
-    }
-
-    pub fn find(&self, cluster: &str, id: &ObjectId) -> Option<&'a Applied> {
-        self.fleet.owners_of(cluster, id).next().map(|(_, applied)| applied)
+        Self { fleet, earlier, policy, cache: Cache::default() }
     }
 
     pub fn owners_of_kind(&self, home: &ClusterName, kind: &EcoString) -> &[Arc<Owner>] {
-        let all = self.owners_by_kind.get_or_init(|| {
-            let mut all = HashMap::<_, Vec<_>>::default();
-            for owner in self.fleet.owners() {
-                all.entry([owner.key.home.clone(), owner.key.id.kind.clone()]).or_default().push(owner.clone());
-            }
-            all
-        });
+        let key = |owner: &Arc<Owner>| [owner.key.home.clone(), owner.key.id.kind.clone()];
+        let groups = || grouped(self.fleet.owners().iter().cloned(), key).into_iter();
+        let all = self.cache.owners_by_kind.get_or_init(|| groups().map(|same| (key(&same[0]), same)).collect());
         all.get(&[home.clone(), kind.clone()]).map_or(&[], Vec::as_slice)
     }
 
     /// One of the stateful objects in a namespace.
     pub fn stateful_in(&self, cluster: &ClusterName, namespace: &EcoString) -> Option<&ObjectId> {
-        let all = self.stateful_by_namespace.get_or_init(|| {
+        let all = self.cache.stateful_by_namespace.get_or_init(|| {
             let policy = self.policy;
             let is_stateful = |it: &&Applied| !it.policy.is_disposable && policy.is_stateful(&it.object);
             let owners = self.fleet.owners().par_iter().with_min_len(OWNERS_PER_JOB);
@@ -67,11 +49,8 @@ impl<'a> Survey<'a> {
             });
             let unseen = self.fleet.owners().iter().filter(|owner| stateful::holds_unseen_data(owner));
             let located = objects.collect::<Vec<_>>().into_iter().chain(unseen.map(|it| (&it.key.home, &it.key.id)));
-            let mut first = HashMap::default();
-            located.for_each(|(cluster, id)| {
-                _ = first.entry((cluster.clone(), id.namespace.clone())).or_insert_with(|| id.clone())
-            });
-            first
+            // In reverse, so that the first of each namespace is the one that stays.
+            located.rev().map(|(cluster, id)| ((cluster.clone(), id.namespace.clone()), id.clone())).collect()
         });
         all.get(&(cluster.clone(), namespace.clone()))
     }
@@ -83,7 +62,7 @@ impl<'a> Survey<'a> {
                 && class.object.node.text_at("reclaimPolicy") == "Retain"
         };
         let clusters = || self.clusters_where(|owner| owner.inventory.of_kind("StorageClass").iter().any(retains));
-        self.retaining_by_default.get_or_init(clusters).contains(cluster)
+        self.cache.retaining_by_default.get_or_init(clusters).contains(cluster)
     }
 
     /// Whether the cluster may have owners that the fleet does not show.
@@ -92,11 +71,11 @@ impl<'a> Survey<'a> {
             let is_incomplete = !owner.inventory.is_rendered() || owner.inventory.unseen_contents().next().is_some();
             owner.is_implicit() || (is_incomplete && !owner.lint.seldom_makes_owners)
         };
-        self.partly_unknown.get_or_init(|| self.clusters_where(hides_owners)).contains(cluster)
+        self.cache.partly_unknown.get_or_init(|| self.clusters_where(hides_owners)).contains(cluster)
     }
 
     pub fn cycles(&self) -> &Cycles {
-        self.cycles.get_or_init(|| Cycles::of(self.fleet))
+        self.cache.cycles.get_or_init(|| Cycles::of(self.fleet))
     }
 
     fn clusters_where(&self, test: impl Fn(&Owner) -> bool) -> HashSet<ClusterName> {

@@ -1,22 +1,18 @@
-//! Tells how an edit leads to a fate.
+//! Words the chain from an edit to an object's fate.
 
-use std::collections::{BTreeMap, BTreeSet};
-
-use super::{Review, cause, grouped};
+use super::cause;
 use crate::limits::LISTED_CLAIMS;
-use crate::manifest::ObjectId;
-use crate::plan::{Cause, Change, Edit, Fate, OwnedObject, Step};
-use crate::rules::barrier;
-use crate::rules::wording::{Draft, Who, Wording};
+use crate::plan::Edit;
+use crate::rules::prelude::*;
 
 /// A finding about changes that share a cause, with its label and chain.
-pub fn draft<'a>(
-    review: &Review<'a>,
+pub fn violation<'a>(
+    cx: &ChangeContext<'a>,
     changes: &[&'a Change],
-    message: impl FnOnce(Who) -> String,
-    remedy: Vec<String>,
-) -> Draft {
-    // What is nearest to the edit speaks for the group.
+    message: impl Fn(Names) -> String,
+    steps: Vec<String>,
+) -> Violation {
+    // The group is described by the change with the shortest chain.
     let nearest = changes.iter().map(|change| (change.chain.len(), cause(change))).min();
     let (_, cause) = nearest.expect("no group is empty");
     let all_begin = |test: fn(&Step) -> bool| changes.iter().all(|change| change.chain.first().is_some_and(test));
@@ -28,7 +24,7 @@ pub fn draft<'a>(
             ("this makes it another release".into(), "The release gets another name, namespace or chart".into())
         }
         Edit::Renamed | Edit::ManifestRemoved | Edit::Unlisted | Edit::ManifestMoved
-            if let Some(words) = renaming(review, changes, &cause) =>
+            if let Some(words) = renaming(cx, changes, &cause) =>
         {
             words
         }
@@ -38,39 +34,39 @@ pub fn draft<'a>(
         format!("More claims are lost than are counted here: at most {LISTED_CLAIMS} of one StatefulSet are listed")
     });
     let unapplied = changes.iter().find_map(|change| unapplied_protection(change));
-    Draft::new(cause.place, review.subjects(changes), |who| {
-        Wording::new(message(who), label)
-            .because([opening])
-            .because(links(changes))
-            .because(unapplied)
-            .because(unlisted)
-            .advise(remedy)
+    let chain = [opening].into_iter().chain(links(changes)).chain(unapplied).chain(unlisted);
+    Violation::new(cause.place, cx.subjects(changes), |names| {
+        Wording::new(message(names), label).because(chain).advise(steps)
     })
+}
+
+/// The change whose object a message names first.
+pub fn named_change<'a>(changes: &[&'a Change], names: Names) -> Option<&'a Change> {
+    changes.iter().copied().find(|change| Some(&change.id) == names.first)
 }
 
 /// The sentence for an object that is lost although its manifest is protected.
 fn unapplied_protection(change: &Change) -> Option<String> {
     let OwnedObject { owner, applied } = change.before.as_ref().filter(|_| change.fate.is_lost())?;
     let written = owner.rendering.get(&change.id).filter(|written| applied.is_less_protected_than(written))?;
-    let reason = owner.barrier(written).map(|barrier| format!(": {}", barrier::reason(barrier))).unwrap_or_default();
+    let reason = owner.barrier(written).map(|barrier| format!(": {}", barrier_reason(barrier))).unwrap_or_default();
     Some(format!("The protection of `{}` has not reached the cluster{reason}", change.id))
 }
 
 /// The label and the opening for a cause that renames an object, or moves it to another namespace or owner.
-fn renaming<'a>(review: &Review<'a>, changes: &[&'a Change], at: &Cause) -> Option<(String, String)> {
+fn renaming<'a>(cx: &ChangeContext<'a>, changes: &[&'a Change], at: &Cause) -> Option<(String, String)> {
     let nearest = changes.iter().filter(|change| cause(change) == *at).min_by_key(|change| change.chain.len())?;
     // The object that the edit is about may be an owner above those of the finding.
     let owners = std::iter::successors(Some(*nearest), |it| {
-        review.change_to(&it.owned().owner).filter(|up| up.chain.len() < it.chain.len())
+        cx.change_to(&it.owned().owner).filter(|up| up.chain.len() < it.chain.len())
     });
     let old = owners.filter(|change| change.fate >= Fate::Orphaned && cause(change) == *at).last()?;
-    if let Some((from, to)) =
-        old.before.as_ref().zip(old.after.as_ref()).filter(|(from, to)| from.owner.key != to.owner.key)
-    {
+    let sides = old.before.as_ref().zip(old.after.as_ref());
+    if let Some((from, to)) = sides.filter(|(from, to)| from.owner.key != to.owner.key) {
         let opening = format!("`{}` moves from `{}` to `{}`", old.id, from.owner.key.id, to.owner.key.id);
         return Some(("this hands the object to another owner".into(), opening));
     }
-    let (old, new) = (&old.id, &review.successor(old)?.id);
+    let (old, new) = (&old.id, &cx.successor(old)?.id);
     let (label, verb) = succession(old, new)?;
     Some((label.into(), format!("`{old}` {verb} `{new}`, which to Kubernetes is another object")))
 }
@@ -86,11 +82,11 @@ fn succession(old: &ObjectId, new: &ObjectId) -> Option<(&'static str, &'static 
 }
 
 /// What to add to the outcome of objects that all have successors.
-pub fn as_renamed<'a>(review: &Review<'a>, changes: &[&'a Change], who: Who) -> String {
-    let named = changes.iter().find(|change| Some(&change.id) == who.first);
-    let words = named.filter(|_| changes.iter().all(|change| review.successor(change).is_some())).and_then(|old| {
-        let new = &review.successor(old)?.id;
-        Some(format!(", as {} {} `{new}`", who.pick("it", "the first"), succession(&old.id, new)?.1))
+pub fn as_renamed<'a>(cx: &ChangeContext<'a>, changes: &[&'a Change], names: Names) -> String {
+    let named = named_change(changes, names);
+    let words = named.filter(|_| changes.iter().all(|change| cx.successor(change).is_some())).and_then(|old| {
+        let new = &cx.successor(old)?.id;
+        Some(format!(", as {} {} `{new}`", names.pick("it", "the first"), succession(&old.id, new)?.1))
     });
     words.unwrap_or_default()
 }
@@ -167,9 +163,9 @@ fn links(changes: &[&Change]) -> Vec<String> {
     }
     let mut links: Vec<_> = actors.into_iter().collect();
     links.sort_by_key(|(_, (depth, actors))| (actors.is_empty(), *depth));
-    let sentence = |([one, several], (_, actors)): ([&str; 2], (usize, BTreeSet<&ObjectId>))| match Who::of(actors) {
-        who if who.first.is_none() => format!("The deletion waits {one}"),
-        who => format!("{who} {}", who.pick(one, several)),
+    let sentence = |([one, several], (_, actors)): ([&str; 2], (usize, BTreeSet<&ObjectId>))| match Names::of(actors) {
+        names if names.first.is_none() => format!("The deletion waits {one}"),
+        names => format!("{names} {}", names.pick(one, several)),
     };
     links.into_iter().map(sentence).collect()
 }
@@ -216,4 +212,19 @@ fn phrases(step: &Step) -> (Option<&ObjectId>, [&'static str; 2]) {
         ),
     };
     (Some(actor), [one, several])
+}
+
+/// The same step as an edge of a diagram.
+pub fn actor_and_verb(step: &Step) -> Option<(ObjectId, &'static str)> {
+    let (actor, verb) = match step {
+        Step::Pruned(actor) | Step::PrunedByOldSpec(actor) | Step::PrunedMidway(actor) => (actor, "prunes"),
+        Step::Dropped(actor) | Step::Released(actor) | Step::Redirected(actor) => (actor, "leaves behind"),
+        Step::Cascade(actor) => (actor, "deletes"),
+        Step::Reinstalled(actor) => (actor, "reinstalls"),
+        Step::Forced(actor) | Step::Hooked(actor) => (actor, "replaces"),
+        Step::ScaledDown(actor) => (actor, "scales down"),
+        Step::Contained(actor) => (actor, "takes with it"),
+        Step::Waits(_) => return None,
+    };
+    Some((actor.clone(), verb))
 }

@@ -50,7 +50,7 @@ pub fn orphan(owner: &Owner, fleet: &Fleet) -> Vec<Edit> {
     let_go(parent.filter(|parent| kind(parent) == Kind::ApplicationSet).map_or(owner, |parent| parent))
 }
 
-/// The same, on the owner itself.
+/// Like [`orphan`], but always on the owner itself.
 pub fn let_go(owner: &Owner) -> Vec<Edit> {
     let node = &owner.manifest.node;
     let set = |path: &[&str], value: Value| set(Purpose::Orphan, owner, path, value);
@@ -58,11 +58,10 @@ pub fn let_go(owner: &Owner) -> Vec<Edit> {
         let finalizers = node.items_at(&path.join(".")).iter().map(Node::text).filter(|it| it.starts_with(FINALIZER));
         finalizers.map(|it| Edit::of_owner(Purpose::Orphan, owner, path, Operation::Remove(it.into()))).collect()
     };
+    // The API server drops `deletionPolicy` from the beta versions.
+    let is_beta = owner.manifest.version().starts_with("v1beta");
     let mut edits = match kind(owner) {
-        // The API server drops `deletionPolicy` from the beta versions.
-        Kind::Kustomization if owner.manifest.version().starts_with("v1beta") => {
-            vec![set(&["spec", "prune"], false.into())]
-        }
+        Kind::Kustomization if is_beta => vec![set(&["spec", "prune"], false.into())],
         Kind::Kustomization => vec![set(&["spec", "deletionPolicy"], "Orphan".into())],
         Kind::HelmRelease => vec![set(&["spec", "suspend"], true.into())],
         Kind::ResourceSet => {
@@ -92,10 +91,10 @@ pub fn retain_claims(owner: &Owner, stateful_set: &ObjectId) -> Edit {
 
 /// Keeps a HelmRelease whose chart gets another name from being uninstalled.
 pub fn upgrade_in_place(old: &Owner, new: &Owner) -> Option<Edit> {
-    let (Some(before), Some(after)) = (Installation::of(old), Installation::of(new)) else { return None };
+    let [before, after] = [old, new].map(|owner| Some(&owner.prune_policy.installation.get(3)?.value));
+    let is_same_release = old.cluster == new.cluster && release(old) == release(new);
     let path = ["spec", "upgrade", "chartNameChangeStrategy"];
-    let is_renamed = before.chart.zip(after.chart).is_some_and(|(old, new)| old != new);
-    (is_renamed && is_same_release(old, new)).then(|| set(Purpose::UpgradeInPlace, new, &path, "InPlaceUpdate"))
+    (before? != after? && is_same_release).then(|| set(Purpose::UpgradeInPlace, new, &path, "InPlaceUpdate"))
 }
 
 /// Makes Helm keep every CRD of a release, whatever their names.
@@ -104,7 +103,7 @@ pub fn keep_definitions(owner: &Owner) -> Option<Edit> {
         "apiVersion: apiextensions.k8s.io/v1\nkind: {DEFINITION}\nmetadata:\n  name: any\n  annotations:\n    {KEEP}\n"
     );
     let patch = json!({"target": {"kind": DEFINITION}, "patch": patch});
-    add_patch(Purpose::KeepDefinitions, owner, &patch).filter(|_| kind(owner) == Kind::HelmRelease)
+    add_patch(Purpose::KeepDefinitions, owner, patch).filter(|_| kind(owner) == Kind::HelmRelease)
 }
 
 /// Whether the owner deletes no CRD: Argo CD never does, and Helm can be told not to.
@@ -119,24 +118,9 @@ pub fn spares_definitions(owner: &Owner) -> bool {
     kind(owner) == Kind::Application || patches.any(keeps_all)
 }
 
-/// What helm-controller knows a release by.
-struct Installation<'a> {
-    name: &'a str,
-    namespace: &'a str,
-    storage_namespace: &'a str,
-    chart: Option<&'a str>,
-}
-
-impl<'a> Installation<'a> {
-    fn of(owner: &'a Owner) -> Option<Self> {
-        let mut values = owner.prune_policy.installation.iter().map(|setting| setting.value.as_str());
-        Some(Self {
-            name: values.next()?,
-            namespace: values.next()?,
-            storage_namespace: values.next()?,
-            chart: values.next(),
-        })
-    }
+/// The release's name, namespace and storage namespace, by which helm-controller finds it.
+fn release(owner: &Owner) -> Option<[&str; 3]> {
+    Some(owner.prune_policy.installation.first_chunk()?.each_ref().map(|setting| setting.value.as_str()))
 }
 
 /// An Application's source that is a chart.
@@ -176,18 +160,10 @@ impl ChartSource<'_> {
     }
 }
 
-/// Whether `new` takes over the Helm release of `old`.
-fn is_same_release(old: &Owner, new: &Owner) -> bool {
-    fn identity(owner: &Owner) -> Option<[&str; 3]> {
-        Installation::of(owner).map(|it| [it.name, it.namespace, it.storage_namespace])
-    }
-    old.cluster == new.cluster && identity(old).is_some() && identity(old) == identity(new)
-}
-
 /// Whether a chart's objects get other names or another namespace under `new` than under `old`.
 pub fn renames_release(old: &Owner, new: &Owner, [base, head]: [&Fleet; 2]) -> bool {
-    let [before, after] = [(old, base), (new, head)].map(|(owner, fleet)| match Installation::of(owner) {
-        Some(release) => vec![(release.name, release.namespace)],
+    let [before, after] = [(old, base), (new, head)].map(|(owner, fleet)| match release(owner) {
+        Some([name, namespace, _]) => vec![(name, namespace)],
         None => chart_sources(owner, fleet).iter().map(|it| (it.release, it.namespace)).collect(),
     });
     !after.is_empty() && before.iter().any(|release| !after.contains(release))
@@ -200,17 +176,12 @@ pub fn pin_release(old: &Owner, new: &Owner, [base, head]: [&Fleet; 2]) -> Vec<E
     if old.cluster != new.cluster {
         return Vec::new();
     }
-    if let (Some(before), Some(after)) = (Installation::of(old), Installation::of(new)) {
+    if let (Some([name, namespace, storage]), Some(after)) = (release(old), release(new)) {
         let is_asked_for = |field| old.key == new.key && old.manifest.node.at(field) != new.manifest.node.at(field);
-        if before.namespace != after.namespace
-            || ["spec.releaseName", "spec.storageNamespace"].into_iter().any(is_asked_for)
-        {
+        if namespace != after[1] || ["spec.releaseName", "spec.storageNamespace"].into_iter().any(is_asked_for) {
             return Vec::new();
         }
-        let settings = [
-            ("releaseName", before.name, after.name),
-            ("storageNamespace", before.storage_namespace, after.storage_namespace),
-        ];
+        let settings = [("releaseName", name, after[0]), ("storageNamespace", storage, after[2])];
         let differing = settings.into_iter().filter(|(_, before, after)| before != after);
         return differing.map(|(field, value, _)| pin(new, &["spec", field], value)).collect();
     }
@@ -227,51 +198,50 @@ pub fn pin_release(old: &Owner, new: &Owner, [base, head]: [&Fleet; 2]) -> Vec<E
     let pins = renamed.filter_map(|(before, after)| {
         let path = after.keys(&["helm", "releaseName"]);
         let Some(generator) = generators[1] else { return Some(pin(new, &path, before.release)) };
-        // A template speaks for all that it generates, so only the old template of the name will do.
+        // The template serves every Application, so the release name must be the old `metadata.name` template.
         let name = old_name.filter(|_| old_name != new_name && before.node.at("helm.releaseName").is_none())?;
         Some(pin(generator, &[&["spec", "template"], &path[..]].concat(), name))
     });
     pins.collect()
 }
 
-/// The edit to `holder` that makes it apply one more kustomize patch, if it can.
-pub fn add_patch(purpose: Purpose, holder: &Owner, patch: &Value) -> Option<Edit> {
-    let append = |path: &[&str], item| Some(Edit::of_owner(purpose, holder, path, Operation::Append(item)));
-    match kind(holder) {
-        Kind::Kustomization => append(&["spec", "patches"], patch.clone()),
-        Kind::HelmRelease => append(&["spec", "postRenderers"], json!({"kustomize": {"patches": [patch]}})),
-        // A `kustomize` block would turn any other source into a kustomization.
-        Kind::Application if holder.rendering.objects.iter().any(|it| !it.object.provenance.included_by.is_empty()) => {
-            holder.manifest.node.at("spec.source").filter(|it| it.at("helm").or(it.at("directory")).is_none())?;
-            append(&["spec", "source", "kustomize", "patches"], patch.clone())
+/// The list in the owner's spec that takes kustomize patches, if it has one.
+pub fn patches_field(owner: &Owner) -> Option<&'static [&'static str]> {
+    match kind(owner) {
+        Kind::Kustomization => Some(&["spec", "patches"]),
+        Kind::HelmRelease => Some(&["spec", "postRenderers"]),
+        Kind::Application => {
+            // A `kustomize` block would turn any other source into a kustomization.
+            owner.manifest.node.at("spec.source").filter(|it| it.at("helm").or(it.at("directory")).is_none())?;
+            let is_kustomized = owner.rendering.objects.iter().any(|it| !it.object.provenance.included_by.is_empty());
+            is_kustomized.then_some(&["spec", "source", "kustomize", "patches"])
         }
         _ => None,
     }
 }
 
-/// Whether the edit's object comes from a template that no patch reaches, so that only a trial shows if it can be made.
-pub fn depends_on_a_template(edit: &Edit, fleet: &Fleet) -> bool {
-    let holder = edit.holder.as_ref().and_then(|key| fleet.owner(key));
-    let takes_it = |it: &Owner| add_patch(edit.purpose, it, &Value::Null).or_else(|| in_template(edit, it)).is_some();
-    edit.target(fleet).is_some_and(|it| it.provenance.origin.is_templated()) && !holder.is_some_and(|it| takes_it(it))
+/// The edit that makes the owner apply one more kustomize patch.
+pub fn add_patch(purpose: Purpose, owner: &Owner, patch: Value) -> Option<Edit> {
+    let item = if kind(owner) == Kind::HelmRelease { json!({"kustomize": {"patches": [patch]}}) } else { patch };
+    Some(Edit::of_owner(purpose, owner, patches_field(owner)?, Operation::Append(item)))
 }
 
 /// The edits to an Application, one for each of its charts, that give the chart this value.
-pub fn set_value(purpose: Purpose, holder: &Owner, fleet: &Fleet, keys: &[&str], value: &str) -> Vec<Edit> {
+pub fn set_value(purpose: Purpose, owner: &Owner, fleet: &Fleet, keys: &[&str], value: &str) -> Vec<Edit> {
     let edit = |source: &ChartSource| {
         // `valuesObject` would make Argo CD ignore `values`.
         if source.node.at("helm.values").is_some() && source.node.at("helm.valuesObject").is_none() {
             let name = Vec::from_iter(keys.iter().map(|key| key.replace('.', "\\."))).join(".");
             let parameter = Operation::Append(json!({"name": name, "value": value}));
-            return Edit::of_owner(purpose, holder, &source.keys(&["helm", "parameters"]), parameter);
+            return Edit::of_owner(purpose, owner, &source.keys(&["helm", "parameters"]), parameter);
         }
-        set(purpose, holder, &source.keys(&[&["helm", "valuesObject"], keys].concat()), value)
+        set(purpose, owner, &source.keys(&[&["helm", "valuesObject"], keys].concat()), value)
     };
-    chart_sources(holder, fleet).iter().map(edit).collect()
+    chart_sources(owner, fleet).iter().map(edit).collect()
 }
 
-/// The same edit to the template of `holder`, if that generates the edit's object.
-pub fn in_template(edit: &Edit, holder: &Owner) -> Option<Edit> {
+/// The same edit to the template of `owner`, if that generates the edit's object.
+pub fn in_template(edit: &Edit, owner: &Owner) -> Option<Edit> {
     let path: Vec<_> = ["spec", "template"].into_iter().chain(edit.path.iter().map(|key| key.as_str())).collect();
-    (kind(holder) == Kind::ApplicationSet).then(|| Edit::of_owner(edit.purpose, holder, &path, edit.operation.clone()))
+    (kind(owner) == Kind::ApplicationSet).then(|| Edit::of_owner(edit.purpose, owner, &path, edit.operation.clone()))
 }
