@@ -2,10 +2,9 @@
 
 use std::cell::LazyCell;
 
-use crate::basics::first_and_more;
-
 use super::check::Change;
 use super::prelude::*;
+use crate::basics::first_and_more;
 use crate::migrate::{self, CheckedStep, Route, Step};
 use crate::plan::Plan;
 use crate::report::Migration;

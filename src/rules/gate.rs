@@ -3,9 +3,8 @@
 use super::Verdict;
 use super::acknowledge;
 use super::catalogue::{Check, RULES};
-use super::state::StateRunner;
-
 use super::prelude::*;
+use super::state::StateRunner;
 use crate::remedy::Edit;
 
 pub struct Gate<'a> {

@@ -21,27 +21,27 @@ impl<'a> TreeFile<'a> {
 }
 
 /// The root's id. The store holds the trees.
-pub fn write_tree(store: &Store, mut tree_files: Vec<TreeFile>, hash: gix::hash::Kind) -> Result<ContentId, Error> {
-    if let Some(file) = tree_files.iter().find(|file| file.path.find_iter("/").count() > limits::PATH_DEPTH) {
+pub fn write_tree(store: &Store, mut files: Vec<TreeFile>, hash: gix::hash::Kind) -> Result<ContentId, Error> {
+    if let Some(file) = files.iter().find(|file| file.path.find_iter("/").count() > limits::PATH_DEPTH) {
         return Err(too_deep(&file.path.to_str_lossy()));
     }
     // The order of whole paths is Git's order within each tree.
-    tree_files.sort_by(|a, b| a.path.cmp(&b.path));
+    files.sort_by(|a, b| a.path.cmp(&b.path));
     let mut trees = Vec::new();
-    let root = write_directory(&tree_files, 0, hash, &mut trees).map_err(store.failed_to("hash a directory"))?;
+    let root = write_directory(&files, 0, hash, &mut trees).map_err(store.failed_to("hash a directory"))?;
     store.hold(trees);
     Ok(root)
 }
 
 /// `leaves` share their first `start` bytes, which are the directory's path.
 fn write_directory(
-    tree_files: &[TreeFile],
+    files: &[TreeFile],
     start: usize,
     hash: gix::hash::Kind,
     trees: &mut Vec<(ContentId, Unstored)>,
 ) -> gix::Result<ContentId> {
     let mut bytes = Vec::new();
-    let mut rest = tree_files;
+    let mut rest = files;
     while let Some(first) = rest.first() {
         let (name, mode, id, count) = match first.path[start..].find_byte(b'/').map(|length| start + length) {
             None => (&first.path[start..], first.mode, first.id, 1),

@@ -19,8 +19,8 @@ use super::tree_files::{self, TreeFile};
 pub fn write_tree(store: &Store, root: &Path, index: &State) -> Result<ContentId, Error> {
     let mut git = store.with_git(Clone::clone);
     drop_unreadable_user_files(&mut git).map_err(store.failed_to("read Git's configuration"))?;
-    let tree_files = Scan::new(store, &git, index)?.walk(root)?;
-    tree_files::write_tree(store, tree_files, index.object_hash())
+    let files = Scan::new(store, &git, index)?.walk(root)?;
+    tree_files::write_tree(store, files, index.object_hash())
 }
 
 /// Git does without the user's own ignore and attribute files if it may not read them, as in a container
@@ -49,7 +49,7 @@ struct Scan<'a, 'git> {
     has_executable_bit: bool,
     has_symlinks: bool,
     decomposes_names: bool,
-    tree_files: Vec<TreeFile<'a>>,
+    files: Vec<TreeFile<'a>>,
 }
 
 impl<'a: 'git, 'git> Scan<'a, 'git> {
@@ -77,7 +77,7 @@ impl<'a: 'git, 'git> Scan<'a, 'git> {
             has_executable_bit: file_system.executable_bit,
             has_symlinks: file_system.symlink,
             decomposes_names: file_system.precompose_unicode,
-            tree_files: not_checked_out.map(|entry| TreeFile::indexed(entry, index)).collect(),
+            files: not_checked_out.map(|entry| TreeFile::indexed(entry, index)).collect(),
         })
     }
 
@@ -101,7 +101,7 @@ impl<'a: 'git, 'git> Scan<'a, 'git> {
                 walk.skip_current_dir();
             }
         }
-        Ok(self.tree_files)
+        Ok(self.files)
     }
 
     /// As the index spells it.
@@ -134,12 +134,12 @@ impl<'a: 'git, 'git> Scan<'a, 'git> {
             }
             let is_repository = location.join(".git").exists();
             let id = is_repository.then(|| checked_out_commit(location)).flatten().or(submodule.map(|entry| entry.id));
-            self.tree_files.extend(id.map(|id| TreeFile { path: path.to_vec().into(), mode: Mode::COMMIT, id }));
+            self.files.extend(id.map(|id| TreeFile { path: path.to_vec().into(), mode: Mode::COMMIT, id }));
             return Ok(id.is_none());
         }
         if (kind.is_file() || kind.is_symlink()) && (entry.is_some() || !self.is_ignored(path, Mode::FILE, location)?) {
             match self.file(location, path, entry) {
-                Ok(file) => self.tree_files.push(file),
+                Ok(file) => self.files.push(file),
                 // An editor's scratch file may be gone by now.
                 Err(_) if entry.is_none() && !location.exists() => {}
                 Err(error) => return Err(error),

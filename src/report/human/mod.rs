@@ -53,9 +53,9 @@ impl Writer<'_> {
         for same_rule in grouped_as_met(&groups, |group| sort(group.lead())) {
             self.page.blank_line();
             if masked.is_failing(same_rule[0].lead()) {
-                let (told, _) = shortened(&same_rule, GROUPS_IN_FULL);
-                told.iter().for_each(|group| self.in_full(group));
-                same_rule[told.len()..].iter().for_each(|group| self.in_brief(group));
+                let (shown, _) = shortened(&same_rule, GROUPS_IN_FULL);
+                shown.iter().for_each(|group| self.in_full(group));
+                same_rule[shown.len()..].iter().for_each(|group| self.in_brief(group));
             } else {
                 self.passing(&same_rule);
             }
@@ -64,8 +64,8 @@ impl Writer<'_> {
 
     /// Groups of one rule that do not fail the gate. Where there are many, the first stands for all.
     fn passing(&mut self, groups: &[&FindingGroup]) {
-        let (told, rest) = groups.split_at(if groups.len() > GROUPS_IN_FULL { 1 } else { groups.len() });
-        told.iter().for_each(|group| self.in_brief(group));
+        let (shown, rest) = groups.split_at(if groups.len() > GROUPS_IN_FULL { 1 } else { groups.len() });
+        shown.iter().for_each(|group| self.in_brief(group));
         let mut rows = Row::all(rest.iter().flat_map(|group| &group.findings).copied());
         rows.retain(|row| row.subject.fate >= Some(Fate::Moved));
         if rows.is_empty() {
@@ -77,7 +77,7 @@ impl Writer<'_> {
             self.page.line(&[(DIM, &format!("  and likewise at {}:", count(rest.len(), "more place")))]);
             self.objects(&rows);
         }
-        for remedy in told[0].remedies().iter().filter(|_| !told[0].lead().allowed) {
+        for remedy in shown[0].remedies().iter().filter(|_| !shown[0].lead().allowed) {
             self.page.paragraph((BOLD, "  help: "), (PLAIN, remedy), 8);
         }
     }

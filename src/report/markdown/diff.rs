@@ -26,9 +26,9 @@ struct Object<'a> {
 /// At most `budget` bytes. Empty if no object differs.
 pub fn write(diff: &Diff, names_clusters: bool, budget: usize) -> String {
     let Some(budget) = budget.checked_sub(FRAME).filter(|_| !diff.entries.is_empty()) else { return String::new() };
-    let told: Vec<_> =
+    let shown: Vec<_> =
         diff.entries.iter().filter(|it| !it.is_successor).map(|it| (it, it.lines_for_comment())).collect();
-    let groups = grouped_as_met(&told, |(it, lines)| (&it.heading.object, it.change.fate, lines));
+    let groups = grouped_as_met(&shown, |(it, lines)| (&it.heading.object, it.change.fate, lines));
     let object = |group: Vec<&(_, Vec<_>)>| Object {
         lines: group[0].1.clone(),
         entries: group.iter().map(|(entry, _)| *entry).collect(),

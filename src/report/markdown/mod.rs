@@ -91,10 +91,10 @@ impl Comment<'_> {
     }
 
     fn groups(&self, budget: Budget) -> String {
-        let (told, more) = shortened(&self.failing, GROUPS_IN_SIGHT.min(budget.extras / 5));
-        let rest = self.failing[told.len()..].iter().flat_map(|group| &group.findings);
+        let (shown, more) = shortened(&self.failing, GROUPS_IN_SIGHT.min(budget.extras / 5));
+        let rest = self.failing[shown.len()..].iter().flat_map(|group| &group.findings);
         let rest: String = rest.map(|finding| item(finding)).collect();
-        told.iter().map(|group| self.group(group)).collect::<String>()
+        shown.iter().map(|group| self.group(group)).collect::<String>()
             + &folded(&count(more, "more cause"), &(rest + "\n"))
     }
 

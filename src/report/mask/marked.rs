@@ -12,34 +12,21 @@ use crate::report::prelude::*;
 const SHORTEST_DISTINCTIVE: usize = 6;
 /// What quoting, or indenting, does not leave as it is.
 const ESCAPED: [char; 7] = ['"', '\'', '\\', '<', '>', '&', '\n'];
-
 const PADDING: [char; 3] = [' ', '"', '\''];
 
-/// The values that left a Secret, to be hidden wherever they turn up.
-pub struct FromSecrets {
-    pub values: SecretMatcher,
-    /// Left out of `values`. A user name such as `postgres` is no secret where manifests spell it out in a name, and
-    /// hiding it there would both garble the report and give it away.
-    spelt_out: HashSet<EcoString>,
-}
-
-impl FromSecrets {
-    pub fn new(owners: &[Arc<Owner>]) -> Self {
-        let values = distinct(renderings(owners).flat_map(taken_values));
-        let written = renderings(owners).flat_map(|it| &it.objects).map(|it| &it.object.provenance);
-        let names = written.filter(|it| !it.origin.is_templated()).map(|it| &it.written_name);
-        let names = Vec::from_iter(names.chain(owners.iter().map(|it| &it.root)).take_while(|_| !values.is_empty()));
-        let mut spelt_out = HashSet::default();
-        let values = with_forms(values, owners, |values| {
-            spelt_out.extend(found(values, &names).into_iter().map(EcoString::from));
-            values.retain(|value| !spelt_out.contains(*value));
-        });
-        Self { values, spelt_out }
-    }
-
-    pub fn spelt_out_in(&self, rendering: &Rendering) -> SecretMatcher {
-        SecretMatcher::new(&distinct(taken_values(rendering).filter(|value| self.spelt_out.contains(*value))))
-    }
+/// The values that left a Secret, to hide wherever they turn up, and apart from them those that manifests spell out in
+/// a name. A user name such as `postgres` is no secret there, and hiding it would garble the report and give it away.
+pub fn from_secrets(owners: &[Arc<Owner>]) -> (SecretMatcher, HashSet<EcoString>) {
+    let values = distinct(renderings(owners).flat_map(taken_values));
+    let written = renderings(owners).flat_map(|it| &it.objects).map(|it| &it.object.provenance);
+    let names = written.filter(|it| !it.origin.is_templated()).map(|it| &it.written_name);
+    let names = Vec::from_iter(names.chain(owners.iter().map(|it| &it.root)).take_while(|_| !values.is_empty()));
+    let mut spelt_out = HashSet::default();
+    let values = with_forms(values, owners, |values| {
+        spelt_out.extend(found(values, &names).into_iter().map(EcoString::from));
+        values.retain(|value| !spelt_out.contains(*value));
+    });
+    (values, spelt_out)
 }
 
 /// The values and variables that went into a Secret. A chart may put its whole configuration there, so most are hidden
@@ -52,7 +39,7 @@ pub struct IntoSecrets {
     /// Those that cannot turn up by chance, to be hidden in any field or line.
     pub distinctive: SecretMatcher,
     /// The ConfigMaps that owners take values or variables from, by their names as written.
-    sources: HashMap<EcoString, Role>,
+    pub sources: HashMap<EcoString, Role>,
 }
 
 impl IntoSecrets {
@@ -72,7 +59,7 @@ impl IntoSecrets {
             inputs.sources.extend(config_maps.map(|id| (id.name, role)));
         }
         for applied in renderings(owners).flat_map(|it| it.of_kind("ConfigMap")) {
-            let role = inputs.source_role(&applied.id.name);
+            let role = inputs.sources.get(&applied.id.name).copied();
             inputs.sources.extend(role.map(|role| (applied.object.provenance.written_name.clone(), role)));
         }
         inputs
@@ -86,19 +73,13 @@ impl IntoSecrets {
             _ => is_known && keys.is_some(),
         }
     }
-
-    pub fn source_role(&self, config_map: &str) -> Option<Role> {
-        self.sources.get(config_map).copied()
-    }
 }
 
 /// The scalars among a rendering's inputs that are in one of its Secrets, each with its key.
 fn put_into_secrets(rendering: &Rendering) -> Vec<(&str, &Node)> {
-    let mut held = Vec::<EcoString>::new();
-    for secret in rendering.of_kind("Secret").iter().map(|it| &it.object) {
-        held.extend(secret.node.fields_at("data").iter().map(|it| it.node.text().into()));
-        held.extend(data::entries(secret).filter_map(|entry| entry.value));
-    }
+    let secrets = || rendering.of_kind("Secret").iter().map(|it| &it.object);
+    let encoded = secrets().flat_map(|it| it.node.fields_at("data")).map(|it| EcoString::from(it.node.text()));
+    let mut held = Vec::from_iter(encoded.chain(secrets().flat_map(data::entries).filter_map(|it| it.value)));
     if held.is_empty() {
         return Vec::new();
     }
@@ -114,7 +95,7 @@ fn put_into_secrets(rendering: &Rendering) -> Vec<(&str, &Node)> {
     let mut given = Vec::new();
     rendering.secrets.inputs.iter().for_each(|node| scalars("", node, &mut given));
     let parts = distinct(given.iter().map(|(_, node)| unescaped_part(node.text())).filter(is_long_enough));
-    // Reports print names in any case.
+    // Reports print names anyway.
     let names = Vec::from_iter(rendering.objects.iter().flat_map(|it| [&it.id.name, &it.id.namespace]));
     let (long, spelt_out) = (found(&parts, &held), found(&parts, &names));
     // A short one must be a whole value, or stand after its own key.
@@ -180,7 +161,7 @@ fn renderings(owners: &[Arc<Owner>]) -> impl Iterator<Item = &Rendering> {
     all.filter(move |rendering| seen.insert(std::ptr::from_ref(*rendering)))
 }
 
-fn taken_values(rendering: &Rendering) -> impl Iterator<Item = &str> {
+pub fn taken_values(rendering: &Rendering) -> impl Iterator<Item = &str> {
     rendering.secrets.values.iter().flat_map(|value| quotable_parts(value))
 }
 

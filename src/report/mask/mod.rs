@@ -11,13 +11,12 @@ mod source;
 use std::borrow::Cow;
 use std::sync::OnceLock;
 
+use super::prelude::*;
 use crate::manifest::Span;
 use crate::render::Rendering;
-use marked::{FromSecrets, IntoSecrets};
+use marked::{IntoSecrets, taken_values};
 use matcher::{SecretMatcher, without};
 use position::{Position, Role};
-
-use super::prelude::*;
 pub(super) use source::{secret_lines, shown_lines};
 
 /// Also a wildcard, so a masked name still acknowledges its object.
@@ -25,7 +24,9 @@ pub const HIDDEN: &str = "***";
 
 pub struct Mask {
     owners: Vec<Arc<Owner>>,
-    from_secrets: FromSecrets,
+    from_secrets: SecretMatcher,
+    /// Secret values that are also in a name, and so are hidden only in the objects of the owner that took them.
+    spelt_out: HashSet<ecow::EcoString>,
     /// Only objects and snippets need them.
     inputs: OnceLock<IntoSecrets>,
 }
@@ -33,11 +34,12 @@ pub struct Mask {
 impl Mask {
     pub fn new<'a>(fleets: impl IntoIterator<Item = &'a Fleet>) -> Self {
         let owners: Vec<_> = fleets.into_iter().flat_map(Fleet::owners).cloned().collect();
-        Self { from_secrets: FromSecrets::new(&owners), owners, inputs: OnceLock::new() }
+        let (from_secrets, spelt_out) = marked::from_secrets(&owners);
+        Self { owners, from_secrets, spelt_out, inputs: OnceLock::new() }
     }
 
     pub fn text<'a>(&self, text: &'a str) -> Cow<'a, str> {
-        let text = without(&[&self.from_secrets.values], text);
+        let text = without(&[&self.from_secrets], text);
         credential::without_inline(&text).map_or(text, Cow::Owned)
     }
 
@@ -52,11 +54,8 @@ impl Mask {
 
     /// The mask for the objects of one rendering.
     pub(super) fn within(&self, rendering: &Rendering) -> ObjectMask<'_> {
-        ObjectMask {
-            mask: self,
-            own: self.from_secrets.spelt_out_in(rendering),
-            spans: HashSet::from_iter(rendering.secrets.spans.clone()),
-        }
+        let own = SecretMatcher::new(&distinct(taken_values(rendering).filter(|it| self.spelt_out.contains(*it))));
+        ObjectMask { mask: self, own, spans: rendering.secrets.spans.iter().copied().collect() }
     }
 
     fn inputs(&self) -> &IntoSecrets {
@@ -78,7 +77,7 @@ impl ObjectMask<'_> {
         let inputs = self.mask.inputs();
         let top = Position::top(Role::Field, inputs, object.span.file, false);
         let mut masked = top.masked(object).unwrap_or_else(|| object.clone());
-        let matchers = [&self.mask.from_secrets.values, &self.own, &inputs.distinctive];
+        let matchers = [&self.mask.from_secrets, &self.own, &inputs.distinctive];
         if matchers.iter().all(|it| it.is_empty()) && self.spans.is_empty() {
             return masked;
         }

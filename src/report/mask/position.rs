@@ -1,7 +1,5 @@
 //! Which scalars of a document are secret, going by where they stand.
 
-use std::convert::Infallible;
-
 use super::marked::IntoSecrets;
 use super::{HIDDEN, credential, lines};
 use crate::manifest::{FilePath, Scalar};
@@ -62,17 +60,18 @@ impl<'a> Position<'a> {
                 if text == HIDDEN { Scalar::string(text) } else { Scalar { text: text.into(), ..scalar.clone() } };
             return Some(Node::scalar(scalar, node.span));
         }
-        let (parent, mut previous) = (Parent::new(node), "");
+        let kind = node.get("kind").or_else(|| node.get("Kind")).map_or("", Node::text);
+        let is_manifest = || node.get("metadata").is_some() || node.get("name").is_none();
+        let is_secret = kind.trim_end_matches('s').eq_ignore_ascii_case("Secret") && is_manifest();
+        let (parent, mut previous) = (Parent { node, kind, is_secret }, "");
         // A CRD describes such fields, and an ExternalSecret's `secretKey` names one.
-        let names_only = |key: &str| match key {
-            "spec" => parent.kind == "CustomResourceDefinition",
-            _ => key == "secretKey" && node.get("remoteRef").is_some(),
-        };
+        let is_crd = kind == "CustomResourceDefinition";
+        let names_only = |key| (key == "spec" && is_crd) || (key == "secretKey" && node.get("remoteRef").is_some());
         let Ok(mut copy) = node.with_children(|field, child| {
             // An argument goes by the flag before it.
             let flag = Some(std::mem::replace(&mut previous, child.text())).filter(|it| credential::is_flag(it));
-            Ok::<_, Infallible>(match field {
-                Some(field) if names_only(&field.key) => None,
+            Ok::<_, std::convert::Infallible>(match field {
+                Some(field) if names_only(field.key.as_str()) => None,
                 Some(field) => self.below(parent, &field.key, child).masked(child),
                 None => flag.filter(|_| !previous.starts_with('-')).map_or(self, |key| self.named(key)).masked(child),
             })
@@ -108,7 +107,7 @@ impl<'a> Position<'a> {
         let is_like = |name: &str| key.get(..name.len()).is_some_and(|start| start.eq_ignore_ascii_case(name));
         let is_among = |keys: &[&str]| keys.iter().any(|it| it.eq_ignore_ascii_case(key));
         let is_in_values = |path: &str| path.split('/').any(|it| VALUES_FIELDS.contains(&it));
-        let source = |name| self.inputs.source_role(parent.text_at(name)).unwrap_or(self.role);
+        let source = |name| self.inputs.sources.get(parent.text_at(name)).copied().unwrap_or(self.role);
         match self.role {
             Role::Metadata if is_among(&PUBLIC_IN_METADATA) => Role::Field,
             Role::Generator if is_among(&PUBLIC_IN_GENERATOR) => Role::Field,
@@ -172,12 +171,4 @@ struct Parent<'a> {
     kind: &'a str,
     /// It is the manifest of one, and not a reference to one.
     is_secret: bool,
-}
-
-impl<'a> Parent<'a> {
-    fn new(node: &'a Node) -> Self {
-        let kind = node.get("kind").or_else(|| node.get("Kind")).map_or("", Node::text);
-        let is_manifest = || node.get("metadata").is_some() || node.get("name").is_none();
-        Self { node, kind, is_secret: kind.trim_end_matches('s').eq_ignore_ascii_case("Secret") && is_manifest() }
-    }
 }

@@ -43,7 +43,7 @@ fn masked_document(mask: &Mask, file: FilePath, text: &str, lines: &[&str], dist
     let role = if !is_template && is_values(file.as_str(), lines) { Role::Value } else { Role::Field };
     let top = Position::top(role, mask.inputs(), file, distrusts_values && !is_template);
     let by_position = if is_template { lines::masked_by_line } else { lines::masked };
-    let marked = [&mask.from_secrets.values, &mask.inputs().distinctive];
+    let marked = [&mask.from_secrets, &mask.inputs().distinctive];
     by_position(lines, text, top).iter().map(|line| without(&marked, line).into()).collect()
 }
 

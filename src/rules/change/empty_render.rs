@@ -24,7 +24,7 @@ fn violation(cx: &ChangeContext, changes: &[&OwnerChange]) -> Violation {
     };
     let label = cause.as_ref().map_or_else(|| "this renders no objects".into(), |cause| chain::label(&cause.edit));
     let directory = after.path.as_ref().map(|it| format!("`{}` builds, to no objects", path::display(&it.directory)));
-    Violation::new(place(changes[0]), cx.owner_subjects(&changes), |names| {
+    Violation::new(place(changes[0]), cx.owner_subjects(changes), |names| {
         Wording::new(format!("{names} render{} nothing, so {consequence}", names.s()), label)
             .because(directory)
             .advise(["Point the owner at the directory that holds the manifests, and check that they are listed"])

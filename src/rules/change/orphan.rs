@@ -14,10 +14,10 @@ pub fn check<'a>(cx: &ChangeContext<'a>) -> Vec<Violation> {
     let orphans = cx.changes().filter(|change| change.fate == Fate::Orphaned).filter(is_reported);
     let report = |changes: &[&'a Change]| {
         let owners: Vec<_> = changes.iter().filter_map(|change| running_owner(cx, change)).collect();
-        let but =
+        let how =
             if owners.len() == changes.len() { "and go on applying, with nothing in Git" } else { "with nothing" };
         let message =
-            |names: Names| format!("{names} will stay in the cluster {but} to update or delete {}", names.it());
+            |names: Names| format!("{names} will stay in the cluster {how} to update or delete {}", names.it());
         chain::violation(cx, changes, message, remedy(cx, changes, &owners))
     };
     per_cause(orphans, |_| "", report)

@@ -43,7 +43,7 @@ fn is_exposed(owner: &Owner, applied: &Applied) -> bool {
     is_open(applied) && owner.rendering.get(&applied.id).is_none_or(is_open)
 }
 
-/// The start of a warning. Objects that share a line may each have an owner of their own, so one is named only for one.
+/// The start of the message. Several objects may have several owners, so the owner is named only for a single one.
 fn accident_warning(owner: &Owner, names: Names) -> String {
     format!("One slip in Git would {} {names}", names.pick(&format!("make `{}` delete", owner.key.id), "delete"))
 }
