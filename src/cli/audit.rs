@@ -31,13 +31,13 @@ impl Audit {
         let session = Session::open(options)?;
         let (fleet, policy) = session.fleet_as_applied(self.revision.as_deref())?;
         let verdict = session.judge(&policy, &options.patterns(), |gate| gate.audit(&fleet));
-        session.print(Report { plan: None, head: &fleet, verdict: &verdict, occasion: &Occasion::Ordinary })
+        session.print(Report { plan: None, head: &fleet, verdict: &verdict, run_kind: &RunKind::Ordinary })
     }
 }
 
 /// Edits the work tree, and says on stderr what became of each manifest.
 fn protect(options: &Options) -> Result<(), Failure> {
-    let session = Session::open(options)?;
+    let session = Session::open_whole(options)?;
     let no_files = || Failure::new("--fix needs a work tree, and this repository is bare", "run it in a checkout");
     let root = session.repository().work_directory().ok_or_else(no_files)?;
     let (fleet, policy) = session.fleet(None)?;

@@ -37,7 +37,7 @@ impl Change {
         let mut checked = session.check(&comparison)?;
         // With `--exact`, the ends of a reversed range do differ.
         if self.range.is_some() && comparison.messages.is_empty() && checked.plan.changed_paths.is_empty() {
-            checked.occasion = Occasion::EmptyRange;
+            checked.run_kind = RunKind::EmptyRange;
         }
         Ok(checked)
     }

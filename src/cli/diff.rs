@@ -24,7 +24,7 @@ impl Diff {
         options.require_format("diff", &[Format::Human, Format::Json, Format::Markdown])?;
         let session = Session::open(options)?;
         let checked = self.change.check(&session)?;
-        if let Some(note) = checked.occasion.remark() {
+        if let Some(note) = checked.run_kind.remark() {
             remark("note", note);
         }
         let diff = report::Diff::new(&checked.plan);

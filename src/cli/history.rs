@@ -72,12 +72,12 @@ fn judge(session: &Session, id: ContentId) -> Result<Option<CommitResult>, Failu
     let commit = repository.commit(id)?;
     let Some(parent) = commit.parent else { return Ok(None) };
     let verdict = match session.check_even_if_empty(&repository.compare(&Range::exactly(parent, id))?) {
-        Ok(Checked { plan, verdict, occasion }) => {
+        Ok(Checked { plan, verdict, run_kind }) => {
             let plan = ManuallyDrop::into_inner(plan);
             if plan.base.roots.is_empty() && plan.head.roots.is_empty() && plan.fallback.files.is_empty() {
                 return Ok(None);
             }
-            Ok(Report { plan: Some(&plan), head: &plan.head, verdict: &verdict, occasion: &occasion }.masked_verdict())
+            Ok(Report { plan: Some(&plan), head: &plan.head, verdict: &verdict, run_kind: &run_kind }.masked_verdict())
         }
         Err(failure) if failure.is_bad_config => Err(failure.cause),
         Err(failure) => return Err(failure),

@@ -65,7 +65,7 @@ impl Hook {
 
     fn pre_commit(&self, session: &Session) -> Result<Outcome, Failure> {
         let mut checked = self.check_commit(session, None)?;
-        checked.occasion = Occasion::BeforeMessage(session.options.patterns());
+        checked.run_kind = RunKind::BeforeMessage(session.options.patterns());
         session.print(checked.report())
     }
 

@@ -21,7 +21,7 @@ pub struct Init {}
 impl Init {
     pub fn run(&self, options: &Options) -> Result<Outcome, Failure> {
         options.require_format("init", &[Format::Human])?;
-        let session = Session::open(options)?;
+        let session = Session::open_whole(options)?;
         let no_files = || Failure::new("init needs a work tree, and this repository is bare", "run it in a checkout");
         let directory = session.repository().work_directory().ok_or_else(no_files)?;
         let (fleet, policy) = session.fleet_even_if_empty(&session.repository().revision(None)?)?;

@@ -33,7 +33,7 @@ pub struct Migrate {
 impl Migrate {
     pub fn run(&self, options: &Options) -> Result<Outcome, Failure> {
         options.require_format("migrate", &[Format::Human, Format::Json])?;
-        let session = Session::open(options)?;
+        let session = Session::open_whole(options)?;
         let repository = session.repository();
         let mut change = repository.compare(&self.change.range())?;
         let plan = session.check(&change)?.plan;

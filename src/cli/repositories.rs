@@ -38,7 +38,6 @@ pub fn discovery(repository: Repository, options: &Options) -> Result<(Discovery
         local.push(LocalSource::open(address, &options.directory, directory)?);
     }
     let mut discovery = Discovery::new(repository);
-    discovery.limit_to(&options.cluster);
     let renderer = &mut discovery.renderer;
     if options.fetch || !local.is_empty() {
         renderer.fetcher = Some(Fetcher::new(local, options.fetch).into());

@@ -11,7 +11,7 @@ use crate::fetch::ErrorKind;
 use crate::limits;
 use crate::plan::{self, Plan, Planner};
 use crate::render::{Fleet, Layout};
-use crate::report::{Mask, Occasion, Report, Terminal};
+use crate::report::{Mask, Report, RunKind, Terminal};
 use crate::rules::{Config, Gate, Policy, Settings, Trailers, Verdict};
 use crate::snapshot::{Comparison, Repository, Revision};
 
@@ -27,17 +27,25 @@ pub struct Session<'a> {
 pub struct Checked {
     pub plan: ManuallyDrop<Plan>,
     pub verdict: Verdict,
-    pub occasion: Occasion,
+    pub run_kind: RunKind,
 }
 
 impl Checked {
     pub fn report(&self) -> Report<'_> {
-        Report { plan: Some(&self.plan), head: &self.plan.head, verdict: &self.verdict, occasion: &self.occasion }
+        Report { plan: Some(&self.plan), head: &self.plan.head, verdict: &self.verdict, run_kind: &self.run_kind }
     }
 }
 
 impl<'a> Session<'a> {
+    /// It renders only what bears on the clusters of `--cluster`.
     pub fn open(options: &'a Options) -> Result<Self, Failure> {
+        let mut session = Self::open_whole(options)?;
+        session.discovery.limit_to(&options.cluster);
+        Ok(session)
+    }
+
+    /// For a command that writes files, which other clusters may read too.
+    pub fn open_whole(options: &'a Options) -> Result<Self, Failure> {
         let repository = Repository::discover(&options.directory)?;
         let (discovery, given_layout) = repositories::discovery(repository, options)?;
         Ok(Self { options, discovery: ManuallyDrop::new(discovery), given_layout })
@@ -140,7 +148,7 @@ impl<'a> Session<'a> {
         }
         plan.changes.retain(|change| self.options.includes_cluster(&change.cluster));
         self.repository().take_fault()?;
-        Ok(Checked { plan: ManuallyDrop::new(plan), verdict, occasion: Occasion::Ordinary })
+        Ok(Checked { plan: ManuallyDrop::new(plan), verdict, run_kind: RunKind::Ordinary })
     }
 
     pub fn judge(&self, policy: &Policy, patterns: &[String], judge: impl FnOnce(&Gate) -> Verdict) -> Verdict {

@@ -27,7 +27,7 @@ impl<'a> MaskedReport<'a> {
     pub fn new(report: Report<'a>) -> Self {
         let mask = Mask::new(report.fleets());
         let findings: Vec<_> = report.verdict.findings.iter().map(|finding| masked_finding(finding, &mask)).collect();
-        let notes = report.verdict.notes.iter().map(String::as_str).chain(report.occasion.remark());
+        let notes = report.verdict.notes.iter().map(String::as_str).chain(report.run_kind.remark());
         let notes = notes.map(|note| mask.text(note).into_owned()).collect();
         let mut clusters = BTreeMap::<_, Tally>::new();
         report.changes().iter().for_each(|it| clusters.entry(mask.cluster(&it.cluster)).or_default().add(it.fate));

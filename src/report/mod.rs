@@ -67,7 +67,7 @@ pub enum Format {
 }
 
 /// How the check was started, where that changes the report's advice.
-pub enum Occasion {
+pub enum RunKind {
     Ordinary,
     /// A range was given, and it holds no commits.
     EmptyRange,
@@ -75,7 +75,7 @@ pub enum Occasion {
     BeforeMessage(Vec<String>),
 }
 
-impl Occasion {
+impl RunKind {
     pub fn remark(&self) -> Option<&'static str> {
         matches!(self, Self::EmptyRange)
             .then_some("the range holds no commits (`prunelint check` with no range sees uncommitted edits)")
@@ -89,7 +89,7 @@ pub struct Report<'a> {
     pub plan: Option<&'a Plan>,
     pub head: &'a Fleet,
     pub verdict: &'a Verdict,
-    pub occasion: &'a Occasion,
+    pub run_kind: &'a RunKind,
 }
 
 impl<'a> Report<'a> {

@@ -5,7 +5,7 @@ mod snippet;
 
 use anstyle::Style;
 
-use super::Occasion;
+use super::RunKind;
 use super::prelude::*;
 use super::tally::cluster_phrase;
 
@@ -163,8 +163,8 @@ impl Writer<'_> {
         if offered.is_empty() {
             return;
         }
-        let (advice, lines) = match masked.report.occasion {
-            Occasion::BeforeMessage(given) => {
+        let (advice, lines) = match masked.report.run_kind {
+            RunKind::BeforeMessage(given) => {
                 let list = Vec::from_iter(given.iter().map(String::as_str).chain(offered)).join(",");
                 let command =
                     format!("PRUNELINT_ALLOW='{}' git commit", masked.mask.text(&list).replace('\'', r"'\''"));
