@@ -12,7 +12,7 @@ use super::{Cause, Edit, Place, Side};
 use crate::kustomize::FILE_NAMES;
 use crate::manifest::{FilePath, Node, Object, Origin, Span, Style};
 use crate::render::upgrade::{self, TemplateEdit};
-use crate::render::{Applied, Owner};
+use crate::render::{Applied, Owner, Rendering};
 use crate::snapshot::path;
 
 pub struct Blame<'a> {
@@ -34,26 +34,19 @@ impl Blame<'_> {
     ) -> Cause {
         let setting = || setting.get_or_init(|| self.setting(before, after)).clone();
         // A pinned owner's lines are those of another revision.
-        if before.is_pinned
-            && after.is_pinned
-            && let Some(cause) = setting()
-        {
+        if let Some(cause) = (before.is_pinned && after.is_pinned).then(setting).flatten() {
             return cause;
         }
         let object = &applied.object;
-        let cause = |place, edit| Cause { place, edit };
-        let manifest_status = self.removals.manifest_status(object);
-        let removed = || {
-            matches!(manifest_status, ManifestStatus::Removed)
-                .then(|| cause(self.removal_place(object), Edit::ManifestRemoved))
-        };
-        let moved = || match manifest_status {
-            ManifestStatus::Moved(span) => Some(cause(Place::head(span), Edit::ManifestMoved)),
+        let status = self.removals.manifest_status(object);
+        let is_removed = matches!(status, ManifestStatus::Removed);
+        let moved = || match status {
+            ManifestStatus::Moved(span) => Some(Edit::ManifestMoved.at(Place::head(span))),
             _ => None,
         };
-        (self.delete_patch(after, object).map(|(place, _)| cause(place, Edit::DeletePatch)))
-            .or_else(removed)
-            .or_else(|| Some(cause(self.renaming(object, &successor?.object)?, Edit::Renamed)))
+        (self.delete_patch(after, object).map(|(place, _)| Edit::DeletePatch.at(place)))
+            .or_else(|| is_removed.then(|| Edit::ManifestRemoved.at(self.removal_place(object))))
+            .or_else(|| Some(Edit::Renamed.at(self.renaming(object, &successor?.object)?)))
             .or_else(|| self.exclusion(before, after, object))
             .or_else(|| self.unlisting(&object.provenance.included_by, object.provenance.document, true))
             .or_else(|| self.template_edit(upgrade::template_edit(before, after, object)?, object, moved))
@@ -106,11 +99,7 @@ impl Blame<'_> {
 
     /// The edit that aims a delete patch at the object, and whether it shows the patch itself.
     fn delete_patch(&self, after: &Owner, object: &Object) -> Option<(Place, bool)> {
-        let is_it = |deleted: &Object| {
-            deleted.kind() == object.kind() && deleted.provenance.written_name == object.provenance.written_name
-        };
-        let patches = after.inventory.deleted.iter().filter(|(deleted, _)| is_it(deleted));
-        patches.into_iter().find_map(|(deleted, patch)| {
+        delete_patches(&after.inventory, object).find_map(|(deleted, patch)| {
             // A diff may take the directive of a new patch for that of its old neighbour.
             let around = patch.line.saturating_sub(PATCH_LINES).max(1)..patch.line + PATCH_LINES;
             let written = Some(Place::head(*patch)).filter(|place| self.edits.is_changed(*place));
@@ -139,10 +128,10 @@ impl Blame<'_> {
                 let written = self.difference(before.as_ref(), after.as_ref());
                 written.map(|place| Cause { place, edit }).or_else(|| self.new_package(object))
             }
-            TemplateEdit::Files(files) => moved().or_else(|| self.new_package(object)).or_else(|| {
-                let place = files.iter().find_map(|file| self.edits.first_change_in(file.as_str()))?;
-                Some(Cause { place, edit: Edit::Other })
-            }),
+            TemplateEdit::Files(files) => {
+                let edited = || files.iter().find_map(|file| self.edits.first_change_in(file.as_str()));
+                moved().or_else(|| self.new_package(object)).or_else(|| Some(Edit::Other.at(edited()?)))
+            }
         }
     }
 
@@ -175,22 +164,20 @@ impl Blame<'_> {
     }
 
     /// A render input of the owner differs, or one of a parent that fills in the owner's spec.
-    pub fn setting<'o>(&'o self, mut before: &'o Owner, mut after: &'o Owner) -> Option<Cause> {
-        loop {
-            let node = |owner: &'o Owner, name| {
-                owner.render_inputs.iter().find(|it| it.name == name).and_then(|it| it.node.as_ref())
-            };
-            let mut names = after.render_inputs.iter().chain(&before.render_inputs).map(|input| input.name.as_str());
-            let found = names.find_map(|name| Some((name, self.difference(node(before, name), node(after, name))?)));
-            if let Some((name, place)) = found {
-                return Some(Cause { place, edit: Edit::Setting(name.into()) });
-            }
-            if before.manifest.node == after.manifest.node {
-                return None;
-            }
-            before = self.sides.base.owner(before.parent.as_ref()?)?;
-            after = self.sides.head.owner(after.parent.as_ref()?)?;
-        }
+    pub fn setting(&self, before: &Owner, after: &Owner) -> Option<Cause> {
+        let mut names = after.render_inputs.iter().chain(&before.render_inputs).map(|input| &input.name);
+        let own = names.find_map(|name| {
+            let [old, new] =
+                [before, after].map(|it| it.render_inputs.iter().find(|it| it.name == *name)?.node.as_ref());
+            self.difference(old, new).map(|place| Edit::Setting(name.clone()).at(place))
+        });
+        own.or_else(|| self.parents(before, after).and_then(|(before, after)| self.setting(before, after)))
+    }
+
+    /// The parent on each side, if it gives the owner another manifest.
+    fn parents(&self, before: &Owner, after: &Owner) -> Option<(&Arc<Owner>, &Arc<Owner>)> {
+        let parents = (self.sides.base.owner(before.parent.as_ref()?)?, self.sides.head.owner(after.parent.as_ref()?)?);
+        (before.manifest.node != after.manifest.node).then_some(parents)
     }
 
     /// With no better evidence: the changed input nearest to the manifest, a kustomization if there is one.
@@ -209,11 +196,7 @@ impl Blame<'_> {
         });
         let other = |place| Cause { place, edit: Edit::Other };
         let in_spec = || self.difference(Some(&before.manifest.node), Some(&after.manifest.node)).map(other);
-        let in_parent = || {
-            let parents =
-                (self.sides.base.owner(before.parent.as_ref()?)?, self.sides.head.owner(after.parent.as_ref()?)?);
-            Some(self.changed_input(parents.0, parents.1, None)).filter(|_| before.manifest.node != after.manifest.node)
-        };
+        let in_parent = || self.parents(before, after).map(|(before, after)| self.changed_input(before, after, None));
         // A file that moves as it is has no changed line.
         let moved_away = || {
             let missed = after.input_paths().find(|input| self.edits.touches(input) && self.edits.removes(input))?;
@@ -226,14 +209,15 @@ impl Blame<'_> {
             let is_gone = |input: &str| self.edits.removes(input) && self.edits.files(Side::Base).is_file(input);
             Some(other(Place::base(Span::start_of(inputs.iter().rev().find(|input| is_gone(input))?))))
         };
-        edited
-            .or_else(in_spec)
-            .or_else(in_parent)
-            .or_else(moved_away)
-            .or_else(commented)
-            .or_else(read_no_more)
-            .unwrap_or_else(|| other(Place::head(after.manifest.provenance.document)))
+        let found = edited.or_else(in_spec).or_else(in_parent).or_else(moved_away).or_else(commented);
+        found.or_else(read_no_more).unwrap_or_else(|| other(Place::head(after.manifest.provenance.document)))
     }
+}
+
+/// What a `$patch: delete` took out of `rendering` under the object's kind and name, with that patch's line.
+pub fn delete_patches<'a>(rendering: &'a Rendering, object: &Object) -> impl Iterator<Item = &'a (Object, Span)> {
+    let name = &object.provenance.written_name;
+    rendering.deleted.iter().filter(move |(it, _)| it.kind() == object.kind() && it.provenance.written_name == *name)
 }
 
 /// How far a delete patch and its target reach from the directive.
@@ -266,16 +250,10 @@ fn collect_differences<'a>(before: Option<&'a Node>, after: Option<&'a Node>, fo
             if dropped.len() == added.len() {
                 dropped.into_iter().zip(added).for_each(|(old, new)| collect_differences(Some(old), Some(new), found));
             } else {
-                found.extend(
-                    dropped
-                        .into_iter()
-                        .map(|item| (Side::Base, item))
-                        .chain(added.into_iter().map(|item| (Side::Head, item))),
-                );
+                found.extend(dropped.into_iter().map(|item| (Side::Base, item)));
+                found.extend(added.into_iter().map(|item| (Side::Head, item)));
             }
         }
-        _ => {
-            found.extend(after.map(|node| (Side::Head, node)).into_iter().chain(before.map(|node| (Side::Base, node))))
-        }
+        _ => found.extend(after.map(|it| (Side::Head, it)).into_iter().chain(before.map(|it| (Side::Base, it)))),
     }
 }

@@ -5,28 +5,26 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
-use super::ledger::{CauseChain, Key, Ledger};
-use super::prune;
-use super::uninstall;
-use super::{Change, Fate, OwnedObject, Step, claims};
+use super::ledger::{CauseChain, Key, Ledger, Owned, key};
+use super::{Change, Fate, OwnedObject, Step, claims, prune, uninstall};
 use crate::render::{Applied, Fleet, Guard, Owner, PartialRollout, Propagation, Tracking, defined_kind};
 
-/// An owner with the spec that it has, on head's files and among head's objects, but for those of the partial rollout.
+/// Renders an owner with the spec that it has against head, apart from what the partial rollout holds back.
 pub type Replay<'a> = &'a dyn Fn(&Owner, &PartialRollout) -> Option<Arc<Owner>>;
 
 /// Base's objects by what they cannot outlive.
 #[derive(Default)]
 struct Contents<'a> {
-    by_namespace: HashMap<[&'a str; 2], Vec<(&'a Arc<Owner>, &'a Applied)>>,
-    by_kind: HashMap<[&'a str; 3], Vec<(&'a Arc<Owner>, &'a Applied)>>,
+    by_namespace: HashMap<[&'a str; 2], Vec<Owned<'a>>>,
+    by_kind: HashMap<[&'a str; 3], Vec<Owned<'a>>>,
 }
 
 impl<'a> Contents<'a> {
     fn of(fleet: &'a Fleet) -> Self {
         let mut contents = Self::default();
-        for adopted @ (owner, Applied { id, .. }) in fleet.objects() {
-            contents.by_namespace.entry([&owner.cluster, &id.namespace]).or_default().push(adopted);
-            contents.by_kind.entry([&owner.cluster, &id.group, &id.kind]).or_default().push(adopted);
+        for owned @ (owner, Applied { id, .. }) in fleet.objects() {
+            contents.by_namespace.entry([&owner.cluster, &id.namespace]).or_default().push(owned);
+            contents.by_kind.entry([&owner.cluster, &id.group, &id.kind]).or_default().push(owned);
         }
         contents
     }
@@ -34,10 +32,10 @@ impl<'a> Contents<'a> {
 
 /// The further losses if each object that races between two owners is pruned before it is adopted.
 pub fn at_risk(ledger: &Ledger, replay: Replay) -> Vec<Change> {
-    let mut worst = Ledger::new(ledger.blame);
+    let mut worst = Ledger::new(ledger.blame, ledger.is_stateful);
     for change in ledger.changes.values().filter(|change| change.fate == Fate::Moved && change.race) {
         if let Some(OwnedObject { owner, applied }) = &change.before {
-            worst.settle(owner, applied, Fate::Recreated, CauseChain::of(change));
+            worst.settle((owner, applied), Fate::Recreated, CauseChain::of(change));
         }
     }
     follow_up(&mut worst, replay);
@@ -50,7 +48,7 @@ pub fn at_risk(ledger: &Ledger, replay: Replay) -> Vec<Change> {
 
 /// Draws the consequences of every change so far, and of those consequences.
 pub fn follow_up(ledger: &mut Ledger, replay: Replay) {
-    let base = &ledger.blame.sides.base;
+    let base = ledger.base;
     let contents = OnceCell::new();
     while let Some(key) = ledger.pending.pop_front() {
         let (cluster, id) = &key;
@@ -63,15 +61,13 @@ pub fn follow_up(ledger: &mut Ledger, replay: Replay) {
             continue;
         }
         let (Some(chain), fate) = (CauseChain::of(change), change.fate) else { continue };
-        if let Some(owner) = owner {
-            let successor_id = change.successor.as_ref().unwrap_or(id);
-            let successor = ledger.blame.sides.head.as_owner(cluster, successor_id);
-            if fate.is_lost() {
-                let propagation = change.propagation(&ledger.blame.sides.head);
-                delete_owner(ledger, owner, successor, fate, propagation, &chain)
-            } else {
-                abandon_owner(ledger, owner, &chain, replay)
-            }
+        if let Some(owner) = owner.filter(|_| fate.is_lost()) {
+            let replacement = ledger.head.as_owner(cluster, change.successor.as_ref().unwrap_or(id));
+            let propagation = change.propagation(ledger.head);
+            ledger.deleted_owners.extend((fate == Fate::Deleted).then(|| owner.key.clone()));
+            delete_owner(ledger, owner, replacement, propagation, &chain)
+        } else if let Some(owner) = owner {
+            abandon_owner(ledger, owner, &chain, replay)
         } else if fate.is_lost() {
             let contents = contents.get_or_init(|| Contents::of(base));
             let inside = match defined {
@@ -79,9 +75,7 @@ pub fn follow_up(ledger: &mut Ledger, replay: Replay) {
                 None => contents.by_namespace.get(&[cluster.as_str(), id.name.as_str()]),
             };
             let chain = chain.then(Step::Contained(id.clone()));
-            for (owner, applied) in inside.into_iter().flatten() {
-                ledger.settle(owner, applied, Fate::Deleted, Some(chain.clone()));
-            }
+            inside.into_iter().flatten().for_each(|it| _ = ledger.settle(*it, Fate::Deleted, Some(chain.clone())));
         }
     }
 }
@@ -89,14 +83,10 @@ pub fn follow_up(ledger: &mut Ledger, replay: Replay) {
 fn delete_owner(
     ledger: &mut Ledger,
     owner: &Arc<Owner>,
-    successor: Option<&Arc<Owner>>,
-    fate: Fate,
+    replacement: Option<&Arc<Owner>>,
     propagation: Propagation,
     chain: &CauseChain,
 ) {
-    if fate == Fate::Deleted {
-        ledger.deleted_owners.insert(owner.key.clone());
-    }
     let needed = owner.prune_policy.needs_to_cascade.clone().map(|id| (owner.key.home.clone(), id));
     let is_cut_off = needed.and_then(|key| ledger.changes.get(&key)).is_some_and(|it| it.fate == Fate::Deleted);
     let is_released = match propagation {
@@ -106,23 +96,20 @@ fn delete_owner(
     };
     if owner.prune_policy.cascades && !is_cut_off && !is_released {
         let chain = chain.then(Step::Cascade(owner.key.id.clone())).waiting(owner.prune_policy.cascade_waits);
-        uninstall::uninstall(ledger, owner, successor, &chain, true);
+        uninstall::uninstall(ledger, owner, replacement, &chain, true);
     } else {
         let chain = chain.then(Step::Released(owner.key.id.clone()));
         for applied in &owner.inventory.objects {
-            ledger.spare(
-                owner,
-                applied,
-                chain.clone(),
-                !owner.prune_policy.can_delete(applied.policy) && is_marked(applied),
-            );
+            let is_marked =
+                applied.policy.is_hook || [applied.policy.prune, applied.policy.cascade].contains(&Guard::Blocked);
+            ledger.spare(owner, applied, chain.clone(), is_marked && !owner.prune_policy.can_delete(applied.policy));
         }
     }
 }
 
 /// An orphaned owner carries on with its last spec, against each new revision.
 fn abandon_owner(ledger: &mut Ledger, owner: &Arc<Owner>, chain: &CauseChain, replay: Replay) {
-    if ledger.blame.sides.head.owner(&owner.key).is_some() {
+    if ledger.head.owner(&owner.key).is_some() {
         return;
     }
     if let Some(orphaned) = replay(owner, &PartialRollout::default()).filter(|it| it.rendering.is_rendered()) {
@@ -132,13 +119,8 @@ fn abandon_owner(ledger: &mut Ledger, owner: &Arc<Owner>, chain: &CauseChain, re
     }
     let chain = chain.then(Step::Released(owner.key.id.clone()));
     for applied in &owner.inventory.objects {
-        if !ledger.changes.contains_key(&(owner.cluster.clone(), applied.id.clone())) {
+        if !ledger.changes.contains_key(&key(owner, applied)) {
             ledger.spare(owner, applied, chain.clone(), true);
         }
     }
-}
-
-fn is_marked(applied: &Applied) -> bool {
-    let policy = applied.policy;
-    policy.is_hook || policy.prune == Guard::Blocked || policy.cascade == Guard::Blocked
 }

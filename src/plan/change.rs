@@ -8,8 +8,9 @@ use crate::manifest::{ObjectId, Span};
 use crate::render::{Applied, ClusterName, Fleet, Owner, Propagation};
 
 /// In order of severity.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Fate {
+    #[default]
     Added,
     Changed,
     Rotated,
@@ -39,7 +40,7 @@ impl Fate {
     }
 }
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct Change {
     pub cluster: ClusterName,
     pub id: ObjectId,
@@ -59,7 +60,7 @@ pub struct Change {
     pub is_expected: bool,
     /// It is orphaned on purpose (a protection mark, a hook), or stays in an orphaned owner's care.
     pub is_kept: bool,
-    /// It is an owner whose unseen contents count as data; see `SyncPolicy::is_stateful_when_unseen`.
+    /// It is an owner whose unseen contents count as data; see `PrunePolicy::is_stateful_when_unseen`.
     pub holds_unseen_data: bool,
     /// It is a claim of a StatefulSet that loses more than are listed.
     pub has_unlisted_peers: bool,
@@ -90,22 +91,7 @@ impl OwnedObject {
 
 impl Change {
     pub(super) fn new((cluster, id): (ClusterName, ObjectId), fate: Fate) -> Self {
-        Self {
-            cluster,
-            id,
-            fate,
-            race: false,
-            before: None,
-            after: None,
-            cause: None,
-            chain: Vec::new(),
-            is_expected: false,
-            is_kept: false,
-            holds_unseen_data: false,
-            has_unlisted_peers: false,
-            successor: None,
-            immutable: None,
-        }
+        Self { cluster, id, fate, ..Self::default() }
     }
 
     /// The side that describes it: base for what is orphaned, rotated or lost, else head.
@@ -134,6 +120,12 @@ impl Change {
 pub enum Side {
     Base,
     Head,
+}
+
+impl Side {
+    pub fn other(self) -> Self {
+        if self == Self::Base { Self::Head } else { Self::Base }
+    }
 }
 
 /// A line, and the side that has it: a removed line is only at base.
@@ -184,6 +176,12 @@ pub enum Edit {
     Resumed,
     /// Some other edit to the owner's inputs.
     Other,
+}
+
+impl Edit {
+    pub(super) fn at(self, place: Place) -> Cause {
+        Cause { place, edit: self }
+    }
 }
 
 /// One link between a cause and a fate.

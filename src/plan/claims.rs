@@ -23,7 +23,7 @@ pub fn delete_claims_of_sets(ledger: &mut Ledger) {
         let listed = lost.into_iter().flatten().take(LISTED_CLAIMS + 1).flat_map(|it| claims(applied, it));
         let listed: Vec<_> = listed.take(LISTED_CLAIMS + 1).collect();
         for claim in listed.iter().take(LISTED_CLAIMS) {
-            if let Some(lost) = ledger.settle(owner, claim, Fate::Deleted, Some(chain.clone())) {
+            if let Some(lost) = ledger.settle((owner, claim), Fate::Deleted, Some(chain.clone())) {
                 lost.is_expected = change.is_expected || !change.fate.is_lost();
                 lost.has_unlisted_peers = listed.len() > LISTED_CLAIMS;
             }
@@ -38,7 +38,7 @@ fn loss(ledger: &Ledger, change: &Change) -> Option<(Range<u64>, CauseChain)> {
     };
     let old = &change.before.as_ref()?.applied.object.node;
     if change.fate.is_lost() {
-        let is_orphaning = change.propagation(&ledger.blame.sides.head) == Propagation::Orphan;
+        let is_orphaning = change.propagation(ledger.head) == Propagation::Orphan;
         let chain = CauseChain::of(change).filter(|_| deletes(old, "whenDeleted") && !is_orphaning)?;
         return Some((0..0, chain.then(Step::Contained(change.id.clone()))));
     }

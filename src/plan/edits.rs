@@ -41,15 +41,6 @@ pub struct Hunk {
     pub other: Range<u32>,
 }
 
-impl Side {
-    pub fn other(self) -> Self {
-        match self {
-            Self::Base => Self::Head,
-            Self::Head => Self::Base,
-        }
-    }
-}
-
 impl Edits {
     pub fn new(base: Snapshot, head: Snapshot) -> Self {
         let paths = changed_paths(&*base, &*head).iter().map(|path| FilePath::new(path).as_str()).collect();
@@ -106,15 +97,13 @@ impl Edits {
     /// The first changed line of `side`'s file within `lines` that is more than a comment.
     pub fn first_change(&self, side: Side, file: FilePath, lines: Range<u32>) -> Option<Place> {
         let diff = self.diff(side, file);
-        let says_something = |line: &u32| {
-            diff.own
-                .get(*line as usize - 1)
-                .is_some_and(|text| !text.is_empty() && (!text.starts_with('#') || is_directive(text)) && text != "---")
-        };
+        let says_something =
+            |text: &String| !matches!(&**text, "" | "---") && (!text.starts_with('#') || is_directive(text));
         let hunks = &diff.hunks[diff.hunks.partition_point(|hunk| hunk.own.end <= lines.start)..];
         let hunks = hunks.iter().take_while(|hunk| hunk.own.start < lines.end);
-        let changed = hunks.flat_map(|hunk| hunk.own.start.max(lines.start)..hunk.own.end.min(lines.end));
-        changed.into_iter().find(says_something).map(|line| Place { span: Span { file, line }, side })
+        let mut changed = hunks.flat_map(|hunk| hunk.own.start.max(lines.start)..hunk.own.end.min(lines.end));
+        let line = changed.find(|line| diff.own.get(*line as usize - 1).is_some_and(says_something))?;
+        Some(Place { span: Span { file, line }, side })
     }
 
     /// Where the change to a file starts: at head if that has new lines, else at base.
@@ -147,12 +136,10 @@ impl Edits {
             input.update_before(own.iter().map(String::as_str));
             input.update_after(other.iter().map(String::as_str));
             let from_one = |lines: Range<u32>| lines.start + 1..lines.end + 1;
-            let diff = Diff::compute(
-                if own.len().min(other.len()) > LONG_FILE { Algorithm::Myers } else { Algorithm::Histogram },
-                &input,
-            );
-            let hunks =
-                diff.hunks().map(|hunk| Hunk { own: from_one(hunk.before), other: from_one(hunk.after) }).collect();
+            let algorithm =
+                if own.len().min(other.len()) > LONG_FILE { Algorithm::Myers } else { Algorithm::Histogram };
+            let diff = Diff::compute(algorithm, &input);
+            let hunks = diff.hunks().map(|it| Hunk { own: from_one(it.before), other: from_one(it.after) }).collect();
             let changed = diff.hunks().flat_map(|hunk| hunk.after).map(|line| other[line as usize].clone());
             FileDiff { changed_on_other: changed.collect(), own, hunks }
         };

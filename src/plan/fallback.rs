@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 
+use super::blame::delete_patches;
 use super::edits::Edits;
 use super::removal::{ManifestStatus, Removals};
 use super::{Cause, Edit, Fate, Place, Plan};
@@ -12,8 +13,7 @@ use crate::discovery::Discovery;
 use crate::discovery::coverage::{Coverage, CoverageHints, Status, has_a_manifests_name};
 use crate::kustomize::{Build, Unseen};
 use crate::manifest::{Object, ObjectId, Origin, Span};
-use crate::render::{Applied, Fleet, Guard, Layout, Outcome, Owner, Renderer, Rendering};
-use crate::render::{BuildTarget, RootSpec};
+use crate::render::{Applied, BuildTarget, Fleet, Guard, Layout, Outcome, Owner, Renderer, Rendering, RootSpec};
 
 #[derive(Default)]
 pub struct Fallback {
@@ -79,14 +79,11 @@ impl Fallback {
         let mut positions = HashMap::default();
         for file in unread {
             let statuses = sides.each_ref().map(|side| side.status(file));
-            files.extend(
-                statuses[0].or(statuses[1]).filter(|it| *it != Status::Applied).map(|it| (file.to_owned(), it)),
-            );
+            let status = statuses[0].or(statuses[1]).filter(|it| *it != Status::Applied);
+            files.extend(status.map(|it| (file.to_owned(), it)));
             // What an owner read at base, the plan has judged.
-            let open = sides
-                .iter()
-                .zip(statuses)
-                .filter(|(_, it)| *it >= Some(Status::Unseen) && statuses[0] != Some(Status::Applied));
+            let is_judged = statuses[0] == Some(Status::Applied);
+            let open = sides.iter().zip(statuses).filter(|(_, it)| *it >= Some(Status::Unseen) && !is_judged);
             for (side, target) in open.flat_map(|(side, _)| side.targets(file).into_iter().map(move |it| (side, it))) {
                 let key = (target.path().to_owned(), target.value_files().to_vec());
                 let position = *positions.entry(key).or_insert_with(|| {
@@ -224,16 +221,10 @@ fn losses(plan: &Plan, comparisons: &[Comparison], renderer: &Renderer) -> Vec<F
 
     let mut losses = Vec::new();
     for Comparison { target, reader, files, sides: [base, head] } in comparisons {
-        let cause = |place, edit| Cause { place, edit };
-        let unlisted = |entries: &[Span]| {
-            let mut places = entries.iter().copied().map(Place::base);
-            places
-                .find(|it| edits.is_gone(*it) && !edits.removes(it.span.file.as_str()))
-                .map(|it| cause(it, Edit::Unlisted))
-        };
+        let is_unlisted = |entry: &Place| edits.is_gone(*entry) && !edits.removes(entry.span.file.as_str());
         let any_edit = || {
             let place = files.iter().find_map(|file| edits.first_change_in(file));
-            cause(place.unwrap_or_else(|| Place::base(Span::start_of(&files[0]))), Edit::Other)
+            Edit::Other.at(place.unwrap_or_else(|| Place::base(Span::start_of(&files[0]))))
         };
         let mut lose =
             |lost, cause| losses.push(FallbackLoss { lost, cause, target: target.clone(), reader: reader.clone() });
@@ -242,24 +233,20 @@ fn losses(plan: &Plan, comparisons: &[Comparison], renderer: &Renderer) -> Vec<F
             if arrived.has(&applied.id, object) || judged.contains(&provenance.document) {
                 continue;
             }
-            let patched = head
-                .deleted
-                .iter()
-                .find(|(it, _)| it.kind() == object.kind() && it.provenance.written_name == provenance.written_name);
+            let unlisted = provenance.included_by.iter().copied().map(Place::base).find(is_unlisted);
             let renamed = provenance.named_by.iter().rev().copied().map(Place::base).find(|it| edits.is_gone(*it));
-            let cause = match (removals.manifest_status(object), patched) {
-                (ManifestStatus::Removed, _) => cause(Place::base(provenance.document), Edit::ManifestRemoved),
-                (_, Some((_, patch))) => cause(Place::head(*patch), Edit::DeletePatch),
-                (ManifestStatus::Moved(span), _) => cause(Place::head(span), Edit::ManifestMoved),
-                _ => unlisted(&provenance.included_by)
-                    .or(renamed.map(|it| cause(it, Edit::Renamed)))
-                    .unwrap_or_else(any_edit),
+            let cause = match (removals.manifest_status(object), delete_patches(head, object).next()) {
+                (ManifestStatus::Removed, _) => Edit::ManifestRemoved.at(Place::base(provenance.document)),
+                (_, Some((_, patch))) => Edit::DeletePatch.at(Place::head(*patch)),
+                (ManifestStatus::Moved(span), _) => Edit::ManifestMoved.at(Place::head(span)),
+                _ if let Some(entry) = unlisted => Edit::Unlisted.at(entry),
+                _ => renamed.map_or_else(any_edit, |place| Edit::Renamed.at(place)),
             };
             lose(Lost::Object(applied.id.clone(), object.clone()), cause);
         }
         // The plan has the inputs of an owner that is known.
         for input in base.unseen_contents().filter(|it| reader.is_none() && !inputs.contains(&(it.kind, &it.name))) {
-            lose(Lost::Input(input.clone()), cause(Place::base(input.span), Edit::Unlisted));
+            lose(Lost::Input(input.clone()), Edit::Unlisted.at(Place::base(input.span)));
         }
     }
     losses

@@ -118,7 +118,7 @@ impl<'a> History<'a> {
         if self.query.reads_all_recent && distance < limits::LOOK_BACK_COMMITS || !self.has_applied() {
             watch_inputs(owner, fleet, &mut self.watched);
         }
-        let dependencies = waiting::dependencies(owner, fleet).into_iter().filter(|_| blocked.contains(&owner.key));
+        let dependencies = waiting::dependencies(owner, fleet).filter(|_| blocked.contains(&owner.key));
         dependencies.for_each(|dependency| watch_inputs(dependency, fleet, &mut self.watched));
         // An object's own files change far less often than all that its owner reads.
         let objects = self.query.objects.iter().filter_map(|id| Some(&owner.rendering.get(id)?.object));
@@ -134,10 +134,8 @@ impl<'a> History<'a> {
 
     fn goes_on(&self, distance: usize) -> bool {
         let is_recent = distance <= limits::LOOK_BACK_COMMITS;
-        if self.is_complete
-            || self.versions.len() > limits::HISTORY_VERSIONS
-            || (self.query.is_recent_only && !is_recent)
-        {
+        let is_exhausted = self.versions.len() > limits::HISTORY_VERSIONS || (self.query.is_recent_only && !is_recent);
+        if self.is_complete || is_exhausted {
             return false;
         }
         let rendering = &self.oldest().owner.rendering;

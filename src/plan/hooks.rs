@@ -1,11 +1,11 @@
 //! A live object that becomes a hook. The controller deletes a hook by its name, whoever applied it.
 
-use super::ledger::{CauseChain, Ledger};
-use super::{Cause, Edit, Fate, IsStateful, Place, Step};
+use super::ledger::Ledger;
+use super::{Cause, Edit, Fate, Place, Step};
 use crate::render::{Applied, HookDeletion, Owner};
 
-pub fn replace_by_hooks(ledger: &mut Ledger, after: &Owner, is_stateful: IsStateful) {
-    let base = &ledger.blame.sides.base;
+pub fn replace_by_hooks(ledger: &mut Ledger, after: &Owner) {
+    let Ledger { base, is_stateful, .. } = *ledger;
     for hook in &after.inventory.objects {
         let Some(deletion) = hook.policy.hook_deletion else { continue };
         let holders = || base.owners_of(&after.cluster, &hook.id);
@@ -26,19 +26,14 @@ pub fn replace_by_hooks(ledger: &mut Ledger, after: &Owner, is_stateful: IsState
         if is_routine && fate == Fate::Recreated {
             continue;
         }
-        let chain =
-            CauseChain::new(hook_cause(ledger, before, after, live, hook)).then(Step::Hooked(after.key.id.clone()));
-        if let Some(change) = ledger.settle(before, live, fate, Some(chain.waiting(ledger.waits_to_apply(after)))) {
+        let [old, new] = [live, hook].map(|it| it.object.node.at("metadata.annotations"));
+        let place = ledger.blame.difference(old, new).unwrap_or_else(|| match before.key == after.key {
+            true => ledger.blame.owner(before, after).place,
+            false => Place::head(hook.object.provenance.document),
+        });
+        let chain = ledger.upon_apply(after, Cause { place, edit: Edit::Hooked }, Step::Hooked);
+        if let Some(change) = ledger.settle((before, live), fate, Some(chain)) {
             change.is_expected = is_routine;
         }
     }
-}
-
-fn hook_cause(ledger: &Ledger, before: &Owner, after: &Owner, live: &Applied, hook: &Applied) -> Cause {
-    let [old, new] = [live, hook].map(|it| it.object.node.at("metadata.annotations"));
-    let place = ledger.blame.difference(old, new).unwrap_or_else(|| match before.key == after.key {
-        true => ledger.blame.owner(before, after).place,
-        false => Place::head(hook.object.provenance.document),
-    });
-    Cause { place, edit: Edit::Hooked }
 }

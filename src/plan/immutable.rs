@@ -1,7 +1,7 @@
 //! Updates that the API server refuses, by itself or through a well-known webhook.
 
 use crate::manifest::{Node, Object, ObjectId};
-use crate::render::has_variable;
+use crate::render::{Applied, Force, has_variable};
 
 /// When a difference in a field is refused.
 #[derive(Clone, Copy)]
@@ -94,6 +94,11 @@ pub fn has_fixed_fields(id: &ObjectId) -> bool {
 pub fn refused_change(before: &Object, after: &Object) -> Option<&'static str> {
     first_refused(fixed_fields(after.group(), after.kind()), &before.node, &after.node)
         .or_else(|| invalid_field(after).filter(|_| invalid_field(before).is_none()))
+}
+
+/// What may force an update from `old` to `new`. The live object's own annotation counts too.
+pub fn forces(old: &Applied, new: &Applied) -> impl Iterator<Item = Force> + use<> {
+    new.policy.force.into_iter().chain(old.policy.force.filter(|force| force.is_own))
 }
 
 /// A value that no object may have. To a controller that forces, it is a refusal like any other.

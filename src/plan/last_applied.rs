@@ -5,10 +5,9 @@ use std::sync::Arc;
 use foldhash::HashSet;
 
 use super::history::{self, History, Version};
-use super::immutable::refused_change;
+use super::immutable::{forces, refused_change};
 use super::ledger::is_adopted;
-use super::look_back;
-use super::waiting;
+use super::{look_back, waiting};
 use crate::discovery::Discovery;
 use crate::kustomize::{InputKind, Reason, Unseen};
 use crate::limits;
@@ -39,7 +38,7 @@ pub fn recall(
             Some(it) if before.rendering.is_rendered() && after.is_some_and(|it| waiting::is_waiting(it, blocked)) => {
                 before.rendering.with_objects(|desired| it.live.get(&desired.id).cloned())
             }
-            Some(playback) => playback.inventory(before, after, base),
+            Some(applied) => applied.inventory(before, after, base),
             None if before.rendering.lacks_a_download() => before.rendering.clone(),
             None => unknown(history, after),
         };
@@ -57,14 +56,11 @@ pub fn recall(
 pub fn as_applied(fleet: Fleet, discovery: &Discovery, layout: &Layout) -> Fleet {
     let options = discovery.renderer.options(&fleet.revision, layout);
     let histories = history::walk(look_back::of_protection(&fleet), &fleet, discovery, options);
-    let inventory = |history: &History| {
+    let known = differing(histories.iter().filter_map(|history| {
         let (owner, live) = (history.query.owner, AppliedHistory::of(history, &fleet, None)?.live);
-        let is_asked = |desired: &Applied| history.query.objects.contains(&desired.id);
-        let inventory =
-            owner.rendering.with_objects(|it| Some(it.with_guards_of(live.get(&it.id).filter(|_| is_asked(it))?)));
-        (!Arc::ptr_eq(&inventory, &owner.rendering)).then(|| (owner.key.clone(), inventory))
-    };
-    let known = LastApplied { inventories: histories.iter().filter_map(inventory).collect(), ..LastApplied::default() };
+        let asked = |desired: &Applied| live.get(&desired.id).filter(|_| history.query.objects.contains(&desired.id));
+        Some((owner, owner.rendering.with_objects(|it| Some(it.with_guards_of(asked(it)?)))))
+    }));
     if known.inventories.is_empty() {
         return fleet;
     }
@@ -75,14 +71,17 @@ pub fn as_applied(fleet: Fleet, discovery: &Discovery, layout: &Layout) -> Fleet
 
 /// A pin may move past a new mark and the removal at once, so only the protection that is live counts.
 pub fn behind_pins(unpinned: &Fleet, pinned: &Fleet) -> LastApplied {
-    let inventory = |owner: &Arc<Owner>| {
+    differing(unpinned.owners().iter().filter_map(|owner| {
         let live = &pinned.owner(&owner.key).filter(|it| it.is_pinned)?.inventory;
-        let inventory = owner.rendering.with_objects(|new| {
-            Some(new.with_guards_of(live.get(&new.id).filter(|old| old.is_less_protected_than(new))?))
-        });
-        (!Arc::ptr_eq(&inventory, &owner.rendering)).then(|| (owner.key.clone(), inventory))
-    };
-    LastApplied { inventories: unpinned.owners().iter().filter_map(inventory).collect(), ..LastApplied::default() }
+        let weaker = |new: &Applied| live.get(&new.id).filter(|old| old.is_less_protected_than(new));
+        Some((owner, owner.rendering.with_objects(|new| Some(new.with_guards_of(weaker(new)?)))))
+    }))
+}
+
+/// Those of the inventories that are not what their owners render.
+fn differing<'a>(inventories: impl Iterator<Item = (&'a Arc<Owner>, Arc<Rendering>)>) -> LastApplied {
+    let differing = inventories.filter(|(owner, inventory)| !Arc::ptr_eq(inventory, &owner.rendering));
+    LastApplied { inventories: differing.map(|(owner, it)| (owner.key.clone(), it)).collect(), ..Default::default() }
 }
 
 /// What the owner's source fetched before it was suspended. A root reads the very source that would resume it.
@@ -123,20 +122,20 @@ impl AppliedHistory {
     fn of(history: &History, base: &Fleet, after: Option<&Owner>) -> Option<Self> {
         let mut built = history.versions.iter().rev().filter(|it| !it.owner.rendering.may_stall());
         let mut previous = built.next()?;
-        let mut playback = Self { live: previous.owner.rendering.clone(), leftovers: Vec::new() };
+        let mut applied = Self { live: previous.owner.rendering.clone(), leftovers: Vec::new() };
         let mut was_automated = !waiting::is_manual(&previous.owner);
         for version in built {
             let is_manual = waiting::is_manual(&version.owner);
             if !version.is_waiting {
                 // One that has only ever been synced by hand is taken to be kept up.
-                playback.apply(version, is_manual && was_automated, base, after);
+                applied.apply(version, is_manual && was_automated, base, after);
             } else if !previous.is_waiting {
-                playback.apply(version, true, base, after);
+                applied.apply(version, true, base, after);
             }
             was_automated |= !is_manual;
             previous = version;
         }
-        Some(playback)
+        Some(applied)
     }
 
     /// A version `may_not_have_applied` if it came with the commit that stopped its owner, or while automation was off.
@@ -144,8 +143,8 @@ impl AppliedHistory {
         let Version { owner, distance, is_waiting, .. } = version;
         let mut next = applied_over(&owner.rendering, &self.live);
         if may_not_have_applied {
-            next = next
-                .with_objects(|new| Some(worse(self.live.get(&new.id)?, new, base.as_owner(&owner.cluster, &new.id))));
+            let as_owner = |it: &Applied| base.as_owner(&owner.cluster, &it.id);
+            next = next.with_objects(|new| Some(worse(self.live.get(&new.id)?, new, as_owner(new))));
         }
         if *is_waiting {
             // It may not have pruned either. Unseen inputs stay as they were, so that resuming shows as a change.
@@ -216,9 +215,7 @@ fn prunes(owner: &Owner, live: &Applied) -> bool {
 /// Whether the update from `old` to `new` was refused until now. If head is refused too, it was settled by hand.
 fn is_stuck(old: &Applied, new: &Applied, after: Option<&Owner>) -> bool {
     let is_refused = |new: &Applied| {
-        let forces = [new.policy.force, old.policy.force.filter(|force| force.is_own)];
-        refused_change(&old.object, &new.object).is_some()
-            && forces.iter().flatten().all(|force| force.mode == ForceMode::InPlace)
+        refused_change(&old.object, &new.object).is_some() && forces(old, new).all(|it| it.mode == ForceMode::InPlace)
     };
     // A Job that has run is often gone by then.
     let is_updated = !new.policy.is_frozen && !new.policy.is_hook && !new.id.is("batch", "Job");

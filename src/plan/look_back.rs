@@ -64,10 +64,8 @@ fn query<'a>(
     let mut query = HistoryQuery { objects: stale_owners, ..HistoryQuery::of(before) };
     if before.rendering.outcome.is_broken() {
         // An owner that stays broken prunes nothing.
-        return Some(HistoryQuery {
-            is_recent_only: after.is_some_and(|it| it.rendering.outcome.is_broken()),
-            ..query
-        });
+        let is_recent_only = after.is_some_and(|it| it.rendering.outcome.is_broken());
+        return Some(HistoryQuery { is_recent_only, ..query });
     }
     if before.rendering.lacks_a_download() && after.is_none_or(|it| !it.rendering.may_stall()) {
         // The version may have been withdrawn since it was applied, so only a recent one that exists tells more.

@@ -1,6 +1,5 @@
 //! Two fleets to a fate and a cause for every object that differs.
 
-mod adoption;
 mod blame;
 mod cascade;
 mod change;
@@ -14,7 +13,6 @@ mod last_applied;
 mod lazy_render;
 mod ledger;
 mod look_back;
-mod order;
 mod other_layout;
 mod owner_diff;
 mod partial_rollout;
@@ -39,7 +37,8 @@ pub use change::{Cause, Change, Edit, Fate, ImmutableField, OwnedObject, Place, 
 pub use claims::claims_of;
 pub use fallback::{Fallback, FallbackLoss, Lost};
 pub use last_applied::as_applied;
-pub use planner::{IsStateful, Planner};
+pub use ledger::IsStateful;
+pub use planner::Planner;
 pub use waiting::barrier;
 
 use crate::kustomize::Unseen;
@@ -85,6 +84,12 @@ pub struct BlindSpot {
     pub owner: Arc<Owner>,
     pub unseen: Unseen,
     pub place: Place,
+}
+
+impl BlindSpot {
+    fn new(risk: Risk, owner: &Arc<Owner>, unseen: &Unseen, place: Place) -> Self {
+        Self { risk, owner: owner.clone(), unseen: unseen.clone(), place }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -19,11 +19,9 @@ pub fn add_losses(plan: &mut Plan, other: Plan) {
     let known: HashSet<_> = lost.chain(unowned).map(manifest).collect();
     let is_new = |change: &Change| change.fate.is_lost() && !known.contains(&manifest(&change.owned().applied.object));
     let changes: Vec<_> = other.changes.into_iter().filter(is_new).collect();
-    let losses =
-        other.fallback.losses.into_iter().filter(|it| it.object().is_some_and(|it| !known.contains(&manifest(it))));
-    let losses: Vec<_> = losses.collect();
-    plan.fallback.losses.extend(losses);
-
+    let mut losses = other.fallback.losses;
+    losses.retain(|it| it.object().is_some_and(|it| !known.contains(&manifest(it))));
+    plan.fallback.losses.append(&mut losses);
     plan.override_changes(changes);
 
     let is_loss = |risk: &Risk| matches!(risk, Risk::Pruned | Risk::OutOfSight(_) | Risk::Storage(..));

@@ -4,21 +4,17 @@ use std::cell::OnceCell;
 use std::sync::Arc;
 
 use super::ledger::{CauseChain, Ledger};
-use super::prune;
-use super::uninstall;
-use super::update;
-use super::{Cause, Edit, IsStateful, Place, Step, unseen};
+use super::{Cause, Edit, Place, Step, prune, uninstall, unseen, update};
 use crate::manifest::Node;
 use crate::render::{Applied, Owner};
 
-pub fn compare(ledger: &mut Ledger, before: &Arc<Owner>, after: &Arc<Owner>, is_stateful: IsStateful) {
+pub fn compare(ledger: &mut Ledger, before: &Arc<Owner>, after: &Arc<Owner>) {
     if before.cluster != after.cluster {
         let chain = CauseChain::new(ledger.blame.owner(before, after)).then(Step::Redirected(before.key.id.clone()));
         return before.inventory.objects.iter().for_each(|applied| ledger.spare(before, applied, chain.clone(), false));
     }
     if let Some(cause) = reinstallation(ledger, before, after) {
-        let chain =
-            CauseChain::new(cause).then(Step::Reinstalled(before.key.id.clone())).waiting(ledger.waits_to_apply(after));
+        let chain = ledger.upon_apply(after, cause, Step::Reinstalled);
         uninstall::uninstall(ledger, before, Some(after), &chain, false);
     }
     if Arc::ptr_eq(&before.inventory, &after.inventory) {
@@ -30,7 +26,7 @@ pub fn compare(ledger: &mut Ledger, before: &Arc<Owner>, after: &Arc<Owner>, is_
         match after.inventory.get(&applied.id) {
             Some(now) if now.policy.is_untracked && !applied.policy.is_untracked => leaving.push(applied),
             Some(now) if is_same(applied, now) => continue,
-            Some(now) => update::apply(ledger, before, after, applied, now, is_stateful),
+            Some(now) => update::apply(ledger, (before, applied), (after, now)),
             None => leaving.push(applied),
         }
         is_synced = true;
@@ -39,16 +35,15 @@ pub fn compare(ledger: &mut Ledger, before: &Arc<Owner>, after: &Arc<Owner>, is_
     prune::prune(ledger, before, after, &leaving, None, &OnceCell::new());
     if is_synced {
         let kept = before.inventory.objects.iter().filter_map(|old| Some((old, after.inventory.get(&old.id)?)));
-        kept.for_each(|(old, new)| update::replace_always(ledger, before, after, old, new, is_stateful));
+        kept.for_each(|(old, new)| update::replace_always(ledger, (before, old), (after, new)));
     }
 }
 
 fn reinstallation(ledger: &Ledger, before: &Owner, after: &Owner) -> Option<Cause> {
     let mut pairs = before.prune_policy.installation.iter().zip(&after.prune_policy.installation);
-    let (old, new) =
-        pairs.find(|(old, new)| old.value != new.value).filter(|_| !after.rendering.outcome.is_broken())?;
-    let changed =
-        [Place::head(new.span), Place::base(old.span)].into_iter().find(|place| ledger.blame.edits.is_changed(*place));
+    let (old, new) = pairs.find(|(old, new)| old.value != new.value && !after.rendering.outcome.is_broken())?;
+    let places = [Place::head(new.span), Place::base(old.span)];
+    let changed = places.into_iter().find(|place| ledger.blame.edits.is_changed(*place));
     Some(changed.map_or_else(|| ledger.blame.owner(before, after), |place| Cause { place, edit: Edit::Renamed }))
 }
 

@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use foldhash::HashSet;
 
-use super::order::waits_for;
 use super::sides::Sides;
+use super::waiting::waits_for;
 use crate::limits;
 use crate::manifest::{Node, Object, ObjectId};
 use crate::render::{Fleet, Owner, OwnerKey, PartialRollout};

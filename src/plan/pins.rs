@@ -25,12 +25,12 @@ pub fn defer(plan: &mut Plan, later: Plan) {
     plan.blind_spots.extend(pruned);
 
     // What will stop building is best said now, while the change that breaks it is in view.
-    let breaks_later = |change: &OwnerChange| {
+    let breaks_later = |OwnerChange { before, after, .. }: &OwnerChange| {
         let builds_now =
-            plan.head.owner(&change.after.key).is_some_and(|it| it.is_pinned && !it.rendering.outcome.is_broken());
+            plan.head.owner(&after.key).is_some_and(|it| it.is_pinned && !it.rendering.outcome.is_broken());
         builds_now
-            && change.after.rendering.outcome.is_broken()
-            && change.before.as_ref().is_some_and(|it| it.rendering.is_rendered())
+            && after.rendering.outcome.is_broken()
+            && before.as_ref().is_some_and(|it| it.rendering.is_rendered())
     };
     let breaking: Vec<_> = later.owners.into_iter().filter(breaks_later).collect();
     plan.owners.extend(breaking);

@@ -1,31 +1,24 @@
 //! Puts the steps of a plan in order.
 
 use std::cell::OnceCell;
-use std::mem::take;
+use std::mem::{discriminant, take};
 use std::sync::Arc;
 
 use foldhash::HashSet;
 
 use super::blame::Blame;
-use super::cascade;
 use super::edits::Edits;
-use super::hooks;
-use super::ledger::Ledger;
-use super::owner_diff;
-use super::race;
+use super::ledger::{Ledger, key};
 use super::removal::Removals;
 use super::side_renderer::SideRenderer;
 use super::sides::Sides;
-use super::update;
 use super::{
-    Change, Fallback, Fate, OwnedObject, OwnerChange, Plan, Step, claims, lazy_render, other_layout, pins, unseen,
+    Change, Fallback, Fate, IsStateful, OwnedObject, OwnerChange, Plan, Risk, Step, cascade, claims, hooks,
+    lazy_render, other_layout, owner_diff, pins, race, unseen, update,
 };
 use crate::discovery::Discovery;
-use crate::manifest::Object;
-use crate::render::{Layout, Outcome, Owner, PartialRollout, RenderDepths, RenderOptions};
+use crate::render::{Applied, Layout, Outcome, Owner, PartialRollout, RenderDepths, RenderOptions};
 use crate::snapshot::Revision;
-
-pub type IsStateful<'a> = &'a dyn Fn(&Object) -> bool;
 
 pub struct Planner<'a> {
     pub discovery: &'a Discovery,
@@ -111,20 +104,20 @@ impl Planner<'_> {
         let replay = |owner: &Owner, rollout: &PartialRollout| {
             Some(Arc::new(sides.scopes.corrected(&options.replay(owner, head, rollout)?)))
         };
-        let ledger = &mut Ledger::new(&blame);
+        let ledger = &mut Ledger::new(&blame, self.is_stateful);
         let mut owners = Vec::new();
         for after in head.owners() {
             let before = base.owner(&after.key);
             if before.is_none_or(|before| differs(before, after, edits)) {
-                before.inspect(|before| owner_diff::compare(ledger, before, after, self.is_stateful));
-                hooks::replace_by_hooks(ledger, after, self.is_stateful);
+                before.inspect(|before| owner_diff::compare(ledger, before, after));
+                hooks::replace_by_hooks(ledger, after);
                 unseen::compare(ledger, before, after);
                 let cause = before.and_then(|before| cause_of_emptiness(&blame, before, after));
                 owners.push(OwnerChange { before: before.cloned(), after: after.clone(), cause });
             }
         }
         cascade::follow_up(ledger, &replay);
-        update::update_adopted(ledger, self.is_stateful);
+        update::update_adopted(ledger);
         base.owners().iter().for_each(|before| race::race(ledger, before, &replay, ignores_pins));
         cascade::follow_up(ledger, &replay);
         claims::delete_claims_of_sets(ledger);
@@ -133,16 +126,8 @@ impl Planner<'_> {
         let at_risk = cascade::at_risk(ledger, &replay);
         let (changes, blind_spots) = (take(&mut ledger.changes).into_values().collect(), take(&mut ledger.blind_spots));
         let changed_paths = edits.paths.iter().map(|path| (*path).to_owned()).collect();
-        Plan {
-            base: base.clone(),
-            head: head.clone(),
-            changes,
-            at_risk,
-            owners,
-            blind_spots,
-            changed_paths,
-            fallback: Fallback::default(),
-        }
+        let (base, head) = (base.clone(), head.clone());
+        Plan { base, head, changes, at_risk, owners, blind_spots, changed_paths, fallback: Fallback::default() }
     }
 }
 
@@ -152,11 +137,9 @@ fn differs(before: &Owner, after: &Owner, edits: &Edits) -> bool {
     before.manifest.node != after.manifest.node
         || before.cluster != after.cluster
         || (new.is_rendered() && !Arc::ptr_eq(&before.inventory, &after.inventory))
-        || match (old.outcome.is_broken(), new.outcome.is_broken()) {
-            (true, true) => {
-                std::mem::discriminant(&old.outcome) != std::mem::discriminant(&new.outcome) || has_other_inputs()
-            }
-            _ => !Arc::ptr_eq(old, new),
+        || match old.outcome.is_broken() && new.outcome.is_broken() {
+            true => discriminant(&old.outcome) != discriminant(&new.outcome) || has_other_inputs(),
+            false => !Arc::ptr_eq(old, new),
         }
 }
 
@@ -180,15 +163,15 @@ fn cause_of_emptiness(blame: &Blame, before: &Arc<Owner>, after: &Owner) -> Opti
 }
 
 fn note_additions(ledger: &mut Ledger, owners: &[OwnerChange]) {
-    let base = &ledger.blame.sides.base;
+    let base = ledger.base;
     for OwnerChange { after, .. } in owners.iter().filter(|change| !ledger.deleted_owners.contains(&change.after.key)) {
-        for applied in
-            after.inventory.objects.iter().filter(|it| base.owners_of(&after.cluster, &it.id).next().is_none())
-        {
-            let key = (after.cluster.clone(), applied.id.clone());
-            let added =
-                Change { after: Some(OwnedObject::new(after, applied)), ..Change::new(key.clone(), Fate::Added) };
-            ledger.changes.entry(key).or_insert(added);
+        let is_new = |it: &&Applied| base.owners_of(&after.cluster, &it.id).next().is_none();
+        for applied in after.inventory.objects.iter().filter(is_new) {
+            let added = Change {
+                after: Some(OwnedObject::new(after, applied)),
+                ..Change::new(key(after, applied), Fate::Added)
+            };
+            ledger.changes.entry(key(after, applied)).or_insert(added);
         }
     }
 }
@@ -196,13 +179,12 @@ fn note_additions(ledger: &mut Ledger, owners: &[OwnerChange]) {
 /// The loss of an owner is expected if nothing cascades from it. So is that of a generated one which
 /// goes with the manifest of what generates it.
 fn expect_harmless_owners(ledger: &mut Ledger) {
-    let base = &ledger.blame.sides.base;
+    let base = ledger.base;
     let lost = ledger.changes.values().filter(|change| change.fate.is_lost());
     let cascaded = lost.filter(|change| change.chain.iter().any(|step| matches!(step, Step::Cascade(_))));
     let mut destructive: HashSet<_> = cascaded.map(|change| change.owned().owner.key.clone()).collect();
-    destructive.extend(
-        ledger.blind_spots.iter().filter(|spot| spot.risk == super::Risk::Pruned).map(|spot| spot.owner.key.clone()),
-    );
+    let pruned = ledger.blind_spots.iter().filter(|spot| spot.risk == Risk::Pruned);
+    destructive.extend(pruned.map(|spot| spot.owner.key.clone()));
     for change in ledger.changes.values_mut().filter(|change| change.fate.is_lost() && !change.holds_unseen_data) {
         let Some(owner) = base.as_owner(&change.cluster, &change.id) else { continue };
         let is_generated = owner.manifest.provenance.origin.is_templated();

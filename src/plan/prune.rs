@@ -5,18 +5,16 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
-use super::adoption;
-use super::ledger::{CauseChain, Ledger};
-use super::order::Order;
+use super::ledger::{CauseChain, Ledger, Owned, is_adopted};
 use super::renames::AddedObjects;
-use super::waiting::{self, CONFIRMATION};
-use super::{Cause, Edit, Fate, Step};
-use crate::render::{Applied, Guard, Owner};
+use super::waiting::{self, CONFIRMATION, waits_for};
+use super::{Cause, Edit, Fate, Step, uninstall};
+use crate::render::{Applied, Guard, Owner, SuspendedSource};
 
 const EMPTY_GUARD: &str = "until the next manual sync, or until it renders anything again";
 
-/// `pruner` no longer renders `leaving`. It is the owner at head, or with a part of the change if there is a
-/// `stale` trail, which then ends in the prune. Calls for the same two owners share `added`.
+/// `pruner` no longer renders `leaving`. It is the owner at head or, if there is a `stale` chain, which then ends
+/// in the prune, the owner while only a part of the change has reached it. Calls for the same two owners share `added`.
 pub fn prune<'p>(
     ledger: &mut Ledger,
     before: &Arc<Owner>,
@@ -37,15 +35,13 @@ pub fn prune<'p>(
     let races = stale.is_none() && ledger.blame.sides.races_a_pause(before, pruner);
     let (mut orders, setting) = (HashMap::default(), OnceCell::new());
     for &applied in leaving {
-        let (adopter, adopted) = ledger.head_owner(&before.cluster, &applied.id).unzip();
-        if adopter.is_none()
-            && let Some(rotation) = added().rotation_of(applied)
-        {
-            ledger.settle(before, applied, Fate::Rotated, None);
+        let (old, at_head) = ((before, applied), ledger.head_owner(&before.cluster, &applied.id));
+        if let Some(rotation) = at_head.is_none().then(|| added().rotation_of(applied)).flatten() {
+            ledger.settle(old, Fate::Rotated, None);
             ledger.note_successor(before, applied, Some(rotation));
             continue;
         }
-        let successor = adopter.is_none().then(|| added().successor_of(applied, ledger.blame.edits)).flatten();
+        let successor = at_head.is_none().then(|| added().successor_of(applied, ledger.blame.edits)).flatten();
         // What lacked a namespace failed every apply, so giving it one loses nothing.
         let gains_namespace =
             applied.id.namespace.is_empty() && successor.is_some_and(|it| !it.id.namespace.is_empty());
@@ -53,10 +49,8 @@ pub fn prune<'p>(
             continue;
         }
         let departure = || ledger.blame.departure(before, pruner, applied, successor, &setting);
-        let chain = stale.cloned().unwrap_or_else(|| {
-            let cause = resumption(ledger, before, pruner, applied).unwrap_or_else(departure);
-            CauseChain::new(cause).racing(races)
-        });
+        let cause = || resumption(ledger, before, pruner, applied).unwrap_or_else(departure);
+        let chain = stale.cloned().unwrap_or_else(|| CauseChain::new(cause()).racing(races));
         let is_kept = applied.policy.is_hook
             || ledger.is_excluded(before, applied)
             || policy.keeps.as_ref() == Some(&applied.id)
@@ -65,35 +59,57 @@ pub fn prune<'p>(
             ledger.spare(before, applied, chain.then(Step::Dropped(id.clone())), is_kept);
         } else {
             let chain = if stale.is_some() { chain } else { chain.then(Step::Pruned(id.clone())) }.waiting(waits);
-            match adopter.filter(|adopter| adopter.key != before.key).zip(adopted) {
-                _ if adopted.is_some_and(|adopted| adopted.policy.is_untracked) => {
-                    _ = ledger.settle(before, applied, Fate::Deleted, Some(chain))
+            match at_head {
+                Some((_, new)) if new.policy.is_untracked => _ = ledger.settle(old, Fate::Deleted, Some(chain)),
+                Some((adopter, new)) if adopter.key != before.key && is_adopted(before, adopter, new) => {
+                    let order = || [waits_for(pruner, adopter, ledger.head), waits_for(adopter, pruner, ledger.head)];
+                    let order = *orders.entry(&adopter.key).or_insert_with(order);
+                    hand_over(ledger, old, adopter, order, chain)
                 }
-                Some((adopter, adopted)) => {
-                    let head = &ledger.blame.sides.head;
-                    let order = orders.entry(&adopter.key).or_insert_with(|| Order::of(pruner, adopter, head));
-                    adoption::hand_over(ledger, (before, applied), (adopter, adopted), *order, chain)
-                }
-                None => ledger.lose(before, applied, chain, false),
+                _ => ledger.lose(before, applied, chain, false),
             }
         }
         ledger.note_successor(before, applied, successor);
     }
 }
 
+/// The object survives if `adopter` applies it before it is pruned. `order` says whether the pruner depends on the
+/// adopter, and whether the adopter depends on the pruner.
+fn hand_over(
+    ledger: &mut Ledger,
+    old @ (before, applied): Owned,
+    adopter: &Owner,
+    order: [bool; 2],
+    chain: CauseChain,
+) {
+    let [pruner_is_later, adopter_is_later] = order;
+    let adopter_waits = ledger.waits_to_apply(adopter).is_some();
+    if pruner_is_later || (chain.is_deferred && !adopter_waits) {
+        ledger.settle(old, Fate::Moved, Some(chain.racing(false)));
+        return;
+    }
+    uninstall::cascade_by_new_spec(ledger, before, applied, &chain);
+    // If both owners applied it at base, either may have labelled it last.
+    let was_shared = ledger.base.owners_of(&before.cluster, &applied.id).any(|(owner, _)| owner.key == adopter.key);
+    if !was_shared && (adopter_is_later || (adopter_waits && !chain.is_deferred)) {
+        ledger.lose(before, applied, chain, false);
+    } else {
+        ledger.settle(old, Fate::Moved, Some(chain.racing(true)));
+    }
+}
+
 /// Why an object that left the render in an earlier change goes only now.
 fn resumption(ledger: &Ledger, before: &Owner, after: &Owner, applied: &Applied) -> Option<Cause> {
     let in_source = || {
-        let switch = &before.suspended_source.as_ref()?.switch;
-        let source =
-            after.looked_up().find(|it| Some(it.id()) == before.suspended_source.as_ref().map(|it| it.id.clone()));
+        let SuspendedSource { id, switch, .. } = before.suspended_source.as_ref()?;
+        let source = after.looked_up().find(|it| it.id() == *id);
         let edited = || ledger.blame.edits.first_change_in(source?.provenance.document.file.as_str());
         ledger.blame.difference(Some(switch), None).or_else(edited).filter(|_| after.suspended_source.is_none())
     };
     let in_specs = || {
-        let dependencies = waiting::dependencies(before, &ledger.blame.sides.base).into_iter().map(Arc::as_ref);
+        let dependencies = waiting::dependencies(before, ledger.base).map(Arc::as_ref);
         std::iter::once(before).chain(dependencies).find_map(|old| {
-            let new = ledger.blame.sides.head.owner(&old.key)?;
+            let new = ledger.head.owner(&old.key)?;
             ledger.blame.difference(Some(&old.manifest.node), Some(&new.manifest.node))
         })
     };

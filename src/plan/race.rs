@@ -7,11 +7,10 @@ use ecow::EcoString;
 use foldhash::HashSet;
 
 use super::cascade::Replay;
-use super::ledger::{CauseChain, Ledger};
-use super::partial_rollout::{Rollout, RolloutState};
-use super::prune;
+use super::ledger::{CauseChain, Ledger, key};
+use super::partial_rollout::Rollout;
 use super::sides::Sides;
-use super::{Fate, Step};
+use super::{Fate, Step, prune};
 use crate::manifest::ObjectId;
 use crate::render::{Applied, Fleet, Owner, PartialRollout};
 
@@ -27,7 +26,7 @@ pub fn race(ledger: &mut Ledger, before: &Arc<Owner>, replay: Replay, ignores_pi
         .filter(|it| is_edited || !rollout.moves_a_pin() || !it.has_old_spec);
     for state in states.filter(|it| it.owner.order.waits.is_none()) {
         let Some(stale) = replay(state.owner, &state.rollout) else { continue };
-        prune_at(ledger, &state, before, &stale, step);
+        prune_at(ledger, before, &stale, state.has_old_spec, step);
         if rollout.has_changed_variables() {
             prune_below(ledger, before, &stale, replay);
         }
@@ -43,28 +42,24 @@ fn prune_below(ledger: &mut Ledger, parent: &Arc<Owner>, stale: &Owner, replay: 
     for Applied { id, object, .. } in stale.inventory.objects.iter().filter(|it| !it.policy.is_frozen) {
         let [Some(before), Some(after)] = [base, head].map(|it| it.as_owner(&stale.cluster, id)) else { continue };
         if [before, after].iter().all(|it| it.manifest.node.get("spec") != object.node.get("spec")) {
-            let rollout = PartialRollout::default();
             let mut midway = Owner::clone(after);
             midway.manifest = object.clone();
-            let Some(owner) = &replay(&midway, &rollout) else {
-                continue;
-            };
-            let state = RolloutState { owner, has_old_spec: false, rollout };
-            prune_at(ledger, &state, before, owner, Step::PrunedMidway);
+            let Some(stale) = replay(&midway, &PartialRollout::default()) else { continue };
+            prune_at(ledger, before, &stale, false, Step::PrunedMidway);
         }
     }
 }
 
+/// `stale` is the owner as a partial rollout renders it.
 fn prune_at(
     ledger: &mut Ledger,
-    state: &RolloutState,
     before: &Arc<Owner>,
     stale: &Arc<Owner>,
+    has_old_spec: bool,
     step: fn(ObjectId) -> Step,
 ) {
-    let blame = ledger.blame;
-    let after = blame.sides.head.owner(&before.key);
-    let Some(newly_named) = accepted_additions(stale, before, after).filter(|_| state.owner.prunes_by_itself()) else {
+    let (blame, after) = (ledger.blame, ledger.head.owner(&before.key));
+    let Some(newly_named) = accepted_additions(stale, before, after).filter(|_| stale.prunes_by_itself()) else {
         return;
     };
     let (added, setting) = (OnceCell::new(), OnceCell::new());
@@ -75,19 +70,18 @@ fn prune_at(
     let keeps_its_spec = is_suspended(&blame.sides.base) && is_suspended(&blame.sides.head);
     let is_leaving = |id| stale.inventory.get(id).is_none() && !newly_named.contains(id);
     for applied in before.inventory.objects.iter().filter(|applied| is_leaving(&applied.id)) {
-        let settled = ledger.changes.get(&(before.cluster.clone(), applied.id.clone()));
+        let settled = ledger.changes.get(&key(before, applied));
         let is_still_applied = after.is_some_and(|after| after.inventory.get(&applied.id).is_some());
         // What the new spec lets go of in the end has its fate already.
         if settled.is_some_and(|change| matches!(change.fate, Fate::Rotated | Fate::Recreated | Fate::Deleted))
-            || !(state.has_old_spec || is_still_applied)
-            || !state.owner.prune_policy.can_prune(applied.policy)
+            || !(has_old_spec || is_still_applied)
+            || !stale.prune_policy.can_prune(applied.policy)
         {
             continue;
         }
         let cause = is_still_applied.then(|| in_settings.clone()).flatten();
         let cause = cause.unwrap_or_else(|| blame.departure(before, stale, applied, None, &setting));
-        let chain =
-            CauseChain::new(cause).racing(!(state.has_old_spec && keeps_its_spec)).then(step(before.key.id.clone()));
+        let chain = CauseChain::new(cause).racing(!(has_old_spec && keeps_its_spec)).then(step(before.key.id.clone()));
         prune::prune(ledger, before, stale, &[applied], Some(&chain), &added);
     }
 }
@@ -95,13 +89,11 @@ fn prune_at(
 /// The ids that `stale` adds, as the API server gets them. `None` if its apply fails, since that prunes nothing.
 fn accepted_additions(stale: &Owner, before: &Owner, after: Option<&Arc<Owner>>) -> Option<HashSet<ObjectId>> {
     let rendering = &stale.rendering;
-    if !rendering.is_rendered()
-        || stale.cluster != before.cluster
-        || (stale.prune_policy.guards_empty && rendering.is_empty())
-    {
+    let is_held_back = stale.prune_policy.guards_empty && rendering.is_empty();
+    if !rendering.is_rendered() || stale.cluster != before.cluster || is_held_back {
         return None;
     }
-    // A variable that neither side takes from the cluster is hardly there, so it is unset.
+    // A variable that neither side expects from the cluster is most likely not there, so it counts as unset.
     let sides = || before.inventory.unseen.iter().chain(after.iter().flat_map(|after| &after.rendering.unseen));
     let variables = rendering.unseen.iter().filter(|unseen| !unseen.holds_objects());
     let known: HashSet<_> = sides().map(|known| &known.name).collect();

@@ -88,9 +88,7 @@ impl<'a> Removals<'a> {
         let path = document.file.as_str();
         match self.edits.files(Side::Head).entry(path) {
             Some(_) => self.edits.hunk(Place::base(document)).is_some_and(|hunk| hunk.other.is_empty()),
-            None => {
-                self.edits.files(Side::Base).entry(path).is_some() && self.edits.counterpart(Side::Base, path).is_none()
-            }
+            None => self.edits.removes(path) && self.edits.counterpart(Side::Base, path).is_none(),
         }
     }
 
@@ -155,16 +153,12 @@ impl<'a> Removals<'a> {
                 continue;
             }
             // A document whose `kind` is misspelt is still there.
-            document
-                .get("metadata")
-                .filter(|_| document.at("kind").is_none())
-                .inspect(|it| note("", it, document.span));
+            if let (None, Some(metadata)) = (document.at("kind"), document.get("metadata")) {
+                note("", metadata, document.span);
+            }
             for object in manifest::objects(std::slice::from_ref(document)).iter().flatten() {
-                let kind = if object.api_version() == "builtin" {
-                    object.kind().trim_end_matches("Generator")
-                } else {
-                    object.kind()
-                };
+                let is_plugin = object.api_version() == "builtin";
+                let kind = if is_plugin { object.kind().trim_end_matches("Generator") } else { object.kind() };
                 object.node.get("metadata").inspect(|metadata| note(kind, metadata, object.node.span));
             }
         }

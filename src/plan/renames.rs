@@ -66,16 +66,12 @@ impl<'a> AddedObjects<'a> {
         let in_its_place = || {
             let all = self.by_file.get(&(kind.as_str(), file))?;
             let after = all.partition_point(|it| it.object.provenance.document.line < line);
-            all[after.saturating_sub(1)..]
-                .iter()
-                .take(2)
-                .min_by_key(|it| it.object.provenance.document.line.abs_diff(line))
+            let neighbours = all[after.saturating_sub(1)..].iter().take(2);
+            neighbours.min_by_key(|it| it.object.provenance.document.line.abs_diff(line))
         };
         // Its file or its directory may be renamed along with it.
         let nearby = || {
-            let [only] = self.by_place.get(&[kind.as_str(), old.id.namespace.as_str()])?.as_slice() else {
-                return None;
-            };
+            let [only] = &self.by_place.get(&[&**kind, &*old.id.namespace])?[..] else { return None };
             let (from, to) = (file.as_str(), manifest_key(only).1.as_str());
             let has_moved_whole =
                 path::file_name(from) == path::file_name(to) && edits.counterpart(Side::Base, from) == Some(to);

@@ -26,11 +26,7 @@ impl<'a> SideRenderer<'a> {
     }
 
     pub fn head_options(&self, revision: &'a Revision, base: &'a Fleet) -> RenderOptions<'a> {
-        RenderOptions {
-            live: Some(base),
-            depths: Some(self.depths),
-            ..self.discovery.renderer.options(revision, self.head_layout)
-        }
+        RenderOptions { live: Some(base), layout: self.head_layout, ..self.base_options(revision) }
     }
 
     /// Base and head. `earlier` are the same with fewer downloads.

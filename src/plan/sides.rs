@@ -4,8 +4,7 @@ use std::sync::Arc;
 
 use foldhash::HashSet;
 
-use super::order::awaited;
-use super::waiting;
+use super::waiting::{self, awaited};
 use crate::render::{Fleet, Owner, OwnerKey, Scopes};
 
 pub struct Sides {
@@ -35,7 +34,7 @@ impl Sides {
             || awaited(owner, &self.head).any(|it| self.missing_a_dependency.contains(&it.key))
     }
 
-    /// Whether the change itself stops something that the owner waits for, which may act on the change first.
+    /// Whether the change suspends something that the owner waits for, which may apply the change before it stops.
     pub fn races_a_pause(&self, before: &Owner, after: &Owner) -> bool {
         let Sides { base, head, .. } = self;
         let is_paused = |owner: &Arc<Owner>| {
@@ -47,7 +46,7 @@ impl Sides {
         let has_own_source = parent.is_some_and(|parent| parent.order.source != after.order.source);
         (before.suspended_source.is_none() && after.suspended_source.is_some() && has_own_source)
             || (before.manifest.node != after.manifest.node && parent.is_some_and(|it| is_paused(it) || races(it)))
-            || (self.blocked.contains(&after.key) && waiting::dependencies(after, head).into_iter().any(is_paused))
+            || (self.blocked.contains(&after.key) && waiting::dependencies(after, head).any(is_paused))
             || self.awaits_a_removed_owner(after)
     }
 }

@@ -11,10 +11,8 @@ use crate::render::{Applied, Guard, Owner};
 
 /// An owner that moves to another parent may get its new spec during its deletion, and `finalize` goes by that.
 pub fn cascade_by_new_spec(ledger: &mut Ledger, parent: &Owner, applied: &Applied, chain: &CauseChain) {
-    let sides = ledger.blame.sides;
-    let [Some(old), Some(new)] = [&sides.base, &sides.head].map(|it| it.as_owner(&parent.cluster, &applied.id)) else {
-        return;
-    };
+    let owners = [ledger.base, ledger.head].map(|fleet| fleet.as_owner(&parent.cluster, &applied.id));
+    let [Some(old), Some(new)] = owners else { return };
     if new.prune_policy.cascades && !old.prune_policy.cascades && new.prune_policy.tracking.may_cascade_by_new_spec() {
         uninstall(ledger, old, Some(new), &chain.then(Step::Cascade(old.key.id.clone())).racing(true), false);
     }
@@ -24,11 +22,11 @@ pub fn cascade_by_new_spec(ledger: &mut Ledger, parent: &Owner, applied: &Applie
 pub fn uninstall(
     ledger: &mut Ledger,
     owner: &Arc<Owner>,
-    successor: Option<&Arc<Owner>>,
+    replacement: Option<&Arc<Owner>>,
     chain: &CauseChain,
     races: bool,
 ) {
-    let added = LazyCell::new(|| successor.map(|successor| AddedObjects::new(owner, successor)));
+    let added = LazyCell::new(|| replacement.map(|new| AddedObjects::new(owner, new)));
     // Either option on any object that would go holds back all of them.
     let asks = |it: &Applied| [it.policy.cascade, owner.prune_policy.prune_guard(it.policy)].contains(&Guard::Confirm);
     let needs_confirmation = owner.inventory.objects.iter().any(|it| it.policy.cascade != Guard::Blocked && asks(it));
@@ -40,23 +38,14 @@ pub fn uninstall(
             ledger.lose(owner, applied, chain.clone(), races);
         }
         if ledger.head_owner(&owner.cluster, &applied.id).is_none() {
-            ledger.note_successor(
-                owner,
-                applied,
-                added.as_ref().and_then(|it| it.successor_of(applied, ledger.blame.edits)),
-            );
+            let successor = added.as_ref().and_then(|it| it.successor_of(applied, ledger.blame.edits));
+            ledger.note_successor(owner, applied, successor);
         }
     }
     let mut unseen = owner.inventory.unseen_contents().filter(|_| !owner.prune_policy.is_idle_when_unseen).peekable();
-    let own_change =
-        ledger.changes.get_mut(&(owner.key.home.clone(), owner.key.id.clone())).filter(|it| it.fate.is_lost());
-    match own_change.filter(|_| owner.prune_policy.is_stateful_when_unseen) {
+    let own_change = ledger.changes.get_mut(&(owner.key.home.clone(), owner.key.id.clone()));
+    match own_change.filter(|it| it.fate.is_lost() && owner.prune_policy.is_stateful_when_unseen) {
         Some(change) => change.holds_unseen_data = unseen.peek().is_some(),
-        None => ledger.blind_spots.extend(unseen.map(|unseen| BlindSpot {
-            risk: Risk::Pruned,
-            owner: owner.clone(),
-            unseen: unseen.clone(),
-            place: chain.cause.place,
-        })),
+        None => ledger.blind_spots.extend(unseen.map(|it| BlindSpot::new(Risk::Pruned, owner, it, chain.cause.place))),
     }
 }

@@ -1,75 +1,60 @@
 //! The objects that stay and differ. An update that the API server refuses is forced, or stalls the owner.
 
-use std::sync::Arc;
-
-use super::immutable::{invalid_field, refused_change};
-use super::ledger::{CauseChain, Ledger};
-use super::uninstall;
-use super::{Cause, Edit, Fate, ImmutableField, IsStateful, Place, Step};
-use crate::render::{Applied, Force, ForceMode, Owner};
+use super::blame::Blame;
+use super::immutable::{forces, invalid_field, refused_change};
+use super::ledger::{CauseChain, Ledger, Owned, key};
+use super::{Cause, Edit, Fate, ImmutableField, Place, Step, uninstall};
+use crate::render::{Force, ForceMode};
 
 /// A new owner updates what it adopts like any other object of its own.
-pub fn update_adopted(ledger: &mut Ledger, is_stateful: IsStateful) {
+pub fn update_adopted(ledger: &mut Ledger) {
     let moves: Vec<_> = ledger.changes.values().filter(|change| change.fate == Fate::Moved).cloned().collect();
     for change in moves {
         let (Some(old), Some(new)) = (&change.before, &change.after) else { continue };
-        apply(ledger, &old.owner, &new.owner, &old.applied, &new.applied, is_stateful);
-        replace_always(ledger, &old.owner, &new.owner, &old.applied, &new.applied, is_stateful);
+        let (old, new) = ((&old.owner, &*old.applied), (&new.owner, &*new.applied));
+        apply(ledger, old, new);
+        replace_always(ledger, old, new);
         // An update that is refused adopts nothing, so the old owner is sure to be first.
         let is_refused = ledger.changes[&(change.cluster.clone(), change.id.clone())].immutable.is_some();
         if let Some(chain) = CauseChain::of(&change).filter(|_| change.race && is_refused) {
-            let chain = chain.racing(false).then(Step::Pruned(old.owner.key.id.clone()));
-            ledger.settle(&old.owner, &old.applied, Fate::Recreated, Some(chain));
+            ledger.settle(old, Fate::Recreated, Some(chain.racing(false).then(Step::Pruned(old.0.key.id.clone()))));
         }
     }
 }
 
-pub fn apply(
-    ledger: &mut Ledger,
-    before: &Arc<Owner>,
-    after: &Arc<Owner>,
-    old: &Applied,
-    new: &Applied,
-    is_stateful: IsStateful,
-) {
-    let is_applied = !new.policy.is_frozen && !new.policy.is_hook;
-    let refused = refused_change(&old.object, &new.object).filter(|_| is_applied).map(|path| {
-        let changed = ledger.blame.difference(old.object.node.at(path), new.object.node.at(path));
-        let place = changed
-            .or_else(|| Some(ledger.blame.owner(before, after).place).filter(|it| ledger.blame.edits.is_changed(*it)));
-        ImmutableField { path: path.into(), place: place.unwrap_or(Place::head(new.object.node.span_at(path))) }
-    });
-    let forces = [new.policy.force, old.policy.force.filter(|force| force.is_own)];
+/// The field whose change the API server refuses, with the line that changes it.
+fn refused_field(blame: &Blame, (before, old): Owned, (after, new): Owned) -> Option<ImmutableField> {
+    let path = refused_change(&old.object, &new.object).filter(|_| !new.policy.is_frozen && !new.policy.is_hook)?;
+    let in_owner = || Some(blame.owner(before, after).place).filter(|it| blame.edits.is_changed(*it));
+    let place = blame.difference(old.object.node.at(path), new.object.node.at(path)).or_else(in_owner);
+    Some(ImmutableField { path: path.into(), place: place.unwrap_or(Place::head(new.object.node.span_at(path))) })
+}
+
+pub fn apply(ledger: &mut Ledger, live @ (before, old): Owned, desired @ (after, new): Owned) {
     let deletes = |force: &Force| force.mode != ForceMode::InPlace;
-    let force = forces.into_iter().flatten().find(deletes);
+    let force = forces(old, new).find(deletes);
     // An owner that stops forcing may still meet the new object with its old spec.
-    let stale_force = old
-        .policy
-        .force
-        .filter(|it| force.is_none() && deletes(it) && before.key == after.key && before.order.waits.is_none());
-    let force = force.or(stale_force);
-    match (refused, force) {
-        (Some(ImmutableField { path, place }), Some(force)) => {
-            // A Job is made to be run again, and is replaced as a matter of course where it asks to be.
-            let is_job = old.id.is("batch", "Job");
-            if !is_stateful(&old.object) && (force.mode == ForceMode::Always || (is_job && force.is_own)) {
-                ledger.settle(before, old, Fate::Changed, None);
-                return;
-            }
-            let chain =
-                CauseChain::new(Cause { place, edit: Edit::Immutable(path) }).then(Step::Forced(after.key.id.clone()));
-            let chain = chain.racing(stale_force.is_some()).waiting(ledger.waits_to_apply(after));
+    let may_be_stale = force.is_none() && before.key == after.key && before.order.waits.is_none();
+    let stale_force = old.policy.force.filter(|it| may_be_stale && deletes(it));
+    // A Job is made to be run again, and is replaced as a matter of course where it asks to be.
+    let (is_job, is_stateful) = (old.id.is("batch", "Job"), ledger.is_stateful);
+    let is_routine = |force: Force| force.mode == ForceMode::Always || (is_job && force.is_own);
+    let reinstalls = after.prune_policy.reinstalls_on_failure && before.key == after.key;
+    let cause = |field: ImmutableField| Cause { place: field.place, edit: Edit::Immutable(field.path) };
+    match (refused_field(ledger.blame, live, desired), force.or(stale_force)) {
+        (Some(_), Some(force)) if is_routine(force) && !is_stateful(&old.object) => {
+            _ = ledger.settle(live, Fate::Changed, None)
+        }
+        (Some(field), Some(_)) => {
+            let chain = ledger.upon_apply(after, cause(field), Step::Forced).racing(stale_force.is_some());
             // What is invalid in itself cannot be created again either.
             let is_gone = after.order.stops_on_refusal && invalid_field(&new.object).is_some();
-            let change = ledger.settle(before, old, if is_gone { Fate::Deleted } else { Fate::Recreated }, Some(chain));
+            let change = ledger.settle(live, if is_gone { Fate::Deleted } else { Fate::Recreated }, Some(chain));
             change.into_iter().for_each(|change| change.is_expected = is_job);
         }
-        (Some(ImmutableField { path, place }), None)
-            if after.prune_policy.reinstalls_on_failure && before.key == after.key =>
-        {
-            let chain = CauseChain::new(Cause { place, edit: Edit::Immutable(path) });
-            let chain = chain.then(Step::Reinstalled(after.key.id.clone())).waiting(ledger.waits_to_apply(after));
-            ledger.settle(before, old, Fate::Changed, None);
+        (Some(field), None) if reinstalls => {
+            let chain = ledger.upon_apply(after, cause(field), Step::Reinstalled);
+            ledger.settle(live, Fate::Changed, None);
             uninstall::uninstall(ledger, before, Some(after), &chain, false);
         }
         (immutable, _) => {
@@ -77,28 +62,20 @@ pub fn apply(
             if immutable.is_some() && after.order.stops_on_refusal && !is_short_lived {
                 ledger.refused.insert(after.key.clone());
             }
-            ledger.settle(before, old, Fate::Changed, None);
-            let change = ledger.changes.get_mut(&(before.cluster.clone(), old.id.clone()));
-            change.filter(|it| it.fate <= Fate::Moved).into_iter().for_each(|it| it.immutable = immutable.clone());
+            ledger.settle(live, Fate::Changed, None);
+            if let Some(change) = ledger.changes.get_mut(&key(before, old)).filter(|it| it.fate <= Fate::Moved) {
+                change.immutable = immutable;
+            }
         }
     }
 }
 
-/// Any sync deletes and creates such an object, whether or not it differs.
-pub fn replace_always(
-    ledger: &mut Ledger,
-    before: &Arc<Owner>,
-    after: &Owner,
-    old: &Applied,
-    new: &Applied,
-    is_stateful: IsStateful,
-) {
-    let forces = [new.policy.force, old.policy.force.filter(|force| force.is_own)];
-    let force = forces.into_iter().flatten().find(|force| force.mode == ForceMode::Always);
-    if let Some(force) = force.filter(|_| !new.policy.is_hook && is_stateful(&old.object)) {
+/// Under `Force=true,Replace=true`, any sync deletes and creates the object, whether or not it differs.
+pub fn replace_always(ledger: &mut Ledger, live @ (_, old): Owned, (after, new): Owned) {
+    let force = forces(old, new).find(|force| force.mode == ForceMode::Always);
+    if let Some(force) = force.filter(|_| !new.policy.is_hook && (ledger.is_stateful)(&old.object)) {
         let side = if new.policy.force.is_some_and(|it| it.span == force.span) { Place::head } else { Place::base };
-        let chain = CauseChain::new(Cause { place: side(force.span), edit: Edit::Other })
-            .then(Step::Forced(after.key.id.clone()));
-        ledger.settle(before, old, Fate::Recreated, Some(chain.waiting(ledger.waits_to_apply(after))));
+        let chain = ledger.upon_apply(after, Cause { place: side(force.span), edit: Edit::Other }, Step::Forced);
+        ledger.settle(live, Fate::Recreated, Some(chain));
     }
 }

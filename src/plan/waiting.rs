@@ -1,10 +1,9 @@
-//! Which owners apply nothing for the time being, and what they wait for.
+//! The order that `dependsOn` gives owners, which of them apply nothing for the time being, and what they wait for.
 
 use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 
-use super::order::awaited;
 use crate::render::{Applied, Barrier, BarrierKind, Fleet, Guard, Outcome, Owner, OwnerKey};
 
 pub const CONFIRMATION: &str = "until someone confirms it";
@@ -15,16 +14,14 @@ pub const PARENT: &str = "until the owner above it applies its new spec";
 
 /// A limit of ours does not stop the controller.
 fn is_stalled(owner: &Owner) -> bool {
-    match &owner.rendering.outcome {
-        Outcome::Failed(fault) if fault.is_past_a_limit => owner.order.suspension.is_some(),
-        outcome => outcome.is_broken() || owner.order.suspension.is_some(),
-    }
+    let is_past_a_limit = matches!(&owner.rendering.outcome, Outcome::Failed(fault) if fault.is_past_a_limit);
+    owner.order.suspension.is_some() || (owner.rendering.outcome.is_broken() && !is_past_a_limit)
 }
 
 /// What keeps a new annotation in the object's manifest from the cluster, in its owner or in one that it waits for.
 pub fn barrier(owner: &Owner, applied: &Applied, fleet: &Fleet) -> Option<Barrier> {
     owner.barrier(applied).or_else(|| {
-        let stalled = dependencies(owner, fleet).into_iter().find(|dependency| is_stalled(dependency))?;
+        let stalled = dependencies(owner, fleet).find(|dependency| is_stalled(dependency))?;
         Some(Barrier { kind: BarrierKind::StalledDependency, span: stalled.manifest.provenance.document })
     })
 }
@@ -47,17 +44,28 @@ pub fn dependents_of<'a>(mut pending: Vec<&'a Arc<Owner>>, fleet: &'a Fleet) -> 
     blocked
 }
 
-/// The owners that apply a revision before this one does, at any remove.
-pub fn dependencies<'a>(owner: &'a Owner, fleet: &'a Fleet) -> Vec<&'a Arc<Owner>> {
-    let (mut all, mut seen) = (Vec::new(), HashSet::default());
-    let mut pending: Vec<_> = awaited(owner, fleet).collect();
-    while let Some(next) = pending.pop() {
-        if seen.insert(&next.key) {
-            pending.extend(awaited(next, fleet));
-            all.push(next);
-        }
-    }
-    all
+/// The direct dependencies that apply a revision before `owner` does. Across sources it waits only for Ready, which
+/// the old revision already satisfies.
+pub fn awaited<'a>(owner: &'a Owner, fleet: &'a Fleet) -> impl Iterator<Item = &'a Arc<Owner>> {
+    let source = &owner.order.source;
+    let dependencies = owner.order.depends_on.iter().filter(|it| it.awaits_revision && !source.is_empty());
+    let found = dependencies.filter_map(|dependency| fleet.as_owner(&owner.key.home, &dependency.id));
+    found.filter(move |dependency| dependency.order.source == *source)
+}
+
+/// The same, at any remove. The owner's own spec is taken as given; those of the others are the fleet's.
+pub fn dependencies<'a>(owner: &'a Owner, fleet: &'a Fleet) -> impl Iterator<Item = &'a Arc<Owner>> {
+    let (mut pending, mut seen) = (Vec::from_iter(awaited(owner, fleet)), HashSet::default());
+    std::iter::from_fn(move || {
+        let next = std::iter::from_fn(|| pending.pop()).find(|it| seen.insert(&it.key))?;
+        pending.extend(awaited(next, fleet));
+        Some(next)
+    })
+}
+
+/// Whether `owner` applies a revision only after `other` has.
+pub fn waits_for(owner: &Owner, other: &Owner, fleet: &Fleet) -> bool {
+    dependencies(owner, fleet).any(|dependency| dependency.key == other.key)
 }
 
 /// Whether it applies a revision only if someone tells it to.
