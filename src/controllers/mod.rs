@@ -3,14 +3,19 @@
 mod argocd;
 mod flux;
 pub mod implicit;
+mod objects;
+mod pattern;
 mod selector;
 mod spec_reader;
 mod template;
 
+use crate::kustomize::Options;
 use crate::manifest::{Object, ObjectId};
 use crate::render::{Controller, ControllerName, ScanResult};
 
 pub const CONTROLLERS: &[&dyn Controller] = &[&flux::Flux, &argocd::ArgoCd, &implicit::Implicit];
+/// For a kustomize whose flags Git does not show.
+const ALLOW_ALL: Options = Options { helm: true, plugins: true, restrict_to_root: false };
 const NAMES: [ControllerName; 2] = [ControllerName::Flux, ControllerName::Argocd];
 
 pub fn named(name: ControllerName) -> &'static dyn Controller {

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use ecow::eco_format;
 
-use crate::manifest::{Fault, Node, Object, ScalarKind};
+use crate::manifest::{Fault, Node, Object, Scalar, ScalarKind, Span};
 use crate::render::{Setting, parse_duration};
 
 pub struct SpecReader<'a> {
@@ -54,8 +54,13 @@ impl<'a> SpecReader<'a> {
         })
     }
 
+    /// The line of a flag that is `true`.
+    pub fn line_if_on(&mut self, path: &str) -> Option<Span> {
+        self.flag(path).filter(|flag| flag.value).map(|flag| flag.span)
+    }
+
     pub fn is_on(&mut self, path: &str) -> bool {
-        self.flag(path).is_some_and(|flag| flag.value)
+        self.line_if_on(path).is_some()
     }
 
     pub fn duration(&mut self, path: &str) -> Option<Setting<Duration>> {
@@ -72,15 +77,10 @@ impl<'a> SpecReader<'a> {
 
     /// Each of these values must be a string, which is easy to get wrong with a number.
     pub fn strings(&mut self, path: &str) {
-        for field in self.manifest.node.fields_at(path) {
-            if !field
-                .node
-                .as_scalar()
-                .is_some_and(|it| matches!(it.kind, ScalarKind::String | ScalarKind::Timestamp | ScalarKind::Null))
-            {
-                let message = eco_format!("`{path}.{}` must be a string; put it in quotes", field.key);
-                self.invalid.push(Fault::new(field.node.span, message));
-            }
+        let is_text = |it: &Scalar| matches!(it.kind, ScalarKind::String | ScalarKind::Timestamp | ScalarKind::Null);
+        for field in self.manifest.node.fields_at(path).iter().filter(|it| !it.node.as_scalar().is_some_and(is_text)) {
+            let message = eco_format!("`{path}.{}` must be a string; put it in quotes", field.key);
+            self.invalid.push(Fault::new(field.node.span, message));
         }
     }
 }

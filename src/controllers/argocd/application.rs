@@ -5,16 +5,18 @@ use std::sync::Arc;
 use ecow::eco_format;
 
 use super::marks::{self, SyncOptions};
-use super::source::{AppSource, Builder, SourceError, entries};
+use super::source::{AppSource, Builder, entries};
 use super::{FINALIZER, chart, clusters, given, ignore_differences};
 use crate::controllers;
+use crate::controllers::objects;
 use crate::controllers::spec_reader::SpecReader;
-use crate::kustomize::{Build, Options, Unseen};
+use crate::kustomize::{Build, InputKind, Options, Unseen};
 use crate::manifest::{self, Fault, Node, Object, ObjectId};
+use crate::render::charts::ChartError;
 use crate::render::listing::has_kustomization;
 use crate::render::{
     Advice, Context, Focus, LintFacts, Outcome, Propagation, PrunePolicy, RenderInput, RenderedOwner, Rendering,
-    SourcePath, SyncOrder, SyncPolicy, Tracking, charts, has_variable, root_id, scope,
+    SourcePath, SyncOrder, SyncPolicy, Tracking, charts, has_variable, root_id,
 };
 use crate::snapshot::{Files, Snapshot};
 
@@ -41,7 +43,7 @@ pub fn render(manifest: &Object, context: &Context) -> RenderedOwner {
 
     let readable = sources.iter().filter_map(|source| Some((source, source.files.as_ref().ok()?)));
     let paths = readable.clone().filter_map(|(source, files)| Some((source, files, source.directory.as_deref()?)));
-    let path = paths.min_by_key(|(_, files, directory)| files.is_directory(directory));
+    let path = paths.min_by(|(_, a, in_a), (_, b, in_b)| a.is_directory(in_a).cmp(&b.is_directory(in_b)));
     let main = path.map(|(_, files, _)| files).or(readable.clone().next().map(|(_, files)| files));
     let mut render_inputs: Vec<_> = RenderInput::fields(node, &RENDER_INPUTS).collect();
     let values = chart::render_inputs(&sources, context);
@@ -64,17 +66,12 @@ pub fn render(manifest: &Object, context: &Context) -> RenderedOwner {
     sync_policy.prune.needs_to_cascade = destination.secret;
     sync_policy.lint.may_predate = may_predate;
     sync_policy.lint.may_be_empty = may_predate || (is_new && is_placeholder());
-    RenderedOwner {
-        cluster: destination.cluster,
-        path: path.map(|(source, files, directory)| SourcePath {
-            directory: files.origin(directory).into(),
-            span: source.node.span_at("path"),
-        }),
-        sync_policy,
-        is_pinned: sources.iter().any(|source| source.is_pinned),
-        render_inputs,
-        rendering,
-    }
+    let path = path.map(|(source, files, directory)| SourcePath {
+        directory: files.origin(directory).into(),
+        span: source.node.span_at("path"),
+    });
+    let is_pinned = sources.iter().any(|source| source.is_pinned);
+    RenderedOwner { cluster: destination.cluster, path, sync_policy, is_pinned, render_inputs, rendering }
 }
 
 /// Whether it neither belongs to a cluster of `--cluster` nor, going by its files' text, can lead to one.
@@ -131,7 +128,7 @@ fn memoised(
             combine(&Builder { manifest, sources, main: (main, files), allowed, context }, namespace, options)
         })
     };
-    // Argo CD's settings only ever allow more, so few Applications need to look them up.
+    // `kustomize.buildOptions` can only allow more, so it is looked up only after a failure.
     let strict = render(Options { restrict_to_root: true, ..Options::default() });
     match strict.outcome {
         Outcome::Failed(_) => render(super::build_options::allowed(manifest, context)),
@@ -140,37 +137,29 @@ fn memoised(
 }
 
 fn combine(builder: &Builder, namespace: Option<&Node>, options: &SyncOptions) -> Rendering {
-    let (mut all, mut unseen_values, mut is_seen) = (Build::default(), Vec::new(), false);
+    let (mut all, mut is_seen) = (Build::default(), false);
     for source in builder.sources.iter().filter(|source| !source.is_only_a_reference()) {
-        match builder.build(source) {
-            Ok(mut build) => {
-                is_seen = true;
-                all.objects.append(&mut build.objects);
-                all.deleted.append(&mut build.deleted);
-                all.unseen.append(&mut build.unseen);
-                all.secrets.add(&build.secrets);
-                all.charts.append(&mut build.charts);
-                unseen_values.append(&mut build.unseen_values);
-            }
-            Err(SourceError::Unseen(unseen, values)) => {
-                unseen_values.extend(values.map(|values| (unseen.name.clone(), values)));
+        if builder.lacks_path(source) {
+            return Rendering::missing_path();
+        }
+        match builder.build(source).inspect(|_| is_seen = true) {
+            Ok(build) => all.append(build),
+            Err(ChartError::Unseen(unseen, values)) => {
+                all.unseen_values.extend((unseen.kind == InputKind::Chart).then(|| (unseen.name.clone(), values)));
                 all.unseen.push(Unseen { included_by: vec![source.node.span], ..*unseen });
             }
-            Err(SourceError::MissingPath) => return Rendering::missing_path(),
-            Err(SourceError::Failed(fault)) => return Rendering::failed(fault),
+            Err(ChartError::Failed(fault)) => return Rendering::failed(fault),
         }
     }
     if let Some(namespace) = namespace {
-        let objects = all.objects.iter_mut().chain(all.deleted.iter_mut().map(|(object, _)| object));
-        for object in objects.filter(|it| it.namespace().is_empty() && !scope::is_listed(it.group(), it.kind())) {
-            object.node.set(&["metadata", "namespace"], namespace.clone());
-            object.provenance.named_by.push(namespace.span);
+        for object in all.objects.iter_mut().chain(all.deleted.iter_mut().map(|(object, _)| object)) {
+            if objects::default_namespace(object, namespace) {
+                object.provenance.named_by.push(namespace.span);
+            }
         }
         let namings =
             all.unseen.iter_mut().map(|it| &mut it.naming).chain(all.charts.iter_mut().map(|it| &mut it.naming));
-        for naming in namings.filter(|naming| naming.namespace.is_empty()) {
-            naming.set_namespace(namespace);
-        }
+        namings.filter(|naming| naming.namespace.is_empty()).for_each(|naming| naming.set_namespace(namespace));
     }
     let outcome = if is_seen || all.unseen.is_empty() { Outcome::Rendered } else { Outcome::Opaque };
     // The dry run of the whole sync fails on it.
@@ -180,8 +169,7 @@ fn combine(builder: &Builder, namespace: Option<&Node>, options: &SyncOptions) -
     }
     let mut rendering = Rendering::new(all, |object| marks::policy(object, options));
     ignore_differences::of_application(&builder.manifest.node, options, &mut rendering);
-    let typos = rendering.objects.iter().filter_map(|it| Some((it.id.clone(), marks::typo(&it.object)?))).collect();
-    Rendering { outcome, typos, unseen_values, ..rendering }
+    Rendering { outcome, typos: objects::typos(&rendering, marks::typo), ..rendering }
 }
 
 fn sync_policy(manifest: &Object, options: &SyncOptions) -> SyncPolicy {
@@ -193,48 +181,36 @@ fn sync_policy(manifest: &Object, options: &SyncOptions) -> SyncPolicy {
     let is_disabled = spec.flag("spec.syncPolicy.automated.enabled").is_some_and(|enabled| !enabled.value);
     let is_automated = node.at("spec.syncPolicy.automated").is_some() && !is_disabled;
     let prunes_by_itself = spec.is_on("spec.syncPolicy.automated.prune") && is_automated;
-    let allows_empty = spec.flag("spec.syncPolicy.automated.allowEmpty").filter(|it| it.value && prunes_by_itself);
+    let allows_empty = spec.line_if_on("spec.syncPolicy.automated.allowEmpty").filter(|_| prunes_by_itself);
     let never_prunes = is_automated && !prunes_by_itself;
-    let is_finalizer =
-        |it: &Node| matches!(it.text().strip_prefix(FINALIZER), Some("" | "/foreground" | "/background"));
+    let finalizers = node.items_at("metadata.finalizers");
+    let has_finalizer = |suffix| finalizers.iter().any(|it| it.text().strip_prefix(FINALIZER) == Some(suffix));
     // The spellings of Go's `ParseBool`.
     let is_true = |it: &&Node| matches!(it.text(), "1" | "t" | "T" | "true" | "True" | "TRUE");
     let suspension = manifest.annotation("argocd.argoproj.io/skip-reconcile").filter(is_true).map(|it| it.span);
-    let is_background = |it: &Node| it.text().strip_prefix(FINALIZER) == Some("/background");
-    let namespace = ObjectId::new("", "Namespace", "", node.text_at("spec.destination.namespace"));
-    SyncPolicy {
-        prune: PrunePolicy {
-            // A person who syncs may prune whatever the spec says.
-            prunes: !never_prunes,
-            inherited_prune: options.guard("Prune").unwrap_or_default(),
-            cascade_waits: suspension.and(Some(UNTIL_RECONCILED)),
-            prune_propagation: options.prune_propagation(),
-            cascade_propagation: match node.items_at("metadata.finalizers").iter().any(is_background) {
-                true => Propagation::Background,
-                false => Propagation::Foreground,
-            },
-            keeps: node.at("spec.syncPolicy.managedNamespaceMetadata").map(|_| namespace),
-            tracking: Tracking::Annotation,
-            cascades: node.items_at("metadata.finalizers").iter().any(is_finalizer),
-            guards_empty: prunes_by_itself && allows_empty.is_none(),
-            prunes_leftovers: true,
-            ..Default::default()
+    let namespace = || ObjectId::new("", "Namespace", "", node.text_at("spec.destination.namespace"));
+    let prune = PrunePolicy {
+        // A person who syncs may prune whatever the spec says.
+        prunes: !never_prunes,
+        inherited_prune: options.guard("Prune").unwrap_or_default(),
+        cascade_waits: suspension.and(Some(UNTIL_RECONCILED)),
+        prune_propagation: options.prune_propagation(),
+        cascade_propagation: if has_finalizer("/background") {
+            Propagation::Background
+        } else {
+            Propagation::Foreground
         },
-        order: SyncOrder {
-            waits: suspension.and(Some(UNTIL_RECONCILED)).or((!is_automated).then_some("until someone syncs it")),
-            suspension,
-            ..Default::default()
-        },
-        lint: LintFacts {
-            no_prune: never_prunes.then(|| node.span_at("spec.syncPolicy.automated.prune")),
-            allows_empty: allows_empty.map(|it| it.span),
-            advice: Advice {
-                protection: &[marks::PROTECTION],
-                enable_pruning: "set `spec.syncPolicy.automated.prune: true`",
-                ..Advice::default()
-            },
-            invalid: spec.invalid,
-            ..Default::default()
-        },
-    }
+        keeps: node.at("spec.syncPolicy.managedNamespaceMetadata").map(|_| namespace()),
+        tracking: Tracking::Annotation,
+        cascades: ["", "/foreground", "/background"].into_iter().any(has_finalizer),
+        guards_empty: prunes_by_itself && allows_empty.is_none(),
+        prunes_leftovers: true,
+        ..Default::default()
+    };
+    let waits = prune.cascade_waits.or((!is_automated).then_some("until someone syncs it"));
+    let no_prune = never_prunes.then(|| node.span_at("spec.syncPolicy.automated.prune"));
+    let enable_pruning = "set `spec.syncPolicy.automated.prune: true`";
+    let advice = Advice { protection: &[marks::PROTECTION], enable_pruning, ..Advice::default() };
+    let lint = LintFacts { no_prune, allows_empty, advice, invalid: spec.invalid, ..Default::default() };
+    SyncPolicy { prune, order: SyncOrder { waits, suspension, ..Default::default() }, lint }
 }

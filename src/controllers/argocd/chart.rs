@@ -5,9 +5,9 @@ use std::sync::Arc;
 use ecow::eco_format;
 use foldhash::HashSet;
 
-use super::pattern::Pattern;
-use super::source::{AppSource, Builder, SourceError};
+use super::source::{AppSource, Builder};
 use super::{given, without_braces};
+use crate::controllers::pattern::{Pattern, is_glob};
 use crate::controllers::template::dns_name;
 use crate::kustomize::{Build, Naming, Reason};
 use crate::manifest::{self, Fault, Node, Span};
@@ -15,7 +15,7 @@ use crate::render::charts::{Chart, ChartError, Release, RemoteChart, ValuesFile,
 use crate::render::{Context, RenderInput, has_variable};
 use crate::snapshot::{EntryKind, Files, Snapshot, path};
 
-/// Where an entry of `valueFiles` unseen_paths.
+/// Where an entry of `valueFiles` leads.
 enum Location<'a> {
     Tree(&'a Snapshot, String),
     InRemoteChart,
@@ -23,7 +23,7 @@ enum Location<'a> {
 }
 
 /// `node` is the source with its override files applied.
-pub fn build<'a>(builder: &Builder<'a>, source: &'a AppSource, node: &Node) -> Result<Build, SourceError> {
+pub fn build<'a>(builder: &Builder<'a>, source: &'a AppSource, node: &Node) -> Result<Build, ChartError> {
     let application = &builder.manifest.node;
     let mut settings = node.at("helm").cloned().unwrap_or_else(|| Node::empty_map(node.span));
     for key in ["valueFiles", "parameters"] {
@@ -41,34 +41,33 @@ pub fn build<'a>(builder: &Builder<'a>, source: &'a AppSource, node: &Node) -> R
         }
     };
     let name = given(&settings, "releaseName").map_or(builder.manifest.name(), Node::text);
-    // Helm refuses the name of an Application that stands for unknown ones.
+    // A stand-in's name holds a placeholder, which Helm would refuse.
     let name =
         if has_variable(name) { dns_name(&without_braces(name)).chars().take(53).collect() } else { name.to_owned() };
-    let namespace = given(&settings, "namespace").map_or(application.text_at("spec.destination.namespace"), Node::text);
+    let namespace = given(&settings, "namespace");
+    let destination = namespace.map_or(application.text_at("spec.destination.namespace"), Node::text);
     let mut release = Release {
         skips_schema: settings.flag_at("skipSchemaValidation"),
         kube_version: settings.text_at("kubeVersion"),
         api_versions: settings.items_at("apiVersions").iter().map(Node::text).collect(),
-        ..Release::new(chart, span, &name, namespace)
+        ..Release::new(chart, span, &name, destination)
     };
-    let lacking = gather_values(builder, source, &settings, &mut release)?;
-    // Nearly every object of a chart has these in its identity, so a change to either prunes the lot.
-    let namespace = given(&settings, "namespace");
-    let name = given(&settings, "releaseName").or(application.at("metadata.name"));
-    let refusal = match lacking.map_or_else(|| builder.context.helm(&release), |reason| Err(release.unseen(reason))) {
-        Ok(templated) => {
-            let mut build = templated.into_build(!settings.flag_at("skipCrds"));
-            build.name_charts(namespace, name);
-            return Ok(build);
+    let unseen_reason = gather_values(builder, source, &settings, &mut release)?;
+    let output = unseen_reason.map_or_else(|| builder.context.helm(&release), |reason| Err(release.unseen(reason)));
+    let mut result = match output {
+        Err(ChartError::Failed(_)) if has_variable(builder.manifest.name()) => {
+            Err(release.unseen(Reason::ClusterParameter))
         }
-        Err(ChartError::Failed(_)) if has_variable(builder.manifest.name()) => release.unseen(Reason::ClusterParameter),
-        Err(refusal) => refusal,
+        output => output.map(|output| output.into_build(!settings.flag_at("skipCrds"))),
     };
-    let mut unseen_reason = SourceError::from(refusal);
-    if let SourceError::Unseen(unseen, values) = &mut unseen_reason {
-        unseen.naming = Naming::of_release(namespace, name, values.as_ref());
+    // Nearly every object of a chart has these in its identity, so a change to either prunes the lot.
+    let name = given(&settings, "releaseName").or(application.at("metadata.name"));
+    match &mut result {
+        Ok(build) => build.name_charts(namespace, name),
+        Err(ChartError::Unseen(unseen, values)) => unseen.naming = Naming::of_release(namespace, name, Some(values)),
+        Err(ChartError::Failed(_)) => {}
     }
-    Err(unseen_reason)
+    result
 }
 
 /// Merges the values, weakest first. The result says why some of them cannot be read.
@@ -78,7 +77,7 @@ fn gather_values<'a: 'b, 'b>(
     settings: &'b Node,
     release: &mut Release<'b>,
 ) -> Result<Option<Reason>, Fault> {
-    let (mut lacking, is_optional) = (None, settings.flag_at("ignoreMissingValueFiles"));
+    let (mut unseen_reason, is_optional) = (None, settings.flag_at("ignoreMissingValueFiles"));
     let missing = |entry: &Node| Fault::new(entry.span, eco_format!("the file `{}` does not exist", entry.text()));
     // A file is applied once, and one that is listed by name keeps that place.
     let named = |entry| match locate(entry, source, builder.sources) {
@@ -101,19 +100,19 @@ fn gather_values<'a: 'b, 'b>(
                 for found in found {
                     let key = (Arc::as_ptr(tree).addr(), found.clone());
                     if (found == file || !listed.contains(&key)) && applied.insert(key) {
-                        values::merge(&mut release.values, &read(files, &found, builder.context)?);
+                        let documents = builder.context.options.renderer.parser.documents(files, &found)?;
+                        let start = Span::start_of(&files.origin(&found));
+                        values::merge(&mut release.values, &values::from_documents(&documents, start)?);
                     }
                 }
             }
-            Location::Unseen(reason) => lacking = Some(reason),
+            Location::Unseen(reason) => unseen_reason = Some(reason),
         }
     }
-    match (settings.at("valuesObject"), settings.at("values")) {
-        (Some(object), _) => values::merge(&mut release.values, &values::as_helm_reads(object)),
-        (None, Some(text)) => {
-            values::merge(&mut release.values, &values::from_documents(&manifest::parse_embedded(text)?, text.span)?);
-        }
-        (None, None) => {}
+    if let Some(object) = settings.at("valuesObject") {
+        values::merge(&mut release.values, &values::as_helm_reads(object));
+    } else if let Some(text) = settings.at("values") {
+        values::merge(&mut release.values, &values::from_documents(&manifest::parse_embedded(text)?, text.span)?);
     }
     // Helm takes every `--set` before any `--set-string`.
     for is_string in [false, true] {
@@ -131,11 +130,11 @@ fn gather_values<'a: 'b, 'b>(
                 let value = Node::string(manifest::decode(&bytes, start.file)?, start);
                 values::set(&mut release.values, parameter.text_at("name"), value)?;
             }
-            Location::InRemoteChart => lacking = Some(Reason::FileOfRemoteChart),
-            Location::Unseen(reason) => lacking = Some(reason),
+            Location::InRemoteChart => unseen_reason = Some(Reason::FileOfRemoteChart),
+            Location::Unseen(reason) => unseen_reason = Some(reason),
         }
     }
-    Ok(lacking)
+    Ok(unseen_reason)
 }
 
 fn locate<'a>(entry: &Node, source: &'a AppSource<'a>, sources: &'a [AppSource<'a>]) -> Result<Location<'a>, Fault> {
@@ -164,16 +163,9 @@ fn locate<'a>(entry: &Node, source: &'a AppSource<'a>, sources: &'a [AppSource<'
 /// The files that a path or a glob names.
 fn expand(files: &dyn Files, file: &str) -> Vec<String> {
     match files.is_file(file) {
-        false if file.contains(['*', '?', '[']) => Pattern::recursive(file).find(files, EntryKind::File),
+        false if is_glob(file) => Pattern::recursive(file).find(files, EntryKind::File),
         exists => exists.then(|| file.to_owned()).into_iter().collect(),
     }
-}
-
-fn read(files: &dyn Files, file: &str, context: &Context) -> Result<Node, Fault> {
-    values::from_documents(
-        &context.options.renderer.parser.documents(files, file)?,
-        Span::start_of(&files.origin(file)),
-    )
 }
 
 /// The contents of the values files, strongest first.

@@ -97,7 +97,7 @@ pub fn destination(application: &Object, context: &Context) -> Destination {
     if text == LOCAL_NAME || is_local(text) {
         return Destination::default();
     }
-    // Two Argo CDs that each have a cluster of which nothing is known need not have the same one.
+    // An unknown cluster is named after the Argo CD that deploys to it, since another's may be a different one.
     let guessed = |name: &str| eco_format!("{}/{}", context.home, without_braces(name));
     if has_variable(text) {
         return Destination { cluster: Some(guessed(text)), secret: None, is_guessed: true };
@@ -120,9 +120,6 @@ pub fn destination(application: &Object, context: &Context) -> Destination {
     let secret = found.and_then(|it| it.secret).filter(|(_, span)| {
         application.provenance.origin == Origin::Template && application.provenance.included_by.contains(span)
     });
-    Destination {
-        cluster: Some(live.map_or(cluster, |live| live.cluster.clone())),
-        secret: secret.map(|(id, _)| id),
-        is_guessed: false,
-    }
+    let cluster = Some(live.map_or(cluster, |live| live.cluster.clone()));
+    Destination { cluster, secret: secret.map(|(id, _)| id), is_guessed: false }
 }

@@ -2,8 +2,8 @@
 
 use ecow::eco_format;
 
-use super::pattern::Pattern;
 use super::source::contents;
+use crate::controllers::pattern::Pattern;
 use crate::kustomize::{Build, InputKind, Reason};
 use crate::manifest::{Fault, Node, Object, ParseCache, Span};
 use crate::render::Fingerprint;
@@ -30,19 +30,15 @@ pub fn build(source: &Node, files: &dyn Files, directory: &str, parser: &ParseCa
     });
     let (mut build, mut digest) = (Build::default(), None);
     for file in &paths {
-        if jsonnet::is_program(file) {
-            match jsonnet::build(files, file, &jsonnet_options(source, directory)?) {
-                Ok(mut objects) => build.objects.append(&mut objects),
-                Err(jsonnet::Error::InSubmodule(_)) => {
-                    let (name, span) =
-                        (path::strip(file, directory).unwrap_or(file), Span::start_of(&files.origin(file)));
-                    let digest = digest.get_or_insert_with(|| jsonnet_inputs(source, files, directory)).clone();
-                    build.unseen.push(digest.unseen(InputKind::Jsonnet, name, Reason::OtherRepository, span));
-                }
-                Err(error) => return Err(error.into()),
+        let program = jsonnet::is_program(file).then(|| jsonnet_options(source, directory)).transpose()?;
+        match program.map(|options| jsonnet::build(files, file, &options)) {
+            None => read(files, file, parser, &mut build.objects)?,
+            Some(Err(jsonnet::Error::InSubmodule(_))) => {
+                let (name, span) = (path::strip(file, directory).unwrap_or(file), Span::start_of(&files.origin(file)));
+                let digest = digest.get_or_insert_with(|| jsonnet_inputs(source, files, directory)).clone();
+                build.unseen.push(digest.unseen(InputKind::Jsonnet, name, Reason::OtherRepository, span));
             }
-        } else {
-            read(files, file, parser, &mut build.objects)?;
+            Some(objects) => build.objects.append(&mut objects?),
         }
         if build.objects.len() > limits::OWNER_OBJECTS {
             let message = eco_format!("it has more than the limit of {} objects", limits::OWNER_OBJECTS);
@@ -94,20 +90,16 @@ fn read(files: &dyn Files, file: &str, parser: &ParseCache, objects: &mut Vec<Ob
     let before = objects.len();
     let documents = parser.documents(files, file);
     let outcome = documents.and_then(|documents| documents.iter().try_for_each(|it| collect(it, objects)));
-    // YAML that does not even look like a manifest is somebody else's.
+    // Argo CD passes over invalid YAML that does not look like a manifest.
     let looks_like_one = || ["apiVersion:", "kind:", "metadata:"].into_iter().all(holds);
     if outcome.is_err() && (file.ends_with(".json") || objects.len() > before || looks_like_one()) {
         return outcome;
     }
     // The API server makes up the rest of such a name, so the object is a new one on every sync.
     let nameless: Vec<_> = objects.extract_if(before.., |object| object.name().is_empty()).collect();
-    match nameless.iter().find(|object| object.node.at("metadata.generateName").is_none()) {
-        Some(object) => {
-            let message = eco_format!("Argo CD reads this {} as a manifest, and it has no name", object.kind());
-            Err(Fault::new(object.node.span, message))
-        }
-        None => Ok(()),
-    }
+    let Some(object) = nameless.iter().find(|it| it.node.at("metadata.generateName").is_none()) else { return Ok(()) };
+    let message = eco_format!("Argo CD reads this {} as a manifest, and it has no name", object.kind());
+    Err(Fault::new(object.node.span, message))
 }
 
 fn collect(node: &Node, objects: &mut Vec<Object>) -> Result<(), Fault> {

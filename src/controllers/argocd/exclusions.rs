@@ -1,7 +1,7 @@
 //! The kinds that `resource.exclusions` and `resource.inclusions` hide from Argo CD.
 //! It neither applies nor deletes such an object.
 
-use super::pattern::Pattern;
+use crate::controllers::pattern::Pattern;
 use crate::manifest::{self, Node, Object, ObjectId};
 use crate::render::Find;
 

@@ -2,8 +2,9 @@
 
 use ecow::eco_format;
 
-use super::parameters::{GeneratorError, Parameters, Templater};
-use super::{APPLICATION, FINALIZER, GROUP, is_zero, patch, placeholder};
+use super::parameters::{NodeTemplate, Parameters, Templater};
+use super::{APPLICATION, FINALIZER, is_zero, patch, placeholder};
+use crate::controllers::template::TemplateError;
 use crate::manifest::{self, Fault, Node, Object, Origin};
 
 /// `mergeGeneratorTemplate`: the generator's template over the set's. Its empty fields count as absent.
@@ -20,34 +21,28 @@ pub fn template(set: &Node, generator: Option<&Node>) -> Node {
 
 pub fn application(
     set: &Object,
-    template: &Node,
+    template: &NodeTemplate,
     parameters: &Parameters,
     templater: &Templater,
-) -> Result<Object, GeneratorError> {
-    let mut node = templater.fill(template, parameters)?;
+) -> Result<Object, TemplateError> {
+    let (mut node, template) = (templater.fill(template, parameters)?, template.node);
     let text = |text: &str| Node::string(text, template.span);
-    if node.items_at("metadata.finalizers").is_empty()
-        && !set.node.flag_at("spec.syncPolicy.preserveResourcesOnDeletion")
-    {
+    let preserves = set.node.flag_at("spec.syncPolicy.preserveResourcesOnDeletion");
+    if !preserves && node.items_at("metadata.finalizers").is_empty() {
         node.set(&["metadata", "finalizers"], Node::seq([text(FINALIZER)], template.span));
     }
     if let Some(holder) = set.node.at("spec.templatePatch") {
-        let filled = Node { span: holder.span, ..templater.fill(holder, parameters)? };
-        manifest::parse_embedded(&filled)?
-            .first()
-            .inspect(|with| apply_patch(&mut node, &Node::clone(with).into_yaml_1_1()));
+        let filled = Node { span: holder.span, ..templater.fill(&NodeTemplate::of(holder), parameters)? };
+        let documents = manifest::parse_embedded(&filled)?;
+        documents.first().inspect(|with| apply_patch(&mut node, &Node::clone(with).into_yaml_1_1()));
     }
-    node.set(&["apiVersion"], text(&eco_format!("{GROUP}/v1alpha1")));
+    node.set(&["apiVersion"], text("argoproj.io/v1alpha1"));
     node.set(&["kind"], text(APPLICATION));
     node.set(&["metadata", "namespace"], Node::string(set.namespace(), set.node.span_at("metadata.namespace")));
     // A listed cluster is the same stand-in whether the template gives its name or its server.
-    if let Some(name) =
-        parameters.listed_cluster.as_ref().filter(|name| **name == node.text_at("spec.destination.name"))
-    {
-        node.set(
-            &["spec", "destination", "name"],
-            Node::string(placeholder(name), node.span_at("spec.destination.name")),
-        );
+    let is_listed = |name: &&Node| parameters.listed_cluster.as_deref() == Some(name.text());
+    if let Some(name) = node.at("spec.destination.name").filter(is_listed) {
+        node.set(&["spec", "destination", "name"], Node::string(placeholder(name.text()), name.span));
     }
 
     let mut object = Object::new(node);

@@ -1,10 +1,9 @@
 //! The fields that an Application or a set does not bring back in line with Git.
 
 use super::marks::{PROTECTION, SyncOptions};
-use super::pattern::Pattern;
+use crate::controllers::pattern::Pattern;
 use crate::manifest::Node;
-use crate::render::IgnoredField;
-use crate::render::Rendering;
+use crate::render::{IgnoredField, Rendering};
 
 fn fields(rule: &Node) -> Vec<IgnoredField> {
     let pointers = rule.items_at("jsonPointers").iter().filter_map(IgnoredField::of_pointer);

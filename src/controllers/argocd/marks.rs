@@ -39,11 +39,12 @@ impl<'a> SyncOptions<'a> {
 
     pub fn prune_propagation(&self) -> Propagation {
         let policies = [
-            ("PrunePropagationPolicy=background", Propagation::Background),
-            ("PrunePropagationPolicy=foreground", Propagation::Foreground),
-            ("PrunePropagationPolicy=orphan", Propagation::Orphan),
+            ("background", Propagation::Background),
+            ("foreground", Propagation::Foreground),
+            ("orphan", Propagation::Orphan),
         ];
-        policies.into_iter().find_map(|(item, policy)| self.has(item).and(Some(policy))).unwrap_or_default()
+        let has = |value| self.0.iter().any(|(item, _)| item.strip_prefix("PrunePropagationPolicy=") == Some(value));
+        policies.into_iter().find(|(value, _)| has(*value)).map(|(_, policy)| policy).unwrap_or_default()
     }
 
     pub fn guard(&self, key: &str) -> Option<Guard> {
@@ -82,7 +83,7 @@ fn items(annotation: &Node) -> impl Iterator<Item = &str> {
 pub fn policy(object: &Object, defaults: &SyncOptions) -> ObjectPolicy {
     let own = SyncOptions::of_object(object);
     let guard = |key| own.guard(key).or_else(|| defaults.guard(key)).unwrap_or_default();
-    // A CRD never gets the tracking mark, so nothing finds it again.
+    // Argo CD puts no tracking annotation on a CRD, so it never deletes one.
     let is_definition = defined_kind(object).is_some();
     let is_kept = object.annotation(RESOURCE_POLICY).is_some_and(|policy| policy.text() == "keep");
 
@@ -105,7 +106,7 @@ pub fn policy(object: &Object, defaults: &SyncOptions) -> ObjectPolicy {
         force,
         is_hook,
         hook_deletion: hook_deletion(object, &phases),
-        // Nothing takes the place of the live object, which has left the render.
+        // A hook that no sync runs does not keep a live object of its name from being pruned.
         is_untracked: is_hook && phases.is_empty(),
         ..ObjectPolicy::default()
     }

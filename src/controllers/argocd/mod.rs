@@ -13,15 +13,13 @@ mod ignore_differences;
 mod marks;
 mod overrides;
 mod parameters;
-mod pattern;
 mod source;
 
 use ecow::{EcoString, eco_format};
 
 use crate::manifest::{Node, Object, ObjectId};
-use crate::render::Find;
 use crate::render::{
-    CandidateKind, Context, Controller, ObjectPolicy, Profile, RenderedOwner, RootCandidate, ScanResult,
+    CandidateKind, Context, Controller, Find, ObjectPolicy, Profile, RenderedOwner, RootCandidate, ScanResult,
 };
 use crate::snapshot::path;
 

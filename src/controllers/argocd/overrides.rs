@@ -18,25 +18,19 @@ pub fn apply(kustomization: &mut Node, settings: &Node, exists: impl Fn(&str) ->
             ("includeTemplates", flag(settings.flag_at("labelIncludeTemplates"))),
         ];
         labels.fields().iter().for_each(|it| _ = kustomization.get_mut("commonLabels").map(|old| old.remove(&it.key)));
-        add(kustomization, "labels", [Node::map(entry, labels.span)], |_, _| false);
+        add(kustomization, "labels", vec![Node::map(entry, labels.span)], |_, _| false);
     }
     let is_namesake = |old: &Node, new: &Node| old.text_at("name") == new.text_at("name");
-    add(kustomization, "images", settings.items_at("images").iter().map(image), is_namesake);
-    add(kustomization, "replicas", settings.items_at("replicas").iter().map(replicas), is_namesake);
-    add(kustomization, "patches", settings.items_at("patches").iter().cloned(), |_, _| false);
+    add(kustomization, "images", settings.items_at("images").iter().map(image).collect(), is_namesake);
+    add(kustomization, "replicas", settings.items_at("replicas").iter().map(replicas).collect(), is_namesake);
+    add(kustomization, "patches", settings.items_at("patches").to_vec(), |_, _| false);
     let components = settings.items_at("components").iter();
     let components = components.filter(|it| !settings.flag_at("ignoreMissingComponents") || exists(it.text()));
-    add(kustomization, "components", components.cloned(), |old, new| old == new);
+    add(kustomization, "components", components.cloned().collect(), |old, new| old == new);
 }
 
 /// Appends `entries` to a list, from which whatever they replace goes.
-fn add(
-    kustomization: &mut Node,
-    key: &str,
-    entries: impl IntoIterator<Item = Node>,
-    replaces: fn(&Node, &Node) -> bool,
-) {
-    let entries: Vec<_> = entries.into_iter().collect();
+fn add(kustomization: &mut Node, key: &str, entries: Vec<Node>, replaces: fn(&Node, &Node) -> bool) {
     if !entries.is_empty() {
         let mut all = kustomization.items_at(key).to_vec();
         all.retain(|old| !entries.iter().any(|new| replaces(old, new)));

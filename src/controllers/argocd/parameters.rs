@@ -7,7 +7,7 @@ use ecow::{EcoString, eco_format};
 use foldhash::HashMap;
 
 use super::placeholder;
-use crate::controllers::template::{Budget, Data, Dialect, Failure, Template};
+use crate::controllers::template::{Budget, Data, Dialect, Template, TemplateError};
 use crate::manifest::{Fault, Field, Node, Span, Value};
 
 /// What one Application is made from.
@@ -18,9 +18,9 @@ pub struct Parameters {
     /// The directories, files, elements and Secrets that give them, the most particular first.
     pub origins: Vec<Span>,
     pub unknown_keys: UnknownKeys,
-    /// The cluster, if nothing but a list's element says that it exists.
+    /// The cluster's name, if it is known only from a list that a `merge` lays over the `clusters` generator.
     pub listed_cluster: Option<EcoString>,
-    /// The clusters that are taken to exist may not: some lists serve several Argo CDs.
+    /// The cluster may not be registered here: some lists serve several Argo CD instances.
     pub is_doubtful: bool,
 }
 
@@ -35,51 +35,97 @@ pub enum UnknownKeys {
 
 impl Parameters {
     pub fn new(values: Node, origin: Span) -> Self {
-        Self {
-            values,
-            origins: vec![origin],
-            unknown_keys: UnknownKeys::None,
-            listed_cluster: None,
-            is_doubtful: false,
-        }
+        let origins = vec![origin];
+        Self { values, origins, unknown_keys: UnknownKeys::None, listed_cluster: None, is_doubtful: false }
+    }
+
+    /// For a stand-in, of which Git shows only `values`.
+    pub fn partial(values: Node, origin: Span, unknown_keys: UnknownKeys) -> Self {
+        Self { unknown_keys, ..Self::new(values, origin) }
+    }
+
+    pub fn is_partial(&self) -> bool {
+        self.unknown_keys != UnknownKeys::None
     }
 
     pub fn may_have(&self, key: &str) -> bool {
-        self.unknown_keys == UnknownKeys::Any
-            || (self.unknown_keys == UnknownKeys::Metadata
-                && ["metadata.", "values."].iter().any(|it| key.starts_with(it)))
-    }
-}
-
-/// The error on which an ApplicationSet stops, before it changes any Application.
-pub struct GeneratorError {
-    pub failure: Failure,
-    pub span: Span,
-}
-
-impl From<Fault> for GeneratorError {
-    fn from(fault: Fault) -> Self {
-        Self { span: fault.span, failure: fault.into() }
+        let is_metadata = key.starts_with("metadata.") || key.starts_with("values.");
+        self.unknown_keys >= if is_metadata { UnknownKeys::Metadata } else { UnknownKeys::Any }
     }
 }
 
 /// One level of strings, under keys such as `a.b.0`.
 pub fn flattened(node: &Node) -> Node {
-    fn walk(node: &Node, key: &str, fields: &mut Vec<(EcoString, Node)>) {
-        let below = |name: &str| if key.is_empty() { name.to_owned() } else { format!("{key}.{name}") };
+    fn walk(node: &Node, key: &mut String, fields: &mut Vec<(EcoString, Node)>) {
+        let length = key.len();
+        let mut descend = |name: &str, child| {
+            key.extend([if length == 0 { "" } else { "." }, name]);
+            walk(child, key, fields);
+            key.truncate(length);
+        };
         match &node.value {
-            Value::Scalar(_) => fields.push((key.into(), Node::string(node.text(), node.span))),
-            Value::Seq(items) => items.iter().zip(0..).for_each(|(it, n)| walk(it, &below(&n.to_string()), fields)),
-            Value::Map(map) => map.0.iter().for_each(|field| walk(&field.node, &below(&field.key), fields)),
+            Value::Scalar(_) => fields.push((key.as_str().into(), Node::string(node.text(), node.span))),
+            Value::Seq(items) => items.iter().zip(0..).for_each(|(item, index)| descend(&index.to_string(), item)),
+            Value::Map(map) => map.0.iter().for_each(|field| descend(&field.key, &field.node)),
         }
     }
     let mut fields = Vec::new();
-    walk(node, "", &mut fields);
+    walk(node, &mut String::new(), &mut fields);
     Node::map(fields, node.span)
 }
 
-/// What one node or parameter counts as in the budget, which so bounds their memory.
+fn has_tag(text: &str) -> bool {
+    text.as_bytes().windows(2).any(|it| it == b"{{")
+}
+
+/// A tree whose `{{ }}` are found once, so that its Applications share the rest of it unvisited.
+pub struct NodeTemplate<'a> {
+    pub node: &'a Node,
+    /// The number of its nodes.
+    size: usize,
+    /// The items or fields with a tag in them, by position.
+    tagged: Vec<(usize, Self)>,
+}
+
+impl<'a> NodeTemplate<'a> {
+    pub fn of(node: &'a Node) -> Self {
+        let mut template = Self { node, size: 1, tagged: Vec::new() };
+        let fields = node.fields().iter().map(|field| (field.key.as_str(), &field.node));
+        for (position, (key, child)) in node.items().iter().map(|item| ("", item)).chain(fields).enumerate() {
+            let child = Self::of(child);
+            template.size += child.size;
+            if !child.tagged.is_empty() || has_tag(key) || has_tag(child.node.text()) {
+                template.tagged.push((position, child));
+            }
+        }
+        template
+    }
+
+    fn fill(&self, fill_text: &impl Fn(&str, Span) -> Result<Node, TemplateError>) -> Result<Node, TemplateError> {
+        if has_tag(self.node.text()) {
+            return fill_text(self.node.text(), self.node.span);
+        }
+        let mut node = self.node.clone();
+        for (position, child) in &self.tagged {
+            match &mut node.value {
+                Value::Seq(items) => items.make_mut()[*position] = child.fill(fill_text)?,
+                Value::Map(map) => {
+                    let key = map.0[*position].key.clone();
+                    let key = if has_tag(&key) { fill_text(&key, node.span)?.text().into() } else { key };
+                    map.0.make_mut()[*position] = Field::new(key, child.fill(fill_text)?);
+                }
+                Value::Scalar(_) => {}
+            }
+        }
+        Ok(node)
+    }
+}
+
+/// The steps that one node or parameter costs, so that the budget also bounds memory.
 const NODE_STEPS: usize = 10;
+
+/// A text with its tags filled in, and the line of the last parameter that it uses.
+type Filled = crate::helm::template::Result<(String, Option<Span>)>;
 
 /// Fills in the templates of one set.
 pub struct Templater {
@@ -87,7 +133,7 @@ pub struct Templater {
     dialect: Option<Dialect>,
     /// The place of parameters that are written on no line.
     pub nowhere: Span,
-    pub budget: Budget,
+    budget: Budget,
     parsed: RefCell<HashMap<EcoString, Rc<Template>>>,
 }
 
@@ -111,59 +157,32 @@ impl Templater {
         Node::string(text, self.nowhere)
     }
 
-    pub fn spend(&self, steps: usize) -> Result<(), GeneratorError> {
-        self.budget
-            .steps(NODE_STEPS.saturating_mul(steps))
-            .map_err(|error| GeneratorError { failure: error.into(), span: self.nowhere })
+    pub fn spend(&self, nodes: usize) -> Result<(), TemplateError> {
+        self.budget.steps(NODE_STEPS.saturating_mul(nodes)).map_err(TemplateError::at(self.nowhere))
     }
 
-    /// `template` with every string and key filled in. A string that takes in a parameter moves to that one's line.
-    pub fn fill(&self, template: &Node, parameters: &Parameters) -> Result<Node, GeneratorError> {
-        let data =
-            self.dialect.filter(|_| parameters.unknown_keys == UnknownKeys::None).map(|it| it.data(&parameters.values));
-        Ok(self.changed(template, parameters, data.as_ref())?.unwrap_or_else(|| template.clone()))
-    }
-
-    /// `None` if nothing changes, so that Applications share what they can of their template.
-    fn changed(
-        &self,
-        node: &Node,
-        parameters: &Parameters,
-        data: Option<&Data>,
-    ) -> Result<Option<Node>, GeneratorError> {
-        self.spend(1)?;
-        let string = |text: &str| {
-            let filled = text.as_bytes().windows(2).any(|it| it == b"{{").then(|| match self.dialect {
-                Some(dialect) => self.run(text, dialect, parameters, data),
+    /// `RenderTemplateParams`: fills in every string and key. A string takes the line of the parameter that it uses.
+    pub fn fill(&self, template: &NodeTemplate, parameters: &Parameters) -> Result<Node, TemplateError> {
+        self.spend(template.size)?;
+        let data = self.dialect.filter(|_| !parameters.is_partial()).map(|it| it.data(&parameters.values));
+        template.fill(&|text, span| {
+            let filled = match self.dialect {
+                Some(dialect) => self.run(text, dialect, parameters, data.as_ref()),
                 None => self.substitute(text, parameters),
-            });
-            filled.transpose().map_err(|failure| GeneratorError { failure, span: node.span })
-        };
-        let mut result = None;
-        if let Some((text, span)) = string(node.text())? {
-            result = Some(Node::string(text, span.filter(|span| *span != self.nowhere).unwrap_or(node.span)));
-        }
-        for (position, item) in node.items().iter().enumerate() {
-            if let Some(item) = self.changed(item, parameters, data)?
-                && let Value::Seq(items) = &mut result.get_or_insert_with(|| node.clone()).value
-            {
-                items.make_mut()[position] = item;
+            };
+            match filled.map_err(TemplateError::at(span)) {
+                Ok((text, used)) => Ok(Node::string(text, used.filter(|it| *it != self.nowhere).unwrap_or(span))),
+                Err(TemplateError::UnknownFunction(name, _)) if parameters.values.get(&name).is_some() => {
+                    let message = eco_format!("with `goTemplate`, the parameter `{name}` is written `.{name}`");
+                    Err(Fault::new(span, message).into())
+                }
+                Err(error) => Err(error),
             }
-        }
-        for (position, field) in node.fields().iter().enumerate() {
-            let (key, value) = (string(&field.key)?, self.changed(&field.node, parameters, data)?);
-            if (key.is_some() || value.is_some())
-                && let Some(map) = result.get_or_insert_with(|| node.clone()).as_map_mut()
-            {
-                let key = key.map_or_else(|| field.key.clone(), |(key, _)| key.into());
-                map.0.make_mut()[position] = Field::new(key, value.unwrap_or_else(|| field.node.clone()));
-            }
-        }
-        Ok(result)
+        })
     }
 
     /// An unknown key stays as it is written.
-    fn substitute(&self, mut rest: &str, parameters: &Parameters) -> Result<(String, Option<Span>), Failure> {
+    fn substitute(&self, mut rest: &str, parameters: &Parameters) -> Filled {
         let (mut text, mut span) = (String::new(), None);
         while let Some((before, after)) = rest.split_once("{{")
             && let Some((tag, after)) = after.split_once("}}")
@@ -181,21 +200,9 @@ impl Templater {
         Ok((text + rest, span))
     }
 
-    fn run(
-        &self,
-        text: &str,
-        dialect: Dialect,
-        parameters: &Parameters,
-        data: Option<&Data>,
-    ) -> Result<(String, Option<Span>), Failure> {
-        let explained = |failure| match failure {
-            Failure::Unknown(name) if parameters.values.get(&name).is_some() => {
-                Failure::Invalid(eco_format!("with `goTemplate`, the parameter `{name}` is written `.{name}`"))
-            }
-            failure => failure,
-        };
+    fn run(&self, text: &str, dialect: Dialect, parameters: &Parameters, data: Option<&Data>) -> Filled {
         let known = self.parsed.borrow().get(text).cloned();
-        let template = known.map_or_else(|| Template::parse(text, dialect).map(Rc::new), Ok).map_err(explained)?;
+        let template = known.map_or_else(|| Template::parse(text, dialect).map(Rc::new), Ok)?;
         self.parsed.borrow_mut().entry(text.into()).or_insert_with(|| template.clone());
         let output = match data {
             Some(data) => template.execute(data, &self.budget),

@@ -5,15 +5,15 @@ use std::sync::Arc;
 use ecow::{EcoString, eco_format};
 
 use super::{chart, directory, given, overrides, patch};
+use crate::controllers::ALLOW_ALL;
 use crate::fetch::{Artifact, highest_tag};
-use crate::kustomize::{Build, InputKind, Options, Reason, Unseen};
+use crate::kustomize::{Build, InputKind, Options, Reason};
 use crate::manifest::{Fault, Node, Object};
-use crate::render::Fingerprint;
-use crate::render::charts::ChartError;
+use crate::render::charts::{ChartError, at_version};
 use crate::render::listing::has_kustomization;
-use crate::render::normal_url;
-use crate::render::sources;
-use crate::render::{self, Context, Reference, SourceRequest, SourceTree, has_variable};
+use crate::render::{
+    self, Context, Fingerprint, Reference, SourceRequest, SourceTree, has_variable, normal_url, sources,
+};
 use crate::snapshot::{EntryKind, Files, Snapshot, path, subtree};
 
 const OVERRIDE_FILE: &str = ".argocd-source";
@@ -25,29 +25,6 @@ pub struct AppSource<'a> {
     pub files: Result<Snapshot, Reason>,
     pub is_pinned: bool,
     pub directory: Option<String>,
-}
-
-/// Why a source gives no objects.
-pub enum SourceError {
-    MissingPath,
-    Failed(Fault),
-    /// With a chart's values, if it is one.
-    Unseen(Box<Unseen>, Option<Node>),
-}
-
-impl From<Fault> for SourceError {
-    fn from(fault: Fault) -> Self {
-        Self::Failed(fault)
-    }
-}
-
-impl From<ChartError> for SourceError {
-    fn from(refusal: ChartError) -> Self {
-        match refusal {
-            ChartError::Unseen(unseen, values) => Self::Unseen(unseen, Some(values)),
-            ChartError::Failed(fault) => Self::Failed(fault),
-        }
-    }
 }
 
 /// The sources of an Application, or of a template for one.
@@ -90,14 +67,11 @@ pub fn repository(url: &str, revision: &str, context: &Context) -> SourceTree {
         !is_commit && name.trim_start_matches('v').starts_with(char::is_alphabetic) && !name.starts_with("refs/tags/")
     };
     let followed_branch = followed.map(|entry| entry.text_at("targetRevision")).filter(is_branch).unwrap_or_default();
-    let found = sources::resolve(
-        context,
-        &SourceRequest { id: url, name: url, url, reference: Reference::Any(revision), followed_branch },
-    );
+    let request = SourceRequest { id: url, name: url, url, reference: Reference::Any(revision), followed_branch };
+    let found = sources::resolve(context, &request);
     let artifact = Artifact { repository: url, version: revision, ..Artifact::default() };
-    let download = |reason| {
-        sources::download_artifact(context, artifact, reason).map(|files| without_chart_directory(files, context))
-    };
+    let unpacked = |files| without_chart_directory(files, context);
+    let download = |reason| sources::download_artifact(context, artifact, reason).map(unpacked);
     SourceTree { files: found.files.or_else(download), ..found }
 }
 
@@ -120,14 +94,10 @@ impl<'a> AppSource<'a> {
         if given(node, "chart").is_some() {
             return unread(Reason::ChartRepository);
         }
-        let found = repository(node.text_at("repoURL"), &target_revision(node, context), context);
+        let SourceTree { files, is_pinned } =
+            repository(node.text_at("repoURL"), &target_revision(node, context), context);
         let directory = given(node, "path").map(|it| path::clamp(it.text()));
-        Self {
-            node,
-            files: found.files.map(|tree| context.following_links(&tree)),
-            is_pinned: found.is_pinned,
-            directory,
-        }
+        Self { node, files: files.map(|tree| context.following_links(&tree)), is_pinned, directory }
     }
 
     pub fn is_only_a_reference(&self) -> bool {
@@ -159,50 +129,45 @@ impl<'a> Builder<'a> {
         if Arc::ptr_eq(tree, self.main.0) { self.main.1 } else { &**tree }
     }
 
-    pub fn build(&self, source: &'a AppSource) -> Result<Build, SourceError> {
-        let node = source.node;
-        if given(node, "chart").is_some() && !has_unknown_location(node) {
-            return chart::build(self, source, node);
-        }
-        let tree = source
-            .files
-            .as_ref()
-            .map_err(|reason| unseen(InputKind::Source, node, reason.clone(), Fingerprint::default()))?;
-        let files = self.files(tree);
+    pub fn lacks_path(&self, source: &'a AppSource) -> bool {
+        let Some((tree, directory)) = source.files.as_ref().ok().zip(source.directory.as_ref()) else { return false };
+        !self.files(tree).is_directory(directory) && self.files(tree).submodule_at(directory).is_none()
+    }
+
+    /// `GenerateManifests`, for a source whose path exists.
+    pub fn build(&self, source: &'a AppSource) -> Result<Build, ChartError> {
+        let (node, mut digest) = (source.node, Fingerprint::default());
+        let files = match &source.files {
+            Ok(tree) => self.files(tree),
+            Err(_) if given(node, "chart").is_some() && !has_unknown_location(node) => {
+                return chart::build(self, source, node);
+            }
+            Err(reason) => return Err(unseen(InputKind::Source, node, reason.clone(), digest)),
+        };
         let directory = source.directory.as_deref().unwrap_or_default();
-        if !files.is_directory(directory) {
-            let commit = files.submodule_at(directory).ok_or(SourceError::MissingPath)?;
-            let mut digest = Fingerprint::default();
+        if let Some(commit) = files.submodule_at(directory) {
             digest.bytes(commit.as_bytes());
             return Err(unseen(InputKind::Source, node, Reason::OtherRepository, digest));
         }
         let node = &self.overridden(node, files, directory)?;
-        let mut tools = TOOLS.into_iter().filter(|tool| match *tool {
-            "plugin" => node.at(tool).is_some(),
-            _ => given(node, tool).is_some(),
-        });
+        let is_chosen = |tool: &&str| given(node, tool).is_some() || (*tool == "plugin" && node.at(tool).is_some());
+        let mut tools = TOOLS.into_iter().filter(is_chosen);
         let tool = tools.next();
         if let Some((first, second)) = tool.zip(tools.next()) {
             let message = eco_format!("a source has one type, and this one has both `{first}` and `{second}`");
             return Err(Fault::new(node.span_at(second), message).into());
         }
         let is_chart = || files.list(directory).is_some_and(|it| it.iter().any(|(it, _)| it.ends_with("Chart.yaml")));
+        let parser = &self.context.options.renderer.parser;
         match (tool, has_kustomization(files, directory)) {
-            (Some("plugin"), true) => {
-                self.kustomize(node, files, directory, Options { helm: true, plugins: true, restrict_to_root: false })
-            }
+            (Some("plugin"), true) => Ok(self.kustomize(node, files, directory, ALLOW_ALL)?),
             (Some("plugin"), false) => {
                 Err(unseen(InputKind::Plugin, node, Reason::Program, contents(files, directory)))
             }
-            (Some("kustomize"), _) | (None, true) => self.kustomize(node, files, directory, self.allowed),
+            (Some("kustomize"), _) | (None, true) => Ok(self.kustomize(node, files, directory, self.allowed)?),
             (Some("helm"), _) => chart::build(self, source, node),
             (None, false) if is_chart() => chart::build(self, source, node),
-            _ => Ok(directory::build(
-                &self.with_environment(node, node),
-                files,
-                directory,
-                &self.context.options.renderer.parser,
-            )?),
+            _ => Ok(directory::build(&self.with_environment(node, node), files, directory, parser)?),
         }
     }
 
@@ -219,20 +184,14 @@ impl<'a> Builder<'a> {
         Ok(node)
     }
 
-    fn kustomize(
-        &self,
-        node: &Node,
-        files: &dyn Files,
-        directory: &str,
-        options: Options,
-    ) -> Result<Build, SourceError> {
+    fn kustomize(&self, node: &Node, files: &dyn Files, directory: &str, options: Options) -> Result<Build, Fault> {
         let lacking = || Fault::new(node.span_at("kustomize"), "this path has no kustomization file");
         let mut kustomization = self.context.kustomize().load(files, directory)?.ok_or_else(lacking)?;
         if let Some(settings) = node.at("kustomize") {
             let exists = |entry: &str| path::join(directory, entry).is_some_and(|it| files.entry(&it).is_some());
             overrides::apply(&mut kustomization, &self.with_environment(settings, node), exists);
         }
-        Ok(self.context.kustomize().build(files, directory, &kustomization, options)?)
+        self.context.kustomize().build(files, directory, &kustomization, options)
     }
 
     /// `settings` with those of Argo CD's build variables that are the same for every commit.
@@ -270,7 +229,8 @@ pub fn contents(files: &dyn Files, directory: &str) -> Fingerprint {
     digest
 }
 
-pub fn unseen(kind: InputKind, source: &Node, reason: Reason, mut digest: Fingerprint) -> SourceError {
+/// A source that is no chart, and so has no values.
+fn unseen(kind: InputKind, source: &Node, reason: Reason, mut digest: Fingerprint) -> ChartError {
     digest.node(source);
     let (name, span) = match kind {
         InputKind::Plugin => {
@@ -278,7 +238,6 @@ pub fn unseen(kind: InputKind, source: &Node, reason: Reason, mut digest: Finger
         }
         _ => (path::child(&normal_url(source.text_at("repoURL")), &path::clamp(source.text_at("path"))), source.span),
     };
-    let mut unseen = digest.unseen(kind, &name, reason, span);
-    unseen.version = eco_format!("{} ({})", source.text_at("targetRevision"), unseen.version).trim_start().into();
-    SourceError::Unseen(Box::new(unseen), None)
+    let unseen = at_version(digest.unseen(kind, &name, reason, span), source.text_at("targetRevision"));
+    ChartError::Unseen(Box::new(unseen), Node::null(span))
 }

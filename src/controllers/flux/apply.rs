@@ -7,8 +7,7 @@ use super::variables::is_encrypted;
 use crate::controllers;
 use crate::kustomize::Selector;
 use crate::manifest::{Fault, Node, Object};
-use crate::render::IgnoredField;
-use crate::render::{BarrierKind, Rendering, scope};
+use crate::render::{BarrierKind, IgnoredField, Rendering, scope};
 
 /// Why the object makes its Kustomization apply nothing.
 pub fn refusal(object: &Object, kustomization: &Node) -> Option<Fault> {
@@ -28,10 +27,8 @@ pub fn refusal(object: &Object, kustomization: &Node) -> Option<Fault> {
     } else if is_undecrypted() {
         "this Secret is encrypted with SOPS, and its Kustomization has no `spec.decryption`".into()
     } else if object.namespace().is_empty() && is_namespaced() && is_applied() {
-        eco_format!(
-            "{} has no namespace, and Flux has no default; give it one, or set `spec.targetNamespace`",
-            object.id()
-        )
+        let id = object.id();
+        eco_format!("{id} has no namespace, and Flux has no default; give it one, or set `spec.targetNamespace`")
     } else {
         return None;
     };

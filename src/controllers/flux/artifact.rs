@@ -96,24 +96,14 @@ fn rules<'a>(text: &'a [u8], directory: Option<&'a str>) -> impl Iterator<Item =
 impl Rule {
     fn matches(&self, path: &str, name: &str, is_directory: bool) -> bool {
         // Most rules end in a letter, which settles most names at once.
-        if self
-            .pattern
-            .text
-            .last()
-            .is_some_and(|last| last.is_ascii_alphanumeric() && Some(last) != name.as_bytes().last())
-        {
+        let ending = self.pattern.text.last().filter(|last| last.is_ascii_alphanumeric());
+        if ending.is_some() && ending != name.as_bytes().last() {
             return false;
         }
         path::strip(path, &self.directory).filter(|relative| !relative.is_empty()).is_some_and(|relative| {
             let name_start = Some(relative.len() - name.len()).filter(|start| *start > 0);
-            let mode = wildmatch::Mode::NO_MATCH_SLASH_LITERAL;
-            self.pattern.matches_repo_relative_path(
-                relative.into(),
-                name_start,
-                Some(is_directory),
-                Case::Sensitive,
-                mode,
-            )
+            let (case, mode) = (Case::Sensitive, wildmatch::Mode::NO_MATCH_SLASH_LITERAL);
+            self.pattern.matches_repo_relative_path(relative.into(), name_start, Some(is_directory), case, mode)
         })
     }
 }

@@ -31,18 +31,18 @@ pub fn filled(rendering: Arc<Rendering>, context: &Context) -> (Arc<Rendering>, 
     let nodes: Vec<_> = originals.iter().map(|(_, original)| &original.node).collect();
     let objects: Vec<_> =
         rendering.objects.iter().map(|it| (&it.object.node, it.policy.force.map(|it| it.span))).collect();
-    let filled =
-        context.memoised((COPY_FROM, nodes, objects, &rendering.unseen), &context.options.revision.files, |_| {
-            let mut filled = Rendering::clone(&rendering);
-            for (position, original) in &originals {
-                let copy = &mut filled.objects[*position].object.node;
-                for section in SECTIONS {
-                    copy.remove(section);
-                    original.node.get(section).inspect(|data| copy.set(&[section], (*data).clone()));
-                }
+    let key = (COPY_FROM, nodes, objects, &rendering.unseen);
+    let filled = context.memoised(key, &context.options.revision.files, |_| {
+        let mut filled = Rendering::clone(&rendering);
+        for (position, original) in &originals {
+            let copy = &mut filled.objects[*position].object.node;
+            for section in SECTIONS {
+                copy.remove(section);
+                original.node.get(section).inspect(|data| copy.set(&[section], (*data).clone()));
             }
-            filled
-        });
+        }
+        filled
+    });
     let input = |(_, original): &(usize, &Object)| RenderInput {
         name: eco_format!("the data of {}", original.id()),
         node: SECTIONS.iter().find_map(|section| original.node.get(section)).cloned(),

@@ -9,6 +9,7 @@ use glob::{MatchOptions, Pattern};
 
 use super::source::{self, Artifact};
 use super::{has_variable, path_pattern};
+use crate::controllers::pattern::{self, is_glob};
 use crate::kustomize::Reason;
 use crate::manifest::{Fault, Node, Object, ObjectId};
 use crate::render::{Context, RenderInput, Rendering};
@@ -22,7 +23,7 @@ pub fn copied_paths(generator: &Object) -> impl Iterator<Item = (EcoString, Stri
     let copies = generator.node.items_at("spec.artifacts").iter().flat_map(|artifact| artifact.items_at("copy"));
     copies.filter_map(|copy| {
         let (alias, pattern) = copy.text_at("from").trim_start_matches('@').split_once('/')?;
-        let source = generator.node.items_at("spec.sources").iter().find(|it| it.text_at("alias") == alias)?;
+        let source = source_reference(generator, alias)?;
         let start = path::upwards(pattern).find(|it| !it.contains(['*', '?', '[', '{']))?;
         Some((super::source_name(source.text_at("kind"), source.text_at("name")), path::clamp(start)))
     })
@@ -38,6 +39,7 @@ pub fn artifact(id: &ObjectId, context: &Context) -> Option<Artifact> {
     let artifact_spec = artifact_spec(generator, &id.name, context)?;
     let switch = generator.annotation(RECONCILE).filter(|value| value.text().eq_ignore_ascii_case("disabled"));
     switch.inspect(|switch| context.note_suspended(generator, switch));
+    let copies = RenderInput { name: "the artifact's `copy`".into(), node: artifact_spec.at("copy").cloned() };
     let mut artifact = Artifact {
         files: Err(Reason::EmptyArtifact),
         is_pinned: false,
@@ -46,12 +48,9 @@ pub fn artifact(id: &ObjectId, context: &Context) -> Option<Artifact> {
         origin: id.clone(),
         version: EcoString::new(),
         is_partial: false,
-        render_inputs: vec![RenderInput {
-            name: "the artifact's `copy`".into(),
-            node: artifact_spec.at("copy").cloned(),
-        }],
+        render_inputs: vec![copies],
     };
-    let mut mounts = Vec::new();
+    let mut copied = Vec::new();
     for copy in artifact_spec.items_at("copy") {
         let (alias, pattern) = aliased(copy.text_at("from"));
         let Some(input) = input(generator, alias, context) else { continue };
@@ -62,10 +61,10 @@ pub fn artifact(id: &ObjectId, context: &Context) -> Option<Artifact> {
             (Ok(files), "" | "Overwrite") => {
                 let more = CopiedPath::all(files.clone(), pattern, copy);
                 let is_certain = !input.is_partial && !has_variable(pattern) && files.submodule_at(pattern).is_none();
-                if is_certain && more.iter().all(|mount| files.entry(&mount.from).is_none()) {
+                if is_certain && more.iter().all(|it| files.entry(&it.from).is_none()) {
                     artifact.failure.get_or_insert_with(|| failure(copy, pattern, &files, context));
                 }
-                mounts.extend(more);
+                copied.extend(more);
             }
             (files, strategy) => {
                 artifact.is_partial = true;
@@ -73,8 +72,8 @@ pub fn artifact(id: &ObjectId, context: &Context) -> Option<Artifact> {
             }
         }
     }
-    if !mounts.is_empty() || !artifact.is_partial {
-        artifact.files = Ok(Arc::new(CopiedFiles(mounts)));
+    if !copied.is_empty() || !artifact.is_partial {
+        artifact.files = Ok(Arc::new(CopiedFiles(copied)));
     }
     Some(artifact)
 }
@@ -104,13 +103,12 @@ fn failure(copy: &Node, pattern: &str, files: &Snapshot, context: &Context) -> A
     })
 }
 
-fn is_glob(text: &str) -> bool {
-    text.contains(['*', '?', '['])
+fn source_reference<'a>(generator: &'a Object, alias: &str) -> Option<&'a Node> {
+    generator.node.items_at("spec.sources").iter().find(|it| it.text_at("alias") == alias)
 }
 
 fn input(generator: &Object, alias: &str, context: &Context) -> Option<Artifact> {
-    let reference = generator.node.items_at("spec.sources").iter().find(|it| it.text_at("alias") == alias)?;
-    Some(source::stored_artifact(&source::source_id(reference, generator), context))
+    Some(source::stored_artifact(&source::source_id(source_reference(generator, alias)?, generator), context))
 }
 
 /// One file or directory of a source, shown at another path.
@@ -130,24 +128,22 @@ impl CopiedPath {
         let directory = path::clamp(target);
         let excluded: Arc<[_]> =
             copy.items_at("exclude").iter().filter_map(|it| Pattern::new(it.text()).ok()).collect();
-        let mount = |from: String, to: String| Self { files: files.clone(), from, to, excluded: excluded.clone() };
+        let copied = |from: String, to: String| Self { files: files.clone(), from, to, excluded: excluded.clone() };
         let whole = format!("/{pattern}");
         if let Some(from) = whole.strip_suffix("/**").filter(|from| !is_glob(from)) {
-            return vec![mount(path::clamp(from), directory)];
+            return vec![copied(path::clamp(from), directory)];
         }
         let from = path::clamp(pattern);
         if is_glob(pattern) {
-            return expand(&*files, &from)
-                .into_iter()
-                .map(|found| mount(found.clone(), path::child(&directory, &found)))
-                .collect();
+            let found = pattern::Pattern::segments(&from).find(&*files, None);
+            return found.into_iter().map(|found| copied(found.clone(), path::child(&directory, &found))).collect();
         }
         let keeps_name = target.ends_with('/') || files.is_directory(&from);
         let to = if keeps_name { path::child(&directory, path::file_name(&from)) } else { directory };
-        vec![mount(from, to)]
+        vec![copied(from, to)]
     }
 
-    /// The source's path for `path`, if this mount provides it.
+    /// The source's path for `path`, if this copy provides it.
     fn source_path(&self, path: &str) -> Option<String> {
         let relative = path::strip(path, &self.to)?;
         let full = path::child(&self.from, relative);
@@ -158,82 +154,58 @@ impl CopiedPath {
         (!self.excluded.iter().any(is_excluded)).then_some(full)
     }
 
-    /// The next name on the way from `directory` down to this mount, and what it is.
+    /// The next name on the way from `directory` down to this copy, and what it is.
     fn step_from(&self, directory: &str) -> Option<(EcoString, Entry)> {
         let rest = path::strip(&self.to, directory).filter(|rest| !rest.is_empty())?;
         let entry = self.files.entry(&self.from)?;
-        Some(
-            rest.split_once('/')
-                .map_or((rest.into(), entry), |(name, _)| (name.into(), Entry { kind: EntryKind::Directory, ..entry })),
-        )
+        let (name, kind) = rest.split_once('/').map_or((rest, entry.kind), |(name, _)| (name, EntryKind::Directory));
+        Some((name.into(), Entry { kind, ..entry }))
     }
 }
 
-/// The paths that match, where no wildcard crosses a `/`.
-fn expand(files: &dyn Files, pattern: &str) -> Vec<String> {
-    pattern.split('/').fold(vec![String::new()], |directories, segment| {
-        let Ok(segment) = Pattern::new(&segment.replace("**", "*")) else { return Vec::new() };
-        let mut found = Vec::new();
-        for directory in directories {
-            let listing = files.list(&directory).unwrap_or_default();
-            found.extend(
-                listing.iter().filter(|(name, _)| segment.matches(name)).map(|(name, _)| path::child(&directory, name)),
-            );
-        }
-        found
-    })
-}
-
-/// Later mounts overwrite earlier ones.
+/// Later copies overwrite earlier ones.
 struct CopiedFiles(Vec<CopiedPath>);
 
 impl CopiedFiles {
-    fn locate(&self, path: &str) -> Option<(&CopiedPath, String, Entry)> {
-        self.0.iter().rev().find_map(|mount| {
-            let source_path = mount.source_path(path)?;
-            let entry = mount.files.entry(&source_path)?;
-            Some((mount, source_path, entry))
-        })
+    /// Each copy that would provide `path`, with the path in its source. The one that wins comes first.
+    fn candidates(&self, path: &str) -> impl Iterator<Item = (&Snapshot, String)> {
+        self.0.iter().rev().filter_map(move |copy| Some((&copy.files, copy.source_path(path)?)))
+    }
+
+    fn locate(&self, path: &str) -> Option<(&Snapshot, String)> {
+        self.candidates(path).find(|(files, path)| files.entry(path).is_some())
     }
 }
 
 impl Files for CopiedFiles {
     fn entry(&self, path: &str) -> Option<Entry> {
-        let above_a_mount = || {
-            self.0
-                .iter()
-                .find_map(|mount| mount.step_from(path))
-                .map(|(_, entry)| Entry { kind: EntryKind::Directory, ..entry })
-        };
-        self.locate(path).map(|(.., entry)| entry).or_else(above_a_mount)
+        let on_the_way =
+            || Some(Entry { kind: EntryKind::Directory, ..self.0.iter().find_map(|it| it.step_from(path))?.1 });
+        self.candidates(path).find_map(|(files, path)| files.entry(&path)).or_else(on_the_way)
     }
 
     fn list(&self, directory: &str) -> Option<Listing> {
         let mut entries = BTreeMap::new();
-        for mount in &self.0 {
-            entries.extend(mount.step_from(directory));
-            let listing = mount.source_path(directory).and_then(|it| mount.files.list(&it)).unwrap_or_default();
+        for copy in &self.0 {
+            entries.extend(copy.step_from(directory));
+            let listing = copy.source_path(directory).and_then(|it| copy.files.list(&it)).unwrap_or_default();
             let is_kept =
-                |name: &str| mount.excluded.is_empty() || mount.source_path(&path::child(directory, name)).is_some();
+                |name: &str| copy.excluded.is_empty() || copy.source_path(&path::child(directory, name)).is_some();
             entries.extend(listing.iter().filter(|(name, _)| is_kept(name)).cloned());
         }
         self.is_directory(directory).then(|| entries.into_iter().collect())
     }
 
     fn read(&self, path: &str) -> Result<Arc<[u8]>, ReadError> {
-        let (mount, source_path, _) = self.locate(path).ok_or(ReadError::Missing)?;
-        mount.files.read(&source_path)
+        self.locate(path).map_or(Err(ReadError::Missing), |(files, path)| files.read(&path))
     }
 
     fn exclusion(&self, path: &str) -> Option<(String, u32)> {
-        self.0.iter().rev().find_map(|mount| mount.files.exclusion(&mount.source_path(path)?))
+        self.candidates(path).find_map(|(files, path)| files.exclusion(&path))
     }
 
     fn origin<'a>(&self, path: &'a str) -> Cow<'a, str> {
-        let found = self.locate(path).map(|(mount, source_path, _)| (mount, source_path));
-        let expected = || self.0.iter().rev().find_map(|mount| Some((mount, mount.source_path(path)?)));
-        found
-            .or_else(expected)
-            .map_or(path.into(), |(mount, source_path)| mount.files.origin(&source_path).into_owned().into())
+        let found = self.locate(path).or_else(|| self.candidates(path).next());
+        found.map_or(path.into(), |(files, path)| files.origin(&path).into_owned().into())
     }
 }

@@ -32,13 +32,10 @@ pub fn render(manifest: &Object, context: &Context) -> RenderedOwner {
         // Most patches are for Flux's own controllers, which are not rendered here.
         let is_for_sync = |patch: &&Node| objects.iter().any(|object| object.kind() == patch.text_at("target.kind"));
         let patches: Vec<_> = node.items_at("spec.kustomize.patches").iter().filter(is_for_sync).cloned().collect();
-        let built = match patches.is_empty() {
-            true => Ok(Build { objects, ..Build::default() }),
-            false => context
-                .options
-                .renderer
-                .kustomize
-                .transform(objects, &Node::map([("patches", Node::seq(patches, node.span))], node.span)),
+        let edits = (!patches.is_empty()).then(|| Node::map([("patches", Node::seq(patches, node.span))], node.span));
+        let built = match edits {
+            Some(edits) => context.options.renderer.kustomize.transform(objects, &edits),
+            None => Ok(Build { objects, ..Build::default() }),
         };
         built.map_or_else(Rendering::failed, |mut build| {
             build.objects.extend(definitions(node));
@@ -46,19 +43,15 @@ pub fn render(manifest: &Object, context: &Context) -> RenderedOwner {
         })
     });
     // Its deletion stops the controllers and strips their finalizers first, so nothing cascades.
-    let suspension = operator_suspension(manifest).map(|switch| switch.span);
+    let suspension = operator_suspension(manifest);
     let waits = suspension.and(Some(SUSPENDED));
     let sync_policy = SyncPolicy {
         prune: PrunePolicy { prunes: true, ..Default::default() },
         order: SyncOrder { waits, suspension, ..Default::default() },
         lint: LintFacts { may_be_empty: true, ..Default::default() },
     };
-    RenderedOwner {
-        sync_policy,
-        render_inputs: RenderInput::fields(node, &["spec.sync", "spec.components"]).collect(),
-        rendering,
-        ..RenderedOwner::default()
-    }
+    let render_inputs = RenderInput::fields(node, &["spec.sync", "spec.components"]).collect();
+    RenderedOwner { sync_policy, render_inputs, rendering, ..RenderedOwner::default() }
 }
 
 /// The CRDs of the instance's components.
@@ -115,12 +108,8 @@ fn synthetic(group: &str, kind: &str, [namespace, name]: [&str; 2], spec: Node) 
     let text = |text: &str| Node::string(text, span);
     let identity = [("name", name), ("namespace", namespace)].into_iter().filter(|(_, value)| !value.is_empty());
     let metadata = Node::map(identity.map(|(key, value)| (key, text(value))), span);
-    let fields = [
-        ("apiVersion", text(&eco_format!("{group}/v1"))),
-        ("kind", text(kind)),
-        ("metadata", metadata),
-        ("spec", spec),
-    ];
+    let api_version = text(&eco_format!("{group}/v1"));
+    let fields = [("apiVersion", api_version), ("kind", text(kind)), ("metadata", metadata), ("spec", spec)];
     let mut object = Object::new(Node::map(fields, span));
     object.provenance.origin = Origin::Template;
     object

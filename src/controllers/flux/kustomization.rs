@@ -10,13 +10,14 @@ use super::spec::{self, SpecReader};
 use super::substitute::Substitution;
 use super::variables::Variables;
 use super::{apply, has_variable, marks};
+use crate::controllers::objects;
 use crate::kustomize::{InputKind, Kustomize, Naming, Options, Reason, Unseen};
 use crate::limits;
 use crate::manifest::{Fault, Field, Node, Object};
 use crate::render::listing::generated_kustomization;
 use crate::render::{
-    Advice, Applied, Context, LintFacts, Outcome, Propagation, PrunePolicy, RenderInput, RenderedOwner, Rendering,
-    Schedule, SourcePath, SyncOrder, SyncPolicy, Tracking,
+    Advice, Applied, Context, LintFacts, Outcome, RenderInput, RenderedOwner, Rendering, Schedule, SourcePath,
+    SyncPolicy, Tracking,
 };
 use crate::snapshot::{Files, path};
 
@@ -63,23 +64,18 @@ pub fn render(manifest: &Object, context: &Context) -> RenderedOwner {
         (Err(reason), _) => opaque(reason.clone()),
         _ if manifest.is_unknown(&directory) => opaque(Reason::ClusterVariable),
         (Ok(files), variables) => {
-            rendered.path =
-                Some(SourcePath { directory: files.origin(&directory).into(), span: node.span_at("spec.path") });
-            let kustomize = &*context.kustomize();
+            let (origin, kustomize) = (files.origin(&directory), &*context.kustomize());
+            rendered.path = Some(SourcePath { directory: origin.to_string(), span: node.span_at("spec.path") });
             let rendering = match variables {
                 Err(fault) => Arc::new(Rendering::failed(fault)),
-                Ok(variables) => {
-                    context.memoised((node.at("spec"), &variables, files.origin(&directory)), files, |files| {
-                        build(node, variables.as_ref(), files, &directory, kustomize).unwrap_or_else(Rendering::failed)
-                    })
-                }
+                Ok(variables) => context.memoised((node.at("spec"), &variables, origin), files, |files| {
+                    build(node, variables.as_ref(), files, &directory, kustomize).unwrap_or_else(Rendering::failed)
+                }),
             };
-            let is_elsewhere = || artifact.is_partial || submodule.is_some();
-            let has_unknown_component =
-                || node.items_at("spec.components").iter().any(|it| manifest.is_unknown(it.text()));
+            let is_unknown = |component: &Node| manifest.is_unknown(component.text());
             match rendering.is_rendered() {
-                false if is_elsewhere() => opaque(Reason::OtherRepository),
-                false if has_unknown_component() => opaque(Reason::ClusterVariable),
+                false if artifact.is_partial || submodule.is_some() => opaque(Reason::OtherRepository),
+                false if node.items_at("spec.components").iter().any(is_unknown) => opaque(Reason::ClusterVariable),
                 _ => rendering,
             }
         }
@@ -94,15 +90,9 @@ fn unseen(manifest: &Object, artifact: &Artifact, reason: Reason) -> Unseen {
     node.at("spec.targetNamespace").inspect(|value| naming.set_namespace(value));
     node.at("spec.namePrefix").inspect(|value| naming.add_prefix(value));
     node.at("spec.nameSuffix").inspect(|value| naming.add_suffix(value));
-    Unseen {
-        kind: InputKind::Source,
-        name: eco_format!("{}", artifact.origin),
-        version: eco_format!("{} {}", artifact.version, serde_json::json!(edits)),
-        reason,
-        span: node.span_at("spec.sourceRef"),
-        included_by: Vec::new(),
-        naming,
-    }
+    let (name, span) = (eco_format!("{}", artifact.origin), node.span_at("spec.sourceRef"));
+    let version = format!("{} {}", artifact.version, serde_json::json!(edits));
+    Unseen { naming, ..Unseen::new(InputKind::Source, name, &version, reason, span) }
 }
 
 fn sync_policy(manifest: &Object) -> SyncPolicy {
@@ -119,43 +109,29 @@ fn sync_policy(manifest: &Object) -> SyncPolicy {
         Some("Orphan") => false,
         _ => no_prune.is_none(),
     };
-    let is_suspended = spec.is_on("spec.suspend");
-    SyncPolicy {
-        prune: PrunePolicy {
-            prunes: no_prune.is_none(),
-            cascades: deletes && !is_suspended,
-            prune_propagation: Propagation::Background,
-            cascade_propagation: Propagation::Background,
-            tracking: Tracking::KustomizationLabels,
-            ..Default::default()
+    let SyncPolicy { mut prune, mut order, .. } =
+        spec::sync_policy(spec.line_if_on("spec.suspend"), Tracking::KustomizationLabels);
+    prune.prunes = no_prune.is_none();
+    prune.cascades &= deletes;
+    order.depends_on = spec::dependencies(manifest);
+    let is_awaited = spec.is_on("spec.wait") || !manifest.node.items_at("spec.healthChecks").is_empty();
+    let [interval, retry_interval, timeout] =
+        ["spec.interval", "spec.retryInterval", "spec.timeout"].map(|it| spec.duration(it));
+    let lint = LintFacts {
+        is_awaited,
+        schedule: Schedule { interval, retry_interval, timeout, corrects_drift: true },
+        no_prune,
+        deletes_anyway: policy.filter(|_| deletes && no_prune.is_some()).map(|policy| policy.span),
+        advice: Advice {
+            protection: &[marks::PROTECTION],
+            enable_pruning: "set `spec.prune: true`",
+            retry_field: "retryInterval",
+            await_health: "`wait: true`, or `healthChecks`",
         },
-        order: SyncOrder {
-            waits: is_suspended.then_some(spec::SUSPENDED),
-            suspension: is_suspended.then(|| manifest.node.span_at("spec.suspend")),
-            stops_on_refusal: true,
-            depends_on: spec::dependencies(manifest),
-            ..Default::default()
-        },
-        lint: LintFacts {
-            is_awaited: spec.is_on("spec.wait") || !manifest.node.items_at("spec.healthChecks").is_empty(),
-            schedule: Schedule {
-                interval: spec.duration("spec.interval"),
-                retry_interval: spec.duration("spec.retryInterval"),
-                timeout: spec.duration("spec.timeout"),
-                corrects_drift: true,
-            },
-            no_prune,
-            deletes_anyway: policy.filter(|_| deletes && no_prune.is_some()).map(|policy| policy.span),
-            advice: Advice {
-                protection: &[marks::PROTECTION],
-                enable_pruning: "set `spec.prune: true`",
-                retry_field: "retryInterval",
-                await_health: "`wait: true`, or `healthChecks`",
-            },
-            invalid: spec.invalid,
-            ..Default::default()
-        },
-    }
+        invalid: spec.invalid,
+        ..Default::default()
+    };
+    SyncPolicy { prune, order, lint }
 }
 
 fn build(
@@ -168,10 +144,9 @@ fn build(
     if !files.is_directory(directory) {
         return Ok(Rendering::missing_path());
     }
-    let mut kustomization = kustomize
-        .load_leniently(files, directory)?
-        .unwrap_or_else(|| generated_kustomization(files, directory, |_, _| true));
-    edit(&mut kustomization, node, files, directory);
+    let written = kustomize.load_leniently(files, directory)?;
+    let mut kustomization = written.unwrap_or_else(|| generated_kustomization(files, directory, |_, _| true));
+    edit(&mut kustomization, node.at("spec").unwrap_or(node), files, directory);
     let mut build = kustomize.build(files, directory, &kustomization, Options::default())?;
 
     let marks = node.fields_at("spec.commonMetadata").iter().map(|section| section.node.fields().len()).sum::<usize>();
@@ -192,11 +167,7 @@ fn build(
         build.objects.iter().find_map(|object| apply::refusal(object, node)).map_or(Outcome::Rendered, Outcome::Failed);
     let forced_by = node.flag_at("spec.force").then(|| node.span_at("spec.force"));
     let mut rendering = Rendering { outcome, ..Rendering::new(build, |object| marks::policy(object, forced_by)) };
-    rendering.typos = rendering
-        .objects
-        .iter()
-        .filter_map(|it| Some((it.id.clone(), marks::typo(&it.object, forced_by.is_some())?)))
-        .collect();
+    rendering.typos = objects::typos(&rendering, |object| marks::typo(object, forced_by.is_some()));
     rendering.dropped_keys = kustomize.unknown_generator_keys(files, directory);
     apply::ignore_fields(node, &mut rendering)?;
     if let Some(mut substitution) = substitution {
@@ -225,22 +196,17 @@ fn note_unsubstituted(rendering: &mut Rendering) {
 }
 
 /// Writes the spec's own transforms into the kustomization, as `Generator.GenerateManifest` does.
-fn edit(kustomization: &mut Node, node: &Node, files: &dyn Files, directory: &str) {
-    for (field, key) in
-        [("spec.targetNamespace", "namespace"), ("spec.namePrefix", "namePrefix"), ("spec.nameSuffix", "nameSuffix")]
-    {
-        node.at(field).inspect(|value| kustomization.set(&[key], Node::string(value.text(), value.span)));
+fn edit(kustomization: &mut Node, spec: &Node, files: &dyn Files, directory: &str) {
+    for (field, key) in [("targetNamespace", "namespace"), ("namePrefix", "namePrefix"), ("nameSuffix", "nameSuffix")] {
+        spec.at(field).inspect(|value| kustomization.set(&[key], Node::string(value.text(), value.span)));
     }
-    node.at("spec.buildMetadata").inspect(|value| kustomization.set(&["buildMetadata"], Node::clone(value)));
+    spec.at("buildMetadata").inspect(|value| kustomization.set(&["buildMetadata"], Node::clone(value)));
 
-    let exists =
-        |component: &&Node| path::join(directory, component.text()).is_some_and(|it| files.entry(&it).is_some());
-    let components = node
-        .items_at("spec.components")
-        .iter()
-        .filter(|it| !node.flag_at("spec.ignoreMissingComponents") || exists(it));
-    let patches = node.items_at("spec.patches").iter().map(|patch| only(patch, &["patch", "target"]));
-    let images = merged_images(kustomization.items_at("images"), node.items_at("spec.images"));
+    let exists = |entry: &Node| path::join(directory, entry.text()).is_some_and(|it| files.entry(&it).is_some());
+    let components =
+        spec.items_at("components").iter().filter(|it| !spec.flag_at("ignoreMissingComponents") || exists(it));
+    let patches = spec.items_at("patches").iter().map(|patch| only(patch, &["patch", "target"]));
+    let images = merged_images(kustomization.items_at("images"), spec.items_at("images"));
     // The controller also lets a kustomization with nothing in it build, to nothing.
     for (key, entries) in [
         ("resources", kustomization.items_at("resources").to_vec()),

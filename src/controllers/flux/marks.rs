@@ -7,6 +7,7 @@ use crate::render::{Barrier, BarrierKind, Force, ForceMode, Guard, ObjectPolicy}
 
 const PREFIX: &str = "kustomize.toolkit.fluxcd.io/";
 const PRUNE: &str = "kustomize.toolkit.fluxcd.io/prune";
+const DECRYPT: &str = "kustomize.toolkit.fluxcd.io/decrypt";
 pub const PROTECTION: (&str, &str) = (PRUNE, "disabled");
 
 /// Annotations, then labels.
@@ -42,9 +43,7 @@ pub fn is_exempt_from_substitution(object: &Object) -> bool {
 }
 
 pub fn is_exempt_from_decryption(object: &Object) -> bool {
-    object
-        .annotation("kustomize.toolkit.fluxcd.io/decrypt")
-        .is_some_and(|it| it.text().eq_ignore_ascii_case("disabled"))
+    object.annotation(DECRYPT).is_some_and(|it| it.text().eq_ignore_ascii_case("disabled"))
 }
 
 /// A mark that was meant to stop a deletion and does not. `is_forced` tells whether its owner has `force: true`.

@@ -80,11 +80,8 @@ impl Controller for Flux {
             }
             _ if self.owns(&document.id()) => {
                 instance::from_chart(document).inspect(|instance| self.scan(instance, found));
-                found.candidates.push(RootCandidate {
-                    manifest: document.clone(),
-                    kind: CandidateKind::Release,
-                    paths: Vec::new(),
-                });
+                let manifest = document.clone();
+                found.candidates.push(RootCandidate { manifest, kind: CandidateKind::Release, paths: Vec::new() });
             }
             _ => {}
         }
@@ -104,11 +101,11 @@ impl Controller for Flux {
     }
 
     fn needs(&self, manifest: &Object) -> Vec<ObjectId> {
-        references(manifest).map(|reference| variables::source_id(reference, manifest)).collect()
+        references(manifest).map(|reference| variables::referenced_id(reference, manifest)).collect()
     }
 
     fn can_do_without(&self, manifest: &Object, need: &ObjectId) -> bool {
-        references(manifest).all(|it| it.flag_at("optional") || variables::source_id(it, manifest) != *need)
+        references(manifest).all(|it| it.flag_at("optional") || variables::referenced_id(it, manifest) != *need)
     }
 
     fn render(&self, manifest: &Object, context: &Context) -> RenderedOwner {

@@ -4,16 +4,15 @@ use ecow::{EcoString, eco_format};
 
 use super::kustomization::set_common_metadata;
 use super::spec::{RECONCILE, operator_suspension};
-use super::{OPERATOR_GROUP, copy_from};
+use super::{OPERATOR_GROUP, copy_from, spec};
 use crate::controllers::selector;
-use crate::controllers::template::{Budget, Data, Dialect, Failure, Template};
+use crate::controllers::template::{Budget, Data, Dialect, Template, TemplateError};
 use crate::kustomize::{Build, InputKind, Reason};
 use crate::limits;
 use crate::manifest::{self, Fault, Node, Object, ObjectId, Origin, Span, Style};
-use crate::render::Fingerprint;
 use crate::render::{
-    Advice, Context, Force, ForceMode, Guard, LintFacts, ObjectPolicy, Outcome, Propagation, PrunePolicy, RenderInput,
-    RenderedOwner, Rendering, SyncOrder, SyncPolicy, Tracking,
+    Context, Fingerprint, Force, ForceMode, Guard, ObjectPolicy, Outcome, RenderInput, RenderedOwner, Rendering,
+    Tracking,
 };
 
 const PROVIDER: &str = "ResourceSetInputProvider";
@@ -35,31 +34,13 @@ pub fn render(manifest: &Object, context: &Context) -> RenderedOwner {
     let rendering =
         context.memoised((node, &providers), &context.options.revision.files, |_| build(manifest, &providers));
     let (rendering, originals) = copy_from::filled(rendering, context);
-    let suspension = operator_suspension(manifest).map(|switch| switch.span);
-    let provided = providers
-        .iter()
-        .map(|it| RenderInput { name: eco_format!("the inputs of {}", it.name), node: it.node.at("spec").cloned() });
-    let sync_policy = SyncPolicy {
-        prune: PrunePolicy {
-            prunes: true,
-            cascades: suspension.is_none(),
-            prune_propagation: Propagation::Background,
-            cascade_propagation: Propagation::Background,
-            tracking: Tracking::ResourceSetLabels,
-            ..Default::default()
-        },
-        order: SyncOrder {
-            waits: suspension.and(Some(super::spec::SUSPENDED)),
-            suspension,
-            stops_on_refusal: true,
-            ..Default::default()
-        },
-        lint: LintFacts {
-            may_be_empty: true,
-            advice: Advice { protection: &[(PRUNE, "disabled")], ..Advice::default() },
-            ..Default::default()
-        },
-    };
+    let provided = providers.iter().map(|Provider { name, node }| RenderInput {
+        name: eco_format!("the inputs of {name}"),
+        node: node.at("spec").cloned(),
+    });
+    let mut sync_policy = spec::sync_policy(operator_suspension(manifest), Tracking::ResourceSetLabels);
+    sync_policy.lint.may_be_empty = true;
+    sync_policy.lint.advice.protection = &[(PRUNE, "disabled")];
     let render_inputs = provided.chain(originals).chain(RenderInput::fields(node, &RENDER_INPUTS)).collect();
     RenderedOwner { sync_policy, render_inputs, rendering, ..RenderedOwner::default() }
 }
@@ -68,14 +49,13 @@ fn providers(manifest: &Object, context: &Context) -> Vec<Provider> {
     let mut providers = Vec::new();
     for reference in manifest.node.items_at("spec.inputsFrom") {
         let name = reference.text_at("name");
+        let id = ObjectId::new(OPERATOR_GROUP, PROVIDER, manifest.namespace(), name);
         let mut found = match reference.at("selector") {
             Some(by) => {
                 let all = context.find_all(OPERATOR_GROUP, PROVIDER);
                 all.iter().filter(|it| selector::matches(by, it.node.at("metadata.labels"))).cloned().collect()
             }
-            None => Vec::from_iter(
-                context.find(&ObjectId::new(OPERATOR_GROUP, PROVIDER, manifest.namespace(), name)).cloned(),
-            ),
+            None => Vec::from_iter(context.find(&id).cloned()),
         };
         found.retain(|it| it.namespace() == manifest.namespace());
         // A selector that matched at base and matches nothing now has lost its providers. They are not unseen.
@@ -91,13 +71,10 @@ fn providers(manifest: &Object, context: &Context) -> Vec<Provider> {
 
 fn build(manifest: &Object, providers: &[Provider]) -> Rendering {
     let node = &manifest.node;
-    let unseen = |name: &str, reason, span| {
-        let specs = providers.iter().map(|it| &it.node).chain([node]).filter_map(|it| it.at("spec"));
-        Fingerprint::of(specs).unseen(InputKind::Input, name, reason, span)
-    };
+    let digest = || Fingerprint::of(providers.iter().map(|it| &it.node).chain([node]).filter_map(|it| it.at("spec")));
+    let unseen = |it: &&Provider| digest().unseen(InputKind::Input, &it.name, Reason::ClusterParameter, it.node.span);
     let (known, unknown): (Vec<_>, Vec<_>) = providers.iter().partition(|it| it.node.text_at("spec.type") == "Static");
-    let mut build = Build::default();
-    build.unseen.extend(unknown.iter().map(|it| unseen(&it.name, Reason::ClusterParameter, it.node.span)));
+    let mut build = Build { unseen: unknown.iter().map(unseen).collect(), ..Build::default() };
     let mut inputs = match inputs(manifest, &known) {
         Ok(inputs) if unknown.is_empty() || !(inputs.is_empty() || permutes(node)) => inputs,
         Ok(_) => return Rendering { outcome: Outcome::Opaque, unseen: build.unseen, ..Rendering::default() },
@@ -111,12 +88,9 @@ fn build(manifest: &Object, providers: &[Provider]) -> Rendering {
     let budget = Budget::default();
     for step in node.at("spec").into_iter().chain(node.items_at("spec.steps")) {
         for holder in step.items_at("resources").iter().chain(step.at("resourcesTemplate")) {
-            match expand(holder, &inputs, &budget).map_err(|failure| failure.at(holder.span)) {
+            match expand(holder, &inputs, &budget) {
                 Ok(mut objects) => build.objects.append(&mut objects),
-                Err(Ok(fault)) => return Rendering::failed(fault),
-                Err(Err(function)) => {
-                    return Rendering::opaque(unseen("template", Reason::UnknownFunction(function), holder.span));
-                }
+                Err(error) => return error.into_rendering(digest(), InputKind::Input, "template"),
             }
         }
     }
@@ -154,10 +128,8 @@ fn inputs(manifest: &Object, providers: &[&Provider]) -> Result<Vec<Node>, Fault
         groups.push((name, vec![with_id(labelled(&values, node), name)]));
     }
     // The set itself counts as a provider, so without inputs of its own the product is empty.
-    if permutes(&manifest.node)
-        && manifest.node.flag_at("spec.inputStrategy.includeEmptyProviders")
-        && groups[0].1.is_empty()
-    {
+    let includes_empty = manifest.node.flag_at("spec.inputStrategy.includeEmptyProviders");
+    if permutes(&manifest.node) && includes_empty && groups[0].1.is_empty() {
         return Ok(Vec::new());
     }
     groups.retain(|(_, inputs)| !inputs.is_empty());
@@ -179,19 +151,20 @@ fn inputs(manifest: &Object, providers: &[&Provider]) -> Result<Vec<Node>, Fault
 }
 
 /// `holder` is an entry of `resources`, or the text of a `resourcesTemplate`.
-fn expand(holder: &Node, inputs: &[(Data, Span)], budget: &Budget) -> Result<Vec<Object>, Failure> {
+fn expand(holder: &Node, inputs: &[(Data, Span)], budget: &Budget) -> Result<Vec<Object>, TemplateError> {
     let mut source = holder.text().to_owned();
     if holder.is_map() {
         manifest::to_yaml(holder, &mut source);
     }
-    let template = Template::parse(&source, Dialect::ResourceSet)?;
+    let failed = &TemplateError::at(holder.span);
+    let template = Template::parse(&source, Dialect::ResourceSet).map_err(failed)?;
     let is_block = holder.as_scalar().is_some_and(|scalar| scalar.style == Style::Block);
     let invalid =
-        |fault: Fault| Failure::from(Fault { message: eco_format!("in what it renders, {}", fault.message), ..fault });
+        |it: Fault| Fault { span: holder.span, message: eco_format!("in what it renders, {}", it.message), ..it };
     let mut objects = Vec::new();
     for (input, origin) in inputs {
-        let output = template.execute(input, budget)?;
-        budget.steps(10 * output.lines.len())?;
+        let output = template.execute(input, budget).map_err(failed)?;
+        budget.steps(10 * output.lines.len()).map_err(failed)?;
         let offset = |line: u32| output.lines.get(line as usize - 1).filter(|_| is_block).map_or(0, |it| it + 1);
         let mut documents = manifest::parse(&output.text, holder.span.at_line(1)).map_err(invalid)?.to_vec();
         for document in &mut documents {

@@ -8,8 +8,7 @@ use super::{BOOTSTRAP_NAME, SOURCE_GROUP, artifact, generated_artifact, source_n
 use crate::fetch;
 use crate::kustomize::Reason;
 use crate::manifest::{Node, Object, ObjectId, Span};
-use crate::render::sources;
-use crate::render::{Context, Reference, RenderInput, Rendering, SourceRequest, root_id};
+use crate::render::{Context, Reference, RenderInput, Rendering, SourceRequest, root_id, sources};
 use crate::snapshot::Snapshot;
 
 pub struct Artifact {
@@ -27,6 +26,14 @@ pub struct Artifact {
     /// It also holds other repositories' files.
     pub is_partial: bool,
     pub render_inputs: Vec<RenderInput>,
+}
+
+/// These fields of a source's spec, for blame.
+pub fn render_inputs(source: Option<&Object>, keys: &[&str]) -> Vec<RenderInput> {
+    let field = |key| source?.node.get("spec")?.at(key).cloned();
+    keys.iter()
+        .map(|key| RenderInput { name: ["the source's `", key, "`"].concat().into(), node: field(key) })
+        .collect()
 }
 
 pub fn source_id(reference: &Node, referrer: &Object) -> ObjectId {
@@ -90,30 +97,19 @@ pub fn stored_artifact(id: &ObjectId, context: &Context) -> Artifact {
             filtered.map_err(|error| context.options.renderer.repository.note_fault(error)).unwrap_or(files.clone())
         })
     };
-    let render_inputs = [
-        ("the source's `ref`", "spec.ref"),
-        ("the source's `url`", "spec.url"),
-        ("the source's `ignore`", "spec.ignore"),
-        ("the source's `sparseCheckout`", "spec.sparseCheckout"),
-    ];
-    let mut owners_of = context.options.live.into_iter().flat_map(|live| live.owners_of(context.home, id));
+    let mut live_owners = context.options.live.into_iter().flat_map(|live| live.owners_of(context.home, id));
+    let is_pruned = applied.is_none() && live_owners.any(|(owner, live)| owner.prune_policy.can_prune(live.policy));
+    let revision = field("spec.ref").map_or(&[][..], Node::fields);
     Artifact {
         files: resolved.files.map(view),
         is_pinned: resolved.is_pinned,
         // The root reads its own source once more, to prune it.
-        is_deleted: applied.is_none()
-            && *id != root_source
-            && owners_of.any(|(owner, live)| owner.prune_policy.can_prune(live.policy)),
+        is_deleted: is_pruned && *id != root_source,
         failure: None,
         origin: id.clone(),
-        version: field("spec.ref")
-            .map_or(&[][..], Node::fields)
-            .iter()
-            .fold(url.clone(), |text, it| eco_format!("{text} {}", it.node.text())),
+        version: revision.iter().fold(url.clone(), |text, it| eco_format!("{text} {}", it.node.text())),
         is_partial: field("spec.include").is_some(),
-        render_inputs: render_inputs
-            .map(|(name, path)| RenderInput { name: name.into(), node: field(path).cloned() })
-            .into(),
+        render_inputs: render_inputs(source, &["ref", "url", "ignore", "sparseCheckout"]),
     }
 }
 
@@ -137,9 +133,8 @@ pub fn oci_artifact(source: &Object) -> (fetch::Artifact<'_>, Span) {
 fn root_source(context: &Context) -> ObjectId {
     let top = context.root.top.as_ref();
     let named = top.and_then(|top| Some(source_id(top.node.at("spec.sourceRef")?, top)));
-    named
-        .filter(|id| id.kind == "GitRepository")
-        .unwrap_or_else(|| ObjectId::new(SOURCE_GROUP, "GitRepository", BOOTSTRAP_NAME, BOOTSTRAP_NAME))
+    let bootstrap = || ObjectId::new(SOURCE_GROUP, "GitRepository", BOOTSTRAP_NAME, BOOTSTRAP_NAME);
+    named.filter(|id| id.kind == "GitRepository").unwrap_or_else(bootstrap)
 }
 
 /// Of several fields, `commit` beats `name`, `semver`, `tag` and `branch`, in that order.

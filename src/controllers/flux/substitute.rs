@@ -6,10 +6,10 @@ use ecow::{EcoString, eco_format};
 
 use super::envsubst::{self, Binding, Expansion};
 use super::marks;
-use super::variables::Variables;
+use super::variables::{Variable, Variables};
 use crate::kustomize::{InputKind, Reason, Unseen};
 use crate::limits;
-use crate::manifest::{self, Fault, Node, Object, ObjectId, ScalarKind, Span, Value};
+use crate::manifest::{self, Fault, Node, Object, ObjectId, ScalarKind, Span};
 use crate::render::{Secrets, scope};
 
 pub struct Substitution<'a> {
@@ -26,14 +26,8 @@ type Use = (EcoString, bool);
 
 impl<'a> Substitution<'a> {
     pub fn new(variables: &'a Variables) -> Self {
-        Self {
-            variables,
-            grown_by: 0,
-            noted_secrets: Default::default(),
-            unresolved: Vec::new(),
-            unseen: Vec::new(),
-            secrets: Secrets::default(),
-        }
+        let (noted_secrets, secrets) = Default::default();
+        Self { variables, grown_by: 0, noted_secrets, unresolved: Vec::new(), unseen: Vec::new(), secrets }
     }
 
     pub fn apply(&mut self, object: &mut Object) -> Result<(), Fault> {
@@ -52,9 +46,8 @@ impl<'a> Substitution<'a> {
             let (text, uses) = self.text(field.text(), field.span)?;
             for (name, has_default) in uses {
                 // Reports print names on their own, so one with a value too short to search for is masked whole.
-                let variable = self.variables.values.get(&name);
-                if variable.is_some_and(|it| it.is_secret && (1..Secrets::MIN_MATCHED_LENGTH).contains(&it.value.len()))
-                {
+                let is_short = |it: &Variable| (1..Secrets::MIN_MATCHED_LENGTH).contains(&it.value.len());
+                if self.variables.values.get(&name).is_some_and(|it| it.is_secret && is_short(it)) {
                     self.secrets.values.push(text.as_str().into());
                 }
                 self.note_identity(object, &name, has_default, field.span);
@@ -102,33 +95,16 @@ impl<'a> Substitution<'a> {
 
     /// `None` if nothing in it changes, so that it stays shared with other owners.
     fn node(&mut self, node: &Node) -> Result<Option<Node>, Fault> {
-        let value = match &node.value {
-            Value::Scalar(scalar) if scalar.text.contains('$') => return self.scalar(&scalar.text, node.span),
-            Value::Scalar(_) => None,
-            Value::Seq(items) => {
-                let mut changed = None;
-                for (index, item) in items.iter().enumerate() {
-                    if let Some(item) = self.node(item)? {
-                        changed.get_or_insert_with(|| items.clone()).make_mut()[index] = item;
-                    }
-                }
-                changed.map(Value::Seq)
+        if node.text().contains('$') {
+            return self.scalar(node.text(), node.span);
+        }
+        let mut changed = node.with_children(|_, child| self.node(child))?;
+        for (index, field) in node.fields().iter().enumerate().filter(|(_, field)| field.key.contains('$')) {
+            if let Some(map) = changed.get_or_insert_with(|| node.clone()).as_map_mut() {
+                map.0.make_mut()[index].key = self.text(&field.key, field.node.span)?.0.into();
             }
-            Value::Map(map) => {
-                let mut changed = None;
-                for (index, field) in map.0.iter().enumerate() {
-                    if let Some(value) = self.node(&field.node)? {
-                        changed.get_or_insert_with(|| map.clone()).0.make_mut()[index].node = value;
-                    }
-                    if field.key.contains('$') {
-                        let key = self.text(&field.key, field.node.span)?.0.into();
-                        changed.get_or_insert_with(|| map.clone()).0.make_mut()[index].key = key;
-                    }
-                }
-                changed.map(Value::Map)
-            }
-        };
-        Ok(value.map(|value| Node { value, span: node.span }))
+        }
+        Ok(changed)
     }
 
     /// Flux substitutes in serialised YAML and parses that, so a string that needed no quotes may
@@ -147,9 +123,7 @@ impl<'a> Substitution<'a> {
         // Reading it takes quotes and escapes out of a value, or splits it up.
         if let Some(node) = node.as_ref().filter(|node| node.text() != text) {
             let whole = EcoString::from(text);
-            node.visit(&mut |part| {
-                self.secrets.forms.push((whole.clone(), part.text().into()));
-            });
+            node.visit(&mut |part| self.secrets.forms.push((whole.clone(), part.text().into())));
         }
         Ok(node.map(|node| match node.as_scalar() {
             Some(scalar) if scalar.kind == ScalarKind::String => Node::string(scalar.text.clone(), span),
@@ -182,10 +156,8 @@ impl<'a> Substitution<'a> {
         }
         self.grown_by += text.len().saturating_sub(written.len());
         if self.grown_by > limits::SUBSTITUTED_BYTES {
-            return Err(Fault::past_limit(
-                span,
-                eco_format!("variables add more than the limit of {} MiB", limits::SUBSTITUTED_BYTES >> 20),
-            ));
+            let message = eco_format!("variables add more than the limit of {} MiB", limits::SUBSTITUTED_BYTES >> 20);
+            return Err(Fault::past_limit(span, message));
         }
         Ok((text, uses))
     }

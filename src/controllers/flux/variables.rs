@@ -26,11 +26,11 @@ pub struct Variables {
 }
 
 /// The ConfigMap or Secret that an entry of `substituteFrom` or `valuesFrom` names.
-pub fn source_id(reference: &Node, manifest: &Object) -> ObjectId {
+pub fn referenced_id(reference: &Node, manifest: &Object) -> ObjectId {
     ObjectId::new("", reference.text_at("kind"), manifest.namespace(), reference.text_at("name"))
 }
 
-/// What an entry of `substituteFrom` or `valuesFrom` unseen_paths to.
+/// What an entry of `substituteFrom` or `valuesFrom` leads to.
 pub enum Referenced<'a> {
     Found(&'a Object),
     /// It is optional, and the change deletes it.
@@ -41,7 +41,7 @@ pub enum Referenced<'a> {
 
 /// Fails if the change deletes a source that is not optional.
 pub fn referenced<'a>(reference: &Node, manifest: &Object, context: &Context<'a>) -> Result<Referenced<'a>, Fault> {
-    let id = source_id(reference, manifest);
+    let id = referenced_id(reference, manifest);
     if let Some(source) = context.find(&id) {
         return Ok(if copy_from::is_unfilled(source) { Referenced::Unknown } else { Referenced::Found(source) });
     }
@@ -102,7 +102,7 @@ impl Variables {
                     render_inputs.push(RenderInput { name: eco_format!("a variable of {}", source.id()), node });
                 }
                 Referenced::Gone => {}
-                Referenced::Unknown => variables.unknown_sources.push(source_id(reference, manifest)),
+                Referenced::Unknown => variables.unknown_sources.push(referenced_id(reference, manifest)),
             }
         }
         let plain = |value: &str, span| Variable { value: value.into(), span, is_secret: false, is_encrypted: false };
@@ -116,9 +116,8 @@ impl Variables {
             variables.values.insert(field.key.clone(), plain(field.node.text(), Some(field.node.span)));
         }
         for (name, variable) in &mut variables.values {
-            if name.starts_with(|c: char| c.is_ascii_digit())
-                || !name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
-            {
+            let is_word = name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+            if !is_word || name.starts_with(|c: char| c.is_ascii_digit()) {
                 let span = variable.span.unwrap_or(post_build.span);
                 return Err(Fault::new(span, eco_format!("`{name}` is not a valid variable name")));
             }
@@ -126,9 +125,7 @@ impl Variables {
                 variable.value = variable.value.replace("\n", "");
             }
         }
-        let runs = variables.is_incomplete()
-            || !variables.values.is_empty()
-            || post_build.text_at("substituteStrategy") == "Always";
-        Ok(runs.then_some(variables))
+        let is_forced = post_build.text_at("substituteStrategy") == "Always";
+        Ok(Some(variables).filter(|it| is_forced || it.is_incomplete() || !it.values.is_empty()))
     }
 }

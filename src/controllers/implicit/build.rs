@@ -1,16 +1,13 @@
 //! Builds a directory, a file, a chart or a Jsonnet program with no owner at hand.
 
-use crate::controllers;
-use crate::jsonnet;
-use crate::kustomize::{Build, InputKind, Options, Reason, Unseen};
+use crate::controllers::{ALLOW_ALL, objects};
+use crate::kustomize::{Build, InputKind, Reason, Unseen};
 use crate::manifest::{self, Fault, Node, Object, Span};
 use crate::render::charts::{Chart, ChartError, Release, values};
 use crate::render::listing::generated_kustomization;
-use crate::render::{BuildTarget, CHART_FILE, Context, ControllerName, scope};
+use crate::render::{BuildTarget, CHART_FILE, Context, ControllerName};
 use crate::snapshot::{EntryKind, Files, path};
-
-/// Nothing says how the controller's kustomize is set up, so all is allowed.
-const OPTIONS: Options = Options { helm: true, plugins: true, restrict_to_root: false };
+use crate::{controllers, jsonnet};
 
 /// A target that does not exist gives nothing.
 pub fn build(
@@ -21,7 +18,7 @@ pub fn build(
 ) -> Result<Build, ChartError> {
     let of = |objects| Ok(Build { objects, ..Build::default() });
     let kustomize =
-        |kustomization: Node| Ok(context.kustomize().build(files, target.path(), &kustomization, OPTIONS)?);
+        |kustomization: Node| Ok(context.kustomize().build(files, target.path(), &kustomization, ALLOW_ALL)?);
     let own = || context.options.renderer.kustomize.load(files, target.path());
     match target {
         _ if files.entry(target.path()).is_none() => of(Vec::new()),
@@ -47,18 +44,12 @@ pub fn build(
                 values::merge(&mut release.values, &values::from_documents(&documents, Span::start_of(file))?);
             }
             values.iter().for_each(|values| values::merge(&mut release.values, values));
-            install(&release, context)
+            let mut build = context.helm(&release)?.into_build(true);
+            let namespace = Node::string(namespace, span);
+            build.objects.iter_mut().for_each(|object| _ = objects::default_namespace(object, &namespace));
+            Ok(build)
         }
     }
-}
-
-fn install(release: &Release, context: &Context) -> Result<Build, ChartError> {
-    let mut build = context.helm(release)?.into_build(true);
-    let lacks_one = |it: &&mut Object| it.namespace().is_empty() && !scope::is_listed(it.group(), it.kind());
-    for object in build.objects.iter_mut().filter(lacks_one) {
-        object.node.set(&["metadata", "namespace"], Node::string(release.namespace, release.span));
-    }
-    Ok(build)
 }
 
 /// The directory is a guess, so YAML that is no manifest is passed over and not held against it.

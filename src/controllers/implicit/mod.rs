@@ -8,8 +8,8 @@ use super::possible;
 use crate::kustomize::Build;
 use crate::manifest::{Object, ObjectId};
 use crate::render::{
-    Advice, BuildTarget, Context, Controller, Guard, LintFacts, ObjectPolicy, Profile, PrunePolicy, RenderedOwner,
-    Rendering, RootSpec, SourcePath, SyncPolicy, is_implicit,
+    BuildTarget, Context, Controller, Guard, ObjectPolicy, Profile, RenderedOwner, Rendering, RootSpec, SourcePath,
+    is_implicit,
 };
 use crate::snapshot::Files;
 
@@ -32,20 +32,15 @@ impl Controller for Implicit {
         let files = context.following_links(context.files_of_roots());
         let directory = context.files_of_roots().origin(missing_path(spec, &*files).unwrap_or(&spec.directory)).into();
         let protection = spec.controller.map_or(&**EVERY_PROTECTION, |name| super::named(name).profile().protection);
-        RenderedOwner {
+        let mut owner = RenderedOwner {
             path: Some(SourcePath { directory, span: manifest.node.span }),
-            sync_policy: SyncPolicy {
-                prune: PrunePolicy { prunes: true, ..Default::default() },
-                lint: LintFacts {
-                    may_be_empty: spec.is_one_app,
-                    advice: Advice { protection, ..Advice::default() },
-                    ..Default::default()
-                },
-                ..Default::default()
-            },
             rendering: context.memoised(spec, &files, |files| render(spec, files, context)),
             ..RenderedOwner::default()
-        }
+        };
+        owner.sync_policy.prune.prunes = true;
+        owner.sync_policy.lint.may_be_empty = spec.is_one_app;
+        owner.sync_policy.lint.advice.protection = protection;
+        owner
     }
 }
 
@@ -63,7 +58,7 @@ fn render(spec: &RootSpec, files: &dyn Files, context: &Context) -> Rendering {
     for target in &spec.targets {
         match build::build(target, spec.controller, files, context) {
             Ok(build) => all.append(build),
-            Err(refusal) => return refusal.into(),
+            Err(error) => return error.into(),
         }
     }
     Rendering::new(all, |object| policy(spec, object))

@@ -13,7 +13,9 @@ pub use self::names::dns_name;
 pub use crate::helm::template::Budget;
 use crate::helm::template::functions::{Call, Library, Table, function};
 use crate::helm::template::{self, Error, ErrorKind, Machine, MissingKey, Numbers, Value};
+use crate::kustomize::{InputKind, Reason};
 use crate::manifest::{Fault, Node, Span};
+use crate::render::{Fingerprint, Rendering};
 
 /// The name under which the text outside any `define` is run.
 const MAIN: &str = "\0";
@@ -26,40 +28,37 @@ pub enum Dialect {
     ResourceSet,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Failure {
-    /// The controller fails too, with this message.
-    Invalid(EcoString),
-    PastLimit(EcoString),
+/// The error on which a set stops, before it changes any object.
+#[derive(Debug, PartialEq, Eq)]
+pub enum TemplateError {
+    Failed(Fault),
     /// The controller may well succeed, but the result of this function cannot be known here.
-    Unknown(EcoString),
+    UnknownFunction(EcoString, Span),
 }
 
-impl From<Box<Error>> for Failure {
-    fn from(error: Box<Error>) -> Self {
-        match error.kind {
-            ErrorKind::UnknownFunction(name) => Self::Unknown(name),
-            ErrorKind::Limit => Self::PastLimit(error.message),
-            ErrorKind::Syntax | ErrorKind::Execution => {
-                Self::Invalid(eco_format!("the template fails: {}", error.message))
-            }
+impl From<Fault> for TemplateError {
+    fn from(fault: Fault) -> Self {
+        Self::Failed(fault)
+    }
+}
+
+impl TemplateError {
+    /// Converts the engine's error in the template at `span`.
+    pub fn at(span: Span) -> impl Fn(Box<Error>) -> Self {
+        move |error| match error.kind {
+            ErrorKind::UnknownFunction(name) => Self::UnknownFunction(name, span),
+            ErrorKind::Limit => Fault::past_limit(span, error.message).into(),
+            _ => Fault::new(span, eco_format!("the template fails: {}", error.message)).into(),
         }
     }
-}
 
-impl From<Fault> for Failure {
-    fn from(fault: Fault) -> Self {
-        if fault.is_past_a_limit { Self::PastLimit(fault.message) } else { Self::Invalid(fault.message) }
-    }
-}
-
-impl Failure {
-    /// The fault at `span`, or else the function that is unknown.
-    pub fn at(self, span: Span) -> Result<Fault, EcoString> {
+    /// An unknown function leaves the set's objects unseen, as one input of this kind and name.
+    pub fn into_rendering(self, digest: Fingerprint, kind: InputKind, name: &str) -> Rendering {
         match self {
-            Self::Invalid(message) => Ok(Fault::new(span, message)),
-            Self::PastLimit(message) => Ok(Fault::past_limit(span, message)),
-            Self::Unknown(function) => Err(function),
+            Self::Failed(fault) => Rendering::failed(fault),
+            Self::UnknownFunction(it, at) => {
+                Rendering::opaque(digest.unseen(kind, name, Reason::UnknownFunction(it), at))
+            }
         }
     }
 }
@@ -92,7 +91,7 @@ fn index(call: Call) -> template::Result {
 }
 
 impl Dialect {
-    /// An owner's name decides what is pruned, so here no constant stands in for chance or the clock.
+    /// An object's name decides what is pruned, so random and date functions are unknown here, and not constant.
     fn of_engine(self) -> template::Dialect {
         static FOR_APPLICATIONS: LazyLock<Library> = LazyLock::new(|| Library::new(&[APPLICATION_SET]));
         static FOR_RESOURCES: LazyLock<Library> = LazyLock::new(|| Library::new(&[RESOURCE_SET]));
@@ -100,11 +99,8 @@ impl Dialect {
             Self::ApplicationSet { is_strict } => (["{{", "}}"], &*FOR_APPLICATIONS, is_strict),
             Self::ResourceSet => (["<<", ">>"], &*FOR_RESOURCES, true),
         };
-        template::Dialect {
-            delimiters,
-            library,
-            missing_key: if is_strict { MissingKey::Error } else { MissingKey::Invalid },
-        }
+        let missing_key = if is_strict { MissingKey::Error } else { MissingKey::Invalid };
+        template::Dialect { delimiters, library, missing_key }
     }
 
     /// Argo CD reads its parameters as plain JSON, in which every number is a float.
@@ -133,12 +129,12 @@ pub struct Output {
 }
 
 impl Template {
-    pub fn parse(source: &str, dialect: Dialect) -> Result<Self, Failure> {
+    pub fn parse(source: &str, dialect: Dialect) -> template::Result<Self> {
         let parsed = template::Template::parse(source, dialect.of_engine())?;
         Ok(Self { references: parsed.references(), parsed, dialect })
     }
 
-    pub fn execute(&self, data: &Data, budget: &Budget) -> Result<Output, Failure> {
+    pub fn execute(&self, data: &Data, budget: &Budget) -> template::Result<Output> {
         let (mut machine, mut text) = (Machine::new(self.dialect.of_engine(), budget), String::new());
         machine.add(MAIN, &self.parsed, 0);
         let mut dot = data.0.clone();

@@ -3,10 +3,11 @@ use crate::manifest::{self, Span};
 
 const LENIENT: Dialect = Dialect::ApplicationSet { is_strict: false };
 
-fn run(source: &str, dialect: Dialect) -> Result<Output, Failure> {
+fn run(source: &str, dialect: Dialect) -> Result<Output, TemplateError> {
     let data = "{name: My_App.v2, n: 3, tags: [b, a, b], labels: {env: prod}, path: {segments: [apps, shop]}}";
     let data = dialect.data(&manifest::parse(data, Span::start_of("data")).unwrap()[0]);
-    Template::parse(source, dialect)?.execute(&data, &Budget::default())
+    let output = Template::parse(source, dialect).and_then(|template| template.execute(&data, &Budget::default()));
+    output.map_err(TemplateError::at(Span::start_of("template")))
 }
 
 #[test]
@@ -45,10 +46,10 @@ fn functions_give_what_sprig_gives() {
 fn a_fault_is_told_from_what_cannot_be_known() {
     let strict = Dialect::ApplicationSet { is_strict: true };
     for source in ["{{ .missing }}", "{{ if }}", "{{ div 1 0 }}", "{{ upper .tags }}"] {
-        assert!(matches!(run(source, strict), Err(Failure::Invalid(_))), "{source}");
+        assert!(matches!(run(source, strict), Err(TemplateError::Failed(it)) if !it.is_past_a_limit), "{source}");
     }
     for source in ["{{ randAlpha 5 }}", "{{ now }}"] {
-        assert!(matches!(run(source, strict), Err(Failure::Unknown(_))), "{source}");
+        assert!(matches!(run(source, strict), Err(TemplateError::UnknownFunction(..))), "{source}");
     }
 }
 
@@ -71,6 +72,6 @@ fn work_is_bounded() {
         r#"{{ $x := repeat 99999 "x" }}{{ replace "x" $x $x }}"#,
         r#"{{ printf (repeat 9999 "%60000[1]d") 1 }}"#,
     ] {
-        assert!(matches!(run(source, LENIENT), Err(Failure::PastLimit(_))), "{source}");
+        assert!(matches!(run(source, LENIENT), Err(TemplateError::Failed(it)) if it.is_past_a_limit), "{source}");
     }
 }

@@ -21,7 +21,7 @@ pub fn explain(error: &Error, package: &Package, release: &Release, values: &Nod
         Error::KubeVersion(_) if release.kube_version.is_empty() => return LoadError::Unseen(Reason::KubeVersion),
         Error::Schema(keys) => {
             let nodes = keys.iter().scan(values, |node, key| {
-                *node = node.get(key).or_else(|| node.items().get(key.parse::<usize>().ok()?))?;
+                *node = node.child(key)?;
                 Some(node.span)
             });
             (nodes.last().unwrap_or(values.span), eco_format!("{error}"))
@@ -37,13 +37,11 @@ pub fn explain(error: &Error, package: &Package, release: &Release, values: &Nod
                 true => masked(&cause.message, values, package),
                 false => cause.message.clone(),
             };
-            match (trace.first(), trace.iter().find(|(_, file, _)| file.has_lines)) {
-                (Some((_, file, line)), _) if file.has_lines => (file.line(*line), words),
-                (Some((name, file, line)), caller) => (
-                    caller.map_or(file.span, |(_, file, line)| file.line(*line)),
-                    eco_format!("{name}:{line}: {words}"),
-                ),
-                (None, _) => (release.span, words),
+            // A file in an archive has no lines here, so the fault stands at the nearest caller that does.
+            let here = trace.iter().find(|(_, file, _)| file.has_lines).map(|(_, file, line)| file.line(*line));
+            match trace.first().filter(|(_, file, _)| !file.has_lines) {
+                Some((name, file, line)) => (here.unwrap_or(file.span), eco_format!("{name}:{line}: {words}")),
+                None => (here.unwrap_or(release.span), words),
             }
         }
         _ => (release.span, eco_format!("{error}")),
@@ -65,21 +63,13 @@ fn masked(text: &str, values: &Node, package: &Package) -> EcoString {
         let mut templates = charts.iter().flat_map(|chart| &chart.files).filter(|it| it.name.starts_with("templates/"));
         templates.any(|it| memchr::memmem::find(&it.bytes, value.as_bytes()).is_some())
     };
-    let mut strings: Vec<_> = charts.iter().flat_map(|chart| strings(&chart.defaults)).collect();
-    strings.retain(|value| value.len() >= SHORTEST_MASKED && text.contains(value.as_str()) && !is_own_word(value));
-    strings.extend(self::strings(values));
-    strings.retain(|value| value.len() >= SHORTEST_MASKED);
+    let mut strings = Vec::new();
+    for (tree, is_default) in charts.iter().map(|chart| (&chart.defaults, true)).chain([(values, false)]) {
+        let is_masked = |it: &str| it.len() >= SHORTEST_MASKED && text.contains(it) && !(is_default && is_own_word(it));
+        let is_string = |node: &Node| node.as_scalar().is_some_and(|it| it.kind == ScalarKind::String);
+        tree.visit(&mut |node| strings.extend(Some(node.text()).filter(|it| is_string(node) && is_masked(it))));
+    }
     strings.sort_by_key(|value| std::cmp::Reverse(value.len()));
-    let text = strings.iter().fold(text.to_owned(), |text, value| text.replace(value.as_str(), "***"));
+    let text = strings.iter().fold(text.to_owned(), |text, value| text.replace(value, "***"));
     text.split_whitespace().collect::<Vec<_>>().join(" ").chars().take(MESSAGE_CHARACTERS).collect()
-}
-
-/// Every string in `values`.
-fn strings(values: &Node) -> Vec<EcoString> {
-    let mut found = Vec::new();
-    values.visit(&mut |node| {
-        let string = node.as_scalar().filter(|it| it.kind == ScalarKind::String && !it.text.is_empty());
-        found.extend(string.map(|it| it.text.clone()));
-    });
-    found
 }

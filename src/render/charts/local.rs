@@ -2,8 +2,7 @@
 
 use ecow::EcoString;
 
-use super::values;
-use super::{Release, values_files};
+use super::{Release, values, values_files};
 use crate::helm::Place;
 use crate::limits;
 use crate::manifest::{Fault, Node};

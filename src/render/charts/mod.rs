@@ -22,7 +22,7 @@ use super::{Fingerprint, Rendering, has_variable};
 pub use crate::fetch::RemoteChart;
 pub use crate::helm::values;
 use crate::helm::{self, Loader, Validation};
-use crate::kustomize::{Build, InputKind, Reason, SecretMarks, SeenChart, Unseen};
+use crate::kustomize::{Build, InputKind, Reason, Unseen};
 use crate::manifest::{Fault, Node, Object, Span};
 use crate::snapshot::{Files, Memo, path};
 use crate::{fetch, limits};
@@ -67,17 +67,13 @@ pub struct ValuesFile<'a> {
     pub is_optional: bool,
 }
 
-/// A chart's objects, hooks included. Each has the namespace that its template gives it, if any.
+/// What `helm template` gives. Each object has the namespace that its template gives it, if any.
 #[derive(Clone, Default)]
 pub struct ChartOutput {
-    pub objects: Vec<Object>,
-    /// The objects of `crds/`, which are not among `objects`.
+    /// The objects, hooks included, and each chart that is switched on, seen or not.
+    pub build: Build,
+    /// The objects of `crds/`, which are not in `build`.
     pub crds: Vec<Object>,
-    /// The dependencies that are switched on and cannot be read, each with its values.
-    pub unseen: Vec<(Unseen, Node)>,
-    /// The chart itself, and its other dependencies that are switched on.
-    pub charts: Vec<SeenChart>,
-    pub secrets: SecretMarks,
 }
 
 /// Why a release has no objects to show.
@@ -95,8 +91,8 @@ impl From<Fault> for ChartError {
 }
 
 impl From<ChartError> for Rendering {
-    fn from(refusal: ChartError) -> Self {
-        match refusal {
+    fn from(error: ChartError) -> Self {
+        match error {
             ChartError::Unseen(unseen, values) => {
                 Self { unseen_values: vec![(unseen.name.clone(), values)], ..Self::opaque(*unseen) }
             }
@@ -134,18 +130,8 @@ impl ValuesFile<'_> {
 impl ChartOutput {
     /// As `helm template` prints them, with or without `--include-crds`.
     pub fn into_build(mut self, includes_crds: bool) -> Build {
-        self.crds.retain(|_| includes_crds);
-        self.crds.append(&mut self.objects);
-        let unseen_values = self.unseen.iter().map(|(unseen, values)| (unseen.name.clone(), values.clone())).collect();
-        let unseen = self.unseen.into_iter().map(|(unseen, _)| unseen).collect();
-        Build {
-            objects: self.crds,
-            unseen,
-            unseen_values,
-            charts: self.charts,
-            secrets: self.secrets,
-            ..Build::default()
-        }
+        self.build.objects.splice(..0, self.crds.into_iter().filter(|_| includes_crds));
+        self.build
     }
 }
 
@@ -177,8 +163,8 @@ impl<'a> Release<'a> {
         let (name, version) = match self.chart {
             Chart::Local { files, path } => {
                 digest.texts([local::fingerprint(files, path).as_str()]);
-                let mut paths = self.values_files.iter().filter_map(|file| file.beside(path));
-                paths.by_ref().filter_map(|path| files.entry(&path)).for_each(|file| digest.bytes(file.id.as_bytes()));
+                let entries = self.values_files.iter().filter_map(|file| files.entry(&file.beside(path)?));
+                entries.for_each(|file| digest.bytes(file.id.as_bytes()));
                 if reason != Reason::Skipped {
                     known = local::values(files, path, self).unwrap_or(known);
                 }
@@ -190,12 +176,13 @@ impl<'a> Release<'a> {
             }
         };
         values::merge(&mut known, &self.values);
-        ChartError::Unseen(Box::new(chart_unseen(name, version, digest, reason, self.span)), known)
+        let unseen = at_version(digest.unseen(InputKind::Chart, &name, reason, self.span), version);
+        ChartError::Unseen(Box::new(unseen), known)
     }
 }
 
-fn chart_unseen(name: EcoString, version: &str, digest: Fingerprint, reason: Reason, span: Span) -> Unseen {
-    let unseen = digest.unseen(InputKind::Chart, &name, reason, span);
+/// Puts the version that people know an input by in front of its digest.
+pub fn at_version(unseen: Unseen, version: &str) -> Unseen {
     Unseen { version: eco_format!("{version} ({})", unseen.version).trim_start().into(), ..unseen }
 }
 
@@ -243,20 +230,17 @@ impl Helm {
     }
 
     pub(super) fn template(&self, release: &Release, downloader: Downloader) -> Result<ChartOutput, ChartError> {
-        self.attempt(release, downloader).map_err(|unseen_reason| match unseen_reason {
+        self.attempt(release, downloader).map_err(|error| match error {
             LoadError::Unseen(reason) => release.unseen(reason),
-            LoadError::Failed(fault) => {
-                ChartError::Failed(Fault { span: at_release(fault.span, release.span), ..fault })
-            }
+            LoadError::Failed(fault) => Fault { span: at_release(fault.span, release.span), ..fault }.into(),
         })
     }
 
     fn package(&self, chart: Chart, downloader: Downloader) -> Result<Arc<Package>, LoadError> {
         let gather = |key: EcoString, files: &dyn Files, path| {
             let key = (key, downloader.fetcher.map(|_| downloader.depth.clone()));
-            self.packages
-                .get(key, files, |files| Package::gather(&self.loader, files, path, downloader).map(Arc::new))
-                .0
+            let gather = |files: &dyn Files| Package::gather(&self.loader, files, path, downloader).map(Arc::new);
+            self.packages.get(key, files, gather).0
         };
         match chart {
             Chart::Local { files, path } => gather(path.into(), files, Some(path)),
@@ -283,18 +267,13 @@ impl Helm {
             api_versions: if release.api_versions.is_empty() { &assumed } else { &release.api_versions },
             validation: if release.skips_schema { Validation::Skip } else { Validation::AsFarAsKnown(has_variable) },
         };
-        match (package.chart.render(given), package.absent.first()) {
-            // The templates may need the helpers or the default values of what is absent.
-            (Ok(rendered), absent) => {
-                output::templated(rendered, package, release, given).map_err(|fault| match absent {
-                    Some(absent) if !fault.is_past_a_limit => LoadError::needing(&absent.name, absent.reason.clone()),
-                    _ => fault.into(),
-                })
-            }
-            (Err(error), Some(absent)) if error.may_lack_a_dependency() => {
-                Err(LoadError::needing(&absent.name, absent.reason.clone()))
-            }
-            (Err(error), _) => Err(errors::explain(&error, package, release, &values)),
-        }
+        // The templates may need the helpers or the default values of a dependency that is unseen.
+        let needs_dependency = package.unseen.first().map(|it| LoadError::needing(&it.name, it.reason.clone()));
+        let rendered = package.chart.render(given).map_err(|error| {
+            let unseen = needs_dependency.clone().filter(|_| error.may_lack_a_dependency());
+            unseen.unwrap_or_else(|| errors::explain(&error, package, release, &values))
+        })?;
+        let output = output::of(rendered, package, release, given);
+        output.map_err(|fault| needs_dependency.filter(|_| !fault.is_past_a_limit).unwrap_or(fault.into()))
     }
 }

@@ -8,10 +8,9 @@ use foldhash::HashMap;
 use parking_lot::Mutex;
 
 use super::package::{Package, at_release};
-use super::values;
-use super::{ChartOutput, Release, chart_unseen, subcharts};
+use super::{ChartOutput, Release, at_version, subcharts, values};
 use crate::helm::{self, File, Rendered, Replay};
-use crate::kustomize::{Naming, SeenChart};
+use crate::kustomize::{Build, InputKind, Naming, SeenChart};
 use crate::limits;
 use crate::manifest::{self, Fault, Node, Object, Origin, Span};
 use crate::render::Fingerprint;
@@ -19,28 +18,26 @@ use crate::render::Fingerprint;
 /// Documents of one template whose names are compared with each object's. Names that are spelt out do not count.
 const NAME_PATTERNS: usize = 100;
 
-pub fn templated(
+pub fn of(
     rendered: Rendered,
     package: &Package,
     release: &Release,
     given: helm::Release,
 ) -> Result<ChartOutput, Fault> {
-    let mut templated = ChartOutput::default();
-    add_charts(&mut templated, &rendered, package, release, given);
+    let (mut build, mut crds) = (charts(&rendered, package, release, given), Vec::new());
     let objects = |source: &str, file: &File, documents: Result<Vec<Node>, Fault>, found: &mut Vec<Object>| {
         let start = at_release(file.span, release.span);
         // The parser's own words could quote a Secret, and its lines are those of the output.
-        let invalid = |fault| Fault {
-            span: start,
-            message: eco_format!("`{source}` does not give valid Kubernetes objects"),
-            ..fault
-        };
+        let message = || eco_format!("`{source}` does not give valid Kubernetes objects");
+        let invalid = |fault| Fault { span: start, message: message(), ..fault };
         let mut documents = documents.map_err(invalid)?;
         documents.retain(|document| !is_nameless(document));
         let listed = manifest::objects(&documents).map_err(invalid)?;
         // Objects that are no longer shared can be changed in place.
         drop(documents);
-        let outline = file.has_lines.then(|| package.outlines.of(file));
+        let outline =
+            || package.outlines.lock().entry(file.span).or_insert_with(|| TemplateOutline::of(file).into()).clone();
+        let outline = file.has_lines.then(outline);
         for object in listed {
             let span = outline.as_ref().and_then(|it| it.line_of(&object)).map_or(start, |line| start.at_line(line));
             let mut object = Object::new(placed(object.node, span));
@@ -54,15 +51,15 @@ pub fn templated(
         Ok(())
     };
     for (source, file) in &rendered.crds {
-        objects(source, file, file.documents().map(|it| it.to_vec()), &mut templated.crds)?;
+        objects(source, file, file.documents().map(|it| it.to_vec()), &mut crds)?;
     }
     for manifest in rendered.manifests {
-        objects(&manifest.source, manifest.file, Ok(Vec::from_iter(manifest.node)), &mut templated.objects)?;
+        objects(&manifest.source, manifest.file, Ok(Vec::from_iter(manifest.node)), &mut build.objects)?;
     }
     let defaults = package.chart.family().into_iter().map(|chart| &chart.defaults);
-    templated.secrets.inputs.extend(defaults.chain(given.defaults).chain([given.values]).cloned());
-    templated.secrets.forms = rendered.forms;
-    Ok(templated)
+    build.secrets.inputs.extend(defaults.chain(given.defaults).chain([given.values]).cloned());
+    build.secrets.forms = rendered.forms;
+    Ok(ChartOutput { build, crds })
 }
 
 /// As the API server gets it, and all at one line.
@@ -76,16 +73,12 @@ fn placed(mut node: Node, span: Span) -> Node {
     node
 }
 
-fn add_charts(
-    templated: &mut ChartOutput,
-    rendered: &Rendered,
-    package: &Package,
-    release: &Release,
-    given: helm::Release,
-) {
+/// A build without objects, which lists the chart and its dependencies that are switched on.
+fn charts(rendered: &Rendered, package: &Package, release: &Release, given: helm::Release) -> Build {
+    let mut build = Build::default();
     let seen = |name: EcoString, values| SeenChart { name, naming: Naming::default(), values, replay: None };
     let replay = Some(Arc::new(Replay::new(package.chart.clone(), given)));
-    templated.charts.push(SeenChart { replay, ..seen(package.chart.metadata.name.clone(), None) });
+    build.charts.push(SeenChart { replay, ..seen(package.chart.metadata.name.clone(), None) });
     let all = LazyCell::new(|| {
         let mut all = values::as_helm_reads(given.defaults.unwrap_or(&package.chart.defaults));
         if all.span != at_release(all.span, release.span) {
@@ -98,15 +91,22 @@ fn add_charts(
         let own = || subchart.keys.iter().try_fold(&*all, |node, key| node.get(key)).cloned();
         let own = (!subchart.chart.metadata.is_library).then(own).flatten().unwrap_or(Node::empty_map(release.span));
         let name = subcharts::called(&subchart.chart.metadata.name, &subchart.keys[subchart.keys.len() - 1]);
-        let Some(absent) = subchart.chart.stand_in.map(|number| &package.absent[number]) else {
-            templated.charts.push(seen(name, Some(own)));
+        let Some(dependency) = subchart.chart.stand_in.map(|number| &package.unseen[number]) else {
+            build.charts.push(seen(name, Some(own)));
             continue;
         };
         let mut digest = Fingerprint::default();
-        digest.texts([&subchart.values, absent.repository.as_str(), release.name, release.namespace]);
-        let span = at_release(absent.span, release.span);
-        templated.unseen.push((chart_unseen(name, &absent.version, digest, absent.reason.clone(), span), own));
+        digest.texts([&subchart.values, dependency.repository.as_str(), release.name, release.namespace]);
+        let unseen = digest.unseen(
+            InputKind::Chart,
+            &name,
+            dependency.reason.clone(),
+            at_release(dependency.span, release.span),
+        );
+        build.unseen.push(at_version(unseen, &dependency.version));
+        build.unseen_values.push((name, own));
     }
+    build
 }
 
 /// A hook may leave its name to the API server.
@@ -114,19 +114,12 @@ fn is_nameless(document: &Node) -> bool {
     document.at("metadata.name").is_none() && document.at("metadata.generateName").is_some()
 }
 
-#[derive(Default)]
-pub struct TemplateOutlines(Mutex<HashMap<Span, Arc<TemplateOutline>>>);
-
-impl TemplateOutlines {
-    fn of(&self, template: &File) -> Arc<TemplateOutline> {
-        self.0.lock().entry(template.span).or_insert_with(|| Arc::new(TemplateOutline::of(template))).clone()
-    }
-}
+pub type TemplateOutlines = Mutex<HashMap<Span, Arc<TemplateOutline>>>;
 
 /// The documents of a template, as far as its text tells. Each is known by its kind and its name, and
 /// stands at the line of its name, which sets it apart from its neighbours.
 #[derive(Default)]
-struct TemplateOutline {
+pub struct TemplateOutline {
     literal: HashMap<[String; 2], u32>,
     patterns: Vec<([String; 2], u32)>,
 }

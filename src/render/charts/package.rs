@@ -17,7 +17,7 @@ use crate::snapshot::Files;
 pub struct Package {
     pub chart: Arc<Chart>,
     /// The dependencies that cannot be read, by the numbers of their stand-ins.
-    pub absent: Vec<UnseenDependency>,
+    pub unseen: Vec<UnseenDependency>,
     pub assumed_apis: Vec<EcoString>,
     pub outlines: TemplateOutlines,
 }
@@ -48,8 +48,8 @@ impl Package {
         path: Option<&str>,
         downloader: Downloader,
     ) -> Result<Self, LoadError> {
-        let mut build =
-            DependencyBuild { loading: loader.begin(), files, downloader, absent: Vec::new(), is_skipped: false };
+        let loading = loader.begin();
+        let mut build = DependencyBuild { loading, files, downloader, unseen: Vec::new(), is_skipped: false };
         let mut chart = match path {
             Some(directory) => build.loading.chart(Place { files, directory, stand_in: None }, chart_line(), 0)?,
             None => build.loading.archive(files, chart_line(), 0)?,
@@ -59,7 +59,7 @@ impl Package {
             return Err(LoadError::Unseen(Reason::Skipped));
         }
         let (assumed_apis, outlines) = (capabilities::assumed(&chart), TemplateOutlines::default());
-        Ok(Self { chart: Arc::new(chart), absent: build.absent, assumed_apis, outlines })
+        Ok(Self { chart: Arc::new(chart), unseen: build.unseen, assumed_apis, outlines })
     }
 }
 
@@ -67,7 +67,7 @@ struct DependencyBuild<'a> {
     loading: Loading<'a>,
     files: &'a dyn Files,
     downloader: Downloader<'a>,
-    absent: Vec<UnseenDependency>,
+    unseen: Vec<UnseenDependency>,
     is_skipped: bool,
 }
 
@@ -80,26 +80,18 @@ impl DependencyBuild<'_> {
             let is_added =
                 added.iter().any(|(it, _)| (&it.name, &it.version) == (&dependency.name, &dependency.version));
             if !is_vendored && !is_added {
-                added.extend(self.dependency(chart, dependency, depth + 1)?.map(|found| (dependency, found)));
+                added.extend(self.load(chart, dependency, depth + 1)?.map(|found| (dependency, found)));
             }
         }
         chart.subcharts.extend(added.into_iter().map(|(_, found)| found));
         chart.subcharts.iter_mut().try_for_each(|subchart| self.complete(subchart, depth + 1))
     }
 
-    fn dependency(
-        &mut self,
-        parent: &Chart,
-        dependency: &Dependency,
-        depth: usize,
-    ) -> Result<Option<Chart>, LoadError> {
+    fn load(&mut self, parent: &Chart, dependency: &Dependency, depth: usize) -> Result<Option<Chart>, LoadError> {
         let Dependency { name, repository, node, .. } = dependency;
         if let Some(directory) = &parent.directory.as_ref().and_then(|it| local::dependency(it, node)) {
-            return Ok(Some(self.loading.chart(
-                Place { files: self.files, directory, stand_in: None },
-                node.span,
-                depth,
-            )?));
+            let place = Place { files: self.files, directory, stand_in: None };
+            return Ok(Some(self.loading.chart(place, node.span, depth)?));
         }
         let version = locked_version(parent, dependency)?;
         let span = node.span_at("version");
@@ -113,14 +105,9 @@ impl DependencyBuild<'_> {
             // Imported values decide what the chart's own templates give.
             Err(reason) if dependency.imports().next().is_some() => Err(LoadError::needing(name, reason)),
             Err(reason) => {
-                self.absent.push(UnseenDependency {
-                    name: name.clone(),
-                    repository: repository.clone(),
-                    version,
-                    reason,
-                    span,
-                });
-                Ok(Some(Chart::stand_in(name, self.absent.len() - 1, span)))
+                let repository = repository.clone();
+                self.unseen.push(UnseenDependency { name: name.clone(), repository, version, reason, span });
+                Ok(Some(Chart::stand_in(name, self.unseen.len() - 1, span)))
             }
         }
     }

@@ -37,7 +37,7 @@ const REQUESTS: [&str; 8] = [
     "spec.resources",
     "resources.requests.storage",
 ];
-const BORROWINGS: [&str; 2] = ["existingClaim", "existingClaimName"];
+const EXISTING_CLAIM: [&str; 2] = ["existingClaim", "existingClaimName"];
 const NAMES: [&str; 6] = ["name", "claimName", "nameOverride", "forceRename", "suffix", "metadata.name"];
 const CHART_NAMES: [&str; 2] = ["fullnameOverride", "nameOverride"];
 
@@ -78,9 +78,9 @@ pub fn loss<'a>(before: &'a Node, after: &'a Node) -> Option<LossSign<'a>> {
     let top = ValuePair::top(before, after);
     // A chart may have two switches, and the change may go from one to the other.
     let is_on = |node: &Node| node.as_bool().or(switch(Some(node)).map(|(_, is_on)| is_on)) == Some(true);
-    let mut switches = after.fields().iter().filter(|it| is_about_definitions(&it.key.to_ascii_lowercase()));
+    let mut switches = after.fields().iter().filter(|it| is_about_crds(&it.key.to_ascii_lowercase()));
     let is_switched_on = switches.any(|it| is_on(&it.node));
-    top.loss().or_else(|| top.loss_of_definitions().filter(|_| !is_switched_on)).or_else(|| top.unmounting(after))
+    top.loss().or_else(|| top.loss_of_crds().filter(|_| !is_switched_on)).or_else(|| top.dropped_existing_claim(after))
 }
 
 pub fn asks_for_a_claim(values: &Node) -> bool {
@@ -88,7 +88,7 @@ pub fn asks_for_a_claim(values: &Node) -> bool {
 }
 
 /// Whether a chart's switch under this key, in lower case, decides if it renders its CRDs.
-fn is_about_definitions(key: &str) -> bool {
+fn is_about_crds(key: &str) -> bool {
     let rest = ["install", "create", "include", "enable", "manage"].iter().find_map(|verb| key.strip_prefix(verb));
     matches!(rest.unwrap_or(key), "crd" | "crds" | "customresource" | "customresources" | "customresourcedefinitions")
 }
@@ -111,11 +111,15 @@ fn text<'a>(node: Option<&'a Node>, key: &str) -> &'a str {
     node.map_or("", |node| node.text_at(key))
 }
 
+fn has(node: Option<&Node>, key: &str) -> bool {
+    !text(node, key).is_empty()
+}
+
 /// Whether a volume's description says that it is something else than a claim of the chart's own.
 fn is_no_claim(node: Option<&Node>) -> bool {
     let kind = text(node, "type").to_ascii_lowercase();
     !matches!(kind.as_str(), "" | "pvc" | "persistentvolumeclaim" | "sts" | "statefulset" | "dynamic")
-        || BORROWINGS.iter().any(|key| !text(node, key).is_empty())
+        || EXISTING_CLAIM.iter().any(|key| has(node, key))
 }
 
 impl<'a> ValuePair<'a> {
@@ -123,12 +127,12 @@ impl<'a> ValuePair<'a> {
         Self { path: EcoString::new(), role: Role::Other, before: Some(before), after: Some(after) }
     }
 
-    fn loss_of_definitions(&self) -> Option<LossSign<'a>> {
+    fn loss_of_crds(&self) -> Option<LossSign<'a>> {
         if self.before == self.after {
             return None;
         }
-        if !is_about_definitions(&self.path.rsplit('.').next().unwrap_or_default().to_ascii_lowercase()) {
-            return self.children().iter().find_map(Self::loss_of_definitions);
+        if !is_about_crds(&self.path.rsplit('.').next().unwrap_or_default().to_ascii_lowercase()) {
+            return self.children().iter().find_map(Self::loss_of_crds);
         }
         let state = |node: Option<&Node>| {
             let keyed = |key: &&'static str| Some((*key, node?.at(key)?.as_bool()?));
@@ -143,25 +147,22 @@ impl<'a> ValuePair<'a> {
     }
 
     /// A claim that the chart was given, and that `values` no longer name.
-    fn unmounting(&self, values: &Node) -> Option<LossSign<'a>> {
+    fn dropped_existing_claim(&self, values: &Node) -> Option<LossSign<'a>> {
         if self.before == self.after || is_off(self.before) {
             return None;
         }
-        let is_dropped = |key: &&&str| !text(self.before, key).is_empty() && !mentions(values, text(self.before, key));
-        let own = BORROWINGS.iter().find(is_dropped).map(|key| LossSign { loss: None, ..self.sign(key, "is dropped") });
-        own.or_else(|| self.children().iter().find_map(|child| child.unmounting(values)))
+        let is_dropped = |key: &&&str| has(self.before, key) && !mentions(values, text(self.before, key));
+        let own =
+            EXISTING_CLAIM.iter().find(is_dropped).map(|key| LossSign { loss: None, ..self.sign(key, "is dropped") });
+        own.or_else(|| self.children().iter().find_map(|child| child.dropped_existing_claim(values)))
     }
 
     fn children(&self) -> Vec<Self> {
         let sides = || self.before.into_iter().chain(self.after);
-        let fields = self.before.map_or(&[][..], Node::fields).iter();
-        let added = self
-            .after
-            .map_or(&[][..], Node::fields)
-            .iter()
-            .filter(|field| field.node.is_map() || is_off(Some(&field.node)));
+        let [fields, added] = [self.before, self.after].map(|side| side.map_or(&[][..], Node::fields).iter());
         let indexes = [self.before, self.after].map(|side| side.map(Node::index).unwrap_or_default());
-        let added = added.filter(|field| !indexes[0].contains_key(&*field.key));
+        let added =
+            added.filter(|it| (it.node.is_map() || is_off(Some(&it.node))) && !indexes[0].contains_key(&*it.key));
         let child = |key: &str| self.field(key, indexes.each_ref().map(|index| index.get(key).copied()));
         let mut children: Vec<_> = fields.chain(added).map(|field| child(&field.key)).collect();
         if self.role == Role::Section && sides().all(Node::is_seq) {
@@ -193,9 +194,7 @@ impl<'a> ValuePair<'a> {
 
     /// Whether base's values make a claim right here.
     fn is_claim(&self) -> bool {
-        let Some(before) = self.before.filter(|_| !is_no_claim(self.before) && !is_off(self.before)) else {
-            return false;
-        };
+        let Some(before) = self.before.filter(|it| !is_no_claim(Some(it)) && !is_off(Some(it))) else { return false };
         let is_requested = REQUESTS.iter().any(|key| before.at(key).is_some());
         match self.role {
             Role::Section => is_requested || switch(self.before).is_some() || before.as_bool() == Some(true),
@@ -213,12 +212,8 @@ impl<'a> ValuePair<'a> {
     fn sign(&self, key: &str, verb: &str) -> LossSign<'a> {
         let [before, after] = [self.before, self.after].map(|side| if key.is_empty() { side } else { side?.at(key) });
         let separator = if key.is_empty() || self.path.is_empty() { "" } else { "." };
-        LossSign {
-            loss: Some(StorageLoss::Claim),
-            how: eco_format!("`{}{separator}{key}` {verb}", self.path),
-            before,
-            after,
-        }
+        let how = eco_format!("`{}{separator}{key}` {verb}", self.path);
+        LossSign { loss: Some(StorageLoss::Claim), how, before, after }
     }
 
     fn changed(&self, keys: &[&'static str]) -> Option<&'static str> {
@@ -241,9 +236,8 @@ impl<'a> ValuePair<'a> {
             return (may_be_on || self.holds_claims()).then(|| self.sign(key, "is switched off"));
         }
         if is_storage && is_no_claim(self.before) {
-            let key =
-                self.changed(&BORROWINGS).filter(|key| !text(self.before, key).is_empty() && self.after.is_some())?;
-            let is_given = BORROWINGS.iter().any(|key| !text(self.after, key).is_empty());
+            let key = self.changed(&EXISTING_CLAIM).filter(|key| has(self.before, key) && self.after.is_some())?;
+            let is_given = EXISTING_CLAIM.iter().any(|key| has(self.after, key));
             return Some(self.sign(key, if is_given { "names another claim" } else { "gives way to another volume" }));
         }
         let own = if self.is_claim() { self.loss_of_claim() } else { None };
@@ -253,16 +247,14 @@ impl<'a> ValuePair<'a> {
     }
 
     fn loss_of_claim(&self) -> Option<LossSign<'a>> {
+        let section_switch = switch(self.before).filter(|_| self.role == Role::Section);
         if self.after.is_none() {
             // Without a switch, a section may only have tuned a claim that the chart makes anyway.
-            let is_tuning =
-                self.role == Role::Section && switch(self.before).is_none() && !text(self.before, "size").is_empty();
+            let is_tuning = self.role == Role::Section && section_switch.is_none() && has(self.before, "size");
             (!is_tuning).then(|| self.sign("", "is dropped"))
         } else if is_no_claim(self.after) {
-            Some(self.sign(self.changed(&BORROWINGS).unwrap_or("type"), "replaces the chart's own claim"))
-        } else if let Some((key, _)) =
-            switch(self.before).filter(|_| self.role == Role::Section && switch(self.after).is_none())
-        {
+            Some(self.sign(self.changed(&EXISTING_CLAIM).unwrap_or("type"), "replaces the chart's own claim"))
+        } else if let Some((key, _)) = section_switch.filter(|_| switch(self.after).is_none()) {
             Some(self.sign(key, "is dropped"))
         } else {
             self.changed(&NAMES).map(|key| self.sign(key, "renames a claim"))

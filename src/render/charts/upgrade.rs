@@ -92,8 +92,8 @@ pub fn doubt(before: &Owner, after: &Owner, new: &Unseen) -> Option<&'static str
 
 /// Each subchart that `before`'s unseen `chart` had and that `after` lacks.
 pub fn dropped_parts<'a>(before: &'a Owner, after: &'a Owner, chart: &Unseen) -> Vec<DroppedPart<'a>> {
-    let successor = after.rendering.unseen.iter().find(|it| it.kind == chart.kind && it.name == chart.name);
-    if chart.kind != InputKind::Chart || successor.is_some_and(|new| new.version == chart.version) {
+    let at_head = after.rendering.unseen.iter().find(|it| is_same_input(it, chart));
+    if chart.kind != InputKind::Chart || at_head.is_some_and(|new| new.version == chart.version) {
         return Vec::new();
     }
     // A dependency that is unseen on its own may have the name of the chart that declares it.
@@ -103,12 +103,12 @@ pub fn dropped_parts<'a>(before: &'a Owner, after: &'a Owner, chart: &Unseen) ->
         return Vec::new();
     };
     let declared = subcharts::read_by(after, &chart.name, None);
-    let successor = successor.filter(|new| !declared.as_ref().is_some_and(|declared| is_among(new, declared)));
-    let new_values = successor.and_then(|new| after.rendering.values_of(new));
-    let is_in_view = successor.is_none() && after.rendering.charts.iter().any(|it| it.name == chart.name);
+    let at_head = at_head.filter(|new| !declared.as_ref().is_some_and(|declared| is_among(new, declared)));
+    let new_values = at_head.and_then(|new| after.rendering.values_of(new));
+    let is_rendered = at_head.is_none() && after.rendering.charts.iter().any(|it| it.name == chart.name);
     let kept: HashSet<_> = match new_values.and_then(|values| subcharts::read_by(after, &chart.name, Some(values))) {
         Some(new) => new.into_iter().filter(|it| it.may_have_objects).map(|it| it.name).collect(),
-        None if is_in_view => switched_on(&old, &after.rendering),
+        None if is_rendered => switched_on(&old, &after.rendering),
         None => match declared {
             Some(declared) => declared.into_iter().map(|it| it.name).collect(),
             None => return Vec::new(),

@@ -4,7 +4,7 @@
 use ecow::EcoString;
 use foldhash::HashSet;
 
-use super::{Generated, Generators, narrowing};
+use super::{Generated, Generators, merge_key, narrowing};
 use crate::controllers::argocd::clusters::{Cluster, LOCAL_NAME, LOCAL_SERVER, SECRET_TYPE};
 use crate::controllers::argocd::parameters::{Parameters, UnknownKeys};
 use crate::controllers::argocd::{placeholder, without_braces};
@@ -28,19 +28,11 @@ pub fn generate(generators: &Generators, settings: &Node, listed: &[Node]) -> Ge
     if assumption.flag_at("open") {
         let mut naming = Naming { selection: assumption.text_at("selection").into(), ..Naming::default() };
         selector.inspect(|selector| selector.visit(&mut |node| naming.set_by.push(node.span)));
-        generators.note_unseen(
-            "clusters",
-            selector.unwrap_or(&Node::empty_map(settings.span)),
-            Reason::UnregisteredClusters,
-            naming,
-        );
-        let stand_ins = stand_ins(generators, &assumption, settings);
-        let is_doubtful = !stand_ins.is_empty();
-        let other =
-            selector.map(|_| stand_in(generators, &placeholder(assumption.text_at("label")), settings, settings.span));
-        sets.extend(stand_ins.into_iter().chain(other).map(|set| Parameters { is_doubtful, ..set }));
+        let everything = Node::empty_map(settings.span);
+        generators.note_unseen("clusters", selector.unwrap_or(&everything), Reason::UnregisteredClusters, naming);
+        sets.extend(stand_ins(generators, &assumption, settings, selector.is_some()));
     }
-    let sets = sets.into_iter().map(|set| generators.with_values(set, settings)).collect::<Result<Vec<_>, _>>()?;
+    let sets = generators.with_values(sets, settings)?;
     if settings.flag_at("flatList") {
         let all = Node::seq(sets.into_iter().map(|set| set.values), settings.span);
         return Ok(vec![Parameters::new(Node::map([("clusters", all)], settings.span), settings.span)]);
@@ -48,8 +40,11 @@ pub fn generate(generators: &Generators, settings: &Node, listed: &[Node]) -> Ge
     Ok(sets)
 }
 
-/// What is assumed of a generator's clusters: whether there are unknown ones (`open`), a `label` for
-/// them, those `listed`, and a `selection` that stays while its `tests` pick no fewer.
+/// What is assumed of a generator's clusters, as an entry of `Rendering::assumptions`:
+/// - `open`: it selects clusters that Git does not show, and `label` names their stand-in;
+/// - `listed`: the clusters that a surrounding `merge` lists;
+/// - `selection`: stays the same for as long as the selector, `tests`, picks no fewer clusters.
+///
 /// No edit to a set registers or removes a cluster, so base's assumption is kept.
 fn assume(generators: &Generators, settings: &Node, is_unanswered: bool, listed: &[Node]) -> Node {
     let (span, label) = (settings.span, label(settings));
@@ -62,7 +57,7 @@ fn assume(generators: &Generators, settings: &Node, is_unanswered: bool, listed:
     let is_open = previous.map_or(is_unanswered, |it| it.flag_at("open"));
     let earlier = previous.iter().flat_map(|it| it.items_at("listed")).map(|it| it.clone().placed_at(span));
     let mut seen = HashSet::default();
-    let listed = listed.iter().cloned().chain(earlier).filter(|it| seen.insert(it.to_json().to_string()));
+    let listed = listed.iter().cloned().chain(earlier).filter(|it| seen.insert(merge_key(it)));
     let tests = settings.at("selector").cloned().unwrap_or_else(|| Node::empty_map(span));
     let mut as_narrow =
         generators.previous.iter().filter(|it| !narrowing::may_pick_fewer(it.at("tests"), Some(&tests)));
@@ -81,31 +76,36 @@ fn assume(generators: &Generators, settings: &Node, is_unanswered: bool, listed:
     assumption
 }
 
-/// A stand-in for each listed cluster that is not known.
-fn stand_ins(generators: &Generators, assumption: &Node, settings: &Node) -> Vec<Parameters> {
+/// A stand-in for each listed cluster that is not known, and one for any other that a selector picks.
+fn stand_ins(generators: &Generators, assumption: &Node, settings: &Node, has_selector: bool) -> Vec<Parameters> {
     let names =
         generators.clusters.iter().flat_map(|it| [it.name.clone(), dns_name(&it.name).into(), it.server.clone()]);
     let known: HashSet<EcoString> = names.chain([LOCAL_NAME.into(), LOCAL_SERVER.into()]).collect();
+    // All that is known of such a cluster is that it has the labels that the selector asks for.
+    let selected = Cluster::new("", "", settings.at("selector.matchLabels").cloned(), settings.span);
+    let common = parameters(generators, &selected, settings.span).values;
+    let stand_in = |name: &str, span| {
+        let mut values = Node { span, ..common.clone() };
+        for (key, text) in [("name", name), ("nameNormalized", &dns_name(name)), ("server", &placeholder(name))] {
+            values.set(&[key], generators.templater.text(text));
+        }
+        Parameters::partial(values, span, UnknownKeys::Metadata)
+    };
     let is_of_a_cluster =
         |key: &str| matches!(key, "name" | "nameNormalized" | "server") || key.starts_with("metadata.");
-    let stand_in = |identity: &Node| {
+    let listed = assumption.items_at("listed").iter().filter_map(|identity| {
         let first = identity.fields().first().filter(|first| !known.contains(first.node.text()))?;
         identity.fields().iter().all(|field| is_of_a_cluster(&field.key)).then_some(())?;
-        let name = match identity.get("name").or(identity.get("nameNormalized")) {
-            Some(name) => name.text().into(),
-            None => placeholder(&dns_name(&without_braces(first.node.text()))),
-        };
-        let mut set = stand_in(generators, &name, settings, identity.span);
+        let name = identity.get("name").or(identity.get("nameNormalized")).map(|name| name.text().into());
+        let name = name.unwrap_or_else(|| placeholder(&dns_name(&without_braces(first.node.text()))));
+        let mut set = stand_in(&name, identity.span);
         identity.fields().iter().for_each(|field| set.values.set(&[&field.key], field.node.clone()));
-        Some(Parameters { listed_cluster: Some(name), ..set })
-    };
-    assumption.items_at("listed").iter().filter_map(stand_in).collect()
-}
-
-/// All that is known of it is that the selector picks it.
-fn stand_in(generators: &Generators, name: &str, settings: &Node, origin: Span) -> Parameters {
-    let cluster = Cluster::new(name, &placeholder(name), settings.at("selector.matchLabels").cloned(), settings.span);
-    Parameters { unknown_keys: UnknownKeys::Metadata, ..parameters(generators, &cluster, origin) }
+        Some(Parameters { listed_cluster: Some(name), is_doubtful: true, ..set })
+    });
+    let mut sets: Vec<_> = listed.collect();
+    let other = has_selector.then(|| stand_in(&placeholder(assumption.text_at("label")), settings.span));
+    sets.extend(other.map(|set| Parameters { is_doubtful: !sets.is_empty(), ..set }));
+    sets
 }
 
 fn parameters(generators: &Generators, cluster: &Cluster, origin: Span) -> Parameters {

@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::{Generated, Generators};
-use crate::controllers::argocd::parameters::{GeneratorError, Parameters};
-use crate::controllers::argocd::pattern::Pattern;
+use crate::controllers::argocd::parameters::{Parameters, Templater};
 use crate::controllers::argocd::source::repository;
+use crate::controllers::pattern::Pattern;
 use crate::controllers::template::dns_name;
 use crate::kustomize::Reason;
 use crate::manifest::{Fault, Node, Span};
@@ -30,27 +30,20 @@ pub fn generate(generators: &Generators, settings: &Node) -> Generated {
         let found = matching(files, directories, Pattern::segments, EntryKind::Directory);
         for directory in found.iter().filter(|it| !it.split('/').any(|name| name.starts_with('.'))) {
             let origin = Span::start_of(&files.origin(directory));
-            sets.push(with_path(
-                generators,
-                Parameters::new(Node::empty_map(origin), origin),
-                settings,
-                directory,
-                None,
-            )?);
+            let mut set = Parameters::new(Node::empty_map(origin), origin);
+            add_path(generators.templater, &mut set.values, settings, directory, None);
+            sets.append(&mut generators.with_values(vec![set], settings)?);
         }
     } else if file_patterns.is_empty() {
         return Err(Fault::new(settings.span, "a git generator needs `directories` or `files`").into());
     } else {
         for file in matching(files, file_patterns, Pattern::pathspec, EntryKind::File) {
-            for parameters in read(generators, files, &file)? {
-                sets.push(with_path(
-                    generators,
-                    parameters,
-                    settings,
-                    path::parent(&file),
-                    Some(path::file_name(&file)),
-                )?);
-            }
+            let (directory, name) = (path::parent(&file), path::file_name(&file));
+            let mut found = read(generators, files, &file)?;
+            found
+                .iter_mut()
+                .for_each(|set| add_path(generators.templater, &mut set.values, settings, directory, Some(name)));
+            sets.append(&mut generators.with_values(found, settings)?);
         }
     }
     Ok(sets)
@@ -71,14 +64,9 @@ fn read(generators: &Generators, files: &dyn Files, file: &str) -> Generated {
     }
 }
 
-fn with_path(
-    generators: &Generators,
-    mut parameters: Parameters,
-    settings: &Node,
-    directory: &str,
-    file_name: Option<&str>,
-) -> Result<Parameters, GeneratorError> {
-    let (templater, directory) = (generators.templater, path::display(directory));
+/// The `path` parameters, under `pathParamPrefix`.
+fn add_path(templater: &Templater, values: &mut Node, settings: &Node, directory: &str, file_name: Option<&str>) {
+    let directory = path::display(directory);
     let mut fields = Vec::new();
     for (key, name) in [("basename", Some(path::file_name(directory))), ("filename", file_name)] {
         let Some(name) = name else { continue };
@@ -87,7 +75,6 @@ fn with_path(
     }
     let segments = directory.split('/').map(|name| templater.text(name));
     let keys: Vec<_> = [settings.text_at("pathParamPrefix"), "path"].into_iter().filter(|it| !it.is_empty()).collect();
-    let values = &mut parameters.values;
     if templater.is_flat() {
         let key = keys.join(".");
         values.set(&[&key], templater.text(directory));
@@ -98,7 +85,6 @@ fn with_path(
         fields.push(("segments".into(), Node::seq(segments, templater.nowhere)));
         values.set(&keys, Node::map(fields, templater.nowhere));
     }
-    generators.with_values(parameters, settings)
 }
 
 /// An exclusion wins wherever it stands.

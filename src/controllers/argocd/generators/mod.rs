@@ -7,19 +7,19 @@ mod narrowing;
 
 use std::cell::RefCell;
 
-use ecow::eco_format;
+use ecow::{EcoString, eco_format};
 
 use super::clusters::Cluster;
-use super::parameters::{GeneratorError, Parameters, Templater, UnknownKeys, flattened};
+use super::parameters::{NodeTemplate, Parameters, Templater, UnknownKeys, flattened};
 use crate::controllers::selector;
+use crate::controllers::template::TemplateError;
 use crate::kustomize::{InputKind, Naming, Reason, Unseen};
 use crate::limits;
 use crate::manifest::{self, Fault, Node, ScalarKind};
-use crate::render::Fingerprint;
-use crate::render::{Context, has_variable};
+use crate::render::{Context, Fingerprint, has_variable};
 use crate::snapshot::Files;
 
-type Generated = Result<Vec<Parameters>, GeneratorError>;
+type Generated = Result<Vec<Parameters>, TemplateError>;
 
 const NEEDS_A_SERVICE: [&str; 4] = ["scmProvider", "pullRequest", "clusterDecisionResource", "plugin"];
 
@@ -72,16 +72,8 @@ impl Generators<'_> {
                 selector::may_match(selector, Some(&values), is_unknown)
             });
         }
-        self.bound(sets.len(), entry)?;
+        check_limit(&sets, entry)?;
         Ok(sets)
-    }
-
-    fn bound(&self, count: usize, generator: &Node) -> Result<(), GeneratorError> {
-        if count > limits::OWNER_OBJECTS {
-            let message = eco_format!("it generates more than the limit of {} Applications", limits::OWNER_OBJECTS);
-            return Err(Fault::past_limit(generator.span, message).into());
-        }
-        Ok(())
     }
 
     fn list(&self, settings: &Node) -> Generated {
@@ -109,33 +101,44 @@ impl Generators<'_> {
     /// One set of unknown parameters stands for all that the generator gives.
     fn unknown(&self, kind: &str, settings: &Node, reason: Reason) -> Generated {
         self.note_unseen(kind, settings, reason, Naming::default());
-        let unknown = Parameters {
-            unknown_keys: UnknownKeys::Any,
-            ..Parameters::new(Node::empty_map(settings.span), settings.span)
-        };
-        Ok(vec![self.with_values(unknown, settings)?])
+        let unknown = Parameters::partial(Node::empty_map(settings.span), settings.span, UnknownKeys::Any);
+        self.with_values(vec![unknown], settings)
     }
 
     fn note_unseen(&self, name: &str, settings: &Node, reason: Reason, naming: Naming) {
         let all = &mut self.notes.borrow_mut().unseen;
         // The second generator of a matrix runs many times.
         if !all.iter().any(|known| known.span == settings.span) {
-            all.push(Unseen {
-                naming,
-                ..Fingerprint::of([settings]).unseen(InputKind::Generator, name, reason, settings.span)
-            });
+            let unseen = Fingerprint::of([settings]).unseen(InputKind::Generator, name, reason, settings.span);
+            all.push(Unseen { naming, ..unseen });
         }
     }
 
-    /// Adds the generator's own `values`, which may draw on the other parameters.
-    fn with_values(&self, mut parameters: Parameters, settings: &Node) -> Result<Parameters, GeneratorError> {
-        self.templater.spend(1 + parameters.values.fields().len())?;
-        if let Some(values) = settings.at("values") {
-            let values = Node::map([("values", self.templater.fill(values, &parameters)?)], values.span);
+    /// `appendTemplatedValues`: adds the generator's own `values`, which may draw on the other parameters.
+    fn with_values(&self, mut sets: Vec<Parameters>, settings: &Node) -> Generated {
+        let template = settings.at("values").map(NodeTemplate::of);
+        for set in &mut sets {
+            self.templater.spend(1 + set.values.fields().len())?;
+            let Some(template) = &template else { continue };
+            let values = Node::map([("values", self.templater.fill(template, set)?)], template.node.span);
             for field in self.templater.shaped(values).fields() {
-                parameters.values.set(&[&field.key], field.node.clone());
+                set.values.set(&[&field.key], field.node.clone());
             }
         }
-        Ok(parameters)
+        Ok(sets)
     }
+}
+
+fn check_limit(sets: &[Parameters], generator: &Node) -> Result<(), Fault> {
+    let message = || eco_format!("it generates more than the limit of {} Applications", limits::OWNER_OBJECTS);
+    if sets.len() > limits::OWNER_OBJECTS { Err(Fault::past_limit(generator.span, message())) } else { Ok(()) }
+}
+
+/// The `mergeKeys` of one set of parameters, for a hash table. Only what is no string is compared as JSON.
+fn merge_key(identity: &Node) -> Vec<(EcoString, Result<EcoString, String>)> {
+    let value = |node: &Node| match node.as_scalar() {
+        Some(it) if matches!(it.kind, ScalarKind::String | ScalarKind::Timestamp) => Ok(it.text.clone()),
+        _ => Err(node.to_json().to_string()),
+    };
+    identity.fields().iter().map(|field| (field.key.clone(), value(&field.node))).collect()
 }

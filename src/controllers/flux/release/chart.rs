@@ -12,17 +12,10 @@ use crate::render::charts::RemoteChart;
 use crate::render::{Context, RenderInput, Setting};
 use crate::snapshot::{Files, Snapshot, path};
 
+/// `Remote` also stands for a chart that cannot be found, as far as it is known. Its fields are [`RemoteChart`]'s.
 pub enum Location {
-    Here {
-        files: Snapshot,
-        path: String,
-    },
-    /// Also stands for a chart that cannot be found, as far as it is known.
-    Remote {
-        repository: EcoString,
-        name: EcoString,
-        version: EcoString,
-    },
+    Here { files: Snapshot, path: String },
+    Remote { repository: EcoString, name: EcoString, version: EcoString, semver_filter: Option<EcoString> },
 }
 
 pub struct ChartSelection {
@@ -32,8 +25,8 @@ pub struct ChartSelection {
     /// The line of its version, or else of its name.
     pub span: Span,
     pub is_pinned: bool,
-    /// As in [`RemoteChart`].
-    pub semver_filter: Option<EcoString>,
+    /// The fields of the sources that decide the chart, for blame.
+    pub inputs: Vec<RenderInput>,
     /// A HelmChart's spec, or the template for one.
     spec: Option<Node>,
     /// The line that gives the chart's name, if the name in its `Chart.yaml` can be told from that.
@@ -44,9 +37,11 @@ impl Hash for ChartSelection {
     fn hash<H: Hasher>(&self, state: &mut H) {
         match &self.location {
             Location::Here { files, path } => files.origin(path).hash(state),
-            Location::Remote { repository, name, version } => (repository, name, version).hash(state),
+            Location::Remote { repository, name, version, semver_filter } => {
+                (repository, name, version, semver_filter).hash(state)
+            }
         }
-        (&self.unseen_reason, self.span, &self.spec, &self.semver_filter).hash(state);
+        (&self.unseen_reason, self.span, &self.spec).hash(state);
     }
 }
 
@@ -54,77 +49,65 @@ impl Hash for ChartSelection {
 const PLAIN_NAMES: [&str; 5] = ["chart", "charts", "helm", "helm-chart", "helm-charts"];
 
 impl ChartSelection {
-    /// Each source that decides the chart is added to `render_inputs`.
-    pub fn of(manifest: &Object, context: &Context, render_inputs: &mut Vec<RenderInput>) -> Self {
+    pub fn of(manifest: &Object, context: &Context) -> Self {
         let node = &manifest.node;
         let Some(reference) = node.at("spec.chartRef") else {
             return match node.at("spec.chart.spec") {
-                Some(_) => Self::of_spec(manifest, "spec.chart.spec", manifest, context, render_inputs),
-                None => Self::unknown(manifest.name(), "", node.span_at("spec"), Reason::NoChart),
+                Some(_) => Self::of_spec(manifest, "spec.chart.spec", manifest, context),
+                None => Self::remote(["", manifest.name(), ""], None, node.span_at("spec")).unseen(Reason::NoChart),
             };
         };
         let id = source::source_id(reference, manifest);
         let found = find(&id, context).inspect(|found| source::note_suspension(found, context));
-        let selection = match (id.kind.as_str(), found) {
+        match (id.kind.as_str(), found) {
             ("HelmChart", Some(chart)) => {
-                render_inputs
-                    .push(RenderInput { name: "the HelmChart's `spec`".into(), node: chart.node.at("spec").cloned() });
-                Self::of_spec(chart, "spec", manifest, context, render_inputs)
+                let mut selection = Self::of_spec(chart, "spec", manifest, context);
+                let spec = RenderInput { name: "the HelmChart's `spec`".into(), node: chart.node.at("spec").cloned() };
+                selection.inputs.insert(0, spec);
+                selection
             }
-            ("OCIRepository", Some(repository)) => Self::of_registry(repository, render_inputs),
-            ("ExternalArtifact", _) => Self::of_artifact(&id, "", reference.span, context, render_inputs),
-            _ => Self::unknown(&id.name, "", reference.span, Reason::SourceNotApplied(id.clone())),
-        };
-        selection.without_variables()
+            ("OCIRepository", Some(source)) => {
+                let (artifact, span) = source::oci_artifact(source);
+                let selection = Self::remote([artifact.repository, "", artifact.version], artifact.semver_filter, span);
+                let inputs = source::render_inputs(Some(source), &["ref", "url"]);
+                Self { naming: Some(source.node.span_at("spec.url")), inputs, ..selection }
+            }
+            ("ExternalArtifact", _) => Self::of_artifact(&id, "", reference.span, context),
+            _ => Self::remote(["", &id.name, ""], None, reference.span).unseen(Reason::SourceNotApplied(id.clone())),
+        }
     }
 
     fn at(location: Location, span: Span) -> Self {
-        Self { location, unseen_reason: None, span, is_pinned: false, semver_filter: None, spec: None, naming: None }
+        Self { location, unseen_reason: None, span, is_pinned: false, inputs: Vec::new(), spec: None, naming: None }
     }
 
-    fn unknown(name: &str, version: &str, span: Span, reason: Reason) -> Self {
-        let location = Location::Remote { repository: EcoString::new(), name: name.into(), version: version.into() };
-        Self { unseen_reason: Some(reason), ..Self::at(location, span) }
+    /// `address` is the chart's repository, name and version.
+    fn remote(address: [&str; 3], semver_filter: Option<&str>, span: Span) -> Self {
+        let [repository, name, version] = address.map(EcoString::from);
+        let location = Location::Remote { repository, name, version, semver_filter: semver_filter.map(Into::into) };
+        let unseen_reason = address.into_iter().any(has_variable).then_some(Reason::ClusterVariable);
+        Self { unseen_reason, ..Self::at(location, span) }
     }
 
-    fn of_registry(source: &Object, render_inputs: &mut Vec<RenderInput>) -> Self {
-        let node = &source.node;
-        for (name, path) in [("the source's `ref`", "spec.ref"), ("the source's `url`", "spec.url")] {
-            render_inputs.push(RenderInput { name: name.into(), node: node.at(path).cloned() });
-        }
-        let (artifact, span) = source::oci_artifact(source);
-        let (repository, version) = (artifact.repository.into(), artifact.version.into());
-        Self {
-            naming: Some(node.span_at("spec.url")),
-            semver_filter: artifact.semver_filter.map(EcoString::from),
-            ..Self::at(Location::Remote { repository, name: EcoString::new(), version }, span)
-        }
+    fn unseen(self, reason: Reason) -> Self {
+        Self { unseen_reason: Some(reason), ..self }
     }
 
     /// The chart that the spec at `path` in `holder` describes.
-    fn of_spec(
-        holder: &Object,
-        path: &str,
-        release: &Object,
-        context: &Context,
-        render_inputs: &mut Vec<RenderInput>,
-    ) -> Self {
+    fn of_spec(holder: &Object, path: &str, release: &Object, context: &Context) -> Self {
         let spec = holder.node.at(path).unwrap_or(&holder.node);
         let (name, naming) = (spec.text_at("chart"), spec.span_at("chart"));
         let id = source::source_id(spec.at("sourceRef").unwrap_or(spec), holder);
         let mut selection = if id.kind == "HelmRepository" {
             let (version, span) = spec.at("version").map_or(("", naming), |it| (it.text(), it.span));
-            let url = find(&id, context).and_then(|source| source.node.at("spec.url"));
-            render_inputs.push(RenderInput { name: "the source's `url`".into(), node: url.cloned() });
-            let selection = match url.map(|url| url.text().into()) {
-                Some(repository) => {
-                    Self::at(Location::Remote { repository, name: name.into(), version: version.into() }, span)
-                }
-                None => Self::unknown(name, version, span, Reason::SourceNotApplied(id.clone())),
+            let source = find(&id, context);
+            let selection = match source.and_then(|source| source.node.at("spec.url")) {
+                Some(url) => Self::remote([url.text(), name, version], None, span),
+                None => Self::remote(["", name, version], None, span).unseen(Reason::SourceNotApplied(id)),
             };
-            Self { naming: Some(naming), ..selection }
+            Self { naming: Some(naming), inputs: source::render_inputs(source, &["url"]), ..selection }
         } else {
-            Self::of_artifact(&id, name, naming, context, render_inputs)
+            Self::of_artifact(&id, name, naming, context)
         };
         let is_repackaged = || {
             let live = context.find_live(&holder.id()).and_then(|live| live.node.at(path));
@@ -136,21 +119,14 @@ impl ChartSelection {
                 None => selection.recall_packaged(holder, path, context),
             }
         }
-        Self { spec: Some(spec.clone()), ..selection }.without_variables()
+        Self { spec: Some(spec.clone()), ..selection }
     }
 
-    fn of_artifact(
-        id: &ObjectId,
-        chart: &str,
-        span: Span,
-        context: &Context,
-        render_inputs: &mut Vec<RenderInput>,
-    ) -> Self {
-        let mut artifact = source::artifact(id, context);
-        render_inputs.append(&mut artifact.render_inputs);
+    fn of_artifact(id: &ObjectId, chart: &str, span: Span, context: &Context) -> Self {
+        let artifact = source::artifact(id, context);
         let path = path::clamp(chart);
         let name = if path.is_empty() { id.name.as_str() } else { &path };
-        let unknown = |reason| Self::unknown(name, &artifact.version, span, reason);
+        let unknown = |reason| Self::remote(["", name, &artifact.version], None, span).unseen(reason);
         let selection = match &artifact.files {
             Err(reason) => unknown(reason.clone()),
             Ok(_) if has_variable(&path) => unknown(Reason::ClusterVariable),
@@ -159,7 +135,7 @@ impl ChartSelection {
             }
             Ok(files) => Self::at(Location::Here { files: files.clone(), path: path.clone() }, span),
         };
-        Self { is_pinned: artifact.is_pinned, ..selection }
+        Self { is_pinned: artifact.is_pinned, inputs: artifact.render_inputs, ..selection }
     }
 
     /// Under `reconcileStrategy: ChartVersion`, the packaged chart stays until its name or version changes.
@@ -176,32 +152,19 @@ impl ChartSelection {
     /// For the same reason, base may hold edits to the chart that were never packaged.
     fn recall_packaged(&mut self, holder: &Object, field: &str, context: &Context) {
         let Location::Here { files, path } = &mut self.location else { return };
-        let is_compared = context.options.depths.is_some();
-        let is_the_revisions =
-            files.origin(path) == *path && files.entry(path) == context.options.revision.files.entry(path);
-        if is_compared
-            && is_the_revisions
-            && !self.is_pinned
+        // Only a plan looks back, and only for a chart that is as this revision has it.
+        let looks_back = context.options.depths.is_some() && !self.is_pinned;
+        let is_current = files.origin(path) == *path && files.entry(path) == context.options.revision.files.entry(path);
+        if looks_back
+            && is_current
             && let Some(earlier) = packaged::earlier(path, holder, field, context)
         {
             (*files, self.is_pinned) = (earlier, true);
         }
     }
 
-    fn without_variables(mut self) -> Self {
-        if let Location::Remote { repository, name, version } = &self.location
-            && [repository, name, version].into_iter().any(|text| has_variable(text))
-        {
-            self.unseen_reason.get_or_insert(Reason::ClusterVariable);
-        }
-        self
-    }
-
     pub fn files(&self) -> Option<&Snapshot> {
-        match &self.location {
-            Location::Here { files, .. } => Some(files),
-            Location::Remote { .. } => None,
-        }
+        if let Location::Here { files, .. } = &self.location { Some(files) } else { None }
     }
 
     /// The name in its `Chart.yaml`, where that is known.
@@ -211,7 +174,7 @@ impl ChartSelection {
                 let chart = packaged::metadata(&**files, path, context)?;
                 chart.at("name").map(|name| Setting { value: name.text().into(), span: name.span })
             }
-            Location::Remote { repository, name, version } => {
+            Location::Remote { repository, name, version, .. } => {
                 let name = RemoteChart::new(repository, name, version).short_name();
                 let span = self.naming.filter(|_| !has_variable(name) && !PLAIN_NAMES.contains(&name))?;
                 Some(Setting { value: name.into(), span })

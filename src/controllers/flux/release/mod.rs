@@ -17,11 +17,10 @@ use super::spec::{self, SpecReader};
 use super::{has_variable, instance};
 use crate::kustomize::Reason;
 use crate::manifest::{Fault, Node, Object, Span};
-use crate::render::Fingerprint;
 use crate::render::charts::{Chart, ChartError, Release, RemoteChart, ValuesFile};
 use crate::render::{
-    Advice, Applied, Context, LintFacts, ObjectPolicy, Outcome, Propagation, PrunePolicy, RenderInput, RenderedOwner,
-    Rendering, Schedule, Setting, SourcePath, SyncOrder, SyncPolicy, Tracking,
+    Advice, Applied, Context, Fingerprint, LintFacts, ObjectPolicy, Outcome, Propagation, PrunePolicy, RenderInput,
+    RenderedOwner, Rendering, Schedule, Setting, SourcePath, SyncOrder, SyncPolicy, Tracking,
 };
 use crate::snapshot::Files;
 
@@ -31,33 +30,36 @@ const FIRST_INPUTS: [&str; 3] = ["spec.releaseName", "spec.targetNamespace", "sp
 const LAST_INPUTS: [&str; 5] =
     ["spec.valuesFrom", "spec.chart", "spec.chartRef", "spec.postRenderers", "spec.kubeConfig"];
 
-/// What Helm calls the release, and where it puts it.
+/// All that decides a HelmRelease's objects, apart from its spec and its chart's files.
 #[derive(Hash)]
-struct Identity<'a> {
-    name: EcoString,
+struct Resolved<'a> {
+    /// What Helm calls the release, and where it puts it.
+    name: &'a str,
     namespace: &'a str,
+    layers: &'a ValuesLayers,
+    selection: &'a ChartSelection,
 }
 
 pub fn render(manifest: &Object, context: &Context) -> RenderedOwner {
     let node = &manifest.node;
     let mut render_inputs: Vec<_> = RenderInput::fields(node, &FIRST_INPUTS).collect();
     let layers = ValuesLayers::of(manifest, context, &mut render_inputs);
-    let selection = ChartSelection::of(manifest, context, &mut render_inputs);
-    render_inputs.extend(RenderInput::fields(node, &LAST_INPUTS));
+    let mut selection = ChartSelection::of(manifest, context);
+    render_inputs.extend(selection.inputs.drain(..).chain(RenderInput::fields(node, &LAST_INPUTS)));
 
-    let identity = Identity { name: release_name(manifest), namespace: namespace(manifest, "spec.targetNamespace").0 };
+    let (name, (namespace, _)) = (release_name(manifest), namespace(manifest, "spec.targetNamespace"));
     let rendering = match &layers {
         Err(fault) => Arc::new(Rendering::failed(fault.clone())),
         Ok(layers) => {
-            let key = ("release", node.at("spec"), &identity, layers, &selection);
+            let resolved = &Resolved { name: &name, namespace, layers, selection: &selection };
             let files = selection.files().unwrap_or(&context.options.revision.files);
-            context.memoised(key, files, |files| build(manifest, &identity, layers, &selection, files, context))
+            context.memoised(("release", node.at("spec"), resolved), files, |it| build(manifest, resolved, it, context))
         }
     };
-    // The old chart's name is what counts, whatever the old spec said about changing it.
+    // A chart of another name reinstalls the release, unless head's spec asks for an update in place.
     let may_rename =
         context.options.live.is_some() && node.text_at("spec.upgrade.chartNameChangeStrategy") == "InPlaceUpdate";
-    let mut installation = installation(manifest, identity.name);
+    let mut installation = installation(manifest, name);
     installation.extend(selection.name(context).filter(|_| !may_rename));
     let missing = match &selection.location {
         Location::Here { files, path } if rendering.outcome == Outcome::MissingPath => Some(files.origin(path)),
@@ -80,12 +82,9 @@ fn release_name(manifest: &Object) -> EcoString {
         ["", namespace] => eco_format!("{namespace}-{}", manifest.name()),
         [name, _] => name.into(),
     };
-    match name.get(..NAME_LENGTH - NAME_HASH_LENGTH - 1).filter(|_| name.len() > NAME_LENGTH && !has_variable(&name)) {
-        Some(start) => {
-            eco_format!("{start}-{}", &crate::basics::hex(&Sha256::digest(name.as_bytes()))[..NAME_HASH_LENGTH])
-        }
-        None => name,
-    }
+    let is_too_long = name.len() > NAME_LENGTH && !has_variable(&name);
+    let Some(start) = name.get(..NAME_LENGTH - NAME_HASH_LENGTH - 1).filter(|_| is_too_long) else { return name };
+    eco_format!("{start}-{}", &crate::basics::hex(&Sha256::digest(name.as_bytes()))[..NAME_HASH_LENGTH])
 }
 
 /// The namespace at `path`, or else the HelmRelease's own.
@@ -110,40 +109,28 @@ fn sync_policy(manifest: &Object, installation: Vec<Setting<EcoString>>) -> Sync
         let message = "a HelmRelease has either `spec.chart` or `spec.chartRef`, not both";
         spec.invalid.push(Fault::new(manifest.node.span_at("spec.chartRef"), message));
     }
-    let is_suspended = spec.is_on("spec.suspend");
-    SyncPolicy {
-        prune: PrunePolicy {
-            prunes: true,
-            installation,
-            cascades: !is_suspended,
-            prune_propagation: Propagation::Background,
-            cascade_propagation: match manifest.node.text_at("spec.uninstall.deletionPropagation") {
-                "foreground" => Propagation::Foreground,
-                "orphan" => Propagation::Orphan,
-                _ => Propagation::Background,
-            },
-            tracking: Tracking::Release,
-            is_stateful_when_unseen: true,
-            is_fully_described: true,
-            reinstalls_on_failure: manifest.node.at("spec.upgrade").is_some_and(uninstalls),
-            ..Default::default()
+    let SyncPolicy { prune, order, .. } = spec::sync_policy(spec.line_if_on("spec.suspend"), Tracking::Release);
+    let prune = PrunePolicy {
+        installation,
+        cascade_propagation: match manifest.node.text_at("spec.uninstall.deletionPropagation") {
+            "foreground" => Propagation::Foreground,
+            "orphan" => Propagation::Orphan,
+            _ => Propagation::Background,
         },
-        order: SyncOrder {
-            waits: is_suspended.then_some(spec::SUSPENDED),
-            suspension: is_suspended.then(|| manifest.node.span_at("spec.suspend")),
-            stops_on_refusal: true,
-            depends_on: spec::dependencies(manifest),
-            ..Default::default()
-        },
-        lint: LintFacts {
-            seldom_makes_owners: true,
-            is_awaited: true,
-            schedule: Schedule { interval: spec.duration("spec.interval"), ..Schedule::default() },
-            advice: Advice { protection: &[post_render::PROTECTION], ..Advice::default() },
-            invalid: spec.invalid,
-            ..Default::default()
-        },
-    }
+        is_stateful_when_unseen: true,
+        is_fully_described: true,
+        reinstalls_on_failure: manifest.node.at("spec.upgrade").is_some_and(uninstalls),
+        ..prune
+    };
+    let lint = LintFacts {
+        seldom_makes_owners: true,
+        is_awaited: true,
+        schedule: Schedule { interval: spec.duration("spec.interval"), ..Schedule::default() },
+        advice: Advice { protection: &[post_render::PROTECTION], ..Advice::default() },
+        invalid: spec.invalid,
+        ..Default::default()
+    };
+    SyncPolicy { prune, order: SyncOrder { depends_on: spec::dependencies(manifest), ..order }, lint }
 }
 
 /// A failure is remedied only if a retry is left, or if the last one is to be. `RetryOnFailure` remedies none.
@@ -154,19 +141,13 @@ fn uninstalls(upgrade: &Node) -> bool {
     remediation.text_at("strategy") == "uninstall" && (retries || remediation.flag_at("remediateLastFailure"))
 }
 
-fn build(
-    manifest: &Object,
-    identity: &Identity,
-    layers: &ValuesLayers,
-    selection: &ChartSelection,
-    files: &dyn Files,
-    context: &Context,
-) -> Rendering {
+fn build(manifest: &Object, resolved: &Resolved, files: &dyn Files, context: &Context) -> Rendering {
+    let Resolved { name, namespace, layers, selection } = *resolved;
     let chart = match &selection.location {
         Location::Here { path, .. } if files.entry(path).is_none() => return Rendering::missing_path(),
         Location::Here { path, .. } => Chart::Local { files, path },
-        Location::Remote { repository, name, version } => {
-            Chart::Remote(RemoteChart { repository, name, version, semver_filter: selection.semver_filter.as_deref() })
+        Location::Remote { repository, name, version, semver_filter } => {
+            Chart::Remote(RemoteChart { repository, name, version, semver_filter: semver_filter.as_deref() })
         }
     };
     let (paths, is_optional) = (selection.values_files(), selection.ignores_missing_files());
@@ -174,26 +155,27 @@ fn build(
         values_files: paths.iter().map(|(path, span)| ValuesFile { path, span: *span, is_optional }).collect(),
         replaces_defaults: true,
         values: layers.merged(manifest.node.span_at("spec.values")),
-        has_secrets: layers.has_secrets(),
+        has_secrets: layers.secret_nodes().next().is_some(),
         // A release that exists is upgraded, and a new one has nothing to lose.
         skips_schema: manifest.node.flag_at("spec.upgrade.disableSchemaValidation"),
-        ..Release::new(chart, selection.span, &identity.name, identity.namespace)
+        ..Release::new(chart, selection.span, name, namespace)
     };
-    let is_unnamed = has_variable(&identity.name) || has_variable(identity.namespace);
-    let unseen_reason = (selection.unseen_reason.clone().or_else(|| layers.unseen_reason()))
+    let is_unnamed = has_variable(name) || has_variable(namespace);
+    let unseen_reason = (selection.unseen_reason.clone())
+        .or_else(|| layers.unread().find(|it| it.placeholders.is_none()).map(|it| it.reason.clone()))
         .or(is_unnamed.then_some(Reason::ClusterVariable));
-    let templated = unseen_reason.map_or_else(|| context.helm(&release), |reason| Err(release.unseen(reason)));
-    let finished = templated.and_then(|templated| {
+    let output = unseen_reason.map_or_else(|| context.helm(&release), |reason| Err(release.unseen(reason)));
+    let finished = output.and_then(|output| {
         // A post-renderer may be aimed at an object of a dependency that is unseen.
-        let unseen_cause = templated.unseen.first().map(|(unseen, _)| unseen.reason.clone());
-        let rendering = post_render::rendering(templated, manifest, identity.namespace, context);
-        rendering.map_err(|fault| unseen_cause.map_or(ChartError::Failed(fault), |reason| release.unseen(reason)))
+        let reason = output.build.unseen.first().map(|unseen| unseen.reason.clone());
+        let rendering = post_render::rendering(output, &manifest.node, namespace, context);
+        rendering.map_err(|fault| reason.map_or(ChartError::Failed(fault), |reason| release.unseen(reason)))
     });
-    let finished = match (finished, layers.unseen_cause()) {
-        (Err(ChartError::Failed(_)), Some(reason)) => Err(release.unseen(reason)),
-        (finished, _) => finished,
+    let mut rendering = match (finished, layers.unread().next()) {
+        // With the real values in place of the placeholders it may not fail.
+        (Err(ChartError::Failed(_)), Some(unread)) => release.unseen(unread.reason.clone()).into(),
+        (finished, _) => finished.unwrap_or_else(Rendering::from),
     };
-    let mut rendering = finished.unwrap_or_else(Rendering::from);
     complete_unseen(&mut rendering, manifest, layers);
     rendering.secrets.values.extend(layers.secrets());
     if rendering.is_rendered() {
@@ -205,16 +187,13 @@ fn build(
 /// Adds what the HelmRelease itself says about the charts that are unseen.
 fn complete_unseen(rendering: &mut Rendering, manifest: &Object, layers: &ValuesLayers) {
     let edits = ["spec.postRenderers", "spec.commonMetadata"].into_iter().filter_map(|path| manifest.node.at(path));
-    let mut others = edits.chain(layers.unread()).peekable();
+    let mut others = edits.chain(layers.unread().map(|it| &it.committed)).peekable();
     if !rendering.unseen.is_empty() && others.peek().is_some() {
-        let mut digest = Fingerprint::default();
-        others.for_each(|node| digest.node(node));
-        let digest = digest.finish();
+        let digest = Fingerprint::of(others).finish();
         rendering.unseen.iter_mut().for_each(|unseen| unseen.version.push_str(&digest));
     }
     // The values of Flux Operator's own chart say enough to find the root.
     if let Some(object) = instance::from_chart(manifest).filter(|_| rendering.outcome == Outcome::Opaque) {
-        let id = object.id();
-        rendering.objects.push(Applied { id, object, policy: ObjectPolicy::default() });
+        rendering.objects.push(Applied { id: object.id(), object, policy: ObjectPolicy::default() });
     }
 }

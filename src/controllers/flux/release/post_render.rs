@@ -4,54 +4,38 @@ use ecow::eco_format;
 
 use crate::controllers::flux::kustomization::set_common_metadata;
 use crate::controllers::flux::marks;
+use crate::controllers::objects;
 use crate::kustomize::Build;
 use crate::manifest::{Fault, Node, Object};
 use crate::render::charts::ChartOutput;
-use crate::render::{Context, Guard, HookDeletion, ObjectPolicy, Rendering, defined_kind, scope};
+use crate::render::{Context, Guard, HookDeletion, ObjectPolicy, Rendering, defined_kind};
 
 const POLICY: &str = "helm.sh/resource-policy";
 pub const PROTECTION: (&str, &str) = (POLICY, "keep");
 
-pub fn rendering(
-    templated: ChartOutput,
-    release: &Object,
-    namespace: &str,
-    context: &Context,
-) -> Result<Rendering, Fault> {
-    let node = &release.node;
-    let (mut hooks, mut objects): (Vec<_>, Vec<_>) = templated.objects.into_iter().partition(is_hook);
+pub fn rendering(output: ChartOutput, node: &Node, namespace: &str, context: &Context) -> Result<Rendering, Fault> {
+    let ChartOutput { mut build, crds } = output;
+    let mut hooks: Vec<_> = build.objects.extract_if(.., |object| is_hook(object)).collect();
     if node.text_at("spec.postRenderStrategy") != "nohooks" {
-        objects.append(&mut hooks);
+        build.objects.append(&mut hooks);
     }
-    let mut build = Build { objects, ..Build::default() };
     for renderer in node.items_at("spec.postRenderers").iter().filter_map(|renderer| renderer.at("kustomize")) {
-        let edits = ["patches", "patchesStrategicMerge", "patchesJson6902", "images"];
-        let edits =
-            Node::map(edits.into_iter().filter_map(|key| Some((key, edit(key, renderer.at(key)?)))), renderer.span);
-        let mut edited = context.options.renderer.kustomize.transform(distinct(build.objects), &edits)?;
-        edited.deleted.append(&mut build.deleted);
-        build = edited;
+        let keys = ["patches", "patchesStrategicMerge", "patchesJson6902", "images"].into_iter();
+        let edits = Node::map(keys.filter_map(|key| Some((key, edit(key, renderer.at(key)?)))), renderer.span);
+        let edited = context.options.renderer.kustomize.transform(distinct(build.objects), &edits)?;
+        build.objects = edited.objects;
+        build.deleted.splice(..0, edited.deleted);
     }
     build.objects.iter_mut().for_each(|object| set_common_metadata(object, node));
     // Of two objects with one id, the one that is part of the release is kept.
     build.objects.splice(..0, hooks);
     build.objects.sort_by_key(|object| !is_hook(object));
-    build.objects.iter_mut().for_each(|object| place(object, namespace));
-    let dependencies = ChartOutput {
-        unseen: templated.unseen,
-        charts: templated.charts,
-        secrets: templated.secrets,
-        ..ChartOutput::default()
+    for object in &mut build.objects {
+        objects::default_namespace(object, &Node::string(namespace, object.node.span));
     }
-    .into_build(false);
     let runs_hooks = !node.flag_at("spec.upgrade.disableHooks");
-    let policy = |object: &Object| ObjectPolicy {
-        hook_deletion: hook_deletion(object).filter(|_| runs_hooks),
-        ..policy(object)
-    };
-    let mut rendering =
-        Rendering::new(Build { objects: build.objects, deleted: build.deleted, ..dependencies }, policy);
-    rendering.typos = rendering.objects.iter().filter_map(|it| Some((it.id.clone(), typo(&it.object)?))).collect();
+    let mut rendering = Rendering::new(build, |object| policy(object, runs_hooks));
+    rendering.typos = objects::typos(&rendering, typo);
 
     let skips = node.text_at("spec.install.crds") == "Skip" || node.flag_at("spec.install.skipCRDs");
     let upgrade = node.text_at("spec.upgrade.crds");
@@ -63,7 +47,7 @@ pub fn rendering(
             is_frozen: upgrade != "CreateReplace",
             ..ObjectPolicy::default()
         };
-        let crds = Rendering::new(Build { objects: templated.crds, ..Build::default() }, |_| policy);
+        let crds = Rendering::new(Build { objects: crds, ..Build::default() }, |_| policy);
         rendering.objects.splice(..0, crds.objects);
         rendering.sort();
     }
@@ -92,17 +76,6 @@ fn distinct(mut objects: Vec<Object>) -> Vec<Object> {
     objects
 }
 
-/// An object that has no namespace goes to the release's, if its kind has any.
-fn place(object: &mut Object, namespace: &str) {
-    if object.namespace().is_empty() {
-        let mut placed = object.clone();
-        placed.node.set(&["metadata", "namespace"], Node::string(namespace, object.node.span));
-        if !scope::listed_id(&placed).namespace.is_empty() {
-            *object = placed;
-        }
-    }
-}
-
 fn is_hook(object: &Object) -> bool {
     object.annotation("helm.sh/hook").is_some()
 }
@@ -122,13 +95,14 @@ fn hook_deletion(hook: &Object) -> Option<HookDeletion> {
 }
 
 /// An upgrade wants the exact word, while an uninstall spares whatever has the key.
-fn policy(object: &Object) -> ObjectPolicy {
+fn policy(object: &Object, runs_hooks: bool) -> ObjectPolicy {
     let guard = |is_kept| if is_kept { Guard::Blocked } else { Guard::Open };
     let policy = object.annotation(POLICY).map(Node::text);
     ObjectPolicy {
         prune: guard(policy == Some(PROTECTION.1)),
         cascade: guard(policy.is_some()),
         is_hook: is_hook(object),
+        hook_deletion: hook_deletion(object).filter(|_| runs_hooks),
         is_untracked: is_hook(object),
         is_disposable: marks::policy(object, None).is_disposable,
         ..ObjectPolicy::default()

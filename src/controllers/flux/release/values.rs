@@ -13,30 +13,22 @@ use crate::render::{Context, Fingerprint, RenderInput};
 
 #[derive(Hash)]
 enum Layer {
-    Tree {
-        values: Node,
-        is_secret: bool,
-    },
-    /// One value, at a `targetPath`.
-    Single {
-        key: EcoString,
-        value: Node,
-        is_secret: bool,
-    },
-    /// `trace` is all that the repository has of it.
-    Unread {
-        reason: Reason,
-        trace: Node,
-    },
-    /// The same, but where its values go is known, and `values` has a placeholder for each.
-    Placeholders {
-        values: Node,
-        reason: Reason,
-        trace: Node,
-        source: ObjectId,
-    },
+    /// With a `targetPath`, `values` is the one value that goes there.
+    Read { values: Node, target_path: Option<EcoString>, is_secret: bool },
+    /// Its source is encrypted, or only in the cluster.
+    Unread(UnreadValues),
     /// An optional source that no owner applies, so it is taken to be absent.
     Skipped(ObjectId, Span),
+}
+
+#[derive(Hash)]
+pub struct UnreadValues {
+    source: ObjectId,
+    pub reason: Reason,
+    /// All that the repository has of them: the ciphertext, or the reference.
+    pub committed: Node,
+    /// One for each value, if their paths are known. Without them the chart is not rendered.
+    pub placeholders: Option<Node>,
 }
 
 /// Weakest first.
@@ -51,8 +43,9 @@ impl ValuesLayers {
             layers.extend(context.find_live(&manifest.id()).into_iter().flat_map(|live| preserved(live, context)));
         }
         for reference in manifest.node.items_at("spec.valuesFrom") {
-            let id = variables::source_id(reference, manifest);
-            let layer = match variables::referenced(reference, manifest, context)? {
+            let id = variables::referenced_id(reference, manifest);
+            let is_optional = reference.flag_at("optional");
+            layers.extend(match variables::referenced(reference, manifest, context)? {
                 Referenced::Found(source) => {
                     let layer = Layer::of(reference, source, context)?;
                     let name = eco_format!("{} in {} `{}`", key(reference), id.kind, source.provenance.written_name);
@@ -60,17 +53,15 @@ impl ValuesLayers {
                     layer
                 }
                 Referenced::Gone => None,
-                Referenced::Unknown
-                    if reference.flag_at("optional") && !variables::is_made_by_an_operator(&id, context) =>
-                {
+                Referenced::Unknown if is_optional && !variables::is_made_by_an_operator(&id, context) => {
                     Some(Layer::Skipped(id, reference.span))
                 }
                 Referenced::Unknown => {
-                    let values = reference.at("targetPath").and_then(placeholders::at_path);
-                    Some(Layer::unread(values, Reason::ClusterValues(id.clone()), reference, id))
+                    let placeholders = reference.at("targetPath").and_then(placeholders::at_path);
+                    let (reason, committed) = (Reason::ClusterValues(id.clone()), reference.clone());
+                    Some(Layer::Unread(UnreadValues { source: id, reason, committed, placeholders }))
                 }
-            };
-            layers.extend(layer);
+            });
         }
         layers.extend(inline(manifest));
         Ok(Self(layers))
@@ -80,39 +71,21 @@ impl ValuesLayers {
         let mut merged = Node::empty_map(span);
         for layer in &self.0 {
             match layer {
-                Layer::Tree { values, .. } | Layer::Placeholders { values, .. } => {
+                // The path was tried when the layer was made.
+                Layer::Read { values, target_path: Some(path), .. } => {
+                    _ = values::set(&mut merged, path, values.clone())
+                }
+                Layer::Read { values, .. } | Layer::Unread(UnreadValues { placeholders: Some(values), .. }) => {
                     values::merge(&mut merged, &values::as_helm_reads(values))
                 }
-                // The key was tried when the layer was made.
-                Layer::Single { key, value, .. } => _ = values::set(&mut merged, key, value.clone()),
-                Layer::Unread { .. } | Layer::Skipped(..) => {}
+                Layer::Unread(_) | Layer::Skipped(..) => {}
             }
         }
         merged
     }
 
-    fn unreadable(&self) -> impl Iterator<Item = (&Reason, &Node)> {
-        self.0.iter().filter_map(|layer| match layer {
-            Layer::Unread { reason, trace } | Layer::Placeholders { reason, trace, .. } => Some((reason, trace)),
-            _ => None,
-        })
-    }
-
-    /// Why the chart cannot be rendered.
-    pub fn unseen_reason(&self) -> Option<Reason> {
-        self.0
-            .iter()
-            .find_map(|layer| if let Layer::Unread { reason, .. } = layer { Some(reason.clone()) } else { None })
-    }
-
-    /// Why the values are not all known, so that a failure may be none in the cluster.
-    pub fn unseen_cause(&self) -> Option<Reason> {
-        self.unreadable().next().map(|(reason, _)| reason.clone())
-    }
-
-    /// What changes when a value that cannot be read does.
-    pub fn unread(&self) -> impl Iterator<Item = &Node> {
-        self.unreadable().map(|(_, trace)| trace)
+    pub fn unread(&self) -> impl Iterator<Item = &UnreadValues> {
+        self.0.iter().filter_map(|layer| if let Layer::Unread(unread) = layer { Some(unread) } else { None })
     }
 
     /// The values that the chart is rendered without.
@@ -121,27 +94,17 @@ impl ValuesLayers {
             Layer::Skipped(id, span) => {
                 Some(Unseen::new(InputKind::Variable, eco_format!("{id}"), "", Reason::OptionalValues, *span))
             }
-            Layer::Placeholders { values, reason, trace, source } => {
-                let mut digest = Fingerprint::default();
-                digest.node(trace);
+            Layer::Unread(UnreadValues { source, reason, committed, placeholders: Some(values) }) => {
                 let name = eco_format!("{source} for {}", values.fields().first().map_or("", |field| &field.key));
-                Some(Unseen::new(InputKind::Variable, name, &digest.finish(), reason.clone(), trace.span))
+                let version = Fingerprint::of([committed]).finish();
+                Some(Unseen::new(InputKind::Variable, name, &version, reason.clone(), committed.span))
             }
             _ => None,
         })
     }
 
-    fn secret_nodes(&self) -> impl Iterator<Item = &Node> {
-        self.0.iter().filter_map(|layer| match layer {
-            Layer::Tree { values: node, is_secret: true } | Layer::Single { value: node, is_secret: true, .. } => {
-                Some(node)
-            }
-            _ => None,
-        })
-    }
-
-    pub fn has_secrets(&self) -> bool {
-        self.secret_nodes().next().is_some()
+    pub fn secret_nodes(&self) -> impl Iterator<Item = &Node> {
+        self.0.iter().filter(|layer| matches!(layer, Layer::Read { is_secret: true, .. })).filter_map(Layer::node)
     }
 
     /// Templates often encode a value, which hides it from nobody.
@@ -161,13 +124,14 @@ fn key(reference: &Node) -> &str {
 }
 
 fn inline(manifest: &Object) -> Option<Layer> {
-    manifest.node.at("spec.values").map(|values| Layer::Tree { values: values.clone(), is_secret: false })
+    Some(Layer::Read { values: manifest.node.at("spec.values")?.clone(), target_path: None, is_secret: false })
 }
 
 /// The values of the release as it is installed.
 fn preserved(live: &Object, context: &Context) -> Vec<Layer> {
-    let from =
-        |reference| Layer::of(reference, context.find_live(&variables::source_id(reference, live))?, context).ok()?;
+    let from = |reference| {
+        Layer::of(reference, context.find_live(&variables::referenced_id(reference, live))?, context).ok()?
+    };
     live.node.items_at("spec.valuesFrom").iter().filter_map(from).chain(inline(live)).collect()
 }
 
@@ -179,26 +143,27 @@ impl Layer {
             return if reference.flag_at("optional") { Ok(None) } else { Err(missing) };
         };
         let (span, is_secret) = (entry.span.unwrap_or(reference.span), entry.is_secret);
-        // As it is written, it knows its own lines.
+        // The manifest's own node has the lines of the values, unless they are encoded.
         let written = ["stringData", "data"].iter().find_map(|section| source.node.get(section)?.get(key));
         let holder = written.filter(|it| it.text() == entry.value).cloned();
         let holder = holder.unwrap_or_else(|| Node::string(entry.value.clone(), span));
         // A generator may also take in a whole file that SOPS has encrypted.
         if entry.value.contains("ENC[AES256_GCM,") || entry.is_encrypted {
             let file = || context.options.renderer.parser.embedded(&holder).ok()?.first().cloned();
-            let values = match reference.at("targetPath") {
+            let placeholders = match reference.at("targetPath") {
                 Some(target) => placeholders::at_path(target),
                 None => file().as_ref().and_then(placeholders::in_encrypted_file),
             };
-            let id = ObjectId { name: source.provenance.written_name.clone(), ..source.id() };
-            return Ok(Some(Self::unread(values, Reason::Encrypted, &holder, id)));
+            let source = ObjectId { name: source.provenance.written_name.clone(), ..source.id() };
+            let unread = UnreadValues { source, reason: Reason::Encrypted, committed: holder, placeholders };
+            return Ok(Some(Self::Unread(unread)));
         }
         if let Some(target) = reference.at("targetPath") {
             let unquoted = ['"', '\''].iter().find_map(|quote| entry.value.strip_prefix(*quote)?.strip_suffix(*quote));
             let unquoted = if reference.flag_at("literal") { Some(&*entry.value) } else { unquoted };
             let value = values::typed(unquoted.unwrap_or(&entry.value), unquoted.is_some(), span);
             values::set(&mut Node::empty_map(span), target.text(), Node::null(target.span))?;
-            return Ok(Some(Self::Single { key: target.text().into(), value, is_secret }));
+            return Ok(Some(Self::Read { values: value, target_path: Some(target.text().into()), is_secret }));
         }
         let is_a_file = matches!(source.provenance.origin, Origin::Generator { .. })
             && span.file != source.provenance.document.file;
@@ -210,22 +175,13 @@ impl Layer {
         let values = documents.and_then(|documents| values::from_documents(&documents, span));
         let without_values =
             |fault| if is_secret { Fault::new(span, eco_format!("`{key}` is not a YAML mapping")) } else { fault };
-        Ok(Some(Self::Tree { values: values.map_err(without_values)?, is_secret }))
-    }
-
-    fn unread(placeholders: Option<Node>, reason: Reason, trace: &Node, source: ObjectId) -> Self {
-        match placeholders {
-            Some(values) => Self::Placeholders { values, reason, trace: trace.clone(), source },
-            None => Self::Unread { reason, trace: trace.clone() },
-        }
+        Ok(Some(Self::Read { values: values.map_err(without_values)?, target_path: None, is_secret }))
     }
 
     fn node(&self) -> Option<&Node> {
         match self {
-            Self::Tree { values: node, .. }
-            | Self::Single { value: node, .. }
-            | Self::Unread { trace: node, .. }
-            | Self::Placeholders { trace: node, .. } => Some(node),
+            Self::Read { values, .. } => Some(values),
+            Self::Unread(unread) => Some(&unread.committed),
             Self::Skipped(..) => None,
         }
     }

@@ -1,4 +1,4 @@
-//! The kinds of glob that Argo CD matches paths with. A malformed one matches nothing.
+//! The kinds of glob that the controllers match paths with. A malformed one matches nothing.
 
 use glob::MatchOptions;
 
@@ -54,16 +54,17 @@ impl Pattern {
         self.alternatives.iter().any(|pattern| pattern.matches_with(path, options))
     }
 
-    /// The paths of one kind that match, in order. A submodule is a directory once it is checked out.
-    pub fn find(&self, files: &dyn Files, kind: EntryKind) -> Vec<String> {
+    /// The paths that match, in order: those of `kind`, if one is given. A checked-out submodule is a directory.
+    pub fn find(&self, files: &dyn Files, kind: impl Into<Option<EntryKind>>) -> Vec<String> {
+        let kind = kind.into();
         let Some(text) = self.alternatives.first().map(glob::Pattern::as_str) else { return Vec::new() };
         let is_deep = !self.stops_at_slash || text.contains("**");
         let (start, depth) = (fixed_start(text), text.split('/').count());
         let mut found = Vec::new();
         let mut visit = |path: &str, entry: Entry| {
+            let own = if entry.kind == EntryKind::Submodule { EntryKind::Directory } else { entry.kind };
             // The look-up makes the path one of the owner's inputs.
-            let is_of_kind = entry.kind == kind || (kind, entry.kind) == (EntryKind::Directory, EntryKind::Submodule);
-            if is_of_kind && self.matches(path) && files.entry(path).is_some() {
+            if kind.is_none_or(|kind| kind == own) && self.matches(path) && files.entry(path).is_some() {
                 found.push(path.to_owned());
             }
             is_deep || path.split('/').count() < depth
@@ -73,6 +74,10 @@ impl Pattern {
         }
         found
     }
+}
+
+pub fn is_glob(text: &str) -> bool {
+    text.contains(['*', '?', '['])
 }
 
 fn is_plain(text: &str) -> bool {
