@@ -7,12 +7,13 @@ use foldhash::{HashMap, HashSet};
 use super::blame::delete_patches;
 use super::edits::Edits;
 use super::removal::{ManifestStatus, Removals};
+use super::renames::unhashed_name;
 use super::{Cause, Edit, Fate, Place, Plan};
 use crate::controllers::{self, implicit};
 use crate::discovery::Discovery;
 use crate::discovery::coverage::{Coverage, CoverageHints, Status, has_a_manifests_name};
 use crate::kustomize::{Build, Unseen};
-use crate::manifest::{Object, ObjectId, Origin, Span};
+use crate::manifest::{Object, ObjectId, Span};
 use crate::render::{Applied, BuildTarget, Fleet, Guard, Layout, Outcome, Owner, Renderer, Rendering, RootSpec};
 
 #[derive(Default)]
@@ -181,10 +182,8 @@ fn with_disabled_templates(built: [&Rendering; 2], [own, other]: [&Rendering; 2]
 struct Ids<'a>(HashMap<[&'a str; 3], Vec<&'a str>>);
 
 impl<'a> Ids<'a> {
-    /// A generated name is taken without its hash, which any edit changes.
-    fn key(id: &'a ObjectId, object: &'a Object) -> [&'a str; 3] {
-        let hash = if let Origin::Generator { hash } = &object.provenance.origin { hash.as_str() } else { "" };
-        [&id.group, &id.kind, id.name.strip_suffix(hash).unwrap_or(&id.name)]
+    fn key(id: &'a ObjectId, object: &Object) -> [&'a str; 3] {
+        [&id.group, &id.kind, unhashed_name(id, object)]
     }
 
     fn of(objects: impl Iterator<Item = (&'a ObjectId, &'a Object)>) -> Self {

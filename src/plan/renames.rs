@@ -5,7 +5,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::Side;
 use super::edits::Edits;
-use crate::manifest::{FilePath, Origin};
+use crate::manifest::{FilePath, Object, ObjectId, Origin};
 use crate::render::{Applied, Owner};
 use crate::snapshot::path;
 
@@ -20,15 +20,14 @@ pub struct AddedObjects<'a> {
     by_stem: HashMap<[&'a str; 4], &'a Applied>,
 }
 
-/// The group, the kind, the namespace, and the name without a generator's hash.
-fn stem(applied: &Applied) -> [&str; 4] {
-    let name = match &applied.object.provenance.origin {
-        Origin::Generator { hash } if !hash.is_empty() => {
-            applied.id.name.strip_suffix(hash.as_str()).and_then(|it| it.strip_suffix('-'))
-        }
-        _ => None,
-    };
-    [&applied.id.group, &applied.id.kind, &applied.id.namespace, name.unwrap_or(&applied.id.name)]
+/// The name without the suffix that a kustomize generator adds, which any edit of the data changes.
+pub fn unhashed_name<'a>(id: &'a ObjectId, object: &Object) -> &'a str {
+    let Origin::Generator { hash } = &object.provenance.origin else { return &id.name };
+    id.name.strip_suffix(hash.as_str()).and_then(|it| it.strip_suffix('-')).unwrap_or(&id.name)
+}
+
+fn stem(Applied { id, object, .. }: &Applied) -> [&str; 4] {
+    [&id.group, &id.kind, &id.namespace, unhashed_name(id, object)]
 }
 
 fn manifest_key(applied: &Applied) -> (&EcoString, FilePath, &EcoString) {

@@ -138,3 +138,22 @@ fn a_generated_application_may_start_out_empty_but_not_become_so() {
     repo.write("teams/red/kustomization.yaml", "resources: []\n");
     assert!(repo.check().rules().contains(&"empty-render".into()));
 }
+
+#[test]
+fn an_external_secret_does_not_stand_in_for_a_config_map_of_its_name() {
+    let (repo, settings) = (Repo::flux(), "clusters/prod/settings.yaml");
+    let secret = "apiVersion: external-secrets.io/v1\nkind: ExternalSecret\n\
+                  metadata: {name: settings, namespace: flux-system}\n";
+    repo.write("clusters/prod/secret.yaml", secret).write(settings, config_map("flux-system", "settings"));
+    repo.append(DOCS, "  postBuild: {substituteFrom: [{kind: ConfigMap, name: settings}]}\n").branch();
+    let findings = repo.remove(settings).check().findings();
+    assert!(findings.contains(&format!("render-failure {DOCS}:13")), "{findings:?}");
+}
+
+#[test]
+fn an_unowned_generator_that_drops_its_hash_loses_nothing() {
+    let (repo, list) = (Repo::flux(), "tenants/acme/kustomization.yaml");
+    repo.write(list, "namespace: acme\nconfigMapGenerator:\n- name: settings\n  literals: [a=b]\n").branch();
+    repo.append(list, "generatorOptions: {disableNameSuffixHash: true}\n");
+    assert_eq!(repo.check().findings(), NOTHING);
+}

@@ -54,19 +54,18 @@ pub fn referenced<'a>(reference: &Node, manifest: &Object, context: &Context<'a>
     }
 }
 
-pub fn is_made_by_an_operator(secret: &ObjectId, context: &Context) -> bool {
+/// Whether `id` is a Secret that an operator writes, going by the custom resources in Git.
+pub fn is_made_by_an_operator(id: &ObjectId, context: &Context) -> bool {
     const MAKERS: [(&str, &str, &str); 4] = [
         ("external-secrets.io", "ExternalSecret", "spec.target.name"),
         ("bitnami.com", "SealedSecret", "metadata.name"),
         ("onepassword.com", "OnePasswordItem", "metadata.name"),
         ("secrets.hashicorp.com", "VaultStaticSecret", "spec.destination.name"),
     ];
-    MAKERS.iter().any(|(group, kind, name)| {
-        let makes_it = |it: &Object| {
-            it.namespace() == secret.namespace && it.node.at(name).map_or(it.name(), Node::text) == secret.name
-        };
-        context.find_all(group, kind).iter().any(makes_it)
-    })
+    let makes_it =
+        |it: &Object, name| it.namespace() == id.namespace && it.node.at(name).map_or(it.name(), Node::text) == id.name;
+    id.kind == "Secret"
+        && MAKERS.iter().any(|(group, kind, name)| context.find_all(group, kind).iter().any(|it| makes_it(it, name)))
 }
 
 pub fn is_encrypted(object: &Object) -> bool {
