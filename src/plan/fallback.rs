@@ -124,7 +124,8 @@ fn not_read<'a, 'o>(mut files: HashSet<&'a str>, owners: impl Iterator<Item = &'
 
 /// Whether the reader has already run into a limit on this very file, which a second try would wait for again.
 fn is_past_a_limit(target: &BuildTarget, reader: &Owner) -> bool {
-    matches!(&reader.rendering.outcome, Outcome::Failed(it) if it.is_past_a_limit && it.span.file.as_str() == target.path())
+    let Outcome::Failed(fault) = &reader.rendering.outcome else { return false };
+    fault.is_past_a_limit && fault.span.file.as_str() == target.path()
 }
 
 /// If either side does not build, both are taken as they are written, so that their ids compare.

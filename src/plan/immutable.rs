@@ -16,12 +16,12 @@ enum Fixed {
     /// It may be added, but not taken away.
     Kept,
     /// While the object says `immutable: true`.
-    IfSealed,
+    IfImmutable,
     /// A list of claims, none of which may change or grow.
     Claims,
 }
 
-use Fixed::{Always, Claims, Default, IfSealed, IfWritten, Kept, NoSmaller};
+use Fixed::{Always, Claims, Default, IfImmutable, IfWritten, Kept, NoSmaller};
 
 fn fixed_fields(group: &str, kind: &str) -> &'static [(&'static str, Fixed)] {
     match (group, kind) {
@@ -45,10 +45,13 @@ fn fixed_fields(group: &str, kind: &str) -> &'static [(&'static str, Fixed)] {
             ("spec.nodeAffinity", IfWritten),
         ],
         ("", "Service") => &[("spec.clusterIP", IfWritten), ("spec.loadBalancerClass", IfWritten)],
-        ("", "ConfigMap") => &[("data", IfSealed), ("binaryData", IfSealed), ("immutable", IfSealed)],
-        ("", "Secret") => {
-            &[("type", Default("Opaque")), ("data", IfSealed), ("stringData", IfSealed), ("immutable", IfSealed)]
-        }
+        ("", "ConfigMap") => &[("data", IfImmutable), ("binaryData", IfImmutable), ("immutable", IfImmutable)],
+        ("", "Secret") => &[
+            ("type", Default("Opaque")),
+            ("data", IfImmutable),
+            ("stringData", IfImmutable),
+            ("immutable", IfImmutable),
+        ],
         ("apps", "Deployment" | "DaemonSet" | "ReplicaSet") => &[("spec.selector", Always)],
         ("apps", "StatefulSet") => &[
             ("spec.selector", Always),
@@ -101,7 +104,7 @@ pub fn forces(old: &Applied, new: &Applied) -> impl Iterator<Item = Force> + use
     new.policy.force.into_iter().chain(old.policy.force.filter(|force| force.is_own))
 }
 
-/// A value that no object may have. To a controller that forces, it is a refusal like any other.
+/// A field that the API server refuses as invalid. A controller that forces takes that for an immutable field.
 pub fn invalid_field(object: &Object) -> Option<&'static str> {
     let is_label_value = |text: &str| {
         let is_inner = |c: char| c.is_ascii_alphanumeric() || "-_.".contains(c);
@@ -130,7 +133,7 @@ fn first_refused(fields: &[(&'static str, Fixed)], before: &Node, after: &Node) 
                 IfWritten => old.is_some() && new.is_some(),
                 NoSmaller => matches!((quantity(old), quantity(new)), (Some(old), Some(new)) if new < old),
                 Kept => new.is_none(),
-                IfSealed => before.flag_at("immutable"),
+                IfImmutable => before.flag_at("immutable"),
                 Claims => !are_same_claims(before.items_at(path), after.items_at(path)),
             }
     };

@@ -69,7 +69,7 @@ pub fn as_applied(fleet: Fleet, discovery: &Discovery, layout: &Layout) -> Fleet
     fleet
 }
 
-/// A pin may move past a new mark and the removal at once, so only the protection that is live counts.
+/// A pin may move past a new protecting annotation and the object's removal at once, so only live protection counts.
 pub fn behind_pins(unpinned: &Fleet, pinned: &Fleet) -> LastApplied {
     differing(unpinned.owners().iter().filter_map(|owner| {
         let live = &pinned.owner(&owner.key).filter(|it| it.is_pinned)?.inventory;
@@ -195,9 +195,9 @@ impl AppliedHistory {
     }
 }
 
-/// Of two versions that an object may have, the one with more to lose. `written` is the object if it is an owner.
-fn worse(old: &Applied, new: &Applied, written: Option<&Arc<Owner>>) -> Applied {
-    let is_destructive = written.is_none_or(|it| it.prune_policy.cascades && it.prune_policy.prunes);
+/// Of two versions that an object may have, the one with more to lose. `as_owner` is set if it is an owner.
+fn worse(old: &Applied, new: &Applied, as_owner: Option<&Arc<Owner>>) -> Applied {
+    let is_destructive = as_owner.is_none_or(|it| it.prune_policy.cascades && it.prune_policy.prunes);
     let mut worse = if is_destructive { new.clone() } else { old.clone() };
     let weaker = if old.policy.prune < new.policy.prune { old.policy } else { new.policy };
     (worse.policy.prune, worse.policy.inherits_prune) = (weaker.prune, weaker.inherits_prune);

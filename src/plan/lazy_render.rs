@@ -147,7 +147,7 @@ pub fn download_affected(plan: &Plan, depths: &mut RenderDepths) -> bool {
     depths.0.len() > count
 }
 
-/// If the change edits a file that no owner was seen to read, all that was skipped. Any of it may hold that owner.
+/// Downloads all that was skipped if the change edits a file that no owner was seen to read: its owner may be there.
 pub fn download_possible_readers(plan: &Plan, is_unmanaged: &dyn Fn(&str) -> bool) -> Option<RenderDepths> {
     let is_unread = |(file, _): &&(String, _)| plan.base.revision.files.is_file(file) && !is_unmanaged(file);
     plan.fallback.files.iter().find(is_unread).filter(|_| !plan.base.is_partial())?;

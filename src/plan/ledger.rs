@@ -86,7 +86,7 @@ impl<'a> Ledger<'a> {
         self.head.owners_of(cluster, id).find(|(owner, _)| !self.deleted_owners.contains(&owner.key))
     }
 
-    /// Whether the owner's controller overlooks the object, before the change and after it.
+    /// Whether the controller's settings, such as `resource.exclusions`, hide the object on both sides.
     pub fn is_excluded(&self, owner: &Owner, applied: &Applied) -> bool {
         [self.base, self.head].iter().all(|fleet| owner.excludes(&applied.id, fleet))
     }
@@ -140,7 +140,8 @@ impl<'a> Ledger<'a> {
         }
     }
 
-    /// The object is deleted, and created again if some owner applies it.
+    /// The object is deleted, and created again if some owner applies it. With `races_if_applied`, another owner
+    /// may adopt it before the deletion.
     pub fn lose(&mut self, owner: &Arc<Owner>, applied: &Applied, chain: CauseChain, races_if_applied: bool) {
         let waits = |next: &Owner| next.key != owner.key && !chain.is_deferred && self.waits_to_apply(next).is_some();
         let creator =

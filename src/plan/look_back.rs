@@ -44,7 +44,7 @@ pub fn queries<'a>(
     base.owners().iter().filter_map(query).collect()
 }
 
-/// With no change in view: the protected objects that are never updated.
+/// For an audit, which has no head: the protected objects that are never updated.
 pub fn of_protection<'a>(fleet: &'a Fleet) -> Vec<HistoryQuery<'a>> {
     let query = |owner: &'a Arc<Owner>| {
         let objects = owner.rendering.objects.iter().filter(|it| it.policy.barrier.is_some() && is_protected(it));
@@ -135,7 +135,7 @@ fn losing<'a>(base: &'a Fleet, head: &Fleet) -> HashSet<&'a OwnerKey> {
     base.owners().iter().filter(loses).flat_map(lineage).map(|owner| &owner.key).collect()
 }
 
-/// Only an earlier spec may lead to such a file.
+/// Whether the change removes a manifest that no owner reads at base. An owner with a stale spec still may.
 fn removes_unread_manifest(base: &Fleet, edits: &Edits) -> bool {
     let removed = edits.paths.iter().copied().filter(|it| path::is_yaml(it) && edits.removes(it));
     let mut unread: HashSet<&str> = removed.collect();

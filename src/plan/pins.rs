@@ -1,4 +1,4 @@
-//! What a change loses only once the pins that hold it back have moved on.
+//! What a change loses only once a source that is pinned to a tag, a commit or another branch catches up with it.
 
 use super::{Change, Fate, OwnerChange, Plan, Step, claims, unseen};
 

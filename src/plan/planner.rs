@@ -75,7 +75,7 @@ impl Planner<'_> {
     fn of_owners(&self, sides: SideRenderer, base: &Revision, head: &Revision) -> Plan {
         let edits = Edits::new(base.files.clone(), head.files.clone());
         let (mut depths, mut earlier) = (sides.depths.clone(), None);
-        // Each round takes some owner a step further, and no owner has more than two steps to take.
+        // This ends: each round changes some owner's `RenderDepth`, which happens at most twice for each.
         loop {
             let sides = SideRenderer { depths: &depths.clone(), ..sides };
             let fleets = sides.fleets(base, head, &edits, earlier.as_ref());
@@ -156,10 +156,10 @@ fn cause_of_emptiness(blame: &Blame, before: &Arc<Owner>, after: &Owner) -> Opti
             return Some(departure.unwrap_or_else(|| blame.owner(before, after)));
         }
     };
-    let is_plain =
+    let is_edited =
         blame.edits.touches(stops_at.file.as_str()) || after.input_paths().any(|it| blame.edits.touches(&it));
     let is_moved = after.path.as_ref().is_some_and(|it| blame.edits.removes(&it.directory));
-    (!is_plain && !is_moved).then(|| blame.setting(before, after))?
+    (!is_edited && !is_moved).then(|| blame.setting(before, after))?
 }
 
 fn note_additions(ledger: &mut Ledger, owners: &[OwnerChange]) {
@@ -167,11 +167,8 @@ fn note_additions(ledger: &mut Ledger, owners: &[OwnerChange]) {
     for OwnerChange { after, .. } in owners.iter().filter(|change| !ledger.deleted_owners.contains(&change.after.key)) {
         let is_new = |it: &&Applied| base.owners_of(&after.cluster, &it.id).next().is_none();
         for applied in after.inventory.objects.iter().filter(is_new) {
-            let added = Change {
-                after: Some(OwnedObject::new(after, applied)),
-                ..Change::new(key(after, applied), Fate::Added)
-            };
-            ledger.changes.entry(key(after, applied)).or_insert(added);
+            let (key, after) = (key(after, applied), Some(OwnedObject::new(after, applied)));
+            ledger.changes.entry(key.clone()).or_insert(Change { after, ..Change::new(key, Fate::Added) });
         }
     }
 }

@@ -13,8 +13,8 @@ use crate::render::{Applied, Guard, Owner, SuspendedSource};
 
 const EMPTY_GUARD: &str = "until the next manual sync, or until it renders anything again";
 
-/// `pruner` no longer renders `leaving`. It is the owner at head or, if there is a `stale` chain, which then ends
-/// in the prune, the owner while only a part of the change has reached it. Calls for the same two owners share `added`.
+/// Settles the objects that `pruner` no longer renders. `pruner` is the owner at head or, with a `stale` chain that
+/// already ends in the prune, the owner during a partial rollout. Calls for the same two owners share `added`.
 pub fn prune<'p>(
     ledger: &mut Ledger,
     before: &Arc<Owner>,
@@ -32,7 +32,7 @@ pub fn prune<'p>(
     let is_held_back = policy.guards_empty && pruner.inventory.is_empty();
     let waits =
         ledger.waits(pruner).or(is_held_back.then_some(EMPTY_GUARD)).or(needs_confirmation.then_some(CONFIRMATION));
-    let races = stale.is_none() && ledger.blame.sides.races_a_pause(before, pruner);
+    let races = stale.is_none() && ledger.blame.sides.races_a_suspension(before, pruner);
     let (mut orders, setting) = (HashMap::default(), OnceCell::new());
     for &applied in leaving {
         let (old, at_head) = ((before, applied), ledger.head_owner(&before.cluster, &applied.id));

@@ -14,7 +14,7 @@ use super::{Fate, Step, prune};
 use crate::manifest::ObjectId;
 use crate::render::{Applied, Fleet, Owner, PartialRollout};
 
-/// Variables are left out where a pin has been set aside, since they arrive long before it moves.
+/// With `ignores_pins`, variables do not race: they arrive long before a pinned tag or commit moves.
 pub fn race(ledger: &mut Ledger, before: &Arc<Owner>, replay: Replay, ignores_pins: bool) {
     let edits = ledger.blame.edits;
     let Some(rollout) = Rollout::of(before, ledger.blame.sides, !ignores_pins) else { return };

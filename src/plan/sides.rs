@@ -35,18 +35,19 @@ impl Sides {
     }
 
     /// Whether the change suspends something that the owner waits for, which may apply the change before it stops.
-    pub fn races_a_pause(&self, before: &Owner, after: &Owner) -> bool {
+    pub fn races_a_suspension(&self, before: &Owner, after: &Owner) -> bool {
         let Sides { base, head, .. } = self;
-        let is_paused = |owner: &Arc<Owner>| {
+        let is_stopped = |owner: &Arc<Owner>| {
             owner.order.waits.is_some() && base.owner(&owner.key).is_some_and(|it| it.order.waits.is_none())
         };
-        let races = |owner: &Owner| base.owner(&owner.key).is_some_and(|earlier| self.races_a_pause(earlier, owner));
+        let races =
+            |owner: &Owner| base.owner(&owner.key).is_some_and(|earlier| self.races_a_suspension(earlier, owner));
         let parent = after.parent.as_ref().and_then(|key| head.owner(key));
         // A source that the parent reads has fetched the change by the time it is suspended.
         let has_own_source = parent.is_some_and(|parent| parent.order.source != after.order.source);
         (before.suspended_source.is_none() && after.suspended_source.is_some() && has_own_source)
-            || (before.manifest.node != after.manifest.node && parent.is_some_and(|it| is_paused(it) || races(it)))
-            || (self.blocked.contains(&after.key) && waiting::dependencies(after, head).any(is_paused))
+            || (before.manifest.node != after.manifest.node && parent.is_some_and(|it| is_stopped(it) || races(it)))
+            || (self.blocked.contains(&after.key) && waiting::dependencies(after, head).any(is_stopped))
             || self.awaits_a_removed_owner(after)
     }
 }

@@ -18,14 +18,12 @@ fn only_in<'a>(own: &'a Owner, other: &'a Owner) -> impl Iterator<Item = &'a Uns
     own.inventory.unseen_contents().filter(move |unseen| !others.contains(&(unseen.kind, &unseen.name)))
 }
 
-/// Whether the change writes `new` where one of `entries` stood. What is in no list is replaced by anything.
+/// Whether the change writes `new` where one of `entries` stood. With no entries, any new input counts.
 fn replaces(edits: &Edits, new: &Unseen, entries: &[Span]) -> bool {
     let stands_in = |entry: &Span| {
         let (hunk, file) = (edits.hunk(Place::base(*entry))?, edits.counterpart(Side::Base, entry.file.as_str())?);
-        [&new.span]
-            .into_iter()
-            .chain(&new.included_by)
-            .find(|it| it.file.as_str() == file && hunk.other.contains(&it.line))
+        let mut lines = new.included_by.iter().chain([&new.span]);
+        lines.find(|it| it.file.as_str() == file && hunk.other.contains(&it.line))
     };
     entries.is_empty() || entries.iter().find_map(stands_in).is_some()
 }
@@ -107,12 +105,8 @@ struct Losses<'a> {
 impl Losses<'_> {
     /// With no line of its own, it stands at whatever changed the owner.
     fn spot(&self, risk: Risk, unseen: &Unseen, place: Option<Place>) -> BlindSpot {
-        BlindSpot::new(
-            risk,
-            self.after,
-            unseen,
-            place.unwrap_or_else(|| self.blame.owner(self.before, self.after).place),
-        )
+        let place = place.unwrap_or_else(|| self.blame.owner(self.before, self.after).place);
+        BlindSpot::new(risk, self.after, unseen, place)
     }
 
     fn unlisting(&self, entries: &[Span]) -> Option<Place> {

@@ -43,6 +43,7 @@ pub fn render(manifest: &Object, context: &Context) -> RenderedOwner {
 
     let readable = sources.iter().filter_map(|source| Some((source, source.files.as_ref().ok()?)));
     let paths = readable.clone().filter_map(|(source, files)| Some((source, files, source.directory.as_deref()?)));
+    // The first path that is missing, else the first. A single one is not looked up.
     let path = paths.min_by(|(_, a, in_a), (_, b, in_b)| a.is_directory(in_a).cmp(&b.is_directory(in_b)));
     let main = path.map(|(_, files, _)| files).or(readable.clone().next().map(|(_, files)| files));
     let mut render_inputs: Vec<_> = RenderInput::fields(node, &RENDER_INPUTS).collect();
@@ -94,6 +95,7 @@ fn is_out_of_focus(cluster: &str, sources: &[AppSource], values: &[RenderInput],
         && !settings.any(|text| manifest::mentions(text.as_bytes(), controllers::hub_markers()))
 }
 
+/// What Argo CD refuses in the spec, before it reads any file.
 fn refusal(node: &Node, sources: &[AppSource]) -> Option<Fault> {
     if node.items_at("spec.sources").is_empty() && sources.iter().all(AppSource::is_only_a_reference) {
         return Some(Fault::new(node.span_at("spec.source"), "it names no source with a `path` or a `chart`"));

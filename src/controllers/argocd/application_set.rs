@@ -20,7 +20,7 @@ use crate::render::{
     Barrier, BarrierKind, Context, Fingerprint, Guard, LintFacts, ObjectPolicy, Outcome, PrunePolicy, RenderInput,
     RenderedOwner, Rendering, SyncPolicy, Tracking, root_id,
 };
-use crate::snapshot::{Files, path};
+use crate::snapshot::path;
 
 const RENDER_INPUTS: [&str; 7] = [
     "spec.generators",

@@ -88,12 +88,14 @@ pub struct Destination {
     pub is_guessed: bool,
 }
 
+fn address(application: &Object) -> [Option<&Node>; 2] {
+    ["spec.destination.name", "spec.destination.server"].map(|key| given(&application.node, key))
+}
+
 pub fn destination(application: &Object, context: &Context) -> Destination {
-    let address =
-        |it: &'_ Object| ["spec.destination.name", "spec.destination.server"].map(|key| given(&it.node, key).cloned());
     let [name, server] = address(application);
     let is_by_name = name.is_some();
-    let text = name.as_ref().or(server.as_ref()).map_or(LOCAL_NAME, Node::text);
+    let text = name.or(server).map_or(LOCAL_NAME, Node::text);
     if text == LOCAL_NAME || is_local(text) {
         return Destination::default();
     }

@@ -15,7 +15,7 @@ fn allows(rule: &Node, key: &str, value: &str) -> bool {
 }
 
 /// Without `RespectIgnoreDifferences` any sync applies the fields, but an edit to them alone starts none. So a new
-/// mark cannot be counted on.
+/// protecting annotation may never reach the live object.
 pub fn of_application(application: &Node, options: &SyncOptions, rendering: &mut Rendering) {
     for rule in application.items_at("spec.ignoreDifferences") {
         let mut fields = fields(rule);

@@ -74,8 +74,13 @@ pub fn flattened(node: &Node) -> Node {
     Node::map(fields, node.span)
 }
 
+/// `str::split_once`, whose search for a string costs more to set up than these short texts take to scan.
+fn split_at<'a>(text: &'a str, braces: &[u8; 2]) -> Option<(&'a str, &'a str)> {
+    text.as_bytes().windows(2).position(|it| it == braces).map(|at| (&text[..at], &text[at + 2..]))
+}
+
 fn has_tag(text: &str) -> bool {
-    text.as_bytes().windows(2).any(|it| it == b"{{")
+    split_at(text, b"{{").is_some()
 }
 
 /// A tree whose `{{ }}` are found once, so that its Applications share the rest of it unvisited.
@@ -181,11 +186,11 @@ impl Templater {
         })
     }
 
-    /// An unknown key stays as it is written.
+    /// The older syntax, `fasttemplate`'s. An unknown key stays as it is written.
     fn substitute(&self, mut rest: &str, parameters: &Parameters) -> Filled {
         let (mut text, mut span) = (String::new(), None);
-        while let Some((before, after)) = rest.split_once("{{")
-            && let Some((tag, after)) = after.split_once("}}")
+        while let Some((before, after)) = split_at(rest, b"{{")
+            && let Some((tag, after)) = split_at(after, b"}}")
         {
             let value = parameters.values.get(tag.trim());
             let filled = match value {

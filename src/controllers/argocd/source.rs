@@ -42,9 +42,10 @@ pub fn places(application: &Node) -> Vec<(EcoString, Option<String>)> {
     entries(application).iter().filter_map(place).collect()
 }
 
-/// Whether the way to a source's files holds a value that only the cluster knows.
+/// Whether a source's URL, revision, path or chart holds a value that only the cluster knows.
 pub fn has_unknown_location(entry: &Node) -> bool {
-    ["repoURL", "targetRevision", "path", "chart"].iter().any(|key| has_variable(entry.text_at(key)))
+    let locates = |key: &str| matches!(key, "repoURL" | "targetRevision" | "path" | "chart");
+    entry.fields().iter().any(|it| locates(&it.key) && it.node.text().contains('$') && has_variable(it.node.text()))
 }
 
 /// Under a `tagPrefix`, the revision is a version or a range among the tags that start with it.
@@ -100,6 +101,7 @@ impl<'a> AppSource<'a> {
         Self { node, files: files.map(|tree| context.following_links(&tree)), is_pinned, directory }
     }
 
+    /// It has no objects of its own, and only lends its files to others through `ref`.
     pub fn is_only_a_reference(&self) -> bool {
         given(self.node, "path").or(given(self.node, "chart")).is_none()
     }
@@ -117,7 +119,7 @@ impl<'a> AppSource<'a> {
 pub struct Builder<'a> {
     pub manifest: &'a Object,
     pub sources: &'a [AppSource<'a>],
-    /// A tree, and the stand-in for it that records what is read.
+    /// The main source's tree, and the view of it that records what is read.
     pub main: (&'a Snapshot, &'a dyn Files),
     pub allowed: Options,
     pub context: &'a Context<'a>,

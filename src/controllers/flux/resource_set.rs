@@ -190,6 +190,7 @@ fn place_like(node: &mut Node, written: &Node) {
     }
 }
 
+/// The annotation or label `key`, if it has this value.
 fn mark<'a>(object: &'a Object, key: &str, value: &str) -> Option<&'a Node> {
     [object.annotation(key), object.label(key)].into_iter().flatten().find(|it| it.text().eq_ignore_ascii_case(value))
 }

@@ -31,9 +31,8 @@ pub struct Artifact {
 /// These fields of a source's spec, for blame.
 pub fn render_inputs(source: Option<&Object>, keys: &[&str]) -> Vec<RenderInput> {
     let field = |key| source?.node.get("spec")?.at(key).cloned();
-    keys.iter()
-        .map(|key| RenderInput { name: ["the source's `", key, "`"].concat().into(), node: field(key) })
-        .collect()
+    let input = |key| RenderInput { name: eco_format!("the source's `{key}`"), node: field(key) };
+    keys.iter().copied().map(input).collect()
 }
 
 pub fn source_id(reference: &Node, referrer: &Object) -> ObjectId {
@@ -52,7 +51,7 @@ pub fn artifact(id: &ObjectId, context: &Context) -> Artifact {
     generated.flatten().unwrap_or_else(|| stored_artifact(id, context))
 }
 
-/// For a source whose artifact the owner reads.
+/// Records `spec.suspend` on a source that the owner reads, since its artifact then stays as it is.
 pub fn note_suspension(source: &Object, context: &Context) {
     let switch = source.node.at("spec.suspend").filter(|it| it.as_bool() == Some(true));
     switch.inspect(|switch| context.note_suspended(source, switch));

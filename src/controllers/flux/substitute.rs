@@ -34,7 +34,7 @@ impl<'a> Substitution<'a> {
         if marks::is_exempt_from_substitution(object) {
             return Ok(());
         }
-        // An unknown variable changes nothing, and still decides a name.
+        // A variable of unknown value leaves the text as it is, but one in a name must still be noted.
         let is_named_by_one = || object.name().contains('$') || object.namespace().contains('$');
         let node = self.node(&object.node)?.or_else(|| is_named_by_one().then(|| object.node.clone()));
         let Some(node) = node else { return Ok(()) };
@@ -68,7 +68,7 @@ impl<'a> Substitution<'a> {
         Ok(())
     }
 
-    /// Records what a variable in the object's name or namespace rests on.
+    /// For a variable in the object's name or namespace: records its line, or that its value is unseen or unset.
     fn note_identity(&mut self, object: &mut Object, name: &EcoString, has_default: bool, span: Span) {
         let variable = self.variables.values.get(name);
         object.provenance.named_by.extend(variable.and_then(|variable| variable.span));

@@ -1,4 +1,4 @@
-//! Which APIs a cluster is taken to have. Those that a chart asks about are, so that what they guard can be lost.
+//! `.Capabilities.APIVersions`. An API that a chart asks about is taken to exist, so that the objects behind it count.
 
 use std::collections::BTreeSet;
 
@@ -23,7 +23,7 @@ fn asked_about(template: &[u8]) -> impl Iterator<Item = &str> {
     })
 }
 
-/// Charts ask about Kubernetes' old previews, and about OpenShift, to render something in the place of the usual.
+/// Built-in alpha and beta APIs, and OpenShift's, are taken to be absent: charts use them in place of the usual ones.
 fn is_likely(api: &str) -> bool {
     let Some((group, version)) = api.split_once('/') else { return false };
     let is_built_in = !group.contains('.') || (group.ends_with(".k8s.io") && !group.starts_with("gateway."));

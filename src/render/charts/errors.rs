@@ -9,7 +9,7 @@ use crate::helm::{Error, File};
 use crate::kustomize::Reason;
 use crate::manifest::{Fault, Node, ScalarKind};
 
-/// Lines above a failure in which a question to the cluster is taken for its cause.
+/// A `lookup` or `.Capabilities` within this many lines above a failure is taken for its cause.
 const NEARBY_LINES: usize = 4;
 const MESSAGE_CHARACTERS: usize = 300;
 /// Shorter values are too common in prose to be masked.

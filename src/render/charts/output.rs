@@ -97,12 +97,8 @@ fn charts(rendered: &Rendered, package: &Package, release: &Release, given: helm
         };
         let mut digest = Fingerprint::default();
         digest.texts([&subchart.values, dependency.repository.as_str(), release.name, release.namespace]);
-        let unseen = digest.unseen(
-            InputKind::Chart,
-            &name,
-            dependency.reason.clone(),
-            at_release(dependency.span, release.span),
-        );
+        let span = at_release(dependency.span, release.span);
+        let unseen = digest.unseen(InputKind::Chart, &name, dependency.reason.clone(), span);
         build.unseen.push(at_version(unseen, &dependency.version));
         build.unseen_values.push((name, own));
     }

@@ -55,7 +55,7 @@ pub fn is_part_of(part: &Unseen, whole: &Unseen) -> bool {
     is_same_input(whole, part) || [whole.kind, part.kind] == [InputKind::Chart, InputKind::Dependency]
 }
 
-/// Whether `new` has other objects than `old`. An owner that `is_a_release` says so itself, by being reinstalled.
+/// Whether `new` has other objects than `old`. For a Helm release, another chart shows as a reinstall instead.
 pub fn is_swap(old: &Unseen, new: &Unseen, is_a_release: bool) -> bool {
     match [old.kind, new.kind] {
         [InputKind::Chart, InputKind::Chart] => !is_a_release,

@@ -13,7 +13,7 @@ pub fn matrix(generators: &Generators, settings: &Node) -> Generated {
     let [first, second] = settings.items_at("generators") else {
         return Err(Fault::new(settings.span, "a matrix takes exactly two generators").into());
     };
-    // A directory or file of its own says more of an Application than a line of the set.
+    // Blame points at the first origin, and a git generator's directory or file is the more telling one.
     let second_leads = kind(second).is_some_and(|(kind, _)| kind == "git");
     let mut sets = Vec::new();
     for outer in generators.generate(first, &[])? {

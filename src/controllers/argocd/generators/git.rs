@@ -40,9 +40,9 @@ pub fn generate(generators: &Generators, settings: &Node) -> Generated {
         for file in matching(files, file_patterns, Pattern::pathspec, EntryKind::File) {
             let (directory, name) = (path::parent(&file), path::file_name(&file));
             let mut found = read(generators, files, &file)?;
-            found
-                .iter_mut()
-                .for_each(|set| add_path(generators.templater, &mut set.values, settings, directory, Some(name)));
+            for set in &mut found {
+                add_path(generators.templater, &mut set.values, settings, directory, Some(name));
+            }
             sets.append(&mut generators.with_values(found, settings)?);
         }
     }

@@ -45,7 +45,7 @@ impl Hash for ChartSelection {
     }
 }
 
-/// Names that an artifact has whatever chart is in it.
+/// Generic names of an OCI repository, which say nothing of the chart's own name.
 const PLAIN_NAMES: [&str; 5] = ["chart", "charts", "helm", "helm-chart", "helm-charts"];
 
 impl ChartSelection {

@@ -6,7 +6,7 @@ use crate::manifest::{Node, Span};
 use crate::render::charts::values;
 
 const CIPHERTEXT: &str = "ENC[AES256_GCM,";
-/// Keys that end so decide which objects there are, so no guess will do.
+/// A key with one of these endings switches objects on or off, so no placeholder can stand for its value.
 const SWITCHES: [&str; 7] = ["enable", "enabled", "disabled", "create", "install", "keep", "installcrds"];
 
 /// The values that a `targetPath` sets.

@@ -94,7 +94,7 @@ fn hook_deletion(hook: &Object) -> Option<HookDeletion> {
     }
 }
 
-/// An upgrade wants the exact word, while an uninstall spares whatever has the key.
+/// An upgrade spares only `helm.sh/resource-policy: keep`, while an uninstall spares any value of that annotation.
 fn policy(object: &Object, runs_hooks: bool) -> ObjectPolicy {
     let guard = |is_kept| if is_kept { Guard::Blocked } else { Guard::Open };
     let policy = object.annotation(POLICY).map(Node::text);
