@@ -5,7 +5,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::Side;
 use super::edits::Edits;
-use crate::manifest::{FilePath, Origin};
+use crate::manifest::{FilePath, Object, ObjectId, Origin};
 use crate::render::{Applied, Owner};
 use crate::snapshot::path;
 
@@ -20,15 +20,14 @@ pub struct AddedObjects<'a> {
     by_stem: HashMap<[&'a str; 4], &'a Applied>,
 }
 
-/// The group, the kind, the namespace, and the name without a generator's hash.
-fn stem(applied: &Applied) -> [&str; 4] {
-    let name = match &applied.object.provenance.origin {
-        Origin::Generator { hash } if !hash.is_empty() => {
-            applied.id.name.strip_suffix(hash.as_str()).and_then(|it| it.strip_suffix('-'))
-        }
-        _ => None,
-    };
-    [&applied.id.group, &applied.id.kind, &applied.id.namespace, name.unwrap_or(&applied.id.name)]
+/// The name without the suffix that a kustomize generator adds, which any edit of the data changes.
+pub fn unhashed_name<'a>(id: &'a ObjectId, object: &Object) -> &'a str {
+    let Origin::Generator { hash } = &object.provenance.origin else { return &id.name };
+    id.name.strip_suffix(hash.as_str()).and_then(|it| it.strip_suffix('-')).unwrap_or(&id.name)
+}
+
+fn stem(Applied { id, object, .. }: &Applied) -> [&str; 4] {
+    [&id.group, &id.kind, &id.namespace, unhashed_name(id, object)]
 }
 
 fn manifest_key(applied: &Applied) -> (&EcoString, FilePath, &EcoString) {
@@ -66,16 +65,12 @@ impl<'a> AddedObjects<'a> {
         let in_its_place = || {
             let all = self.by_file.get(&(kind.as_str(), file))?;
             let after = all.partition_point(|it| it.object.provenance.document.line < line);
-            all[after.saturating_sub(1)..]
-                .iter()
-                .take(2)
-                .min_by_key(|it| it.object.provenance.document.line.abs_diff(line))
+            let neighbours = all[after.saturating_sub(1)..].iter().take(2);
+            neighbours.min_by_key(|it| it.object.provenance.document.line.abs_diff(line))
         };
         // Its file or its directory may be renamed along with it.
         let nearby = || {
-            let [only] = self.by_place.get(&[kind.as_str(), old.id.namespace.as_str()])?.as_slice() else {
-                return None;
-            };
+            let [only] = &self.by_place.get(&[&**kind, &*old.id.namespace])?[..] else { return None };
             let (from, to) = (file.as_str(), manifest_key(only).1.as_str());
             let has_moved_whole =
                 path::file_name(from) == path::file_name(to) && edits.counterpart(Side::Base, from) == Some(to);

@@ -1,10 +1,9 @@
 //! The fields that an Application or a set does not bring back in line with Git.
 
 use super::marks::{PROTECTION, SyncOptions};
-use super::pattern::Pattern;
+use crate::controllers::pattern::Pattern;
 use crate::manifest::Node;
-use crate::render::IgnoredField;
-use crate::render::Rendering;
+use crate::render::{IgnoredField, Rendering};
 
 fn fields(rule: &Node) -> Vec<IgnoredField> {
     let pointers = rule.items_at("jsonPointers").iter().filter_map(IgnoredField::of_pointer);
@@ -16,7 +15,7 @@ fn allows(rule: &Node, key: &str, value: &str) -> bool {
 }
 
 /// Without `RespectIgnoreDifferences` any sync applies the fields, but an edit to them alone starts none. So a new
-/// mark cannot be counted on.
+/// protecting annotation may never reach the live object.
 pub fn of_application(application: &Node, options: &SyncOptions, rendering: &mut Rendering) {
     for rule in application.items_at("spec.ignoreDifferences") {
         let mut fields = fields(rule);
