@@ -1,7 +1,7 @@
 //! `prunelint template`: the native `helm template`.
 
 use super::prelude::*;
-use crate::helm::{Error, Place, Release, Validation, values};
+use crate::helm::{ChartLocation, Error, Release, Validation, values};
 use crate::manifest::{self, Fault, Node, Span};
 use crate::render::charts::loader;
 use crate::snapshot::{LooseFiles, read_file};
@@ -63,7 +63,7 @@ impl Template {
         let said = |fault: Fault| vec![fault.to_string()];
         let values = self.values(directory).map_err(said)?;
         let files = LooseFiles::new(location, &self.chart);
-        let place = Place { files: &files, directory: LooseFiles::TOP, stand_in: None };
+        let place = ChartLocation { files: &files, directory: LooseFiles::TOP, packaged_at: None };
         let chart = loader().begin().chart(place, Span::start_of(&self.chart.to_string_lossy()), 0).map_err(said)?;
         let release = Release {
             name: &self.name,

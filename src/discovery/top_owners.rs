@@ -109,7 +109,7 @@ impl<'a> TopOwners<'a> {
                 && !covered.builds_above(search.files(), self.units[*at].directory())
         };
         let mut homes = self.homes(unread.into_iter().filter(is_open).filter(is_top).collect(), search);
-        // A lone owner is likely the target to others, by a path that only its overlay's patches spell out.
+        // A lone owner is likely the way in to others, by a path that only its overlay's patches spell out.
         let is_lone = |members: &[usize]| matches!(members, [only] if self.units[*only].owners.len() == 1);
         if homes.iter().any(|(_, members)| is_lone(members)) {
             homes.retain(|(_, members)| is_lone(members));

@@ -147,13 +147,13 @@ impl Document<'_> {
             text => self.occurrences(old, text),
         };
         let bare = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
-        let forms = |spot: Range<usize>| [(spot.clone(), bare.clone()), (spot, value.to_string())];
+        let derived = |spot: Range<usize>| [(spot.clone(), bare.clone()), (spot, value.to_string())];
         let appended = after(&format!("{key}:")).map(|spot| (spot, format!(" {}", scalar(value, false))));
         let aliases = self.occurrences(old, "*").into_iter().map(|Range { start, end }| {
             let name = self.text[end..].split([' ', ',', '}', '\r', '\n']).next().unwrap_or_default();
             (start..end + name.len(), scalar(value, true))
         });
-        appended.chain(spots.into_iter().flat_map(forms)).chain(aliases).collect()
+        appended.chain(spots.into_iter().flat_map(derived)).chain(aliases).collect()
     }
 
     /// A mapping or a list in block style, with a line break before each line.

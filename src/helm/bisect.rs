@@ -16,7 +16,7 @@ use crate::manifest::{self, Node};
 const MOST_EDITS: usize = 2_000;
 
 /// A release that has been rendered, and can be again.
-pub struct Replay {
+pub struct RenderedRelease {
     pub chart: Arc<Chart>,
     name: EcoString,
     namespace: EcoString,
@@ -36,7 +36,7 @@ pub struct ValueEdit {
     pub after: Option<Node>,
 }
 
-pub enum Decider {
+pub enum RemovalCause {
     Value(ValueEdit),
     /// The old chart still gives the object with the new values.
     Chart,
@@ -46,20 +46,20 @@ pub enum Decider {
 type Names = Option<HashSet<[EcoString; 2]>>;
 
 struct Bisection {
-    after: Weak<Replay>,
+    after: Weak<RenderedRelease>,
     at_head: Names,
     edits: Vec<ValueEdit>,
     /// By the number of edits applied.
     renders: HashMap<usize, Names>,
 }
 
-impl fmt::Debug for Replay {
+impl fmt::Debug for RenderedRelease {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "release {}", self.name)
     }
 }
 
-impl Replay {
+impl RenderedRelease {
     pub fn new(chart: Arc<Chart>, release: Release) -> Self {
         Self {
             chart,
@@ -79,7 +79,7 @@ impl Replay {
     }
 
     /// Why `after` lacks the object of this kind and name. `None` unless this release has it and that one has not.
-    pub fn decider(&self, after: &Arc<Self>, object: &[EcoString; 2]) -> Option<Decider> {
+    pub fn removal_cause(&self, after: &Arc<Self>, object: &[EcoString; 2]) -> Option<RemovalCause> {
         let mut bisection = self.bisection.lock();
         bisection.take_if(|bisection| !std::ptr::eq(bisection.after.as_ptr(), Arc::as_ptr(after)));
         let Bisection { at_head, edits, renders, .. } = bisection.get_or_insert_with(|| {
@@ -93,7 +93,7 @@ impl Replay {
         if edits.len() > MOST_EDITS || at_head.as_ref()?.contains(object) || !has(0)? {
             return None;
         } else if has(edits.len())? {
-            return Some(Decider::Chart);
+            return Some(RemovalCause::Chart);
         }
         // A render that fails counts as having the object: it probably needs one of the later edits.
         let (mut with, mut without) = (0, edits.len());
@@ -101,7 +101,7 @@ impl Replay {
             let middle = with.midpoint(without);
             *if has(middle) == Some(false) { &mut without } else { &mut with } = middle;
         }
-        Some(Decider::Value(edits[with].clone()))
+        Some(RemovalCause::Value(edits[with].clone()))
     }
 
     fn all_values(&self) -> Node {

@@ -64,8 +64,8 @@ impl Chart {
     }
 
     /// The chart and all below it, parents first.
-    pub fn family(&self) -> Vec<&Self> {
-        std::iter::once(self).chain(self.subcharts.iter().flat_map(Self::family)).collect()
+    pub fn with_subcharts(&self) -> Vec<&Self> {
+        std::iter::once(self).chain(self.subcharts.iter().flat_map(Self::with_subcharts)).collect()
     }
 }
 

@@ -8,7 +8,7 @@ use super::capabilities::{KubeVersion, capabilities};
 use super::chart::DIALECT;
 use super::coalesce::Nulls;
 use super::dependencies::{Instance, to_map};
-use super::template::{self, Budget, ErrorKind, JsonStyle, Machine, Map, MapType, Value, to_json_text};
+use super::template::{self, Budget, ErrorKind, Executor, JsonStyle, Map, MapType, Value, to_json_text};
 use super::{Chart, Error, File, Manifest, Validation, manifests, metadata};
 use crate::limits;
 use crate::manifest::Node;
@@ -37,7 +37,7 @@ pub struct Rendered<'a> {
     pub crds: Vec<(EcoString, &'a File)>,
     /// Those that are switched on, parents first.
     pub subcharts: Vec<Subchart<'a>>,
-    pub forms: Vec<template::Form>,
+    pub derived: Vec<template::DerivedText>,
 }
 
 pub struct Subchart<'a> {
@@ -177,10 +177,10 @@ impl<'a> Collector<'a, '_> {
         templates.sort_by_cached_key(|it| Reverse((it.name.matches('/').count(), it.name.clone())));
         templates.dedup_by(|a, b| a.name == b.name);
         let call = |it: &Renderable<'a>, line| (it.name.clone(), it.file, line);
-        let mut machine = Machine::new(*DIALECT, budget);
+        let mut executor = Executor::new(*DIALECT, budget);
         for (number, it) in templates.iter().enumerate() {
             match it.file.template() {
-                Some(Ok(template)) => machine.add(&it.name, template, number),
+                Some(Ok(template)) => executor.add(&it.name, template, number),
                 Some(Err(error)) => return Err(Error::Template(error.clone(), vec![call(it, error.trace[0].1)])),
                 None => {}
             }
@@ -190,7 +190,7 @@ impl<'a> Collector<'a, '_> {
             let names = Map::from_iter([("BasePath", it.base_path.clone().into()), ("Name", it.name.clone().into())]);
             it.dot.set(&"Template".into(), Value::Map(MapType::Values, names));
             let mut text = String::with_capacity(it.file.bytes.len() / 2);
-            machine.execute(&it.name, &Value::Map(MapType::Values, it.dot.clone()), &mut text).map_err(|error| {
+            executor.execute(&it.name, &Value::Map(MapType::Values, it.dot.clone()), &mut text).map_err(|error| {
                 let trace = error.trace.iter().map(|(number, line)| call(&templates[*number], *line)).collect();
                 Error::Template(error, trace)
             })?;
@@ -199,9 +199,9 @@ impl<'a> Collector<'a, '_> {
                 let message = eco_format!("the chart gives more than the limit of {} MiB", limits::CHART_BYTES >> 20);
                 return Err(Error::Template(template::Error::new(ErrorKind::Limit, message), vec![call(it, 1)]));
             }
-            outputs.extend((!it.name.ends_with("NOTES.txt")).then(|| (it, Machine::without_no_value(text))));
+            outputs.extend((!it.name.ends_with("NOTES.txt")).then(|| (it, Executor::without_no_value(text))));
         }
-        rendered.forms = machine.forms.take();
+        rendered.derived = executor.derived.take();
         outputs.sort_by_key(|(it, _)| &it.name);
         for (it, text) in outputs {
             let manifests = manifests::split(&it.name, it.file, text, budget);

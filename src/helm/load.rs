@@ -19,21 +19,21 @@ const CACHED_TEMPLATES: usize = 20_000;
 
 /// A chart's directory or archive in some tree.
 #[derive(Clone, Copy)]
-pub struct Place<'a> {
+pub struct ChartLocation<'a> {
     pub files: &'a dyn Files,
     pub directory: &'a str,
     /// For a packaged chart, the line to report in the place of any line of its files.
-    pub stand_in: Option<Span>,
+    pub packaged_at: Option<Span>,
 }
 
-impl Place<'_> {
+impl ChartLocation<'_> {
     pub fn file(&self, name: &str) -> Result<Option<File>, Fault> {
         let path = path::child(self.directory, name);
-        let span = self.stand_in.unwrap_or_else(|| Span::start_of(&self.files.origin(&path)));
+        let span = self.packaged_at.unwrap_or_else(|| Span::start_of(&self.files.origin(&path)));
         match self.files.read(&path) {
             Ok(bytes) => {
                 let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).map(Arc::from).unwrap_or(bytes);
-                Ok(Some(File { name: name.into(), bytes, span, has_lines: self.stand_in.is_none(), parsed: None }))
+                Ok(Some(File { name: name.into(), bytes, span, has_lines: self.packaged_at.is_none(), parsed: None }))
             }
             Err(ReadError::Missing) => Ok(None),
             Err(error) => Err(Fault::unreadable(span, error)),
@@ -71,7 +71,7 @@ pub struct Loader {
 }
 
 /// Loads one chart with its dependencies, and counts their bytes and files.
-pub struct Loading<'a> {
+pub struct ChartLoad<'a> {
     loader: &'a Loader,
     bytes: u64,
     files: usize,
@@ -83,8 +83,8 @@ impl Loader {
     }
 
     /// All that is loaded through the result counts as one chart for the limits.
-    pub fn begin(&self) -> Loading<'_> {
-        Loading { loader: self, bytes: 0, files: 0 }
+    pub fn begin(&self) -> ChartLoad<'_> {
+        ChartLoad { loader: self, bytes: 0, files: 0 }
     }
 
     fn parsed(&self, bytes: &Arc<[u8]>) -> Arc<Parsed> {
@@ -96,9 +96,9 @@ impl Loader {
     }
 }
 
-impl Loading<'_> {
+impl ChartLoad<'_> {
     /// The chart at `place`, which the line `span` asks for, `depth` levels below the chart at the top.
-    pub fn chart(&mut self, place: Place, span: Span, depth: usize) -> Result<Chart, Fault> {
+    pub fn chart(&mut self, place: ChartLocation, span: Span, depth: usize) -> Result<Chart, Fault> {
         if place.files.is_file(place.directory)
             && let Some(file) = place.file("")?
         {
@@ -106,7 +106,7 @@ impl Loading<'_> {
             return self.archive(&archive, file.span, depth);
         }
         // Helm has already applied an archive's ignore file.
-        let ignore = place.file(".helmignore")?.filter(|_| place.stand_in.is_none());
+        let ignore = place.file(".helmignore")?.filter(|_| place.packaged_at.is_none());
         let ignore = ignore.as_ref().map(Ignore::read).transpose()?.unwrap_or_default();
         self.directory(place, (&ignore, place.directory), span, depth)
     }
@@ -115,12 +115,18 @@ impl Loading<'_> {
     pub fn archive(&mut self, archive: &dyn Files, span: Span, depth: usize) -> Result<Chart, Fault> {
         let listing = archive.list("").unwrap_or_default();
         let top = listing.iter().find(|(_, entry)| entry.kind == EntryKind::Directory).map_or("", |(name, _)| name);
-        let place = Place { files: archive, directory: top, stand_in: Some(span) };
+        let place = ChartLocation { files: archive, directory: top, packaged_at: Some(span) };
         self.directory(place, (&Ignore::default(), top), span, depth)
     }
 
     /// `ignore` is the ignore file of the outermost directory, with that directory.
-    fn directory(&mut self, place: Place, ignore: (&Ignore, &str), span: Span, depth: usize) -> Result<Chart, Fault> {
+    fn directory(
+        &mut self,
+        place: ChartLocation,
+        ignore: (&Ignore, &str),
+        span: Span,
+        depth: usize,
+    ) -> Result<Chart, Fault> {
         if depth > limits::CHART_DEPTH {
             let message = eco_format!("charts nest deeper than the limit of {} levels", limits::CHART_DEPTH);
             return Err(Fault::past_limit(span, message));
@@ -137,13 +143,13 @@ impl Loading<'_> {
             metadata: Metadata::read(metadata)?,
             defaults: mapping("values.yaml")?.unwrap_or(Node::empty_map(span)),
             schema: files.iter().find(|file| file.name == "values.schema.json").map(Schema::new),
-            directory: place.stand_in.is_none().then(|| place.directory.into()),
+            directory: place.packaged_at.is_none().then(|| place.directory.into()),
             stand_in: None,
             subcharts: Vec::new(),
             files,
         };
         for directory in &vendored {
-            let place = Place { directory, ..place };
+            let place = ChartLocation { directory, ..place };
             chart.subcharts.push(match place.files.is_directory(directory) {
                 true => self.directory(place, ignore, span, depth + 1)?,
                 false => self.chart(place, span, depth + 1)?,
@@ -152,7 +158,7 @@ impl Loading<'_> {
         Ok(chart)
     }
 
-    fn files(&mut self, place: Place, names: &[String], span: Span) -> Result<Vec<File>, Fault> {
+    fn files(&mut self, place: ChartLocation, names: &[String], span: Span) -> Result<Vec<File>, Fault> {
         let mut files = Vec::with_capacity(names.len());
         for name in names {
             let Some(mut file) = place.file(name)? else { continue };

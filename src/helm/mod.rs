@@ -19,11 +19,11 @@ pub mod template;
 pub mod values;
 pub mod version;
 
-pub use bisect::{Decider, Replay, ValueEdit};
+pub use bisect::{RemovalCause, RenderedRelease, ValueEdit};
 pub use chart::{Chart, File};
 pub use engine::{Release, Rendered, Subchart};
 pub use error::Error;
-pub use load::{Loader, Loading, Place};
+pub use load::{ChartLoad, ChartLocation, Loader};
 pub use manifests::Manifest;
 pub use metadata::{Dependency, Metadata};
 pub use schema::Validation;

@@ -29,14 +29,14 @@ pub struct SecretMarks {
     /// What may have been put into one: a chart's values, or what a replacement or a var copied.
     pub inputs: Vec<Node>,
     /// Pairs of a text and what a template function derived from it, such as its base64.
-    pub forms: Vec<(EcoString, EcoString)>,
+    pub derived: Vec<(EcoString, EcoString)>,
 }
 
 impl SecretMarks {
     pub fn add(&mut self, other: &Self) {
         self.taken.extend_from_slice(&other.taken);
         self.inputs.extend_from_slice(&other.inputs);
-        self.forms.extend_from_slice(&other.forms);
+        self.derived.extend_from_slice(&other.derived);
     }
 
     pub(super) fn note_copy(&mut self, value: &Node, is_from_secret: bool) {
@@ -53,7 +53,7 @@ pub struct SeenChart {
     /// A subchart's part of the values. The chart at the top has none.
     pub values: Option<Node>,
     /// For the top chart, the inputs to render it again with other values.
-    pub replay: Option<std::sync::Arc<crate::helm::Replay>>,
+    pub release: Option<std::sync::Arc<crate::helm::RenderedRelease>>,
 }
 
 impl Build {
@@ -89,7 +89,7 @@ pub struct Options {
 }
 
 /// Supplies remote resources and renders Helm charts. An `Err` is the reason why one stays unseen.
-pub trait Outside: Send + Sync {
+pub trait ExternalSources: Send + Sync {
     /// The tree that holds a remote resource, and the path of the file or directory in it.
     fn remote(&self, url: &str) -> Result<(Snapshot, String), Reason>;
 

@@ -1,4 +1,4 @@
-//! `helmCharts`. The caller renders them through `Outside::chart`, or they stay unseen.
+//! `helmCharts`. The caller renders them through `ExternalSources::chart`, or they stay unseen.
 
 use sha2::Digest;
 

@@ -9,7 +9,7 @@ use super::loader::Loader;
 use super::resource::Resource;
 use super::target::KustTarget;
 use super::unmarshal::{self, Decoder};
-use super::{Build, Options, Outside, Result, kustomization, schema, tables, transformer_config};
+use super::{Build, ExternalSources, Options, Result, kustomization, schema, tables, transformer_config};
 use crate::manifest::{Fault, Node, Object, ParseCache, Span};
 use crate::snapshot::{Files, MemoryFiles};
 
@@ -17,13 +17,13 @@ use crate::snapshot::{Files, MemoryFiles};
 #[derive(Default)]
 pub struct Kustomize {
     parser: Arc<ParseCache>,
-    outside: Option<Arc<dyn Outside>>,
+    outside: Option<Arc<dyn ExternalSources>>,
     target: KustTarget,
     generator_cache: GeneratorCache,
 }
 
 impl Kustomize {
-    pub fn new(parser: Arc<ParseCache>, outside: Option<Arc<dyn Outside>>) -> Self {
+    pub fn new(parser: Arc<ParseCache>, outside: Option<Arc<dyn ExternalSources>>) -> Self {
         Self { parser, outside, ..Self::default() }
     }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::accumulator::ResAccumulator;
 use super::build_metadata::{ConfiguredBy, OriginPath};
 use super::generator_cache::GeneratorCache;
-use super::{FILE_NAMES, InputKind, Options, Outside, Reason, Result, Unseen, remote};
+use super::{ExternalSources, FILE_NAMES, InputKind, Options, Reason, Result, Unseen, remote};
 use crate::limits;
 use crate::manifest::{Documents, Node, ParseCache, Span};
 use crate::snapshot::{ContentId, EntryKind, Files, Snapshot, path};
@@ -13,7 +13,7 @@ use crate::snapshot::{ContentId, EntryKind, Files, Snapshot, path};
 #[derive(Clone)]
 pub struct Loader<'a> {
     pub parser: &'a ParseCache,
-    pub outside: Option<&'a dyn Outside>,
+    pub outside: Option<&'a dyn ExternalSources>,
     pub generator_cache: &'a GeneratorCache,
     pub files: &'a dyn Files,
     pub directory: &'a str,

@@ -56,7 +56,7 @@ mod unmarshal;
 mod unseen;
 mod usage;
 
-pub use build::{Build, Options, Outside, SecretMarks, SeenChart, Unrendered};
+pub use build::{Build, ExternalSources, Options, SecretMarks, SeenChart, Unrendered};
 pub use engine::{Kustomize, load_tables};
 pub use kustomization::FILE_NAMES;
 pub use remote::is_remote;

@@ -11,6 +11,7 @@ use super::sides::Sides;
 use super::{Cause, Edit, Place, Side};
 use crate::kustomize::FILE_NAMES;
 use crate::manifest::{FilePath, Node, Object, Origin, Span, Style};
+use crate::render::InputName;
 use crate::render::upgrade::{self, TemplateEdit};
 use crate::render::{Applied, Owner, Rendering};
 use crate::snapshot::path;
@@ -169,7 +170,13 @@ impl Blame<'_> {
         let own = names.find_map(|name| {
             let [old, new] =
                 [before, after].map(|it| it.render_inputs.iter().find(|it| it.name == *name)?.node.as_ref());
-            self.difference(old, new).map(|place| Edit::Setting(name.clone()).at(place))
+            self.difference(old, new).map(|place| {
+                Edit::Setting(match name {
+                    InputName::Field(path) => eco_format!("`{path}`"),
+                    InputName::Phrase(phrase) => phrase.clone(),
+                })
+                .at(place)
+            })
         });
         own.or_else(|| self.parents(before, after).and_then(|(before, after)| self.setting(before, after)))
     }

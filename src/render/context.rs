@@ -116,7 +116,7 @@ impl<'a> Context<'a> {
         self.options.live?.owner(&OwnerKey { home: self.home.clone(), id: manifest.id() })
     }
 
-    /// Renders once for each `key` and each state of what `render` reads. RemoteInputs the files that it is
+    /// Renders once for each `key` and each state of what `render` reads. Apart from the files that it is
     /// handed, it must depend on nothing that is not in `key`, and it must not start parallel work.
     pub fn memoised(
         &self,

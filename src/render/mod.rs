@@ -51,7 +51,7 @@ pub use last_applied::{LastApplied, applied_over};
 pub use layout::{ClusterLayout, Layout, RootLayout};
 pub use options::{PartialRollout, RenderOptions};
 pub use own_sources::{NamedSource, Sources, normal_url};
-pub use owner::{ClusterName, Owner, OwnerKey, RenderInput, RenderedOwner, SourcePath, SuspendedSource};
+pub use owner::{ClusterName, InputName, Owner, OwnerKey, RenderInput, RenderedOwner, SourcePath, SuspendedSource};
 pub use renderer::Renderer;
 pub use rendering::{Applied, Force, ForceMode, Guard, HookDeletion, ObjectPolicy, Outcome, Rendering};
 pub use root::{Evidence, Root, is_implicit};

@@ -88,15 +88,26 @@ pub struct SourcePath {
 /// A setting that decides which objects an owner renders. Blame compares these between two sides.
 #[derive(Clone, Debug)]
 pub struct RenderInput {
-    /// For people, and the same on both sides: `spec.path`, `the source's ref`.
-    pub name: EcoString,
+    /// The same on both sides.
+    pub name: InputName,
     pub node: Option<Node>,
 }
 
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum InputName {
+    /// A path in the owner's manifest, such as `spec.path`.
+    Field(&'static str),
+    Phrase(EcoString),
+}
+
 impl RenderInput {
-    /// The fields of `node` at `paths`, named after them.
-    pub fn fields<'a>(node: &'a Node, paths: &'a [&str]) -> impl Iterator<Item = Self> + 'a {
-        paths.iter().map(|path| Self { name: (*path).into(), node: node.at(path).cloned() })
+    pub fn new(phrase: impl Into<EcoString>, node: Option<Node>) -> Self {
+        Self { name: InputName::Phrase(phrase.into()), node }
+    }
+
+    /// The fields of `node` at `paths`.
+    pub fn fields<'a>(node: &'a Node, paths: &'a [&'static str]) -> impl Iterator<Item = Self> + 'a {
+        paths.iter().map(|path| Self { name: InputName::Field(path), node: node.at(path).cloned() })
     }
 }
 

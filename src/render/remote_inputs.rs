@@ -8,7 +8,7 @@ use super::charts::{Chart, ChartError, Helm, Release, RemoteChart, values};
 use super::depth::Downloader;
 use super::{RenderDepth, Renderer};
 use crate::fetch::Fetcher;
-use crate::kustomize::{Build, Outside, Reason, Unrendered};
+use crate::kustomize::{Build, ExternalSources, Reason, Unrendered};
 use crate::manifest::{Fault, Node, ParseCache};
 use crate::snapshot::{Files, Snapshot, path};
 
@@ -51,7 +51,7 @@ impl RemoteInputs {
     }
 }
 
-impl Outside for RemoteInputs {
+impl ExternalSources for RemoteInputs {
     fn remote(&self, url: &str) -> Result<(Snapshot, String), Reason> {
         self.downloader().download(|fetcher| fetcher.resource(url))
     }

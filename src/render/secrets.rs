@@ -15,15 +15,15 @@ pub struct Secrets {
     /// Values and variables that may have gone into one of the rendering's Secrets.
     pub inputs: Vec<Node>,
     /// Texts, each with what substitution or a template made of it. Any may hold a secret that another owner put there.
-    pub forms: Vec<(EcoString, EcoString)>,
+    pub derived: Vec<(EcoString, EcoString)>,
 }
 
 impl Secrets {
     /// The mask searches text only for values this long, since shorter ones turn up by chance.
     pub const MIN_MATCHED_LENGTH: usize = 4;
 
-    pub(super) fn new(SecretMarks { taken, inputs, forms }: SecretMarks, objects: &[Object]) -> Self {
-        let mut secrets = Self { inputs, forms, ..Self::default() };
+    pub(super) fn new(SecretMarks { taken, inputs, derived }: SecretMarks, objects: &[Object]) -> Self {
+        let mut secrets = Self { inputs, derived, ..Self::default() };
         for copied in &taken {
             copied.visit(&mut |node| {
                 secrets.values.push(node.text().into());
@@ -38,7 +38,7 @@ impl Secrets {
         self.values.extend(other.values);
         self.spans.extend(other.spans);
         self.inputs.extend(other.inputs);
-        self.forms.extend(other.forms);
+        self.derived.extend(other.derived);
     }
 
     /// Reports print names on their own, so a name with a value too short to search for is masked whole.

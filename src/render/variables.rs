@@ -11,7 +11,7 @@ pub fn has_variable(text: &str) -> bool {
             && rest.starts_with(|c: char| c.is_ascii_alphanumeric() || c == '_')
             && rest.contains('}')
     };
-    text.match_indices("${").any(|(at, _)| is_reference(at))
+    text.contains('$') && text.match_indices("${").any(|(at, _)| is_reference(at))
 }
 
 impl Object {

@@ -1,7 +1,7 @@
 //! The rule reference, from the files in `rules/`. Each form gives one rule, or with `None` all of them.
 
 use super::prelude::*;
-use crate::rules::catalogue::{Edit, RULES, Rule};
+use crate::rules::catalogue::{ExampleEdit, RULES, Rule};
 use crate::rules::stateful;
 
 /// Whether its rules judge changes, its title, and how its findings are settled.
@@ -19,7 +19,7 @@ const FAMILIES: [(bool, &str, &str); 2] = [
 const ABOUT_STATE: &str = "stateful-deletion";
 
 const PREFACE: &str = "\
-<!-- Made from rules/ by `prunelint explain --format markdown`. Edit those files, not this one. -->
+<!-- Made from rules/ by `prunelint explain --format markdown`. ExampleEdit those files, not this one. -->
 
 # Rules
 
@@ -158,8 +158,8 @@ fn examples(rule: &Rule) -> Vec<(&'static str, &str, Vec<String>)> {
     given.into_iter().chain(attempts).collect()
 }
 
-fn diff(edits: &[Edit]) -> Vec<String> {
-    let lines = |Edit { file, old, new }: &Edit| {
+fn diff(edits: &[ExampleEdit]) -> Vec<String> {
+    let lines = |ExampleEdit { file, old, new }: &ExampleEdit| {
         if old.is_empty() && new.is_empty() {
             return vec![format!("# {file} is removed")];
         }

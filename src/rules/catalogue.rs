@@ -115,21 +115,21 @@ pub struct Example {
     pub from: String,
     /// What is merged before either change.
     #[serde(default)]
-    pub base: Vec<Edit>,
+    pub base: Vec<ExampleEdit>,
     /// The rule fires on this.
-    pub bad: Attempt,
+    pub bad: ExampleChange,
     /// It does not on this, and the gate passes.
-    pub good: Attempt,
+    pub good: ExampleChange,
 }
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Attempt {
+pub struct ExampleChange {
     pub about: String,
     /// A merge of its own that comes first.
     #[serde(default)]
-    pub first: Vec<Edit>,
-    pub edits: Vec<Edit>,
+    pub first: Vec<ExampleEdit>,
+    pub edits: Vec<ExampleEdit>,
     /// The pattern of a `Prune-Allow` line.
     pub allow: Option<String>,
 }
@@ -137,7 +137,7 @@ pub struct Attempt {
 /// Replaces the lines `old` with the lines `new`. With no `old` it appends, and with neither it removes the file.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Edit {
+pub struct ExampleEdit {
     pub file: String,
     #[serde(default)]
     pub old: String,

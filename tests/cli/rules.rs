@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use prunelint::rules::catalogue::{Attempt, Edit, RULES, Rule};
+use prunelint::rules::catalogue::{ExampleChange, ExampleEdit, RULES, Rule};
 use rayon::prelude::*;
 use serde_json::Value;
 
@@ -57,9 +57,9 @@ pub fn with_offered_patterns(repo: &Repo, run: &Run) -> Run {
     repo.commit(&format!("Acknowledge\n\n{lines}")).check()
 }
 
-fn apply(repo: &Repo, edits: &[Edit]) {
+fn apply(repo: &Repo, edits: &[ExampleEdit]) {
     let lines = |text: &str| text.lines().map(|line| format!("{line}\n")).collect::<String>();
-    for Edit { file, old, new } in edits {
+    for ExampleEdit { file, old, new } in edits {
         match (old.is_empty(), new.is_empty()) {
             (true, true) => repo.remove(file),
             (true, false) if repo.path().join(file).exists() => repo.append(file, &lines(new)),
@@ -69,7 +69,7 @@ fn apply(repo: &Repo, edits: &[Edit]) {
     }
 }
 
-fn attempt(rule: &Rule, attempt: &Attempt) -> (Repo, Run) {
+fn attempt(rule: &Rule, attempt: &ExampleChange) -> (Repo, Run) {
     let (repo, example) = (Repo::empty(), &rule.page().example);
     repo.copy(&project("rules/examples").join(&example.from));
     apply(&repo, &example.base);

@@ -1,7 +1,7 @@
 //! Templates with what they give, which holds without helm and is checked against it where it is installed.
 
 use prunelint::helm::template::functions::Library;
-use prunelint::helm::template::{Budget, Dialect, Machine, MissingKey, Template};
+use prunelint::helm::template::{Budget, Dialect, Executor, MissingKey, Template};
 
 use crate::support::{self, Snippets};
 
@@ -53,9 +53,9 @@ fn what_any_alias_of_a_function_derives_is_recorded() {
         "mustToJson .",
     ] {
         let (template, budget) = (Template::parse(&format!("{{{{ {call} }}}}"), dialect).unwrap(), Budget::default());
-        let mut machine = Machine::new(dialect, &budget);
-        machine.add("main", &template, 0);
-        machine.execute("main", &"pass<word".into(), &mut String::new()).unwrap();
-        assert!(machine.forms.take().iter().any(|(text, _)| text == "pass<word"), "{call}");
+        let mut executor = Executor::new(dialect, &budget);
+        executor.add("main", &template, 0);
+        executor.execute("main", &"pass<word".into(), &mut String::new()).unwrap();
+        assert!(executor.derived.take().iter().any(|(text, _)| text == "pass<word"), "{call}");
     }
 }

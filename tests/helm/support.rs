@@ -3,7 +3,7 @@
 use std::process::Command;
 use std::sync::LazyLock;
 
-use prunelint::helm::{Error, Place, Release, Validation, values};
+use prunelint::helm::{ChartLocation, Error, Release, Validation, values};
 use prunelint::manifest::{self, Span};
 use prunelint::snapshot::MemoryFiles;
 
@@ -25,7 +25,7 @@ pub fn tree(text: &str) -> Tree {
 /// What `prunelint template` prints, or the place and the words of its error.
 pub fn ours(tree: &Tree) -> Result<String, String> {
     let (files, span) = (MemoryFiles::new(tree), Span::start_of(GIVEN));
-    let place = Place { files: &files, directory: "", stand_in: None };
+    let place = ChartLocation { files: &files, directory: "", packaged_at: None };
     let chart = prunelint::render::charts::loader().begin().chart(place, span, 0).map_err(|fault| fault.to_string())?;
     let release = Release {
         name: "demo",

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use prunelint::kustomize::{Build, InputKind, Kustomize, Options, Outside, Reason, Unrendered};
+use prunelint::kustomize::{Build, ExternalSources, InputKind, Kustomize, Options, Reason, Unrendered};
 use prunelint::manifest::{self, Fault, Node};
 use prunelint::snapshot::{Files, MemoryFiles, Snapshot};
 
@@ -67,7 +67,7 @@ fn paths_stay_where_they_may() {
 /// One remote directory, and charts that are a ConfigMap named after their namespace.
 struct World;
 
-impl Outside for World {
+impl ExternalSources for World {
     fn remote(&self, _: &str) -> Result<(Snapshot, String), Reason> {
         let files = tree(">>> deploy/kustomization.yaml\nsecretGenerator: [name: far]\n");
         Ok((Arc::new(MemoryFiles::new(files)), "deploy".into()))

@@ -51,7 +51,10 @@ pub fn render(manifest: &Object, context: &Context) -> RenderedOwner {
     let cluster = destination.cluster.as_ref().unwrap_or(context.home);
     let rendering = match refusal(node, &sources) {
         Some(fault) => Arc::new(Rendering::failed(fault)),
-        None if is_out_of_focus(cluster, &sources, &values, context) => Focus::left_out().clone(),
+        // The state rules compare a newly listed cluster with the placeholders beside it.
+        None if !destination.is_guessed && is_out_of_focus(cluster, &sources, &values, context) => {
+            Focus::left_out().clone()
+        }
         None => memoised(manifest, &sources, &options, main.unwrap_or(&context.options.revision.files), context),
     };
     render_inputs.extend(values);

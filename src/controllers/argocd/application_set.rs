@@ -60,7 +60,7 @@ pub fn render(manifest: &Object, context: &Context) -> RenderedOwner {
         rendering = render(Some(live));
     }
     let labels = Node::map(clusters.iter().map(|it| (it.name.clone(), it.metadata.clone())), node.span);
-    let looked_up = RenderInput { name: "the clusters' Secrets".into(), node: Some(labels) };
+    let looked_up = RenderInput::new("the clusters' Secrets", Some(labels));
     let render_inputs = RenderInput::fields(node, &RENDER_INPUTS).chain([looked_up]).collect();
     RenderedOwner { sync_policy: sync_policy(manifest), render_inputs, rendering, ..RenderedOwner::default() }
 }

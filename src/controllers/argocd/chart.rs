@@ -175,7 +175,7 @@ pub fn render_inputs(sources: &[AppSource], context: &Context) -> Vec<RenderInpu
     let input = |(source, entry)| {
         let Location::Tree(tree, file) = locate(entry, source, sources).ok()? else { return None };
         let documents = context.options.renderer.parser.documents(&**tree, &file).ok()?;
-        Some(RenderInput { name: eco_format!("the values in {file}"), node: documents.first().cloned() })
+        Some(RenderInput::new(eco_format!("the values in {file}"), documents.first().cloned()))
     };
     entries.rev().filter_map(input).collect()
 }

@@ -45,7 +45,7 @@ pub fn places(application: &Node) -> Vec<(EcoString, Option<String>)> {
 /// Whether a source's URL, revision, path or chart holds a value that only the cluster knows.
 pub fn has_unknown_location(entry: &Node) -> bool {
     let locates = |key: &str| matches!(key, "repoURL" | "targetRevision" | "path" | "chart");
-    entry.fields().iter().any(|it| locates(&it.key) && it.node.text().contains('$') && has_variable(it.node.text()))
+    entry.fields().iter().any(|it| locates(&it.key) && has_variable(it.node.text()))
 }
 
 /// Under a `tagPrefix`, the revision is a version or a range among the tags that start with it.

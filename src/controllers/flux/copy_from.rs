@@ -43,9 +43,11 @@ pub fn filled(rendering: Arc<Rendering>, context: &Context) -> (Arc<Rendering>, 
         }
         filled
     });
-    let input = |(_, original): &(usize, &Object)| RenderInput {
-        name: eco_format!("the data of {}", original.id()),
-        node: SECTIONS.iter().find_map(|section| original.node.get(section)).cloned(),
+    let input = |(_, original): &(usize, &Object)| {
+        RenderInput::new(
+            eco_format!("the data of {}", original.id()),
+            SECTIONS.iter().find_map(|section| original.node.get(section)).cloned(),
+        )
     };
     (filled, originals.iter().map(input).collect())
 }

@@ -39,7 +39,7 @@ pub fn artifact(id: &ObjectId, context: &Context) -> Option<Artifact> {
     let artifact_spec = artifact_spec(generator, &id.name, context)?;
     let switch = generator.annotation(RECONCILE).filter(|value| value.text().eq_ignore_ascii_case("disabled"));
     switch.inspect(|switch| context.note_suspended(generator, switch));
-    let copies = RenderInput { name: "the artifact's `copy`".into(), node: artifact_spec.at("copy").cloned() };
+    let copies = RenderInput::new("the artifact's `copy`", artifact_spec.at("copy").cloned());
     let mut artifact = Artifact {
         files: Err(Reason::EmptyArtifact),
         is_pinned: false,
@@ -148,8 +148,8 @@ impl CopiedPath {
         let relative = path::strip(path, &self.to)?;
         let full = path::child(&self.from, relative);
         let is_excluded = |pattern: &Pattern| {
-            let mut forms = [relative, &full].into_iter().chain(relative.split('/'));
-            forms.any(|form| pattern.matches_with(form, BY_SEGMENT))
+            let mut derived = [relative, &full].into_iter().chain(relative.split('/'));
+            derived.any(|form| pattern.matches_with(form, BY_SEGMENT))
         };
         (!self.excluded.iter().any(is_excluded)).then_some(full)
     }

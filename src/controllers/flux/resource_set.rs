@@ -34,10 +34,9 @@ pub fn render(manifest: &Object, context: &Context) -> RenderedOwner {
     let rendering =
         context.memoised((node, &providers), &context.options.revision.files, |_| build(manifest, &providers));
     let (rendering, originals) = copy_from::filled(rendering, context);
-    let provided = providers.iter().map(|Provider { name, node }| RenderInput {
-        name: eco_format!("the inputs of {name}"),
-        node: node.at("spec").cloned(),
-    });
+    let provided = providers
+        .iter()
+        .map(|Provider { name, node }| RenderInput::new(eco_format!("the inputs of {name}"), node.at("spec").cloned()));
     let mut sync_policy = spec::sync_policy(operator_suspension(manifest), Tracking::ResourceSetLabels);
     sync_policy.lint.may_be_empty = true;
     sync_policy.lint.advice.protection = &[(PRUNE, "disabled")];

@@ -31,7 +31,7 @@ pub struct Artifact {
 /// These fields of a source's spec, for blame.
 pub fn render_inputs(source: Option<&Object>, keys: &[&str]) -> Vec<RenderInput> {
     let field = |key| source?.node.get("spec")?.at(key).cloned();
-    let input = |key| RenderInput { name: eco_format!("the source's `{key}`"), node: field(key) };
+    let input = |key| RenderInput::new(eco_format!("the source's `{key}`"), field(key));
     keys.iter().copied().map(input).collect()
 }
 

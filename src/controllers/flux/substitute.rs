@@ -123,7 +123,7 @@ impl<'a> Substitution<'a> {
         // Reading it takes quotes and escapes out of a value, or splits it up.
         if let Some(node) = node.as_ref().filter(|node| node.text() != text) {
             let whole = EcoString::from(text);
-            node.visit(&mut |part| self.secrets.forms.push((whole.clone(), part.text().into())));
+            node.visit(&mut |part| self.secrets.derived.push((whole.clone(), part.text().into())));
         }
         Ok(node.map(|node| match node.as_scalar() {
             Some(scalar) if scalar.kind == ScalarKind::String => Node::string(scalar.text.clone(), span),
@@ -152,7 +152,7 @@ impl<'a> Substitution<'a> {
         let Expansion { text, reshaped } = expansion.map_err(|message| Fault::new(span, message))?;
         for (name, part) in reshaped {
             let Some(variable) = variables.values.get(name) else { continue };
-            self.secrets.forms.push((variable.value.clone(), recognisable(&text, part).into()));
+            self.secrets.derived.push((variable.value.clone(), recognisable(&text, part).into()));
         }
         self.grown_by += text.len().saturating_sub(written.len());
         if self.grown_by > limits::SUBSTITUTED_BYTES {

@@ -98,7 +98,7 @@ impl Variables {
                 Referenced::Found(source) => {
                     variables.values.extend(entries(source));
                     let node = source.node.at("data").or(source.node.at("stringData")).cloned();
-                    render_inputs.push(RenderInput { name: eco_format!("a variable of {}", source.id()), node });
+                    render_inputs.push(RenderInput::new(eco_format!("a variable of {}", source.id()), node));
                 }
                 Referenced::Gone => {}
                 Referenced::Unknown => variables.unknown_sources.push(referenced_id(reference, manifest)),

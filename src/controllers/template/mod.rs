@@ -12,7 +12,7 @@ use ecow::{EcoString, eco_format};
 pub use self::names::dns_name;
 pub use crate::helm::template::Budget;
 use crate::helm::template::functions::{Call, Library, Table, function};
-use crate::helm::template::{self, Error, ErrorKind, Machine, MissingKey, Numbers, Value};
+use crate::helm::template::{self, Error, ErrorKind, Executor, MissingKey, Numbers, Value};
 use crate::kustomize::{InputKind, Reason};
 use crate::manifest::{Fault, Node, Span};
 use crate::render::{Fingerprint, Rendering};
@@ -74,7 +74,7 @@ const APPLICATION_SET: Table = &[
 ];
 
 const RESOURCE_SET: Table = &[
-    function("inputs", "", |it| Ok(it.machine.inputs.clone())),
+    function("inputs", "", |it| Ok(it.executor.inputs.clone())),
     function("slugify", "s", |it| names::slug(it.text(0), 63, true)),
     function("toYaml mustToYaml", "a", |it| Ok((it.yaml(0)? + "\n").into())),
 ];
@@ -135,18 +135,18 @@ impl Template {
     }
 
     pub fn execute(&self, data: &Data, budget: &Budget) -> template::Result<Output> {
-        let (mut machine, mut text) = (Machine::new(self.dialect.of_engine(), budget), String::new());
-        machine.add(MAIN, &self.parsed, 0);
+        let (mut executor, mut text) = (Executor::new(self.dialect.of_engine(), budget), String::new());
+        executor.add(MAIN, &self.parsed, 0);
         let mut dot = data.0.clone();
         // What one template does to the data is not carried over to the next.
         if ["set", "erge"].iter().any(|word| self.parsed.source().contains(word)) {
             dot.unshare(budget, 0)?;
         }
         if self.dialect == Dialect::ResourceSet {
-            (machine.inputs, machine.marks) = (std::mem::take(&mut dot), Some(RefCell::default()));
+            (executor.inputs, executor.marks) = (std::mem::take(&mut dot), Some(RefCell::default()));
         }
-        machine.execute(MAIN, &dot, &mut text)?;
-        let lines = machine.marks.take().map(|marks| self.lines(&text, &marks.into_inner())).unwrap_or_default();
+        executor.execute(MAIN, &dot, &mut text)?;
+        let lines = executor.marks.take().map(|marks| self.lines(&text, &marks.into_inner())).unwrap_or_default();
         Ok(Output { text, lines })
     }
 

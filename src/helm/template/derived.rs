@@ -5,9 +5,9 @@ use ecow::EcoString;
 use super::Value;
 
 /// A text, and one derived from it that does not contain it.
-pub type Form = (EcoString, EcoString);
+pub type DerivedText = (EcoString, EcoString);
 
-pub(super) fn record(function: &str, arguments: &[Value], result: &Value, forms: &mut Vec<Form>) {
+pub(super) fn record(function: &str, arguments: &[Value], result: &Value, derived: &mut Vec<DerivedText>) {
     // Sprig takes the text last, so that it can be piped. Only the regex functions take it second.
     let subject = if function.starts_with("regex") { arguments.get(1).or(arguments.last()) } else { arguments.last() };
     let Some(Value::String(text)) = subject else { return };
@@ -15,7 +15,7 @@ pub(super) fn record(function: &str, arguments: &[Value], result: &Value, forms:
         if let Value::String(made) = made
             && !made.contains(text.as_str())
         {
-            forms.push((text.clone(), made.clone()));
+            derived.push((text.clone(), made.clone()));
         }
     };
     match result {

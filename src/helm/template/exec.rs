@@ -7,7 +7,7 @@ use ecow::{EcoString, eco_format};
 use foldhash::{HashMap, HashSet};
 use smallvec::SmallVec;
 
-use super::derived::{self, Form};
+use super::derived::{self, DerivedText};
 use super::error::failure;
 use super::functions::{Call, Function};
 use super::syntax::{Arguments, Body, Branch, Expression, Piece, Range, Statement, Template};
@@ -17,14 +17,14 @@ use crate::limits;
 const NO_VALUE: &str = "<no value>";
 
 /// A set of templates that can call each other.
-pub struct Machine<'a> {
+pub struct Executor<'a> {
     dialect: Dialect,
     pub(super) budget: &'a Budget,
     /// What a ResourceSet's `inputs` gives.
     pub inputs: Value,
     /// If set, it collects a source map of the output.
     pub marks: Option<RefCell<Vec<Mark>>>,
-    pub forms: RefCell<Vec<Form>>,
+    pub derived: RefCell<Vec<DerivedText>>,
     named: HashMap<&'a str, Definition<'a>>,
     /// The texts that `tpl` has parsed.
     parsed: RefCell<HashMap<EcoString, Rc<Template>>>,
@@ -51,14 +51,14 @@ struct Definition<'a> {
     file: Option<usize>,
 }
 
-impl Drop for Machine<'_> {
+impl Drop for Executor<'_> {
     fn drop(&mut self) {
         // Reference counts alone would never free a map that holds itself.
         self.changed.get_mut().iter().for_each(|map| map.retain(|_| false));
     }
 }
 
-impl<'a> Machine<'a> {
+impl<'a> Executor<'a> {
     /// Maps that its templates change are emptied when it is dropped.
     pub fn new(dialect: Dialect, budget: &'a Budget) -> Self {
         Self {
@@ -66,7 +66,7 @@ impl<'a> Machine<'a> {
             budget,
             inputs: Value::Missing,
             marks: None,
-            forms: RefCell::default(),
+            derived: RefCell::default(),
             named: HashMap::default(),
             parsed: RefCell::default(),
             overlays: RefCell::default(),
@@ -149,7 +149,7 @@ impl<'a> Machine<'a> {
         }
         self.budget.steps(body.slots)?;
         let dot = nil_as_missing(dot.clone());
-        let mut frame = Frame { machine: self, source, slots: SmallVec::with_capacity(body.slots) };
+        let mut frame = Frame { executor: self, source, slots: SmallVec::with_capacity(body.slots) };
         frame.slots.push(dot.clone());
         frame.slots.resize(body.slots, Value::Missing);
         self.calls.set(self.calls.get() + 1);
@@ -167,7 +167,7 @@ fn nil_as_missing(value: Value) -> Value {
 
 /// One call of a template.
 struct Frame<'a> {
-    machine: &'a Machine<'a>,
+    executor: &'a Executor<'a>,
     source: &'a str,
     slots: SmallVec<[Value; 8]>,
 }
@@ -183,7 +183,7 @@ enum Flow {
 
 impl Frame<'_> {
     fn block(&mut self, statements: &[Statement], dot: &Value, out: &mut String) -> Result<Flow> {
-        let budget = self.machine.budget;
+        let budget = self.executor.budget;
         for statement in statements {
             let flow = match statement {
                 Statement::Text(text) => {
@@ -199,7 +199,7 @@ impl Frame<'_> {
                 Statement::Template(call) => {
                     let (offset, name, argument) = &**call;
                     let dot = argument.as_ref().map_or(Ok(Value::Missing), |it| self.evaluate(it, dot));
-                    dot.and_then(|dot| self.machine.execute(name, &dot, out)).map_err(|error| error.at(*offset))?;
+                    dot.and_then(|dot| self.executor.execute(name, &dot, out)).map_err(|error| error.at(*offset))?;
                     continue;
                 }
                 Statement::Choice(branches) => self.first_true(branches, dot, out)?,
@@ -216,7 +216,7 @@ impl Frame<'_> {
 
     #[inline]
     fn mark(&self, out: &str, source: u32, is_copied: bool) {
-        if let Some(marks) = &self.machine.marks {
+        if let Some(marks) = &self.executor.marks {
             marks.borrow_mut().push(Mark { output: out.len(), source: source as usize, is_copied });
         }
     }
@@ -237,14 +237,14 @@ impl Frame<'_> {
             return Ok(());
         }
         self.mark(out, offset, false);
-        print::write_value(out, &if value.is_nil() { NO_VALUE.into() } else { value }, self.machine.budget)
+        print::write_value(out, &if value.is_nil() { NO_VALUE.into() } else { value }, self.executor.budget)
     }
 
     fn range(&mut self, range: &Range, dot: &Value, out: &mut String) -> Result<Flow> {
         let collection = nil_as_missing(self.evaluate(&range.collection, dot)?);
         // Go takes a sorted copy of a map's entries first, so the block may change the map.
         let keys = collection.as_map().map(|map| map.entries().clone()).unwrap_or_default();
-        self.machine.budget.steps(keys.len())?;
+        self.executor.budget.steps(keys.len())?;
         let count = match &collection {
             Value::Missing => 0,
             Value::Int(count) | Value::Int64(count) if range.key.is_none() => (*count).try_into().unwrap_or(0),
@@ -252,7 +252,7 @@ impl Frame<'_> {
             other => return Err(failure!("range can't iterate over {}", other.type_name())),
         };
         for index in 0..count {
-            self.machine.budget.steps(2)?;
+            self.executor.budget.steps(2)?;
             let item = match &collection {
                 Value::List(_, items) => items[index].clone(),
                 Value::Map(..) => keys[index].1.clone(),
@@ -279,7 +279,7 @@ impl Frame<'_> {
     }
 
     fn evaluate(&mut self, expression: &Expression, dot: &Value) -> Result {
-        self.machine.budget.steps(1)?;
+        self.executor.budget.steps(1)?;
         Ok(match expression {
             Expression::Nil => Value::Nil,
             Expression::Bool(flag) => Value::Bool(*flag),
@@ -344,17 +344,17 @@ impl Frame<'_> {
     /// Every function and method is called here.
     fn call(&self, function: &Function, name: &str, arguments: &mut [Value]) -> Result {
         let bytes = function.check_arguments(name, arguments)?;
-        self.machine.budget.bytes(bytes + 32)?;
-        let result = (function.call)(Call { machine: self.machine, arguments })?;
+        self.executor.budget.bytes(bytes + 32)?;
+        let result = (function.call)(Call { executor: self.executor, arguments })?;
         if function.derives {
-            derived::record(function.names, arguments, &result, &mut self.machine.forms.borrow_mut());
+            derived::record(function.names, arguments, &result, &mut self.executor.derived.borrow_mut());
         }
         Ok(nil_as_missing(result))
     }
 
     fn fields(&self, receiver: &Value, path: Piece, arguments: &[Value]) -> Result {
         let (mut rest, mut held) = (path.of(self.source), None);
-        self.machine.budget.bytes(2 * rest.len())?;
+        self.executor.budget.bytes(2 * rest.len())?;
         loop {
             let receiver = held.as_ref().unwrap_or(receiver);
             let dot = rest.bytes().position(|byte| byte == b'.');
@@ -375,7 +375,7 @@ impl Frame<'_> {
 
     #[inline]
     fn field(&self, receiver: &Value, name: &str, arguments: &[Value]) -> Result {
-        let missing_key = self.machine.dialect.missing_key;
+        let missing_key = self.executor.dialect.missing_key;
         if let Some(method) = methods::find(receiver, name) {
             return self.call(method, name, &mut [receiver].into_iter().chain(arguments).cloned().collect::<Values>());
         }

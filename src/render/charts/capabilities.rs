@@ -9,7 +9,7 @@ use crate::helm::Chart;
 const QUESTION: &str = ".APIVersions.Has";
 
 pub fn assumed(chart: &Chart) -> Vec<EcoString> {
-    let files = chart.family().into_iter().flat_map(|chart| &chart.files);
+    let files = chart.with_subcharts().into_iter().flat_map(|chart| &chart.files);
     let files = files.filter(|file| !file.name.ends_with(".md") && !file.is_crd());
     let apis: BTreeSet<_> = files.flat_map(|file| asked_about(&file.bytes)).filter(|api| is_likely(api)).collect();
     apis.into_iter().take(crate::limits::CHART_FILES).map(Into::into).collect()

@@ -57,7 +57,7 @@ fn asks_the_cluster(template: &File, line: u32) -> bool {
 
 /// On one line, and without the release's values or the chart's defaults: any of them may be on its way into a Secret.
 fn masked(text: &str, values: &Node, package: &Package) -> EcoString {
-    let charts = package.chart.family();
+    let charts = package.chart.with_subcharts();
     // A default that a template spells out, such as `password`, is one of the chart's own words.
     let is_own_word = |value: &str| {
         let mut templates = charts.iter().flat_map(|chart| &chart.files).filter(|it| it.name.starts_with("templates/"));

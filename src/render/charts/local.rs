@@ -3,7 +3,7 @@
 use ecow::EcoString;
 
 use super::{Release, values, values_files};
-use crate::helm::Place;
+use crate::helm::ChartLocation;
 use crate::limits;
 use crate::manifest::{Fault, Node};
 use crate::render::Fingerprint;
@@ -13,7 +13,7 @@ pub const METADATA: &str = "Chart.yaml";
 pub const DEFAULTS: &str = "values.yaml";
 
 pub fn mapping(files: &dyn Files, directory: &str, name: &str) -> Result<Option<Node>, Fault> {
-    Place { files, directory, stand_in: None }.mapping(name)
+    ChartLocation { files, directory, packaged_at: None }.mapping(name)
 }
 
 /// The entries of the chart's `dependencies`.

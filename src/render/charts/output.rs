@@ -9,7 +9,7 @@ use parking_lot::Mutex;
 
 use super::package::{Package, at_release};
 use super::{ChartOutput, Release, at_version, subcharts, values};
-use crate::helm::{self, File, Rendered, Replay};
+use crate::helm::{self, File, Rendered, RenderedRelease};
 use crate::kustomize::{Build, InputKind, Naming, SeenChart};
 use crate::limits;
 use crate::manifest::{self, Fault, Node, Object, Origin, Span};
@@ -56,9 +56,9 @@ pub fn of(
     for manifest in rendered.manifests {
         objects(&manifest.source, manifest.file, Ok(Vec::from_iter(manifest.node)), &mut build.objects)?;
     }
-    let defaults = package.chart.family().into_iter().map(|chart| &chart.defaults);
+    let defaults = package.chart.with_subcharts().into_iter().map(|chart| &chart.defaults);
     build.secrets.inputs.extend(defaults.chain(given.defaults).chain([given.values]).cloned());
-    build.secrets.forms = rendered.forms;
+    build.secrets.derived = rendered.derived;
     Ok(ChartOutput { build, crds })
 }
 
@@ -76,9 +76,9 @@ fn placed(mut node: Node, span: Span) -> Node {
 /// A build without objects, which lists the chart and its dependencies that are switched on.
 fn charts(rendered: &Rendered, package: &Package, release: &Release, given: helm::Release) -> Build {
     let mut build = Build::default();
-    let seen = |name: EcoString, values| SeenChart { name, naming: Naming::default(), values, replay: None };
-    let replay = Some(Arc::new(Replay::new(package.chart.clone(), given)));
-    build.charts.push(SeenChart { replay, ..seen(package.chart.metadata.name.clone(), None) });
+    let seen = |name: EcoString, values| SeenChart { name, naming: Naming::default(), values, release: None };
+    let rendered_release = Some(Arc::new(RenderedRelease::new(package.chart.clone(), given)));
+    build.charts.push(SeenChart { release: rendered_release, ..seen(package.chart.metadata.name.clone(), None) });
     let all = LazyCell::new(|| {
         let mut all = values::as_helm_reads(given.defaults.unwrap_or(&package.chart.defaults));
         if all.span != at_release(all.span, release.span) {

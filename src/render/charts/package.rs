@@ -7,7 +7,7 @@ use ecow::EcoString;
 use super::output::TemplateOutlines;
 use super::{LoadError, RemoteChart, capabilities, local};
 use crate::fetch;
-use crate::helm::{Chart, Dependency, Loader, Loading, Place};
+use crate::helm::{Chart, ChartLoad, ChartLocation, Dependency, Loader};
 use crate::kustomize::Reason;
 use crate::manifest::{Fault, Span};
 use crate::render::depth::Downloader;
@@ -51,7 +51,9 @@ impl Package {
         let loading = loader.begin();
         let mut build = DependencyBuild { loading, files, downloader, unseen: Vec::new(), is_skipped: false };
         let mut chart = match path {
-            Some(directory) => build.loading.chart(Place { files, directory, stand_in: None }, chart_line(), 0)?,
+            Some(directory) => {
+                build.loading.chart(ChartLocation { files, directory, packaged_at: None }, chart_line(), 0)?
+            }
             None => build.loading.archive(files, chart_line(), 0)?,
         };
         build.complete(&mut chart, 0)?;
@@ -64,7 +66,7 @@ impl Package {
 }
 
 struct DependencyBuild<'a> {
-    loading: Loading<'a>,
+    loading: ChartLoad<'a>,
     files: &'a dyn Files,
     downloader: Downloader<'a>,
     unseen: Vec<UnseenDependency>,
@@ -90,7 +92,7 @@ impl DependencyBuild<'_> {
     fn load(&mut self, parent: &Chart, dependency: &Dependency, depth: usize) -> Result<Option<Chart>, LoadError> {
         let Dependency { name, repository, node, .. } = dependency;
         if let Some(directory) = &parent.directory.as_ref().and_then(|it| local::dependency(it, node)) {
-            let place = Place { files: self.files, directory, stand_in: None };
+            let place = ChartLocation { files: self.files, directory, packaged_at: None };
             return Ok(Some(self.loading.chart(place, node.span, depth)?));
         }
         let version = locked_version(parent, dependency)?;

@@ -7,7 +7,7 @@ pub use super::newly_rendered::NewlyRendered;
 pub use super::storage::{LossSign, StorageLoss, asks_for_a_claim, loss as sign_of_loss};
 use super::subcharts::{self, Subchart};
 use super::{publisher, storage};
-use crate::helm::{Chart, Decider};
+use crate::helm::{Chart, RemovalCause};
 use crate::kustomize::{InputKind, Reason, SeenChart, Unseen};
 use crate::manifest::{FilePath, Node, Object};
 use crate::render::{Owner, Rendering};
@@ -32,14 +32,15 @@ pub struct DroppedPart<'a> {
 
 /// `None` unless both owners make the release that gave the object.
 pub fn template_edit<'a>(before: &'a Owner, after: &'a Owner, object: &Object) -> Option<TemplateEdit> {
-    let replays = |charts: &'a [SeenChart]| charts.iter().filter_map(|chart| chart.replay.as_ref());
+    let releases = |charts: &'a [SeenChart]| charts.iter().filter_map(|chart| chart.release.as_ref());
     let name = [object.kind().into(), object.provenance.written_name.clone()];
-    replays(&before.inventory.charts).filter(|_| object.provenance.origin.is_templated()).find_map(|old| {
-        let new = replays(&after.rendering.charts).find(|new| new.is_same_release(old))?;
-        if let Decider::Value(edit) = old.decider(new, &name)? {
+    releases(&before.inventory.charts).filter(|_| object.provenance.origin.is_templated()).find_map(|old| {
+        let new = releases(&after.rendering.charts).find(|new| new.is_same_release(old))?;
+        if let RemovalCause::Value(edit) = old.removal_cause(new, &name)? {
             return Some(TemplateEdit::Value(edit.keys.join("."), [edit.before, edit.after]));
         }
-        let files = [&*old.chart, &*new.chart].into_iter().flat_map(Chart::family).flat_map(|chart| &chart.files);
+        let files =
+            [&*old.chart, &*new.chart].into_iter().flat_map(Chart::with_subcharts).flat_map(|chart| &chart.files);
         let mut files: Vec<_> = files.filter(|it| it.name != "values.yaml" && it.has_lines).collect();
         files.sort_by_key(|it| (it.span.file != object.provenance.document.file, !it.name.starts_with("templates/")));
         Some(TemplateEdit::Files(files.iter().map(|it| it.span.file).collect()))

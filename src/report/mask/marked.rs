@@ -84,12 +84,13 @@ fn put_into_secrets(rendering: &Rendering) -> Vec<(&str, &Node)> {
         return Vec::new();
     }
     // What a form in a Secret was made of is in that Secret too.
-    let mut forms = Vec::from_iter(rendering.secrets.forms.iter().filter(|(_, form)| is_long_enough(&form.as_str())));
+    let mut derived =
+        Vec::from_iter(rendering.secrets.derived.iter().filter(|(_, form)| is_long_enough(&form.as_str())));
     let mut searched = 0;
     while searched < held.len() {
-        let inside = found(&Vec::from_iter(forms.iter().map(|(_, form)| form.as_str())), &held[searched..]);
+        let inside = found(&Vec::from_iter(derived.iter().map(|(_, form)| form.as_str())), &held[searched..]);
         searched = held.len();
-        held.extend(forms.extract_if(.., |(_, form)| inside.contains(form.as_str())).map(|(value, _)| value.clone()));
+        held.extend(derived.extract_if(.., |(_, form)| inside.contains(form.as_str())).map(|(value, _)| value.clone()));
     }
 
     let mut given = Vec::new();
@@ -142,11 +143,12 @@ fn with_forms<'a>(
     owners: &'a [Arc<Owner>],
     mut sift: impl FnMut(&mut Vec<&'a str>),
 ) -> SecretMatcher {
-    let mut forms = distinct(renderings(owners).take_while(|_| !values.is_empty()).flat_map(|it| &it.secrets.forms));
+    let mut derived =
+        distinct(renderings(owners).take_while(|_| !values.is_empty()).flat_map(|it| &it.secrets.derived));
     loop {
         sift(&mut values);
         let (matcher, known) = (SecretMatcher::new(&values), values.len());
-        let secret_forms = forms.extract_if(.., |(value, _)| matcher.matches(value).next().is_some());
+        let secret_forms = derived.extract_if(.., |(value, _)| matcher.matches(value).next().is_some());
         values = distinct(values.into_iter().chain(secret_forms.flat_map(|(_, form)| quotable_parts(form))));
         if values.len() == known {
             return matcher;

@@ -110,7 +110,7 @@ pub fn label(edit: &Edit) -> String {
         Edit::DeletePatch => "this patch deletes the object".into(),
         Edit::Unlisted => "this entry is dropped".into(),
         Edit::Renamed => "this changes a name or a namespace".into(),
-        Edit::Setting(name) => format!("{} changes here", setting(name)),
+        Edit::Setting(name) => format!("{name} changes here"),
         Edit::Ignored => "this hides the manifest from the controller".into(),
         Edit::FileAdded => "this new file changes what is rendered".into(),
         Edit::Immutable(field) => format!("`{field}` cannot be updated in place"),
@@ -118,11 +118,6 @@ pub fn label(edit: &Edit) -> String {
         Edit::Hooked => "this makes a hook of a live object".into(),
         Edit::Other => "this edit changes what is rendered".into(),
     }
-}
-
-/// A render input's name is either a field's path or a phrase.
-pub fn setting(name: &str) -> String {
-    if name.contains(' ') { name.into() } else { format!("`{name}`") }
 }
 
 fn opening(Cause { place, edit }: &Cause, changes: &[&Change]) -> String {
@@ -142,7 +137,7 @@ fn opening(Cause { place, edit }: &Cause, changes: &[&Change]) -> String {
             Some((old, new)) => format!("`{old}` becomes `{new}`, which to Kubernetes is another object"),
             None => "Under another name or namespace, an object is another object to Kubernetes".into(),
         },
-        Edit::Setting(name) => format!("The change edits {}, which decides what the owner applies", setting(name)),
+        Edit::Setting(name) => format!("The change edits {name}, which decides what the owner applies"),
         Edit::Ignored => format!("A rule in `{file}` keeps the manifest out of what the controller reads"),
         Edit::FileAdded => format!("`{file}` is new, and decides which files are rendered"),
         Edit::Immutable(field) => format!("The API server refuses a change to `{field}`"),

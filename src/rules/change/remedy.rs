@@ -1,6 +1,6 @@
 //! Words the safe way to make a change that loses objects. Each sentence stands alone, as reports merge these lists.
 
-use super::{cause, chain};
+use super::cause;
 use crate::plan::Edit;
 use crate::remedy::{Instruction, clause, instructions, named};
 use crate::rules::prelude::*;
@@ -131,7 +131,7 @@ fn undo(edit: &Edit) -> Option<String> {
         Edit::ManifestMoved => "Move the file back, or have the owner read it where it is now".into(),
         Edit::Ignored => "Narrow the ignore rule, so that it lets the manifests through".into(),
         Edit::FileAdded => "Make the new file let through every manifest that was rendered without it".into(),
-        Edit::Setting(name) => format!("If the objects are meant to stay, undo the edit to {}", chain::setting(name)),
+        Edit::Setting(name) => format!("If the objects are meant to stay, undo the edit to {name}"),
         Edit::Resumed => "If the objects are meant to stay, put their manifests back in this change".into(),
         Edit::Hooked => NO_HOOK.into(),
         Edit::Other => "If the objects are meant to stay, undo this edit".into(),

@@ -62,7 +62,7 @@ impl ChartSelection {
         match (id.kind.as_str(), found) {
             ("HelmChart", Some(chart)) => {
                 let mut selection = Self::of_spec(chart, "spec", manifest, context);
-                let spec = RenderInput { name: "the HelmChart's `spec`".into(), node: chart.node.at("spec").cloned() };
+                let spec = RenderInput::new("the HelmChart's `spec`", chart.node.at("spec").cloned());
                 selection.inputs.insert(0, spec);
                 selection
             }

@@ -49,7 +49,7 @@ impl ValuesLayers {
                 Referenced::Found(source) => {
                     let layer = Layer::of(reference, source, context)?;
                     let name = eco_format!("{} in {} `{}`", key(reference), id.kind, source.provenance.written_name);
-                    render_inputs.push(RenderInput { name, node: layer.as_ref().and_then(Layer::node).cloned() });
+                    render_inputs.push(RenderInput::new(name, layer.as_ref().and_then(Layer::node).cloned()));
                     layer
                 }
                 Referenced::Gone => None,

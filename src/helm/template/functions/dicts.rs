@@ -16,7 +16,7 @@ pub const FUNCTIONS: Table = &[
     function("hasKey", "ms", |it| Ok(it.map(0).get(it.text(1)).is_some().into())),
     function("set", "msa", |it| {
         let map = it.any(0).as_map().ok_or_else(|| failure!("assignment to entry in nil map"))?;
-        it.machine.set(map, &it.printed(1)?, it.any(2).clone()).map(|()| map.clone().into())
+        it.executor.set(map, &it.printed(1)?, it.any(2).clone()).map(|()| map.clone().into())
     }),
     function("unset", "ms", |it| {
         let map = it.map(0);
@@ -82,7 +82,7 @@ fn merge(call: Call, target: &Map, source: &Map, overwrites: bool, depth: usize)
             merge(call, old, new, overwrites, depth)?;
         }
         if !old.is_true() || (overwrites && maps.is_none()) {
-            call.machine.set(target, &key, new)?;
+            call.executor.set(target, &key, new)?;
         }
     }
     Ok(())

@@ -9,9 +9,9 @@ use crate::helm::template::{Map, Result, Value};
 pub const FUNCTIONS: Table = &[
     function("include", "sa", |it| {
         let mut out = String::with_capacity(128);
-        it.machine.execute(it.text(0), it.any(1), &mut out).map(|()| out.into())
+        it.executor.execute(it.text(0), it.any(1), &mut out).map(|()| out.into())
     }),
-    function("tpl", "sa", |it| it.machine.tpl(&it.printed(0)?, it.any(1))),
+    function("tpl", "sa", |it| it.executor.tpl(&it.printed(0)?, it.any(1))),
     function("required", "sa", |it| match it.any(1) {
         given if given.is_nil() || given.as_str() == Some("") => Err(failure!("{}", it.text(0))),
         given => Ok(given.clone()),

@@ -21,7 +21,7 @@ use foldhash::HashMap;
 
 pub use self::paths::clean_segments;
 use super::error::failure;
-use super::{Budget, ListType, Machine, Map, MapType, Result, Value, encoding, print};
+use super::{Budget, Executor, ListType, Map, MapType, Result, Value, encoding, print};
 use crate::budget::STEP_BYTES;
 
 pub struct Function {
@@ -131,13 +131,13 @@ fn wrong_type(name: &str, letter: u8, argument: &Value) -> Box<super::Error> {
 /// A call whose arguments fit the function's signature.
 #[derive(Clone, Copy)]
 pub struct Call<'a> {
-    pub machine: &'a Machine<'a>,
+    pub executor: &'a Executor<'a>,
     pub arguments: &'a [Value],
 }
 
 impl<'a> Call<'a> {
     pub fn budget(self) -> &'a Budget {
-        self.machine.budget
+        self.executor.budget
     }
 
     pub fn any(self, position: usize) -> &'a Value {

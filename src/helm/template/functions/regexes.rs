@@ -42,7 +42,7 @@ fn compiled(pattern: &str, call: Call) -> Result<Option<Rc<Regex>>> {
         static KNOWN: RefCell<HashMap<EcoString, Option<Rc<Regex>>>> = RefCell::default();
     }
     // The charge must not depend on what this thread has met before.
-    let mut charged = call.machine.patterns.borrow_mut();
+    let mut charged = call.executor.patterns.borrow_mut();
     let is_new = !charged.contains(pattern) && charged.insert(pattern.into());
     call.budget().steps(if is_new { COMPILE_STEPS * (1 + pattern.len() / 4) } else { 16 })?;
     if let Some(known) = KNOWN.with_borrow(|known| known.get(pattern).cloned()) {
