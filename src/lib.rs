@@ -19,9 +19,9 @@ pub mod snapshot;
 
 pub mod manifest;
 
-pub mod fetch;
-
 pub mod helm;
+
+pub mod fetch;
 
 pub mod kustomize;
 
@@ -37,9 +37,9 @@ pub mod plan;
 
 pub mod remedy;
 
-pub mod rules;
-
 pub mod fix;
+
+pub mod rules;
 
 pub mod migrate;
 

@@ -41,6 +41,25 @@ fn every_link_leads_somewhere() {
 }
 
 #[test]
+fn a_module_uses_only_those_above_it_in_the_architecture() {
+    let architecture = page("docs/architecture.md");
+    let row = Regex::new(r"(?m)^\| `((\w+)(?:/|\.rs))` \|").unwrap();
+    let modules: Vec<_> = row.captures_iter(&architecture).map(|it| it.extract::<2>().1).collect();
+    let declared = page("src/lib.rs");
+    let declared = declared.lines().filter_map(|line| line.strip_prefix("pub mod ")?.strip_suffix(';'));
+    assert_eq!(declared.collect::<Vec<_>>(), modules.iter().map(|[_, name]| *name).collect::<Vec<_>>());
+    for (index, [path, _]) in modules.iter().enumerate() {
+        let files = walkdir::WalkDir::new(Path::new(PROJECT).join("src").join(path)).into_iter().map(Result::unwrap);
+        for file in files.filter(|it| it.path().extension().is_some_and(|it| it == "rs")) {
+            let text = fs::read_to_string(file.path()).unwrap();
+            for [_, later] in &modules[index + 1..] {
+                assert!(!text.contains(&format!("crate::{later}::")), "{} uses {later}", file.path().display());
+            }
+        }
+    }
+}
+
+#[test]
 fn every_command_shown_runs() {
     let repo = Repo::flux();
     repo.commit("Start").branch().git(&["update-ref", "refs/remotes/origin/main", "main"]);
