@@ -3,7 +3,7 @@
 use foldhash::HashSet;
 use tracing::debug;
 
-use super::coverage::{chart_of, has_a_manifests_name};
+use super::coverage::{chart_of, has_a_manifests_name, not_read};
 use super::directory_names::environment;
 use super::root_tree::{RootTree, trees};
 use super::scan::Scan;
@@ -45,9 +45,8 @@ pub fn guessed(live: &Fleet, now: &Fleet, scan: &Scan, find: impl FnOnce() -> Fl
     let found = find();
     let mut known: Vec<_> = trees(live).into_iter().map(|tree| BaseRoot::new(tree, now)).collect();
     for tree in trees(&found) {
-        let is_read = |file: &str| unread.contains(file);
-        let is_new = tree.owners.iter().any(|owner| owner.input_files().any(|file| is_read(&file)));
-        if !is_new && !is_read(tree.root.file()) {
+        let is_new = tree.owners.iter().any(|owner| owner.input_files().any(|(key, _)| unread.contains(&key)));
+        if !is_new && !unread.contains(&path::Key::of(tree.root.file())) {
             continue;
         }
         let best = known.iter().enumerate().filter_map(|(at, it)| Some((it.likeness(&tree)?, at)));
@@ -73,9 +72,9 @@ pub fn guessed(live: &Fleet, now: &Fleet, scan: &Scan, find: impl FnOnce() -> Fl
 }
 
 /// The changed files at head that could make a root, and that no owner reads on either side.
-fn unread_changes(live: &Fleet, now: &Fleet, scan: &Scan) -> HashSet<String> {
+fn unread_changes(live: &Fleet, now: &Fleet, scan: &Scan) -> HashSet<path::Key> {
     let files = &*now.revision.files;
-    let mut unread = HashSet::from_iter(changed_paths(&*live.revision.files, files));
+    let mut unread = Vec::from_iter(changed_paths(&*live.revision.files, files));
     unread.retain(|file| has_a_manifests_name(file) && files.is_file(file));
     // A chart is read whole, so a new environment's values are news all the same.
     let charts = live.roots.iter().flat_map(Root::targets).filter(|target| matches!(target, BuildTarget::Chart { .. }));
@@ -83,12 +82,7 @@ fn unread_changes(live: &Fleet, now: &Fleet, scan: &Scan) -> HashSet<String> {
         charts.clone().any(|it| path::strip(file, it.path()).is_some()) && !live.revision.files.is_file(file)
     };
     let new_values: Vec<_> = unread.iter().filter(is_new_values).cloned().collect();
-    for owner in now.owners().iter().chain(live.owners()) {
-        if unread.is_empty() {
-            break;
-        }
-        owner.input_files().for_each(|file| _ = unread.remove(&*file));
-    }
+    let unread = not_read(unread, now.owners().iter().chain(live.owners()));
     let owner_files: HashSet<_> = scan.found.candidates.iter().map(|it| it.file()).collect();
     let is_wanted = |file: &String| {
         owner_files.contains(file.as_str())
@@ -96,7 +90,7 @@ fn unread_changes(live: &Fleet, now: &Fleet, scan: &Scan) -> HashSet<String> {
             || FILE_NAMES.contains(&path::file_name(file))
             || chart_of(files, file).is_some()
     };
-    unread.into_iter().filter(is_wanted).chain(new_values).collect()
+    unread.into_iter().filter(is_wanted).chain(new_values).map(|it| path::Key::of(&it)).collect()
 }
 
 /// The namespace is left out, since a build may set it.

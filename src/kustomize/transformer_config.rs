@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, LazyLock};
 
 use ecow::EcoString;
+use foldhash::HashMap;
 
 use super::field_spec::{self, FieldSpec, SpecPath};
-use super::res_id::Gvk;
+use super::res_id::{Gvk, ResId, fits};
 use super::{Result, sort, tables};
 use crate::manifest::{Node, Span};
 
@@ -39,6 +40,18 @@ pub(super) static BUILT_IN: LazyLock<TransformerConfig> = LazyLock::new(|| {
     });
     config.sort();
     config
+});
+
+/// A kind, and a field of some other kind that names such an object.
+type NameReference<'a> = (&'a Gvk, &'a FieldSpec);
+
+/// The built-in references that an object of each kind may have. The empty kind stands for all others.
+static BY_REFERRER: LazyLock<HashMap<&str, Vec<NameReference>>> = LazyLock::new(|| {
+    let mut all = HashMap::default();
+    for kind in BUILT_IN.references().map(|(_, spec)| spec.gvk.kind.as_str()).chain([""]) {
+        all.entry(kind).or_insert_with(|| BUILT_IN.references().filter(|(_, it)| fits(&it.gvk.kind, kind)).collect());
+    }
+    all
 });
 
 fn parse_gvk(text: &str) -> Gvk {
@@ -84,6 +97,10 @@ impl TransformerConfig {
         Ok(())
     }
 
+    fn references(&self) -> impl Iterator<Item = NameReference<'_>> {
+        self.name_references.iter().flat_map(|(target, specs)| specs.iter().map(move |spec| (target, spec)))
+    }
+
     /// The order decides which of two overlapping specs a later merge keeps.
     fn sort(&mut self) {
         self.field_specs.values_mut().for_each(|specs| specs.sort_by_cached_key(|spec| sort::gvk_key(&spec.gvk)));
@@ -103,6 +120,17 @@ pub enum ActiveConfig {
 impl ActiveConfig {
     pub fn get(&self) -> &TransformerConfig {
         if let Self::Custom(config) = self { config } else { &BUILT_IN }
+    }
+
+    /// The fields in which such an object names others.
+    pub fn references_from(&self, id: &ResId) -> Vec<NameReference<'_>> {
+        let applies = |(_, spec): &NameReference| spec.gvk.selects(id);
+        match self {
+            Self::Custom(config) => config.references().filter(applies).collect(),
+            _ => {
+                BY_REFERRER.get(id.kind.as_str()).unwrap_or(&BY_REFERRER[""]).iter().copied().filter(applies).collect()
+            }
+        }
     }
 
     pub fn specs(&self, key: &str) -> &[FieldSpec] {

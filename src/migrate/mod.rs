@@ -28,6 +28,8 @@ pub struct Step {
     pub revision: Revision,
     /// It is the step that makes the user's change.
     pub has_the_change: bool,
+    /// It has the change, and edits on top that no earlier step makes.
+    pub adds_edits: bool,
     /// The patterns that it needs, all for stateless objects.
     pub allow: Vec<String>,
     /// What it leaves in the cluster, outside Git.

@@ -15,6 +15,8 @@ use crate::snapshot::{self, Comparison, Repository, Revision};
 
 /// A remedy can bring another finding to light, but hardly this many times over.
 const ROUNDS: usize = 8;
+const EXPOSED: &str = "The safeguard of step 1 covers other objects too. They get protection of their own, \
+    since the step that lifts it would otherwise expose them";
 const SPLIT: &str = "No protection is known to be enough here, so split the change into smaller ones";
 
 /// `check` plans and judges one step.
@@ -25,8 +27,17 @@ pub fn route<E: From<snapshot::Error>>(
 ) -> Result<Route, E> {
     let Comparison { base, head, .. } = change;
     let (prepared, finished) = (base.clone(), head.clone());
-    let mut search =
-        Search { repository, change, check, prepared, finished, written: Vec::new(), made: Remedy::default() };
+    let mut search = Search {
+        repository,
+        change,
+        check,
+        prepared,
+        finished,
+        written: Vec::new(),
+        made: Remedy::default(),
+        added: Vec::new(),
+        exposes_others: false,
+    };
     for _ in 0..ROUNDS {
         let stages = search.stages()?;
         let verdicts = || stages.iter().map(|stage| &stage.checked.verdict);
@@ -59,6 +70,10 @@ struct Search<'a, F> {
     /// Where the edits to `prepared` went.
     written: Vec<TextEdit>,
     made: Remedy,
+    /// Those of the edits that stay which `prepared` does not have already.
+    added: Vec<Edit>,
+    /// Lifting a shared safeguard called for protection of its own.
+    exposes_others: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -116,6 +131,9 @@ impl<E: From<snapshot::Error>, F: Fn(&Comparison) -> Result<CheckedStep, E>> Sea
             }
             (self.prepared, self.finished) = (before.revision, after.revision);
             self.written.extend(before.results.into_iter().flatten());
+            let is_new = |place: &Result<TextEdit, _>| place.as_ref().is_ok_and(|it| !self.written.contains(it));
+            self.added.extend(along.iter().zip(&after.results).filter(|(_, it)| is_new(it)).map(|(it, _)| it.clone()));
+            self.exposes_others |= *role == Role::Lift && along.len() > 1;
             self.made.first.extend(first);
             self.made.along.extend(along);
             return Ok(Progress::Made);
@@ -162,8 +180,8 @@ impl<E: From<snapshot::Error>, F: Fn(&Comparison) -> Result<CheckedStep, E>> Sea
     fn step(&self, Stage { role, revision, checked: CheckedStep { plan, verdict } }: &Stage) -> Step {
         let title = match role {
             Role::Prepare => capitalised(&summary(&self.made.first)),
-            Role::Change if self.made.along.is_empty() => "Make the change".into(),
-            Role::Change => format!("Make the change, and {}", summary(&self.made.along)),
+            Role::Change if self.added.is_empty() => "Make the change".into(),
+            Role::Change => format!("Make the change, and {}", summary(&self.added)),
             Role::Lift => "Lift the temporary protection".into(),
         };
         let failing = verdict.findings.iter().filter(|finding| verdict.is_failed_by(finding));
@@ -171,15 +189,21 @@ impl<E: From<snapshot::Error>, F: Fn(&Comparison) -> Result<CheckedStep, E>> Sea
         let orphaned = plan.changes.iter().filter(|change| change.fate == Fate::Orphaned);
         let orphaned: BTreeSet<_> = orphaned.map(|change| change.id.clone()).collect();
         let unread = unread_remains(if *role == Role::Change { &self.made.first } else { &[] }, plan);
+        let exposed = (*role == Role::Change && self.exposes_others).then(|| EXPOSED.into());
         let of_rule = |rule| verdict.findings.iter().filter(move |finding| finding.rule.as_str() == rule);
         let orphans = of_rule("orphan").filter(|finding| !finding.allowed);
         Step {
             title,
             revision: revision.clone(),
             has_the_change: *role == Role::Change,
+            adds_edits: *role == Role::Change && !self.added.is_empty(),
             allow: Vec::from_iter(allow),
             orphaned: Vec::from_iter(orphaned),
-            notes: unread.chain(orphans.flat_map(|finding| finding.remedy.iter().cloned())).collect(),
+            notes: exposed
+                .into_iter()
+                .chain(unread)
+                .chain(orphans.flat_map(|finding| finding.remedy.iter().cloned()))
+                .collect(),
             unverified: of_rule("unverified").map(|finding| finding.message.clone()).collect(),
         }
     }

@@ -11,7 +11,7 @@ use super::renames::unhashed_name;
 use super::{Cause, Edit, Fate, Place, Plan};
 use crate::controllers::{self, implicit};
 use crate::discovery::Discovery;
-use crate::discovery::coverage::{Coverage, CoverageHints, Status, has_a_manifests_name};
+use crate::discovery::coverage::{Coverage, CoverageHints, Status, has_a_manifests_name, not_read};
 use crate::kustomize::{Build, Unseen};
 use crate::manifest::{Object, ObjectId, Span};
 use crate::render::{Applied, BuildTarget, Fleet, Guard, Layout, Outcome, Owner, Renderer, Rendering, RootSpec};
@@ -103,23 +103,14 @@ impl Fallback {
 /// The changed files that may be manifest files, less those that some owner has read in full.
 fn unread(plan: &Plan) -> Vec<&str> {
     let changed = plan.changed_paths.iter().map(String::as_str).filter(|file| has_a_manifests_name(file));
-    let (old, new): (HashSet<_>, HashSet<_>) = changed.partition(|file| plan.base.revision.files.entry(file).is_some());
+    let (old, new): (Vec<_>, Vec<_>) = changed.partition(|file| plan.base.revision.files.entry(file).is_some());
+    let is_read = |owner: &&Arc<Owner>| owner.is_fully_rendered();
     // The owners that differ have nearly always read them all.
-    let at_base = plan.owners.iter().flat_map(|it| &it.before).chain(plan.base.owners());
-    let at_head = plan.owners.iter().map(|it| &it.after).chain(plan.head.owners());
+    let at_base = plan.owners.iter().flat_map(|it| &it.before).chain(plan.base.owners()).filter(is_read);
+    let at_head = plan.owners.iter().map(|it| &it.after).chain(plan.head.owners()).filter(is_read);
     let mut unread = [not_read(old, at_base), not_read(new, at_head)].concat();
     unread.sort_unstable();
     unread
-}
-
-fn not_read<'a, 'o>(mut files: HashSet<&'a str>, owners: impl Iterator<Item = &'o Arc<Owner>>) -> Vec<&'a str> {
-    for owner in owners.filter(|owner| owner.is_fully_rendered()) {
-        if files.is_empty() {
-            break;
-        }
-        owner.input_files().for_each(|file| _ = files.remove(&*file));
-    }
-    files.into_iter().collect()
 }
 
 /// Whether the reader has already run into a limit on this very file, which a second try would wait for again.

@@ -4,6 +4,7 @@ use std::cell::LazyCell;
 use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
+use rayon::prelude::*;
 
 use super::edits::Edits;
 use super::history::HistoryQuery;
@@ -38,10 +39,10 @@ pub fn queries<'a>(
     }
     let query = |before: &'a Arc<Owner>| {
         let has_losing_child = above_losses.contains(&before.key);
-        let stale_owners = stale_owners.remove(&before.key).unwrap_or_default();
+        let stale_owners = stale_owners.get(&before.key).cloned().unwrap_or_default();
         query(before, head.owner(&before.key).map(Arc::as_ref), stale_owners, has_losing_child, blocked)
     };
-    base.owners().iter().filter_map(query).collect()
+    base.owners().par_iter().filter_map(query).collect()
 }
 
 /// For an audit, which has no head: the protected objects that are never updated.

@@ -99,6 +99,7 @@ impl Planner<'_> {
 
     fn compare(&self, renderer: SideRenderer, sides: Sides, edits: &Edits, ignores_pins: bool) -> Plan {
         let (base, head) = (&sides.base, &sides.head);
+        head.index_all();
         let blame = Blame { sides: &sides, edits, removals: Removals::new(edits, &self.discovery.renderer.parser) };
         let options = RenderOptions { ignores_pins, ..renderer.head_options(&head.revision, base) };
         let replay = |owner: &Owner, rollout: &PartialRollout| {

@@ -3,6 +3,7 @@
 use std::hash::{BuildHasher, Hash};
 use std::sync::Arc;
 
+use foldhash::HashSet;
 use parking_lot::Mutex;
 
 use super::charts::{ChartError, ChartOutput, Release};
@@ -14,7 +15,7 @@ use super::{
 };
 use crate::kustomize::Kustomize;
 use crate::manifest::{Node, Object, ObjectId};
-use crate::snapshot::{self, EntryKind, Files, Reads, Snapshot, path};
+use crate::snapshot::{self, ContentId, EntryKind, Files, Reads, Snapshot, path};
 
 pub struct Context<'a> {
     pub options: RenderOptions<'a>,
@@ -133,15 +134,23 @@ impl<'a> Context<'a> {
 
     /// The tree with its symlinks followed. Most have none, and are spared a second look-up of each path.
     pub fn following_links(&self, files: &Snapshot) -> Snapshot {
-        fn has_links(files: &dyn Files, directory: &str) -> bool {
+        fn has_links(files: &dyn Files, directory: &str, linkless: &mut HashSet<ContentId>) -> bool {
             files.list(directory).unwrap_or_default().iter().any(|(name, entry)| match entry.kind {
-                EntryKind::Directory => has_links(files, &path::child(directory, name)),
+                EntryKind::Directory if linkless.contains(&entry.id) => false,
+                EntryKind::Directory => {
+                    let found = has_links(files, &path::child(directory, name), linkless);
+                    linkless.extend((!found).then_some(entry.id));
+                    found
+                }
                 kind => kind == EntryKind::Symlink,
             })
         }
-        self.view(("links", root_id(&**files), files.origin("")), || match has_links(&**files, "") {
-            true => snapshot::following_links(files.clone()),
-            false => files.clone(),
+        let linkless = &self.options.renderer.linkless;
+        self.view(("links", root_id(&**files), files.origin("")), || {
+            match has_links(&**files, "", &mut linkless.lock()) {
+                true => snapshot::following_links(files.clone()),
+                false => files.clone(),
+            }
         })
     }
 

@@ -150,8 +150,8 @@ impl Owner {
     }
 
     /// The files of the repository that rendering read.
-    pub fn input_files(&self) -> impl Iterator<Item = std::borrow::Cow<'_, str>> {
-        self.inputs.iter().flat_map(|(files, reads)| reads.files().map(|path| files.origin(path)))
+    pub fn input_files(&self) -> impl Iterator<Item = (crate::snapshot::path::Key, &str)> {
+        self.inputs.iter().flat_map(|(_, reads)| reads.files())
     }
 
     /// The repository paths that rendering looked at, whether or not they exist.
@@ -175,7 +175,7 @@ impl Owner {
     /// Whether it has a path in this repository, or reads a file of it.
     pub fn reads_this_repository(&self) -> bool {
         let is_here = |it: &str| !path::is_labelled(it);
-        self.path.as_ref().is_some_and(|path| is_here(&path.directory)) || self.input_files().any(|it| is_here(&it))
+        self.path.as_ref().is_some_and(|path| is_here(&path.directory)) || self.input_files().any(|(_, it)| is_here(it))
     }
 
     /// Whether all that it reads here went into objects that are known. A skipped chart is the same on both sides.

@@ -31,6 +31,8 @@ pub struct Renderer {
     pub(super) hasher: foldhash::quality::RandomState,
     pub(super) renderings: RenderingCache,
     pub(super) views: Mutex<HashMap<u64, Snapshot>>,
+    /// The directories that are known to hold no symlink. Revisions share most of theirs.
+    pub(super) linkless: Mutex<foldhash::HashSet<crate::snapshot::ContentId>>,
 }
 
 impl Renderer {
@@ -50,6 +52,7 @@ impl Renderer {
             hasher: Default::default(),
             renderings: RenderingCache::default(),
             views: Mutex::default(),
+            linkless: Mutex::default(),
         }
     }
 

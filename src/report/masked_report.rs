@@ -38,9 +38,9 @@ impl<'a> MaskedReport<'a> {
 
     /// What was checked, as in `12 objects in clusters/prod`.
     fn scope(&self) -> String {
-        let head = self.report.head;
-        let objects = head.owners().iter().map(|owner| owner.inventory.objects.len()).sum();
-        format!("{} in {}", count(objects, "object"), self.mask.text(&cluster_phrase(head.clusters())))
+        let owners = self.report.head.owners().iter().filter(|it| self.report.verdict.clusters.contains(&it.cluster));
+        let objects = owners.map(|owner| owner.inventory.objects.len()).sum();
+        format!("{} in {}", count(objects, "object"), self.mask.text(&cluster_phrase(&self.report.verdict.clusters)))
     }
 
     /// What the change does, or what the audit covered.

@@ -71,12 +71,15 @@ impl Migration<'_> {
             page.paragraph((BOLD, &lead), (BOLD, &mask.text(&step.title)), 2);
             // The user knows their own change, so only what is added to it for good is shown.
             let patch = match step.has_the_change {
+                true if !step.adds_edits => String::new(),
                 true => patcher.hunks(head, &steps[steps.len() - 1].revision),
                 false => patcher.hunks(self.previous(steps, index), &step.revision),
             };
             if step.has_the_change {
                 let files = count(changed_paths(&*base.files, &*head.files).len(), "file");
-                let kept = if index + 1 < steps.len() { ", with the edits of step 1 still in place" } else { "" };
+                let keeps_edits =
+                    index + 1 < steps.len() || (!step.adds_edits && !step.revision.has_the_files_of(head));
+                let kept = if keeps_edits { ", with the edits of step 1 still in place" } else { "" };
                 let more = if patch.is_empty() { "" } else { ", and on top of it:" };
                 page.paragraph((PLAIN, "  "), (DIM, &format!("Your change to {files}{kept}{more}")), 2);
             }

@@ -115,7 +115,7 @@ impl<'a> Report<'a> {
     /// The verdict with no secret in it, for keeping after the fleets are gone.
     pub fn masked_verdict(&self) -> Verdict {
         let MaskedReport { findings, notes, .. } = MaskedReport::new(*self);
-        Verdict { findings, notes, ..*self.verdict }
+        Verdict { findings, notes, clusters: self.verdict.clusters.clone(), ..*self.verdict }
     }
 
     /// There is nothing to say but the one-line pass.

@@ -101,6 +101,8 @@ impl Subject {
 pub struct Verdict {
     /// Errors first, then warnings, then what is allowed.
     pub findings: Vec<Finding>,
+    /// Head's clusters that were judged.
+    pub clusters: std::collections::BTreeSet<crate::render::ClusterName>,
     /// State findings that the base already had.
     pub older: usize,
     /// Remarks that are no finding: a pattern that matches nothing, an edit to the policy.

@@ -80,8 +80,9 @@ impl Gate<'_> {
         findings.append(&mut of_state);
         findings.sort_by_key(|finding| (finding.allowed, std::cmp::Reverse(finding.severity), finding.is_quiet));
         let fails = findings.iter().any(|finding| !finding.allowed && finding.severity >= self.fail_on);
+        let clusters = cx.head.clusters().into_iter().filter(|it| (self.includes_cluster)(it)).cloned().collect();
         let mut verdict =
-            Verdict { findings, older, notes, fails, fails_on_warnings: self.fail_on == Severity::Warning };
+            Verdict { findings, clusters, older, notes, fails, fails_on_warnings: self.fail_on == Severity::Warning };
         if let Some(plan) = cx.plan {
             mention_migrate(&mut verdict, plan);
         }

@@ -57,7 +57,10 @@ impl Row {
 /// Its name in the table, its words for people, and its test.
 type Condition = (&'static str, &'static str, fn(&Object) -> bool);
 
-static CONDITIONS: [Condition; 6] = [
+static CONDITIONS: [Condition; 7] = [
+    ("claim-template", "with `spec.storage.volumeClaimTemplate`", |it| {
+        it.node.at("spec.storage.volumeClaimTemplate").is_some()
+    }),
     ("generated-once", "that owns a Secret which a generator fills once", |it| is_generated_once(&it.node)),
     (
         "crossplane",
@@ -127,7 +130,9 @@ pub fn is_stateful_kind(kind: &str) -> bool {
 fn row(object: &Object) -> Option<&'static Row> {
     let group = object.group();
     let mut rows = INDEX.by_kind.get(object.kind()).into_iter().flatten().chain(&INDEX.of_any_kind);
-    let is_of_group = |row: &Row| row.group.strip_prefix('*').map_or(row.group == group, |end| group.ends_with(end));
+    let is_of_group = |row: &Row| {
+        row.group == "*" || row.group.strip_prefix('*').map_or(row.group == group, |end| group.ends_with(end))
+    };
     rows.find(|row| is_of_group(row) && row.is_met_by(object))
 }
 

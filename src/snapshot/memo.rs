@@ -15,6 +15,7 @@ enum Seen {
     File {
         entry: Entry,
         moved_from: Option<Box<str>>,
+        key: path::Key,
     },
     Names(Option<Listing>),
 }
@@ -29,8 +30,12 @@ impl Reads {
         self.0.iter().all(|(path, seen)| seen.holds(path, files))
     }
 
-    pub fn files(&self) -> impl Iterator<Item = &str> {
-        self.0.iter().filter(|(_, seen)| matches!(seen, Seen::File { .. })).map(|(path, _)| &**path)
+    /// The files that were read, by their paths in the repository.
+    pub fn files(&self) -> impl Iterator<Item = (path::Key, &str)> {
+        self.0.iter().filter_map(|(path, seen)| match seen {
+            Seen::File { moved_from, key, .. } => Some((*key, &**moved_from.as_ref().unwrap_or(path))),
+            _ => None,
+        })
     }
 
     /// The paths that were looked up or listed, whether or not they exist.
@@ -44,7 +49,7 @@ impl Seen {
         match self {
             Self::Nothing => files.entry(path).is_none(),
             Self::Directory => files.is_directory(path),
-            Self::File { entry, moved_from } => {
+            Self::File { entry, moved_from, .. } => {
                 files.entry(path) == Some(*entry) && files.origin(path) == moved_from.as_deref().unwrap_or(path)
             }
             Self::Names(before) => match (before, files.list(path)) {
@@ -83,7 +88,7 @@ impl Files for Recorder<'_> {
             Some(entry) if entry.kind == EntryKind::Directory => Seen::Directory,
             Some(entry) => {
                 let origin = self.files.origin(path);
-                Seen::File { entry, moved_from: (origin != path).then(|| origin.into()) }
+                Seen::File { entry, key: path::Key::of(&origin), moved_from: (origin != path).then(|| origin.into()) }
             }
         };
         self.reads.lock().push((path.into(), seen));

@@ -1,5 +1,20 @@
 //! Paths inside a snapshot: relative, `/`-separated, with no `.` or `..`. The root is `""`.
 
+use std::hash::BuildHasher;
+use std::sync::LazyLock;
+
+/// Stands for a path in a set: a fleet reads each file many times, and the text is slow to hash and to copy.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Key(u64);
+
+impl Key {
+    pub fn of(path: &str) -> Self {
+        // Seeded anew in each run, so that no change can choose two paths with one key.
+        static HASHER: LazyLock<foldhash::quality::RandomState> = LazyLock::new(Default::default);
+        Self(HASHER.hash_one(path))
+    }
+}
+
 /// `relative` as seen from `directory`, or `None` if it is absolute or climbs out of the tree.
 pub fn join(directory: &str, relative: &str) -> Option<String> {
     let (joined, escaped) = walk(directory, relative);
@@ -63,10 +78,11 @@ fn last_slash(path: &str) -> Option<usize> {
 
 /// The rest of `path` if it is `directory` or lies below it.
 pub fn strip<'a>(path: &'a str, directory: &str) -> Option<&'a str> {
-    match path.strip_prefix(directory)? {
-        rest if rest.is_empty() || directory.is_empty() => Some(rest),
-        rest => rest.strip_prefix('/'),
+    // Comparing with an empty text, whose pointer dangles, stalls some processors.
+    if directory.is_empty() {
+        return Some(path);
     }
+    path.strip_prefix(directory).and_then(|rest| if rest.is_empty() { Some(rest) } else { rest.strip_prefix('/') })
 }
 
 /// Whether `path` matches a glob, in which `*` stops at `/` and `**` does not.

@@ -9,22 +9,22 @@ use crate::kustomize::FILE_NAMES;
 use crate::render::Owner;
 use crate::render::listing::has_kustomization;
 use crate::snapshot::Files;
-use crate::snapshot::path::{self, upwards};
+use crate::snapshot::path::{self, Key, upwards};
 
 #[derive(Clone, Default)]
 pub struct CoveredPaths {
     /// The addresses of those that were added, and whether by an implicit root.
     renderings: HashSet<(usize, bool)>,
     /// The files that an owner reads, and whether a committed one does.
-    files: HashMap<String, bool>,
+    files: HashMap<Key, bool>,
     /// The directories above those files.
-    read: HashSet<String>,
+    read: HashSet<Key>,
     /// Those of them that a committed owner reads in. What an implicit root reads is a guess.
-    read_by_owners: HashSet<String>,
+    read_by_owners: HashSet<Key>,
     /// Owners' paths, and the directories of the kustomizations that they read.
-    built: HashSet<String>,
+    built: HashSet<Key>,
     /// Roots' directories, and those above them.
-    root_holders: HashSet<String>,
+    root_holders: HashSet<Key>,
 }
 
 impl CoveredPaths {
@@ -41,43 +41,44 @@ impl CoveredPaths {
             .filter(|owner| self.renderings.insert((Arc::as_ptr(&owner.rendering).addr(), owner.is_implicit())))
         {
             let is_committed = !owner.is_implicit();
-            for file in owner.input_files() {
-                if self.files.get(&*file).is_some_and(|by_committed| *by_committed || !is_committed) {
+            for (key, file) in owner.input_files() {
+                if self.files.get(&key).is_some_and(|by_committed| *by_committed || !is_committed) {
                     continue;
                 }
-                let directory = path::parent(&file);
+                self.files.insert(key, is_committed);
+                let directory = path::parent(file);
                 for read in [&mut self.read].into_iter().chain(is_committed.then_some(&mut self.read_by_owners)) {
-                    let fresh: Vec<_> = upwards(directory).take_while(|it| !read.contains(*it)).collect();
-                    read.extend(fresh.into_iter().map(str::to_owned));
+                    // Above a directory that is known, all are.
+                    upwards(directory).all(|it| read.insert(Key::of(it)));
                 }
-                self.built.extend(FILE_NAMES.contains(&path::file_name(&file)).then(|| directory.to_owned()));
-                self.files.insert(file.into_owned(), is_committed);
+                self.built.extend(FILE_NAMES.contains(&path::file_name(file)).then(|| Key::of(directory)));
             }
         }
         for (owner, path) in owners.iter().filter_map(|owner| Some((owner, &owner.path.as_ref()?.directory))) {
             // An implicit root accounts for what it reads and no more, since its extent is a guess.
-            if (!owner.is_implicit() || owner.rendering.outcome.is_broken()) && !self.built.contains(path) {
-                self.built.insert(path.clone());
+            if !owner.is_implicit() || owner.rendering.outcome.is_broken() {
+                self.built.insert(Key::of(path));
             }
             if owner.parent.is_none() {
-                self.root_holders.extend(upwards(path).map(str::to_owned));
+                self.root_holders.extend(upwards(path).map(Key::of));
             }
         }
     }
 
     pub fn reads(&self, file: &str) -> bool {
-        self.files.contains_key(file)
+        self.files.contains_key(&Key::of(file))
     }
 
     pub fn reads_in(&self, directory: &str) -> bool {
-        self.read.contains(directory)
+        self.read.contains(&Key::of(directory))
     }
 
     /// Whether an owner builds `directory` or one above it, and so would list what it wants of it.
     pub fn builds_above(&self, files: &dyn Files, directory: &str) -> bool {
         // A few Applications at the top of a repository say nothing of its directories.
         let is_whole = || directory.is_empty() || has_kustomization(files, "");
-        upwards(directory).any(|it| self.built.contains(it)) || (self.built.contains("") && is_whole())
+        upwards(directory).any(|it| self.built.contains(&Key::of(it)))
+            || (self.built.contains(&Key::of("")) && is_whole())
     }
 
     /// Whether, below the top level, owners read most directories beside this one or an unread one above it.
@@ -86,26 +87,42 @@ impl CoveredPaths {
         let unread = upwards(directory).take_while(|it| *it == directory || !self.reads_in(it));
         unread.filter(|it| !path::parent(it).is_empty() && environment(it) != Some(it)).any(|it| {
             let mut siblings = siblings(files, it);
-            siblings.retain(|sibling| !self.root_holders.contains(sibling));
-            siblings.iter().filter(|sibling| self.read_by_owners.contains(*sibling)).count() * 2 > siblings.len()
+            siblings.retain(|sibling| !self.holds_a_root(sibling));
+            siblings.iter().filter(|sibling| self.read_by_owners.contains(&Key::of(sibling))).count() * 2
+                > siblings.len()
         })
     }
 
     /// Whether `directory` lies among bases that roots elsewhere draw on, like an app that no cluster uses yet.
     pub fn is_among_bases(&self, directory: &str) -> bool {
-        upwards(directory).find(|it| self.reads_in(it)).is_some_and(|it| !self.root_holders.contains(it))
+        upwards(directory).find(|it| self.reads_in(it)).is_some_and(|it| !self.holds_a_root(it))
     }
 
     /// Whether, below the top level, most directories beside this one or one above it hold roots.
     pub fn is_among_roots(&self, files: &dyn Files, directory: &str) -> bool {
-        upwards(directory).filter(|it| !path::parent(it).is_empty() && !self.root_holders.contains(*it)).any(|it| {
+        upwards(directory).filter(|it| !path::parent(it).is_empty() && !self.holds_a_root(it)).any(|it| {
             let siblings = siblings(files, it);
-            siblings.len() > 1
-                && siblings.iter().filter(|it| self.root_holders.contains(*it)).count() * 2 > siblings.len()
+            siblings.len() > 1 && siblings.iter().filter(|it| self.holds_a_root(it)).count() * 2 > siblings.len()
         })
     }
 
     pub fn is_beside_a_root(&self, directory: &str) -> bool {
-        self.root_holders.contains(path::parent(directory))
+        self.holds_a_root(path::parent(directory))
     }
+
+    fn holds_a_root(&self, directory: &str) -> bool {
+        self.root_holders.contains(&Key::of(directory))
+    }
+}
+
+/// Those of `files` that none of the owners reads, in no order.
+pub fn not_read<'a, F: AsRef<str>>(files: Vec<F>, owners: impl Iterator<Item = &'a Arc<Owner>>) -> Vec<F> {
+    let mut files: HashMap<_, _> = files.into_iter().map(|it| (Key::of(it.as_ref()), it)).collect();
+    for owner in owners {
+        if files.is_empty() {
+            break;
+        }
+        owner.input_files().for_each(|(key, _)| _ = files.remove(&key));
+    }
+    files.into_values().collect()
 }

@@ -12,6 +12,7 @@ use std::sync::Arc;
 use foldhash::HashSet;
 
 pub(super) use covered::CoveredPaths;
+pub use covered::not_read;
 pub use manifest_file::{chart_of, has_a_manifests_name, values_variants};
 use unseen_paths::UnseenPaths;
 

@@ -12,16 +12,14 @@ use crate::manifest::{Node, ScalarKind};
 
 pub fn follow(acc: &mut ResAccumulator) -> Result {
     let config = acc.config.clone();
-    let (index, references) = (Index::new(acc), &config.get().name_references);
+    let index = Index::new(acc);
     let mut fields_by_type = HashMap::default();
     let mut changed = Vec::new();
     for (position, resource) in acc.iter() {
         check_subjects(resource)?;
         let first = resource.original_id();
-        let fields = fields_by_type.entry((&first.api_version, &first.kind)).or_insert_with(|| {
-            let all = references.iter().flat_map(|(target, specs)| specs.iter().map(move |spec| (target, spec)));
-            all.filter(|(_, spec)| spec.gvk.selects(first)).collect::<Vec<_>>()
-        });
+        let fields =
+            fields_by_type.entry((&first.api_version, &first.kind)).or_insert_with(|| config.references_from(first));
         let mut node = None;
         for (target, spec) in fields {
             let reference = Reference { index: &index, referrer: resource, target, spec };

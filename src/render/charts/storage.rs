@@ -232,8 +232,9 @@ impl<'a> ValuePair<'a> {
                 Role::Database => switch(self.before).is_some(),
                 Role::Entry | Role::Other => false,
             };
+            let mounts_a_claim = is_storage && EXISTING_CLAIM.iter().any(|key| has(self.before, key));
             let key = switch(self.after).map_or("", |(key, _)| key);
-            return (may_be_on || self.holds_claims()).then(|| self.sign(key, "is switched off"));
+            return (may_be_on || mounts_a_claim || self.holds_claims()).then(|| self.sign(key, "is switched off"));
         }
         if is_storage && is_no_claim(self.before) {
             let key = self.changed(&EXISTING_CLAIM).filter(|key| has(self.before, key) && self.after.is_some())?;
@@ -287,6 +288,7 @@ mod tests {
             ("pvc: {size: 1}", "pvc: {existingClaim: a}", "`pvc.existingClaim` replaces the chart's own claim"),
             ("pvc: {existingClaim: a}", "pvc: {existingClaim: b}", "`pvc.existingClaim` names another claim"),
             ("pvc: {existingClaim: a}", "pvc: {type: emptyDir}", "`pvc.existingClaim` gives way to another volume"),
+            ("pvc: {existingClaim: a}", "pvc: {existingClaim: a, enabled: false}", "`pvc.enabled` is switched off"),
             ("installCRDs: true", "installCRDs: false", "`installCRDs` is switched off"),
             ("{}", "a: {crds: {install: false}}", "`a.crds.install` is switched off"),
             ("pvc: {size: 1, name: a}", "pvc: {size: 1, name: b}", "`pvc.name` renames a claim"),

@@ -6,7 +6,7 @@ use super::HIDDEN;
 
 /// How keys end, in lower case and without separators.
 const SECRET: &str = "password passwd pass pwd passphrase token credential apikey appkey authkey accesskey secretkey \
-    privatekey masterkey encryptionkey licensekey signingkey connectionstring dsn authorization webhookurl";
+    privatekey masterkey encryptionkey licensekey signingkey connectionstring dsn authorization webhookurl psk presharedkey masterauth";
 /// With any number of credentials below them.
 const SECRET_LIST: &str = "secret secrets credentials passwords tokens";
 /// With a credential, however much that looks like the name of a Secret.
@@ -28,6 +28,13 @@ fn user_info() -> &'static Regex {
 /// `key=value`, as a line of its own or within one.
 fn assignment() -> &'static Regex {
     regex!(r#"(?m)^[ \t]*([A-Za-z0-9_.-]+) ?= ?(.+)|([A-Za-z0-9_.-]+) ?= ?("[^"\n]*"|'[^'\n]*'|[^ \t\n&;?`"=]+=*)"#)
+}
+
+/// An XML element, an `Authorization` header, or a line of a key and one word, as Redis and others have.
+fn other_pair() -> &'static Regex {
+    regex!(
+        r#"(?m)<([A-Za-z0-9_.-]+)>([^<\n]+)|((?i-u:authorization))["']?: *["']?[A-Za-z]+ +([^ \t\n"']+)|^[ \t]*([A-Za-z0-9_.-]+)[ \t]+([^ \t\n]+)$"#
+    )
 }
 
 /// Whether `text`, under `key` in `section`, is a credential.
@@ -57,7 +64,7 @@ pub fn is_flag(argument: &str) -> bool {
 
 /// A quick test that most text fails.
 pub fn may_be_in(text: &str) -> bool {
-    regex!("(?i-u)pass|pwd|token|secret|cred|key|string|dsn|auth|hook|data|values|literals|@").is_match(text)
+    regex!("(?i-u)pass|pwd|token|secret|cred|key|string|dsn|auth|hook|psk|data|values|literals|@").is_match(text)
 }
 
 /// Whether `text` has a key of a credential anywhere, with a colon after it.
@@ -83,6 +90,8 @@ pub fn without_inline(text: &str) -> Option<String> {
     let shown = if text.contains('@') { user_info().replace_all(text, user) } else { text.into() };
     let has_pair = text.contains('=') && may_be_in(text);
     let shown = if has_pair { assignment().replace_all(&shown, pair) } else { shown.as_ref().into() };
+    let has_other = text.contains(['>', ' ', '\t']) && may_be_in(text);
+    let shown = if has_other { other_pair().replace_all(&shown, pair) } else { shown.as_ref().into() };
     (shown != text).then(|| shown.into_owned())
 }
 

@@ -36,12 +36,18 @@ fn is_restored(new: &Applied, old: &Applied) -> bool {
     let names_the_same = |path| node.at(path).is_some() && node.at(path) == before.at(path);
     let is_adopted = ["spec.bucketName", "spec.topicName"].into_iter().any(names_the_same)
         || (names_the_same("spec.name") && ["spec.cluster", "spec.mariaDbRef"].into_iter().any(names_the_same));
+    // `shop2` holds `shop`, and is no sign of it.
+    let is_longer = new.id.name != old.id.name && new.id.name.contains(old.id.name.as_str());
+    let names_the_old_one = |text: &str| match is_longer {
+        true => text.split(new.id.name.as_str()).any(|part| part.contains(old.id.name.as_str())),
+        false => text.contains(old.id.name.as_str()),
+    };
     let is_filled = |path: &str| {
         let Some(seed) = node.at(path) else { return false };
         if new.id.kind != mounts::CLAIM {
             let mut is_named = false;
             for source in [seed].into_iter().chain(node.at("spec.externalClusters")) {
-                source.visit(&mut |node| is_named |= node.text().contains(old.id.name.as_str()));
+                source.visit(&mut |node| is_named |= names_the_old_one(node.text()));
             }
             return is_named || before.at(path).is_none();
         }

@@ -27,8 +27,12 @@ pub fn new_with<'a>(effect: Effect, cx: &ChangeContext<'a>) -> Vec<Vec<UnseenPat
         let (Some(plan), Some(before)) = (cx.plan, before) else { continue };
         let is_unseen = |_: &&Unseen| after.rendering.unseen_contents().next().is_some();
         let Some(input) = before.inventory.unseen_contents().next().filter(is_unseen) else { continue };
-        let new = patches(after, &plan.head);
-        let old = if new.is_empty() { BTreeMap::new() } else { patches(before, &plan.base) };
+        let read_before: HashSet<_> = before.input_paths().collect();
+        let is_new = |path: &str| {
+            !read_before.contains(path) || plan.changed_paths.binary_search_by(|it| it.as_str().cmp(path)).is_ok()
+        };
+        let new = patches(after, &plan.head, is_new);
+        let old = if new.is_empty() { BTreeMap::new() } else { patches(before, &plan.base, |_| true) };
         for ((_, [kind, name]), span) in new.iter().filter(|(aim, _)| aim.0 == effect && !old.contains_key(aim)) {
             let seen = before.inventory.of_kind(kind).iter().map(|it| &it.object);
             let mut seen = seen.chain(after.rendering.deleted.iter().map(|(it, _)| it).filter(|it| it.kind() == kind));
@@ -43,10 +47,10 @@ pub fn new_with<'a>(effect: Effect, cx: &ChangeContext<'a>) -> Vec<Vec<UnseenPat
     grouped(found, |patch| patch.span)
 }
 
-/// The effect, the kind and the name of each of the owner's patches, with its line.
-fn patches(owner: &Owner, fleet: &Fleet) -> BTreeMap<(Effect, [String; 2]), Span> {
+/// The effect, the kind and the name of each patch in the owner's spec and in the files that `includes` picks.
+fn patches(owner: &Owner, fleet: &Fleet, includes: impl Fn(&str) -> bool) -> BTreeMap<(Effect, [String; 2]), Span> {
     let mut documents = Vec::new();
-    for path in owner.input_paths() {
+    for path in owner.input_paths().filter(|it| includes(it)) {
         let (bytes, start) = (fleet.revision.files.read(&path).unwrap_or_default(), Span::start_of(&path));
         if manifest::mentions(&bytes, KEYWORDS) {
             let parsed = manifest::decode(&bytes, start.file).and_then(|text| manifest::parse(&text, start));

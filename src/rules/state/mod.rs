@@ -40,7 +40,8 @@ fn exposed<'a>(owner: &'a Owner, kind: &str) -> impl Iterator<Item = &'a Applied
 fn is_exposed(owner: &Owner, applied: &Applied) -> bool {
     // Protection that is written and does not arrive has a rule of its own.
     let is_open = |it: &Applied| owner.prune_policy.can_delete(it.policy) && !it.policy.is_disposable;
-    is_open(applied) && owner.rendering.get(&applied.id).is_none_or(is_open)
+    let is_as_written = std::sync::Arc::ptr_eq(&owner.inventory, &owner.rendering);
+    is_open(applied) && (is_as_written || owner.rendering.get(&applied.id).is_none_or(is_open))
 }
 
 /// The start of the message. Several objects may have several owners, so the owner is named only for a single one.
