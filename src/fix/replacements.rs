@@ -102,7 +102,9 @@ impl Document<'_> {
         if let Some(last) = list.items().last() {
             let depth = |line: &str| line.len() - line.trim_start().len();
             let Range { start, mut end } = self.line(last);
-            let (dash, mut at) = (depth(&self.text[start..end]), start);
+            // The dash may have a line to itself, or share it with a comment.
+            let dashed = self.text[..end].lines().rev().find(|line| line.trim_start().starts_with('-'));
+            let (dash, mut at) = (dashed.map_or(0, depth), start);
             for line in self.text[start..].split_inclusive('\n') {
                 let is_content = !line.trim().is_empty() && (depth(line) > dash || !line.trim().starts_with('#'));
                 if is_content && at > start && depth(line) <= dash {

@@ -210,6 +210,7 @@ mod tests {
         for case in [
             "spec:\n  x: y«\n  list:\n    - a: b\n      c: |\n        d\n        e»\n",
             "spec:\n  list:\n  - a: |\n      x\n\n      # y«\n  - a: b\n    c: |\n      d\n      e»\n\n  # z\n  z: 1\n",
+            "spec:\n  list:\n    - # why\n      # so\n      a: x\n      z: 1«\n    - a: b\n      c: |\n        d\n        e»\n",
             "spec:\n  list: [x«, {a: b, c: \"d\\ne\\n\"}»]\n",
             "spec:\n  list: [«{a: b, c: \"d\\ne\\n\"}»]\n",
         ] {

@@ -275,7 +275,8 @@ fn blocked_by(findings: Vec<&Finding>) -> Option<Obstacle> {
 fn unwritable(refused: &[(&Edit, fix::Refusal)]) -> Obstacle {
     let reasons = refused.iter().map(|(edit, refusal)| format!("`{}` cannot be edited: {refusal}", edit.object));
     let edits: Vec<_> = refused.iter().map(|(edit, _)| (*edit).clone()).collect();
-    let text =
-        format!("Where it is written, {}, and run this again once that is merged", crate::remedy::clause(&edits));
+    let is_overridden = refused.iter().any(|(_, refusal)| *refusal == fix::Refusal::Overridden);
+    let place = if is_overridden { "In the patch or template that has the last word" } else { "Where it is written" };
+    let text = format!("{place}, {}, and run this again once that is merged", crate::remedy::clause(&edits));
     Obstacle { reasons: reasons.collect(), by_hand: vec![Task::Other(text)] }
 }

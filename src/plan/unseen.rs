@@ -35,7 +35,10 @@ pub fn certainly_gone<'a>(
     after: &Arc<Owner>,
     mut leaving: Vec<&'a Applied>,
 ) -> Vec<&'a Applied> {
-    for unseen in only_in(after, before).filter(|_| after.prune_policy.prunes) {
+    let mut inputs = Vec::from_iter(only_in(after, before).filter(|_| after.prune_policy.prunes));
+    // An Application is unseen because its generator is, and that tells why.
+    inputs.sort_by_key(|it| it.kind == crate::kustomize::InputKind::Application);
+    for unseen in inputs {
         let is_hidden = |applied: &mut &Applied| {
             let is_applied = ledger.head_owner(&after.cluster, &applied.id).is_some();
             !is_applied && replaces(ledger.blame.edits, unseen, &applied.object.provenance.included_by)

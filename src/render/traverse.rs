@@ -20,6 +20,8 @@ use crate::snapshot::Error;
 
 /// An owner may read what a later one renders, and even its own output. Real fleets settle in two passes.
 const PASSES: usize = 12;
+/// Checking fewer is not worth handing them to another thread.
+const OWNERS_PER_JOB: usize = 64;
 
 pub(super) struct Traversal<'a> {
     pub options: RenderOptions<'a>,
@@ -62,8 +64,11 @@ impl Traversal<'_> {
                 .then(pass)
                 .and_then(|it| it.map_err(|it| repository.note_fault(it)).ok())
                 .unwrap_or_default();
-            let mut is_settled =
-                index.owners.iter().all(|owner| owner.lookups.iter().all(|it| it.holds(&index, &owner.key.home)));
+            let mut is_settled = index
+                .owners
+                .par_iter()
+                .with_min_len(OWNERS_PER_JOB)
+                .all(|owner| owner.lookups.iter().all(|it| it.holds(&index, &owner.key.home)));
             // A root that the fleet itself applies takes its spec from there.
             for (root, manifest) in roots.iter().zip(&mut manifests) {
                 let key = root.key();
@@ -123,7 +128,11 @@ impl Traversal<'_> {
                 let add = |total: &AtomicUsize, more: usize| total.fetch_add(more, Ordering::Relaxed) + more;
                 let counts =
                     [add(&objects, owner.inventory.objects.len()), add(&bytes, owner.inventory.substituted_bytes)];
-                (counts[0] <= limits::FLEET_OBJECTS && counts[1] <= limits::FLEET_SUBSTITUTED_BYTES).then_some(owner)
+                let objects = &owner.inventory.objects;
+                let is_owner = |at: &usize| self.options.renderer.controller_of(&objects[*at].id).is_some();
+                let children: Vec<_> = (0..objects.len()).filter(is_owner).collect();
+                (counts[0] <= limits::FLEET_OBJECTS && counts[1] <= limits::FLEET_SUBSTITUTED_BYTES)
+                    .then_some((owner, children))
             };
             // Owners differ in cost a thousandfold, so no thread may set a run of them aside for itself.
             let jobs = ready.par_iter().with_max_len(1 + ready.len() / 256);
@@ -133,13 +142,8 @@ impl Traversal<'_> {
                 let (objects, size) = (limits::FLEET_OBJECTS, limits::FLEET_SUBSTITUTED_BYTES >> 20);
                 too_much(&format!("{objects} objects, or of {size} MiB from variables"))
             })?;
-            for (job, owner) in ready.iter().zip(rendered) {
-                for applied in owner
-                    .inventory
-                    .objects
-                    .iter()
-                    .filter(|applied| self.options.renderer.controller_of(&applied.id).is_some())
-                {
+            for (job, (owner, children)) in ready.iter().zip(rendered) {
+                for applied in children.into_iter().map(|position| &owner.inventory.objects[position]) {
                     let key = OwnerKey { home: owner.cluster.clone(), id: applied.id.clone() };
                     if self.only.is_none_or(|only| only.contains(&key)) && seen.insert(key.clone()) {
                         let (manifest, parent) = (applied.object.clone(), Some(owner.key.clone()));

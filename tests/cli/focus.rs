@@ -55,6 +55,14 @@ fn another_bootstrap_is_not_rendered() {
 }
 
 #[test]
+fn a_pass_names_only_the_clusters_that_were_judged() {
+    let repo = hub(&[("a", "east"), ("b", "west")]);
+    repo.branch().write("b/b.yaml", config_map("a", "new")).commit("Change");
+    let run = repo.run(&["check", "main..change", "--cluster", "east"]);
+    assert!(run.stdout.starts_with("Passed: nothing changes among 1 object in east"), "{}", run.stdout);
+}
+
+#[test]
 fn a_file_that_no_cluster_reads_is_still_judged() {
     let repo = two_bootstraps();
     repo.write("by-hand/claim.yaml", CLAIM).branch().remove("by-hand/claim.yaml").commit("Change");

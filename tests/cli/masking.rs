@@ -50,6 +50,17 @@ fn a_secret_is_named_and_its_values_are_not() {
 }
 
 #[test]
+fn a_credential_in_a_config_file_stays_hidden_in_any_syntax() {
+    let repo = Repo::flux();
+    let data = r#"{a: '<C><Port>8989</Port><ApiKey>hunter2</ApiKey></C>', b: 'Authorization: Bearer hunter2',
+        c: "port 6379\nrequirepass hunter2\n", WIFI_PSK: hunter2, d: "url: http://a\nh: 'Authorization: Basic hunter2'\n"}"#;
+    let manifest = format!("apiVersion: v1\nkind: ConfigMap\nmetadata: {{name: app, namespace: docs}}\ndata: {data}\n");
+    assert_no_secret(repo.branch().write("apps/docs/app.yaml", manifest));
+    let shown = repo.run(&["render"]).stdout;
+    assert!(shown.contains("<Port>8989</Port>") && shown.contains("port 6379"), "{shown}");
+}
+
+#[test]
 fn a_secret_that_does_not_parse_stays_hidden() {
     assert_no_secret(
         Repo::flux().branch().write("apps/docs/login.yaml", secret("docs", "{a: hunter2,\n\tb: [hunter2")),

@@ -227,6 +227,48 @@
     exit: 0
     absent: [abandoned-claim]
 
+- name: successor-recovers-from-its-own-name
+  about: the archive is renamed with the database, and a new name that holds the old one does not name it
+  from: flux
+  base:
+    - write:
+        apps/blog/db.yaml: |
+          apiVersion: postgresql.cnpg.io/v1
+          kind: Cluster
+          metadata:
+            name: posts
+            namespace: blog
+            annotations: {kustomize.toolkit.fluxcd.io/prune: disabled}
+          spec:
+            instances: 1
+            bootstrap: {recovery: {source: posts-archive}}
+  head:
+    - edit: [apps/blog/db.yaml, 'name: posts', 'name: posts2']
+    - edit: [apps/blog/db.yaml, 'source: posts', 'source: posts2']
+  expect:
+    exit: 1
+    errors: [abandoned-claim]
+
+- name: unknown-operator-with-a-claim-template
+  about: a kind that is in no list is stateful if it asks for volumes
+  from: flux
+  base:
+    - write:
+        apps/blog/directory.yaml: |
+          apiVersion: acme.example/v1
+          kind: Directory
+          metadata: {name: people, namespace: blog}
+          spec:
+            storage:
+              volumeClaimTemplate: {spec: {resources: {requests: {storage: 1Gi}}}}
+  head:
+    - remove: apps/blog/directory.yaml
+  expect:
+    exit: 1
+    errors: [stateful-deletion]
+    fates:
+      Directory/blog/people: deleted
+
 - name: suspended-release-renamed
   about: its claims stay with the old release
   from: flux

@@ -90,7 +90,8 @@ pub fn without_inline(text: &str) -> Option<String> {
     let shown = if text.contains('@') { user_info().replace_all(text, user) } else { text.into() };
     let has_pair = text.contains('=') && may_be_in(text);
     let shown = if has_pair { assignment().replace_all(&shown, pair) } else { shown.as_ref().into() };
-    let has_other = text.contains(['>', ' ', '\t']) && may_be_in(text);
+    let has_other =
+        (text.contains(['>', ':', '\n']) || text.split_whitespace().take(3).count() == 2) && may_be_in(text);
     let shown = if has_other { other_pair().replace_all(&shown, pair) } else { shown.as_ref().into() };
     (shown != text).then(|| shown.into_owned())
 }
