@@ -132,8 +132,9 @@ impl<E: From<snapshot::Error>, F: Fn(&Comparison) -> Result<CheckedStep, E>> Sea
             (self.prepared, self.finished) = (before.revision, after.revision);
             self.written.extend(before.results.into_iter().flatten());
             let is_new = |place: &Result<TextEdit, _>| place.as_ref().is_ok_and(|it| !self.written.contains(it));
+            let known = self.added.len();
             self.added.extend(along.iter().zip(&after.results).filter(|(_, it)| is_new(it)).map(|(it, _)| it.clone()));
-            self.exposes_others |= *role == Role::Lift && along.len() > 1;
+            self.exposes_others |= *role == Role::Lift && self.added.len() > known + 1;
             self.made.first.extend(first);
             self.made.along.extend(along);
             return Ok(Progress::Made);

@@ -8,7 +8,7 @@ use super::blame::Blame;
 use super::edits::Edits;
 use super::ledger::Ledger;
 use super::{BlindSpot, Place, Plan, Risk, Side};
-use crate::kustomize::Unseen;
+use crate::kustomize::{InputKind, Unseen};
 use crate::manifest::{Node, Span};
 use crate::render::upgrade::{self, DroppedPart, LossSign, NewlyRendered, is_same_input};
 use crate::render::{Applied, Guard, Outcome, Owner};
@@ -35,10 +35,7 @@ pub fn certainly_gone<'a>(
     after: &Arc<Owner>,
     mut leaving: Vec<&'a Applied>,
 ) -> Vec<&'a Applied> {
-    let mut inputs = Vec::from_iter(only_in(after, before).filter(|_| after.prune_policy.prunes));
-    // An Application is unseen because its generator is, and that tells why.
-    inputs.sort_by_key(|it| it.kind == crate::kustomize::InputKind::Application);
-    for unseen in inputs {
+    for unseen in only_in(after, before).filter(|_| after.prune_policy.prunes) {
         let is_hidden = |applied: &mut &Applied| {
             let is_applied = ledger.head_owner(&after.cluster, &applied.id).is_some();
             !is_applied && replaces(ledger.blame.edits, unseen, &applied.object.provenance.included_by)
@@ -64,7 +61,9 @@ pub fn compare(ledger: &mut Ledger, before: Option<&Arc<Owner>>, after: &Arc<Own
     if let Some(known) = known.filter(|it| is_opaque && it.is_rendered() && !it.objects.is_empty()) {
         let ids = known.objects.iter().map(|applied| applied.id.clone());
         let risk = if prunes { Risk::OutOfSight(ids.collect()) } else { Risk::Updated };
-        let spot = after.rendering.unseen.first().map(|unseen| BlindSpot::new(risk, after, unseen, place_of(unseen)));
+        // An Application is unseen because its generator is, and that tells why.
+        let cause = after.rendering.unseen.iter().min_by_key(|it| it.kind == InputKind::Application);
+        let spot = cause.map(|unseen| BlindSpot::new(risk, after, unseen, place_of(unseen)));
         return ledger.blind_spots.extend(spot);
     }
     let mut found = Vec::new();

@@ -19,7 +19,7 @@ const FAMILIES: [(bool, &str, &str); 2] = [
 const ABOUT_STATE: &str = "stateful-deletion";
 
 const PREFACE: &str = "\
-<!-- Made from rules/ by `prunelint explain --format markdown`. ExampleEdit those files, not this one. -->
+<!-- Made from rules/ by `prunelint explain --format markdown`. Edit those files, not this one. -->
 
 # Rules
 
