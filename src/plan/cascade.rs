@@ -40,10 +40,10 @@ pub fn at_risk(ledger: &Ledger, replay: Replay) -> Vec<Change> {
     }
     follow_up(&mut worst, replay);
     claims::delete_claims_of_sets(&mut worst);
-    let is_new_information = |(key, change): &(Key, Change)| {
+    let is_new_information = |(key, change): &(Key, Box<Change>)| {
         change.fate.is_lost() && ledger.changes.get(key).is_none_or(|known| !known.fate.is_lost() && !known.race)
     };
-    worst.changes.into_iter().filter(is_new_information).map(|(_, change)| change).collect()
+    worst.changes.into_iter().filter(is_new_information).map(|(_, change)| *change).collect()
 }
 
 /// Draws the consequences of every change so far, and of those consequences.

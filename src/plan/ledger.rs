@@ -59,7 +59,8 @@ pub struct Ledger<'a> {
     pub base: &'a Fleet,
     pub head: &'a Fleet,
     pub is_stateful: IsStateful<'a>,
-    pub changes: BTreeMap<Key, Change>,
+    /// Boxed, since the map's nodes are half empty and move their values about.
+    pub changes: BTreeMap<Key, Box<Change>>,
     pub blind_spots: Vec<BlindSpot>,
     /// Changes whose consequences are still to be drawn.
     pub pending: VecDeque<Key>,
@@ -124,7 +125,7 @@ impl<'a> Ledger<'a> {
         if fate >= Fate::Orphaned {
             self.pending.push_back(key.clone());
         }
-        Some(self.changes.entry(key).insert_entry(change).into_mut())
+        Some(self.changes.entry(key).insert_entry(Box::new(change)).into_mut())
     }
 
     /// The object stays in the cluster: with another owner if one applies it, else on its own.

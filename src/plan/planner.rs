@@ -125,7 +125,8 @@ impl Planner<'_> {
         note_additions(ledger, &owners);
         expect_harmless_owners(ledger);
         let at_risk = cascade::at_risk(ledger, &replay);
-        let (changes, blind_spots) = (take(&mut ledger.changes).into_values().collect(), take(&mut ledger.blind_spots));
+        let (changes, blind_spots) =
+            (take(&mut ledger.changes).into_values().map(|it| *it).collect(), take(&mut ledger.blind_spots));
         let changed_paths = edits.paths.iter().map(|path| (*path).to_owned()).collect();
         let (base, head) = (base.clone(), head.clone());
         Plan { base, head, changes, at_risk, owners, blind_spots, changed_paths, fallback: Fallback::default() }
@@ -169,7 +170,7 @@ fn note_additions(ledger: &mut Ledger, owners: &[OwnerChange]) {
         let is_new = |it: &&Applied| base.owners_of(&after.cluster, &it.id).next().is_none();
         for applied in after.inventory.objects.iter().filter(is_new) {
             let (key, after) = (key(after, applied), Some(OwnedObject::new(after, applied)));
-            ledger.changes.entry(key.clone()).or_insert(Change { after, ..Change::new(key, Fate::Added) });
+            ledger.changes.entry(key.clone()).or_insert(Box::new(Change { after, ..Change::new(key, Fate::Added) }));
         }
     }
 }

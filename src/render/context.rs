@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 
 use super::charts::{ChartError, ChartOutput, Release};
 use super::depth::Downloader;
-use super::fleet::{Index, KindQuery};
+use super::fleet::{DataEntry, Index, KindQuery};
 use super::remote_inputs::RemoteInputs;
 use super::{
     ClusterName, Owner, OwnerKey, RenderDepth, RenderOptions, Rendering, Root, Sources, SuspendedSource, root_id,
@@ -44,7 +44,7 @@ pub(super) struct Recorded {
 #[derive(Clone)]
 pub(super) enum Lookup {
     One(ObjectId, Option<Object>),
-    All(KindQuery, Arc<[Object]>),
+    All(KindQuery, Option<DataEntry>, Arc<[Object]>),
 }
 
 impl Lookup {
@@ -59,8 +59,8 @@ impl Lookup {
                 (Some(found), Some(answer)) => same(&found.object, answer),
                 (found, answer) => found.is_none() && answer.is_none(),
             },
-            Self::All(query, answer) => {
-                let found = index.find_all(cluster, *query);
+            Self::All(query, entry, answer) => {
+                let found = index.find_all(cluster, *query, entry.as_ref());
                 found.len() == answer.len() && found.iter().zip(&**answer).all(|(found, answer)| same(found, answer))
             }
         }
@@ -83,18 +83,23 @@ impl<'a> Context<'a> {
 
     /// All objects of a kind that are applied to the home cluster, sorted by id.
     pub fn find_all(&self, group: &'static str, kind: &'static str) -> Arc<[Object]> {
-        self.answer(KindQuery { group, kind, label: None })
+        self.answer(KindQuery { group, kind, label: None }, None)
     }
 
     /// Those of them that carry a label.
     pub fn find_labelled(&self, group: &'static str, kind: &'static str, label: &'static str) -> Arc<[Object]> {
-        self.answer(KindQuery { group, kind, label: Some(label) })
+        self.answer(KindQuery { group, kind, label: Some(label) }, None)
     }
 
-    fn answer(&self, query: KindQuery) -> Arc<[Object]> {
+    /// The Secrets that carry a label, and whose data has `value` under `key`.
+    pub fn find_secrets(&self, label: &'static str, key: &'static str, value: &str) -> Arc<[Object]> {
+        self.answer(KindQuery { group: "", kind: "Secret", label: Some(label) }, Some((key, value.into())))
+    }
+
+    fn answer(&self, query: KindQuery, entry: Option<DataEntry>) -> Arc<[Object]> {
         let most_complete = self.known.iter().flatten().last();
-        let found = most_complete.map(|index| index.find_all(self.home, query)).unwrap_or_default();
-        self.notes.lock().lookups.push(Lookup::All(query, found.clone()));
+        let found = most_complete.map(|index| index.find_all(self.home, query, entry.as_ref())).unwrap_or_default();
+        self.notes.lock().lookups.push(Lookup::All(query, entry, found.clone()));
         found
     }
 

@@ -30,3 +30,8 @@ pub fn entries(source: &Object) -> impl Iterator<Item = Entry<'_>> {
 fn decoded(text: &str) -> Option<EcoString> {
     Some(String::from_utf8_lossy(&BASE64_STANDARD.decode(text.replace('\n', "")).ok()?).into())
 }
+
+/// The value under `key`, unless it is encrypted.
+pub fn plain_value(object: &Object, key: &str) -> Option<EcoString> {
+    entries(object).filter(|entry| entry.key == key).last().filter(|entry| !entry.is_encrypted)?.value
+}

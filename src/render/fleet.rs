@@ -4,11 +4,12 @@ use std::collections::BTreeSet;
 use std::hash::BuildHasher;
 use std::sync::{Arc, OnceLock};
 
+use ecow::EcoString;
 use foldhash::HashMap;
 use parking_lot::Mutex;
 use rayon::prelude::*;
 
-use super::{Applied, ClusterName, Focus, Owner, OwnerKey, Root, Sources};
+use super::{Applied, ClusterName, Focus, Owner, OwnerKey, Root, Sources, data};
 use crate::manifest::{Object, ObjectId};
 use crate::snapshot::Revision;
 
@@ -105,7 +106,11 @@ pub(super) struct KindQuery {
     pub label: Option<&'static str>,
 }
 
+/// A key of an object's data, and an address or a name that it must hold. A last slash does not count.
+pub(super) type DataEntry = (&'static str, EcoString);
+
 type Answers = HashMap<(ClusterName, KindQuery), Arc<[Object]>>;
+type AnswersByEntry = HashMap<(ClusterName, KindQuery, &'static str), HashMap<EcoString, Vec<Object>>>;
 
 /// Owners by key and objects by id.
 #[derive(Default)]
@@ -115,12 +120,14 @@ pub(super) struct Index {
     clusters: HashMap<ClusterName, ClusterIndex>,
     /// Thousands of owners may ask the same.
     answers: Mutex<Answers>,
+    answers_by_entry: Mutex<AnswersByEntry>,
 }
 
 impl Index {
     pub fn add(&mut self, owner: Arc<Owner>) {
         let position = self.owners.len() as u32;
         self.answers.get_mut().clear();
+        self.answers_by_entry.get_mut().clear();
         self.by_key.insert(owner.key.clone(), position);
         let cluster = self.clusters.entry(owner.cluster.clone()).or_default();
         cluster.owners.push(position);
@@ -155,7 +162,22 @@ impl Index {
     }
 
     /// Sorted by id.
-    pub fn find_all(&self, cluster: &str, query: KindQuery) -> Arc<[Object]> {
+    pub fn find_all(&self, cluster: &str, query: KindQuery, entry: Option<&DataEntry>) -> Arc<[Object]> {
+        let Some((key, value)) = entry else { return self.of_kind(cluster, query) };
+        let group = || {
+            let mut groups = HashMap::<_, Vec<_>>::default();
+            for object in self.of_kind(cluster, query).iter() {
+                let Some(value) = data::plain_value(object, key) else { continue };
+                groups.entry(value.trim_end_matches('/').into()).or_default().push(object.clone());
+            }
+            groups
+        };
+        let mut answers = self.answers_by_entry.lock();
+        let groups = answers.entry((cluster.into(), query, key)).or_insert_with(group);
+        groups.get(value.trim_end_matches('/')).map_or_else(Arc::default, |found| found.as_slice().into())
+    }
+
+    fn of_kind(&self, cluster: &str, query: KindQuery) -> Arc<[Object]> {
         let search = || {
             let Some(index) = self.clusters.get(cluster) else { return Arc::default() };
             let is_wanted = |it: &&Applied| {

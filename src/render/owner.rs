@@ -145,7 +145,7 @@ impl Owner {
     pub fn looked_up(&self) -> impl Iterator<Item = &Object> {
         self.lookups.iter().flat_map(|lookup| match lookup {
             Lookup::One(_, found) => found.as_slice(),
-            Lookup::All(_, found) => found,
+            Lookup::All(.., found) => found,
         })
     }
 

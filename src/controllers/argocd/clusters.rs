@@ -37,18 +37,13 @@ impl Cluster {
         let sections = ["labels", "annotations"].map(|key| Some((key, given(node.get("metadata")?, key)?.clone())));
         let unknown = || placeholder(secret.name());
         Some(Self {
-            name: value(secret, "name").unwrap_or_else(unknown),
-            server: value(secret, "server").unwrap_or_else(unknown),
-            project: value(secret, "project").unwrap_or_default(),
+            name: data::plain_value(secret, "name").unwrap_or_else(unknown),
+            server: data::plain_value(secret, "server").unwrap_or_else(unknown),
+            project: data::plain_value(secret, "project").unwrap_or_default(),
             metadata: Node::map(sections.into_iter().flatten(), node.span_at("metadata")),
             secret: Some((secret.id(), secret.provenance.document)),
         })
     }
-}
-
-/// An encrypted Secret shows its labels and no more.
-fn value(secret: &Object, key: &str) -> Option<EcoString> {
-    data::entries(secret).filter(|entry| entry.key == key).last().filter(|entry| !entry.is_encrypted)?.value
 }
 
 fn is_local(server: &str) -> bool {
@@ -105,9 +100,8 @@ pub fn destination(application: &Object, context: &Context) -> Destination {
         return Destination { cluster: Some(guessed(text)), secret: None, is_guessed: true };
     }
     let is_it = |address: &str| address.trim_end_matches('/') == text.trim_end_matches('/');
-    let secrets = context.find_labelled("", "Secret", SECRET_TYPE);
-    let registers = |it: &&Object| value(it, if is_by_name { "name" } else { "server" }).is_some_and(|it| is_it(&it));
-    let found = secrets.iter().filter(registers).find_map(Cluster::of_secret).or_else(|| {
+    let secrets = context.find_secrets(SECRET_TYPE, if is_by_name { "name" } else { "server" }, text);
+    let found = secrets.iter().find_map(Cluster::of_secret).or_else(|| {
         configured(context, application.node.span).find(|it| is_it(if is_by_name { &it.name } else { &it.server }))
     });
     let cluster = match &found {
