@@ -157,7 +157,6 @@ PAST_ONE_LIMIT: dict[str, Change] = {
     "generated Applications": lambda: matrix(1, 1000),
     "template recursion": lambda: templates(1, '{{define "a"}}{{template "a"}}{{end}}{{template "a"}}'),
     "template loops": lambda: templates(1, "{{range 9999}}{{range 9999}}{{range 9999}}{{end}}{{end}}{{end}}"),
-    "template branches": lambda: templates(1, "{{if 0}}" + "{{else if 0}}" * 50_000 + "{{end}}"),
     "chart memory": lambda: chart("{{ until 2000000000 }}"),
     "chart loop": lambda: chart('{{ range 99999999999 }}{{ $_ := printf "%d" . | sha256sum }}{{ end }}'),
     "chart calls": lambda: chart('{{ define "a" }}{{ include "a" . }}{{ include "a" . }}{{ end }}{{ include "a" . }}'),

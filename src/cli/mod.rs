@@ -69,7 +69,8 @@ enum Command {
 }
 
 fn parse() -> Result<Arguments, clap::Error> {
-    Arguments::from_arg_matches(&options::hide_unused(Arguments::command()).try_get_matches()?)
+    let is_named = |command: &str| std::env::args_os().any(|it| it == command);
+    Arguments::from_arg_matches(&options::hide_unused(Arguments::command(), is_named).try_get_matches()?)
 }
 
 /// A job whose arguments are bad must still say so where its forge shows results.

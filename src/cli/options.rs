@@ -80,10 +80,11 @@ pub fn format_names(formats: &[Format]) -> String {
 }
 
 /// Keeps the common options that mean nothing to a command out of its help.
-pub fn hide_unused(program: clap::Command) -> clap::Command {
+pub fn hide_unused(program: clap::Command, is_needed: impl Fn(&str) -> bool) -> clap::Command {
     let common: Vec<_> = program.get_arguments().cloned().collect();
     program.mut_subcommands(|command| {
         let unused: &[&str] = match command.get_name() {
+            name if !is_needed(name) => return command,
             "history" | "migrate" => &[],
             "diff" | "render" | "tree" => &["allow", "fail_on"],
             "init" => &["format", "allow", "fail_on", "cluster"],

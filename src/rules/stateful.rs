@@ -15,6 +15,8 @@ pub struct Row {
     role: Role,
     pub holds: &'static str,
     condition: &'static str,
+    /// The one of that name, if it is no comparison.
+    named: Option<&'static Condition>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -32,7 +34,7 @@ impl Row {
         match self.comparison() {
             Some((field, value, true)) => Some(format!("with `{field}: {value}`")),
             Some((field, value, false)) => Some(format!("unless it has `{field}: {value}`")),
-            None => self.condition().map(|(_, words, _)| (*words).into()),
+            None => self.named.map(|(_, words, _)| (*words).into()),
         }
     }
 
@@ -43,14 +45,8 @@ impl Row {
     }
 
     fn is_met_by(&self, object: &Object) -> bool {
-        match self.comparison() {
-            Some((field, value, is_equal)) => (object.node.text_at(field) == value) == is_equal,
-            None => self.condition().is_none_or(|(.., is_met)| is_met(object)),
-        }
-    }
-
-    fn condition(&self) -> Option<&'static Condition> {
-        CONDITIONS.iter().find(|(name, ..)| *name == self.condition)
+        let compares = |(field, value, is_equal)| (object.node.text_at(field) == value) == is_equal;
+        self.named.map_or_else(|| self.comparison().is_none_or(compares), |(.., is_met)| is_met(object))
     }
 }
 
@@ -93,7 +89,8 @@ pub fn rows() -> impl Iterator<Item = Row> {
             "address" => Role::Address,
             _ => Role::Other,
         };
-        Row { group: if group == "core" { "" } else { group }, kinds, role, holds, condition }
+        let named = CONDITIONS.iter().find(|(name, ..)| *name == condition);
+        Row { group: if group == "core" { "" } else { group }, kinds, role, holds, condition, named }
     })
 }
 

@@ -53,16 +53,19 @@ impl Policy {
 
     /// What is lost with the object, if it is stateful.
     pub(in crate::rules) fn holds(&self, object: &Object) -> Option<&'static str> {
-        let names = |entry: &String| match entry.split_once('.') {
-            Some((kind, group)) => object.is(group, kind),
-            None => object.kind() == entry,
-        };
-        stateful::holds(object).or_else(|| self.file.stateful.iter().any(names).then_some("its data"))
+        stateful::holds(object).or_else(|| self.lists_as_stateful(object).then_some("its data"))
     }
 
     /// Whether the object holds data itself, as a claim or a database does and a Namespace does not.
     pub(in crate::rules) fn holds_data(&self, object: &Object) -> bool {
-        stateful::role(object).map_or_else(|| self.is_stateful(object), |role| role == stateful::Role::Data)
+        stateful::role(object).map_or_else(|| self.lists_as_stateful(object), |role| role == stateful::Role::Data)
+    }
+
+    fn lists_as_stateful(&self, object: &Object) -> bool {
+        self.file.stateful.iter().any(|entry| match entry.split_once('.') {
+            Some((kind, group)) => object.is(group, kind),
+            None => object.kind() == entry,
+        })
     }
 
     pub(super) fn is_written_like(&self, other: &Self) -> bool {
