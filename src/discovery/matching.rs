@@ -46,7 +46,7 @@ pub fn guessed(live: &Fleet, now: &Fleet, scan: &Scan, find: impl FnOnce() -> Fl
     let mut known: Vec<_> = trees(live).into_iter().map(|tree| BaseRoot::new(tree, now)).collect();
     for tree in trees(&found) {
         let is_new = tree.owners.iter().any(|owner| owner.input_files().any(|(key, _)| unread.contains(&key)));
-        if !is_new && !unread.contains(&path::Key::of(tree.root.file())) {
+        if !is_new && !unread.contains(&path::PathHash::of(tree.root.file())) {
             continue;
         }
         let best = known.iter().enumerate().filter_map(|(at, it)| Some((it.likeness(&tree)?, at)));
@@ -72,7 +72,7 @@ pub fn guessed(live: &Fleet, now: &Fleet, scan: &Scan, find: impl FnOnce() -> Fl
 }
 
 /// The changed files at head that could make a root, and that no owner reads on either side.
-fn unread_changes(live: &Fleet, now: &Fleet, scan: &Scan) -> HashSet<path::Key> {
+fn unread_changes(live: &Fleet, now: &Fleet, scan: &Scan) -> HashSet<path::PathHash> {
     let files = &*now.revision.files;
     let mut unread = Vec::from_iter(changed_paths(&*live.revision.files, files));
     unread.retain(|file| has_a_manifests_name(file) && files.is_file(file));
@@ -90,7 +90,7 @@ fn unread_changes(live: &Fleet, now: &Fleet, scan: &Scan) -> HashSet<path::Key> 
             || FILE_NAMES.contains(&path::file_name(file))
             || chart_of(files, file).is_some()
     };
-    unread.into_iter().filter(is_wanted).chain(new_values).map(|it| path::Key::of(&it)).collect()
+    unread.into_iter().filter(is_wanted).chain(new_values).map(|it| path::PathHash::of(&it)).collect()
 }
 
 /// The namespace is left out, since a build may set it.

@@ -70,9 +70,9 @@ struct Search<'a, F> {
     /// Where the edits to `prepared` went.
     written: Vec<TextEdit>,
     made: Remedy,
-    /// Those of the edits that stay which `prepared` does not have already.
+    /// The edits to `finished` that step 1 has not made already.
     added: Vec<Edit>,
-    /// Lifting a shared safeguard called for protection of its own.
+    /// Undoing step 1 would leave several other objects without prune protection.
     exposes_others: bool,
 }
 
@@ -131,7 +131,8 @@ impl<E: From<snapshot::Error>, F: Fn(&Comparison) -> Result<CheckedStep, E>> Sea
             }
             (self.prepared, self.finished) = (before.revision, after.revision);
             self.written.extend(before.results.into_iter().flatten());
-            let is_new = |place: &Result<TextEdit, _>| place.as_ref().is_ok_and(|it| !self.written.contains(it));
+            let written: HashSet<_> = self.written.iter().collect();
+            let is_new = |place: &Result<TextEdit, _>| place.as_ref().is_ok_and(|it| !written.contains(it));
             let known = self.added.len();
             self.added.extend(along.iter().zip(&after.results).filter(|(_, it)| is_new(it)).map(|(it, _)| it.clone()));
             self.exposes_others |= *role == Role::Lift && self.added.len() > known + 1;

@@ -104,10 +104,10 @@ impl Fallback {
 fn unread(plan: &Plan) -> Vec<&str> {
     let changed = plan.changed_paths.iter().map(String::as_str).filter(|file| has_a_manifests_name(file));
     let (old, new): (Vec<_>, Vec<_>) = changed.partition(|file| plan.base.revision.files.entry(file).is_some());
-    let is_read = |owner: &&Arc<Owner>| owner.is_fully_rendered();
+    let is_rendered = |owner: &&Arc<Owner>| owner.is_fully_rendered();
     // The owners that differ have nearly always read them all.
-    let at_base = plan.owners.iter().flat_map(|it| &it.before).chain(plan.base.owners()).filter(is_read);
-    let at_head = plan.owners.iter().map(|it| &it.after).chain(plan.head.owners()).filter(is_read);
+    let at_base = plan.owners.iter().flat_map(|it| &it.before).chain(plan.base.owners()).filter(is_rendered);
+    let at_head = plan.owners.iter().map(|it| &it.after).chain(plan.head.owners()).filter(is_rendered);
     let mut unread = [not_read(old, at_base), not_read(new, at_head)].concat();
     unread.sort_unstable();
     unread

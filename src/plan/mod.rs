@@ -62,6 +62,11 @@ pub struct Plan {
 }
 
 impl Plan {
+    /// Whether the change adds, edits or removes the file.
+    pub fn touches(&self, path: &str) -> bool {
+        self.changed_paths.binary_search_by(|changed| changed.as_str().cmp(path)).is_ok()
+    }
+
     /// Each of `changes` takes the place of any for the same object.
     fn override_changes(&mut self, mut changes: Vec<Change>) {
         changes.append(&mut self.changes);

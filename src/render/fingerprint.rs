@@ -62,20 +62,11 @@ impl Fingerprint {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::helm::values::from_documents;
     use crate::manifest::parse;
-
-    fn read(file: &str, text: &str) -> Node {
-        from_documents(&parse(text, Span::start_of(file)).unwrap(), Span::start_of(file)).unwrap()
-    }
 
     #[test]
     fn a_digest_sees_data_alone() {
-        let digest = |text| {
-            let mut digest = Fingerprint::default();
-            digest.node(&read("values", text));
-            digest.finish()
-        };
+        let digest = |text| Fingerprint::of(&parse(text, Span::start_of("values")).unwrap()).finish();
         assert_eq!(digest("a: x\nb: [1]"), digest("\nb:\n- 1\na: 'x'"));
         assert_ne!(digest("a: 1"), digest("a: '1'"));
     }

@@ -150,7 +150,7 @@ impl Owner {
     }
 
     /// The files of the repository that rendering read.
-    pub fn input_files(&self) -> impl Iterator<Item = (crate::snapshot::path::Key, &str)> {
+    pub fn input_files(&self) -> impl Iterator<Item = (crate::snapshot::path::PathHash, &str)> {
         self.inputs.iter().flat_map(|(_, reads)| reads.files())
     }
 

@@ -15,7 +15,7 @@ pub struct Row {
     role: Role,
     pub holds: &'static str,
     condition: &'static str,
-    /// The one of that name, if it is no comparison.
+    /// The entry of `CONDITIONS` that `condition` names, unless that compares a field.
     named: Option<&'static Condition>,
 }
 

@@ -15,7 +15,7 @@ enum Seen {
     File {
         entry: Entry,
         moved_from: Option<Box<str>>,
-        key: path::Key,
+        key: path::PathHash,
     },
     Names(Option<Listing>),
 }
@@ -31,7 +31,7 @@ impl Reads {
     }
 
     /// The files that were read, by their paths in the repository.
-    pub fn files(&self) -> impl Iterator<Item = (path::Key, &str)> {
+    pub fn files(&self) -> impl Iterator<Item = (path::PathHash, &str)> {
         self.0.iter().filter_map(|(path, seen)| match seen {
             Seen::File { moved_from, key, .. } => Some((*key, &**moved_from.as_ref().unwrap_or(path))),
             _ => None,
@@ -88,7 +88,11 @@ impl Files for Recorder<'_> {
             Some(entry) if entry.kind == EntryKind::Directory => Seen::Directory,
             Some(entry) => {
                 let origin = self.files.origin(path);
-                Seen::File { entry, key: path::Key::of(&origin), moved_from: (origin != path).then(|| origin.into()) }
+                Seen::File {
+                    entry,
+                    key: path::PathHash::of(&origin),
+                    moved_from: (origin != path).then(|| origin.into()),
+                }
             }
         };
         self.reads.lock().push((path.into(), seen));

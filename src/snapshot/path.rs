@@ -5,11 +5,11 @@ use std::sync::LazyLock;
 
 /// Stands for a path in a set: a fleet reads each file many times, and the text is slow to hash and to copy.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Key(u64);
+pub struct PathHash(u64);
 
-impl Key {
+impl PathHash {
     pub fn of(path: &str) -> Self {
-        // Seeded anew in each run, so that no change can choose two paths with one key.
+        // Seeded anew in each run, so that no change can choose two paths with one hash.
         static HASHER: LazyLock<foldhash::quality::RandomState> = LazyLock::new(Default::default);
         Self(HASHER.hash_one(path))
     }

@@ -9,22 +9,22 @@ use crate::kustomize::FILE_NAMES;
 use crate::render::Owner;
 use crate::render::listing::has_kustomization;
 use crate::snapshot::Files;
-use crate::snapshot::path::{self, Key, upwards};
+use crate::snapshot::path::{self, PathHash, upwards};
 
 #[derive(Clone, Default)]
 pub struct CoveredPaths {
     /// The addresses of those that were added, and whether by an implicit root.
     renderings: HashSet<(usize, bool)>,
     /// The files that an owner reads, and whether a committed one does.
-    files: HashMap<Key, bool>,
+    files: HashMap<PathHash, bool>,
     /// The directories above those files.
-    read: HashSet<Key>,
+    read: HashSet<PathHash>,
     /// Those of them that a committed owner reads in. What an implicit root reads is a guess.
-    read_by_owners: HashSet<Key>,
+    read_by_owners: HashSet<PathHash>,
     /// Owners' paths, and the directories of the kustomizations that they read.
-    built: HashSet<Key>,
+    built: HashSet<PathHash>,
     /// Roots' directories, and those above them.
-    root_holders: HashSet<Key>,
+    root_holders: HashSet<PathHash>,
 }
 
 impl CoveredPaths {
@@ -49,36 +49,36 @@ impl CoveredPaths {
                 let directory = path::parent(file);
                 for read in [&mut self.read].into_iter().chain(is_committed.then_some(&mut self.read_by_owners)) {
                     // Above a directory that is known, all are.
-                    upwards(directory).all(|it| read.insert(Key::of(it)));
+                    upwards(directory).all(|it| read.insert(PathHash::of(it)));
                 }
-                self.built.extend(FILE_NAMES.contains(&path::file_name(file)).then(|| Key::of(directory)));
+                self.built.extend(FILE_NAMES.contains(&path::file_name(file)).then(|| PathHash::of(directory)));
             }
         }
         for (owner, path) in owners.iter().filter_map(|owner| Some((owner, &owner.path.as_ref()?.directory))) {
             // An implicit root accounts for what it reads and no more, since its extent is a guess.
             if !owner.is_implicit() || owner.rendering.outcome.is_broken() {
-                self.built.insert(Key::of(path));
+                self.built.insert(PathHash::of(path));
             }
             if owner.parent.is_none() {
-                self.root_holders.extend(upwards(path).map(Key::of));
+                self.root_holders.extend(upwards(path).map(PathHash::of));
             }
         }
     }
 
     pub fn reads(&self, file: &str) -> bool {
-        self.files.contains_key(&Key::of(file))
+        self.files.contains_key(&PathHash::of(file))
     }
 
     pub fn reads_in(&self, directory: &str) -> bool {
-        self.read.contains(&Key::of(directory))
+        self.read.contains(&PathHash::of(directory))
     }
 
     /// Whether an owner builds `directory` or one above it, and so would list what it wants of it.
     pub fn builds_above(&self, files: &dyn Files, directory: &str) -> bool {
         // A few Applications at the top of a repository say nothing of its directories.
         let is_whole = || directory.is_empty() || has_kustomization(files, "");
-        upwards(directory).any(|it| self.built.contains(&Key::of(it)))
-            || (self.built.contains(&Key::of("")) && is_whole())
+        upwards(directory).any(|it| self.built.contains(&PathHash::of(it)))
+            || (self.built.contains(&PathHash::of("")) && is_whole())
     }
 
     /// Whether, below the top level, owners read most directories beside this one or an unread one above it.
@@ -88,7 +88,7 @@ impl CoveredPaths {
         unread.filter(|it| !path::parent(it).is_empty() && environment(it) != Some(it)).any(|it| {
             let mut siblings = siblings(files, it);
             siblings.retain(|sibling| !self.holds_a_root(sibling));
-            siblings.iter().filter(|sibling| self.read_by_owners.contains(&Key::of(sibling))).count() * 2
+            siblings.iter().filter(|sibling| self.read_by_owners.contains(&PathHash::of(sibling))).count() * 2
                 > siblings.len()
         })
     }
@@ -111,13 +111,13 @@ impl CoveredPaths {
     }
 
     fn holds_a_root(&self, directory: &str) -> bool {
-        self.root_holders.contains(&Key::of(directory))
+        self.root_holders.contains(&PathHash::of(directory))
     }
 }
 
 /// Those of `files` that none of the owners reads, in no order.
 pub fn not_read<'a, F: AsRef<str>>(files: Vec<F>, owners: impl Iterator<Item = &'a Arc<Owner>>) -> Vec<F> {
-    let mut files: HashMap<_, _> = files.into_iter().map(|it| (Key::of(it.as_ref()), it)).collect();
+    let mut files: HashMap<_, _> = files.into_iter().map(|it| (PathHash::of(it.as_ref()), it)).collect();
     for owner in owners {
         if files.is_empty() {
             break;

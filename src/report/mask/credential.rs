@@ -6,7 +6,8 @@ use super::HIDDEN;
 
 /// How keys end, in lower case and without separators.
 const SECRET: &str = "password passwd pass pwd passphrase token credential apikey appkey authkey accesskey secretkey \
-    privatekey masterkey encryptionkey licensekey signingkey connectionstring dsn authorization webhookurl psk presharedkey masterauth";
+    privatekey masterkey encryptionkey licensekey signingkey connectionstring dsn authorization webhookurl \
+    psk presharedkey masterauth";
 /// With any number of credentials below them.
 const SECRET_LIST: &str = "secret secrets credentials passwords tokens";
 /// With a credential, however much that looks like the name of a Secret.
@@ -31,7 +32,7 @@ fn assignment() -> &'static Regex {
 }
 
 /// An XML element, an `Authorization` header, or a line of a key and one word, as Redis and others have.
-fn other_pair() -> &'static Regex {
+fn config_file_pair() -> &'static Regex {
     regex!(
         r#"(?m)<([A-Za-z0-9_.-]+)>([^<\n]+)|((?i-u:authorization))["']?: *["']?[A-Za-z]+ +([^ \t\n"']+)|^[ \t]*([A-Za-z0-9_.-]+)[ \t]+([^ \t\n]+)$"#
     )
@@ -90,9 +91,9 @@ pub fn without_inline(text: &str) -> Option<String> {
     let shown = if text.contains('@') { user_info().replace_all(text, user) } else { text.into() };
     let has_pair = text.contains('=') && may_be_in(text);
     let shown = if has_pair { assignment().replace_all(&shown, pair) } else { shown.as_ref().into() };
-    let has_other =
+    let has_config_pair =
         (text.contains(['>', ':', '\n']) || text.split_whitespace().take(3).count() == 2) && may_be_in(text);
-    let shown = if has_other { other_pair().replace_all(&shown, pair) } else { shown.as_ref().into() };
+    let shown = if has_config_pair { config_file_pair().replace_all(&shown, pair) } else { shown.as_ref().into() };
     (shown != text).then(|| shown.into_owned())
 }
 

@@ -35,7 +35,7 @@ fn fails_alike(change: &OwnerChange, now: &Fault) -> bool {
 /// Whether the change touches its spec, or a file that it read.
 fn is_touched(cx: &ChangeContext, change: &OwnerChange) -> bool {
     let Some((before, plan)) = change.before.as_ref().zip(cx.plan) else { return true };
-    let is_changed = |path: &str| plan.changed_paths.binary_search_by(|changed| changed.as_str().cmp(path)).is_ok();
+    let is_changed = |path: &str| plan.touches(path);
     before.manifest.node != change.after.manifest.node
         || change.after.input_paths().chain(before.input_paths()).any(|path| is_changed(&path))
 }

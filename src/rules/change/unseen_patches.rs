@@ -28,9 +28,7 @@ pub fn new_with<'a>(effect: Effect, cx: &ChangeContext<'a>) -> Vec<Vec<UnseenPat
         let is_unseen = |_: &&Unseen| after.rendering.unseen_contents().next().is_some();
         let Some(input) = before.inventory.unseen_contents().next().filter(is_unseen) else { continue };
         let read_before: HashSet<_> = before.input_paths().collect();
-        let is_new = |path: &str| {
-            !read_before.contains(path) || plan.changed_paths.binary_search_by(|it| it.as_str().cmp(path)).is_ok()
-        };
+        let is_new = |path: &str| !read_before.contains(path) || plan.touches(path);
         let new = patches(after, &plan.head, is_new);
         let old = if new.is_empty() { BTreeMap::new() } else { patches(before, &plan.base, |_| true) };
         for ((_, [kind, name]), span) in new.iter().filter(|(aim, _)| aim.0 == effect && !old.contains_key(aim)) {

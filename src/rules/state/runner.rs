@@ -17,7 +17,7 @@ pub struct StateRunner<'a> {
     gate: &'a Gate<'a>,
     head: (FleetContext<'a>, Ignores<'a>),
     base: Option<(FleetContext<'a>, Ignores<'a>)>,
-    changed_paths: &'a [String],
+    plan: Option<&'a Plan>,
     /// What each renamed owner was called at base.
     former_ids: HashMap<Located<'a>, &'a ObjectId>,
     wrapped: WrappedRoots<'a>,
@@ -38,7 +38,6 @@ impl<'a> StateRunner<'a> {
         };
         head.index_all();
         let base = plan.map(|plan| &plan.base);
-        let changed_paths = plan.map_or(&[][..], |plan| &plan.changed_paths);
         let renamed = plan.iter().flat_map(|plan| &plan.changes).filter_map(|change| {
             let successor = change.successor.as_ref()?;
             head.as_owner(&change.cluster, successor).map(|_| ((&change.cluster, successor), &change.id))
@@ -46,7 +45,7 @@ impl<'a> StateRunner<'a> {
         let former_ids = renamed.collect();
         let wrapped = base.map(|base| WrappedRoots::new(base, head)).unwrap_or_default();
         let (head, base) = (side(head, base), base.map(|base| side(base, None)));
-        Self { gate, head, base, changed_paths, former_ids, wrapped }
+        Self { gate, head, base, plan, former_ids, wrapped }
     }
 
     /// The new findings. The number of the others is added to `older`.
@@ -115,7 +114,7 @@ impl<'a> StateRunner<'a> {
     }
 
     fn is_changed(&self, span: Span) -> bool {
-        self.changed_paths.binary_search_by(|path| path.as_str().cmp(span.file.as_str())).is_ok()
+        self.plan.is_some_and(|plan| plan.touches(span.file.as_str()))
     }
 
     fn violation(&self, problems: &[Problem]) -> Violation {
