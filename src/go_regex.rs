@@ -59,6 +59,13 @@ fn escape<'a>(text: &'a str, out: &mut String) -> &'a str {
         's' => r"[\t\n\f\r ]",
         'S' => r"[^\t\n\f\r ]",
         'b' => r"(?-u:\b)",
+        'B' => r"(?-u:\B)",
+        // A lone digit other than 0 would be a backreference, which both refuse.
+        '0'..='7' if character == '0' || rest.starts_with(|it: char| it.is_digit(8)) => {
+            let (digits, rest) = text.split_at(text.chars().take(3).take_while(|it| it.is_digit(8)).count());
+            out.push_str(&format!("\\x{{{:x}}}", u32::from_str_radix(digits, 8).unwrap_or_default()));
+            return rest;
+        }
         '<' => "<",
         '>' => ">",
         'Q' => {
@@ -102,6 +109,9 @@ mod tests {
             (r"[\w-.]+", "a-."),
             (r"[][:digit:]]+", "]1"),
             (r"\<\Q.*\E\>", "<.*>"),
+            (r"\101\0[\060-\71]8", "A\098"),
+            (r"é\Bé", "éé"),
+            (r"-\Bé", "-é"),
             (r"\W\p{Greek}", "éα"),
             (r"\S[\s-]+", "\x0b -"),
         ] {

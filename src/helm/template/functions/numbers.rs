@@ -58,7 +58,9 @@ pub const FUNCTIONS: Table = &[
 pub fn to_int(call: Call, value: &Value) -> Result<i64> {
     Ok(match value {
         Value::Bool(flag) => (*flag).into(),
-        Value::Float(number) => *number as i64,
+        Value::Float(number) if *number < i64::MAX as f64 => *number as i64,
+        // Go leaves this to the processor, and this is x86's answer.
+        Value::Float(_) => i64::MIN,
         Value::String(text) => {
             call.budget().bytes(4 * text.len())?;
             let whole = text.trim_end_matches('0').strip_suffix('.').filter(|_| text.ends_with('0'));

@@ -15,7 +15,11 @@ pub const FUNCTIONS: Table = &[
     }),
     deriving("trimPrefix", "ss", |it| Ok(part(it, 1, it.text(1).strip_prefix(it.text(0)).unwrap_or(it.text(1))))),
     deriving("trimSuffix", "ss", |it| Ok(part(it, 1, it.text(1).strip_suffix(it.text(0)).unwrap_or(it.text(1))))),
-    deriving("nospace", "s", |it| Ok(it.text(0).split_whitespace().collect::<String>().into())),
+    deriving("nospace", "s", |it| {
+        // goutils takes each byte for a character, unless it finds no space.
+        let kept: String = it.text(0).bytes().map(char::from).filter(|it| !it.is_whitespace()).collect();
+        Ok(if kept.chars().count() == it.text(0).len() { it.any(0).clone() } else { kept.into() })
+    }),
     function("contains", "ss", |it| Ok(it.text(1).contains(it.text(0)).into())),
     function("hasPrefix", "ss", |it| Ok(it.text(1).starts_with(it.text(0)).into())),
     function("hasSuffix", "ss", |it| Ok(it.text(1).ends_with(it.text(0)).into())),
