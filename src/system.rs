@@ -1,4 +1,4 @@
-//! What Linux tells about a process. Elsewhere every answer is `None`.
+//! The memory and processor time of a process, on Linux. Elsewhere every answer is `None`.
 
 use std::fs;
 use std::time::Duration;
@@ -18,6 +18,12 @@ pub fn address_space() -> Option<u64> {
 /// Whether this process was told to ignore `signal`, as by `nohup`.
 pub fn ignores(signal: i32) -> Option<bool> {
     Some(number_after("SigIgn:", "/proc/self/status", 16)? >> (signal - 1) & 1 == 1)
+}
+
+/// For a short run. It would use little of each huge page, and a virtual machine can take 10 ms to supply one.
+pub fn decline_huge_pages() {
+    #[cfg(target_os = "linux")]
+    rustix::thread::disable_transparent_huge_pages(true).ok();
 }
 
 fn number_after(label: &str, file: &str, radix: u32) -> Option<u64> {

@@ -10,7 +10,6 @@ Examples:
   prunelint audit --fix
   prunelint audit origin/main --fail-on warning";
 
-/// Report unprotected data and risky settings in one revision
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Audit {

@@ -10,7 +10,6 @@ Prints what `kustomize build --load-restrictor LoadRestrictionsNone DIR` prints,
 
 Exit status: 0 built, 1 does not build or needs a remote base, a chart or a plugin, 2 no such directory.";
 
-/// Build a kustomization, as kustomize does
 #[derive(clap::Args)]
 #[command(after_help = NOTES)]
 pub struct Build {

@@ -8,7 +8,6 @@ Examples:
   prunelint check --staged
   prunelint check origin/main --allow 'Deployment/shop/worker'";
 
-/// Say what a change will delete, and fail if that is a surprise
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Check {

@@ -14,7 +14,6 @@ Examples:
 
 GITHUB_TOKEN or GITLAB_TOKEN lets it read the pull request and comment on it.";
 
-/// Check the change that this GitHub or GitLab job is about, and report it there
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Ci {

@@ -6,7 +6,6 @@ use clap_complete::Shell;
 use super::Arguments;
 use super::prelude::*;
 
-/// Print a completion script for a shell
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  source <(prunelint completions bash)")]
 pub struct Completions {

@@ -11,7 +11,6 @@ Examples:
 
 Formats: human, json, markdown. Secret values are masked. The exit status is 0 whatever differs.";
 
-/// Show how the rendered objects differ, field by field
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Diff {

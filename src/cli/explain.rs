@@ -15,7 +15,6 @@ Examples:
 
 Formats: human, json, markdown.";
 
-/// Explain a rule, or list them all
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Explain {

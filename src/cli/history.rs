@@ -20,7 +20,6 @@ Examples:
 
 Formats: human, json. The exit status is 0 however many commits would have been stopped.";
 
-/// Check every first-parent commit against its parent
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct History {

@@ -16,7 +16,6 @@ Examples, each all that the file of that name in .git/hooks needs after `#!/bin/
 /// Git drops this line of a message and all below it, such as the diff of `commit --verbose`.
 const SCISSORS: &str = " ------------------------ >8 ------------------------";
 
-/// Check a commit or a push from a Git hook
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Hook {

@@ -13,7 +13,6 @@ Examples:
 
 It never overwrites a config. With one in place, it only says what it finds.";
 
-/// Say which roots were found and which manifests they cover, and write a config that pins them
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Init {}

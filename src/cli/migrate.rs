@@ -18,7 +18,6 @@ Examples:
 
 Formats: human, json. Exit status: 0 with a route, 1 when Git alone cannot make the change safe.";
 
-/// Write the merges that make a change without losing data
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Migrate {

@@ -51,20 +51,35 @@ struct Arguments {
 }
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 enum Command {
+    /// Say what a change will delete, and fail if that is a surprise
     Check(check::Check),
+    /// Write the merges that make a change without losing data
     Migrate(migrate::Migrate),
+    /// Report unprotected data and risky settings in one revision
     Audit(audit::Audit),
+    /// Say which roots were found and which manifests they cover, and write a config that pins them
     Init(init::Init),
+    /// Check the change that this GitHub or GitLab job is about, and report it there
     Ci(ci::Ci),
+    /// Check a commit or a push from a Git hook
     Hook(hook::Hook),
+    /// Check every first-parent commit against its parent
     History(history::History),
+    /// Show how the rendered objects differ, field by field
     Diff(diff::Diff),
+    /// Print the objects that the controllers would apply
     Render(render::Render),
+    /// Show the clusters, their owners, and what could not be read
     Tree(tree::Tree),
+    /// Build a kustomization, as kustomize does
     Build(build::Build),
+    /// Render a Helm chart, as helm does
     Template(template::Template),
+    /// Explain a rule, or list them all
     Explain(explain::Explain),
+    /// Print a completion script for a shell
     Completions(completions::Completions),
 }
 
@@ -85,8 +100,11 @@ fn refuse(error: &clap::Error) -> ! {
 }
 
 pub fn run() -> ExitCode {
-    if std::env::args_os().nth(1).is_some_and(|first| first == crate::jsonnet::WORKER_FLAG) {
-        return crate::jsonnet::serve();
+    match std::env::args_os().nth(1) {
+        Some(first) if first == crate::jsonnet::WORKER_FLAG => return crate::jsonnet::serve(),
+        // Parsing the arguments would already take several.
+        Some(first) if first == "template" => crate::system::decline_huge_pages(),
+        _ => {}
     }
     outcome::report_panics();
     let Arguments { command, options } = parse().unwrap_or_else(|error| refuse(&error));

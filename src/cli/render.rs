@@ -12,7 +12,6 @@ Examples:
 
 Formats: human (a YAML stream), json. Owners that do not build, and inputs that cannot be read, are named on stderr.";
 
-/// Print the objects that the controllers would apply
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Render {

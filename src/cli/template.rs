@@ -11,7 +11,6 @@ Prints what `helm template` prints, Secrets included, with constants in the plac
 
 Exit status: 0 rendered, 1 Helm would fail, 2 no such chart.";
 
-/// Render a Helm chart, as helm does
 #[derive(clap::Args)]
 #[command(after_help = NOTES, allow_missing_positional = true)]
 pub struct Template {

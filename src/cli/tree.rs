@@ -10,7 +10,6 @@ Examples:
 
 Formats: human, json, mermaid.";
 
-/// Show the clusters, their owners, and what could not be read
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Tree {
