@@ -1,8 +1,10 @@
 //! Runs the rules, and applies the policy to what they find.
 
+use rayon::prelude::*;
+
 use super::Verdict;
 use super::acknowledge;
-use super::catalogue::{Check, RULES};
+use super::catalogue::{Check, RULES, Rule};
 use super::prelude::*;
 use super::state::StateRunner;
 use crate::remedy::Edit;
@@ -46,14 +48,34 @@ impl Gate<'_> {
         (self.includes_cluster)(&owner.key.home) || (self.includes_cluster)(&owner.cluster)
     }
 
+    /// Each rule that is on, with its violations and the number of older ones.
+    fn run_rules(&self, cx: &ChangeContext) -> impl Iterator<Item = (&'static Rule, (Vec<Violation>, usize))> {
+        let rules = Vec::from_iter(RULES.iter().filter(|rule| !self.policy.is_off(rule.id)));
+        let (plan, head) = (cx.plan, cx.head);
+        head.index_all();
+        let of_state = |runner: &mut StateRunner, rule: &&Rule| match rule.check {
+            Check::State(check) => runner.run(rule.id, check),
+            Check::Change(_) | Check::Text(_) => Default::default(),
+        };
+        let of_change = |rule: &&Rule| match rule.check {
+            Check::Change(check) | Check::Text(check) => Some((check(cx), 0)),
+            Check::State(_) => None,
+        };
+        // The state rules read every object, so other threads start on them meanwhile.
+        let mut states = Vec::new();
+        let changes = rayon::in_place_scope(|scope| {
+            let runner = || StateRunner::new(self, plan, head);
+            let (states, rules) = (&mut states, &rules);
+            scope.spawn(move |_| *states = rules.par_iter().map_init(runner, of_state).collect());
+            Vec::from_iter(rules.iter().map(of_change))
+        });
+        rules.into_iter().zip(changes.into_iter().zip(states).map(|(change, state)| change.unwrap_or(state)))
+    }
+
     fn judge(&self, cx: &ChangeContext) -> Verdict {
-        let runner = StateRunner::new(self, cx.plan, cx.head);
         let (mut of_changes, mut of_state, mut older) = (Vec::new(), Vec::new(), 0);
-        for rule in RULES.iter().filter(|rule| !self.policy.is_off(rule.id)) {
-            let violations = match rule.check {
-                Check::Change(check) | Check::Text(check) => check(cx),
-                Check::State(check) => runner.run(rule.id, check, &mut older),
-            };
+        for (rule, (violations, known)) in self.run_rules(cx) {
+            older += known;
             let findings = if rule.judges_changes() { &mut of_changes } else { &mut of_state };
             findings.extend(violations.into_iter().map(|violation| {
                 let severity = self.policy.severity(rule.id).or(violation.severity);

@@ -54,6 +54,7 @@ struct Cache<'a> {
     renames: OnceCell<Renames<'a>>,
     losing_for_good: OnceCell<HashSet<&'a OwnerKey>>,
     rendered_files: OnceCell<HashSet<FilePath>>,
+    unseen_patches: OnceCell<Vec<unseen_patches::UnseenPatch<'a>>>,
 }
 
 impl<'a> ChangeContext<'a> {

@@ -12,7 +12,9 @@ pub enum Effect {
     Renames,
 }
 
+#[derive(Clone)]
 pub struct UnseenPatch<'a> {
+    effect: Effect,
     pub owner: &'a Owner,
     pub input: &'a Unseen,
     /// As a phrase.
@@ -22,6 +24,11 @@ pub struct UnseenPatch<'a> {
 
 /// The patches with this effect that the change adds, grouped by their line.
 pub fn new_with<'a>(effect: Effect, cx: &ChangeContext<'a>) -> Vec<Vec<UnseenPatch<'a>>> {
+    let all = cx.cache.unseen_patches.get_or_init(|| new(cx));
+    grouped(all.iter().filter(|patch| patch.effect == effect).cloned(), |patch| patch.span)
+}
+
+fn new<'a>(cx: &ChangeContext<'a>) -> Vec<UnseenPatch<'a>> {
     let mut found = Vec::new();
     for OwnerChange { before, after, .. } in cx.owners().filter(|it| it.after.prune_policy.prunes) {
         let (Some(plan), Some(before)) = (cx.plan, before) else { continue };
@@ -31,18 +38,18 @@ pub fn new_with<'a>(effect: Effect, cx: &ChangeContext<'a>) -> Vec<Vec<UnseenPat
         let is_new = |path: &str| !read_before.contains(path) || plan.touches(path);
         let new = patches(after, &plan.head, is_new);
         let old = if new.is_empty() { BTreeMap::new() } else { patches(before, &plan.base, |_| true) };
-        for ((_, [kind, name]), span) in new.iter().filter(|(aim, _)| aim.0 == effect && !old.contains_key(aim)) {
+        for ((effect, [kind, name]), span) in new.iter().filter(|(aim, _)| !old.contains_key(aim)) {
             let seen = before.inventory.of_kind(kind).iter().map(|it| &it.object);
             let mut seen = seen.chain(after.rendering.deleted.iter().map(|(it, _)| it).filter(|it| it.kind() == kind));
             let is_seen = seen.any(|it| it.provenance.written_name == *name || it.name() == name);
             let is_spared = kind == "CustomResourceDefinition" && spec_edits::spares_definitions(before);
             if stateful::is_stateful_kind(kind) && !is_seen && !is_spared {
                 let target = if name.is_empty() { format!("each {kind}") } else { format!("the {kind} `{name}`") };
-                found.push(UnseenPatch { owner: after, input, target, span: *span });
+                found.push(UnseenPatch { effect: *effect, owner: after, input, target, span: *span });
             }
         }
     }
-    grouped(found, |patch| patch.span)
+    found
 }
 
 /// The effect, the kind and the name of each patch in the owner's spec and in the files that `includes` picks.

@@ -36,7 +36,6 @@ impl<'a> StateRunner<'a> {
         let side = |fleet: &'a Fleet, earlier| {
             (FleetContext::new(fleet, earlier, gate.policy), Ignores::new(&*fleet.revision.files))
         };
-        head.index_all();
         let base = plan.map(|plan| &plan.base);
         let renamed = plan.iter().flat_map(|plan| &plan.changes).filter_map(|change| {
             let successor = change.successor.as_ref()?;
@@ -48,8 +47,8 @@ impl<'a> StateRunner<'a> {
         Self { gate, head, base, plan, former_ids, wrapped }
     }
 
-    /// The new findings. The number of the others is added to `older`.
-    pub fn run(&self, rule: &str, check: StateCheck, older: &mut usize) -> Vec<Violation> {
+    /// The new findings, and the number of the others.
+    pub fn run(&self, rule: &str, check: StateCheck) -> (Vec<Violation>, usize) {
         let (cx, ignores) = &self.head;
         let mut known = BaseProblems { rule, check, checked: HashSet::default(), degrees: HashMap::default() };
         let (mut old, mut new) = (HashSet::default(), Vec::new());
@@ -67,10 +66,9 @@ impl<'a> StateRunner<'a> {
                 }
             }
         }
-        *older += old.len();
         let findings = grouped(new, finding_key);
         let findings = if self.base.is_none() { with_shared_values_joined(findings) } else { findings };
-        findings.iter().map(|problems| self.violation(problems)).collect()
+        (findings.iter().map(|problems| self.violation(problems)).collect(), old.len())
     }
 
     /// Where base may have the problem's object: as it is, under its old name, or in the clusters of its owner's siblings.
