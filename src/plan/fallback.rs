@@ -60,7 +60,7 @@ impl FallbackLoss {
 }
 
 impl Fallback {
-    pub fn of(plan: &Plan, discovery: &Discovery, is_unmanaged: &dyn Fn(&str) -> bool) -> Self {
+    pub fn of(plan: &Plan, discovery: &Discovery, is_unmanaged: &(dyn Fn(&str) -> bool + Sync)) -> Self {
         let unread = unread(plan);
         if unread.is_empty() {
             return Self::default();
@@ -72,9 +72,9 @@ impl Fallback {
                 && plan.head.owner(&owner.key).is_none_or(|after| after.rendering.is_rendered())
         };
         let (renderer, fleets) = (&discovery.renderer, [&plan.base, &plan.head]);
-        let scans = fleets.map(|fleet| discovery.scan(&*fleet.revision.files));
+        let scans = on_both_sides(|side| discovery.scan(&*fleets[side].revision.files));
         let hints = CoverageHints { is_unmanaged, is_known: &is_known };
-        let sides = [0, 1].map(|side| Coverage::new(renderer, fleets[side], &scans[side], hints));
+        let sides = on_both_sides(|side| Coverage::new(renderer, fleets[side], &scans[side], hints));
 
         let (mut files, mut comparisons) = (Vec::new(), Vec::<Comparison>::new());
         let mut positions = HashMap::default();
@@ -98,6 +98,10 @@ impl Fallback {
         }
         Self { files, losses: losses(plan, &comparisons, renderer) }
     }
+}
+
+fn on_both_sides<T: Send>(work: impl Fn(usize) -> T + Sync) -> [T; 2] {
+    rayon::join(|| work(0), || work(1)).into()
 }
 
 /// The changed files that may be manifest files, less those that some owner has read in full.

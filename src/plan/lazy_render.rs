@@ -148,7 +148,7 @@ pub fn download_affected(plan: &Plan, depths: &mut RenderDepths) -> bool {
 }
 
 /// Downloads all that was skipped if the change edits a file that no owner was seen to read: its owner may be there.
-pub fn download_possible_readers(plan: &Plan, is_unmanaged: &dyn Fn(&str) -> bool) -> Option<RenderDepths> {
+pub fn download_possible_readers(plan: &Plan, is_unmanaged: &(dyn Fn(&str) -> bool + Sync)) -> Option<RenderDepths> {
     let is_unread = |(file, _): &&(String, _)| plan.base.revision.files.is_file(file) && !is_unmanaged(file);
     plan.fallback.files.iter().find(is_unread).filter(|_| !plan.base.is_partial())?;
     let skipping = plan.base.owners().iter().filter(|owner| has_skipped(owner));

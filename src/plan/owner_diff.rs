@@ -8,7 +8,20 @@ use super::{Cause, Edit, Place, Step, prune, uninstall, unseen, update};
 use crate::manifest::Node;
 use crate::render::{Applied, Owner};
 
-pub fn compare(ledger: &mut Ledger, before: &Arc<Owner>, after: &Arc<Owner>) {
+/// An object of base that head has changed or dropped, with head's version if its owner still tracks one.
+pub type Difference<'a> = (&'a Applied, Option<&'a Applied>);
+
+pub fn differences<'a>(before: &'a Owner, after: &'a Owner) -> Vec<Difference<'a>> {
+    if Arc::ptr_eq(&before.inventory, &after.inventory) || before.cluster != after.cluster {
+        return Vec::new();
+    }
+    let pair = |old: &'a Applied| {
+        (old, after.inventory.get(&old.id).filter(|new| !new.policy.is_untracked || old.policy.is_untracked))
+    };
+    before.inventory.objects.iter().map(pair).filter(|(old, new)| new.is_none_or(|new| !is_same(old, new))).collect()
+}
+
+pub fn compare(ledger: &mut Ledger, before: &Arc<Owner>, after: &Arc<Owner>, differences: &[Difference]) {
     if before.cluster != after.cluster {
         let chain = CauseChain::new(ledger.blame.owner(before, after)).then(Step::Redirected(before.key.id.clone()));
         return before.inventory.objects.iter().for_each(|applied| ledger.spare(before, applied, chain.clone(), false));
@@ -20,16 +33,13 @@ pub fn compare(ledger: &mut Ledger, before: &Arc<Owner>, after: &Arc<Owner>) {
     if Arc::ptr_eq(&before.inventory, &after.inventory) {
         return;
     }
-    let mut is_synced = before.inventory.objects.len() != after.inventory.objects.len();
+    let is_synced = before.inventory.objects.len() != after.inventory.objects.len() || !differences.is_empty();
     let mut leaving = Vec::new();
-    for applied in &before.inventory.objects {
-        match after.inventory.get(&applied.id) {
-            Some(now) if now.policy.is_untracked && !applied.policy.is_untracked => leaving.push(applied),
-            Some(now) if is_same(applied, now) => continue,
+    for &(applied, now) in differences {
+        match now {
             Some(now) => update::apply(ledger, (before, applied), (after, now)),
             None => leaving.push(applied),
         }
-        is_synced = true;
     }
     let leaving = unseen::certainly_gone(ledger, before, after, leaving);
     prune::prune(ledger, before, after, &leaving, None, &OnceCell::new());

@@ -5,6 +5,7 @@ use std::mem::{discriminant, take};
 use std::sync::Arc;
 
 use foldhash::HashSet;
+use rayon::prelude::*;
 
 use super::blame::Blame;
 use super::edits::Edits;
@@ -28,7 +29,7 @@ pub struct Planner<'a> {
     pub head_layout: &'a Layout,
     pub is_stateful: IsStateful<'a>,
     /// Whether the config says that nothing applies a file.
-    pub is_unmanaged: &'a dyn Fn(&str) -> bool,
+    pub is_unmanaged: &'a (dyn Fn(&str) -> bool + Sync),
 }
 
 impl Planner<'_> {
@@ -107,15 +108,16 @@ impl Planner<'_> {
         };
         let ledger = &mut Ledger::new(&blame, self.is_stateful);
         let mut owners = Vec::new();
-        for after in head.owners() {
-            let before = base.owner(&after.key);
-            if before.is_none_or(|before| differs(before, after, edits)) {
-                before.inspect(|before| owner_diff::compare(ledger, before, after));
-                hooks::replace_by_hooks(ledger, after);
-                unseen::compare(ledger, before, after);
-                let cause = before.and_then(|before| cause_of_emptiness(&blame, before, after));
-                owners.push(OwnerChange { before: before.cloned(), after: after.clone(), cause });
-            }
+        let pairs = head.owners().iter().map(|after| (base.owner(&after.key), after));
+        let pairs = Vec::from_iter(pairs.filter(|(before, after)| before.is_none_or(|it| differs(it, after, edits))));
+        let differences = pairs.par_iter().map(|(before, after)| Some(owner_diff::differences((*before)?, after)));
+        let differences: Vec<_> = differences.collect();
+        for ((before, after), differences) in pairs.into_iter().zip(differences) {
+            before.zip(differences).inspect(|(before, it)| owner_diff::compare(ledger, before, after, it));
+            hooks::replace_by_hooks(ledger, after);
+            unseen::compare(ledger, before, after);
+            let cause = before.and_then(|before| cause_of_emptiness(&blame, before, after));
+            owners.push(OwnerChange { before: before.cloned(), after: after.clone(), cause });
         }
         cascade::follow_up(ledger, &replay);
         update::update_adopted(ledger);
@@ -166,8 +168,13 @@ fn cause_of_emptiness(blame: &Blame, before: &Arc<Owner>, after: &Owner) -> Opti
 
 fn note_additions(ledger: &mut Ledger, owners: &[OwnerChange]) {
     let base = ledger.base;
-    for OwnerChange { after, .. } in owners.iter().filter(|change| !ledger.deleted_owners.contains(&change.after.key)) {
-        let is_new = |it: &&Applied| base.owners_of(&after.cluster, &it.id).next().is_none();
+    for OwnerChange { before, after, .. } in owners.iter().filter(|it| !ledger.deleted_owners.contains(&it.after.key)) {
+        // Asking its own owner first mostly spares indexing the cluster.
+        let own = before.as_ref().filter(|before| before.cluster == after.cluster);
+        let is_new = |it: &&Applied| {
+            own.is_none_or(|own| own.inventory.get(&it.id).is_none())
+                && base.owners_of(&after.cluster, &it.id).next().is_none()
+        };
         for applied in after.inventory.objects.iter().filter(is_new) {
             let (key, after) = (key(after, applied), Some(OwnedObject::new(after, applied)));
             ledger.changes.entry(key.clone()).or_insert(Box::new(Change { after, ..Change::new(key, Fate::Added) }));

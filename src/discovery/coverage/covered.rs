@@ -1,5 +1,6 @@
 //! The parts of a tree that some owners account for, and what that says of the rest.
 
+use std::collections::hash_map::Entry;
 use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
@@ -17,10 +18,8 @@ pub struct CoveredPaths {
     renderings: HashSet<(usize, bool)>,
     /// The files that an owner reads, and whether a committed one does.
     files: HashMap<PathHash, bool>,
-    /// The directories above those files.
-    read: HashSet<PathHash>,
-    /// Those of them that a committed owner reads in. What an implicit root reads is a guess.
-    read_by_owners: HashSet<PathHash>,
+    /// The same for the directories above those files. What an implicit root reads is a guess.
+    directories: HashMap<PathHash, bool>,
     /// Owners' paths, and the directories of the kustomizations that they read.
     built: HashSet<PathHash>,
     /// Roots' directories, and those above them.
@@ -41,16 +40,17 @@ impl CoveredPaths {
             .filter(|owner| self.renderings.insert((Arc::as_ptr(&owner.rendering).addr(), owner.is_implicit())))
         {
             let is_committed = !owner.is_implicit();
-            for (key, file) in owner.input_files() {
-                if self.files.get(&key).is_some_and(|by_committed| *by_committed || !is_committed) {
-                    continue;
+            let is_news = |known: &mut HashMap<PathHash, bool>, key| match known.entry(key) {
+                Entry::Occupied(mut known) => is_committed && !known.insert(true),
+                Entry::Vacant(unknown) => {
+                    unknown.insert(is_committed);
+                    true
                 }
-                self.files.insert(key, is_committed);
+            };
+            for (_, file) in owner.input_files().filter(|(key, _)| is_news(&mut self.files, *key)) {
                 let directory = path::parent(file);
-                for read in [&mut self.read].into_iter().chain(is_committed.then_some(&mut self.read_by_owners)) {
-                    // Above a directory that is known, all are.
-                    upwards(directory).all(|it| read.insert(PathHash::of(it)));
-                }
+                // Above a directory that is known, all are.
+                upwards(directory).all(|it| is_news(&mut self.directories, PathHash::of(it)));
                 self.built.extend(FILE_NAMES.contains(&path::file_name(file)).then(|| PathHash::of(directory)));
             }
         }
@@ -70,7 +70,7 @@ impl CoveredPaths {
     }
 
     pub fn reads_in(&self, directory: &str) -> bool {
-        self.read.contains(&PathHash::of(directory))
+        self.directories.contains_key(&PathHash::of(directory))
     }
 
     /// Whether an owner builds `directory` or one above it, and so would list what it wants of it.
@@ -88,7 +88,7 @@ impl CoveredPaths {
         unread.filter(|it| !path::parent(it).is_empty() && environment(it) != Some(it)).any(|it| {
             let mut siblings = siblings(files, it);
             siblings.retain(|sibling| !self.holds_a_root(sibling));
-            siblings.iter().filter(|sibling| self.read_by_owners.contains(&PathHash::of(sibling))).count() * 2
+            siblings.iter().filter(|sibling| self.directories.get(&PathHash::of(sibling)) == Some(&true)).count() * 2
                 > siblings.len()
         })
     }

@@ -41,9 +41,9 @@ pub enum Status {
 #[derive(Clone, Copy)]
 pub struct CoverageHints<'a> {
     /// Whether the config says that nothing applies a file.
-    pub is_unmanaged: &'a dyn Fn(&str) -> bool,
+    pub is_unmanaged: &'a (dyn Fn(&str) -> bool + Sync),
     /// Whether what an owner holds is known although it does not build now.
-    pub is_known: &'a dyn Fn(&Owner) -> bool,
+    pub is_known: &'a (dyn Fn(&Owner) -> bool + Sync),
 }
 
 pub struct Coverage<'a> {
