@@ -42,8 +42,15 @@ pub struct File {
 #[derive(Default)]
 pub(super) struct Parsed {
     template: OnceLock<template::Result<Template>>,
-    /// The last large document that it gave, with its text. A CRD is the same for every release.
-    pub document: Mutex<Option<(String, Option<Node>)>>,
+    /// The last large document that it gave. A CRD is the same for every release.
+    pub document: Mutex<Arc<LargeDocument>>,
+}
+
+#[derive(Default)]
+pub(super) struct LargeDocument {
+    pub text: String,
+    /// Set once it has been parsed. A release with the same text waits for that.
+    pub node: Mutex<Option<Option<Node>>>,
 }
 
 impl Chart {

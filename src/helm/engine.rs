@@ -189,7 +189,7 @@ impl<'a> Collector<'a, '_> {
         for it in templates.iter().filter(|it| !is_partial(it.file)) {
             let names = Map::from_iter([("BasePath", it.base_path.clone().into()), ("Name", it.name.clone().into())]);
             it.dot.set(&"Template".into(), Value::Map(MapType::Values, names));
-            let mut text = String::with_capacity(it.file.bytes.len() / 2);
+            let mut text = String::with_capacity(it.file.bytes.len());
             executor.execute(&it.name, &Value::Map(MapType::Values, it.dot.clone()), &mut text).map_err(|error| {
                 let trace = error.trace.iter().map(|(number, line)| call(&templates[*number], *line)).collect();
                 Error::Template(error, trace)

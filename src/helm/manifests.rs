@@ -2,9 +2,11 @@
 
 use std::ops::Range;
 use std::rc::Rc;
+use std::sync::Arc;
 
 use ecow::EcoString;
 
+use super::chart::LargeDocument;
 use super::template::Budget;
 use super::{File, Rendered, values};
 use crate::manifest::{self, Fault, Node};
@@ -63,16 +65,23 @@ pub fn split<'a>(name: &EcoString, file: &'a File, text: String, budget: &Budget
 }
 
 fn parse(text: &str, file: &File, budget: &Budget) -> Result<Option<Node>, Fault> {
-    let mut last = file.parsed.as_ref().filter(|_| text.len() >= LARGE_DOCUMENT).map(|it| it.document.lock());
-    if let Some((_, node)) = last.as_deref().and_then(Option::as_ref).filter(|(known, _)| known == text) {
+    let shared = file.parsed.as_ref().filter(|_| text.len() >= LARGE_DOCUMENT).map(|parsed| {
+        let mut last = parsed.document.lock();
+        if last.text != text {
+            *last = Arc::new(LargeDocument { text: text.into(), ..LargeDocument::default() });
+        }
+        last.clone()
+    });
+    let mut known = shared.as_ref().map(|it| it.node.lock());
+    if let Some(Some(node)) = known.as_deref() {
         return Ok(node.clone());
     }
     let steps = budget.left();
     let node =
         manifest::parse_within(text, file.span.at_line(1), budget)?.into_iter().next().map(values::with_last_keys);
     // Aliases must cost each release the same.
-    if let Some(last) = last.as_deref_mut().filter(|_| budget.left() == steps) {
-        *last = Some((text.into(), node.clone()));
+    if let Some(known) = known.as_deref_mut().filter(|_| budget.left() == steps) {
+        *known = Some(node.clone());
     }
     Ok(node)
 }

@@ -5,7 +5,7 @@ use std::hash::BuildHasher;
 use std::sync::{Arc, OnceLock};
 
 use ecow::EcoString;
-use foldhash::HashMap;
+use foldhash::{HashMap, HashMapExt};
 use parking_lot::Mutex;
 use rayon::prelude::*;
 
@@ -124,6 +124,10 @@ pub(super) struct Index {
 }
 
 impl Index {
+    pub fn with_capacity(owners: usize) -> Self {
+        Self { owners: Vec::with_capacity(owners), by_key: HashMap::with_capacity(owners), ..Self::default() }
+    }
+
     pub fn add(&mut self, owner: Arc<Owner>) {
         let position = self.owners.len() as u32;
         self.answers.get_mut().clear();
@@ -151,7 +155,8 @@ impl Index {
 
     fn slots<'a>(&self, cluster: &'a ClusterIndex) -> &'a Slots {
         cluster.objects.get_or_init(|| {
-            let mut slots = Slots::default();
+            let count = cluster.owners.iter().map(|it| self.owners[*it as usize].inventory.objects.len()).sum();
+            let mut slots = Slots { first: HashMap::with_capacity(count), ..Slots::default() };
             cluster.owners.iter().for_each(|position| slots.add(*position, &self.owners[*position as usize]));
             slots
         })

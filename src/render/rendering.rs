@@ -184,7 +184,8 @@ impl Rendering {
     /// Restores the order of `objects` after a change to it.
     pub fn sort(&mut self) {
         self.objects.reverse();
-        self.objects.sort_by(|a, b| a.id.cmp(&b.id));
+        // Objects are large, and this sort moves each only once.
+        self.objects.sort_by_cached_key(|applied| applied.id.clone());
         self.objects.dedup_by(|a, b| a.id == b.id);
     }
 

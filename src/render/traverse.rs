@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use ecow::eco_format;
-use foldhash::HashSet;
+use foldhash::{HashSet, HashSetExt};
 use rayon::prelude::*;
 
 use super::context::{Lookup, Overrides};
@@ -107,16 +107,16 @@ impl Traversal<'_> {
         done: Option<&Index>,
         overrides: &Overrides,
     ) -> Result<Index, Error> {
-        let mut index = Index::default();
-        let mut seen: HashSet<_> = waiting.iter().map(|job| job.key.clone()).collect();
+        let expected = done.or(attempt).map_or(0, |index| index.owners.len());
+        let (mut index, mut seen) = (Index::with_capacity(expected), HashSet::with_capacity(expected));
+        seen.extend(waiting.iter().map(|job| job.key.clone()));
         let [objects, bytes] = [0, 0].map(AtomicUsize::new);
         while !waiting.is_empty() {
             if seen.len() > limits::FLEET_OWNERS {
                 return Err(too_much(&format!("{} owners", limits::FLEET_OWNERS)));
             }
-            let (mut ready, rest): (Vec<_>, Vec<_>) =
-                waiting.into_iter().partition(|job| attempt.is_some() || self.is_ready(job, &index));
-            waiting = rest;
+            let mut ready = waiting;
+            waiting = ready.extract_if(.., |job| attempt.is_none() && !self.is_ready(job, &index)).collect();
             // The `substituteFrom` and `valuesFrom` objects that they wait for are only in the cluster.
             if ready.is_empty() {
                 ready = std::mem::take(&mut waiting);
@@ -142,6 +142,7 @@ impl Traversal<'_> {
                 let (objects, size) = (limits::FLEET_OBJECTS, limits::FLEET_SUBSTITUTED_BYTES >> 20);
                 too_much(&format!("{objects} objects, or of {size} MiB from variables"))
             })?;
+            waiting.reserve(rendered.iter().map(|(_, children)| children.len()).sum());
             for (job, (owner, children)) in ready.iter().zip(rendered) {
                 for applied in children.into_iter().map(|position| &owner.inventory.objects[position]) {
                     let key = OwnerKey { home: owner.cluster.clone(), id: applied.id.clone() };

@@ -22,7 +22,7 @@ enum Seen {
 
 /// All that a computation read, in order.
 #[derive(Default)]
-pub struct Reads(Vec<(Box<str>, Seen)>);
+pub struct Reads(Box<[(Box<str>, Seen)]>);
 
 impl Reads {
     /// Whether `files` gives the same answer to every read.
@@ -72,11 +72,11 @@ struct Recorder<'a> {
 impl Recorder<'_> {
     fn finish(self) -> Reads {
         let mut reads = self.reads.into_inner();
-        let mut known = HashSet::default();
+        let mut known = HashSet::with_capacity_and_hasher(reads.len(), Default::default());
         let is_first = reads.iter().map(|(path, seen)| known.insert((&**path, matches!(seen, Seen::Names(_)))));
         let mut is_first = Vec::from_iter(is_first).into_iter();
         reads.retain(|_| is_first.next() == Some(true));
-        Reads(reads)
+        Reads(reads.into())
     }
 }
 

@@ -73,7 +73,7 @@ pub fn file_name(path: &str) -> &str {
 }
 
 fn last_slash(path: &str) -> Option<usize> {
-    path.bytes().rposition(|byte| byte == b'/')
+    memchr::memrchr(b'/', path.as_bytes())
 }
 
 /// The rest of `path` if it is `directory` or lies below it.

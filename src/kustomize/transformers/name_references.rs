@@ -1,7 +1,10 @@
 //! `FixBackReferences`: makes fields that name another object follow that object's new name and namespace.
 
+use std::cell::OnceCell;
+
 use ecow::EcoString;
-use foldhash::{HashMap, HashSet};
+use foldhash::{HashMap, HashMapExt, HashSet};
+use smallvec::SmallVec;
 
 use crate::kustomize::accumulator::ResAccumulator;
 use crate::kustomize::field_spec::{FieldSpec, Leaf};
@@ -28,6 +31,7 @@ pub fn follow(acc: &mut ResAccumulator) -> Result {
         }
         changed.extend(node.map(|node| (position, node)));
     }
+    drop(index);
     changed.iter().try_for_each(|(at, node)| acc.edit(*at, &[], &mut |own, _| own.rewrite(|_| Ok(Some(node.clone())))))
 }
 
@@ -53,46 +57,82 @@ enum Affix<'a> {
     Suffix(&'a str),
 }
 
-/// An earlier name, the present namespace or any, and a filter.
-type Key<'a> = (&'a str, Option<&'a str>, Affix<'a>);
+/// The present namespace or any, and a filter.
+type Key<'a> = (Option<&'a str>, Affix<'a>);
+
+/// With its position in the build.
+type Candidate<'a> = (usize, &'a Resource);
 
 struct Index<'a> {
-    renamed: HashMap<Key<'a>, Vec<(usize, &'a Resource)>>,
-    /// Each namespace that some object started in, with the namespaces that those objects are in now.
-    moves: HashMap<&'a str, HashSet<&'a str>>,
+    acc: &'a ResAccumulator,
+    /// By an earlier name.
+    renamed: HashMap<&'a str, Namesakes<'a>>,
+    moves: OnceCell<HashMap<&'a str, HashSet<&'a str>>>,
+}
+
+#[derive(Default)]
+struct Namesakes<'a> {
+    all: SmallVec<[Candidate<'a>; 2]>,
+    /// Made on first use, since most names are never referred to.
+    by_key: OnceCell<HashMap<Key<'a>, SmallVec<[Candidate<'a>; 1]>>>,
 }
 
 impl<'a> Index<'a> {
     fn new(acc: &'a ResAccumulator) -> Self {
-        let mut index = Self { renamed: HashMap::default(), moves: HashMap::default() };
+        let mut renamed = HashMap::<_, Namesakes>::default();
         for (position, resource) in acc.iter() {
-            let (namespace, build) = (resource.id.effective_namespace(), &resource.build);
-            index.moves.entry(resource.original_id().effective_namespace()).or_default().insert(namespace);
-            let last = |affixes: &'a [EcoString]| affixes.last().map_or("", EcoString::as_str);
-            let (prefix, suffix) = (Affix::Prefix(last(&build.prefixes)), Affix::Suffix(last(&build.suffixes)));
-            for (id, filter) in build.previous_ids.iter().flat_map(|id| [Affix::Any, prefix, suffix].map(|it| (id, it)))
-            {
-                for scope in [None, Some(namespace)] {
-                    let resources = index.renamed.entry((&id.name, scope, filter)).or_default();
-                    if resources.last().is_none_or(|(last, _)| *last != position) {
-                        resources.push((position, resource));
-                    }
+            for id in &resource.build.previous_ids {
+                let all = &mut renamed.entry(id.name.as_str()).or_default().all;
+                if all.last().is_none_or(|(last, _)| *last != position) {
+                    all.push((position, resource));
                 }
             }
         }
-        index
+        Self { acc, renamed, moves: OnceCell::new() }
+    }
+
+    /// The namespaces that the objects which started in `namespace` are in now.
+    fn moves_from(&self, namespace: &str) -> Option<&HashSet<&'a str>> {
+        let all = || {
+            let mut moves = HashMap::<_, HashSet<_>>::default();
+            for (_, resource) in self.acc.iter() {
+                let from = resource.original_id().effective_namespace();
+                moves.entry(from).or_default().insert(resource.id.effective_namespace());
+            }
+            moves
+        };
+        self.moves.get_or_init(all).get(namespace)
+    }
+}
+
+impl<'a> Namesakes<'a> {
+    fn with(&self, key: Key<'a>) -> &[Candidate<'a>] {
+        let by_key = || {
+            let mut by_key = HashMap::<_, SmallVec<_>>::with_capacity(6);
+            for &(position, resource) in &self.all {
+                let last = |affixes: &'a [EcoString]| affixes.last().map_or("", EcoString::as_str);
+                let build = &resource.build;
+                for filter in [Affix::Any, Affix::Prefix(last(&build.prefixes)), Affix::Suffix(last(&build.suffixes))] {
+                    for scope in [None, Some(resource.id.effective_namespace())] {
+                        by_key.entry((scope, filter)).or_default().push((position, resource));
+                    }
+                }
+            }
+            by_key
+        };
+        self.by_key.get_or_init(by_key).get(&key).map_or(&[], SmallVec::as_slice)
     }
 }
 
 /// One `nameReference` field spec, applied to one referrer.
-struct Reference<'a> {
-    index: &'a Index<'a>,
+struct Reference<'i, 'a> {
+    index: &'i Index<'a>,
     referrer: &'a Resource,
     target: &'a Gvk,
     spec: &'a FieldSpec,
 }
 
-impl<'a> Reference<'a> {
+impl<'a> Reference<'_, 'a> {
     fn field(&self, field: &Node) -> Result<Option<Node>> {
         if field.is_seq() { edit::children(field, |_, item| self.value(item)) } else { self.value(field) }
     }
@@ -137,12 +177,17 @@ impl<'a> Reference<'a> {
         (!id.is_cluster_scoped).then_some(reach)
     }
 
-    /// The objects that once had `name` and the right kind, in build order. `namespace` is the reference's own.
-    fn candidates(&self, name: &'a str, namespace: Option<&str>, filters: &[Affix<'a>]) -> Vec<&'a Resource> {
+    /// Those that once had the right kind, in build order. `namespace` is the reference's own.
+    fn candidates(
+        &self,
+        namesakes: &Namesakes<'a>,
+        namespace: Option<&str>,
+        filters: &[Affix<'a>],
+    ) -> Vec<&'a Resource> {
         let (reach, role) = (self.visible_namespaces(), self.role());
         let scopes = reach.as_ref().map_or(vec![None], |reach| reach.iter().copied().map(Some).collect());
-        let keys = scopes.iter().flat_map(|scope| filters.iter().map(|filter| (name, *scope, *filter)));
-        let mut found: Vec<_> = keys.filter_map(|key| self.index.renamed.get(&key)).flatten().copied().collect();
+        let keys = scopes.iter().flat_map(|scope| filters.iter().map(|filter| (*scope, *filter)));
+        let mut found: Vec<_> = keys.flat_map(|key| namesakes.with(key)).copied().collect();
         found.sort_by_key(|(position, _)| *position);
 
         let is_visible = |Resource { id, .. }: &Resource| {
@@ -152,7 +197,7 @@ impl<'a> Reference<'a> {
                 || (id.kind == "ServiceAccount" && !id.namespace.is_empty())
         };
         // `namespace` means an object's original one if a visible object started there, and else its current one.
-        let moves = namespace.and_then(|namespace| self.index.moves.get(namespace));
+        let moves = namespace.and_then(|namespace| self.index.moves_from(namespace));
         let is_original =
             moves.is_some_and(|now| reach.as_ref().is_none_or(|reach| reach.iter().any(|one| now.contains(one))));
         let is_placed = |other: &Resource| {
@@ -175,11 +220,8 @@ impl<'a> Reference<'a> {
 
     /// The object that `name` means, which may be a field of `mapping`. Of several, it is the one
     /// that was given the same prefixes and suffixes as the referrer.
-    fn choose<'s>(&'s self, name: &'s Node, mapping: Option<&Node>) -> Result<Option<&'s Resource>> {
-        let text = name.text();
-        if !self.index.renamed.contains_key(&(text, None, Affix::Any)) {
-            return Ok(None);
-        }
+    fn choose(&self, name: &Node, mapping: Option<&Node>) -> Result<Option<&'a Resource>> {
+        let Some(namesakes) = self.index.renamed.get(name.text()) else { return Ok(None) };
         let namespace = mapping.and_then(|mapping| mapping.get("namespace")).map(edit::raw_text);
         let own = &self.referrer.build;
         let is_alike = |Resource { build, .. }: &Resource, is_strict| {
@@ -190,11 +232,11 @@ impl<'a> Reference<'a> {
             (_, Some(suffix)) => &[Affix::Suffix(suffix), Affix::Suffix("")],
             _ => &[Affix::Any],
         };
-        let mut candidates = self.candidates(text, namespace, filters);
+        let mut candidates = self.candidates(namesakes, namespace, filters);
         candidates.retain(|other| is_alike(other, false));
         if candidates.is_empty() {
             // A single candidate is taken, whatever its prefixes and suffixes.
-            let all = self.candidates(text, namespace, &[Affix::Any]);
+            let all = self.candidates(namesakes, namespace, &[Affix::Any]);
             return Ok(all.first().filter(|_| all.len() == 1).copied());
         } else if candidates.len() > 1 {
             candidates.retain(|other| is_alike(other, true));
