@@ -8,6 +8,7 @@ dependencies are copied in, and those that would have to be downloaded are left 
 import argparse
 import json
 import os
+import re
 import shutil
 import subprocess
 import tempfile
@@ -71,13 +72,20 @@ def releases(objects: list[Any], repo: Path, named: Path | None, scratch: Path) 
             ]
 
 
+def without_build(output: str) -> str:
+    """A chart that prints `.Capabilities` shows which build of helm ran it: its commit, and its packager's suffix."""
+    output = re.sub(r"(?<=git_commit: )[0-9a-f]{40}", '""', output)
+    return re.sub(r"(?<=version: v4\.2\.0)\+[a-z-]+", "", output)
+
+
 def agree(ours: Run, theirs: Run, command: Sequence[str], repo: Path) -> bool:
-    """Byte for byte, but for the lines that differ between two runs of helm."""
-    if ours.failed or theirs.failed or ours.output == theirs.output:
+    """Byte for byte, but for helm's own build and the lines that differ between two runs of helm."""
+    expected = without_build(theirs.output)
+    if ours.failed or theirs.failed or ours.output == expected:
         return ours.failed == theirs.failed
-    again = run(command, repo).output
-    steady = set(theirs.output.splitlines()) & set(again.splitlines())
-    return again != theirs.output and steady <= set(ours.output.splitlines())
+    again = without_build(run(command, repo).output)
+    steady = set(expected.splitlines()) & set(again.splitlines())
+    return again != expected and steady <= set(ours.output.splitlines())
 
 
 def main() -> None:
