@@ -7,7 +7,8 @@ pub fn compile(pattern: &str, limit: usize) -> Result<Regex, regex::Error> {
     RegexBuilder::new(&translated(pattern)).size_limit(limit).octal(false).build()
 }
 
-fn translated(pattern: &str) -> String {
+/// In the syntax of the `regex` crate.
+pub fn translated(pattern: &str) -> String {
     let (mut out, mut rest) = (String::with_capacity(pattern.len()), pattern);
     // Where the items of the open class start in `out`.
     let mut class = None;

@@ -102,6 +102,10 @@ pub const CHART_BYTES: u64 = 64 << 20;
 pub const CHART_FILES: usize = 10_000;
 /// Charts between a chart and its deepest dependency.
 pub const CHART_DEPTH: usize = 8;
+/// Documents in one file of values.
+pub const VALUES_DOCUMENTS: usize = 100;
+/// Schemas that `values.schema.json` holds one value to, through `$ref`, `allOf` and their like.
+pub const SCHEMA_PARTS: usize = 2_000;
 /// The highest list index in the key of a Helm parameter, as in Helm.
 pub const HELM_LIST_INDEX: usize = 65_536;
 /// Names and indexes in the key of a Helm parameter.

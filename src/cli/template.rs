@@ -86,7 +86,7 @@ impl Template {
         for file in &self.values {
             let start = Span::start_of(&file.to_string_lossy());
             let bytes = read_file(&directory.join(file)).map_err(|error| Fault::unreadable(start, error))?;
-            let documents = manifest::parse(&manifest::decode(&bytes, start.file)?, start)?;
+            let documents = manifest::Reader::Helm.parse(&manifest::decode(&bytes, start.file)?, start)?;
             values::merge(&mut merged, &values::from_documents(&documents, start)?);
         }
         for (flag, lists) in [("--set", &self.set), ("--set-string", &self.set_string)] {
@@ -101,8 +101,8 @@ impl Template {
 fn describe(error: &Error) -> Vec<String> {
     match error {
         Error::Chart(fault) => vec![fault.to_string()],
-        Error::Output(_, _, fault) => {
-            vec![format!("{error}: at line {} of a document, {}", fault.span.line, fault.message)]
+        Error::Output(name, _, fault) => {
+            vec![format!("{name}:{}: it gives invalid YAML: {}", fault.span.line, fault.message)]
         }
         Error::Template(_, trace) if let Some(((name, _, line), callers)) = trace.split_first() => {
             let callers = callers.iter().map(|(name, _, line)| format!("called from {name}:{line}"));

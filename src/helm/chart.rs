@@ -9,7 +9,7 @@ use super::schema::Schema;
 use super::template::functions::Library;
 use super::template::{self, Dialect, MissingKey, Template};
 use super::{Metadata, values};
-use crate::manifest::{Documents, Fault, Node, Span, decode, parse};
+use crate::manifest::{Documents, Fault, Node, Reader, Span, decode};
 use parking_lot::Mutex;
 
 pub(super) static DIALECT: LazyLock<Dialect> =
@@ -82,7 +82,7 @@ impl File {
     }
 
     pub fn documents(&self) -> Result<Documents, Fault> {
-        parse(&decode(&self.bytes, self.span.file)?, self.span.at_line(1))
+        Reader::Helm.parse(&decode(&self.bytes, self.span.file)?, self.span.at_line(1))
     }
 
     /// The mapping in a YAML file, as it is written.

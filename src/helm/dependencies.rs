@@ -79,7 +79,9 @@ impl<'a> Instance<'a> {
                 self.subcharts.push(Self { name: dependency.key(), ..chart.clone() });
             }
         }
-        if !self.may_disable(values) {
+        // Helm refuses a null in the place of a subchart's values only at this step.
+        let is_null = |subchart: &Self| values.get(subchart.name).is_some_and(|it| it.is_nil());
+        if !self.may_disable(values) && !self.subcharts.iter().any(is_null) {
             return self.subcharts.iter_mut().try_for_each(|it| it.enable(values, path, budget));
         }
         let values = self.coalesced(values, Nulls::Remove, budget)?;

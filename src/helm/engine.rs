@@ -8,8 +8,8 @@ use super::capabilities::{KubeVersion, capabilities};
 use super::chart::DIALECT;
 use super::coalesce::Nulls;
 use super::dependencies::{Instance, to_map};
-use super::template::{self, Budget, ErrorKind, Executor, JsonStyle, Map, MapType, Value, to_json_text};
-use super::{Chart, Error, File, Manifest, Validation, manifests, metadata};
+use super::template::{self, Budget, ErrorKind, Executor, JsonStyle, Lookup, Map, MapType, Value, to_json_text};
+use super::{Chart, Error, File, Manifest, Validation, manifests, metadata, upgrade};
 use crate::limits;
 use crate::manifest::Node;
 use crate::snapshot::path;
@@ -38,6 +38,7 @@ pub struct Rendered<'a> {
     /// Those that are switched on, parents first.
     pub subcharts: Vec<Subchart<'a>>,
     pub derived: Vec<template::DerivedText>,
+    pub has_looked_up: bool,
 }
 
 pub struct Subchart<'a> {
@@ -59,8 +60,30 @@ struct Renderable<'a> {
     dot: Map,
 }
 
+impl Renderable<'_> {
+    fn execute(&self, executor: &Executor) -> template::Result<String> {
+        let names = Map::from_iter([("BasePath", self.base_path.clone().into()), ("Name", self.name.clone().into())]);
+        self.dot.set(&"Template".into(), Value::Map(MapType::Values, names));
+        let mut text = String::with_capacity(self.file.bytes.len());
+        executor.execute(&self.name, &Value::Map(MapType::Values, self.dot.clone()), &mut text).map(|()| text)
+    }
+
+    /// The template's line for one of its output. Only a failure is worth a source map, so it runs once more.
+    fn line_that_gives(&self, line: u32, executor: &mut Executor) -> Option<u32> {
+        executor.marks = Some(Default::default());
+        let (text, marks) = (self.execute(executor).ok()?, executor.marks.take()?.into_inner());
+        let lines = self.file.template()?.as_ref().ok()?.lines_of(&text, &marks);
+        lines.get(line as usize - 1).or(lines.last()).map(|line| line + 1)
+    }
+}
+
 impl Chart {
     pub fn render<'a>(&'a self, release: Release) -> Result<Rendered<'a>, Error<'a>> {
+        self.render_over(release, None)
+    }
+
+    /// As an upgrade, if the objects that are `installed` are given.
+    pub fn render_over<'a>(&'a self, release: Release, installed: Option<&[Node]>) -> Result<Rendered<'a>, Error<'a>> {
         let version = self.check_installable(release)?;
         let budget = &Budget::default();
         let given = to_map(release.values);
@@ -72,14 +95,16 @@ impl Chart {
             return Err(Error::KubeVersion(range));
         }
         let mut collector = Collector {
-            release: release_object(release),
+            release: release_object(release, installed.is_some()),
             capabilities: capabilities(&version, release.api_versions),
             templates: Vec::new(),
             rendered: Rendered::default(),
             budget,
         };
         collector.add(&top, values, top.name, &[])?;
-        collector.render()
+        let lookup =
+            installed.map(|objects| move |query: [&str; 4]| upgrade::lookup(objects, release.namespace, query));
+        collector.render(lookup.as_ref().map(|it| it as Lookup))
     }
 
     /// What Helm refuses before it looks at any value.
@@ -101,13 +126,13 @@ impl Chart {
     }
 }
 
-fn release_object(release: Release) -> Value {
+fn release_object(release: Release, is_upgrade: bool) -> Value {
     Value::from(Map::from_iter([
-        ("IsInstall", true.into()),
-        ("IsUpgrade", false.into()),
+        ("IsInstall", (!is_upgrade).into()),
+        ("IsUpgrade", is_upgrade.into()),
         ("Name", release.name.into()),
         ("Namespace", if release.namespace.is_empty() { "default" } else { release.namespace }.into()),
-        ("Revision", Value::Int(1)),
+        ("Revision", Value::Int(1 + i64::from(is_upgrade))),
         ("Service", "Helm".into()),
     ]))
 }
@@ -171,13 +196,14 @@ impl<'a> Collector<'a, '_> {
         Ok(dot)
     }
 
-    fn render(self) -> Result<Rendered<'a>, Error<'a>> {
+    fn render(self, lookup: Option<Lookup>) -> Result<Rendered<'a>, Error<'a>> {
         let Self { mut templates, mut rendered, budget, .. } = self;
         // Helm's `sortTemplates`: the deepest come first, so that a parent's definitions replace its subcharts'.
         templates.sort_by_cached_key(|it| Reverse((it.name.matches('/').count(), it.name.clone())));
         templates.dedup_by(|a, b| a.name == b.name);
         let call = |it: &Renderable<'a>, line| (it.name.clone(), it.file, line);
         let mut executor = Executor::new(*DIALECT, budget);
+        executor.lookup = lookup;
         for (number, it) in templates.iter().enumerate() {
             match it.file.template() {
                 Some(Ok(template)) => executor.add(&it.name, template, number),
@@ -187,10 +213,7 @@ impl<'a> Collector<'a, '_> {
         }
         let (mut outputs, mut bytes) = (Vec::new(), 0);
         for it in templates.iter().filter(|it| !is_partial(it.file)) {
-            let names = Map::from_iter([("BasePath", it.base_path.clone().into()), ("Name", it.name.clone().into())]);
-            it.dot.set(&"Template".into(), Value::Map(MapType::Values, names));
-            let mut text = String::with_capacity(it.file.bytes.len());
-            executor.execute(&it.name, &Value::Map(MapType::Values, it.dot.clone()), &mut text).map_err(|error| {
+            let text = it.execute(&executor).map_err(|error| {
                 let trace = error.trace.iter().map(|(number, line)| call(&templates[*number], *line)).collect();
                 Error::Template(error, trace)
             })?;
@@ -201,11 +224,14 @@ impl<'a> Collector<'a, '_> {
             }
             outputs.extend((!it.name.ends_with("NOTES.txt")).then(|| (it, Executor::without_no_value(text))));
         }
-        rendered.derived = executor.derived.take();
+        (rendered.derived, rendered.has_looked_up) = (executor.derived.take(), executor.has_looked_up.get());
         outputs.sort_by_key(|(it, _)| &it.name);
         for (it, text) in outputs {
             let manifests = manifests::split(&it.name, it.file, text, budget);
-            rendered.manifests.extend(manifests.map_err(|fault| Error::Output(it.name.clone(), it.file, fault))?);
+            rendered.manifests.extend(manifests.map_err(|mut fault| {
+                fault.span = it.file.line(it.line_that_gives(fault.span.line, &mut executor).unwrap_or(1));
+                Error::Output(it.name.clone(), it.file, fault)
+            })?);
         }
         Ok(rendered)
     }

@@ -20,7 +20,7 @@ pub enum Error<'a> {
     Schema(Vec<EcoString>),
     /// With the calls on the way to it, innermost first: Helm's name for a file, the file, and a line.
     Template(Box<template::Error>, Vec<(EcoString, &'a File, u32)>),
-    /// What this template gives is not YAML, or is no mapping. The fault's line is one of that output.
+    /// What this template gives is not YAML, or is no mapping. The fault is at the line that gives it.
     Output(EcoString, &'a File, Fault),
 }
 

@@ -41,22 +41,26 @@ impl ChartLocation<'_> {
     }
 
     /// The names of the chart's own files, and the paths of the subcharts in its `charts` directory.
-    fn list(&self, (ignore, top): (&Ignore, &str)) -> (Vec<String>, Vec<String>) {
-        let (mut names, mut vendored) = (Vec::new(), Vec::new());
+    fn list(&self, (ignore, top): (&Ignore, &str)) -> Result<(Vec<String>, Vec<String>), Fault> {
+        let (mut names, mut vendored, mut stray) = (Vec::new(), Vec::new(), None);
         self.files.walk(self.directory, &mut |found, entry| {
             let is_directory = entry.kind == EntryKind::Directory;
             let name = path::strip(found, self.directory).unwrap_or(found);
             let is_chart = || name.ends_with(".tgz") || self.files.is_file(&path::child(found, "Chart.yaml"));
             match name.strip_prefix("charts/").filter(|name| !name.ends_with(".prov")) {
                 _ if ignore.excludes(path::strip(found, top).unwrap_or(found), is_directory) => {}
-                Some(name) if !name.starts_with(['_', '.']) && is_chart() => vendored.push(found.to_owned()),
-                Some(_) => {}
+                Some(name) if name.starts_with(['_', '.']) => {}
+                Some(name) if !name.contains('/') && is_chart() => vendored.push(found.to_owned()),
+                Some(_) if entry.kind == EntryKind::File => _ = stray.get_or_insert_with(|| found.to_owned()),
+                Some(_) => return is_directory,
                 None if entry.kind == EntryKind::File => names.push(name.to_owned()),
                 None => return true,
             }
             false
         });
-        (names, vendored)
+        let Some(stray) = stray else { return Ok((names, vendored)) };
+        let span = self.packaged_at.unwrap_or_else(|| Span::start_of(&self.files.origin(&stray)));
+        Err(Fault::new(span, "Helm refuses a file in `charts` that is neither a `.tgz` nor part of a chart"))
     }
 
     pub fn mapping(&self, name: &str) -> Result<Option<Node>, Fault> {
@@ -131,7 +135,7 @@ impl ChartLoad<'_> {
             let message = eco_format!("charts nest deeper than the limit of {} levels", limits::CHART_DEPTH);
             return Err(Fault::past_limit(span, message));
         }
-        let (names, vendored) = place.list(ignore);
+        let (names, vendored) = place.list(ignore)?;
         let files = self.files(place, &names, span)?;
         let mapping = |name| files.iter().find(|file| file.name == name).map(File::mapping).transpose();
         let Some(mut metadata) = mapping("Chart.yaml")? else {
@@ -140,7 +144,7 @@ impl ChartLoad<'_> {
         };
         mapping("requirements.yaml")?.inspect(|requirements| values::merge(&mut metadata, requirements));
         let mut chart = Chart {
-            metadata: Metadata::read(metadata)?,
+            metadata: Metadata::read(values::with_last_keys(metadata))?,
             defaults: mapping("values.yaml")?.unwrap_or(Node::empty_map(span)),
             schema: files.iter().find(|file| file.name == "values.schema.json").map(Schema::new),
             directory: place.packaged_at.is_none().then(|| place.directory.into()),

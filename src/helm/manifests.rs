@@ -1,5 +1,6 @@
 //! What templates give, as documents: how Helm splits, checks, sorts and prints them.
 
+use std::borrow::Cow;
 use std::ops::Range;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -9,7 +10,7 @@ use ecow::EcoString;
 use super::chart::LargeDocument;
 use super::template::Budget;
 use super::{File, Rendered, values};
-use crate::manifest::{self, Fault, Node};
+use crate::manifest::{Fault, Node, Reader};
 
 /// Kinds in the order in which Helm installs them. Others follow by name.
 const INSTALL_ORDER: &str = "PriorityClass Namespace NetworkPolicy ResourceQuota LimitRange PodSecurityPolicy \
@@ -35,7 +36,7 @@ pub struct Manifest<'a> {
 }
 
 impl Manifest<'_> {
-    fn hook_events(&self) -> Option<&str> {
+    pub(super) fn hook_events(&self) -> Option<&str> {
         self.node.as_ref()?.at("metadata.annotations")?.get("helm.sh/hook").map(Node::text)
     }
 }
@@ -50,8 +51,16 @@ pub fn split<'a>(name: &EcoString, file: &'a File, text: String, budget: &Budget
         let separator = memchr::memmem::find(&output.as_bytes()[start..], b"\n---").map(|at| start + at);
         let text = separator.map_or(&output[start..], |end| output[start..end].trim_ascii_end());
         if !text.is_empty() {
-            let node = parse(text, file, budget)?;
-            node.iter().try_for_each(|node| check_head(node, file))?;
+            let in_output = |fault: Fault| {
+                let above = output[..start].matches('\n').count() as u32;
+                Fault { span: fault.span.at_line(above + fault.span.line), ..fault }
+            };
+            // Helm writes a line break after each, which shows in a block scalar at its end.
+            let line_end = output.get(start..=start + text.len()).filter(|it| it.ends_with('\n'));
+            let ended = if text.ends_with('\n') { Some(text) } else { line_end };
+            let ended = ended.map_or_else(|| format!("{text}\n").into(), Cow::from);
+            let node = parse(&ended, file, budget).map_err(in_output)?;
+            node.iter().try_for_each(|node| check_head(node, file)).map_err(in_output)?;
             let range = start..start + text.len();
             let manifest = Manifest { source: name.clone(), file, node, output: output.clone(), range };
             let is_known = |event: &str| HOOK_EVENTS.split(' ').any(|known| known.eq_ignore_ascii_case(event.trim()));
@@ -78,7 +87,7 @@ fn parse(text: &str, file: &File, budget: &Budget) -> Result<Option<Node>, Fault
     }
     let steps = budget.left();
     let node =
-        manifest::parse_within(text, file.span.at_line(1), budget)?.into_iter().next().map(values::with_last_keys);
+        Reader::Helm.parse_within(text, file.span.at_line(1), budget)?.into_iter().next().map(values::with_last_keys);
     // Aliases must cost each release the same.
     if let Some(known) = known.as_deref_mut().filter(|_| budget.left() == steps) {
         *known = Some(node.clone());
@@ -94,7 +103,7 @@ fn check_head(node: &Node, file: &File) -> Result<(), Fault> {
         && ["apiVersion", "kind", "metadata.name"].iter().all(|path| node.at(path).is_none_or(is_scalar))
         && node.fields_at("metadata.annotations").iter().all(|field| is_scalar(&field.node));
     let message = "the document is no mapping, or its `kind` or `metadata` has a wrong type";
-    if is_valid { Ok(()) } else { Err(Fault::new(file.span, message)) }
+    if is_valid { Ok(()) } else { Err(Fault::new(file.span.at_line(1), message)) }
 }
 
 impl Rendered<'_> {

@@ -81,6 +81,8 @@ impl Metadata {
             return refuse("name", "is missing, or is not a plain name");
         } else if Version::parse(&version).is_none() {
             return refuse("version", "is missing, or is not a semantic version");
+        } else if !matches!(text(&node, "apiVersion").as_str(), "" | "v1" | "v2") {
+            return refuse("apiVersion", "must be `v1` or `v2`");
         } else if !matches!(chart_type.as_str(), "" | "application" | "library") {
             return refuse("type", "must be `application` or `library`");
         }

@@ -15,7 +15,9 @@ mod load;
 mod manifests;
 mod metadata;
 mod schema;
+mod schema_work;
 pub mod template;
+mod upgrade;
 pub mod values;
 pub mod version;
 

@@ -2,14 +2,16 @@
 
 use std::sync::{Arc, OnceLock};
 
-use boon::{CompileError, Compiler, SchemaIndex, Schemas, ValidationError};
+use boon::{CompileError, Compiler, Format, SchemaIndex, Schemas, ValidationError};
 use ecow::{EcoString, eco_format};
 use foldhash::HashSet;
+use regex::regex;
 use serde_json::Value as Json;
 
-use super::File;
 use super::template::{Map, to_json};
+use super::{File, schema_work};
 use crate::manifest::{Fault, Span};
+use crate::{go_regex, limits};
 
 const ADDRESS: &str = "file:///values.schema.json";
 /// boon checks a schema against its metaschema unless it is on this host, and compiling that is slower than any render.
@@ -46,6 +48,46 @@ impl boon::UrlLoader for NoDownloads {
     }
 }
 
+/// Those that Helm's validator is laxer about, or alone knows. `url.Parse` takes nearly any text.
+const FORMATS: [Format; 7] = [
+    Format { name: "uri", func: |it| fits(it, has_scheme) },
+    Format { name: "iri", func: |it| fits(it, has_scheme) },
+    Format { name: "uri-reference", func: |_| Ok(()) },
+    Format { name: "iri-reference", func: |_| Ok(()) },
+    Format { name: "idn-hostname", func: |_| Ok(()) },
+    Format { name: "idn-email", func: |_| Ok(()) },
+    Format { name: "semver", func: |it| fits(it, |text| regex!(r"^[0-9]+\.[0-9]+\.[0-9]+([-+].+)?$").is_match(text)) },
+];
+
+fn fits(value: &Json, test: fn(&str) -> bool) -> Result<(), Box<dyn std::error::Error>> {
+    if value.as_str().is_none_or(test) { Ok(()) } else { Err("it has another format".into()) }
+}
+
+fn has_scheme(text: &str) -> bool {
+    regex!("^[A-Za-z][A-Za-z0-9+.-]*:").is_match(text)
+}
+
+/// Patterns are Go's. A `multipleOf` with a fraction goes, since boon divides in binary and Helm exactly.
+fn as_go_reads(schema: &mut Json) {
+    match schema {
+        Json::Array(items) => items.iter_mut().for_each(as_go_reads),
+        Json::Object(fields) => fields.retain(|key, value| {
+            match (key.as_str(), &mut *value) {
+                ("const" | "enum", _) => return true,
+                ("pattern", Json::String(pattern)) => *pattern = go_regex::translated(pattern),
+                ("patternProperties", Json::Object(schemas)) => {
+                    let translated = |(pattern, schema): (String, _)| (go_regex::translated(&pattern), schema);
+                    *schemas = std::mem::take(schemas).into_iter().map(translated).collect();
+                }
+                _ => {}
+            }
+            as_go_reads(value);
+            key != "multipleOf" || value.as_f64().is_none_or(|it| it.fract() == 0.0)
+        }),
+        _ => {}
+    }
+}
+
 impl Schema {
     pub fn new(file: &File) -> Self {
         Self { bytes: file.bytes.clone(), span: file.span, compiled: OnceLock::new() }
@@ -79,7 +121,16 @@ impl Schema {
             let first_line = cause.lines().next().unwrap_or_default();
             Fault::new(self.span, eco_format!("the chart's schema is not valid: {first_line}"))
         };
-        let read = || serde_json::from_slice(&self.bytes).map_err(|error| invalid(error.to_string()));
+        let read = || {
+            let mut schema = serde_json::from_slice(&self.bytes).map_err(|error| invalid(error.to_string()))?;
+            if schema_work::is_too_much(&schema) {
+                let (parts, levels) = (limits::SCHEMA_PARTS, limits::YAML_DEPTH);
+                let message = eco_format!("the schema's references pass the limit of {parts} parts or {levels} levels");
+                return Err(Fault::past_limit(self.span, message));
+            }
+            as_go_reads(&mut schema);
+            Ok(schema)
+        };
         let missing_url = match compile(read()?).map_err(|error| *error) {
             Ok(compiled) => return Ok(compiled),
             Err(CompileError::LoadUrlError { url, .. }) => Some(url),
@@ -95,6 +146,7 @@ impl Schema {
 fn compile(schema: Json) -> Result<Compiled, Box<CompileError>> {
     let (mut compiler, mut schemas) = (Compiler::new(), Schemas::new());
     compiler.use_loader(Box::new(NoDownloads));
+    FORMATS.into_iter().for_each(|format| compiler.register_format(format));
     let address = if is_plainly_valid(&schema) { TRUSTED_ADDRESS } else { ADDRESS };
     compiler.add_resource(address, schema)?;
     let index = compiler.compile(address, &mut schemas)?;

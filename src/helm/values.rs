@@ -13,6 +13,10 @@ pub fn from_documents(documents: &Documents, start: Span) -> Result<Node, Fault>
 
 /// The same, with each scalar as it is written.
 pub(super) fn merged(documents: &Documents, start: Span) -> Result<Node, Fault> {
+    if let Some(document) = documents.get(limits::VALUES_DOCUMENTS) {
+        let message = eco_format!("these values have more than the limit of {} documents", limits::VALUES_DOCUMENTS);
+        return Err(Fault::past_limit(document.span, message));
+    }
     let mut values = Node::empty_map(start);
     for document in documents.iter().filter(|document| !document.is_null()) {
         if !document.is_map() {
@@ -59,6 +63,12 @@ pub fn merge(values: &mut Node, stronger: &Node) {
 /// A value as `--set` reads it, or as `--set-string` does. `{a,b}` is a list.
 pub fn typed(text: &str, is_string: bool, span: Span) -> Node {
     let scalar = |text: &str| {
+        let mut is_escaped = false;
+        let is_kept = |it: &char| {
+            is_escaped = *it == '\\' && !is_escaped;
+            !is_escaped
+        };
+        let text = &String::from_iter(text.chars().filter(is_kept));
         let lower = text.to_ascii_lowercase();
         let is_integer = text == "0" || (!text.starts_with('0') && text.parse::<i64>().is_ok());
         match !is_string && (is_integer || matches!(lower.as_str(), "true" | "false" | "null")) {
@@ -68,20 +78,25 @@ pub fn typed(text: &str, is_string: bool, span: Span) -> Node {
         }
     };
     match text.strip_prefix('{').and_then(|rest| rest.strip_suffix('}')) {
-        Some(list) => Node::seq(list.split(',').map(scalar), span),
-        None => scalar(&text.replace("\\,", ",")),
+        Some(list) => Node::seq(list.split(unescaped(',')).map(scalar), span),
+        None => scalar(text),
     }
 }
 
-/// Sets each of `a=1,b={x,y}`, as one `--set` does. A backslash takes the next character as it is.
+/// A pattern for `mark`, unless it follows a backslash, which takes the next character as it is.
+fn unescaped(mark: char) -> impl FnMut(char) -> bool {
+    let mut is_escaped = false;
+    move |it| {
+        let is_mark = it == mark && !is_escaped;
+        is_escaped = it == '\\' && !is_escaped;
+        is_mark
+    }
+}
+
+/// Sets each of `a=1,b={x,y}`, as one `--set` does.
 pub fn set_all(values: &mut Node, mut list: &str, is_string: bool, span: Span) -> Result<(), Fault> {
     fn cut(text: &str, mark: char) -> Option<(&str, &str)> {
-        let mut is_escaped = false;
-        text.split_once(|it| {
-            let is_mark = it == mark && !is_escaped;
-            is_escaped = it == '\\' && !is_escaped;
-            is_mark
-        })
+        text.split_once(unescaped(mark))
     }
     while !list.is_empty() {
         let lacking = || Fault::new(span, "each setting is written KEY=VALUE, and a list as {a,b}");
@@ -195,8 +210,8 @@ mod tests {
     fn a_list_of_settings_is_split_at_commas_outside_braces() {
         let mut values = read("values", "");
         let span = values.span;
-        set_all(&mut values, r"a=1,b={x,y},c=x\,y=z,d\=e=,", false, span).unwrap();
-        assert_eq!(values.to_json(), json!({"a": 1, "b": ["x", "y"], "c": "x,y=z", "d=e": ""}));
+        set_all(&mut values, r"a=1,b={x\,y,z},c=x\,y=\.\\,d\=e=,", false, span).unwrap();
+        assert_eq!(values.to_json(), json!({"a": 1, "b": ["x,y", "z"], "c": r"x,y=.\", "d=e": ""}));
         assert!(set_all(&mut values, "a=1,b", false, span).is_err());
     }
 }

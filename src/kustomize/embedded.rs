@@ -8,7 +8,7 @@ use crate::manifest::{self, Fault, Node, ScalarKind, Span, Style, Value};
 pub fn parse(holder: &Node, span: Span, usage: &Usage) -> Result<Node> {
     let text = edit::raw_text(holder);
     usage.spend(text.len(), span)?;
-    match manifest::parse_within(text, holder.span.at_line(1), &usage.budget) {
+    match manifest::Reader::Kustomize.parse_within(text, holder.span.at_line(1), &usage.budget) {
         Ok(documents) if !text.trim().is_empty() => Ok(documents.first().cloned().unwrap_or(Node::null(holder.span))),
         Err(fault) if fault.is_past_a_limit => Err(Fault { span, ..fault }),
         _ => bail!(span, "the path goes on past {}, which holds no JSON or YAML", holder.span),

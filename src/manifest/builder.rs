@@ -3,7 +3,7 @@
 use ecow::{EcoVec, eco_format};
 use foldhash::{HashMap, HashSet};
 
-use super::{Fault, Field, Map, Node, ScalarKind, Span, Style, Value};
+use super::{Fault, Field, Map, Node, Reader, ScalarKind, Span, Style, Value};
 use crate::limits;
 
 /// A collection whose end has not been seen. Its children are on `Builder::pending` from `start`.
@@ -30,12 +30,17 @@ pub(super) struct Builder {
     /// In all documents so far, with aliases expanded.
     pub nodes: usize,
     pub aliased_nodes: usize,
+    reader: Reader,
 }
 
 /// Anchors are numbered from 1.
 pub(super) const NO_ANCHOR: usize = 0;
 
 impl Builder {
+    pub fn new(reader: Reader) -> Self {
+        Self { reader, ..Self::default() }
+    }
+
     pub fn begin(&mut self, is_map: bool, span: Span, anchor: usize) -> Result<(), Fault> {
         self.check_depth(1, span)?;
         let (start, nodes_before) = (self.pending.len(), self.nodes);
@@ -47,7 +52,8 @@ impl Builder {
         let Some(open) = self.open.pop() else { return Ok(()) };
         let children = self.pending.drain(open.start..);
         let span = open.span;
-        let value = if open.is_map { Value::Map(mapping(children)?) } else { Value::Seq(children.collect()) };
+        let value =
+            if open.is_map { Value::Map(mapping(children, self.reader)?) } else { Value::Seq(children.collect()) };
         self.finish(Node { value, span }, open.anchor, self.nodes - open.nodes_before + 1, open.depth_below + 1);
         self.nodes += 1;
         Ok(())
@@ -125,16 +131,17 @@ pub(super) fn alias_limit(span: Span) -> Fault {
     Fault::past_limit(span, eco_format!("aliases expand past the limit of {} nodes", limits::ALIAS_NODES))
 }
 
-/// Pairs up keys and values. Written keys beat merged ones, and earlier merge sources beat later.
-fn mapping(mut children: impl ExactSizeIterator<Item = Node>) -> Result<Map, Fault> {
+/// Pairs up keys and values. Within one `<<`, earlier sources beat later.
+fn mapping(mut children: impl ExactSizeIterator<Item = Node>, reader: Reader) -> Result<Map, Fault> {
     let mut fields = EcoVec::with_capacity(children.len() / 2);
+    // Each with the number of fields that are written before it.
     let mut sources = Vec::new();
     while let (Some(key), Some(node)) = (children.next(), children.next()) {
         let Value::Scalar(scalar) = key.value else {
             return Err(Fault::new(key.span, "a key must be a scalar; is this an unrendered template?"));
         };
         if scalar.text == "<<" && scalar.style == Style::Plain && scalar.kind == ScalarKind::String {
-            sources.push(node);
+            sources.push((fields.len(), node));
         } else {
             let is_key_plain = scalar.style == Style::Plain;
             fields.push(Field { key: scalar.text, key_kind: scalar.kind, is_key_plain, node });
@@ -143,14 +150,24 @@ fn mapping(mut children: impl ExactSizeIterator<Item = Node>) -> Result<Map, Fau
     if sources.is_empty() {
         return Ok(Map(fields));
     }
-    let mut taken: HashSet<_> = fields.iter().map(|field: &Field| field.key.clone()).collect();
-    for source in &sources {
-        for merged in if source.is_seq() { source.items() } else { std::slice::from_ref(source) } {
-            if !merged.is_map() {
+    // To kustomize, written keys beat merged ones. To Helm, whatever comes later wins.
+    match reader {
+        Reader::Kustomize => sources.iter_mut().for_each(|(position, _)| *position = 0),
+        Reader::Helm => sources.reverse(),
+    }
+    let (mut taken, mut merged, mut end) = (HashSet::default(), Vec::new(), fields.len());
+    for (position, source) in &sources {
+        let later = &fields[*position..std::mem::replace(&mut end, *position)];
+        taken.extend(later.iter().map(|field| field.key.clone()));
+        for map in if source.is_seq() { source.items() } else { std::slice::from_ref(source) } {
+            if !map.is_map() {
                 return Err(Fault::new(source.span, "`<<` takes a mapping or a list of mappings"));
             }
-            fields.extend(merged.fields().iter().filter(|field| taken.insert(field.key.clone())).cloned());
+            merged.extend(map.fields().iter().filter(|field| taken.insert(field.key.clone())));
         }
     }
+    let beaten: HashSet<_> = merged.iter().map(|field| &field.key).collect();
+    fields.retain(|field| !beaten.contains(&field.key));
+    fields.extend(merged.into_iter().cloned());
     Ok(Map(fields))
 }

@@ -6,7 +6,7 @@ use ecow::EcoString;
 use foldhash::HashMap;
 use parking_lot::Mutex;
 
-use super::{Documents, Fault, FilePath, Node, Span, Style, decode, parse, parse_embedded};
+use super::{Documents, Fault, FilePath, Node, Reader, Span, Style, decode};
 use crate::snapshot::{ContentId, Files, ReadError};
 
 /// Versions kept of one file, so that a walk through history stays bounded.
@@ -17,6 +17,7 @@ type Slot = OnceLock<Parsed>;
 
 #[derive(Default)]
 pub struct ParseCache {
+    reader: Reader,
     files: Mutex<Slots>,
     embedded: Mutex<HashMap<Span, (EcoString, Style, Parsed)>>,
 }
@@ -29,6 +30,10 @@ struct Slots {
 }
 
 impl ParseCache {
+    pub fn new(reader: Reader) -> Self {
+        Self { reader, ..Self::default() }
+    }
+
     /// The documents of the file at `path`. Their spans name its place in the repository.
     pub fn documents(&self, files: &dyn Files, path: &str) -> Parsed {
         let file = FilePath::new(&files.origin(path));
@@ -36,22 +41,22 @@ impl ParseCache {
         let entry = files.entry(path).ok_or_else(|| unreadable(file, ReadError::Missing))?;
         let parse_as = |file| {
             let bytes = files.read(path).map_err(|error| unreadable(file, error))?;
-            parse(&decode(&bytes, file)?, Span { file, line: 1 })
+            self.reader.parse(&decode(&bytes, file)?, Span { file, line: 1 })
         };
         let (slot, original) = self.files.lock().slot(file, entry.id);
         let copy = |(first, slot): (FilePath, Arc<Slot>)| moved_to(file, slot.get_or_init(|| parse_as(first)));
         slot.get_or_init(|| original.map_or_else(|| parse_as(file), copy)).clone()
     }
 
-    /// As [`parse_embedded`]. One inline patch often serves every owner of a fleet.
+    /// As [`Reader::parse_embedded`]. One inline patch often serves every owner of a fleet.
     pub fn embedded(&self, holder: &Node) -> Parsed {
-        let Some(scalar) = holder.as_scalar() else { return parse_embedded(holder) };
+        let Some(scalar) = holder.as_scalar() else { return self.reader.parse_embedded(holder) };
         if let Some((text, style, parsed)) = self.embedded.lock().get(&holder.span)
             && (text, *style) == (&scalar.text, scalar.style)
         {
             return parsed.clone();
         }
-        let parsed = parse_embedded(holder);
+        let parsed = self.reader.parse_embedded(holder);
         self.embedded.lock().insert(holder.span, (scalar.text.clone(), scalar.style, parsed.clone()));
         parsed
     }

@@ -25,7 +25,7 @@ pub(super) fn parse(text: &str, start: Span, builder: &mut Builder) -> Result<Op
     let own_nodes = builder.nodes + text.len();
     let node_limit = own_nodes + limits::ALIAS_NODES.saturating_sub(builder.aliased_nodes);
     let line_ends = memchr::memchr_iter(b'\n', text.as_bytes()).collect();
-    let mut reader = Reader { text, line_ends, start, span: start, builder, node_limit, fault: None };
+    let mut reader = NodeVisitor { text, line_ends, start, span: start, builder, node_limit, fault: None };
     if let Err(error) = (&mut reader).deserialize(document) {
         return Err(reader.fault.unwrap_or_else(|| fault(&error, start)));
     }
@@ -44,7 +44,7 @@ fn fault(error: &serde_yaml::Error, start: Span) -> Fault {
 
 /// serde_yaml tells no positions, but lends out the input for text that stands there verbatim,
 /// as keys nearly always do. Everything else takes the line of the last such text.
-struct Reader<'a> {
+struct NodeVisitor<'a> {
     text: &'a str,
     line_ends: Vec<usize>,
     start: Span,
@@ -54,7 +54,7 @@ struct Reader<'a> {
     fault: Option<Fault>,
 }
 
-impl Reader<'_> {
+impl NodeVisitor<'_> {
     /// Runs a step of the builder. Its fault is kept aside, since serde's errors hold only text.
     fn build<E: de::Error>(&mut self, step: impl FnOnce(&mut Builder, Span) -> Result<(), Fault>) -> Result<(), E> {
         step(self.builder, self.span).map_err(|fault| E::custom(&self.fault.insert(fault).message))
@@ -67,7 +67,7 @@ impl Reader<'_> {
     }
 }
 
-impl<'de> DeserializeSeed<'de> for &mut Reader<'de> {
+impl<'de> DeserializeSeed<'de> for &mut NodeVisitor<'de> {
     type Value = ();
 
     fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<(), D::Error> {
@@ -83,7 +83,7 @@ macro_rules! visit_typed {
     )*};
 }
 
-impl<'de> Visitor<'de> for &mut Reader<'de> {
+impl<'de> Visitor<'de> for &mut NodeVisitor<'de> {
     type Value = ();
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

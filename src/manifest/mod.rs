@@ -20,6 +20,7 @@ pub use id::ObjectId;
 pub use libyaml::deserialize;
 pub use node::{Field, Map, Node, Value};
 pub use object::{Object, Origin, Provenance, objects};
-pub use parse::{Documents, decode, is_document_start, mentions, parse, parse_embedded, parse_within};
+pub use parse::{Documents, Reader, decode, is_document_start, mentions, parse, parse_embedded};
+pub use precheck::first_document;
 pub use scalar::{Scalar, ScalarKind, Style};
 pub use span::{Fault, FilePath, Span};

@@ -30,17 +30,52 @@ pub fn mentions<'a>(bytes: &[u8], words: impl IntoIterator<Item = &'a str>) -> b
     words.into_iter().any(|word| memchr::memmem::find(bytes, word.as_bytes()).is_some())
 }
 
-/// Parses `text`, whose first line is `start`.
-pub fn parse(text: &str, start: Span) -> Result<Documents, Fault> {
-    documents(text, start, &mut Builder::default())
+/// Whose reading of YAML counts: go-yaml 3's as kustomize has it, or go-yaml 2's as Helm has.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Reader {
+    #[default]
+    Kustomize,
+    Helm,
 }
 
-/// Parses text that a renderer made. It can make any number of texts, so their aliases share its budget.
-pub fn parse_within<E: From<Exceeded>>(text: &str, start: Span, budget: &Budget<E>) -> Result<Documents, Fault> {
-    let mut builder = Builder::default();
-    let parsed = documents(text, start, &mut builder);
-    let exceeded = |_| Fault::past_limit(start, format!("aliases take {}", Exceeded::Steps));
-    budget.steps(4 * builder.aliased_nodes).map_err(exceeded).and(parsed)
+/// Parses `text`, whose first line is `start`.
+pub fn parse(text: &str, start: Span) -> Result<Documents, Fault> {
+    Reader::Kustomize.parse(text, start)
+}
+
+pub fn parse_embedded(holder: &Node) -> Result<Documents, Fault> {
+    Reader::Kustomize.parse_embedded(holder)
+}
+
+impl Reader {
+    pub fn parse(self, text: &str, start: Span) -> Result<Documents, Fault> {
+        // Helm ends every line of a values file, which shows in a block scalar at its end.
+        let text = if self == Self::Helm && !text.ends_with('\n') { &format!("{text}\n") } else { text };
+        documents(text, start, &mut Builder::new(self))
+    }
+
+    /// Parses text that a renderer made. It can make any number of texts, so their aliases share its budget.
+    pub fn parse_within<E: From<Exceeded>>(
+        self,
+        text: &str,
+        start: Span,
+        budget: &Budget<E>,
+    ) -> Result<Documents, Fault> {
+        let mut builder = Builder::new(self);
+        let parsed = documents(text, start, &mut builder);
+        let exceeded = |_| Fault::past_limit(start, format!("aliases take {}", Exceeded::Steps));
+        budget.steps(4 * builder.aliased_nodes).map_err(exceeded).and(parsed)
+    }
+
+    /// Parses the YAML held in a string, such as an inline patch, with positions in the outer file.
+    pub fn parse_embedded(self, holder: &Node) -> Result<Documents, Fault> {
+        let span = holder.span;
+        if holder.as_scalar().is_some_and(|scalar| matches!(scalar.style, Style::Block | Style::Folded)) {
+            return self.parse(holder.text(), span.at_line(span.line + 1));
+        }
+        let documents = self.parse(holder.text(), span).map_err(|fault| Fault { span, ..fault })?;
+        Ok(documents.into_iter().map(|document| document.placed_at(span)).collect())
+    }
 }
 
 fn documents(text: &str, mut start: Span, builder: &mut Builder) -> Result<Documents, Fault> {
@@ -70,16 +105,6 @@ fn first_document(text: &str, start: Span, builder: &mut Builder) -> Result<Opti
         libyaml::parse(&precheck::without_inner_comments(text), start, builder)?;
     }
     Ok(read.document)
-}
-
-/// Parses the YAML held in a string, such as an inline patch, with positions in the outer file.
-pub fn parse_embedded(holder: &Node) -> Result<Documents, Fault> {
-    let span = holder.span;
-    if holder.as_scalar().is_some_and(|scalar| matches!(scalar.style, Style::Block | Style::Folded)) {
-        return parse(holder.text(), span.at_line(span.line + 1));
-    }
-    let documents = parse(holder.text(), span).map_err(|fault| Fault { span, ..fault })?;
-    Ok(documents.into_iter().map(|document| document.placed_at(span)).collect())
 }
 
 /// Whether a line begins a document, as it does whatever came before it.

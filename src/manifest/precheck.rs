@@ -82,7 +82,7 @@ pub(super) fn without_inner_comments(text: &str) -> String {
 }
 
 /// `text` up to the separator that ends its first document.
-pub(super) fn first_document(text: &str) -> &str {
+pub fn first_document(text: &str) -> &str {
     let (mut length, mut has_begun) = (0, false);
     for line in text.split_inclusive('\n') {
         if has_begun && line.starts_with("---") {

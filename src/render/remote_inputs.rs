@@ -16,12 +16,17 @@ pub struct RemoteInputs {
     depth: RenderDepth,
     fetcher: Option<Arc<Fetcher>>,
     helm: Arc<Helm>,
-    parser: Arc<ParseCache>,
+    values_parser: Arc<ParseCache>,
 }
 
 impl RemoteInputs {
     pub fn new(renderer: &Renderer, depth: RenderDepth) -> Self {
-        Self { depth, fetcher: renderer.fetcher.clone(), helm: renderer.helm.clone(), parser: renderer.parser.clone() }
+        Self {
+            depth,
+            fetcher: renderer.fetcher.clone(),
+            helm: renderer.helm.clone(),
+            values_parser: renderer.values_parser.clone(),
+        }
     }
 
     fn downloader(&self) -> Downloader<'_> {
@@ -31,7 +36,7 @@ impl RemoteInputs {
     fn values_file(&self, files: &dyn Files, directory: &str, entry: &Node) -> Result<Node, Fault> {
         let path = path::join(directory, entry.text()).filter(|path| files.is_file(path));
         let path = path.ok_or_else(|| Fault::new(entry.span, eco_format!("there is no file `{}`", entry.text())))?;
-        values::from_documents(&self.parser.documents(files, &path)?, entry.span)
+        values::from_documents(&self.values_parser.documents(files, &path)?, entry.span)
     }
 
     /// `valuesFile` and `valuesInline` as `valuesMerge` combines them, then each additional file.

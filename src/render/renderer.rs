@@ -10,13 +10,15 @@ use super::rendering_cache::RenderingCache;
 use super::{Controller, FleetRepository, Focus, Layout, RenderDepth, RenderOptions};
 use crate::fetch::Fetcher;
 use crate::kustomize::Kustomize;
-use crate::manifest::{ObjectId, ParseCache};
+use crate::manifest::{ObjectId, ParseCache, Reader};
 use crate::snapshot::{Repository, Revision, Snapshot};
 
 pub struct Renderer {
     pub controllers: &'static [&'static dyn Controller],
     pub repository: Repository,
     pub parser: Arc<ParseCache>,
+    /// For the files that Helm reads as values.
+    pub values_parser: Arc<ParseCache>,
     /// It reads nothing beyond the files; see [`super::Context::kustomize`].
     pub kustomize: Kustomize,
     pub(super) kustomizes: Mutex<HashMap<RenderDepth, Arc<Kustomize>>>,
@@ -48,6 +50,7 @@ impl Renderer {
             focus: RwLock::default(),
             fleet_repository: None,
             parser,
+            values_parser: Arc::new(ParseCache::new(Reader::Helm)),
             controllers,
             hasher: Default::default(),
             renderings: RenderingCache::default(),

@@ -72,7 +72,8 @@ pub struct ObjectPolicy {
     pub is_hook: bool,
     /// How running this hook deletes a live object of its name, if it does.
     pub hook_deletion: Option<HookDeletion>,
-    /// It is in no inventory, like a Helm hook or a chart's `crds/`, so rendering it stops no prune.
+    /// It is in no inventory, like a Helm hook, a chart's `crds/` or what an upgrade leaves out, so rendering it stops
+    /// no prune.
     pub is_untracked: bool,
     /// Once it exists, the controller does not update it.
     pub is_frozen: bool,

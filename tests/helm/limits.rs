@@ -43,6 +43,22 @@ fn aliases_in_all_documents_share_the_steps() {
 }
 
 #[test]
+fn schemas_and_values_that_take_too_long_are_refused() {
+    let schema = |levels: usize, body: &str| {
+        let reference = |to: usize| format!(r##"{{"$ref": "#/$defs/{to}"}}"##);
+        let definition = |at: usize| format!(r#""{at}": {},"#, body.replace('@', &reference(at + 1)));
+        let definitions = String::from_iter((0..levels).map(definition));
+        let text = format!(r#"{{"allOf": [{}], "$defs": {{{definitions} "{levels}": false}}}}"#, reference(0));
+        format!(">>> values.schema.json\n{text}")
+    };
+    let documents = format!(">>> values.yaml\n{}", "a: 1\n---\n".repeat(101));
+    for chart in [schema(20_000, "@"), schema(24, r#"{"anyOf": [@, @]}"#), documents] {
+        let error = support::ours(&support::tree(&chart)).unwrap_err();
+        assert!(error.contains("the limit of"), "{error}");
+    }
+}
+
+#[test]
 fn deep_but_finite_recursion_and_long_chains_are_rendered() {
     let cases = [
         r#"{{ include "countdown" 900 | len }}"#.into(),

@@ -30,7 +30,7 @@ pub fn ours(tree: &Tree) -> Result<String, String> {
     let release = Release {
         name: "demo",
         namespace: "",
-        values: &values::from_documents(&manifest::parse(&tree[GIVEN], span).unwrap(), span).unwrap(),
+        values: &values::from_documents(&manifest::Reader::Helm.parse(&tree[GIVEN], span).unwrap(), span).unwrap(),
         defaults: None,
         kube_version: "",
         api_versions: &[],
@@ -38,6 +38,7 @@ pub fn ours(tree: &Tree) -> Result<String, String> {
     };
     chart.render(release).map(|rendered| rendered.to_text(true)).map_err(|error| match &error {
         Error::Template(_, trace) if let Some((name, _, line)) = trace.first() => format!("{name}:{line}: {error}"),
+        Error::Output(name, _, fault) => format!("{name}:{}: {error}", fault.span.line),
         _ => error.to_string(),
     })
 }

@@ -100,7 +100,7 @@ fn gather_values<'a: 'b, 'b>(
                 for found in found {
                     let key = (Arc::as_ptr(tree).addr(), found.clone());
                     if (found == file || !listed.contains(&key)) && applied.insert(key) {
-                        let documents = builder.context.options.renderer.parser.documents(files, &found)?;
+                        let documents = builder.context.options.renderer.values_parser.documents(files, &found)?;
                         let start = Span::start_of(&files.origin(&found));
                         values::merge(&mut release.values, &values::from_documents(&documents, start)?);
                     }
@@ -112,7 +112,10 @@ fn gather_values<'a: 'b, 'b>(
     if let Some(object) = settings.at("valuesObject") {
         values::merge(&mut release.values, &values::as_helm_reads(object));
     } else if let Some(text) = settings.at("values") {
-        values::merge(&mut release.values, &values::from_documents(&manifest::parse_embedded(text)?, text.span)?);
+        values::merge(
+            &mut release.values,
+            &values::from_documents(&manifest::Reader::Helm.parse_embedded(text)?, text.span)?,
+        );
     }
     // Helm takes every `--set` before any `--set-string`.
     for is_string in [false, true] {
@@ -174,7 +177,7 @@ pub fn render_inputs(sources: &[AppSource], context: &Context) -> Vec<RenderInpu
         sources.iter().flat_map(|it| it.node.items_at("helm.valueFiles").iter().map(move |entry| (it, entry)));
     let input = |(source, entry)| {
         let Location::Tree(tree, file) = locate(entry, source, sources).ok()? else { return None };
-        let documents = context.options.renderer.parser.documents(&**tree, &file).ok()?;
+        let documents = context.options.renderer.values_parser.documents(&**tree, &file).ok()?;
         Some(RenderInput::new(eco_format!("the values in {file}"), documents.first().cloned()))
     };
     entries.rev().filter_map(input).collect()

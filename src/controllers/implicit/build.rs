@@ -40,7 +40,7 @@ pub fn build(
             // What the release is called is not committed.
             let mut release = Release::new(Chart::Local { files, path }, span, "root", namespace);
             for file in value_files {
-                let documents = context.options.renderer.parser.documents(files, file)?;
+                let documents = context.options.renderer.values_parser.documents(files, file)?;
                 values::merge(&mut release.values, &values::from_documents(&documents, Span::start_of(file))?);
             }
             values.iter().for_each(|values| values::merge(&mut release.values, values));

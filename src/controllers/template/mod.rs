@@ -146,17 +146,8 @@ impl Template {
             (executor.inputs, executor.marks) = (std::mem::take(&mut dot), Some(RefCell::default()));
         }
         executor.execute(MAIN, &dot, &mut text)?;
-        let lines = executor.marks.take().map(|marks| self.lines(&text, &marks.into_inner())).unwrap_or_default();
+        let lines =
+            executor.marks.take().map(|marks| self.parsed.lines_of(&text, &marks.into_inner())).unwrap_or_default();
         Ok(Output { text, lines })
-    }
-
-    fn lines(&self, text: &str, marks: &[template::Mark]) -> Vec<u32> {
-        let line_ends: Vec<_> = memchr::memchr_iter(b'\n', self.parsed.source().as_bytes()).collect();
-        let line = |at: usize| {
-            let mark = &marks[marks.partition_point(|mark| mark.output <= at) - 1];
-            let source = mark.source + if mark.is_copied { at - mark.output } else { 0 };
-            line_ends.partition_point(|end| *end <= source) as u32
-        };
-        std::iter::once(0).chain(memchr::memchr_iter(b'\n', text.as_bytes()).map(line)).collect()
     }
 }

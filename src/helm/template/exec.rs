@@ -22,7 +22,10 @@ pub struct Executor<'a> {
     pub(super) budget: &'a Budget,
     /// What a ResourceSet's `inputs` gives.
     pub inputs: Value,
-    /// If set, it collects a source map of the output.
+    /// Without it, `lookup` finds nothing.
+    pub lookup: Option<Lookup<'a>>,
+    pub has_looked_up: Cell<bool>,
+    /// If set, it collects a source map of the output. What another template gives stands at the call.
     pub marks: Option<RefCell<Vec<Mark>>>,
     pub derived: RefCell<Vec<DerivedText>>,
     named: HashMap<&'a str, Definition<'a>>,
@@ -36,6 +39,9 @@ pub struct Executor<'a> {
     pub(super) patterns: RefCell<HashSet<EcoString>>,
     calls: Cell<usize>,
 }
+
+/// Finds objects by their API version, kind, namespace and name.
+pub type Lookup<'a> = &'a dyn Fn([&str; 4]) -> Value;
 
 /// An entry of the source map: the offset at which some output starts, and that of its text or action.
 pub struct Mark {
@@ -65,6 +71,8 @@ impl<'a> Executor<'a> {
             dialect,
             budget,
             inputs: Value::Missing,
+            lookup: None,
+            has_looked_up: Cell::default(),
             marks: None,
             derived: RefCell::default(),
             named: HashMap::default(),
@@ -198,6 +206,7 @@ impl Frame<'_> {
                 }
                 Statement::Template(call) => {
                     let (offset, name, argument) = &**call;
+                    self.mark(out, *offset, false);
                     let dot = argument.as_ref().map_or(Ok(Value::Missing), |it| self.evaluate(it, dot));
                     dot.and_then(|dot| self.executor.execute(name, &dot, out)).map_err(|error| error.at(*offset))?;
                     continue;
@@ -216,7 +225,7 @@ impl Frame<'_> {
 
     #[inline]
     fn mark(&self, out: &str, source: u32, is_copied: bool) {
-        if let Some(marks) = &self.executor.marks {
+        if let Some(marks) = self.executor.marks.as_ref().filter(|_| self.executor.calls.get() == 1) {
             marks.borrow_mut().push(Mark { output: out.len(), source: source as usize, is_copied });
         }
     }

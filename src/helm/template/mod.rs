@@ -15,7 +15,7 @@ mod value;
 pub use derived::DerivedText;
 pub use encoding::{JsonStyle, Numbers, from_json, from_node, scalar_as_text, to_json, to_json_text};
 pub use error::{Error, ErrorKind, Result};
-pub use exec::{Executor, Mark};
+pub use exec::{Executor, Lookup, Mark};
 pub use print::format_float;
 pub use syntax::Template;
 pub use value::{ListType, Map, MapType, Struct, Value};

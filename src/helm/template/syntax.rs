@@ -2,6 +2,7 @@
 
 use ecow::EcoString;
 
+use super::Mark;
 use super::functions::Function;
 
 pub struct Template {
@@ -99,6 +100,18 @@ pub(super) struct Arguments {
 impl Template {
     pub fn source(&self) -> &str {
         &self.source
+    }
+
+    /// For each line of its output, the line of its source, counted from 0.
+    pub fn lines_of(&self, output: &str, marks: &[Mark]) -> Vec<u32> {
+        let line_ends: Vec<_> = memchr::memchr_iter(b'\n', self.source.as_bytes()).collect();
+        let line = |at: usize| {
+            let mark = &marks[marks.partition_point(|mark| mark.output <= at).checked_sub(1)?];
+            let source = mark.source + if mark.is_copied { at - mark.output } else { 0 };
+            Some(line_ends.partition_point(|end| *end < source) as u32)
+        };
+        let starts = std::iter::once(0).chain(memchr::memchr_iter(b'\n', output.as_bytes()).map(|end| end + 1));
+        starts.map(|at| line(at).unwrap_or(0)).collect()
     }
 
     /// The chains of keys that it looks up from `.` or `$`, as far as they are spelt out.

@@ -26,7 +26,7 @@ pub fn explain(error: &Error, package: &Package, release: &Release, values: &Nod
             });
             (nodes.last().unwrap_or(values.span), eco_format!("{error}"))
         }
-        Error::Output(_, file, _) => (file.span, eco_format!("{error}")),
+        Error::Output(_, _, fault) => (fault.span, eco_format!("{error}")),
         Error::Template(cause, trace) => {
             let is_execution = cause.kind == ErrorKind::Execution;
             if is_execution && trace.iter().any(|(_, file, line)| asks_the_cluster(file, *line)) {

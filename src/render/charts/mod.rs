@@ -14,6 +14,7 @@ pub mod upgrade;
 use std::sync::Arc;
 
 use ecow::{EcoString, eco_format};
+use foldhash::HashSet;
 
 pub use self::local::with_local_dependencies;
 use self::package::{Package, at_release};
@@ -57,6 +58,8 @@ pub struct Release<'a> {
     pub kube_version: &'a str,
     pub api_versions: Vec<&'a str>,
     pub skips_schema: bool,
+    /// Helm itself installs and upgrades it, where other owners only template it.
+    pub is_upgraded: bool,
 }
 
 #[derive(Clone, Copy, Hash)]
@@ -74,6 +77,8 @@ pub struct ChartOutput {
     pub build: Build,
     /// The objects of `crds/`, which are not in `build`.
     pub crds: Vec<Object>,
+    /// The kinds and names of the objects in `build` that an upgrade leaves out.
+    pub only_on_install: HashSet<[EcoString; 2]>,
 }
 
 /// Why a release has no objects to show.
@@ -128,6 +133,21 @@ impl ValuesFile<'_> {
 }
 
 impl ChartOutput {
+    pub fn name_of(object: &Object) -> [EcoString; 2] {
+        [object.kind().into(), object.provenance.written_name.clone()]
+    }
+
+    /// An install's objects, and those that only the upgrade after it gives.
+    fn followed_by(mut self, upgrade: Option<Self>) -> Self {
+        let Some(Self { build: upgrade, .. }) = upgrade else { return self };
+        let names = |build: &Build| HashSet::from_iter(build.objects.iter().map(Self::name_of));
+        let installed = names(&self.build);
+        self.only_on_install = &installed - &names(&upgrade);
+        self.build.objects.extend(upgrade.objects.into_iter().filter(|it| !installed.contains(&Self::name_of(it))));
+        self.build.secrets.derived.extend(upgrade.secrets.derived);
+        self
+    }
+
     /// As `helm template` prints them, with or without `--include-crds`.
     pub fn into_build(mut self, includes_crds: bool) -> Build {
         self.build.objects.splice(..0, self.crds.into_iter().filter(|_| includes_crds));
@@ -150,6 +170,7 @@ impl<'a> Release<'a> {
             kube_version: "",
             api_versions: Vec::new(),
             skips_schema: false,
+            is_upgraded: false,
         }
     }
 
@@ -273,7 +294,11 @@ impl Helm {
             let unseen = needs_dependency.clone().filter(|_| error.may_lack_a_dependency());
             unseen.unwrap_or_else(|| errors::explain(&error, package, release, &values))
         })?;
-        let output = output::of(rendered, package, release, given);
+        // One that fails may want what only a cluster has, and then the install stands for it.
+        let upgraded = (release.is_upgraded && (package.asks_if_upgraded || rendered.has_looked_up))
+            .then(|| package.chart.render_over(given, Some(&rendered.installed())).ok());
+        let upgraded = upgraded.flatten().and_then(|it| output::of(it, package, release, given).ok());
+        let output = output::of(rendered, package, release, given).map(|it| it.followed_by(upgraded));
         output.map_err(|fault| needs_dependency.filter(|_| !fault.is_past_a_limit).unwrap_or(fault.into()))
     }
 }

@@ -59,7 +59,7 @@ pub fn of(
     let defaults = package.chart.with_subcharts().into_iter().map(|chart| &chart.defaults);
     build.secrets.inputs.extend(defaults.chain(given.defaults).chain([given.values]).cloned());
     build.secrets.derived = rendered.derived;
-    Ok(ChartOutput { build, crds })
+    Ok(ChartOutput { build, crds, ..ChartOutput::default() })
 }
 
 /// As the API server gets it, and all at one line.

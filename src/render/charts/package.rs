@@ -19,6 +19,7 @@ pub struct Package {
     /// The dependencies that cannot be read, by the numbers of their stand-ins.
     pub unseen: Vec<UnseenDependency>,
     pub assumed_apis: Vec<EcoString>,
+    pub asks_if_upgraded: bool,
     pub outlines: TemplateOutlines,
 }
 
@@ -61,7 +62,8 @@ impl Package {
             return Err(LoadError::Unseen(Reason::Skipped));
         }
         let (assumed_apis, outlines) = (capabilities::assumed(&chart), TemplateOutlines::default());
-        Ok(Self { chart: Arc::new(chart), unseen: build.unseen, assumed_apis, outlines })
+        let asks_if_upgraded = chart.asks_if_upgraded();
+        Ok(Self { chart: Arc::new(chart), unseen: build.unseen, assumed_apis, asks_if_upgraded, outlines })
     }
 }
 

@@ -104,9 +104,9 @@ fn chance_changes_nothing() {
 #[test]
 fn a_failure_points_at_its_line() {
     let file = "charts/wiki/templates/service.yaml";
-    for (text, line) in [("{{ .Values.a.b }}", 7), ("{{ fail \"no\" }}", 7), ("{{ nothing }}", 7), ("a: b: c", 1)] {
+    for text in ["{{ .Values.a.b }}", "{{ fail \"no\" }}", "{{ nothing }}", "a: b: c"] {
         let run = local().branch().append(file, text).check();
-        assert_eq!((run.findings(), run.fates()), (vec![format!("render-failure {file}:{line}")], vec![]), "{text}");
+        assert_eq!((run.findings(), run.fates()), (vec![format!("render-failure {file}:7")], vec![]), "{text}");
     }
     let run = local().branch().append("charts/wiki/values.yaml", "a: b: c\n").check();
     assert_eq!(run.findings(), ["render-failure charts/wiki/values.yaml:5"]);

@@ -158,6 +158,7 @@ fn build(manifest: &Object, resolved: &Resolved, files: &dyn Files, context: &Co
         has_secrets: layers.secret_nodes().next().is_some(),
         // A release that exists is upgraded, and a new one has nothing to lose.
         skips_schema: manifest.node.flag_at("spec.upgrade.disableSchemaValidation"),
+        is_upgraded: true,
         ..Release::new(chart, selection.span, name, namespace)
     };
     let is_unnamed = has_variable(name) || has_variable(namespace);

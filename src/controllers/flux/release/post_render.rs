@@ -14,7 +14,7 @@ const POLICY: &str = "helm.sh/resource-policy";
 pub const PROTECTION: (&str, &str) = (POLICY, "keep");
 
 pub fn rendering(output: ChartOutput, node: &Node, namespace: &str, context: &Context) -> Result<Rendering, Fault> {
-    let ChartOutput { mut build, crds } = output;
+    let ChartOutput { mut build, crds, only_on_install } = output;
     let mut hooks: Vec<_> = build.objects.extract_if(.., |object| is_hook(object)).collect();
     if node.text_at("spec.postRenderStrategy") != "nohooks" {
         build.objects.append(&mut hooks);
@@ -34,7 +34,11 @@ pub fn rendering(output: ChartOutput, node: &Node, namespace: &str, context: &Co
         objects::default_namespace(object, &Node::string(namespace, object.node.span));
     }
     let runs_hooks = !node.flag_at("spec.upgrade.disableHooks");
-    let mut rendering = Rendering::new(build, |object| policy(object, runs_hooks));
+    let mut rendering = Rendering::new(build, |object| {
+        let policy = policy(object, runs_hooks);
+        let is_left_out = !only_on_install.is_empty() && only_on_install.contains(&ChartOutput::name_of(object));
+        ObjectPolicy { is_untracked: policy.is_untracked || is_left_out, ..policy }
+    });
     rendering.typos = objects::typos(&rendering, typo);
 
     let skips = node.text_at("spec.install.crds") == "Skip" || node.flag_at("spec.install.skipCRDs");

@@ -149,7 +149,7 @@ impl Layer {
         let holder = holder.unwrap_or_else(|| Node::string(entry.value.clone(), span));
         // A generator may also take in a whole file that SOPS has encrypted.
         if entry.value.contains("ENC[AES256_GCM,") || entry.is_encrypted {
-            let file = || context.options.renderer.parser.embedded(&holder).ok()?.first().cloned();
+            let file = || context.options.renderer.values_parser.embedded(&holder).ok()?.first().cloned();
             let placeholders = match reference.at("targetPath") {
                 Some(target) => placeholders::at_path(target),
                 None => file().as_ref().and_then(placeholders::in_encrypted_file),
@@ -160,8 +160,10 @@ impl Layer {
         }
         if let Some(target) = reference.at("targetPath") {
             let unquoted = ['"', '\''].iter().find_map(|quote| entry.value.strip_prefix(*quote)?.strip_suffix(*quote));
-            let unquoted = if reference.flag_at("literal") { Some(&*entry.value) } else { unquoted };
-            let value = values::typed(unquoted.unwrap_or(&entry.value), unquoted.is_some(), span);
+            let value = match reference.flag_at("literal") {
+                true => Node::string(&*entry.value, span),
+                false => values::typed(unquoted.unwrap_or(&entry.value), unquoted.is_some(), span),
+            };
             values::set(&mut Node::empty_map(span), target.text(), Node::null(target.span))?;
             return Ok(Some(Self::Read { values: value, target_path: Some(target.text().into()), is_secret }));
         }
@@ -171,7 +173,7 @@ impl Layer {
         let as_block =
             || Node::scalar(Scalar { style: Style::Block, ..Scalar::string(entry.value.clone()) }, span.at_line(0));
         let holder = if is_a_file && span.line == 1 { as_block() } else { holder };
-        let documents = context.options.renderer.parser.embedded(&holder);
+        let documents = context.options.renderer.values_parser.embedded(&holder);
         let values = documents.and_then(|documents| values::from_documents(&documents, span));
         let without_values =
             |fault| if is_secret { Fault::new(span, eco_format!("`{key}` is not a YAML mapping")) } else { fault };

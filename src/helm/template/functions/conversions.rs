@@ -8,7 +8,7 @@ use super::{Call, Table, deriving, function};
 use crate::helm::template::encoding::{self, JsonStyle, Numbers, YamlStyle};
 use crate::helm::template::error::failure;
 use crate::helm::template::{Error, ErrorKind, Map, Result, Value};
-use crate::manifest::{self, Span};
+use crate::manifest::{Reader, Span, first_document};
 
 pub const FUNCTIONS: Table = &[
     deriving("toJson", "a", |it| or_else(to_json(it, JsonStyle::Compact), |_| "".into())),
@@ -51,7 +51,7 @@ pub fn from_json(call: Call) -> Result {
 
 pub fn from_yaml(call: Call) -> Result {
     call.budget().steps(16)?;
-    let parsed = manifest::parse_within(call.text(0), Span::start_of(""), call.budget());
+    let parsed = Reader::Helm.parse_within(first_document(call.text(0)), Span::start_of(""), call.budget());
     let documents = parsed.map_err(|fault| match fault.is_past_a_limit {
         true => Error::new(ErrorKind::Limit, fault.message),
         false => failure!("error converting YAML to JSON: yaml: line {}: {}", fault.span.line, fault.message),

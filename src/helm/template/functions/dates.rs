@@ -44,7 +44,8 @@ pub const FUNCTIONS: Table = &[
 pub const METHODS: Table = &[
     function("Format", "ts", |it| charge(it, it.text(1)).map(|()| format(&time(it.any(0)), it.text(1)).into())),
     function("String", "t", |it| Ok(to_text(&time(it.any(0))).into())),
-    function("UTC", "t", |it| Ok(time(it.any(0)).with_time_zone(TimeZone::UTC).into())),
+    function("UTC", "t", in_utc),
+    function("Local", "t", in_utc),
     function("Unix", "t", |it| Ok(Value::Int64(time(it.any(0)).timestamp().as_second()))),
     function("UnixMilli", "t", |it| Ok(Value::Int64(time(it.any(0)).timestamp().as_millisecond()))),
     function("UnixNano", "t", |it| Ok(Value::Int64(time(it.any(0)).timestamp().as_nanosecond() as i64))),
@@ -56,17 +57,24 @@ pub const METHODS: Table = &[
     function("Hour", "t", |it| Ok(Value::Int(time(it.any(0)).hour().into()))),
     function("Minute", "t", |it| Ok(Value::Int(time(it.any(0)).minute().into()))),
     function("Second", "t", |it| Ok(Value::Int(time(it.any(0)).second().into()))),
+    function("Nanosecond", "t", |it| Ok(Value::Int(time(it.any(0)).subsec_nanosecond().into()))),
     function("IsZero", "t", |it| Ok((time(it.any(0)) == at(ZERO)).into())),
     function("Before", "tt", |it| Ok((time(it.any(0)) < time(it.any(1))).into())),
     function("After", "tt", |it| Ok((time(it.any(0)) > time(it.any(1))).into())),
     function("Equal", "tt", |it| Ok((time(it.any(0)) == time(it.any(1))).into())),
     function("AddDate", "tiii", |it| {
-        let span = jiff::Span::new();
-        let spans = [span.try_years(it.int(1)), span.try_months(it.int(2)), span.try_days(it.int(3))];
+        // Counted from the first, days that a month lacks run over into the next, as in Go.
+        let (span, day) = (jiff::Span::new(), i64::from(time(it.any(0)).day()) - 1);
+        let days = span.try_days(it.int(3).saturating_add(day));
+        let spans = [span.try_days(-day), span.try_years(it.int(1)), span.try_months(it.int(2)), days];
         let sum = spans.into_iter().try_fold(time(it.any(0)), |time, span| time.checked_add(span?));
         sum.map(Value::from).map_err(|_| failure!("the date is out of range"))
     }),
 ];
+
+fn in_utc(call: Call) -> Result {
+    Ok(time(call.any(0)).with_time_zone(TimeZone::UTC).into())
+}
 
 fn at(second: i64) -> ZonedDateTime {
     Timestamp::from_second(second).unwrap_or_default().to_zoned_datetime(TimeZone::UTC)

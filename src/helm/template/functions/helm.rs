@@ -16,7 +16,12 @@ pub const FUNCTIONS: Table = &[
         given if given.is_nil() || given.as_str() == Some("") => Err(failure!("{}", it.text(0))),
         given => Ok(given.clone()),
     }),
-    function("lookup", "ssss", |_| Ok(Map::default().into())),
+    function("lookup", "ssss", |it| {
+        it.executor.has_looked_up.set(true);
+        let Some(lookup) = it.executor.lookup else { return Ok(Map::default().into()) };
+        // It searches the release's objects, and copies what it finds.
+        it.budget().steps(1_000).map(|()| lookup([0, 1, 2, 3].map(|at| it.text(at))))
+    }),
     function("getHostByName", "s", |_| Ok("".into())),
     function("toYaml", "a", |it| or_else(to_yaml(it, YamlStyle::Kubernetes), |_| "".into())),
     function("toYamlPretty", "a", |it| or_else(to_yaml(it, YamlStyle::Pretty), |_| "".into())),

@@ -10,7 +10,10 @@ use crate::helm::template::{Result, Value};
 const GENERATED: &str = "generated";
 
 pub const FUNCTIONS: Table = &[
-    function("randAlphaNum randAlpha randAscii", "i", |it| filler(it, "x").map(Value::from)),
+    // Some charts draw again until a password has each class of characters.
+    function("randAlpha", "i", |it| filler(it, "xX").map(Value::from)),
+    function("randAlphaNum", "i", |it| filler(it, "xX1").map(Value::from)),
+    function("randAscii", "i", |it| filler(it, "xX1_").map(Value::from)),
     function("randNumeric", "i", |it| filler(it, "1").map(Value::from)),
     function("randBytes", "i", |it| Ok(BASE64.encode(it.count(0).and(filler(it, "x"))?.as_bytes()).into())),
     function("randInt", "ii", |it| match it.int(0) < it.int(1) {
@@ -32,9 +35,9 @@ pub const FUNCTIONS: Table = &[
     function("genSignedCertWithKey", "saaias", generated),
 ];
 
-fn filler(call: Call, character: &str) -> Result<String> {
+fn filler(call: Call, characters: &str) -> Result<String> {
     let count = call.count(0).unwrap_or(0);
-    call.budget().bytes(count).map(|()| character.repeat(count))
+    call.budget().bytes(count).map(|()| characters.chars().cycle().take(count).collect())
 }
 
 fn generated(_: Call) -> Result {
