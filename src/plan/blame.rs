@@ -8,6 +8,7 @@ use ecow::eco_format;
 use super::edits::Edits;
 use super::removal::{ManifestStatus, Removals};
 use super::sides::Sides;
+use super::trials::Trials;
 use super::{Cause, Edit, Place, Side};
 use crate::kustomize::FILE_NAMES;
 use crate::manifest::{FilePath, Node, Object, Origin, Span, Style};
@@ -20,6 +21,7 @@ pub struct Blame<'a> {
     pub sides: &'a Sides,
     pub edits: &'a Edits,
     pub removals: Removals<'a>,
+    pub trials: Trials<'a>,
 }
 
 impl Blame<'_> {
@@ -45,16 +47,22 @@ impl Blame<'_> {
             ManifestStatus::Moved(span) => Some(Edit::ManifestMoved.at(Place::head(span))),
             _ => None,
         };
+        let guess = || {
+            (upgrade::template_edit(before, after, object).and_then(|edit| self.template_edit(edit, object, moved)))
+                .or_else(setting)
+                .or_else(moved)
+                .or_else(|| self.unlisting(&object.provenance.included_by, object.provenance.document, false))
+                .unwrap_or_else(|| self.changed_input(before, after, Some(object.provenance.document)))
+        };
         (self.delete_patch(after, object).map(|(place, _)| Edit::DeletePatch.at(place)))
             .or_else(|| is_removed.then(|| Edit::ManifestRemoved.at(self.removal_place(object))))
             .or_else(|| Some(Edit::Renamed.at(self.renaming(object, &successor?.object)?)))
             .or_else(|| self.exclusion(before, after, object))
             .or_else(|| self.unlisting(&object.provenance.included_by, object.provenance.document, true))
-            .or_else(|| self.template_edit(upgrade::template_edit(before, after, object)?, object, moved))
-            .or_else(setting)
-            .or_else(moved)
-            .or_else(|| self.unlisting(&object.provenance.included_by, object.provenance.document, false))
-            .unwrap_or_else(|| self.changed_input(before, after, Some(object.provenance.document)))
+            .unwrap_or_else(|| match guess() {
+                cause if matches!(cause.edit, Edit::ManifestMoved | Edit::Unlisted) => cause,
+                cause => self.trials.confirm(cause, &after.key, applied),
+            })
     }
 
     /// Whether the diff shows the object going: its manifest is removed, or a delete patch is added.

@@ -78,6 +78,11 @@ impl Edits {
         diff.hunks.get(after).filter(|hunk| hunk.own.contains(&place.span.line)).cloned()
     }
 
+    /// Those of a file at head.
+    pub fn hunks(&self, file: FilePath) -> Vec<Hunk> {
+        self.diff(Side::Head, file).hunks.clone()
+    }
+
     pub fn is_changed(&self, place: Place) -> bool {
         self.hunk(place).is_some()
     }

@@ -163,7 +163,7 @@ fn watch_object(object: &Object, watched: &mut HashSet<String>) {
 }
 
 /// The owners, and all that they descend from, read from or wait for.
-fn lineage<'a>(owners: impl Iterator<Item = &'a Arc<Owner>>, base: &'a Fleet) -> HashSet<OwnerKey> {
+pub fn lineage<'a>(owners: impl Iterator<Item = &'a Arc<Owner>>, base: &'a Fleet) -> HashSet<OwnerKey> {
     let (mut keys, mut pending) = (HashSet::default(), Vec::from_iter(owners));
     while let Some(owner) = pending.pop() {
         if keys.insert(owner.key.clone()) {

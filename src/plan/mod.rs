@@ -24,6 +24,7 @@ mod removal;
 mod renames;
 mod side_renderer;
 mod sides;
+mod trials;
 mod uninstall;
 mod unseen;
 mod update;

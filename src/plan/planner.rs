@@ -13,6 +13,7 @@ use super::ledger::{Ledger, key};
 use super::removal::Removals;
 use super::side_renderer::SideRenderer;
 use super::sides::Sides;
+use super::trials::Trials;
 use super::{
     Change, Fallback, Fate, IsStateful, OwnedObject, OwnerChange, Plan, Risk, Step, cascade, claims, hooks,
     lazy_render, other_layout, owner_diff, pins, race, unseen, update,
@@ -101,8 +102,9 @@ impl Planner<'_> {
     fn compare(&self, renderer: SideRenderer, sides: Sides, edits: &Edits, ignores_pins: bool) -> Plan {
         let (base, head) = (&sides.base, &sides.head);
         head.index_all();
-        let blame = Blame { sides: &sides, edits, removals: Removals::new(edits, &self.discovery.renderer.parser) };
         let options = RenderOptions { ignores_pins, ..renderer.head_options(&head.revision, base) };
+        let removals = Removals::new(edits, &self.discovery.renderer.parser);
+        let blame = Blame { sides: &sides, edits, removals, trials: Trials::new(&sides, edits, options) };
         let replay = |owner: &Owner, rollout: &PartialRollout| {
             Some(Arc::new(sides.scopes.corrected(&options.replay(owner, head, rollout)?)))
         };
