@@ -13,8 +13,9 @@ use text::File;
 pub use text::TextEdit;
 pub use work_tree::save;
 
+use crate::manifest::Span;
 use crate::remedy::Edit;
-use crate::render::Fleet;
+use crate::render::{Fleet, Owner};
 use crate::snapshot::{self, Repository, Revision, following_links};
 
 /// Why an edit cannot be written.
@@ -30,6 +31,8 @@ pub enum Refusal {
     Shared,
     #[error("a patch or a template overrides the field, wherever it is written")]
     Overridden,
+    #[error("an edit where it is written keeps another owner from building")]
+    BreaksABuild,
 }
 
 pub struct Written {
@@ -54,10 +57,16 @@ pub fn write<E: From<snapshot::Error>>(
     loop {
         let (revision, outcomes) = apply(repository, start, results.iter().flatten())?;
         let rendered = render(&revision)?;
+        let mut broken = newly_broken(fleet, &rendered);
+        if !broken.is_empty() {
+            broken = newly_broken(&render(start)?, &rendered);
+        }
         let (mut outcomes, mut is_settled) = (outcomes.into_iter(), true);
         for (index, result) in results.iter_mut().enumerate().filter(|(_, result)| result.is_ok()) {
             let ineffective = || (!is_in_effect(&edits[index], &rendered)).then_some(Refusal::Overridden);
-            if let Some(refusal) = outcomes.next().and_then(Result::err).or_else(ineffective) {
+            let breaks = |place: &TextEdit| broken.iter().any(|owner| is_decided_in(place.document, owner, &rendered));
+            let harmful = || result.as_ref().is_ok_and(breaks).then_some(Refusal::BreaksABuild);
+            if let Some(refusal) = outcomes.next().and_then(Result::err).or_else(ineffective).or_else(harmful) {
                 *result = remaining[index].next().ok_or(*refusals[index].get_or_insert(refusal));
                 is_settled = false;
             }
@@ -66,6 +75,19 @@ pub fn write<E: From<snapshot::Error>>(
             return Ok(Written { revision, results });
         }
     }
+}
+
+fn newly_broken<'a>(before: &Fleet, after: &'a Fleet) -> Vec<&'a Owner> {
+    let is_broken = |owner: &Owner| owner.rendering.outcome.is_broken();
+    let has_broken = |owner: &&Owner| is_broken(owner) && before.owner(&owner.key).is_some_and(|it| !is_broken(it));
+    after.owners().iter().map(|owner| &**owner).filter(has_broken).collect()
+}
+
+/// Whether the owner reads the file of `document`, or it or an owner above it is written there.
+fn is_decided_in(document: Span, owner: &Owner, fleet: &Fleet) -> bool {
+    let mut lineage = std::iter::successors(Some(owner), |it| fleet.owner(it.parent.as_ref()?).map(|it| &**it));
+    owner.input_files().any(|(_, file)| file == document.file.as_str())
+        || lineage.any(|it| it.manifest.provenance.document.file == document.file)
 }
 
 fn is_in_effect(edit: &Edit, fleet: &Fleet) -> bool {

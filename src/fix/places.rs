@@ -115,6 +115,8 @@ fn pattern(name: &str) -> String {
 /// Edits to the values that may set the annotation: those that the object's template reads, or else the usual ones.
 fn values(edit: &Edit, object: &Object, owner: &Owner, fleet: &Fleet) -> Vec<Edit> {
     let Some((key, value)) = edit.annotation() else { return Vec::new() };
+    let value = Operation::merged(edit.field(&object.node), &value.into());
+    let value = value.as_str().unwrap_or_default();
     let template = fleet.revision.files.read(object.provenance.document.file.as_str()).unwrap_or_default();
     let template = String::from_utf8_lossy(&template);
     let read = template.split(".Values.").skip(1);

@@ -137,7 +137,8 @@ fn chart_sources<'a>(application: &'a Owner, fleet: &Fleet) -> Vec<ChartSource<'
     let listed = node.items_at("spec.sources").iter().enumerate();
     let mut sources: Vec<_> = listed.map(|(index, it)| (vec!["sources".into(), index.to_string()], it)).collect();
     if sources.is_empty() {
-        sources.extend(node.at("spec.source").map(|source| (vec!["source".to_owned()], source)));
+        let at = |path: &str| Some((path.split('.').map(String::from).collect(), node.get("spec")?.at(path)?));
+        sources.extend(at("sourceHydrator.drySource").or_else(|| at("source")));
     }
     let is_chart = |source: &Node| {
         let directory = path::clamp(source.text_at("path"));

@@ -140,3 +140,58 @@ fn an_edit_that_git_does_not_see_is_not_overwritten() {
     repo.run(&["audit", "--fix"]).assert_gives_up("content on disk that Git does not see");
     assert_eq!((repo.read(FILE), repo.git(&["status", "--porcelain"])), (local, String::new()));
 }
+
+const CLAIM_TEMPLATE: &str = "apiVersion: v1\nkind: PersistentVolumeClaim\nmetadata:\n  name: data\n  annotations: \
+    {{ toJson .Values.persistence.annotations }}\n";
+
+fn chart_with(repo: &Repo, directory: &str, values: &str) {
+    repo.write(&format!("{directory}/Chart.yaml"), "{apiVersion: v2, name: db, version: 1.0.0}")
+        .write(&format!("{directory}/values.yaml"), values)
+        .write(&format!("{directory}/templates/claim.yaml"), CLAIM_TEMPLATE);
+}
+
+#[test]
+fn options_from_a_charts_defaults_are_kept() {
+    let repo = Repo::empty();
+    chart_with(
+        &repo,
+        "charts/db",
+        "persistence: {annotations: {argocd.argoproj.io/sync-options: ServerSideApply=true}}",
+    );
+    repo.write("argocd/db.yaml", application("db", "path: charts/db")).commit("Base");
+    assert_eq!(repo.run(&["audit", "--fix"]).status, 0);
+    let rendered = repo.run(&["render"]).stdout;
+    assert!(rendered.contains("ServerSideApply=true,Prune=false,Delete=false"), "{rendered}");
+}
+
+#[test]
+fn no_edit_is_kept_that_breaks_another_owner() {
+    let set = format!(
+        "apiVersion: argoproj.io/v1alpha1
+kind: ApplicationSet
+metadata: {{name: services, namespace: argocd}}
+spec:
+  generators:
+    - list: {{elements: [{{name: a}}, {{name: b}}]}}
+  template:
+    metadata:
+      name: '{{{{name}}}}'
+    spec:
+      project: default
+      source:
+        repoURL: {ORIGIN}
+        path: 'services/{{{{name}}}}'
+      destination: {{server: 'https://kubernetes.default.svc', namespace: '{{{{name}}}}'}}
+      syncPolicy: {{automated: {{prune: true}}}}
+"
+    );
+    let repo = Repo::empty();
+    chart_with(&repo, "services/a/charts/db", "persistence: {annotations: {}}");
+    repo.write("services/a/kustomization.yaml", "helmCharts: [{name: db}]")
+        .write("services/b/settings.yaml", crate::support::config_map("b", "settings"))
+        .write("argocd/set.yaml", &set)
+        .commit("Base");
+    let run = repo.run(&["audit", "--fix"]);
+    assert!(run.stderr.contains("PersistentVolumeClaim/a/data"), "{}", run.stderr);
+    assert_eq!(repo.read("argocd/set.yaml"), set);
+}
