@@ -8,7 +8,8 @@ explanation: |
 
   The successor is what the same manifest renders now, the like object of a renamed owner, or the new claim that a
   workload mounts instead. A new owner counts as a renamed one if it runs the same images and charts, and reads much the
-  same. A successor that is cloned, restored or bound to a named volume is not empty.
+  same. A successor that is cloned, restored or bound to a named volume is not empty, unless the change adds that volume
+  on other storage than the old claim's.
 
   Keep the name, or pin the release's. Otherwise `prunelint migrate` prints the steps that hand the volume over.
 example:

@@ -17,6 +17,18 @@ const RESTORE_FIELDS: [&str; 9] = [
     "spec.restore",
 ];
 
+/// The fields of a PersistentVolume's `spec` that do not say where its data is.
+const VOLUME_SETTINGS: [&str; 8] = [
+    "accessModes",
+    "capacity",
+    "claimRef",
+    "mountOptions",
+    "persistentVolumeReclaimPolicy",
+    "storageClassName",
+    "volumeAttributesClassName",
+    "volumeMode",
+];
+
 fn claim_templates(applied: &Applied) -> &[Node] {
     if applied.id.is("apps", "StatefulSet") { applied.object.node.items_at("spec.volumeClaimTemplates") } else { &[] }
 }
@@ -27,7 +39,20 @@ pub fn empty_successor<'a>(cx: &ChangeContext<'a>, change: &'a Change) -> Option
     if old.policy.is_disposable || (!cx.policy.holds_data(&old.object) && claim_templates(old).is_empty()) {
         return None;
     }
-    cx.successor(change).filter(|new| new.cluster != change.cluster || !is_restored(&new.owned().applied, old))
+    let starts_empty = |new: &Applied| !is_restored(new, old) || gets_another_volume(cx, &change.cluster, new, old);
+    cx.successor(change).filter(|new| new.cluster != change.cluster || starts_empty(&new.owned().applied))
+}
+
+/// Whether the change adds the PersistentVolume that the new claim names, on other storage than the old claim's.
+fn gets_another_volume(cx: &ChangeContext, cluster: &str, new: &Applied, old: &Applied) -> bool {
+    let storage = |fleet: &Fleet, claim: &Applied| {
+        let id = ObjectId::new("", "PersistentVolume", "", claim.object.node.text_at("spec.volumeName"));
+        let mut spec = fleet.owners_of(cluster, &id).next()?.1.object.node.at("spec")?.clone();
+        VOLUME_SETTINGS.iter().for_each(|key| _ = spec.remove(key));
+        Some(spec)
+    };
+    let Some(plan) = cx.plan.filter(|plan| storage(&plan.base, new).is_none()) else { return false };
+    storage(&plan.base, old).zip(storage(&plan.head, new)).is_some_and(|(old, new)| old != new)
 }
 
 fn is_restored(new: &Applied, old: &Applied) -> bool {
