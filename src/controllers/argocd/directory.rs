@@ -5,7 +5,7 @@ use ecow::eco_format;
 use super::source::contents;
 use crate::controllers::pattern::Pattern;
 use crate::kustomize::{Build, InputKind, Reason};
-use crate::manifest::{Fault, Node, Object, ParseCache, Span};
+use crate::manifest::{Fault, Node, Object, ParseCache, Span, parse_embedded};
 use crate::render::Fingerprint;
 use crate::snapshot::{EntryKind, Files, path};
 use crate::{jsonnet, limits};
@@ -45,7 +45,17 @@ pub fn build(source: &Node, files: &dyn Files, directory: &str, parser: &ParseCa
             return Err(Fault::past_limit(source.span_at("path"), message));
         }
     }
+    build.secrets.inputs.extend(variables(source));
     Ok(build)
+}
+
+/// What the source gives its programs, each under its name. Code is often JSON, whose parts count one by one.
+fn variables(source: &Node) -> impl Iterator<Item = Node> {
+    ["directory.jsonnet.tlas", "directory.jsonnet.extVars"].iter().flat_map(|key| source.items_at(key)).map(|entry| {
+        let value = entry.at("value").into_iter();
+        let parts = value.clone().filter(|_| entry.flag_at("code")).flat_map(parse_embedded).flatten();
+        Node::map([(entry.text_at("name"), Node::seq(value.cloned().chain(parts), entry.span))], entry.span)
+    })
 }
 
 /// `makeJsonnetVM`

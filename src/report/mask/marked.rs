@@ -6,7 +6,7 @@ use super::credential::names_a_secret;
 use super::matcher::{SecretMatcher, found};
 use super::position::Role;
 use crate::manifest::FilePath;
-use crate::render::{Rendering, Secrets, data};
+use crate::render::{Outcome, Rendering, Secrets, data};
 use crate::report::prelude::*;
 
 const SHORTEST_DISTINCTIVE: usize = 6;
@@ -40,6 +40,8 @@ pub struct IntoSecrets {
     pub distinctive: SecretMatcher,
     /// The ConfigMaps that owners take values or variables from, by their names as written.
     pub sources: HashMap<EcoString, Role>,
+    /// The files with the settings of owners that fail to build, any of whose values may be meant for a Secret.
+    pub of_failed_owners: HashSet<FilePath>,
 }
 
 impl IntoSecrets {
@@ -57,6 +59,11 @@ impl IntoSecrets {
             let role = if owner.manifest.node.at("spec.valuesFrom").is_some() { Role::Value } else { Role::Variable };
             let config_maps = owner.needs().into_iter().filter(|id| id.kind == "ConfigMap");
             inputs.sources.extend(config_maps.map(|id| (id.name, role)));
+            if matches!(owner.rendering.outcome, Outcome::Failed(_)) {
+                let objects = owner.looked_up().chain([&owner.manifest]).map(|it| &it.node);
+                let settings = objects.chain(owner.render_inputs.iter().flat_map(|it| &it.node));
+                settings.for_each(|it| it.visit(&mut |node| _ = inputs.of_failed_owners.insert(node.span.file)));
+            }
         }
         for applied in renderings(owners).flat_map(|it| it.of_kind("ConfigMap")) {
             let role = inputs.sources.get(&applied.id.name).copied();

@@ -75,7 +75,8 @@ impl ObjectMask<'_> {
     /// The object in the same shape, with every secret scalar hidden.
     pub fn apply(&self, object: &Node) -> Node {
         let inputs = self.mask.inputs();
-        let top = Position::top(Role::Field, inputs, object.span.file, false);
+        let file = object.span.file;
+        let top = Position::top(Role::Field, inputs, file, inputs.of_failed_owners.contains(&file));
         let mut masked = top.masked(object).unwrap_or_else(|| object.clone());
         let matchers = [&self.mask.from_secrets, &self.own, &inputs.distinctive];
         if matchers.iter().all(|it| it.is_empty()) && self.spans.is_empty() {

@@ -21,7 +21,7 @@ pub enum Role {
     Field,
     /// One of Flux's variables, or an input of a ResourceSet.
     Variable,
-    /// One of a chart's values.
+    /// One of a chart's values, or of a Jsonnet program's variables.
     Value,
     /// The `metadata` of a Secret.
     Metadata,
@@ -126,6 +126,7 @@ impl<'a> Position<'a> {
             // A selector has a list of `values`.
             Role::Field if VALUES_FIELDS.contains(&key) && !child.is_seq() => Role::Value,
             Role::Field if key == "parameters" && self.key == "helm" => Role::Value,
+            Role::Field if matches!(key, "tlas" | "extVars") => Role::Value,
             Role::Field if operation.is_some_and(is_in_values) => Role::Value,
             role => role,
         }
