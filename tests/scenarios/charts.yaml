@@ -180,3 +180,204 @@
     absent: [render-failure]
     warnings: [unverified]
     says: ["dependency `db`"]
+
+- name: claim-only-on-install
+  about: Flux upgrades a release that exists, so a claim behind `.Release.IsInstall` goes
+  from: flux-helm
+  base:
+    - edit: [apps/release.yaml, "helm.sh/resource-policy: keep", "team: notes"]
+  head:
+    - edit: [charts/notes/templates/pvc.yaml, "if .Values.persistence.enabled", "if .Release.IsInstall"]
+  expect:
+    exit: 1
+    errors: [stateful-deletion]
+    blames: charts/notes/templates/pvc.yaml:1
+    fates: {PersistentVolumeClaim/notes/notes-data: deleted}
+
+- name: claim-only-while-absent
+  about: an upgrade's `lookup` finds the release's own claim, which the template then leaves out
+  from: flux-helm
+  base:
+    - edit: [apps/release.yaml, "helm.sh/resource-policy: keep", "team: notes"]
+  head:
+    - edit:
+        - charts/notes/templates/pvc.yaml
+        - if .Values.persistence.enabled
+        - if not (lookup "v1" "PersistentVolumeClaim" .Release.Namespace "notes-data")
+  expect:
+    exit: 1
+    errors: [stateful-deletion]
+    fates: {PersistentVolumeClaim/notes/notes-data: deleted}
+
+- name: bump-beside-objects-of-one-occasion
+  about: what only an install or only an upgrade gives is no news when the image changes
+  from: flux-helm
+  base:
+    - write:
+        charts/notes/templates/occasion.yaml: |
+          apiVersion: v1
+          kind: ConfigMap
+          metadata: {name: {{ ternary "first" "later" .Release.IsInstall }}}
+  head:
+    - edit: [apps/release.yaml, "tag: 4.2.1", "tag: 4.2.2"]
+  expect:
+    exit: 0
+    fates: {}
+    absent: [orphan, deletion]
+
+- name: object-of-upgrades-is-removed
+  from: flux-helm
+  about: an object that no install gives is in the cluster all the same
+  base:
+    - write:
+        charts/notes/templates/occasion.yaml: |
+          {{- if .Release.IsUpgrade }}
+          apiVersion: v1
+          kind: ConfigMap
+          metadata: {name: later}
+          {{- end }}
+  head:
+    - remove: charts/notes/templates/occasion.yaml
+  expect:
+    fates: {ConfigMap/notes/later: deleted}
+
+- name: merge-key-after-a-switch
+  about: to Helm, a merge key beats the keys above it, so moving it down switches the claim off
+  from: argocd-helm
+  base:
+    - write: {values/notes.yaml: "unused: &none {enabled: false}\npersistence:\n  <<: *none\n  enabled: true\n"}
+  head:
+    - write: {values/notes.yaml: "unused: &none {enabled: false}\npersistence:\n  enabled: true\n  <<: *none\n"}
+  expect:
+    exit: 1
+    fates: {PersistentVolumeClaim/notes/notes-data: deleted}
+
+- name: blame-goes-to-the-item-that-leaves-a-list
+  about: another item of the list is edited too
+  from: argocd-helm
+  base:
+    - write:
+        values/notes.yaml: "claims:\n  - name: a\n    size: 1Gi\n  - name: b\n    size: 1Gi\n  - {name: c, size: 1Gi}\n"
+        charts/notes/templates/claims.yaml: |
+          {{- range .Values.claims }}
+          ---
+          apiVersion: v1
+          kind: PersistentVolumeClaim
+          metadata: {name: {{ .name }}}
+          spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: {{ .size }}}}}
+          {{- end }}
+  head:
+    - write: {values/notes.yaml: "claims:\n  - name: a\n    size: 2Gi\n  - name: b\n    size: 1Gi\n"}
+  expect:
+    exit: 1
+    blames: values/notes.yaml:6
+    fates: {PersistentVolumeClaim/notes/c: deleted}
+
+- name: blame-goes-to-a-new-helmignore
+  about: the image changes too, and decides nothing
+  from: argocd-helm
+  base:
+    - write: {values/notes.yaml: "image:\n  tag: 4.2.1\n"}
+  head:
+    - write: {values/notes.yaml: "image:\n  tag: 4.2.2\n", charts/notes/.helmignore: "pvc*\n"}
+  expect:
+    exit: 1
+    blames: charts/notes/.helmignore:1
+    fates: {PersistentVolumeClaim/notes/notes-data: deleted}
+
+- name: blame-follows-values-through-an-app-of-apps
+  about: the parent's chart hands its values down, and the switch is on the line after the image
+  from: argocd-helm
+  base:
+    - remove: bootstrap/notes.yaml
+    - edit: [bootstrap/root.yaml, "path: bootstrap", "path: charts/apps"]
+    - write:
+        charts/apps/Chart.yaml: "{apiVersion: v2, name: apps, version: 1.0.0}\n"
+        charts/apps/values.yaml: "notes:\n  image: {tag: a}\n  persistence: {enabled: true}\n"
+        charts/apps/templates/notes.yaml: |
+          apiVersion: argoproj.io/v1alpha1
+          kind: Application
+          metadata: {name: notes, namespace: argocd}
+          spec:
+            project: default
+            source:
+              repoURL: https://git.example.com/acme/fleet.git
+              path: charts/notes
+              helm: {valuesObject: {{ toJson .Values.notes }}}
+            destination: {server: "https://kubernetes.default.svc", namespace: notes}
+            syncPolicy: {automated: {prune: true}}
+  head:
+    - write: {charts/apps/values.yaml: "notes:\n  image: {tag: b}\n  persistence: {enabled: false}\n"}
+  expect:
+    exit: 1
+    blames: charts/apps/values.yaml:3
+    fates: {PersistentVolumeClaim/notes/notes-data: deleted}
+
+- name: blame-in-jsonnet-passes-over-a-comment
+  about: only the second edit takes the claim away
+  from: argocd
+  base:
+    - write:
+        apps/wiki/main.jsonnet: |
+          local claim = { apiVersion: 'v1', kind: 'PersistentVolumeClaim', metadata: { name: 'pages' } };
+          local none = [];
+          none + [claim]
+  head:
+    - edit: [apps/wiki/main.jsonnet, "local claim", "// a note\nlocal claim"]
+    - edit: [apps/wiki/main.jsonnet, " + [claim]", ""]
+  expect:
+    exit: 1
+    blames: apps/wiki/main.jsonnet:4
+    fates: {PersistentVolumeClaim/wiki/pages: deleted}
+
+- name: renamed-claim-on-another-share
+  about: the new claim names a volume, but that volume is new too, and on another path
+  from: argocd-helm
+  base:
+    - write:
+        charts/notes/templates/share.yaml: |
+          apiVersion: v1
+          kind: PersistentVolume
+          metadata:
+            name: {{ .Values.share }}
+            annotations: {argocd.argoproj.io/sync-options: "Prune=false,Delete=false"}
+          spec: {nfs: {server: nas, path: /{{ .Values.path }}}}
+          ---
+          apiVersion: v1
+          kind: PersistentVolumeClaim
+          metadata:
+            name: {{ .Values.share }}
+            annotations: {argocd.argoproj.io/sync-options: "Prune=false,Delete=false"}
+          spec: {volumeName: {{ .Values.share }}}
+    - append: [values/notes.yaml, "share: old\npath: old\n"]
+  head:
+    - edit: [values/notes.yaml, "share: old\npath: old\n", "share: new\npath: new\n"]
+  expect:
+    exit: 1
+    errors: [abandoned-claim]
+
+- name: renamed-claim-on-the-same-share
+  about: the new volume is on the old one's path, so the data is there
+  from: argocd-helm
+  base:
+    - write:
+        charts/notes/templates/share.yaml: |
+          apiVersion: v1
+          kind: PersistentVolume
+          metadata:
+            name: {{ .Values.share }}
+            annotations: {argocd.argoproj.io/sync-options: "Prune=false,Delete=false"}
+          spec: {nfs: {server: nas, path: /notes}}
+          ---
+          apiVersion: v1
+          kind: PersistentVolumeClaim
+          metadata:
+            name: {{ .Values.share }}
+            annotations: {argocd.argoproj.io/sync-options: "Prune=false,Delete=false"}
+          spec: {volumeName: {{ .Values.share }}}
+    - append: [values/notes.yaml, "share: old\n"]
+  head:
+    - edit: [values/notes.yaml, "share: old\n", "share: new\n"]
+  expect:
+    exit: 0
+    absent: [abandoned-claim]

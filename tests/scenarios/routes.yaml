@@ -313,6 +313,34 @@
     exit: 0
     says: ['+  releaseName: notes']
 
+- name: hydrated-application-renamed
+  about: the release's name is pinned in the dry source
+  from: argocd-helm
+  base:
+    - edit:
+        - bootstrap/notes.yaml
+        - |2
+            source:
+              repoURL: https://git.example.com/acme/fleet.git
+              targetRevision: main
+              path: charts/notes
+              helm:
+                valueFiles:
+                  - ../../values/notes.yaml
+        - |2
+            sourceHydrator:
+              syncSource: {targetBranch: hydrated, path: notes}
+              drySource:
+                repoURL: https://git.example.com/acme/fleet.git
+                targetRevision: main
+                path: charts/notes
+  head:
+    - edit: [bootstrap/notes.yaml, 'name: notes', 'name: memos']
+  run: [migrate, main..change, --format, human]
+  expect:
+    exit: 0
+    says: ['+        releaseName: notes']
+
 - name: release-gets-a-target-namespace
   about: its own namespace as the target changes the default release name
   from: flux-helm
