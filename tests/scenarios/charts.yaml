@@ -355,6 +355,7 @@
   expect:
     exit: 1
     errors: [abandoned-claim]
+    hides: [claimRef]
 
 - name: renamed-claim-on-the-same-share
   about: the new volume is on the old one's path, so the data is there

@@ -85,8 +85,13 @@ fn is_restored(new: &Applied, old: &Applied) -> bool {
             kind => before.at(path).is_none_or(|it| it.text_at("kind") != kind),
         }
     };
-    let is_bound = !node.text_at("spec.volumeName").is_empty() && !names_the_same("spec.volumeName");
-    is_adopted || is_bound || RESTORE_FIELDS.into_iter().any(is_filled)
+    is_adopted || names_another_volume(new, old) || RESTORE_FIELDS.into_iter().any(is_filled)
+}
+
+/// Such a claim binds to that volume or to none, so the old one cannot be handed to it.
+fn names_another_volume(new: &Applied, old: &Applied) -> bool {
+    let [new, old] = [new, old].map(|it| it.object.node.text_at("spec.volumeName"));
+    !new.is_empty() && new != old
 }
 
 /// Whether an owner whose chart is unseen installs it at head under another release name or namespace.
@@ -122,7 +127,7 @@ pub fn transfer(change: &Change, successor: &Change) -> Vec<Task> {
     let mut tasks = if change.cluster != successor.cluster {
         let [from, to] = [change, successor].map(|it| format!("`{}` in `{}`", it.id, it.cluster));
         vec![Task::Restore(from, to)]
-    } else if claims.is_empty() {
+    } else if claims.is_empty() || names_another_volume(new, old) {
         vec![Task::Restore(format!("`{}`", old.id), format!("`{}`", new.id))]
     } else {
         claims.into_iter().map(|(old, new)| Task::Rebind(old, new)).collect()
