@@ -37,16 +37,22 @@ pub fn disk_tree(directory: &Path) -> Result<(Snapshot, String), Error> {
 }
 
 /// A regular file's bytes, within the size limit.
-pub fn read_file(location: &Path) -> Result<Vec<u8>, ReadError> {
-    let read = || -> io::Result<Option<Vec<u8>>> {
-        let file = File::open(location)?;
-        let size = file.metadata()?.len();
-        if size > limits::FILE_BYTES {
-            return Ok(None);
+pub fn read_file(location: &Path) -> Result<Arc<[u8]>, ReadError> {
+    let read = || -> io::Result<Option<Arc<[u8]>>> {
+        let mut file = File::open(location)?;
+        match file.metadata()?.len() {
+            size if size > limits::FILE_BYTES => Ok(None),
+            // A pipe has no size.
+            0 => {
+                let mut bytes = Vec::new();
+                file.take(limits::FILE_BYTES).read_to_end(&mut bytes).map(|_| Some(bytes.into()))
+            }
+            // Copying it into place would touch twice the memory.
+            size => {
+                let mut bytes = Arc::from_iter(std::iter::repeat_n(0, size as usize));
+                file.read_exact(Arc::make_mut(&mut bytes)).map(|()| Some(bytes))
+            }
         }
-        let mut bytes = Vec::with_capacity(size as usize);
-        file.take(limits::FILE_BYTES).read_to_end(&mut bytes)?;
-        Ok(Some(bytes))
     };
     read().map_err(|error| ReadError::Unreadable(error.to_string()))?.ok_or(ReadError::TooLarge)
 }
@@ -137,13 +143,13 @@ impl Files for DiskFiles {
 
     fn read(&self, path: &str) -> Result<Arc<[u8]>, ReadError> {
         let found = self.find(path).ok_or(ReadError::Missing)?;
-        let bytes = match found.entry.kind {
-            EntryKind::File => read_file(&found.location)?,
+        match found.entry.kind {
+            EntryKind::File => read_file(&found.location),
             EntryKind::Symlink => {
-                self.link_target(path, &found.location).map_err(|error| ReadError::Unreadable(error.to_string()))?
+                let target = self.link_target(path, &found.location);
+                target.map(Arc::from).map_err(|error| ReadError::Unreadable(error.to_string()))
             }
-            EntryKind::Directory | EntryKind::Submodule => return Err(ReadError::Missing),
-        };
-        Ok(bytes.into())
+            EntryKind::Directory | EntryKind::Submodule => Err(ReadError::Missing),
+        }
     }
 }

@@ -57,7 +57,7 @@ impl Files for LooseFiles {
 
     fn read(&self, path: &str) -> Result<Arc<[u8]>, ReadError> {
         let location = self.locate(path).ok_or(ReadError::Missing)?;
-        read_file(&location).map(Arc::from).map_err(|error| if location.exists() { error } else { ReadError::Missing })
+        read_file(&location).map_err(|error| if location.exists() { error } else { ReadError::Missing })
     }
 
     fn origin<'a>(&self, path: &'a str) -> Cow<'a, str> {

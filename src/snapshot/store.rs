@@ -111,7 +111,7 @@ impl Store {
         let held = self.held.read().get(&id).cloned();
         match held {
             Some(Unstored::Bytes(bytes)) => Ok(bytes),
-            Some(Unstored::OnDisk(location)) => disk::read_file(&location).map(Arc::from).inspect_err(|error| {
+            Some(Unstored::OnDisk(location)) => disk::read_file(&location).inspect_err(|error| {
                 if *error != ReadError::TooLarge {
                     self.note_fault(Error::unreadable(&location, error));
                 }

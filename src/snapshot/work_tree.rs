@@ -162,7 +162,7 @@ impl<'a: 'git, 'git> Scan<'a, 'git> {
             return Ok(TreeFile::indexed(entry, self.index));
         }
         let bytes = if metadata.is_symlink() {
-            Ok(fs::read_link(location).map_err(unreadable)?.into_os_string().into_encoded_bytes())
+            Ok(fs::read_link(location).map_err(unreadable)?.into_os_string().into_encoded_bytes().into())
         } else if entry.is_some() || path::is_yaml(&path.to_str_lossy()) {
             disk::read_file(location)
         } else {
@@ -175,9 +175,9 @@ impl<'a: 'git, 'git> Scan<'a, 'git> {
                     && entry.is_none_or(|entry| entry.id != id)
                     && let Some(converted) = self.line_endings.as_stored(&bytes, path.as_bstr())
                 {
-                    (id, bytes) = (content_id(&converted), converted);
+                    (id, bytes) = (content_id(&converted), converted.into());
                 }
-                (id, Unstored::Bytes(bytes.into()))
+                (id, Unstored::Bytes(bytes))
             }
             Err(ReadError::Unreadable(reason)) if entry.is_some() => return Err(Error::unreadable(location, reason)),
             // It is too large, or untracked and unlikely to matter.
