@@ -12,7 +12,7 @@ use super::{Fault, Node, Scalar, ScalarKind, Span, Style};
 #[derive(Default)]
 pub(super) struct Read {
     pub document: Option<Node>,
-    /// Tabs inside quoted and block scalars.
+    /// Tabs inside single quotes and block scalars.
     pub harmless_tabs: usize,
     pub has_anchors: bool,
 }
@@ -48,6 +48,8 @@ pub(super) fn parse(text: &str, start: Span, builder: &mut Builder) -> Result<Op
                 let mut scalar = scalar(&value, style, tag, span)?;
                 match style {
                     TScalarStyle::Plain => source.adapt_to_flow(&mut scalar, span)?,
+                    // Between double quotes a tab may be an escape, which the text has no tab for.
+                    TScalarStyle::DoubleQuoted => {}
                     _ => read.harmless_tabs += tabs(&value),
                 }
                 read.has_anchors |= anchor != NO_ANCHOR;

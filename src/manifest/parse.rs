@@ -168,7 +168,9 @@ mod tests {
 
     #[test]
     fn forms_that_only_yaml_rust_reads_are_refused() {
-        for text in ["b: \x1b", "b: &x.y 1", "b: [http://h/?q]", "b: |\n  \tc\n", "b: !!int x", "\t# c"] {
+        for text in
+            ["b: \x1b", "b: &x.y 1", "b: [http://h/?q]", "b: |\n  \tc\n", "b: !!int x", "\t# c", "b: \"\\t\"\n\t# c"]
+        {
             assert!(read(&format!("a: \"1\"\n{text}")).is_err(), "{text}");
         }
         for text in ["a:\n- [b]\n- c?d\n", "# a\n\t# b\nc: d\t# e\n", "a: &b c\nd: e &f.g\n"] {
