@@ -1,10 +1,35 @@
 //! Regular expressions in Go's syntax, which differs from Rust's in its corners.
 
-use regex::{Regex, RegexBuilder};
+use regex_automata::meta::BuildError;
+pub use regex_automata::meta::Regex;
+use regex_automata::util::syntax;
+
+/// What the texts to search are made of. Over all of Unicode, compiling one `.` takes a tenth of a typical chart's time.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Alphabet {
+    Ascii,
+    Unicode,
+}
+
+impl Alphabet {
+    pub fn of<'a>(texts: impl IntoIterator<Item = &'a str>) -> Self {
+        if texts.into_iter().all(str::is_ascii) { Self::Ascii } else { Self::Unicode }
+    }
+}
 
 /// `limit` is for the bytes of the compiled form.
-pub fn compile(pattern: &str, limit: usize) -> Result<Regex, regex::Error> {
-    RegexBuilder::new(&translated(pattern)).size_limit(limit).octal(false).build()
+pub fn compile(pattern: &str, alphabet: Alphabet, limit: usize) -> Result<Regex, Box<BuildError>> {
+    let pattern = translated(pattern);
+    // A Unicode class holds ASCII letters, and `ſ` folds to one.
+    let names_more = !pattern.is_ascii() || [r"\p", r"\P", r"\x"].iter().any(|escape| pattern.contains(escape));
+    let is_unicode = alphabet == Alphabet::Unicode || names_more;
+    // Most texts are short, so these would take longer to build than they save.
+    let engines = Regex::config().auto_prefilter(false).onepass(false);
+    Regex::builder()
+        .syntax(syntax::Config::new().unicode(is_unicode).utf8(is_unicode))
+        .configure(engines.nfa_size_limit(Some(limit)).utf8_empty(is_unicode))
+        .build(&pattern)
+        .map_err(Box::new)
 }
 
 /// In the syntax of the `regex` crate.
@@ -116,7 +141,24 @@ mod tests {
             (r"\W\p{Greek}", "éα"),
             (r"\S[\s-]+", "\x0b -"),
         ] {
-            assert!(compile(&format!("^{pattern}$"), 1 << 20).unwrap().is_match(text), "{pattern}");
+            let regex = compile(&format!("^{pattern}$"), Alphabet::of([text]), 1 << 20).unwrap();
+            assert!(regex.is_match(text), "{pattern}");
+        }
+    }
+
+    #[test]
+    fn both_alphabets_find_the_same_in_ascii() {
+        let parts: Vec<_> = r"a K s . [^a] [a-z] \W \S \D \b \B \pL \P{Lu} \x{17f} \xff \577 ſ (?i) (?s) * +? | ^ $ ()"
+            .split(' ')
+            .collect();
+        let mut chance = fastrand::Rng::with_seed(1);
+        for _ in 0..1000 {
+            let pattern: String = (0..4).map(|_| parts[chance.usize(..parts.len())]).collect();
+            let found = |alphabet| {
+                let regex = compile(&pattern, alphabet, 1 << 22).ok()?;
+                Some(Vec::from_iter(regex.find_iter("aKs k\nS-1aa")))
+            };
+            assert_eq!(found(Alphabet::Ascii), found(Alphabet::Unicode), "{pattern}");
         }
     }
 }

@@ -1,11 +1,11 @@
 //! The regular expressions in selectors. Nearly all are plain names, which need no compiling.
 
 use ecow::EcoString;
-use regex::Regex;
 
 use super::Result;
+use crate::go_regex::{self, Alphabet, Regex};
+use crate::limits;
 use crate::manifest::Span;
-use crate::{go_regex, limits};
 
 pub enum Pattern {
     Any,
@@ -53,12 +53,12 @@ pub fn strip_plain<'a>(text: &'a str, pattern: &str) -> Option<&'a str> {
 }
 
 pub fn compile(pattern: &str, span: Span) -> Result<Regex> {
-    go_regex::compile(pattern, limits::REGEX_BYTES).map_err(|error| match error {
-        regex::Error::CompiledTooBig(limit) => {
+    go_regex::compile(pattern, Alphabet::Unicode, limits::REGEX_BYTES).map_err(|error| match error.size_limit() {
+        Some(limit) => {
             past_limit!(span, "this regular expression is larger than the limit of {limit} bytes once compiled")
         }
-        _ => {
-            let error = error.to_string();
+        None => {
+            let error = error.syntax_error().map_or_else(|| error.to_string(), ToString::to_string);
             let cause = error.lines().last().unwrap_or_default().trim_start_matches("error: ");
             fault!(span, "kustomize reads this as a regular expression, and it is not a valid one: {cause}")
         }

@@ -12,6 +12,7 @@ use super::error::failure;
 use super::functions::{Call, Function};
 use super::syntax::{Arguments, Body, Branch, Expression, Piece, Range, Statement, Template};
 use super::{Budget, Dialect, Error, ErrorKind, Map, MissingKey, Result, Value, methods, print, with_stack};
+use crate::go_regex::Alphabet;
 use crate::limits;
 
 const NO_VALUE: &str = "<no value>";
@@ -36,7 +37,7 @@ pub struct Executor<'a> {
     /// Maps that were given a collection, which may lead back to them.
     changed: RefCell<Vec<Map>>,
     /// The regular expressions whose compiling has been charged to the budget.
-    pub(super) patterns: RefCell<HashSet<EcoString>>,
+    pub(super) patterns: RefCell<HashSet<(EcoString, Alphabet)>>,
     calls: Cell<usize>,
 }
 

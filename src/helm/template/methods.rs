@@ -8,6 +8,7 @@ use super::encoding::{YamlStyle, to_yaml};
 use super::error::failure;
 use super::functions::{Call, Function, Table, dates, function, regexes};
 use super::{ListType, Map, MapType, Result, Value};
+use crate::go_regex::Alphabet;
 use crate::helm::version::Version;
 use crate::snapshot::path;
 
@@ -42,8 +43,9 @@ const FILES: Table = &[
         it.strings(text.as_str().unwrap_or_default().split_terminator('\n'))
     }),
     function("Glob", "as", |it| {
-        let (glob, files) = (regexes::glob(it.text(1), it)?, it.map(0));
+        let files = it.map(0);
         it.budget().steps(8 * files.len())?;
+        let glob = regexes::glob(it.text(1), Alphabet::of(files.entries().iter().map(|(name, _)| name.as_str())), it)?;
         let is_match = |name: &str| glob.as_ref().is_none_or(|glob| glob.is_match(name));
         let found = files.entries().iter().filter(|(name, _)| is_match(name)).cloned().collect();
         Ok(Value::Map(MapType::Files, Map::from_sorted(found)))

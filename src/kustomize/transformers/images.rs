@@ -1,7 +1,6 @@
 //! `images`.
 
-use regex::Regex;
-
+use crate::go_regex::Regex;
 use crate::kustomize::accumulator::ResAccumulator;
 use crate::kustomize::field_spec::{FieldSpec, Leaf};
 use crate::kustomize::usage::{EDIT_STEPS, REGEX_STEPS};

@@ -5,12 +5,12 @@ use std::rc::Rc;
 
 use ecow::{EcoString, eco_format};
 use foldhash::HashMap;
-use regex::Regex;
 
 use super::{Call, Table, deriving, function};
+use crate::go_regex::{self, Alphabet, Regex};
 use crate::helm::template::error::failure;
 use crate::helm::template::{Error, ErrorKind, ListType, Result, Value};
-use crate::{go_regex, limits};
+use crate::limits;
 
 /// Compiled patterns that a thread keeps.
 const CACHED_PATTERNS: usize = 256;
@@ -18,11 +18,14 @@ const CACHED_PATTERNS: usize = 256;
 const COMPILE_STEPS: usize = 2_000;
 
 pub const FUNCTIONS: Table = &[
-    function("regexMatch", "ss", |it| Ok((compiled(it.text(0), it)?.is_some() && is_match(it)?).into())),
-    function("mustRegexMatch", "ss", |it| is_match(it).map(Value::Bool)),
-    deriving("regexFind mustRegexFind", "ss", |it| Ok(regex(it)?.find(it.text(1)).map_or("", |it| it.as_str()).into())),
+    function("regexMatch", "ss", |it| Ok(searching(it)?.is_some_and(|regex| regex.is_match(it.text(1))).into())),
+    function("mustRegexMatch", "ss", |it| Ok(regex(it)?.is_match(it.text(1)).into())),
+    deriving("regexFind mustRegexFind", "ss", |it| {
+        Ok(regex(it)?.find(it.text(1)).map_or("", |found| &it.text(1)[found.range()]).into())
+    }),
     deriving("regexFindAll mustRegexFindAll", "ssi", |it| {
-        let found = it.strings(regex(it)?.find_iter(it.text(1)).map(|found| found.as_str()).take(most(it)))?;
+        let found =
+            it.strings(regex(it)?.find_iter(it.text(1)).map(|found| &it.text(1)[found.range()]).take(most(it)))?;
         Ok(if found.is_true() { found } else { Value::list(ListType::Nil, []) })
     }),
     deriving("regexReplaceAll mustRegexReplaceAll", "sss", |it| replaced(it, it.text(2))),
@@ -37,19 +40,19 @@ pub const FUNCTIONS: Table = &[
 ];
 
 /// `None` if Go refuses the pattern too.
-fn compiled(pattern: &str, call: Call) -> Result<Option<Rc<Regex>>> {
+fn compiled(pattern: &str, alphabet: Alphabet, call: Call) -> Result<Option<Rc<Regex>>> {
     thread_local! {
-        static KNOWN: RefCell<HashMap<EcoString, Option<Rc<Regex>>>> = RefCell::default();
+        static KNOWN: RefCell<HashMap<(EcoString, Alphabet), Option<Rc<Regex>>>> = RefCell::default();
     }
     // The charge must not depend on what this thread has met before.
-    let mut charged = call.executor.patterns.borrow_mut();
-    let is_new = !charged.contains(pattern) && charged.insert(pattern.into());
+    let key = (EcoString::from(pattern), alphabet);
+    let is_new = call.executor.patterns.borrow_mut().insert(key.clone());
     call.budget().steps(if is_new { COMPILE_STEPS * (1 + pattern.len() / 4) } else { 16 })?;
-    if let Some(known) = KNOWN.with_borrow(|known| known.get(pattern).cloned()) {
+    if let Some(known) = KNOWN.with_borrow(|known| known.get(&key).cloned()) {
         return Ok(known);
     }
-    let regex = match go_regex::compile(pattern, limits::TEMPLATE_REGEX_BYTES) {
-        Err(regex::Error::CompiledTooBig(limit)) => {
+    let regex = match go_regex::compile(pattern, alphabet, limits::TEMPLATE_REGEX_BYTES) {
+        Err(error) if let Some(limit) = error.size_limit() => {
             let message = eco_format!("a regular expression is larger than the limit of {limit} bytes once compiled");
             return Err(Error::new(ErrorKind::Limit, message));
         }
@@ -59,18 +62,19 @@ fn compiled(pattern: &str, call: Call) -> Result<Option<Rc<Regex>>> {
         if known.len() == CACHED_PATTERNS {
             known.clear();
         }
-        known.insert(pattern.into(), regex.clone());
+        known.insert(key, regex.clone());
     });
     Ok(regex)
 }
 
-fn regex(call: Call) -> Result<Rc<Regex>> {
+/// The first argument, compiled to search the second.
+fn searching(call: Call) -> Result<Option<Rc<Regex>>> {
     call.budget().bytes(call.text(1).len().saturating_mul(1 + call.text(0).len() / 4))?;
-    compiled(call.text(0), call)?.ok_or_else(|| failure!("error parsing regexp"))
+    compiled(call.text(0), Alphabet::of([call.text(1)]), call)
 }
 
-fn is_match(call: Call) -> Result<bool> {
-    Ok(regex(call)?.is_match(call.text(1)))
+fn regex(call: Call) -> Result<Rc<Regex>> {
+    searching(call)?.ok_or_else(|| failure!("error parsing regexp"))
 }
 
 /// How many matches are asked for. A negative number is all.
@@ -82,10 +86,10 @@ fn replaced(call: Call, replacement: &str) -> Result {
     let (text, mut out, mut written) = (call.text(1), String::new(), 0);
     let references = replacement.matches('$').count();
     for captures in regex(call)?.captures_iter(text) {
-        let found = captures.get_match();
+        let Some(found) = captures.get_match() else { continue };
         call.budget().bytes(128 + replacement.len() + references.saturating_mul(found.len()))?;
         out.push_str(&text[written..found.start()]);
-        captures.expand(replacement, &mut out);
+        captures.interpolate_string_into(text, replacement, &mut out);
         written = found.end();
     }
     Ok((out + &text[written..]).into())
@@ -111,7 +115,7 @@ fn split(call: Call) -> Result {
 }
 
 /// gobwas/glob: `*` and `?` stop at `/`, `**` does not, and `{a,b}` is a choice. `None` if it is malformed.
-pub fn glob(pattern: &str, call: Call) -> Result<Option<Rc<Regex>>> {
+pub fn glob(pattern: &str, alphabet: Alphabet, call: Call) -> Result<Option<Rc<Regex>>> {
     let (mut regex, mut characters) = (String::from("(?s)^"), pattern.chars().peekable());
     let (mut choices, mut is_in_class) = (0, false);
     while let Some(character) = characters.next() {
@@ -132,5 +136,5 @@ pub fn glob(pattern: &str, call: Call) -> Result<Option<Rc<Regex>>> {
         choices += opened;
         is_in_class = if is_in_class { character != ']' } else { character == '[' };
     }
-    compiled(&(regex + "$"), call)
+    compiled(&(regex + "$"), alphabet, call)
 }
