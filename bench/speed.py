@@ -16,8 +16,8 @@ from fleet import git, write_fleet, write_hub
 
 Command = Sequence[str | Path]
 Environment = dict[str, str] | None
-# Each command is repeated for this long, and the median is reported.
-SAMPLE_SECONDS = 2.5
+# Each command is repeated for this long and at least this often, and the median is reported.
+SAMPLE_SECONDS, SAMPLE_RUNS = 2.5, 5
 # A shared machine's speed drifts, so a peer and prunelint take turns: for this long, and at least this often.
 TURNS_SECONDS, TURNS, TURN_SECONDS = 20, 3, 0.5
 FORMATS = ("json", "markdown", "github", "sarif", "gitlab", "junit")
@@ -52,16 +52,16 @@ def timed(command: Command, directory: Path) -> tuple[float, float]:
     return float(seconds), int(kilobytes) / 1024
 
 
-def median_time(command: Command, directory: Path, seconds: float = SAMPLE_SECONDS) -> float:
-    times = [run_once([command], directory)]
-    while sum(times) < seconds:
+def sample(command: Command, directory: Path, seconds: float = SAMPLE_SECONDS) -> list[float]:
+    times: list[float] = []
+    while len(times) < SAMPLE_RUNS or sum(times) < seconds:
         times.append(run_once([command], directory))
-    return statistics.median(times)
+    return times
 
 
 def measure(command: Command, directory: Path) -> Cost:
     _, megabytes = timed(command, directory)
-    return Cost(median_time(command, directory), megabytes)
+    return Cost(statistics.median(sample(command, directory)), megabytes)
 
 
 def kustomize_loop(paths: Path, checkout: Path) -> float:
@@ -76,12 +76,17 @@ def row(work: str, cost: Cost, comparison: str = "") -> None:
 def compare(work: str, command: Command, repo: Path, peer: str, run_peer: Callable[[], float]) -> tuple[Cost, float]:
     """Prints a row, and gives the median costs of `command` and of the peer."""
     turns: list[tuple[float, float]] = []
+    # A virtual machine takes back memory that has lain idle, so the first run of a turn pays to get it again.
+    first_ratios: list[float] = []
     while len(turns) < TURNS or sum(theirs for theirs, _ in turns) < TURNS_SECONDS:
-        turns.append((run_peer(), median_time(command, repo, TURN_SECONDS)))
+        peer_seconds, times = run_peer(), sample(command, repo, TURN_SECONDS)
+        turns.append((peer_seconds, statistics.median(times)))
+        first_ratios.append(peer_seconds / times[0])
     ratios = [theirs / ours for theirs, ours in turns]
     theirs, ours = (statistics.median(times) for times in zip(*turns, strict=True))
     cost = Cost(ours, timed(command, repo)[1])
     spread = f"{min(ratios):,.0f} to {max(ratios):,.0f} in {len(turns)} turns"
+    spread += f"; first run {statistics.median(first_ratios):,.0f}x"
     row(work, cost, f"{statistics.median(ratios):,.0f}x {peer} ({theirs:.2f} s; {spread})")
     return cost, theirs
 
