@@ -102,7 +102,7 @@ impl File {
         Some(self.parsed.as_ref()?.template.get_or_init(|| Template::parse(&self.text(), *DIALECT)))
     }
 
-    pub(super) fn text(&self) -> Cow<'_, str> {
+    pub fn text(&self) -> Cow<'_, str> {
         // `from_utf8` is several times faster on valid text.
         str::from_utf8(&self.bytes).map_or_else(|_| String::from_utf8_lossy(&self.bytes), Cow::from)
     }

@@ -124,7 +124,7 @@ impl TemplateOutline {
     fn of(template: &File) -> Self {
         let (mut outline, mut kind) = (Self::default(), None);
         let value = |text: &str| text.trim().trim_matches(['"', '\'']).to_owned();
-        for (text, line) in String::from_utf8_lossy(&template.bytes).lines().zip(1..) {
+        for (text, line) in template.text().lines().zip(1..) {
             kind = text.strip_prefix("kind:").map(value).or(kind);
             let Some(key) = text.strip_prefix("  name:").and_then(|name| Some([kind.take()?, value(name)])) else {
                 continue;
