@@ -4,7 +4,7 @@ use super::prelude::*;
 use crate::helm::{ChartLocation, Error, Release, Validation, values};
 use crate::manifest::{self, Fault, Node, Span};
 use crate::render::charts::loader;
-use crate::snapshot::{LooseFiles, read_file};
+use crate::snapshot::{LooseFiles, read_file, read_stream};
 
 const NOTES: &str = "\
 Prints what `helm template` prints, Secrets included, with constants in the place of chance and the clock. Needs no Git.
@@ -22,7 +22,7 @@ pub struct Template {
     /// The release's namespace
     #[arg(short, long, default_value = "default")]
     namespace: String,
-    /// A file of values; later ones win
+    /// A file of values, or - for standard input; later ones win
     #[arg(short = 'f', long, value_name = "FILE", value_delimiter = ',')]
     values: Vec<PathBuf>,
     /// Set values, as in a.b=1,c[0]=x
@@ -85,7 +85,8 @@ impl Template {
         let mut merged = Node::empty_map(Span::start_of(""));
         for file in &self.values {
             let start = Span::start_of(&file.to_string_lossy());
-            let bytes = read_file(&directory.join(file)).map_err(|error| Fault::unreadable(start, error))?;
+            let bytes = if file == "-" { read_stream(std::io::stdin()) } else { read_file(&directory.join(file)) };
+            let bytes = bytes.map_err(|error| Fault::unreadable(start, error))?;
             let documents = manifest::Reader::Helm.parse(&manifest::decode(&bytes, start.file)?, start)?;
             values::merge(&mut merged, &values::from_documents(&documents, start)?);
         }

@@ -38,23 +38,27 @@ pub fn disk_tree(directory: &Path) -> Result<(Snapshot, String), Error> {
 
 /// A regular file's bytes, within the size limit.
 pub fn read_file(location: &Path) -> Result<Arc<[u8]>, ReadError> {
-    let read = || -> io::Result<Option<Arc<[u8]>>> {
-        let mut file = File::open(location)?;
-        match file.metadata()?.len() {
-            size if size > limits::FILE_BYTES => Ok(None),
-            // A pipe has no size.
-            0 => {
-                let mut bytes = Vec::new();
-                file.take(limits::FILE_BYTES).read_to_end(&mut bytes).map(|_| Some(bytes.into()))
-            }
-            // Copying it into place would touch twice the memory.
-            size => {
-                let mut bytes = Arc::from_iter(std::iter::repeat_n(0, size as usize));
-                file.read_exact(Arc::make_mut(&mut bytes)).map(|()| Some(bytes))
-            }
+    let mut file = File::open(location).map_err(unreadable)?;
+    match file.metadata().map_err(unreadable)?.len() {
+        size if size > limits::FILE_BYTES => Err(ReadError::TooLarge),
+        // A pipe has no size.
+        0 => read_stream(file),
+        // Copying it into place would touch twice the memory.
+        size => {
+            let mut bytes = Arc::from_iter(std::iter::repeat_n(0, size as usize));
+            file.read_exact(Arc::make_mut(&mut bytes)).map_err(unreadable).map(|()| bytes)
         }
-    };
-    read().map_err(|error| ReadError::Unreadable(error.to_string()))?.ok_or(ReadError::TooLarge)
+    }
+}
+
+pub fn read_stream(stream: impl Read) -> Result<Arc<[u8]>, ReadError> {
+    let mut bytes = Vec::new();
+    let size = stream.take(limits::FILE_BYTES + 1).read_to_end(&mut bytes).map_err(unreadable)?;
+    if size as u64 > limits::FILE_BYTES { Err(ReadError::TooLarge) } else { Ok(bytes.into()) }
+}
+
+fn unreadable(error: io::Error) -> ReadError {
+    ReadError::Unreadable(error.to_string())
 }
 
 /// An id that stands for a file's content without reading it, and equals no blob's.

@@ -29,7 +29,7 @@ mod views;
 mod work_tree;
 
 pub use changes::changed_paths;
-pub use disk::{directory_tree, disk_tree, read_file};
+pub use disk::{directory_tree, disk_tree, read_file, read_stream};
 pub use error::Error;
 pub use files::{ContentId, Entry, EntryKind, Files, Listing, ReadError, Snapshot};
 

@@ -43,6 +43,15 @@ fn it_takes_helms_flags() {
 }
 
 #[test]
+fn a_dash_is_standard_input() {
+    let chart = support::write(&support::tree(CHART));
+    let values = std::fs::File::open(chart.path().join("two.yaml")).unwrap();
+    let mut command = Command::new(env!("CARGO_BIN_EXE_prunelint"));
+    let output = command.args(["template", ".", "-f", "-"]).current_dir(chart.path()).stdin(values).output().unwrap();
+    assert!(String::from_utf8(output.stdout).unwrap().contains(r#""c":"two""#));
+}
+
+#[test]
 fn it_reads_an_archive() {
     let chart = support::write(&support::tree(CHART));
     let file = std::fs::File::create(chart.path().join("top.tgz")).unwrap();
