@@ -13,7 +13,7 @@ use ecow::EcoString;
 use serde::{Deserialize, Serialize};
 pub use worker::{WORKER_FLAG, serve};
 
-use crate::manifest::{Fault, Object, Span};
+use crate::manifest::{Fault, Node, Object, Span};
 use crate::snapshot::{Files, Memo, path};
 use imports::Imports;
 use protocol::{Job, Problem};
@@ -37,6 +37,13 @@ pub struct Variable {
     pub value: EcoString,
     /// The value is Jsonnet, and not a string.
     pub is_code: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Output {
+    pub objects: Vec<Object>,
+    /// The strings in the program that may be passwords, each under the name that it is given. Empty without a Secret.
+    pub strings: Vec<Node>,
 }
 
 #[derive(Clone, Debug)]
@@ -65,15 +72,15 @@ pub fn is_source(file: &str) -> bool {
 }
 
 /// The objects that the program in `file` gives. It reads nothing but `files`.
-pub fn build(files: &dyn Files, file: &str, options: &Options) -> Result<Vec<Object>, Error> {
-    type Built = Result<Vec<Object>, Error>;
+pub fn build(files: &dyn Files, file: &str, options: &Options) -> Result<Output, Error> {
+    type Built = Result<Output, Error>;
     static BUILT: LazyLock<Memo<(String, Options), Built>> = LazyLock::new(Memo::default);
     BUILT.get((file.into(), options.clone()), files, |files| evaluate(files, file, options)).0
 }
 
 /// The same with no Application at hand. Libraries are sought in the usual places and in the directories above, and
 /// each external variable is a placeholder, `${NAME}`.
-pub fn build_alone(files: &dyn Files, file: &str) -> Result<Vec<Object>, Error> {
+pub fn build_alone(files: &dyn Files, file: &str) -> Result<Output, Error> {
     let above = path::upwards(path::parent(file)).chain([""]);
     let near = |directory| USUAL_LIBRARIES.into_iter().chain([""]).map(move |name| path::child(directory, name));
     let mut libs: Vec<_> = above.flat_map(near).filter(|directory| files.entry(directory).is_some()).collect();
@@ -89,14 +96,18 @@ pub fn build_alone(files: &dyn Files, file: &str) -> Result<Vec<Object>, Error> 
     }
 }
 
-fn evaluate(files: &dyn Files, file: &str, options: &Options) -> Result<Vec<Object>, Error> {
+fn evaluate(files: &dyn Files, file: &str, options: &Options) -> Result<Output, Error> {
     let start = Span::start_of(&files.origin(file));
     let mut imports = Imports { files, libs: &options.libs, sources: Vec::new(), ended_in_submodule: false };
     let program = imports.read(file).map_err(|reason| Error::Failed(Fault::new(start, reason)))?;
     let job = Job { program, tlas: options.tlas.clone(), ext_vars: options.ext_vars.clone() };
     let answer = worker::run(&job, start, &mut |from, wanted| imports.resolve(from, wanted));
     match answer.map_err(Error::Failed)? {
-        Ok(json) => output::objects(&json, &imports.sources).map_err(Error::Failed),
+        Ok(json) => {
+            let objects = output::objects(&json, &imports.sources).map_err(Error::Failed)?;
+            let has_secret = objects.iter().any(|object| object.is("", "Secret"));
+            Ok(Output { objects, strings: if has_secret { output::strings(&imports.sources) } else { Vec::new() } })
+        }
         Err(Problem { place, message, is_past_a_limit, unknown_variable }) => {
             let span = place.map_or(start, |(file, line)| Span::start_of(&files.origin(&file)).at_line(line));
             let fault = Fault { is_past_a_limit, ..Fault::new(span, format!("Jsonnet fails: {message}")) };

@@ -3,7 +3,7 @@
 use std::cell::LazyCell;
 use std::sync::{Arc, LazyLock};
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use regex::bytes::Regex;
 use serde_json::Value as Json;
 
@@ -12,6 +12,7 @@ use crate::manifest::{Fault, Node, Object, Origin, Span};
 
 /// How far apart the kind and the name of one object are written.
 const NEARBY_LINES: u32 = 4;
+const SHORTEST_PASSWORD: usize = 6;
 
 /// `sources` are the program and what it imported.
 pub fn objects(json: &str, sources: &[(Span, Arc<[u8]>)]) -> Result<Vec<Object>, Fault> {
@@ -68,6 +69,24 @@ fn literals(sources: &[(Span, Arc<[u8]>)]) -> Literals<'_> {
     }
     found.values_mut().for_each(|spans| spans.sort());
     found
+}
+
+/// Each distinct string of one long word, under the local or the field that it follows.
+pub fn strings(sources: &[(Span, Arc<[u8]>)]) -> Vec<Node> {
+    let named =
+        regex::regex!(r#"(?:([A-Za-z0-9_]+)['"]? *(?:=|:+) *)?(?:'((?:[^'\\\n]|\\.)*)'|"((?:[^"\\\n]|\\.)*)")"#);
+    // All of a program's objects stand in its files, so a string with a place would be hidden in each, common or not.
+    let (nowhere, mut strings, mut seen) = (Span::start_of(""), Vec::new(), HashSet::default());
+    for text in sources.iter().filter_map(|(_, text)| str::from_utf8(text).ok()) {
+        for found in named.captures_iter(text) {
+            let [name, single, double] = [1, 2, 3].map(|group| found.get(group).map_or("", |it| it.as_str()));
+            let text = single.max(double);
+            if text.len() >= SHORTEST_PASSWORD && !text.contains(' ') && seen.insert((name, text)) {
+                strings.push(Node::map([(name, Node::string(text, nowhere))], nowhere));
+            }
+        }
+    }
+    strings
 }
 
 /// Evaluation keeps no positions, so this guesses: the line with `name` that has `kind` nearest above it.

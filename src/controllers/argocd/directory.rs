@@ -38,7 +38,11 @@ pub fn build(source: &Node, files: &dyn Files, directory: &str, parser: &ParseCa
                 let digest = digest.get_or_insert_with(|| jsonnet_inputs(source, files, directory)).clone();
                 build.unseen.push(digest.unseen(InputKind::Jsonnet, name, Reason::OtherRepository, span));
             }
-            Some(objects) => build.objects.append(&mut objects?),
+            Some(output) => {
+                let jsonnet::Output { objects, strings } = output?;
+                build.objects.extend(objects);
+                build.secrets.inputs.extend(strings);
+            }
         }
         if build.objects.len() > limits::OWNER_OBJECTS {
             let message = eco_format!("it has more than the limit of {} objects", limits::OWNER_OBJECTS);

@@ -1,7 +1,7 @@
 //! Builds a directory, a file, a chart or a Jsonnet program with no owner at hand.
 
 use crate::controllers::{ALLOW_ALL, objects};
-use crate::kustomize::{Build, InputKind, Reason, Unseen};
+use crate::kustomize::{Build, InputKind, Reason, SecretMarks, Unseen};
 use crate::manifest::{self, Fault, Node, Object, Span};
 use crate::render::charts::{Chart, ChartError, Release, values};
 use crate::render::listing::generated_kustomization;
@@ -32,7 +32,14 @@ pub fn build(
                 let unseen = Unseen::new(InputKind::Jsonnet, path.as_str(), "", Reason::OtherRepository, span);
                 Err(ChartError::Unseen(Box::new(unseen), Node::empty_map(span)))
             }
-            built => of(built.map_err(Fault::from)?),
+            output => {
+                let jsonnet::Output { objects, strings } = output.map_err(Fault::from)?;
+                Ok(Build {
+                    objects,
+                    secrets: SecretMarks { inputs: strings, ..Default::default() },
+                    ..Build::default()
+                })
+            }
         },
         BuildTarget::Chart { path, value_files, values } => {
             let span = Span::start_of(&path::child(path, CHART_FILE));

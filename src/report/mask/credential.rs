@@ -7,7 +7,7 @@ use super::HIDDEN;
 /// How keys end, in lower case and without separators.
 const SECRET: &str = "password passwd pass pwd passphrase token credential apikey appkey authkey accesskey secretkey \
     privatekey masterkey encryptionkey licensekey signingkey connectionstring dsn authorization webhookurl \
-    psk presharedkey masterauth";
+    psk presharedkey masterauth secretkeybase";
 /// With any number of credentials below them.
 const SECRET_LIST: &str = "secret secrets credentials passwords tokens";
 /// With a credential, however much that looks like the name of a Secret.

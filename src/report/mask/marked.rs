@@ -1,8 +1,9 @@
 //! What the renderers marked: the values that they took from a Secret or put into one, and what they made of those.
 
 use ecow::EcoString;
+use regex::regex;
 
-use super::credential::names_a_secret;
+use super::credential::{self, names_a_secret};
 use super::matcher::{SecretMatcher, found};
 use super::position::Role;
 use crate::manifest::FilePath;
@@ -48,7 +49,18 @@ impl IntoSecrets {
     pub fn new(owners: &[Arc<Owner>]) -> Self {
         let (mut inputs, mut distinctive) = (Self::default(), Vec::new());
         for rendering in renderings(owners).filter(|it| !it.secrets.inputs.is_empty()) {
-            for (key, node) in put_into_secrets(rendering) {
+            let mut given = Vec::new();
+            rendering.secrets.inputs.iter().for_each(|node| scalars("", node, &mut given));
+            let in_secrets = put_into_secrets(rendering, given.clone());
+            // A credential may go into a script, and a default that is overridden is one all the same.
+            let keys: HashSet<_> = in_secrets.iter().map(|(key, _)| *key).filter(|key| !key.is_empty()).collect();
+            let is_credential = |(key, text): &(&str, &str)| {
+                let is_replaced = || keys.contains(key) && !credential::is_public(key);
+                (credential::is_one("", key, text) || is_replaced()) && is_distinctive(key, text) && !is_a_name(text)
+            };
+            let texts = given.iter().map(|(key, node)| (*key, node.text()));
+            distinctive.extend(texts.filter(is_credential).map(|(_, text)| text));
+            for (key, node) in in_secrets {
                 inputs.keys.entry(node.span.file).or_default().insert(key.into());
                 inputs.texts.extend(Some(node.text()).filter(is_long_enough).map(Into::into));
                 distinctive.extend(is_distinctive(key, node.text()).then_some(node.text()));
@@ -82,8 +94,8 @@ impl IntoSecrets {
     }
 }
 
-/// The scalars among a rendering's inputs that are in one of its Secrets, each with its key.
-fn put_into_secrets(rendering: &Rendering) -> Vec<(&str, &Node)> {
+/// Those of the scalars `given` to a rendering, each with its key, that are in one of its Secrets.
+fn put_into_secrets<'a>(rendering: &Rendering, mut given: Vec<(&'a str, &'a Node)>) -> Vec<(&'a str, &'a Node)> {
     let secrets = || rendering.of_kind("Secret").iter().map(|it| &it.object);
     let encoded = secrets().flat_map(|it| it.node.fields_at("data")).map(|it| EcoString::from(it.node.text()));
     let mut held = Vec::from_iter(encoded.chain(secrets().flat_map(data::entries).filter_map(|it| it.value)));
@@ -100,8 +112,6 @@ fn put_into_secrets(rendering: &Rendering) -> Vec<(&str, &Node)> {
         held.extend(derived.extract_if(.., |(_, form)| inside.contains(form.as_str())).map(|(value, _)| value.clone()));
     }
 
-    let mut given = Vec::new();
-    rendering.secrets.inputs.iter().for_each(|node| scalars("", node, &mut given));
     let parts = distinct(given.iter().map(|(_, node)| unescaped_part(node.text())).filter(is_long_enough));
     // Reports print names anyway.
     let names = Vec::from_iter(rendering.objects.iter().flat_map(|it| [&it.id.name, &it.id.namespace]));
@@ -141,6 +151,11 @@ fn is_distinctive(key: &str, text: &str) -> bool {
     let is_opaque = is_mixed && !text.contains(['-', '.', '/', ':', ' ']);
     let is_filler = text.trim_start_matches('0').len() < SHORTEST_DISTINCTIVE;
     !is_filler && !text.contains('\n') && !is_words && (is_opaque || names_a_secret(key))
+}
+
+/// It reads like the name of a file, an object or a variable: a number, or several words in one case.
+fn is_a_name(text: &str) -> bool {
+    regex!("^([0-9]*|[a-z]*([0-9]*[-_./][a-z]*)+[0-9]*|[A-Z]+([0-9]*_[A-Z]*)*)$").is_match(text)
 }
 
 /// Adds what templates made of the values, such as their base64, and what other owners made of that in turn.
