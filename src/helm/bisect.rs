@@ -10,7 +10,7 @@ use foldhash::{HashMap, HashSet};
 use parking_lot::Mutex;
 
 use super::{Chart, Release, Validation, values};
-use crate::manifest::{self, Node};
+use crate::manifest::{self, Node, Span};
 
 /// With more changed values than this, none is blamed.
 const MOST_EDITS: usize = 2_000;
@@ -34,6 +34,8 @@ pub struct ValueEdit {
     pub keys: Vec<EcoString>,
     pub before: Option<Node>,
     pub after: Option<Node>,
+    /// The line of the mapping that has it, or lacks it, afterwards.
+    pub section: Span,
 }
 
 pub enum RemovalCause {
@@ -84,7 +86,8 @@ impl RenderedRelease {
         bisection.take_if(|bisection| !std::ptr::eq(bisection.after.as_ptr(), Arc::as_ptr(after)));
         let Bisection { at_head, edits, renders, .. } = bisection.get_or_insert_with(|| {
             let mut edits = Vec::new();
-            collect_edits(Some(&self.all_values()), Some(&after.all_values()), &mut Vec::new(), &mut edits);
+            let (old, new) = (self.all_values(), after.all_values());
+            collect_edits([Some(&old), Some(&new)], new.span, &mut Vec::new(), &mut edits);
             Bisection { after: Arc::downgrade(after), at_head: after.render(&[]), edits, renders: HashMap::default() }
         });
         let mut has = |count| {
@@ -152,7 +155,12 @@ fn all_defaults(chart: &Chart, own: &Node, room: &mut usize) -> Node {
     all
 }
 
-fn collect_edits(before: Option<&Node>, after: Option<&Node>, keys: &mut Vec<EcoString>, found: &mut Vec<ValueEdit>) {
+fn collect_edits(
+    [before, after]: [Option<&Node>; 2],
+    section: Span,
+    keys: &mut Vec<EcoString>,
+    found: &mut Vec<ValueEdit>,
+) {
     if before == after || found.len() > MOST_EDITS {
         return;
     }
@@ -160,13 +168,13 @@ fn collect_edits(before: Option<&Node>, after: Option<&Node>, keys: &mut Vec<Eco
     let Some(after) =
         after.filter(|after| !after.fields().is_empty() || (after.is_map() && before.is_some_and(Node::is_map)))
     else {
-        return found.push(ValueEdit { keys: keys.clone(), before: before.cloned(), after: after.cloned() });
+        return found.push(ValueEdit { keys: keys.clone(), before: before.cloned(), after: after.cloned(), section });
     };
     let (old, new) = (before.map(Node::index).unwrap_or_default(), after.index());
     let dropped = before.map_or(&[][..], Node::fields).iter().filter(|field| !new.contains_key(&*field.key));
     for field in after.fields().iter().chain(dropped) {
         keys.push(field.key.clone());
-        collect_edits(old.get(&*field.key).copied(), new.get(&*field.key).copied(), keys, found);
+        collect_edits([&old, &new].map(|side| side.get(&*field.key).copied()), after.span, keys, found);
         keys.pop();
     }
 }

@@ -85,17 +85,15 @@ impl Blame<'_> {
             node.visit(&mut |node| differing.extend((node.as_bool() == Some(false)).then_some((Side::Head, node))));
         }
         differing.sort_by_key(|(side, node)| (node.as_bool().is_none(), node.as_bool() != Some(*side == Side::Base)));
-        differing.into_iter().find_map(|(side, node)| {
-            let mut changed = None;
-            node.visit(&mut |node| changed = changed.or_else(|| self.changed_line(side, node)));
-            changed
+        [Edits::first_change, Edits::first_reindent].into_iter().find_map(|first| {
+            differing.iter().find_map(|(side, node)| {
+                let mut changed = None;
+                node.visit(&mut |it| {
+                    changed = changed.or_else(|| first(self.edits, *side, it.span.file, lines_of(it)))
+                });
+                changed
+            })
         })
-    }
-
-    fn changed_line(&self, side: Side, node: &Node) -> Option<Place> {
-        let block = node.as_scalar().filter(|scalar| scalar.style == Style::Block);
-        let lines = 1 + block.map_or(0, |block| block.text.lines().count() as u32);
-        self.edits.first_change(side, node.span.file, node.span.line..node.span.line + lines)
     }
 
     /// The documents of a deleted file share one cause.
@@ -132,9 +130,11 @@ impl Blame<'_> {
 
     fn template_edit(&self, edit: TemplateEdit, object: &Object, moved: impl Fn() -> Option<Cause>) -> Option<Cause> {
         match edit {
-            TemplateEdit::Value(path, [before, after]) => {
+            TemplateEdit::Value(path, [before, after], section) => {
                 let edit = Edit::Setting(eco_format!("the value `{path}`"));
-                let written = self.difference(before.as_ref(), after.as_ref());
+                // A section that is written twice hides the first.
+                let in_section = || Some(Place::head(section)).filter(|place| self.edits.is_changed(*place));
+                let written = self.difference(before.as_ref(), after.as_ref()).or_else(in_section);
                 written.map(|place| Cause { place, edit }).or_else(|| self.new_package(object))
             }
             TemplateEdit::Files(files) => {
@@ -224,7 +224,10 @@ impl Blame<'_> {
             let is_gone = |input: &str| self.edits.removes(input) && self.edits.files(Side::Base).is_file(input);
             Some(other(Place::base(Span::start_of(inputs.iter().rev().find(|input| is_gone(input))?))))
         };
-        let found = edited.or_else(in_spec).or_else(in_parent).or_else(moved_away).or_else(commented);
+        let reindent = |input: &str| self.edits.first_reindent(Side::Head, FilePath::new(input), 1..u32::MAX);
+        let reindented = || inputs.iter().rev().find_map(|input| reindent(input)).map(other);
+        let found =
+            edited.or_else(in_spec).or_else(in_parent).or_else(moved_away).or_else(reindented).or_else(commented);
         found.or_else(read_no_more).unwrap_or_else(|| other(Place::head(after.manifest.provenance.document)))
     }
 }
@@ -237,6 +240,11 @@ pub fn delete_patches<'a>(rendering: &'a Rendering, object: &Object) -> impl Ite
 
 /// How far a delete patch and its target reach from the directive.
 const PATCH_LINES: u32 = 8;
+
+fn lines_of(node: &Node) -> std::ops::Range<u32> {
+    let block = node.as_scalar().filter(|scalar| scalar.style == Style::Block);
+    node.span.line..node.span.line + 1 + block.map_or(0, |block| block.text.lines().count() as u32)
+}
 
 /// The same text for nodes that are equal.
 fn as_data(node: &Node) -> String {

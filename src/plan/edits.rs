@@ -32,6 +32,8 @@ struct FileDiff {
     /// The text of the other side's changed lines.
     changed_on_other: HashSet<String>,
     hunks: Vec<Hunk>,
+    /// The lines outside the hunks that have another indent, each with its number on the other side.
+    reindented: Vec<(u32, u32)>,
 }
 
 /// Lines counted from 1.
@@ -102,12 +104,10 @@ impl Edits {
     /// The first changed line of `side`'s file within `lines` that is more than a comment.
     pub fn first_change(&self, side: Side, file: FilePath, lines: Range<u32>) -> Option<Place> {
         let diff = self.diff(side, file);
-        let says_something =
-            |text: &String| !matches!(&**text, "" | "---") && (!text.starts_with('#') || is_directive(text));
         let hunks = &diff.hunks[diff.hunks.partition_point(|hunk| hunk.own.end <= lines.start)..];
         let hunks = hunks.iter().take_while(|hunk| hunk.own.start < lines.end);
         let mut changed = hunks.flat_map(|hunk| hunk.own.start.max(lines.start)..hunk.own.end.min(lines.end));
-        let line = changed.find(|line| diff.own.get(*line as usize - 1).is_some_and(says_something))?;
+        let line = changed.find(|line| diff.own.get(*line as usize - 1).is_some_and(|text| says_something(text)))?;
         Some(Place { span: Span { file, line }, side })
     }
 
@@ -125,18 +125,33 @@ impl Edits {
         })
     }
 
+    /// Head's place for the first of `side`'s `lines` of which only the indent changes. That is no hunk, since a
+    /// reformat would make one of the whole file.
+    pub fn first_reindent(&self, side: Side, file: FilePath, lines: Range<u32>) -> Option<Place> {
+        let diff = self.diff(side, file);
+        let from = diff.reindented.partition_point(|(own, _)| *own < lines.start);
+        let (own, other) = *diff.reindented.get(from).filter(|(own, _)| *own < lines.end)?;
+        Some(Place::head(match side {
+            Side::Head => Span { file, line: own },
+            Side::Base => Span { file: FilePath::new(self.counterpart(side, file.as_str())?), line: other },
+        }))
+    }
+
     fn diff(&self, side: Side, file: FilePath) -> Rc<FileDiff> {
         let compute = || {
             if !self.touches(file.as_str()) {
                 return FileDiff::default();
             }
-            let lines = |side, path: Option<&str>| -> Vec<String> {
+            let lines = |side, path: Option<&str>| -> (Vec<String>, Vec<usize>) {
                 let bytes = path.and_then(|path| self.files(side).read(path).ok()).unwrap_or_default();
                 let text = decode(&bytes, file).unwrap_or_default();
-                text.lines().take(limits::FILE_MARKS).map(|line| line.trim().to_owned()).collect()
+                text.lines()
+                    .take(limits::FILE_MARKS)
+                    .map(|it| (it.trim().to_owned(), it.len() - it.trim_start().len()))
+                    .unzip()
             };
-            let own = lines(side, Some(file.as_str()));
-            let other = lines(side.other(), self.counterpart(side, file.as_str()));
+            let (own, own_indents) = lines(side, Some(file.as_str()));
+            let (other, other_indents) = lines(side.other(), self.counterpart(side, file.as_str()));
             let mut input = InternedInput::default();
             input.update_before(own.iter().map(String::as_str));
             input.update_after(other.iter().map(String::as_str));
@@ -146,7 +161,13 @@ impl Edits {
             let diff = Diff::compute(algorithm, &input);
             let hunks = diff.hunks().map(|it| Hunk { own: from_one(it.before), other: from_one(it.after) }).collect();
             let changed = diff.hunks().flat_map(|hunk| hunk.after).map(|line| other[line as usize].clone());
-            FileDiff { changed_on_other: changed.collect(), own, hunks }
+            let kept = (0..own.len() as u32).filter(|line| !diff.is_removed(*line));
+            let kept = kept.zip((0..other.len() as u32).filter(|line| !diff.is_added(*line)));
+            let is_reindented = |&(here, there): &(u32, u32)| {
+                own_indents[here as usize] != other_indents[there as usize] && says_something(&own[here as usize])
+            };
+            let reindented = kept.filter(is_reindented).map(|(here, there)| (here + 1, there + 1)).collect();
+            FileDiff { changed_on_other: changed.collect(), own, hunks, reindented }
         };
         self.diffs.borrow_mut().entry((side, file)).or_insert_with(|| Rc::new(compute())).clone()
     }
@@ -185,4 +206,8 @@ impl Edits {
         }
         moves
     }
+}
+
+fn says_something(line: &str) -> bool {
+    !matches!(line, "" | "---") && (!line.starts_with('#') || is_directive(line))
 }

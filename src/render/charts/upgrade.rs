@@ -9,14 +9,14 @@ use super::subcharts::{self, Subchart};
 use super::{publisher, storage};
 use crate::helm::{Chart, RemovalCause};
 use crate::kustomize::{InputKind, Reason, SeenChart, Unseen};
-use crate::manifest::{FilePath, Node, Object};
+use crate::manifest::{FilePath, Node, Object, Span};
 use crate::render::{Owner, Rendering};
 use crate::snapshot::path;
 
 /// Why a template no longer gives an object.
 pub enum TemplateEdit {
-    /// The path of the value that decides, with that value before and after.
-    Value(String, [Option<Node>; 2]),
+    /// The path of the value that decides, that value before and after, and the line of its section at head.
+    Value(String, [Option<Node>; 2], Span),
     /// No value does. These files may, the likeliest first.
     Files(Vec<FilePath>),
 }
@@ -37,7 +37,7 @@ pub fn template_edit<'a>(before: &'a Owner, after: &'a Owner, object: &Object) -
     releases(&before.inventory.charts).filter(|_| object.provenance.origin.is_templated()).find_map(|old| {
         let new = releases(&after.rendering.charts).find(|new| new.is_same_release(old))?;
         if let RemovalCause::Value(edit) = old.removal_cause(new, &name)? {
-            return Some(TemplateEdit::Value(edit.keys.join("."), [edit.before, edit.after]));
+            return Some(TemplateEdit::Value(edit.keys.join("."), [edit.before, edit.after], edit.section));
         }
         let files =
             [&*old.chart, &*new.chart].into_iter().flat_map(Chart::with_subcharts).flat_map(|chart| &chart.files);
