@@ -3,8 +3,9 @@ severity: warning
 summary: A protection is merged, and does not reach the live object
 explanation: |
   A controller reads protection from the cluster. Flux never updates an object under `ssa: IfNotPresent`, `ssa: Ignore`
-  or `reconcile: disabled`, a suspended owner applies nothing, and an owner can be told to ignore annotations. The
-  manifest then looks protected, and removing it still deletes the object.
+  or `reconcile: disabled`, a suspended owner applies nothing, and an owner can be told to ignore annotations. `audit`
+  also finds protection in a chart that has had no new version since. The manifest then looks protected, and removing
+  it still deletes the object.
 
   Lift what holds the update back, or run the `kubectl annotate` command that the finding gives. prunelint cannot see an
   annotation that was added by hand, so it still reports the removal, which you then acknowledge.

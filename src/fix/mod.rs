@@ -13,7 +13,8 @@ use text::File;
 pub use text::TextEdit;
 pub use work_tree::save;
 
-use crate::manifest::Span;
+use crate::manifest::{Node, Object, Span};
+use crate::plan::refused_change;
 use crate::remedy::Edit;
 use crate::render::{Fleet, Owner};
 use crate::snapshot::{self, Repository, Revision, following_links};
@@ -21,7 +22,7 @@ use crate::snapshot::{self, Repository, Revision, following_links};
 /// Why an edit cannot be written.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Refusal {
-    #[error("its manifest is not written out in this repository, and its owner takes no patch for it")]
+    #[error("its manifest is not written out as YAML in this repository, and its owner takes no patch for it")]
     NotWritten,
     #[error("its file is not UTF-8")]
     Encoding,
@@ -33,6 +34,8 @@ pub enum Refusal {
     Overridden,
     #[error("an edit where it is written keeps another owner from building")]
     BreaksABuild,
+    #[error("the value that sets it also reaches a field that cannot be updated")]
+    Immutable,
 }
 
 pub struct Written {
@@ -61,11 +64,17 @@ pub fn write<E: From<snapshot::Error>>(
         if !broken.is_empty() {
             broken = newly_broken(&render(start)?, &rendered);
         }
+        let stalled = given_a_refused_annotation(edits, fleet, &rendered);
         let (mut outcomes, mut is_settled) = (outcomes.into_iter(), true);
         for (index, result) in results.iter_mut().enumerate().filter(|(_, result)| result.is_ok()) {
             let ineffective = || (!is_in_effect(&edits[index], &rendered)).then_some(Refusal::Overridden);
-            let breaks = |place: &TextEdit| broken.iter().any(|owner| is_decided_in(place.document, owner, &rendered));
-            let harmful = || result.as_ref().is_ok_and(breaks).then_some(Refusal::BreaksABuild);
+            let harmful = || {
+                let document = result.as_ref().ok()?.document;
+                let reaches = |owners: &[&Owner]| owners.iter().any(|it| is_decided_in(document, it, &rendered));
+                let is_own = edits[index].target(fleet).is_some_and(|it| it.provenance.document == document);
+                (reaches(&broken).then_some(Refusal::BreaksABuild))
+                    .or_else(|| (!is_own && reaches(&stalled)).then_some(Refusal::Immutable))
+            };
             if let Some(refusal) = outcomes.next().and_then(Result::err).or_else(ineffective).or_else(harmful) {
                 *result = remaining[index].next().ok_or(*refusals[index].get_or_insert(refusal));
                 is_settled = false;
@@ -81,6 +90,26 @@ fn newly_broken<'a>(before: &Fleet, after: &'a Fleet) -> Vec<&'a Owner> {
     let is_broken = |owner: &Owner| owner.rendering.outcome.is_broken();
     let has_broken = |owner: &&Owner| is_broken(owner) && before.owner(&owner.key).is_some_and(|it| !is_broken(it));
     after.owners().iter().map(|owner| &**owner).filter(has_broken).collect()
+}
+
+/// The owners with an object in whose immutable field an edit's annotation now stands, as in `volumeClaimTemplates`.
+fn given_a_refused_annotation<'a>(edits: &[Edit], before: &Fleet, after: &'a Fleet) -> Vec<&'a Owner> {
+    let keys: HashSet<_> = edits.iter().filter_map(|edit| Some(edit.annotation()?.0)).collect();
+    let marks = |object: &Object, field| {
+        let mut found = Vec::new();
+        let mut note = |node: &Node| found.extend(keys.iter().filter_map(|key| node.get(key).cloned()));
+        object.node.at(field).inspect(|field| field.visit(&mut note));
+        found
+    };
+    let is_refused = |old: &Object, new: &Object| {
+        refused_change(old, new).is_some_and(|field| marks(old, field) != marks(new, field))
+    };
+    let has_one = |owner: &&Owner| {
+        let old = |id| Some(&before.owner(&owner.key)?.rendering.get(id)?.object);
+        let mut updated = owner.rendering.objects.iter().filter(|new| !new.policy.is_hook);
+        updated.any(|new| old(&new.id).is_some_and(|old| is_refused(old, &new.object)))
+    };
+    after.owners().iter().map(|owner| &**owner).filter(has_one).collect()
 }
 
 /// Whether the owner reads the file of `document`, or it or an owner above it is written there.

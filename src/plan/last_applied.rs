@@ -12,8 +12,8 @@ use crate::discovery::Discovery;
 use crate::kustomize::{InputKind, Reason, Unseen};
 use crate::limits;
 use crate::render::{
-    Applied, Fleet, ForceMode, Guard, LastApplied, Layout, Outcome, Owner, OwnerKey, PartialRollout, Rendering, Scopes,
-    applied_over,
+    Applied, Fleet, ForceMode, Guard, LastApplied, Layout, Outcome, Owner, OwnerKey, PartialRollout, RenderDepths,
+    RenderOptions, Rendering, Scopes, applied_over,
 };
 
 /// Adds to `known` what the histories tell, and says whether any inventory changed. `blocked` is of head.
@@ -52,15 +52,22 @@ pub fn recall(
     is_new
 }
 
-/// One revision's fleet, with the live version of each protected object that is never updated.
+/// One revision's fleet, with the live version of each protected object that is never updated, or not yet packaged.
 pub fn as_applied(fleet: Fleet, discovery: &Discovery, layout: &Layout) -> Fleet {
     let options = discovery.renderer.options(&fleet.revision, layout);
     let histories = history::walk(look_back::of_protection(&fleet), &fleet, discovery, options);
-    let known = differing(histories.iter().filter_map(|history| {
+    let mut known = differing(histories.iter().filter_map(|history| {
         let (owner, live) = (history.query.owner, AppliedHistory::of(history, &fleet, None)?.live);
         let asked = |desired: &Applied| live.get(&desired.id).filter(|_| history.query.objects.contains(&desired.id));
         Some((owner, owner.rendering.with_objects(|it| Some(it.with_guards_of(asked(it)?)))))
     }));
+    let protects = |owner: &Owner| owner.rendering.objects.iter().any(look_back::is_protected);
+    if fleet.owners().iter().any(|owner| owner.lint.packaged_by_version.is_some() && protects(owner)) {
+        let looking_back = RenderOptions { depths: Some(&RenderDepths::default()), ..options };
+        known
+            .inventories
+            .extend(behind_pins(&fleet, &looking_back.repeat(&fleet, &LastApplied::default())).inventories);
+    }
     if known.inventories.is_empty() {
         return fleet;
     }

@@ -112,7 +112,7 @@ fn receives_missed_updates(before: &Owner, after: Option<&Owner>, old: &Applied,
 }
 
 /// Protection counts only if the apply that brought it went through.
-fn is_protected(applied: &Applied) -> bool {
+pub fn is_protected(applied: &Applied) -> bool {
     !applied.policy.is_untracked && [applied.policy.prune, applied.policy.cascade].contains(&Guard::Blocked)
 }
 

@@ -37,10 +37,11 @@ use ecow::EcoString;
 pub use change::{Cause, Change, Edit, Fate, ImmutableField, OwnedObject, Place, Side, Step};
 pub use claims::claims_of;
 pub use fallback::{Fallback, FallbackLoss, Lost};
+pub use immutable::refused_change;
 pub use last_applied::as_applied;
 pub use ledger::IsStateful;
 pub use planner::Planner;
-pub use waiting::barrier;
+pub use waiting::{barrier, refused_update};
 
 use crate::kustomize::Unseen;
 use crate::manifest::ObjectId;

@@ -3,6 +3,7 @@
 use super::{Change, Fate, OwnerChange, Plan, Step, claims, unseen};
 
 const PIN: &str = "until its pin moves on";
+const VERSION: &str = "until its chart has a new version";
 
 /// Adds what `later`, the plan once every pin has caught up, loses and `plan` does not.
 pub fn defer(plan: &mut Plan, later: Plan) {
@@ -15,7 +16,8 @@ pub fn defer(plan: &mut Plan, later: Plan) {
         if (is_held || is_out_of_sight) && !position.is_ok_and(|position| plan.changes[position].fate >= Fate::Orphaned)
         {
             if change.owned().owner.suspended_source.is_none() {
-                change.chain.push(Step::Waits(PIN));
+                let is_packaged = change.owned().owner.lint.packaged_by_version.is_some();
+                change.chain.push(Step::Waits(if is_packaged { VERSION } else { PIN }));
             }
             deferred.push(Change { fate: Fate::Deferred, ..change });
         }

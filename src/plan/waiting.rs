@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 
+use super::immutable::refused_change;
 use crate::render::{Applied, Barrier, BarrierKind, Fleet, Guard, Outcome, Owner, OwnerKey};
 
 pub const CONFIRMATION: &str = "until someone confirms it";
@@ -20,10 +21,23 @@ fn is_stalled(owner: &Owner) -> bool {
 
 /// What keeps a new annotation in the object's manifest from the cluster, in its owner or in one that it waits for.
 pub fn barrier(owner: &Owner, applied: &Applied, fleet: &Fleet) -> Option<Barrier> {
-    owner.barrier(applied).or_else(|| {
+    let dependency = || {
         let stalled = dependencies(owner, fleet).find(|dependency| is_stalled(dependency))?;
         Some(Barrier { kind: BarrierKind::StalledDependency, span: stalled.manifest.provenance.document })
-    })
+    };
+    let refused = || {
+        let (desired, field) = refused_update(owner, applied)?;
+        Some(Barrier { kind: BarrierKind::Refused, span: desired.object.node.span_at(field) })
+    };
+    owner.barrier(applied).or_else(dependency).or_else(refused)
+}
+
+/// The object and the field whose update history shows to be refused, if that holds `applied` back.
+pub fn refused_update<'a>(owner: &'a Owner, applied: &Applied) -> Option<(&'a Applied, &'static str)> {
+    let desired = owner.rendering.objects.iter().take_while(|_| !Arc::ptr_eq(&owner.rendering, &owner.inventory));
+    let mut in_its_way =
+        desired.filter(|it| !it.policy.is_frozen && (owner.order.stops_on_refusal || it.id == applied.id));
+    in_its_way.find_map(|it| Some((it, refused_change(&owner.inventory.get(&it.id)?.object, &it.object)?)))
 }
 
 /// The owners with a dependency that will not apply the revision, at any remove.

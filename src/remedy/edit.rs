@@ -71,7 +71,8 @@ impl Edit {
     pub fn barrier(&self, fleet: &Fleet) -> Option<Barrier> {
         let owner = fleet.owner(self.applied_by.as_ref()?)?;
         let barrier = crate::plan::barrier(owner, owner.inventory.get(&self.object)?, fleet)?;
-        (barrier.kind != BarrierKind::Pinned || super::spec_edits::patches_field(owner).is_none()).then_some(barrier)
+        let is_pin = matches!(barrier.kind, BarrierKind::Pinned | BarrierKind::Unpackaged);
+        (!is_pin || super::spec_edits::patches_field(owner).is_none()).then_some(barrier)
     }
 
     /// The key and the value, if it sets an annotation.

@@ -26,6 +26,10 @@ pub enum BarrierKind {
     /// An owner that its owner depends on is suspended or does not build.
     StalledDependency,
     Pinned,
+    /// Its chart is edited, and has no new version.
+    Unpackaged,
+    /// The API server refuses an earlier update, of this object or of one that its owner stops at.
+    Refused,
     /// Its owner does not build.
     Broken,
 }

@@ -168,6 +168,7 @@ impl Owner {
         (desired.policy.barrier)
             .or(self.order.suspension.map(at(BarrierKind::Suspended)))
             .or(self.suspended_source.as_ref().map(|it| it.switch.span).map(at(BarrierKind::SuspendedSource)))
+            .or(self.lint.packaged_by_version.filter(|_| self.is_pinned).map(at(BarrierKind::Unpackaged)))
             .or(self.is_pinned.then_some(document).map(at(BarrierKind::Pinned)))
             .or(self.rendering.outcome.is_broken().then_some(document).map(at(BarrierKind::Broken)))
     }

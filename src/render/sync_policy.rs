@@ -86,6 +86,8 @@ pub struct LintFacts {
     pub may_predate: bool,
     /// Its unseen objects are seldom owners, so they are not taken to hide any.
     pub seldom_makes_owners: bool,
+    /// The line of a chart in this repository that is packaged only when it has a new version.
+    pub packaged_by_version: Option<Span>,
     pub advice: Advice,
 }
 

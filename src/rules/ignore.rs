@@ -8,6 +8,8 @@ use crate::manifest::FilePath;
 use crate::snapshot::Files;
 
 const MARKER: &str = "prunelint:";
+/// Jsonnet has both.
+const MARKS: [&str; 2] = ["#", "//"];
 
 /// One rule that a comment names.
 pub struct Comment {
@@ -39,7 +41,7 @@ impl Comments {
             if manifest::is_document_start(text) {
                 comments.separators.push(line);
             }
-            let stands_alone = text.trim_start().starts_with('#');
+            let stands_alone = MARKS.iter().any(|mark| text.trim_start().starts_with(mark));
             let comment = |rule: &str| Comment { line, rule: rule.into(), stands_alone };
             comments.all.extend(rules_in(text).into_iter().map(comment));
         }
@@ -62,8 +64,10 @@ impl Comments {
 /// The rules after `ignore`. The list ends at the first word that follows no comma and is no rule: a reason.
 fn rules_in(line: &str) -> Vec<&str> {
     let Some((before, after)) = line.split_once(MARKER) else { return Vec::new() };
-    let is_comment =
-        before.trim_end().strip_suffix('#').is_some_and(|code| code.is_empty() || code.ends_with([' ', '\t', '#']));
+    let is_comment = MARKS
+        .iter()
+        .find_map(|mark| before.trim_end().strip_suffix(mark))
+        .is_some_and(|code| code.is_empty() || code.ends_with([' ', '\t', '#']));
     let is_whole_word = |rest: &&str| rest.is_empty() || rest.starts_with(char::is_whitespace);
     let list = after.trim_start().strip_prefix("ignore").filter(is_whole_word);
     let Some(list) = list.filter(|_| is_comment) else { return Vec::new() };

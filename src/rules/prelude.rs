@@ -8,7 +8,7 @@ pub(super) use foldhash::{HashMap, HashSet};
 
 pub(super) use super::change::{ChangeContext, per_group};
 pub(super) use super::state::{FleetContext, Problem};
-pub(super) use super::wording::{Names, Violation, Wording, add_protection, barrier_reason, duration};
+pub(super) use super::wording::{Names, Violation, Wording, add_protection, barrier_reason, duration, raise_version};
 pub(super) use super::{Finding, Gate, Policy, Severity, Subject, catalogue, stateful};
 pub(super) use crate::basics::{distinct, grouped, nearest};
 pub(super) use crate::limits;

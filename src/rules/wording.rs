@@ -97,10 +97,20 @@ impl fmt::Display for Names<'_> {
     }
 }
 
-/// The advice to add the annotations that protect an object from `owner`. `place` ends the sentence.
-pub fn add_protection(owner: &Owner, place: &str) -> Option<String> {
+/// The advice to add the annotations that protect `applied` from `owner`. `whose` is a possessive.
+pub fn add_protection(owner: &Owner, applied: &Applied, whose: &str) -> Vec<String> {
     let annotations = owner.lint.advice.protection.iter().map(|(key, value)| format!("`{key}: {value}`"));
-    Some(format!("Add {} to {place}", annotations.reduce(|all, next| format!("{all} and {next}"))?))
+    let Some(annotations) = annotations.reduce(|all, next| format!("{all} and {next}")) else { return Vec::new() };
+    let is_fixable = !crate::jsonnet::is_source(applied.object.provenance.document.file.as_str());
+    let or_fix = if is_fixable { ", or let `prunelint audit --fix` do so" } else { "" };
+    let add = format!("Add {annotations} to {whose} `metadata.annotations`{or_fix}");
+    [add].into_iter().chain(raise_version(owner)).collect()
+}
+
+/// What else it takes for an annotation in a template to arrive.
+pub fn raise_version(owner: &Owner) -> Option<String> {
+    let advice = "An edit to the chart reaches the cluster only with a new `version` in its `Chart.yaml`";
+    owner.lint.packaged_by_version.map(|_| advice.into())
 }
 
 /// Why a merged annotation does not reach the live object, as a clause.
@@ -115,6 +125,8 @@ pub fn barrier_reason(barrier: Barrier) -> &'static str {
         BarrierKind::SuspendedSource => "its owner's source is suspended",
         BarrierKind::StalledDependency => "its owner waits for one that is suspended or does not build",
         BarrierKind::Pinned => "its owner is pinned to another revision",
+        BarrierKind::Unpackaged => "its chart has had no new `version` since",
+        BarrierKind::Refused => "its owner is stalled, since the API server refuses an earlier update",
         BarrierKind::Broken => "its owner does not build",
     }
 }

@@ -195,3 +195,21 @@ spec:
     assert!(run.stderr.contains("PersistentVolumeClaim/a/data"), "{}", run.stderr);
     assert_eq!(repo.read("argocd/set.yaml"), set);
 }
+
+#[test]
+fn no_value_is_set_that_also_reaches_an_immutable_field() {
+    let set = "{apiVersion: apps/v1, kind: StatefulSet, metadata: {name: db}, spec: {volumeClaimTemplates: \
+        [{metadata: {name: data, annotations: {{ toJson .Values.persistence.annotations }} }}]}}";
+    let claim = "apiVersion: v1\nkind: PersistentVolumeClaim\nmetadata:\n  name: data\n  \
+        {{- with .Values.persistence.annotations }}\n  annotations:\n    {{- toYaml . | nindent 4 }}\n  {{- end }}\n";
+    let repo = Repo::empty();
+    chart_with(&repo, "charts/db", "persistence: {annotations: {}}");
+    repo.write("charts/db/templates/set.yaml", set)
+        .write("charts/db/templates/claim.yaml", claim)
+        .write("argocd/db.yaml", application("db", "path: charts/db"))
+        .commit("Base")
+        .branch();
+    assert_eq!(repo.run(&["audit", "--fix"]).status, 0);
+    assert_eq!(repo.git(&["diff", "--name-only"]).trim(), "charts/db/templates/claim.yaml");
+    assert_eq!(repo.commit("Protect").check().rules(), [""; 0]);
+}

@@ -382,3 +382,114 @@
   expect:
     exit: 0
     absent: [abandoned-claim]
+
+- name: value-loses-its-indent
+  about: only white space changes, in a file that the release reads through a ConfigMap
+  from: flux-helm
+  base:
+    - edit: [charts/notes/values.yaml, "metrics:\n  enabled: true", "metrics:\n  enabled: false"]
+    - write: {apps/values.yaml: "metrics:\n  port: 1\n  enabled: true\n"}
+    - append:
+        - apps/kustomization.yaml
+        - "configMapGenerator: [{name: values, namespace: notes, files: [values.yaml], options: {disableNameSuffixHash: true}}]\n"
+    - append: [apps/release.yaml, "  valuesFrom: [{kind: ConfigMap, name: values}]\n"]
+  head:
+    - edit: [apps/values.yaml, "  enabled", enabled]
+  expect:
+    exit: 1
+    fates: {Service/notes/notes-metrics: deleted}
+    blames: apps/values.yaml:3
+
+- name: section-of-values-written-twice
+  about: the second hides the first, and an unrelated line comes with it
+  from: flux-helm
+  head:
+    - append: [charts/notes/values.yaml, "replicas: 2\nmetrics:\n  port: 1\n"]
+  expect:
+    exit: 1
+    fates: {Service/notes/notes-metrics: deleted}
+    blames: charts/notes/values.yaml:14
+
+- name: protection-awaits-a-chart-version
+  about: under the default strategy, an annotation in the chart is not packaged
+  from: flux-helm
+  base:
+    - edit: [apps/release.yaml, "      reconcileStrategy: Revision\n", ""]
+    - edit: [apps/release.yaml, "    persistence:\n      annotations:\n        helm.sh/resource-policy: keep\n", ""]
+    - commit: Install
+  head:
+    - edit: [charts/notes/values.yaml, "annotations: {}", "annotations: {helm.sh/resource-policy: keep}"]
+  run: [audit, change]
+  expect:
+    exit: 0
+    warnings: [unapplied-protection]
+    absent: [unprotected-pvc]
+    says: ["Raise `version`"]
+
+- name: protection-comes-with-a-chart-version
+  about: the new version has the annotation packaged
+  from: flux-helm
+  base:
+    - edit: [apps/release.yaml, "      reconcileStrategy: Revision\n", ""]
+    - edit: [apps/release.yaml, "    persistence:\n      annotations:\n        helm.sh/resource-policy: keep\n", ""]
+    - commit: Install
+  head:
+    - edit: [charts/notes/values.yaml, "annotations: {}", "annotations: {helm.sh/resource-policy: keep}"]
+    - edit: [charts/notes/Chart.yaml, 1.0.0, 1.0.1]
+  run: [audit, change]
+  expect:
+    exit: 0
+    absent: [unapplied-protection, unprotected-pvc]
+
+- name: advice-names-the-chart-version
+  about: the annotation is in Git already, so the advice must say what is missing
+  from: flux-helm
+  base:
+    - edit: [apps/release.yaml, "      reconcileStrategy: Revision\n", ""]
+    - edit: [apps/release.yaml, "    persistence:\n      annotations:\n        helm.sh/resource-policy: keep\n", ""]
+    - commit: Install
+    - edit: [charts/notes/values.yaml, "annotations: {}", "annotations: {helm.sh/resource-policy: keep}"]
+  head:
+    - append: [apps/release.yaml, "    persistence: {enabled: false}\n"]
+  expect:
+    exit: 1
+    fates: {PersistentVolumeClaim/notes/notes-data: deleted}
+    says: ["only with a new `version`"]
+
+- name: protection-behind-a-refused-update
+  about: the report names the field that stalls the release
+  from: flux-helm
+  base:
+    - edit: [apps/release.yaml, "helm.sh/resource-policy: keep", "a: b"]
+    - commit: Install
+    - edit: [charts/notes/templates/pvc.yaml, "spec:\n", "spec:\n  storageClassName: fast\n"]
+    - commit: Change the class
+    - edit: [apps/release.yaml, "a: b", "helm.sh/resource-policy: keep"]
+  head:
+    - remove: charts/notes/templates/pvc.yaml
+  expect:
+    exit: 1
+    fates: {PersistentVolumeClaim/notes/notes-data: deleted}
+    says: ["refuses an earlier edit to the `spec.storageClassName`", "its owner is stalled"]
+
+- name: sync-options-joined-by-a-semicolon
+  about: the finding says how to write them
+  from: argocd-helm
+  head:
+    - edit: [values/notes.yaml, "Prune=false,", "Prune=false;"]
+  expect:
+    exit: 1
+    errors: [protection-typo]
+    says: [only commas separate, Correct the mark]
+
+- name: jsonnet-comment-silences-a-rule
+  about: it starts with two slashes
+  from: argocd
+  head:
+    - write:
+        apps/wiki/main.jsonnet: |
+          // prunelint: ignore unprotected-pvc
+          { apiVersion: 'v1', kind: 'PersistentVolumeClaim', metadata: { name: 'scratch' } }
+  expect:
+    exit: 0
+    absent: [unprotected-pvc]

@@ -69,7 +69,10 @@ impl<'a> SyncOptions<'a> {
             };
             let meant = ["Prune", "Delete"].into_iter().find(is_near)?;
             let is_understood = matches!(item.strip_prefix(meant), Some("=false" | "=confirm" | "=true"));
-            let message = || eco_format!("Argo CD ignores the sync option `{item}`; only `{meant}=false` protects");
+            let message = || match item.matches('=').count() {
+                0 | 1 => eco_format!("Argo CD ignores the sync option `{item}`; only `{meant}=false` protects"),
+                _ => eco_format!("Argo CD takes `{item}` for one option; only commas separate an annotation's options"),
+            };
             (!is_understood && !has_variable(item) && !item.contains("{{")).then(|| Fault::new(*span, message()))
         })
     }

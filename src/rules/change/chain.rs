@@ -49,7 +49,12 @@ pub fn named_change<'a>(changes: &[&'a Change], names: Names) -> Option<&'a Chan
 fn unapplied_protection(change: &Change) -> Option<String> {
     let OwnedObject { owner, applied } = change.before.as_ref().filter(|_| change.fate.is_lost())?;
     let written = owner.rendering.get(&change.id).filter(|written| applied.is_less_protected_than(written))?;
-    let reason = owner.barrier(written).map(|barrier| format!(": {}", barrier_reason(barrier))).unwrap_or_default();
+    let refused = || {
+        let (desired, field) = crate::plan::refused_update(owner, written)?;
+        Some(format!(": the API server refuses an earlier edit to the `{field}` of `{}`", desired.id))
+    };
+    let reason =
+        owner.barrier(written).map(|it| format!(": {}", barrier_reason(it))).or_else(refused).unwrap_or_default();
     Some(format!("The protection of `{}` has not reached the cluster{reason}", change.id))
 }
 

@@ -84,6 +84,9 @@ pub fn for_data(changes: &[&Change], fix: &Remedy) -> Vec<String> {
         _ => undo(&edit),
     });
     remedy.extend(keep_the_data(fix));
+    let owner = &change.owned().owner;
+    let is_annotated = fix.first.iter().any(|edit| edit.applied_by.as_ref() == Some(&owner.key));
+    remedy.extend(raise_version(owner).filter(|_| is_annotated && fix.by_hand.is_empty()));
     remedy.push("To let the data go, make sure of a backup and acknowledge the loss".into());
     remedy
 }

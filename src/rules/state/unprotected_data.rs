@@ -15,7 +15,7 @@ pub fn check<'a>(cx: &'a FleetContext, owner: &'a Owner) -> impl Iterator<Item =
                 names.pick(holds, "the data"),
                 names.it()
             );
-            let advice = add_protection(owner, "its `metadata.annotations`, or let `prunelint audit --fix` do so");
+            let advice = add_protection(owner, data, "its");
             Wording::new(message, "its owner can delete this").advise(advice)
         })
     })

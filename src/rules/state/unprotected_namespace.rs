@@ -10,7 +10,7 @@ pub fn check<'a>(cx: &'a FleetContext, owner: &'a Owner) -> impl Iterator<Item =
             let message = format!("{}, and `{held}` with {}", accident_warning(owner, names), names.it());
             Wording::new(message, "its owner can delete this Namespace")
                 .because(["Kubernetes deletes all that is in a deleted Namespace, protected or not".into()])
-                .advise(add_protection(owner, "the Namespace's `metadata.annotations`"))
+                .advise(add_protection(owner, namespace, "the Namespace's"))
         }))
     })
 }

@@ -11,9 +11,8 @@ pub fn check<'a>(cx: &'a FleetContext, owner: &'a Owner) -> impl Iterator<Item =
                 true => names.pick("leaving the data on a released volume", "leaving the data on released volumes"),
                 false => names.pick("and the data with it", "and the data with them"),
             };
-            let place = "the claim's `metadata.annotations`, or let `prunelint audit --fix` do so";
             Wording::new(format!("{}, {harm}", accident_warning(owner, names)), "its owner can delete this claim")
-                .advise(add_protection(owner, place))
+                .advise(add_protection(owner, claim, "the claim's"))
         });
         Problem { degree: (!is_retained).into(), severity: is_retained.then_some(Severity::Warning), ..problem }
     })

@@ -25,6 +25,8 @@ pub struct ChartSelection {
     /// The line of its version, or else of its name.
     pub span: Span,
     pub is_pinned: bool,
+    /// It is a directory of this revision, and only a new version has it packaged again.
+    pub is_packaged_by_version: bool,
     /// The fields of the sources that decide the chart, for blame.
     pub inputs: Vec<RenderInput>,
     /// A HelmChart's spec, or the template for one.
@@ -78,7 +80,8 @@ impl ChartSelection {
     }
 
     fn at(location: Location, span: Span) -> Self {
-        Self { location, unseen_reason: None, span, is_pinned: false, inputs: Vec::new(), spec: None, naming: None }
+        let (unseen_reason, is_pinned, is_packaged_by_version, inputs, spec, naming) = Default::default();
+        Self { location, unseen_reason, span, is_pinned, is_packaged_by_version, inputs, spec, naming }
     }
 
     /// `address` is the chart's repository, name and version.
@@ -109,9 +112,13 @@ impl ChartSelection {
         } else {
             Self::of_artifact(&id, name, naming, context)
         };
+        let follows_revisions = spec.text_at("reconcileStrategy") == "Revision";
+        selection.is_packaged_by_version = !follows_revisions
+            && !selection.is_pinned
+            && matches!(&selection.location, Location::Here { files, path } if files.is_directory(path));
         let is_repackaged = || {
             let live = context.find_live(&holder.id()).and_then(|live| live.node.at(path));
-            spec.text_at("reconcileStrategy") == "Revision" || live != Some(spec)
+            follows_revisions || live != Some(spec)
         };
         if selection.files().is_some() && !context.options.ignores_pins && !is_repackaged() {
             match context.options.live {
@@ -152,7 +159,7 @@ impl ChartSelection {
     /// For the same reason, base may hold edits to the chart that were never packaged.
     fn recall_packaged(&mut self, holder: &Object, field: &str, context: &Context) {
         let Location::Here { files, path } = &mut self.location else { return };
-        // Only a plan looks back, and only for a chart that is as this revision has it.
+        // Only a plan or an audit looks back, and only for a chart that is as this revision has it.
         let looks_back = context.options.depths.is_some() && !self.is_pinned;
         let is_current = files.origin(path) == *path && files.entry(path) == context.options.revision.files.entry(path);
         if looks_back

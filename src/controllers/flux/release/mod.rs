@@ -65,10 +65,12 @@ pub fn render(manifest: &Object, context: &Context) -> RenderedOwner {
         Location::Here { files, path } if rendering.outcome == Outcome::MissingPath => Some(files.origin(path)),
         _ => None,
     };
+    let mut sync_policy = sync_policy(manifest, installation);
+    sync_policy.lint.packaged_by_version = selection.is_packaged_by_version.then_some(selection.span);
     RenderedOwner {
         path: missing.map(|directory| SourcePath { directory: directory.into(), span: selection.span }),
         cluster: spec::target_cluster(manifest, context.home),
-        sync_policy: sync_policy(manifest, installation),
+        sync_policy,
         is_pinned: selection.is_pinned,
         render_inputs,
         rendering,
