@@ -17,6 +17,8 @@ const CACHED_PATTERNS: usize = 256;
 /// Compiling a pattern takes about as long as this many steps.
 const COMPILE_STEPS: usize = 2_000;
 
+type Compiled = HashMap<(EcoString, Alphabet), Option<Rc<Regex>>>;
+
 pub const FUNCTIONS: Table = &[
     function("regexMatch", "ss", |it| Ok(searching(it)?.is_some_and(|regex| regex.is_match(it.text(1))).into())),
     function("mustRegexMatch", "ss", |it| Ok(regex(it)?.is_match(it.text(1)).into())),
@@ -42,7 +44,7 @@ pub const FUNCTIONS: Table = &[
 /// `None` if Go refuses the pattern too.
 fn compiled(pattern: &str, alphabet: Alphabet, call: Call) -> Result<Option<Rc<Regex>>> {
     thread_local! {
-        static KNOWN: RefCell<HashMap<(EcoString, Alphabet), Option<Rc<Regex>>>> = RefCell::default();
+        static KNOWN: RefCell<Compiled> = RefCell::default();
     }
     // The charge must not depend on what this thread has met before.
     let key = (EcoString::from(pattern), alphabet);
