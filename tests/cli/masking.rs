@@ -61,6 +61,16 @@ fn a_credential_in_a_config_file_stays_hidden_in_any_syntax() {
 }
 
 #[test]
+fn an_upstream_is_not_taken_for_a_password() {
+    let repo = Repo::flux();
+    let data = r#"{a: "proxy_pass http://shop:80;\nproxy_pass http://me:hunter2@till;\n", proxy_pass: hunter2}"#;
+    let manifest = format!("apiVersion: v1\nkind: ConfigMap\nmetadata: {{name: app, namespace: docs}}\ndata: {data}\n");
+    assert_no_secret(repo.branch().write("apps/docs/app.yaml", manifest));
+    let shown = repo.run(&["render"]).stdout;
+    assert!(shown.contains("proxy_pass http://shop:80;") && shown.contains("http://***@till;"), "{shown}");
+}
+
+#[test]
 fn a_secret_that_does_not_parse_stays_hidden() {
     assert_no_secret(
         Repo::flux().branch().write("apps/docs/login.yaml", secret("docs", "{a: hunter2,\n\tb: [hunter2")),

@@ -46,8 +46,10 @@ pub fn is_one(section: &str, key: &str, text: &str) -> bool {
         let is_words = regex!("^[a-z]*[0-9]?[a-z]*(-[a-z]*[0-9]?[a-z]*)+$");
         ends_in(key, "secret secrets") && !ends_in(key, NEVER_A_NAME) && is_words.is_match(text)
     };
-    ((names_a_secret(key) || is_listed()) && !is_reference(section) && !is_name() && !is_placeholder(text))
-        || text.contains("PRIVATE KEY-----")
+    // As in nginx's `proxy_pass`. A password within the address is hidden on its own.
+    let is_upstream = || key.ends_with("_pass") && regex!("^(http|grpc)s?://").is_match(text);
+    let is_other = || is_reference(section) || is_name() || is_upstream() || is_placeholder(text);
+    ((names_a_secret(key) || is_listed()) && !is_other()) || text.contains("PRIVATE KEY-----")
 }
 
 pub fn names_a_secret(key: &str) -> bool {
