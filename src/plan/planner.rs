@@ -19,7 +19,7 @@ use super::{
     lazy_render, other_layout, owner_diff, pins, race, unseen, update,
 };
 use crate::discovery::Discovery;
-use crate::render::{Applied, Layout, Outcome, Owner, PartialRollout, RenderDepths, RenderOptions};
+use crate::render::{Applied, Layout, OWNERS_PER_JOB, Outcome, Owner, PartialRollout, RenderDepths, RenderOptions};
 use crate::snapshot::Revision;
 
 pub struct Planner<'a> {
@@ -110,8 +110,9 @@ impl Planner<'_> {
         };
         let ledger = &mut Ledger::new(&blame, self.is_stateful);
         let mut owners = Vec::new();
-        let pairs = head.owners().iter().map(|after| (base.owner(&after.key), after));
-        let pairs = Vec::from_iter(pairs.filter(|(before, after)| before.is_none_or(|it| differs(it, after, edits))));
+        let paths = &edits.paths;
+        let pairs = head.owners().par_iter().with_min_len(OWNERS_PER_JOB).map(|after| (base.owner(&after.key), after));
+        let pairs: Vec<_> = pairs.filter(|(before, after)| before.is_none_or(|it| differs(it, after, paths))).collect();
         let differences = pairs.par_iter().map(|(before, after)| Some(owner_diff::differences((*before)?, after)));
         let differences: Vec<_> = differences.collect();
         for ((before, after), differences) in pairs.into_iter().zip(differences) {
@@ -137,9 +138,10 @@ impl Planner<'_> {
     }
 }
 
-fn differs(before: &Owner, after: &Owner, edits: &Edits) -> bool {
+fn differs(before: &Owner, after: &Owner, changed_paths: &[&str]) -> bool {
     let (old, new) = (&before.rendering, &after.rendering);
-    let has_other_inputs = || after.input_paths().chain(before.input_paths()).any(|path| edits.touches(&path));
+    let has_other_inputs =
+        || after.input_paths().chain(before.input_paths()).any(|path| changed_paths.binary_search(&&*path).is_ok());
     before.manifest.node != after.manifest.node
         || before.cluster != after.cluster
         || (new.is_rendered() && !Arc::ptr_eq(&before.inventory, &after.inventory))

@@ -28,6 +28,7 @@ mod root_spec;
 pub mod scope;
 mod secrets;
 pub mod sources;
+mod spread;
 mod sync_policy;
 mod traverse;
 mod variables;
@@ -59,6 +60,7 @@ pub use root_spec::{BuildTarget, CHART_FILE, RootSpec};
 pub use scope::{Scopes, defined_kind};
 pub use secrets::Secrets;
 pub use sources::{SourceRequest, SourceTree, root_id};
+pub use spread::OWNERS_PER_JOB;
 pub use sync_policy::{
     Advice, Dependency, LintFacts, Propagation, PrunePolicy, Schedule, Setting, SyncOrder, SyncPolicy, Tracking,
 };

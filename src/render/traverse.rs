@@ -10,8 +10,9 @@ use rayon::prelude::*;
 use super::context::{Lookup, Overrides};
 use super::fleet::Index;
 use super::{
-    BaseSection, Context, Fleet, Focus, LastApplied, Outcome, Owner, OwnerKey, PartialRollout, RenderDepth,
-    RenderOptions, RenderedOwner, Rendering, Root, Sources, SuspendedSource, has_variable, last_applied,
+    BaseSection, Context, Fleet, Focus, LastApplied, OWNERS_PER_JOB, Outcome, Owner, OwnerKey, PartialRollout,
+    RenderDepth, RenderOptions, RenderedOwner, Rendering, Root, Sources, SuspendedSource, has_variable, last_applied,
+    spread,
 };
 use crate::fetch::ErrorKind;
 use crate::limits;
@@ -20,8 +21,6 @@ use crate::snapshot::Error;
 
 /// An owner may read what a later one renders, and even its own output. Real fleets settle in two passes.
 const PASSES: usize = 12;
-/// Checking fewer is not worth handing them to another thread.
-const OWNERS_PER_JOB: usize = 64;
 
 pub(super) struct Traversal<'a> {
     pub options: RenderOptions<'a>,
@@ -134,9 +133,7 @@ impl Traversal<'_> {
                 (counts[0] <= limits::FLEET_OBJECTS && counts[1] <= limits::FLEET_SUBSTITUTED_BYTES)
                     .then_some((owner, children))
             };
-            // Owners differ in cost a thousandfold, so no thread may set a run of them aside for itself.
-            let jobs = ready.par_iter().with_max_len(1 + ready.len() / 256);
-            let rendered = jobs.map(render).collect::<Option<Vec<_>>>();
+            let rendered = spread::try_map(&ready, render);
             // Which total passes its limit first depends on the threads, so one message names both.
             let rendered = rendered.ok_or_else(|| {
                 let (objects, size) = (limits::FLEET_OBJECTS, limits::FLEET_SUBSTITUTED_BYTES >> 20);
