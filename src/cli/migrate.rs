@@ -75,7 +75,7 @@ fn strays(repository: &Repository, plan: &Plan) -> Vec<String> {
         plan.changed_paths.iter().filter(|it| base.entry(it).is_none() && head.entry(it).is_some_and(is_new));
     let read =
         LazyCell::new(|| foldhash::HashSet::from_iter(plan.head.owners().iter().flat_map(|owner| owner.input_paths())));
-    untracked.filter(|file| !path::is_yaml(file) && !read.contains(file.as_str())).cloned().collect()
+    untracked.filter(|file| !path::is_yaml(file) && !read.contains(**file)).map(|file| (*file).to_owned()).collect()
 }
 
 /// The step with the user's change has the user's own words, oldest first.

@@ -1,6 +1,7 @@
 //! The change as text: which files and lines differ.
 
 use std::cell::{OnceCell, RefCell};
+use std::collections::BTreeSet;
 use std::ops::Range;
 use std::rc::Rc;
 
@@ -19,8 +20,7 @@ const LONG_FILE: usize = 5_000;
 pub struct Edits {
     base: Snapshot,
     head: Snapshot,
-    /// Sorted.
-    pub paths: Vec<&'static str>,
+    pub paths: BTreeSet<&'static str>,
     moves: OnceCell<HashMap<(Side, &'static str), &'static str>>,
     diffs: RefCell<HashMap<(Side, FilePath), Rc<FileDiff>>>,
 }
@@ -57,7 +57,7 @@ impl Edits {
     }
 
     pub fn touches(&self, file: &str) -> bool {
-        self.paths.binary_search(&file).is_ok()
+        self.paths.contains(file)
     }
 
     /// Whether the change takes away a file, or a whole directory.

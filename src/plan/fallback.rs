@@ -106,7 +106,7 @@ fn on_both_sides<T: Send>(work: impl Fn(usize) -> T + Sync) -> [T; 2] {
 
 /// The changed files that may be manifest files, less those that some owner has read in full.
 fn unread(plan: &Plan) -> Vec<&str> {
-    let changed = plan.changed_paths.iter().map(String::as_str).filter(|file| has_a_manifests_name(file));
+    let changed = plan.changed_paths.iter().copied().filter(|file| has_a_manifests_name(file));
     let (old, new): (Vec<_>, Vec<_>) = changed.partition(|file| plan.base.revision.files.entry(file).is_some());
     let is_rendered = |owner: &&Arc<Owner>| owner.is_fully_rendered();
     // The owners that differ have nearly always read them all.

@@ -30,6 +30,7 @@ mod unseen;
 mod update;
 mod waiting;
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use ecow::EcoString;
@@ -58,15 +59,15 @@ pub struct Plan {
     /// Head's owners that are new, or whose spec or inputs differ.
     pub owners: Vec<OwnerChange>,
     pub blind_spots: Vec<BlindSpot>,
-    /// The files that differ, sorted.
-    pub changed_paths: Vec<String>,
+    /// The files that differ.
+    pub changed_paths: BTreeSet<&'static str>,
     pub fallback: Fallback,
 }
 
 impl Plan {
     /// Whether the change adds, edits or removes the file.
     pub fn touches(&self, path: &str) -> bool {
-        self.changed_paths.binary_search_by(|changed| changed.as_str().cmp(path)).is_ok()
+        self.changed_paths.contains(path)
     }
 
     /// Each of `changes` takes the place of any for the same object.

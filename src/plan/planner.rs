@@ -1,6 +1,7 @@
 //! Puts the steps of a plan in order.
 
 use std::cell::OnceCell;
+use std::collections::BTreeSet;
 use std::mem::{discriminant, take};
 use std::sync::Arc;
 
@@ -132,16 +133,16 @@ impl Planner<'_> {
         let at_risk = cascade::at_risk(ledger, &replay);
         let (changes, blind_spots) =
             (take(&mut ledger.changes).into_values().map(|it| *it).collect(), take(&mut ledger.blind_spots));
-        let changed_paths = edits.paths.iter().map(|path| (*path).to_owned()).collect();
+        let changed_paths = edits.paths.clone();
         let (base, head) = (base.clone(), head.clone());
         Plan { base, head, changes, at_risk, owners, blind_spots, changed_paths, fallback: Fallback::default() }
     }
 }
 
-fn differs(before: &Owner, after: &Owner, changed_paths: &[&str]) -> bool {
+fn differs(before: &Owner, after: &Owner, changed_paths: &BTreeSet<&str>) -> bool {
     let (old, new) = (&before.rendering, &after.rendering);
     let has_other_inputs =
-        || after.input_paths().chain(before.input_paths()).any(|path| changed_paths.binary_search(&&*path).is_ok());
+        || after.input_paths().chain(before.input_paths()).any(|path| changed_paths.contains(&*path));
     before.manifest.node != after.manifest.node
         || before.cluster != after.cluster
         || (new.is_rendered() && !Arc::ptr_eq(&before.inventory, &after.inventory))

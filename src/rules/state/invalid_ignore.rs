@@ -6,7 +6,7 @@ use crate::rules::prelude::*;
 
 pub fn check(cx: &ChangeContext) -> Vec<Violation> {
     let paths: BTreeSet<_> = match cx.plan {
-        Some(plan) => plan.changed_paths.iter().map(Into::into).collect(),
+        Some(plan) => plan.changed_paths.iter().copied().map(Into::into).collect(),
         None => (cx.head.owners().iter())
             .flat_map(|owner| owner.input_paths().chain([owner.manifest.provenance.document.file.as_str().into()]))
             .collect(),
