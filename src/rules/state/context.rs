@@ -4,10 +4,8 @@ use ecow::EcoString;
 use rayon::prelude::*;
 
 use super::broken_dependency::Cycles;
+use crate::render::OWNERS_PER_JOB;
 use crate::rules::prelude::*;
-
-/// Fewer are not worth handing to another thread.
-const OWNERS_PER_JOB: usize = 128;
 
 pub struct FleetContext<'a> {
     pub fleet: &'a Fleet,
